@@ -1,0 +1,132 @@
+//! What every command shares: the common options, the two spellings of a request, and output.
+
+use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::error::advise;
+use crate::files;
+
+/// How a command that ran to its end went. An `Err` exits like `Broken`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    Done,
+    /// A verification, check or audit failed.
+    Failed,
+    /// Bad input or broken integrity.
+    Broken,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    Text,
+    Json,
+    Markdown,
+    Html,
+    Sarif,
+}
+
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// The request as JSON; the output is then JSON too
+    #[arg(long, global = true, value_name = "JSON", conflicts_with = "input")]
+    pub json: Option<String>,
+    /// Read the JSON request from a file (- is standard input)
+    #[arg(long, global = true, value_name = "FILE")]
+    pub input: Option<PathBuf>,
+    /// Output format; markdown, html and sarif are for reports
+    #[arg(long, global = true)]
+    pub format: Option<Format>,
+    /// The folder of one run's evidence [default: a new run for capture and relay, else the latest]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub state: Option<PathBuf>,
+    /// The cache folder [default: fixrelay in the user's cache folder]
+    #[arg(long, global = true, value_name = "DIR", env = "FIXRELAY_CACHE")]
+    pub cache: Option<PathBuf>,
+    /// Neither read nor write the cache
+    #[arg(long, global = true)]
+    pub no_cache: bool,
+    /// How many things to do at once [default: the number of cores]
+    #[arg(long, short, global = true, value_name = "N")]
+    pub jobs: Option<std::num::NonZeroUsize>,
+}
+
+impl Common {
+    /// The request as given in JSON, with whatever the ordinary arguments add to it.
+    pub fn request<R: Serialize + DeserializeOwned + Default>(&self, arguments: R) -> Result<R> {
+        let text = match (&self.json, &self.input) {
+            (Some(json), _) => json.clone(),
+            (_, Some(path)) => files::read_text(path)?,
+            _ => return Ok(arguments),
+        };
+        let invalid = |error: anyhow::Error| {
+            advise(format!("the request is not valid: {error:#}"), "`fixrelay schema COMMAND` prints a request's fields")
+        };
+        let request: R = files::parse_json(&text).map_err(invalid)?;
+        let defaults = fields(&R::default())?;
+        let mut added = fields(&arguments)?;
+        added.retain(|name, value| defaults.get(name) != Some(value));
+        if added.is_empty() {
+            return Ok(request);
+        }
+        let mut merged = fields(&request)?;
+        for (name, value) in added {
+            if merged.get(&name) != defaults.get(&name) {
+                return Err(advise(format!("`{name}` is given both as an argument and in the JSON"), "give it once"));
+            }
+            merged.insert(name, value);
+        }
+        Ok(serde_json::from_value(merged.into())?)
+    }
+
+    /// The format asked for, else the one that the request came in.
+    pub fn output_format(&self) -> Format {
+        self.format.unwrap_or(if self.json.is_some() || self.input.is_some() { Format::Json } else { Format::Text })
+    }
+
+    pub fn wants_json(&self) -> bool {
+        self.output_format() == Format::Json
+    }
+
+    /// Prints a result as JSON or as text for people.
+    pub fn print<T: Serialize>(&self, result: &T, text: impl FnOnce(&T) -> String) -> Result<()> {
+        write_out(&if self.wants_json() { serde_json::to_string_pretty(result)? } else { text(result) })
+    }
+}
+
+fn fields(request: &impl Serialize) -> Result<Map<String, Value>> {
+    Ok(serde_json::from_value(serde_json::to_value(request)?)?)
+}
+
+/// Prints whole lines to standard output. A closed pipe is no error.
+pub fn write_out(text: &str) -> Result<()> {
+    let mut out = std::io::stdout().lock();
+    let end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+    match write!(out, "{text}{end}").and_then(|()| out.flush()) {
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write the output"),
+    }
+}
+
+/// Asks on the terminal and returns the trimmed answer, or `None` where nobody can answer.
+pub fn ask(question: &str) -> Result<Option<String>> {
+    if !std::io::stdin().is_terminal() || !std::io::stderr().is_terminal() {
+        return Ok(None);
+    }
+    eprint!("{question} ");
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer)?;
+    Ok(Some(answer.trim().to_owned()))
+}
+
+/// A yes or no question; no is the default, and the answer without a terminal.
+pub fn confirm(question: &str) -> Result<bool> {
+    Ok(ask(&format!("{question} [y/N]"))?.is_some_and(|answer| ["y", "yes"].contains(&answer.to_lowercase().as_str())))
+}

@@ -1,0 +1,1 @@
+//! Exact-match edits, applied all or nothing.

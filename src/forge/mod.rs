@@ -1,0 +1,1 @@
+//! The GitHub and Gitea client.

@@ -1,0 +1,1 @@
+//! Child processes with a deadline and bounded output.

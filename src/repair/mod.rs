@@ -1,0 +1,1 @@
+//! Repairs failed shell commands.
