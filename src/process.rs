@@ -1,1 +1,0 @@
-//! Child processes with a deadline and bounded output.
