@@ -1,1 +1,0 @@
-//! Exact-match edits, applied all or nothing.
