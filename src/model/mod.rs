@@ -1,1 +1,179 @@
-//! The chat client.
+//! The chat client for every OpenAI-compatible service.
+//!
+//! Ask for a type and get a checked value of it. Outgoing text is redacted here, so no caller can forget to.
+
+mod answer;
+mod dialect;
+mod failure;
+mod reply;
+mod settings;
+
+use std::sync::Mutex;
+
+use anyhow::Result;
+use backon::{BackoffBuilder, ExponentialBuilder};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+pub use answer::strict_schema;
+use dialect::Dialect;
+use failure::{Failure, Kind};
+pub use settings::{SETUP_HINT, Settings};
+
+use crate::error::advise;
+use crate::process::secrets::{REDACTED, redact};
+use crate::text::shorten;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Message {
+    role: &'static str,
+    pub content: String,
+}
+
+impl Message {
+    pub fn system(content: impl Into<String>) -> Message {
+        Message { role: "system", content: content.into() }
+    }
+
+    pub fn user(content: impl Into<String>) -> Message {
+        Message { role: "user", content: content.into() }
+    }
+
+    pub fn assistant(content: impl Into<String>) -> Message {
+        Message { role: "assistant", content: content.into() }
+    }
+}
+
+pub struct Client {
+    settings: Settings,
+    agent: ureq::Agent,
+    /// What the service has turned out to accept, kept for later questions.
+    dialect: Mutex<Dialect>,
+}
+
+impl Client {
+    /// `None` if the environment names no model.
+    pub fn from_env() -> Result<Option<Client>> {
+        Ok(Settings::from_variables(|name| std::env::var(name).ok())?.map(Client::new))
+    }
+
+    /// For a command that cannot work without a model.
+    pub fn required() -> Result<Client> {
+        Client::from_env()?.ok_or_else(|| advise("no model is configured", SETUP_HINT))
+    }
+
+    pub fn new(settings: Settings) -> Client {
+        let tls = ureq::tls::TlsConfig::builder().root_certs(ureq::tls::RootCerts::PlatformVerifier).build();
+        // A redirect would carry Azure's key header, and the prompt, to another host.
+        let config = ureq::Agent::config_builder().max_redirects(0).http_status_as_error(false).tls_config(tls);
+        let config =
+            config.timeout_global(Some(settings.timeout)).user_agent(concat!("fixrelay/", env!("CARGO_PKG_VERSION")));
+        let config = if settings.is_local() { config.proxy(None) } else { config };
+        Client { agent: config.build().new_agent(), dialect: Mutex::new(Dialect::of(&settings)), settings }
+    }
+
+    pub fn model(&self) -> &str {
+        &self.settings.model
+    }
+
+    /// The answer as a `T`, which must be a struct. Its doc comments reach the model as descriptions.
+    pub fn ask<T: DeserializeOwned + JsonSchema>(&self, messages: &[Message]) -> Result<T> {
+        self.converse(messages, None)
+    }
+
+    /// Like [`Client::ask`], and hands over the text of one string field piece by piece as it arrives.
+    pub fn ask_streaming<T: DeserializeOwned + JsonSchema>(
+        &self,
+        messages: &[Message],
+        field: &str,
+        mut show: impl FnMut(&str),
+    ) -> Result<T> {
+        let mut shown = String::new();
+        let mut watch = |content: &str| {
+            let text = answer::partial_field(content, field);
+            match text.strip_prefix(&shown) {
+                Some("") => return,
+                Some(more) => show(more),
+                None if shown.starts_with(&text) => return,
+                // A second try words it differently.
+                None => show(&format!("\n{text}")),
+            }
+            shown = text;
+        };
+        self.converse(messages, Some(&mut watch))
+    }
+
+    fn converse<T: DeserializeOwned + JsonSchema>(&self, messages: &[Message], mut watch: Watch) -> Result<T> {
+        let schema = strict_schema::<T>();
+        let mut messages: Vec<Message> = messages
+            .iter()
+            .map(|message| Message { content: self.hide(&redact(&message.content)), ..*message })
+            .collect();
+        // Local servers enforce a schema without showing it to the model, and routers may drop it.
+        let format = format!("Answer with one JSON object and nothing else. Its JSON schema:\n{schema}");
+        match messages.first_mut() {
+            Some(first) if first.role == "system" => first.content += &format!("\n\n{format}"),
+            _ => messages.insert(0, Message::system(format)),
+        }
+        let content = self.complete(&messages, &schema, &mut watch)?;
+        answer::parse(&content).or_else(|problem| {
+            messages.push(Message::assistant(shorten(&content, 4000)));
+            messages.push(Message::user(format!("That answer is not valid: {problem}. Send the JSON object alone.")));
+            answer::parse(&self.complete(&messages, &schema, &mut watch)?).map_err(|problem| {
+                let cause = format!("{} gave no valid answer in two tries: {}", self.model(), shorten(&problem, 300));
+                advise(cause, "choose a stronger model with FIX_MODEL")
+            })
+        })
+    }
+
+    /// One answer's text, after whatever retries and changes of dialect it takes.
+    fn complete(&self, messages: &[Message], schema: &Value, watch: &mut Watch) -> Result<String> {
+        let backoff = ExponentialBuilder::new().with_min_delay(std::time::Duration::from_millis(500));
+        let mut pauses = backoff.with_max_times(2).with_jitter().build();
+        loop {
+            let mut dialect = *self.dialect.lock().expect("no holder panics");
+            let body = dialect.request(&self.settings, messages, schema, watch.is_some());
+            let failure = match self.send(&body, watch).and_then(|reply| reply.into_content(messages)) {
+                Ok(content) => return Ok(self.hide(&content)),
+                Err(failure) => failure,
+            };
+            match &failure.kind {
+                Kind::Rejected { param } if dialect.adapt(param, &failure.message, watch.is_some()) => {
+                    *self.dialect.lock().expect("no holder panics") = dialect;
+                }
+                Kind::Passing { wait } if let Some(pause) = pauses.next() => std::thread::sleep(wait.unwrap_or(pause)),
+                _ => {
+                    let message = redact(&self.hide(&failure.message));
+                    let cause = format!("{} at {}: {}", self.model(), self.settings.host(), shorten(&message, 600));
+                    return Err(advise(cause, failure.hint));
+                }
+            }
+        }
+    }
+
+    fn send(&self, body: &Value, watch: &mut Watch) -> Result<reply::Reply, Failure> {
+        let mut request = self.agent.post(self.settings.endpoint.as_str());
+        if let Some((name, value)) = self.settings.authorization() {
+            request = request.header(name, value);
+        }
+        let response = request.content_type("application/json").send(body.to_string())?;
+        reply::read(response, &mut |content| {
+            if let Some(watch) = watch {
+                watch(&self.hide(content));
+            }
+        })
+    }
+
+    /// Services quote a wrong key back. A placeholder such as "ollama" is no secret, and may be an ordinary word.
+    fn hide(&self, text: &str) -> String {
+        match &self.settings.key {
+            Some(key) if key.len() >= 8 => text.replace(key, REDACTED),
+            _ => text.to_owned(),
+        }
+    }
+}
+
+/// Sees the answer so far, whenever it grows.
+type Watch<'a> = Option<&'a mut dyn FnMut(&str)>;
