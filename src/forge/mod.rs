@@ -1,1 +1,91 @@
-//! The GitHub and Gitea client.
+//! The one client for GitHub, GitHub Enterprise and Gitea. It never merges, approves or reopens.
+//!
+//! [`Settings::connect`] gives a [`Forge`], whose calls are grouped by subject in the files beside this one.
+//! Text that we did not write goes through [`markdown`] before it becomes part of a body.
+
+mod changes;
+mod comments;
+mod event;
+mod failure;
+mod git;
+mod http;
+mod identity;
+pub mod markdown;
+mod pulls;
+mod records;
+mod repositories;
+mod reviews;
+mod server;
+mod settings;
+mod waiting;
+
+use std::time::Duration;
+
+pub use changes::{ChangedFile, Changes, FileStatus};
+pub use event::Event;
+pub use failure::{Refusal, status_of};
+pub use pulls::NewPull;
+pub use records::{Branch, Comment, Issue, Label, Pull, PullState, Repository, User};
+pub use reviews::{LineComment, Reviewed};
+pub use server::{Kind, RepoName, Server};
+pub use settings::{Settings, TOKEN_VARIABLES};
+
+/// A connection to one server. It can be shared between threads; its writes take turns.
+pub struct Forge {
+    client: http::Client,
+    identity: identity::Identity,
+}
+
+/// What a call that creates or updates something did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Written {
+    Created,
+    Updated,
+    Unchanged,
+}
+
+impl Forge {
+    /// Sends nothing until it is asked to.
+    pub fn new(server: Server, token: Option<String>) -> Forge {
+        Forge { client: http::Client::new(server, token), identity: Default::default() }
+    }
+
+    /// Tells `report` of each wait for a rate limit or a retry, in words fit for a progress line.
+    pub fn on_wait(mut self, report: impl Fn(&str) + Send + Sync + 'static) -> Forge {
+        self.client.waiter.report = Box::new(report);
+        self
+    }
+
+    /// Replaces sleeping, so that a test can see the waits without sitting through them.
+    pub fn with_sleep(mut self, sleep: impl Fn(Duration) + Send + Sync + 'static) -> Forge {
+        self.client.waiter.sleep = Box::new(sleep);
+        self
+    }
+
+    pub fn server(&self) -> &Server {
+        &self.client.server
+    }
+
+    /// For commands that will write, so that they fail before their work rather than after it.
+    pub fn require_token(&self) -> anyhow::Result<()> {
+        match self.client.token {
+            Some(_) => Ok(()),
+            None => Err(crate::error::advise(format!("there is no token for {}", self.server()), failure::SET_A_TOKEN)),
+        }
+    }
+
+    fn is_gitea(&self) -> bool {
+        self.server().kind() == Kind::Gitea
+    }
+
+    /// A body as it will be sent: without our token, and short enough to be accepted.
+    fn sendable(&self, body: &str) -> String {
+        markdown::fit(&self.client.redact(body), markdown::BODY_LIMIT)
+    }
+}
+
+/// Whether two bodies differ only as a server or its web editor may change them.
+fn same_text(left: &str, right: &str) -> bool {
+    left.trim().lines().eq(right.trim().lines())
+}

@@ -1,0 +1,41 @@
+//! Issues, and the comments on issues and pull requests.
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::failure::unless;
+use super::{Comment, Forge, Issue, RepoName, Written, markdown, same_text};
+
+impl Forge {
+    pub fn issue(&self, repo: &RepoName, number: u64) -> Result<Issue> {
+        self.client.get(&format!("repos/{repo}/issues/{number}"))
+    }
+
+    /// Oldest first.
+    pub fn comments(&self, repo: &RepoName, number: u64) -> Result<Vec<Comment>> {
+        self.client.list(&format!("repos/{repo}/issues/{number}/comments"))
+    }
+
+    /// The comment that [`Forge::upsert_comment`] made under this key.
+    pub fn find_comment(&self, repo: &RepoName, number: u64, key: &str) -> Result<Option<Comment>> {
+        Ok(self.ours_among(&self.comments(repo, number)?, key)?.cloned())
+    }
+
+    /// Keeps one comment for each key, such as "review", on an issue or a pull request.
+    pub fn upsert_comment(&self, repo: &RepoName, number: u64, key: &str, body: &str) -> Result<(Comment, Written)> {
+        let body = self.sendable(&markdown::marked(key, body));
+        let content = json!({ "body": body });
+        let find = || self.find_comment(repo, number, key);
+        if let Some(old) = find()? {
+            if same_text(&old.body, &body) {
+                return Ok((old, Written::Unchanged));
+            }
+            // Somebody may have deleted it since.
+            let edited = self.client.patch(&format!("repos/{repo}/issues/comments/{}", old.id), &content);
+            if let Some(comment) = unless(&[404], edited)? {
+                return Ok((comment, Written::Updated));
+            }
+        }
+        Ok((self.client.create(&format!("repos/{repo}/issues/{number}/comments"), &content, find)?, Written::Created))
+    }
+}

@@ -1,0 +1,251 @@
+//! Requests to the API: the token, redirects, retries, paging and the size of replies.
+
+use std::io::Read;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use ureq::http::{HeaderMap, Method};
+use ureq::tls::{RootCerts, TlsConfig};
+use url::Url;
+
+use super::failure::{Refusal, TooLarge, Unanswered, is_passing};
+use super::server::API_EXAMPLES;
+use super::waiting::{Waiter, rate_limit, retry_waits};
+use super::{Kind, Server, records};
+use crate::error::{Advice, advise};
+
+pub(super) const REPLY_LIMIT: u64 = 32 << 20;
+const PAGE_LIMIT: usize = 2000;
+const REDIRECT_LIMIT: usize = 5;
+/// GitHub allows 80 requests a minute that create content.
+const GITHUB_WRITE_GAP: Duration = Duration::from_millis(800);
+const JSON: &str = "application/vnd.github+json";
+
+pub(super) struct Client {
+    pub server: Server,
+    pub token: Option<String>,
+    pub waiter: Waiter,
+    agent: ureq::Agent,
+    /// When the last write ended. Held during a write, so that writes are serial.
+    last_write: Mutex<Option<Instant>>,
+}
+
+pub(super) struct Reply {
+    pub status: u16,
+    pub body: Vec<u8>,
+    headers: HeaderMap,
+}
+
+struct Request<'a> {
+    method: Method,
+    url: Url,
+    accept: &'a str,
+    body: Option<&'a Value>,
+}
+
+impl Client {
+    pub fn new(server: Server, token: Option<String>) -> Client {
+        let config = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            .max_redirects(0) // Followed here, to keep the token and the method.
+            .timeout_connect(Some(Duration::from_secs(15)))
+            .timeout_global(Some(Duration::from_secs(90)))
+            .user_agent(concat!("fixrelay/", env!("CARGO_PKG_VERSION")))
+            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build());
+        Client { server, token, waiter: Waiter::default(), agent: config.build().into(), last_write: Mutex::new(None) }
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        self.read(&self.request(Method::GET, path, None)?)
+    }
+
+    /// A POST that only asks, and so is as safe to repeat as a GET.
+    pub fn query<T: DeserializeOwned>(&self, path: &str, body: &Value) -> Result<T> {
+        self.read(&self.request(Method::POST, path, Some(body))?)
+    }
+
+    pub fn get_bytes(&self, path: &str, accept: &str) -> Result<Vec<u8>> {
+        let request = Request { accept, ..self.request(Method::GET, path, None)? };
+        Ok(self.retrying(|_| self.send(&request))?.body)
+    }
+
+    /// Every page of a list.
+    pub fn list<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
+        let mut request = self.request(Method::GET, path, None)?;
+        // GitHub reads the first and Gitea the second.
+        request.url.query_pairs_mut().append_pair("per_page", "100").append_pair("limit", "50");
+        let mut items = Vec::new();
+        for _ in 0..PAGE_LIMIT {
+            let reply = self.retrying(|_| self.send(&request))?;
+            items.extend(request.parse::<Option<Vec<T>>>(&reply)?.unwrap_or_default());
+            match reply.next_page().and_then(|link| request.url.join(link).ok()) {
+                None => return Ok(items),
+                Some(next) if self.is_ours(&next) => request.url = next,
+                // A server behind a proxy links to its own idea of its address, which must not get the token.
+                Some(next) => request.url.set_query(next.query()),
+            }
+        }
+        bail!("{} has more than {PAGE_LIMIT} pages", request.describe())
+    }
+
+    pub fn patch<T: DeserializeOwned>(&self, path: &str, body: &Value) -> Result<T> {
+        let request = self.request(Method::PATCH, path, Some(body))?;
+        self.retrying(|_| request.parse(&self.write(&request)?))
+    }
+
+    /// A POST whose reply is lost may have taken effect, so `look` is asked for its result before it is repeated.
+    pub fn create<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        body: &Value,
+        look: impl Fn() -> Result<Option<T>>,
+    ) -> Result<T> {
+        let request = self.request(Method::POST, path, Some(body))?;
+        self.retrying(|is_retry| match if is_retry { look()? } else { None } {
+            Some(made) => Ok(made),
+            None => request.parse(&self.write(&request)?),
+        })
+    }
+
+    pub fn redact(&self, text: &str) -> String {
+        // A short stand-in for a token would match ordinary words.
+        match self.token.as_deref().filter(|token| token.len() >= 12) {
+            Some(token) => text.replace(token, "[token]"),
+            None => text.into(),
+        }
+    }
+
+    fn request<'a>(&self, method: Method, path: &str, body: Option<&'a Value>) -> Result<Request<'a>> {
+        Ok(Request { method, url: self.server.api().join(path)?, accept: JSON, body })
+    }
+
+    fn is_ours(&self, url: &Url) -> bool {
+        url.origin() == self.server.api().origin()
+    }
+
+    fn read<T: DeserializeOwned>(&self, request: &Request) -> Result<T> {
+        request.parse(&self.retrying(|_| self.send(request))?)
+    }
+
+    fn retrying<T>(&self, attempt: impl Fn(bool) -> Result<T>) -> Result<T> {
+        let mut result = attempt(false);
+        for wait in retry_waits() {
+            match &result {
+                Err(error) if is_passing(error) => self.waiter.before_retry(error, wait),
+                _ => break,
+            }
+            result = attempt(true);
+        }
+        result
+    }
+
+    fn write(&self, request: &Request) -> Result<Reply> {
+        let mut last_write = self.last_write.lock().unwrap_or_else(PoisonError::into_inner);
+        if self.server.kind() == Kind::GitHub
+            && let Some(rest) = last_write.and_then(|last| GITHUB_WRITE_GAP.checked_sub(last.elapsed()))
+        {
+            (self.waiter.sleep)(rest);
+        }
+        let reply = self.send(request);
+        *last_write = Some(Instant::now());
+        reply
+    }
+
+    /// Sends a request through any rate limits, to a successful reply or a refusal.
+    fn send(&self, request: &Request) -> Result<Reply> {
+        let mut limits = 0;
+        loop {
+            let reply = self.follow(request)?;
+            if let Some(wait) = rate_limit(&reply, limits) {
+                self.waiter.sit_out(wait, limits)?;
+                limits += 1;
+            } else if reply.status >= 300 {
+                let body = self.redact(&String::from_utf8_lossy(&reply.body));
+                return Err(Refusal::new(request.describe(), &reply, &body, self.token.is_some()).into());
+            } else {
+                return Ok(reply);
+            }
+        }
+    }
+
+    /// Follows a renamed repository's redirects, on this server only.
+    fn follow(&self, request: &Request) -> Result<Reply> {
+        let mut url = request.url.clone();
+        for _ in 0..=REDIRECT_LIMIT {
+            let reply = self.exchange(request, &url)?;
+            let Some(location) = reply.header("location").filter(|_| matches!(reply.status, 301 | 302 | 307 | 308))
+            else {
+                return Ok(reply);
+            };
+            url = url.join(location)?;
+            if !self.is_ours(&url) {
+                let elsewhere = url.origin().ascii_serialization();
+                return Err(advise(
+                    format!("{} is redirected to {elsewhere}, which is not given the token", request.describe()),
+                    "if the forge has moved there, say so with --api-url",
+                ));
+            }
+        }
+        bail!("{} is redirected more than {REDIRECT_LIMIT} times", request.describe())
+    }
+
+    fn exchange(&self, request: &Request, url: &Url) -> Result<Reply> {
+        let mut head = ureq::http::Request::builder().method(&request.method).uri(url.as_str());
+        head = head.header("Accept", request.accept).header("X-GitHub-Api-Version", "2022-11-28");
+        if let Some(token) = &self.token {
+            head = head.header("Authorization", format!("Bearer {token}"));
+        }
+        let response = match request.body {
+            Some(body) => self.agent.run(head.header("Content-Type", "application/json").body(body.to_string())?),
+            None => self.agent.run(head.body(())?),
+        };
+        let unanswered = |error: &dyn std::error::Error| Unanswered {
+            request: request.describe(),
+            advice: Advice {
+                cause: error.to_string(),
+                hint: format!("check the network, any proxy, and that the API is at {}", self.server.api()),
+            },
+        };
+        let (head, content) = response.map_err(|error| unanswered(&error))?.into_parts();
+        let mut body = Vec::new();
+        content.into_reader().take(REPLY_LIMIT + 1).read_to_end(&mut body).map_err(|error| unanswered(&error))?;
+        if body.len() as u64 > REPLY_LIMIT {
+            return Err(TooLarge { request: request.describe() }.into());
+        }
+        Ok(Reply { status: head.status.as_u16(), body, headers: head.headers })
+    }
+}
+
+impl Request<'_> {
+    fn describe(&self) -> String {
+        format!("{} {}", self.method, &self.url[..url::Position::AfterPath])
+    }
+
+    fn parse<T: DeserializeOwned>(&self, reply: &Reply) -> Result<T> {
+        let record = serde_json::from_slice(&reply.body).map_err(Into::into).and_then(records::from_json);
+        record.map_err(|error| {
+            let error = crate::text::shorten(&error.to_string(), 200).into_owned();
+            let cause = format!("the reply to {} is not what a forge sends: {error}", self.describe());
+            advise(cause, format!("check --api-url: {API_EXAMPLES}"))
+        })
+    }
+}
+
+impl Reply {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+
+    fn next_page(&self) -> Option<&str> {
+        let mut links = self.header("link")?.split('<').filter_map(|link| link.split_once('>'));
+        links.find(|(_, relation)| relation.contains("rel=\"next\"")).map(|(address, _)| address)
+    }
+}
+
+/// Text as one segment of a path, or one value of a query.
+pub(super) fn encode(text: &str) -> String {
+    url::form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>().replace('+', "%20")
+}

@@ -1,0 +1,61 @@
+//! Repositories, and who may write to them.
+
+use anyhow::Result;
+use serde::Deserialize;
+
+use super::failure::{explain, unless};
+use super::http::encode;
+use super::server::is_name;
+use super::{Forge, RepoName, Repository};
+use crate::error::advise;
+use crate::text::one_line;
+
+impl Forge {
+    /// Use its `full_name` in later calls: a renamed repository redirects, but searches by its old owner find nothing.
+    pub fn repository(&self, repo: &RepoName) -> Result<Repository> {
+        self.client.get(&format!("repos/{repo}"))
+    }
+
+    /// The repositories of an organisation or a user that the token can see, by name. Forks and archived ones count.
+    pub fn repositories_of(&self, owner: &str) -> Result<Vec<Repository>> {
+        if !is_name(owner) {
+            return Err(advise(format!("`{}` is not an organisation's name", one_line(owner)), "give the name alone"));
+        }
+        let mut repositories: Vec<Repository> = match unless(&[404], self.client.list(&format!("orgs/{owner}/repos")))?
+        {
+            Some(repositories) => repositories,
+            // GitHub lists a user's private repositories only by this route.
+            None if !self.is_gitea() && self.is_us(&super::User { login: owner.into() })? => {
+                self.client.list("user/repos?affiliation=owner")?
+            }
+            None => self.client.list(&format!("users/{owner}/repos"))?,
+        };
+        // A list that changes while it is read can repeat an entry on the next page.
+        repositories.sort_by(|left, right| left.full_name.cmp(&right.full_name));
+        repositories.dedup_by(|left, right| left.full_name == right.full_name);
+        Ok(repositories)
+    }
+
+    /// Whether a user has write access. An event's `author_association` does not say.
+    pub fn can_write(&self, repo: &RepoName, login: &str) -> Result<bool> {
+        #[derive(Deserialize)]
+        struct Access {
+            permission: String,
+        }
+        if !is_name(login.trim_end_matches("[bot]")) {
+            return Ok(false);
+        }
+        let access = self.client.get::<Access>(&format!("repos/{repo}/collaborators/{}/permission", encode(login)));
+        let access = unless(&[404], access).map_err(|error| {
+            explain(error, |refusal| {
+                let hint = "Gitea tells only a repository's administrators what others may do; use such a token";
+                (self.is_gitea() && refusal.status == 403).then(|| hint.into())
+            })
+        })?;
+        match access {
+            Some(access) => Ok(matches!(access.permission.as_str(), "owner" | "admin" | "maintain" | "write")),
+            // Either there is no such user, or the token cannot see the repository, which is an error.
+            None => self.repository(repo).map(|_| false),
+        }
+    }
+}

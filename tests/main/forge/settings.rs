@@ -1,0 +1,84 @@
+//! Settings, and the payloads of events.
+
+use fixrelay::forge::{Event, Settings};
+use serde_json::{Value, json};
+
+use super::assert_says;
+use crate::world::World;
+
+fn event(payload: Value) -> Event {
+    // With a byte-order mark, as some editors save it.
+    let world = World::new();
+    let settings =
+        Settings { event: Some(world.write("event.json", format!("\u{feff}{payload}\r\n"))), ..Settings::default() };
+    settings.read_event().unwrap().unwrap()
+}
+
+#[test]
+fn a_labelled_issue_names_its_author_its_labeller_and_the_label() {
+    let issue = json!({ "number": 7, "body": null, "user": { "login": "author" }, "labels": [{ "name": "AutoFix" }] });
+    let label = json!({ "name": "AutoFix" });
+    for mut payload in [
+        json!({ "action": "labeled", "label": label }),
+        json!({ "action": "label_updated", "changes": { "added_labels": [label], "removed_labels": null } }),
+    ] {
+        payload["issue"] = issue.clone();
+        payload["sender"] = json!({ "login": "labeller" });
+        payload["repository"] = json!({ "full_name": "acme/shop" });
+        let event = event(payload);
+        let issue = event.plain_issue().unwrap();
+        assert_eq!((issue.number, issue.body.as_str(), issue.has_label("autofix")), (7, "", true));
+        assert_eq!([&issue.user.login, &event.sender.login], ["author", "labeller"]);
+        assert_eq!(event.added_labels().collect::<Vec<_>>(), ["AutoFix"]);
+        assert_eq!((event.repo_name().unwrap().name(), event.pull_number()), ("shop", None));
+    }
+    assert_eq!(event(json!({ "action": "unlabeled", "label": label })).added_labels().count(), 0);
+}
+
+#[test]
+fn a_pull_is_told_from_an_issue() {
+    let commented = event(json!({ "issue": { "number": 3, "pull_request": {} }, "comment": { "id": 1 } }));
+    assert_eq!((commented.plain_issue().is_none(), commented.pull_number()), (true, Some(3)));
+    let base = json!({ "ref": "trunk", "repo": { "full_name": "acme/shop" } });
+    let deleted_fork =
+        event(json!({ "pull_request": { "number": 4, "head": { "sha": "abc", "repo": null }, "base": base } }));
+    assert_eq!(deleted_fork.pull_number(), Some(4));
+    assert!(deleted_fork.pull_request.is_some_and(|pull| pull.is_from_fork() && pull.head.sha == "abc"));
+    assert_eq!(event(json!({ "schedule": "0 0 * * *" })).pull_number(), None);
+}
+
+#[test]
+fn a_broken_payload_names_the_file_and_the_field() {
+    let world = World::new();
+    let path = world.write("event.json", r#"{"issue": {"number": "seven"}}"#);
+    assert_says(Event::read(&path), &["event.json is not an event", "issue.number"]);
+    assert_says(Event::read(&world.path("missing.json")), &["cannot read", "missing.json"]);
+}
+
+#[test]
+fn a_checkout_names_its_repository_only_on_the_forge_that_was_chosen() {
+    let world = World::new();
+    let checkout = world.commit("shop", &[]);
+    let forge = |api: &str| Settings { api_url: Some(api.into()), ..Settings::default() }.connect().unwrap();
+    let enterprise = forge("https://git.example.com/api/v3");
+    assert_says(enterprise.repository_of(&checkout), &["no git remote named origin", "--repository"]);
+    world.git("shop", &["config", "url.git@git.example.com:.insteadOf", "work:"]);
+    world.git("shop", &["remote", "add", "origin", "work:acme/shop.git"]);
+    assert_eq!(enterprise.repository_of(&checkout).unwrap().to_string(), "acme/shop");
+    assert_says(forge("https://example.org/api/v1").repository_of(&checkout), &["is on git.example.com", "--api-url"]);
+}
+
+#[test]
+fn settings_flatten_into_a_request_in_both_spellings() {
+    #[derive(clap::Parser, serde::Deserialize, Default)]
+    #[serde(default, deny_unknown_fields)]
+    struct Request {
+        #[command(flatten)]
+        #[serde(flatten)]
+        forge: Settings,
+    }
+    let from_flags: Request = clap::Parser::parse_from(["fixrelay", "--repository", "acme/shop", "--max-wait", "5"]);
+    let from_json: Request = serde_json::from_str(r#"{"repository": "acme/shop", "maxWait": 5}"#).unwrap();
+    assert_eq!(json!(from_flags.forge), json!(from_json.forge));
+    assert!(serde_json::from_str::<Request>(r#"{"token": "x"}"#).is_err());
+}
