@@ -2,6 +2,7 @@
 # Sourced by the scripts that need tools. Provides Node 24 or later, and the means to install other
 # programs in a cache folder, $TOOLS, whose bin is put on PATH. Nothing is installed system-wide.
 
+# shellcheck disable=SC2034 # The files in tools.d use it.
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 export TOOLS=${FIXRELAY_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/fixrelay-tools}
 export PATH=$TOOLS/bin:$PATH
