@@ -110,7 +110,7 @@ impl ChangedFile {
             if let Some(hunk) = new_lines_of_hunk(line) {
                 numbers = hunk;
             } else if !line.starts_with(['-', '\\']) {
-                added.extend(numbers.next().zip(line.strip_prefix('+')));
+                added.extend(numbers.next().zip(line.trim_end_matches('\r').strip_prefix('+')));
             }
         }
         added

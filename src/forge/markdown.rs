@@ -58,6 +58,11 @@ pub fn plain(text: &str) -> String {
     escaped
 }
 
+/// Untrusted text for where Markdown is not shown but its triggers may act: a title, a commit message, a log.
+pub fn defused(text: &str) -> String {
+    defuse_prose(&printable(&text.replace("\r\n", "\n")))
+}
+
 /// Untrusted text as inline code. In a table, pass the result through [`cell`].
 pub fn code(text: &str) -> String {
     let text = defuse(&ALWAYS_ACTIVE, &one_line(text));
@@ -93,7 +98,11 @@ pub fn fit(body: &str, limit: usize) -> String {
         if length(line) > room {
             // The cut may fall in inline code, and lay its text bare. Defusing at most doubles the length.
             let start: String = line.chars().take(room / 2).collect();
-            kept += &(if open.fence.is_some() { start } else { defuse_prose(&start) } + "\n");
+            if !start.is_empty() {
+                kept += &(if open.fence.is_some() { start } else { defuse_prose(&start) }
+                    + "
+");
+            }
             break;
         }
         kept.extend([line, "\n"]);
@@ -209,6 +218,7 @@ mod tests {
     #[test]
     fn inline_text_stays_in_its_place() {
         assert_eq!(shown(plain("a `b\n| @c")), "a \\`b \\| @·c");
+        assert_eq!(shown(defused("Fix a_b\r\n\r\nCloses #1")), "Fix a_b\n\nCloses #·1");
         assert_eq!(cell(&code("`a|\n@b")), "`` `a\\|\\n@b ``");
     }
 

@@ -68,7 +68,7 @@ impl Gitea {
         let mut reply = agent().run(request.body(body).unwrap()).unwrap();
         let text = reply.body_mut().read_to_string().unwrap();
         assert!(reply.status().is_success(), "{method} {path}: {} {text}", reply.status());
-        serde_json::from_str(&text).unwrap_or_default()
+        serde_json::from_str(&text).unwrap_or(Value::String(text))
     }
 
     pub fn new_organisation(&self) -> String {
@@ -108,9 +108,8 @@ impl Gitea {
 
     /// Pushes the HEAD of the repository's checkout to a branch, and waits until the API shows it everywhere.
     pub fn push(&self, world: &World, repo: &RepoName, branch: &str) {
-        let mut git = world.program("git");
-        git.envs(self.forge().git_environment());
-        Ran::of(git.args(["-C", repo.name(), "push", "-qf", "origin", &format!("HEAD:refs/heads/{branch}")])).ok();
+        let refspec = format!("HEAD:refs/heads/{branch}");
+        super::git_in(world, &self.forge(), repo.name(), &["push", "--force", "origin", &refspec]).unwrap();
         let commit = world.git(repo.name(), &["rev-parse", "HEAD"]);
         wait_until("the push is taken in", || {
             self.api("GET", &format!("repos/{repo}"), Value::Null)["empty"] == false

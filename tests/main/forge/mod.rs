@@ -7,7 +7,16 @@ mod on_github;
 mod settings;
 mod transport;
 
-use fixrelay::forge::{LineComment, NewPull};
+use fixrelay::forge::{Forge, LineComment, NewPull};
+
+use crate::world::World;
+
+/// Runs git with the forge's token, and the world's configuration instead of the user's.
+fn git_in(world: &World, forge: &Forge, folder: &str, arguments: &[&str]) -> anyhow::Result<String> {
+    let git = forge.git(world.path(folder), arguments);
+    let git = git.with(|job| job.env("HOME", world.path("home")).env("GIT_CONFIG_NOSYSTEM", "1"));
+    git.with(|job| job.env_remove("XDG_CONFIG_HOME").env_remove("GIT_CONFIG_GLOBAL").env("no_proxy", "*")).output()
+}
 
 fn new_pull(head: &str, body: &str) -> NewPull {
     NewPull { head: head.into(), base: "trunk".into(), title: "Fix it".into(), body: body.into(), draft: false }

@@ -2,11 +2,11 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use fixrelay::forge::{FileStatus, NewPull, PullState, RepoName, Written};
+use fixrelay::forge::{FileStatus, NewPull, PullState, RepoName, Written, markdown};
 use serde_json::{Value, json};
 
 use super::gitea::{ADMIN, DEFAULT_BRANCH, Gitea};
-use super::{assert_says, line_comment, new_pull};
+use super::{assert_says, git_in, line_comment, new_pull};
 use crate::world::{Ran, World};
 
 /// A repository whose branch `fix/a` holds `changed`, checked out in `shop`.
@@ -135,9 +135,28 @@ fn git_uses_our_token_and_leaves_it_nowhere() {
     let hook = world.write("shop/.git/hooks/pre-push", "#!/bin/sh\nenv > leaked\n");
     std::fs::set_permissions(hook, std::fs::Permissions::from_mode(0o755)).unwrap();
     for arguments in [["push", "origin", "HEAD:other"], ["fetch", "origin", "other"]] {
-        let mut git = world.program("git");
-        Ran::of(git.envs(gitea.forge().git_environment()).args(["-C", "shop"]).args(arguments)).ok();
+        git_in(&world, &gitea.forge(), "shop", &arguments).unwrap();
     }
     let found = Ran::of(world.program("grep").args(["-rlF", &gitea.token, "."]));
     assert_eq!((found.code, found.stdout.as_str()), (1, ""));
+}
+
+#[test]
+fn the_server_finds_nothing_to_act_on_in_text_made_safe() {
+    let gitea = Gitea::shared();
+    let repo = gitea.new_empty_repository(&gitea.new_organisation(), "shop");
+    let render = |text: &str| {
+        let options = json!({ "Text": text, "Mode": "comment", "Context": format!("{}/{repo}", gitea.url) });
+        gitea.api("POST", "markdown", options).as_str().unwrap().to_owned()
+    };
+    let acts = |html: &str| ["<a ", "<img", "<details"].iter().any(|tag| html.contains(tag));
+    for text in ["@dev", "&#64;dev", "\\@dev", "see #1", "<details>", "> ```\n@dev", "- a\n  ```\n@dev", "` `` @dev"] {
+        assert!(acts(&render(text)), "{text:?} does nothing even as it is");
+        let inline =
+            format!("| a | b |\n|-|-|\n| {} | {} |", markdown::plain(text), markdown::cell(&markdown::code(text)));
+        for safe in [markdown::inert(text), markdown::code_block("js", text), inline] {
+            let html = render(&format!("{safe}\n\n**End**"));
+            assert!(!acts(&html) && html.contains("<strong>End</strong>"), "{text:?} gave {html}");
+        }
+    }
 }

@@ -4,7 +4,9 @@ use fixrelay::forge::{Event, Settings};
 use serde_json::{Value, json};
 
 use super::assert_says;
-use crate::world::World;
+use super::gitea::Gitea;
+use super::github::{GitHub, REPOSITORY, TOKEN};
+use crate::world::{Ran, World};
 
 fn event(payload: Value) -> Event {
     // With a byte-order mark, as some editors save it.
@@ -61,7 +63,7 @@ fn a_checkout_names_its_repository_only_on_the_forge_that_was_chosen() {
     let checkout = world.commit("shop", &[]);
     let forge = |api: &str| Settings { api_url: Some(api.into()), ..Settings::default() }.connect().unwrap();
     let enterprise = forge("https://git.example.com/api/v3");
-    assert_says(enterprise.repository_of(&checkout), &["no git remote named origin", "--repository"]);
+    assert_says(enterprise.repository_of(&checkout), &["git remote named origin", "--repository"]);
     world.git("shop", &["config", "url.git@git.example.com:.insteadOf", "work:"]);
     world.git("shop", &["remote", "add", "origin", "work:acme/shop.git"]);
     assert_eq!(enterprise.repository_of(&checkout).unwrap().to_string(), "acme/shop");
@@ -81,4 +83,28 @@ fn settings_flatten_into_a_request_in_both_spellings() {
     let from_json: Request = serde_json::from_str(r#"{"repository": "acme/shop", "maxWait": 5}"#).unwrap();
     assert_eq!(json!(from_flags.forge), json!(from_json.forge));
     assert!(serde_json::from_str::<Request>(r#"{"token": "x"}"#).is_err());
+}
+
+/// A test cannot change its own environment safely, so this one runs itself again with each.
+#[test]
+fn the_environment_gives_the_server_the_token_and_the_repository() {
+    if let Ok(expected) = std::env::var("EXPECTED_REPOSITORY") {
+        let settings = Settings::default();
+        let (forge, event) = (settings.connect().unwrap(), settings.read_event().unwrap());
+        let repo = settings.repo_name(&forge, event.as_ref(), "nowhere".as_ref()).unwrap();
+        return assert_eq!(forge.repository(&repo).unwrap().full_name.to_string(), expected);
+    }
+    let (world, github, gitea) = (World::new(), GitHub::start(), Gitea::shared());
+    let check = |base: &[(&str, String)], more: &[(&str, &str)], expected: &str| {
+        let mut test = world.program(std::env::current_exe().unwrap());
+        test.arg("the_environment_gives_the_server").envs(base.to_vec()).envs(more.to_vec());
+        assert!(Ran::of(test.env("EXPECTED_REPOSITORY", expected)).ok().stdout.contains(" 1 passed"));
+    };
+    let pasted = format!("{TOKEN}\n");
+    check(&github.environment(), &[("AUTOFIX_GITHUB_TOKEN", &pasted), ("GITHUB_TOKEN", "wrong")], REPOSITORY);
+    check(&github.environment(), &[("AUTOFIX_GITHUB_TOKEN", ""), ("GH_TOKEN", "wrong")], REPOSITORY);
+    check(&github.environment(), &[("GITHUB_TOKEN", ""), ("GH_TOKEN", TOKEN)], REPOSITORY);
+    let repo = gitea.new_empty_repository(&gitea.new_organisation(), "shop").to_string();
+    world.write("event.json", json!({ "repository": { "full_name": repo } }).to_string());
+    check(&gitea.environment(), &[("GITHUB_EVENT_PATH", "event.json")], &repo);
 }

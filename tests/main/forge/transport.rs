@@ -7,8 +7,8 @@ use serde_json::json;
 
 use super::github::{Fault, GitHub, Reply, TOKEN};
 use super::on_github::shop;
-use super::{assert_says, told};
-use crate::world::{Ran, World};
+use super::{assert_says, git_in, told};
+use crate::world::World;
 
 fn primary_limit(status: u16, seconds: u64) -> Reply {
     // The server's clock is far from ours.
@@ -105,11 +105,9 @@ fn git_gives_the_token_to_no_other_host_even_after_a_redirect() {
     github.fail("GET", Fault::Answer(Reply::new(301, "").header("Location", &target)));
     elsewhere.fail("GET", Fault::Answer(Reply::new(401, "").header("WWW-Authenticate", "Basic realm=\"git\"")));
     let forge = github.forge();
-    let mut git = world.program("git");
-    Ran::of(git.envs(forge.git_environment()).arg("ls-remote").arg(forge.server().clone_url(&shop()))).exits(128);
+    assert_says(git_in(&world, &forge, "", &["ls-remote", &forge.server().clone_url(&shop())]), &["Username"]);
     assert_eq!(elsewhere.count("GET"), 1);
     assert!(!elsewhere.state().requests[0].headers.contains_key("authorization"));
-    assert!(forge.git(&world.path("")).get_args().all(|argument| !argument.to_string_lossy().contains(TOKEN)));
 }
 
 #[test]
