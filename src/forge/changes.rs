@@ -56,7 +56,8 @@ impl Forge {
             None => self.pull(repo, pull.number)?.changed_files.unwrap_or_default(),
         };
         let mut changes = Changes { unlisted: total.saturating_sub(files.len()), files };
-        if changes.files.iter().any(ChangedFile::is_too_large)
+        // Not only where lines are counted: a server may count none in a file that it did not read to the end.
+        if changes.files.iter().any(|file| file.patch.is_none())
             && let Some(diff) = self.diff(repo, pull.number)?
         {
             changes.fill_from(&diff);

@@ -127,6 +127,23 @@ fn an_organisation_is_listed_past_its_first_page() {
 }
 
 #[test]
+fn many_files_and_many_reviews_are_all_read() {
+    let world = World::new();
+    let names: Vec<String> = (0..120).map(|number| format!("{number}.js")).collect();
+    let files: Vec<_> = names.iter().map(|name| (name.as_str(), name.as_str())).collect();
+    let (gitea, repo) = shop_with_branch(&world, &[("a.js", "1")], &files);
+    let forge = gitea.forge();
+    let (pull, _) = forge.upsert_pull(&repo, &new_pull("fix/a", "")).unwrap();
+    let changes = forge.changes(&repo, &pull).unwrap();
+    assert!(changes.files.len() == 120 && names.iter().all(|name| changes.shows(name, 1)));
+    for _ in 0..51 {
+        gitea.api("POST", &format!("repos/{repo}/pulls/1/reviews"), json!({ "event": "COMMENT", "body": "Earlier" }));
+    }
+    let review = || forge.review(&repo, &pull, &changes, &[line_comment("7.js", 1, "seven")]).unwrap().posted.len();
+    assert_eq!([review(), review()], [1, 0]);
+}
+
+#[test]
 fn git_uses_our_token_and_leaves_it_nowhere() {
     let (world, gitea) = (World::new(), Gitea::shared());
     gitea.new_repository(&world, &gitea.new_organisation(), "shop", &[("a.js", "1")]);
