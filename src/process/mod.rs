@@ -44,6 +44,7 @@ pub struct Job {
     variables: Vec<(OsString, Option<OsString>)>,
     merge_output: bool,
     foreground: bool,
+    pass_stdout: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,6 +82,7 @@ impl Job {
             variables: Vec::new(),
             merge_output: false,
             foreground: false,
+            pass_stdout: false,
         }
     }
 
@@ -122,6 +124,11 @@ impl Job {
         Job { foreground: true, ..self }
     }
 
+    /// Lets it write straight to our standard output, unlogged, so that editors, pagers and colours work.
+    pub fn pass_stdout(self) -> Job {
+        Job { pass_stdout: true, ..self }
+    }
+
     /// `Err` means that it could not be started; a failure or a timeout is in the result.
     pub fn run(&self) -> Result<Finished> {
         self.run_echoing(|_| {})
@@ -134,6 +141,9 @@ impl Job {
         let (stderr, stderr_end) = std::io::pipe()?;
         let mut command = self.command()?;
         command.stderr(if self.merge_output { stdout_end.try_clone()? } else { stderr_end }).stdout(stdout_end);
+        if self.pass_stdout {
+            command.stdout(Stdio::inherit());
+        }
         let (group, mut child) = Group::spawn(command, self.foreground).map_err(|error| {
             let program = self.argv[0].to_string_lossy();
             advise(format!("cannot run {program}: {error}"), format!("check that {program} is installed and on PATH"))

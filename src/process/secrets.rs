@@ -45,8 +45,7 @@ static LABEL_PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| compile(LABELLED)
 
 /// Replaces the values of our secret variables, and whatever else looks like a secret.
 pub fn redact(text: &str) -> String {
-    let text = secret_values().iter().fold(text.to_owned(), |text, value| text.replace(value, REDACTED));
-    let mut bytes = text.into_bytes();
+    let mut bytes = redact_known(text).into_bytes();
     for pattern in SHAPE_PATTERNS.iter().chain(LABEL_PATTERNS.iter()) {
         let hide = |found: &Captures| {
             let whole = found.get(0).expect("group 0 is the match");
@@ -56,6 +55,23 @@ pub fn redact(text: &str) -> String {
         bytes = pattern.replace_all(&bytes, hide).into_owned();
     }
     String::from_utf8_lossy(&bytes).into_owned()
+}
+
+/// Replaces only the values of our secret variables, for text that must otherwise stay exact.
+pub fn redact_known(text: &str) -> String {
+    secret_values().iter().fold(text.to_owned(), |text, value| text.replace(value, REDACTED))
+}
+
+/// Whether a path names a file that usually holds secrets. A model neither reads nor edits one.
+pub fn is_secret_file(path: &std::path::Path) -> bool {
+    const STARTS: [&str; 7] = [".env", "id_rsa", "id_ed25519", "id_ecdsa", "secrets.", "credentials.json", ".dev.vars"];
+    const ENDS: [&str; 9] = [".env", ".pem", ".key", ".p12", ".pfx", ".jks", ".keystore", ".tfvars", ".tfstate"];
+    const NAMES: [&str; 10] =
+        [".npmrc", ".pypirc", ".netrc", ".pgpass", ".git-credentials", ".ssh", ".aws", ".gnupg", ".kube", ".docker"];
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    STARTS.iter().any(|start| name.starts_with(start))
+        || ENDS.iter().any(|end| name.ends_with(end))
+        || path.iter().any(|part| NAMES.iter().any(|name| part.eq_ignore_ascii_case(name)))
 }
 
 /// Whether a variable's name says that it holds a secret.
