@@ -1,0 +1,21 @@
+# Written by `fixrelay fix --install-hook`. It starts no process at the prompt.
+
+__fixrelay_shell=${commands[zsh]:-zsh}
+
+__fixrelay_begin() { __fixrelay_typed=${1:-$3} __fixrelay_start=$PWD; }
+
+__fixrelay_record() {
+  local code=$?
+  # 130 is Ctrl-C; 146 and 148 are Ctrl-Z.
+  if ((code != 0 && code != 130 && code != 146 && code != 148)) && [[ -z ${__fixrelay_skip-} && -n ${__fixrelay_typed-} ]]; then
+    __fixrelay_command=$__fixrelay_typed __fixrelay_status=$code __fixrelay_folder=$__fixrelay_start
+  fi
+  __fixrelay_skip='' __fixrelay_typed=''
+}
+
+__fixrelay_aliases() { builtin alias -rL; }
+__fixrelay_remember() { builtin print -rs -- "$1"; }
+
+autoload -Uz add-zsh-hook
+add-zsh-hook preexec __fixrelay_begin
+add-zsh-hook precmd __fixrelay_record

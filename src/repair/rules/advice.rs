@@ -1,0 +1,165 @@
+//! Any tool's own advice: "did you mean" and "run this".
+
+use super::known::{self, look_up};
+use super::pattern::{mentions, quoted};
+use super::{Case, remedy};
+use crate::repair::shell::{Line, join, tool_name};
+use crate::repair::spelling::slip_cost;
+use crate::repair::{Remedy, among, guard};
+
+const GUESS_CUES: &[&str] = &[
+    "did you mean",
+    "you meant",
+    "you mean",
+    "most similar",
+    "similar name",
+    "similar subcommand",
+    "similar argument",
+    "similar value",
+    "similar command",
+    "possible option",
+    "possible values",
+    "choose from",
+];
+
+const RUN_CUES: &str = "run running try use using execute with do";
+
+/// Output can quote anybody, so advice may start only the tool that gave it, or one of these.
+const TRUSTED_TOOLS: &str = "npm npx pnpm yarn bun corepack pip uv poetry pipenv cargo rustup git go bundle composer \
+    playwright prisma pre-commit terraform docker python";
+
+pub fn did_you_mean(case: &Case) -> Option<Remedy> {
+    if look_up(known::SYNONYMS, &format!("{}:{}", case.tool, case.subcommand())).is_some() {
+        return None;
+    }
+    let lines: Vec<(&str, &str)> = case.output.lines().collect();
+    let (index, cue_end) = lines.iter().enumerate().find_map(|(index, (_, lower))| {
+        GUESS_CUES.iter().find_map(|cue| Some((index, lower.find(cue)? + cue.len())))
+    })?;
+    let (before, after) = lines[index].0.split_at(cue_end);
+    let mut guesses = quoted(after);
+    if guesses.is_empty() {
+        let is_filler = |word: &&str| word.is_empty() || among("this one of these or is are to exists", word);
+        guesses.extend(after.split([' ', ',', ':', '?', '(', ')', '[', ']']).filter(|word| !is_filler(word)));
+        let below = lines[index + 1..].iter().map(|(line, _)| line.trim_start_matches("npm error"));
+        let listed = below.skip_while(|line| line.trim().is_empty()).take_while(|line| line.starts_with([' ', '\t']));
+        guesses.extend(listed.map(|line| line.split(" #").next().unwrap_or(line).trim().trim_start_matches("- ")));
+    }
+    let complaint = lines[..index].iter().map(|(line, _)| *line).chain([before]).collect::<Vec<_>>().join("\n");
+    let mut pairs = Vec::new();
+    for guess in &guesses {
+        let Some(words) = plain_words(guess) else { continue };
+        let words = &words[usize::from(words.len() > 1 && words[0] == case.tool)..];
+        let meant = words.last()?.as_str();
+        // A word that is right already, such as `run` in `npm run biuld`, is not what the tool complains of.
+        for word in case.arguments.iter().filter(|word| !words[..words.len() - 1].contains(&word.text)) {
+            let (typed, value) =
+                word.text.split_at(word.text.find('=').filter(|_| meant.starts_with('-')).unwrap_or(word.text.len()));
+            let bare = typed.trim_start_matches('-');
+            let is_dashes = bare == meant.trim_start_matches('-') && typed != meant;
+            let is_blamed = mentions(&complaint, typed) || mentions(&complaint, bare);
+            let is_quoted = quoted(&complaint).contains(&typed) && typed.starts_with('-') == meant.starts_with('-');
+            let distance = strsim::damerau_levenshtein(typed, meant);
+            let is_near = meant.starts_with(typed) || distance <= 2.max(typed.len() / 3) && distance < typed.len();
+            let cost = match slip_cost(typed, meant) {
+                _ if is_dashes || typed == meant && words.len() > 1 => 0,
+                Some(cost) if is_blamed => cost,
+                _ if typed != meant && is_quoted && (is_near || guesses.len() == 1 && case.tool != "git") => {
+                    50 + distance
+                }
+                _ => continue,
+            };
+            let missing = words[..words.len() - 1].iter().filter(|it| case.argument(it).is_none()).map(String::as_str);
+            pairs.push((cost, word, join(missing.chain([format!("{meant}{value}").as_str()]))));
+        }
+    }
+    let (_, word, meant) = pairs.into_iter().min_by_key(|pair| pair.0)?;
+    remedy(format!("{} suggests {meant} for {}.", case.tool, word.text), case.splice(word.span.clone(), &meant))
+}
+
+pub fn run_this(case: &Case) -> Option<Remedy> {
+    let mut is_announced = false;
+    for (line, lower) in case.output.lines() {
+        // Lines from a server, from a source listing or about something else than the failure.
+        let is_aside =
+            ["remote:", "notice", "warn", "to see", "for more", "for details", "for a list", "update available"];
+        let text = line.trim_start_matches("hint:").trim_start_matches("npm error").trim_matches([' ', '\t', '║', '│']);
+        if text.is_empty() {
+            continue;
+        }
+        if is_aside.iter().any(|aside| lower.contains(aside)) || text.starts_with(['(', '|', '>']) {
+            is_announced = false;
+            continue;
+        }
+        let ends_in_cue = |text: &str| {
+            let last = text.trim_end_matches([' ', ':', '`', '\'', '"']).rsplit([' ', '(']).next().unwrap_or_default();
+            among(RUN_CUES, &last.to_lowercase())
+        };
+        let start_of = |piece: &str| piece.as_ptr() as usize - text.as_ptr() as usize;
+        let in_quotes = quoted(text).into_iter().filter(|piece| ends_in_cue(&text[..start_of(piece)]));
+        let after_colon = text.rsplit_once(": ").filter(|(start, _)| ends_in_cue(start)).map(|(_, rest)| rest);
+        let alone = Some(text.trim_start_matches("$ ")).filter(|_| is_announced);
+        let replaces = lower.contains("instead") || lower.contains("mean");
+        if let Some(found) =
+            alone.into_iter().chain(in_quotes).chain(after_colon).find_map(|it| follow(case, it, replaces))
+        {
+            return Some(found);
+        }
+        let has_cue = lower.split(|c: char| !c.is_alphabetic()).any(|word| among(RUN_CUES, word));
+        is_announced = has_cue && (text.ends_with(':') || ends_in_cue(text)) && !lower.contains("usage");
+    }
+    None
+}
+
+fn follow(case: &Case, advice: &str, replaces: bool) -> Option<Remedy> {
+    let words = plain_words(advice).filter(|words| words.len() > 1)?;
+    let tool = tool_name(&words[0]);
+    let is_same_tool = tool == case.tool || words[0] == case.program();
+    let is_reading = |word: &String| {
+        among("help --help -h -? --usage --list --explain --manual list status log search doctor", word)
+    };
+    let is_drastic =
+        |word: &String| among("-c -e --eval -f --force --break-system-packages config --abort --skip", word);
+    let is_placeholder = |word: &String| {
+        word.contains("...") || word.len() > 2 && word.bytes().all(|it| it.is_ascii_uppercase()) && word != "HEAD"
+    };
+    let command = join(words.iter().map(String::as_str));
+    let is_trust =
+        command.starts_with("git config --global --add safe.directory ") && words.len() == 6 && words[5] != "*";
+    if !is_trust
+        && (words.iter().any(|it| is_reading(it) || is_drastic(it) || is_placeholder(it))
+            || guard::risk(&command, &case.folder).is_some())
+        || !(is_same_tool || among(TRUSTED_TOOLS, &words[0]))
+    {
+        return None;
+    }
+    // The tool may name itself without the path that it was run by.
+    let rest = join(words[1..].iter().map(String::as_str));
+    let head = case.arguments.first().map_or(case.command.span.end, |first| first.span.start);
+    let command = if tool == case.tool {
+        format!("{} {rest}", case.typed(case.command.span.start..head).trim_end())
+    } else {
+        command
+    };
+    let is_same_job = is_same_tool && words[1] == case.subcommand() && tool != "python";
+    let action = if (replaces || is_same_job) && !case.words.is_empty() {
+        case.splice(case.command.span.clone(), &command)
+    } else {
+        case.prepared_by(command)
+    };
+    let cause = case
+        .output
+        .lines_with(&["error", "fatal"])
+        .next()
+        .or_else(|| case.failure.output.lines().find(|it| !it.trim().is_empty()))?;
+    remedy(format!("The output advises a command. It says: {}", crate::text::shorten(cause.trim(), 160)), action)
+}
+
+/// The words of a piece of output, unless a shell would see more in it than words.
+fn plain_words(text: &str) -> Option<Vec<String>> {
+    let line = Line::parse(text);
+    let [command] = &line.commands[..] else { return None };
+    let is_plain = !line.branches && !line.unclosed_quote && !text.contains(['<', '>', ';']);
+    let words = command.words.iter().map(|word| (!word.expands).then(|| word.text.clone()));
+    words.collect::<Option<Vec<_>>>().filter(|words| is_plain && !words.is_empty())
+}

@@ -1,0 +1,173 @@
+//! git failures whose remedy depends on the repository's branches, remotes and files.
+
+use git2::Repository;
+
+use super::{Case, paths, remedy};
+use crate::repair::shell::{Word, quote};
+use crate::repair::spelling::{closest, completion, only};
+use crate::repair::{Remedy, among};
+
+/// A branch, tag, remote or path that git does not know.
+pub fn unknown_name(case: &Case) -> Option<Remedy> {
+    (case.tool == "git").then_some(())?;
+    if let Some(name) =
+        case.output.capture(&["'{name}' does not appear to be a git repository", "No such remote{}'{name}'"])
+    {
+        return unknown_remote(case, case.argument(name)?);
+    }
+    if let Some(name) = case.output.capture(&["'{name}' is not a valid branch name"]).filter(|name| name.contains(' '))
+    {
+        let action = case.splice(case.argument(name)?.span.clone(), &quote(&name.replace(' ', "-")));
+        return remedy("A branch's name cannot hold spaces.", action);
+    }
+    if let Some(name) = case.output.capture(&["cannot delete branch '{name}'"]) {
+        let trunk = branches(case).into_iter().find(|branch| among("main master", branch) && branch != name)?;
+        let action = case.preceded_by(&format!("git switch {trunk}"));
+        return remedy(format!("You are on {name}."), action).filter(|_| current_branch(case).as_deref() == Some(name));
+    }
+    let name = case.output.capture(&[
+        "pathspec '{name}' did not match",
+        "invalid reference: {name}",
+        "src refspec {name} does not match",
+        "couldn't find remote ref {name}",
+        "merge: {name} - not something we can merge",
+        "invalid upstream '{name}'",
+        "ambiguous argument '{name}'",
+        "bad revision '{name}'",
+        "branch '{name}' not found",
+        "not a valid object name: '{name}'",
+        "fatal: '{name}' is not a commit",
+    ])?;
+    let word = case.argument(name)?;
+    let subcommand = case.subcommand();
+    if case.path(name).exists() && among("commit stash", subcommand) {
+        return remedy(
+            format!("git does not track {name} yet."),
+            case.preceded_by(&format!("git add -- {}", quote(name))),
+        );
+    }
+    // A guess must not decide what gets deleted.
+    let deletes = case.arguments.iter().any(|word| among("-d -D --delete", &word.text));
+    if deletes || among("rm restore clean", subcommand) {
+        return None;
+    }
+    if among("add commit stash mv", subcommand) {
+        return case.correct(word, &paths::meant_path(case, name, false)?);
+    }
+    let mut names = branches(case);
+    names.retain(|other| other != name);
+    let trunks = [("master", "main"), ("main", "master")];
+    let other_trunk = trunks.iter().find(|(typed, _)| name.split(['/', '.', '~', '^']).any(|part| part == *typed));
+    if let Some((typed, meant)) =
+        other_trunk.filter(|(_, meant)| names.is_empty() || names.iter().any(|it| it == meant))
+        && (!names.is_empty() || repository(case).is_none())
+    {
+        let action = case.splice(word.span.clone(), &quote(&name.replacen(typed, meant, 1)));
+        return remedy(format!("The main branch here is {meant}, not {typed}."), action);
+    }
+    let by_last_part =
+        || only(names.iter().filter(|it| it.ends_with(&format!("/{name}")) && !it.starts_with("origin/")));
+    if let Some(meant) = closest(name, &names).or_else(|| completion(name, &names)).or_else(by_last_part) {
+        return case.correct(word, meant);
+    }
+    let is_new_branch = case.subcommand_words().len() == 2 && !name.contains('.') && !case.path(name).exists();
+    let flag = match subcommand {
+        "checkout" if is_new_branch => "-b ",
+        "switch" if is_new_branch => "-c ",
+        "diff" | "log" | "show" => return case.correct(word, &paths::meant_path(case, name, false)?),
+        _ => return None,
+    };
+    remedy(format!("There is no branch {name}; this creates it."), case.splice(word.span.start..word.span.start, flag))
+}
+
+fn unknown_remote(case: &Case, word: &Word) -> Option<Remedy> {
+    if let Some(meant) = closest(&word.text, remotes(case)) {
+        return case.correct(word, &meant);
+    }
+    if let Some(set_url) = case.argument("set-url") {
+        return remedy(format!("There is no remote {} yet.", word.text), case.splice(set_url.span.clone(), "add"));
+    }
+    if let Some((remote, branch)) =
+        word.text.split_once('/').filter(|(remote, _)| remotes(case).iter().any(|it| it == remote))
+    {
+        let action = case.splice(word.span.clone(), &format!("{} {}", quote(remote), quote(branch)));
+        return remedy("The remote and the branch are two arguments.", action);
+    }
+    let action = case.splice(word.span.start..word.span.start, &format!("{} ", quote(&main_remote(case)?)));
+    remedy("The remote comes before the branch.", action).filter(|_| branches(case).contains(&word.text))
+}
+
+/// `git commit -m fix the bug`, and `git commit "fix the bug"`.
+pub fn unquoted_message(case: &Case) -> Option<Remedy> {
+    let is_refused = case.output.says(&["did not match any file", "with -a does not make sense"]);
+    (case.tool == "git" && case.subcommand() == "commit" && is_refused).then_some(())?;
+    let is_message_flag = |word: &Word| among("-m -am --message", &word.text);
+    let Some(flag) = case.arguments.iter().position(is_message_flag) else {
+        let message = case.arguments.iter().find(|word| word.text.contains(' '))?;
+        return remedy("The message needs -m.", case.splice(message.span.start..message.span.start, "-m "));
+    };
+    let words: Vec<&Word> = case.arguments[flag + 1..].iter().take_while(|word| !word.text.starts_with('-')).collect();
+    let (first, last) = (words.first()?, words.last()?);
+    let is_bare = case.typed(first.span.clone()) == first.text && words.len() > 1;
+    let message = words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ");
+    remedy("The message needs quotes.", case.splice(first.span.start..last.span.end, &quote(&message)))
+        .filter(|_| is_bare)
+}
+
+pub fn no_upstream(case: &Case) -> Option<Remedy> {
+    let branch =
+        case.output.capture(&["The current branch {name} has no upstream branch"]).filter(|it| !it.starts_with('-'))?;
+    let (push, rest) = case.subcommand_words().split_first().filter(|_| case.subcommand() == "push")?;
+    let remote = case.output.capture(&["git push --set-upstream {name} "]).filter(|it| !it.starts_with('-'))?;
+    let kept = rest.iter().filter(|word| word.text != remote && !among("-u --set-upstream", &word.text));
+    let options: String = kept.map(|word| format!(" {}", case.typed(word.span.clone()))).collect();
+    let arguments = format!("{options} --set-upstream {} {}", quote(remote), quote(branch));
+    let action = case.splice(push.span.end..rest.last().unwrap_or(push).span.end, &arguments);
+    remedy(format!("{branch} is not on {remote} yet."), action)
+}
+
+pub fn no_tracking(case: &Case) -> Option<Remedy> {
+    (case.tool == "git" && case.output.says(&["there is no tracking information"])).then_some(())?;
+    let advised = || case.output.capture(&["--set-upstream-to={}/<branch> {name}"]).map(str::to_owned);
+    let branch = advised().or_else(|| current_branch(case))?;
+    let remote = main_remote(case).or_else(|| case.output.capture(&["--set-upstream-to={name}/"]).map(str::to_owned));
+    let upstream = format!("{}/{branch}", remote.filter(|remote| !remote.starts_with('<'))?);
+    let step = format!("git branch {} {}", quote(&format!("--set-upstream-to={upstream}")), quote(&branch));
+    remedy(format!("{branch} does not track {upstream} yet."), case.preceded_by(&step))
+        .filter(|_| !branch.starts_with('-'))
+}
+
+fn repository(case: &Case) -> Option<Repository> {
+    let elsewhere = case.arguments.first().filter(|word| word.text == "-C").and(case.arguments.get(1));
+    Repository::discover(case.path(elsewhere.map_or(".", |word| &word.text))).ok()
+}
+
+pub fn current_branch(case: &Case) -> Option<String> {
+    let repository = repository(case)?;
+    let head = repository.head().ok().filter(|head| head.is_branch())?;
+    head.shorthand().ok().map(str::to_owned)
+}
+
+pub fn main_remote(case: &Case) -> Option<String> {
+    remotes(case).into_iter().min_by_key(|remote| remote != "origin")
+}
+
+fn remotes(case: &Case) -> Vec<String> {
+    let names = repository(case).and_then(|repository| repository.remotes().ok());
+    names.iter().flat_map(|names| names.iter_bytes()).map(|name| String::from_utf8_lossy(name).into_owned()).collect()
+}
+
+/// Branches and tags; a remote's branch both with the remote's name and without.
+fn branches(case: &Case) -> Vec<String> {
+    let Some(repository) = repository(case) else { return Vec::new() };
+    let mut names = Vec::new();
+    for reference in repository.references().into_iter().flatten().flatten() {
+        let name = String::from_utf8_lossy(reference.shorthand_bytes()).into_owned();
+        names.extend(name.split_once('/').filter(|_| reference.is_remote()).map(|(_, branch)| branch.to_owned()));
+        names.push(name);
+    }
+    names.retain(|name| !name.starts_with('-'));
+    names.sort();
+    names.dedup();
+    names
+}

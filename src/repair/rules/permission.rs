@@ -1,0 +1,93 @@
+//! A missing execute bit, and commands that need root.
+
+use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
+
+use super::case::requote;
+use super::known::look_up;
+use super::pattern::mentions;
+use super::{Case, remedy};
+use crate::repair::shell::quote;
+use crate::repair::{Action, Remedy, among};
+
+const INTERPRETERS: &str = "py=python3 js=node mjs=node cjs=node rb=ruby";
+
+pub fn not_executable(case: &Case) -> Option<Remedy> {
+    let complaints = || case.output.lines_with(&["permission denied", "not an executable file", "is a directory"]);
+    let program = case.program();
+    if program.contains('/') && complaints().any(|line| mentions(line, program.trim_start_matches('~'))) {
+        let found = case.path(program).metadata().ok();
+        if found.as_ref().is_some_and(|found| found.is_dir()) {
+            let start = case.words[0].span.start;
+            return remedy(format!("{program} is a folder."), case.splice(start..start, "cd "));
+        }
+        if found.is_none_or(|found| found.permissions().mode() & 0o111 == 0) {
+            let chmod = || case.preceded_by(&format!("chmod +x {}", requote(&case.words[0], program)));
+            return remedy(
+                format!("{program} is not executable."),
+                way_to_run(case, program, false).unwrap_or_else(chmod),
+            );
+        }
+    }
+    // A script that the command started, as from package.json or a Makefile.
+    let started = complaints().filter(|line| line.contains("sh: ") || line.starts_with("make"));
+    let script = started.filter_map(|line| line.rsplit(": ").nth(1)).find(|script| {
+        let lacks_bit =
+            case.path(script).metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 == 0);
+        script.starts_with("./") && lacks_bit && !case.command.writes.iter().any(|file| file.text == *script)
+    })?;
+    remedy(format!("{script} is not executable."), case.prepared_by(format!("chmod +x {}", quote(script))))
+}
+
+/// The line with its program replaced by a way to run the file, if that is a program.
+pub fn way_to_run(case: &Case, file: &str, is_executable: bool) -> Option<Action> {
+    let mut start = [0; 2];
+    std::fs::File::open(case.path(file)).ok()?.read_exact(&mut start).ok()?;
+    let extension = file.rsplit('.').next().unwrap_or_default();
+    let word = &case.words[0];
+    let typed = requote(word, file);
+    if let Some(interpreter) = look_up(INTERPRETERS, extension).filter(|_| &start != b"#!") {
+        return Some(case.splice(word.span.clone(), &format!("{interpreter} {typed}")));
+    }
+    if is_executable {
+        return Some(case.splice(word.span.clone(), &typed));
+    }
+    let before = case.typed(case.command.pipeline..word.span.start);
+    let action = case.splice(case.command.pipeline..word.span.end, &format!("chmod +x {typed} && {before}{typed}"));
+    (&start == b"#!" || &start == b"\x7fE" || extension == "sh").then_some(action)
+}
+
+pub fn needs_root(case: &Case) -> Option<Remedy> {
+    const ASKS: &[&str] = &[
+        "are you root",
+        "must be root",
+        "need to be root",
+        "be run as root",
+        "requires root",
+        "root privileges",
+        "superuser privilege",
+        "must be superuser",
+        "only root can",
+        "unless you are root",
+        "interactive authentication required",
+    ];
+    // A project's own code, or a package's install script, does not get root because some file was closed to it.
+    const SYSTEM_TOOLS: &str = "apt apt-get dpkg dnf yum pacman apk snap systemctl service mount umount docker cat ls cp \
+        mv rm rmdir mkdir touch ln tee chmod chown chgrp head tail less grep sed tar install dmesg sysctl useradd usermod";
+    let is_denied = case.output.says(&["permission denied", "operation not permitted"]);
+    let span = case.command.span.clone();
+    if case.words.is_empty()
+        || case.command.words[0].text == "sudo"
+        || among("npm pnpm yarn bun npx pip brew", case.tool)
+    {
+        return None;
+    }
+    let is_closed = |file: &str| case.output.lines_with(&["permission denied"]).any(|line| mentions(line, file));
+    if among("echo printf cat", case.tool) && case.command.writes.iter().any(|file| is_closed(&file.text)) {
+        let action = case.splice(span.clone(), &format!("sudo sh -c {}", quote(case.typed(span))));
+        return remedy("Writing that file needs root, and the shell opens it before sudo would run.", action);
+    }
+    let is_asked = case.output.says(ASKS) && !case.output.says(&["not be run as root"]) && !among("cd echo", case.tool);
+    (is_asked || is_denied && among(SYSTEM_TOOLS, case.tool)).then_some(())?;
+    remedy("This needs root.", case.splice(span.start..span.start, "sudo "))
+}

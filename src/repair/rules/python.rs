@@ -1,0 +1,200 @@
+//! Missing Python modules and programs, installed where the command will look for them.
+
+use std::path::{Path, PathBuf};
+
+use super::known::{self, look_up};
+use super::{Case, no_remedy, remedy};
+use crate::repair::project::{self, find_upwards, is_installed, typed_from};
+use crate::repair::shell::{quote, tool_name};
+use crate::repair::spelling::slip_cost;
+use crate::repair::{Remedy, among};
+
+pub fn missing_module(case: &Case) -> Option<Remedy> {
+    let module = case.output.capture(&["No module named '{name}'", "No module named {name}"])?;
+    let is_name =
+        |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    module.split('.').all(is_name).then_some(())?;
+    let top = module.split('.').next()?;
+    let renamed = look_up(known::PYTHON_PACKAGES, module);
+    let is_ours = |path: PathBuf| {
+        let holds_python = || project::entries(&path).iter().any(|name| name.ends_with(".py"));
+        path.ends_with(format!("{top}.py")) || path.ends_with(top) && holds_python()
+    };
+    if project::sources(&project::root(&case.folder)).any(is_ours) || among(known::LOCAL_NAMES, top) || top == "config"
+    {
+        return no_remedy(format!("{module} looks like the project's own code, which is not on Python's import path."));
+    }
+    if module == "pip" {
+        return remedy("This Python has no pip.", case.prepared_by(format!("{} -m ensurepip", interpreter(case))));
+    }
+    let familiar =
+        known::POPULAR_PYTHON.split_ascii_whitespace().chain(known::PYTHON_STANDARD.split_ascii_whitespace());
+    let package = match (renamed, misspelling_of(top, familiar)) {
+        (Some(package), _) => package.to_owned(),
+        _ if among(known::PYTHON_STANDARD, top) || top.starts_with('_') => {
+            return no_remedy(format!(
+                "{module} belongs to some versions or builds of Python itself; pip cannot add it."
+            ));
+        }
+        (_, Some(meant)) => {
+            let typed = case.argument(module).and_then(|word| case.correct(word, &module.replacen(top, meant, 1)));
+            return typed.or_else(|| no_remedy(format!("The import of {top} looks like a slip for {meant}.")));
+        }
+        _ if module != top => return no_remedy(format!("{top} is installed, but this version has no {module}.")),
+        _ if among("google azure", top) => {
+            return no_remedy(format!("Many packages share the name {top}; see the import."));
+        }
+        _ => top.replace('_', "-"),
+    };
+    if let Some(environment) = unused_environment(case).filter(|_| tool_name(case.program()) == "python") {
+        let python = quote(&typed_from(&case.folder, &environment.join("bin/python")));
+        let word = case.words[0].span.clone();
+        if has_module(&environment, top) {
+            return remedy(
+                format!("{top} is in the project's environment, which is not active."),
+                case.splice(word, &python),
+            );
+        }
+        let before = case.typed(case.command.pipeline..word.start);
+        let steps = format!("{} && {before}{python}", install(case, &package, Some(&environment)));
+        let action = case.splice(case.command.pipeline..word.end, &steps);
+        return remedy(format!("{package} is not installed, and the project's environment is not active."), action);
+    }
+    let explanation = if renamed.is_some() {
+        format!("{module} comes with {package}, which is not installed.")
+    } else {
+        format!("{top} is not installed.")
+    };
+    remedy(explanation, case.prepared_by(install(case, &package, None)))
+}
+
+/// `pip install cv2`, or a requirements file without `-r`.
+pub fn missing_distribution(case: &Case) -> Option<Remedy> {
+    let name = case.output.capture(&["No matching distribution found for {name}", "Invalid requirement: '{name}'"]);
+    let word =
+        case.argument(name.or(case.output.says(&["'sklearn' pypi package is deprecated"]).then_some("sklearn"))?)?;
+    let name = word.text.as_str();
+    if name.ends_with(".txt") {
+        return remedy("A requirements file needs -r.", case.splice(word.span.start..word.span.start, "-r "));
+    }
+    if let Some(package) = look_up(known::PYTHON_PACKAGES, name) {
+        return remedy(format!("{name} comes with {package}."), case.splice(word.span.clone(), package));
+    }
+    if among(known::PYTHON_STANDARD, name) {
+        return no_remedy(format!("{name} is part of Python itself."));
+    }
+    case.correct(word, misspelling_of(name, known::POPULAR_PYTHON.split_ascii_whitespace())?)
+}
+
+/// pip refuses to touch the system's Python.
+pub fn no_environment(case: &Case) -> Option<Remedy> {
+    let is_refused = case.output.says(&["externally-managed-environment", "could not find an activated virtualenv"]);
+    (is_refused && case.tool == "pip").then_some(())?;
+    let existing = project::virtual_environment(&case.folder).map(|path| typed_from(&case.folder, &path));
+    let pip = format!("{}/bin/python -m pip ", quote(existing.as_deref().unwrap_or(".venv")));
+    let steps = if existing.is_some() { pip } else { format!("python3 -m venv .venv && {pip}") };
+    let action = case.splice(case.command.span.start..case.arguments.first()?.span.start, &steps);
+    remedy("This Python belongs to the system, so packages go in a virtual environment.", action)
+}
+
+pub fn program_in_environment(case: &Case, name: &str) -> Option<Remedy> {
+    let program = project::virtual_environment(&case.folder)?.join("bin").join(name);
+    let action = case.splice(case.words[0].span.clone(), &quote(&typed_from(&case.folder, &program)));
+    remedy(format!("{name} is in the project's environment, which is not active."), action).filter(|_| program.exists())
+}
+
+pub fn install_program(case: &Case, name: &str) -> Option<Remedy> {
+    let package = look_up(known::PYTHON_PROGRAMS, name)?;
+    let environment = unused_environment(case);
+    let step = install(case, package, environment.as_deref());
+    let action = match environment {
+        Some(environment) => {
+            let program = quote(&typed_from(&case.folder, &environment.join("bin").join(name)));
+            case.splice(case.words[0].span.clone(), &format!("{step} && {program}"))
+        }
+        None => case.prepared_by(step),
+    };
+    remedy(format!("{name} is not installed."), action)
+}
+
+/// The familiar name that this one is a slip for. Real packages differ by a letter too, as `scapy` and `scipy` do,
+/// so only swapped letters count, or a dropped or doubled one in a long name.
+pub fn misspelling_of<'a>(name: &str, familiar: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let familiar: Vec<&str> = familiar.collect();
+    let is_slip = |meant: &&str| match slip_cost(name, meant) {
+        Some(0..=10) => name.len() > 3,
+        Some(12) => meant.len() > 5,
+        Some(13) => {
+            meant.len() > 4 && name.as_bytes().windows(2).any(|pair| pair[0] == pair[1]) && name.len() > meant.len()
+        }
+        _ => false,
+    };
+    familiar.iter().copied().find(is_slip).filter(|_| !familiar.contains(&name))
+}
+
+fn install(case: &Case, package: &str, environment: Option<&Path>) -> String {
+    let lists = |file: &Path| {
+        let normal = |name: &str| name.to_lowercase().replace('_', "-");
+        let text = crate::files::read_text(file).unwrap_or_default();
+        text.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).any(|name| normal(name) == normal(package))
+    };
+    let uses_project = environment.is_some() || active_environment().is_some();
+    for (tool, lockfile, add, sync) in [
+        ("uv", "uv.lock", "add", "sync"),
+        ("poetry", "poetry.lock", "add", "install"),
+        ("pipenv", "Pipfile", "install", "install"),
+    ] {
+        let lockfile = find_upwards(&case.folder, lockfile);
+        let is_managed = lockfile.is_some() || tool != "uv" || find_upwards(&case.folder, "pyproject.toml").is_some();
+        if case.tool == tool && is_managed || lockfile.is_some() && uses_project {
+            let is_locked = lockfile.is_some_and(|file| lists(&file));
+            return if is_locked { format!("{tool} {sync}") } else { format!("{tool} {add} {}", quote(package)) };
+        }
+    }
+    let requirements = case.folder.join("requirements.txt");
+    let wanted = if lists(&requirements) { "-r requirements.txt".to_owned() } else { quote(package) };
+    let python =
+        environment.map_or_else(|| interpreter(case), |it| quote(&typed_from(&case.folder, &it.join("bin/python"))));
+    // uv makes environments without pip.
+    let environment = environment.map(Path::to_owned).or_else(active_environment);
+    let is_from_uv = environment
+        .is_some_and(|it| crate::files::read_text(&it.join("pyvenv.cfg")).is_ok_and(|it| it.contains("\nuv =")));
+    if is_from_uv || case.tool == "uv" {
+        format!("uv pip install {wanted}")
+    } else {
+        format!("{python} -m pip install {wanted}")
+    }
+}
+
+/// The Python that the command ran on, as shell text.
+fn interpreter(case: &Case) -> String {
+    let program = case.program();
+    let beside = Path::new(program).with_file_name("python");
+    if tool_name(program) == "python" {
+        case.typed(case.words[0].span.clone()).to_owned()
+    } else if program.contains("bin/") && case.folder.join(&beside).exists() {
+        quote(&beside.to_string_lossy())
+    } else if active_environment().is_some() || !is_installed("python3") {
+        "python".to_owned()
+    } else {
+        "python3".to_owned()
+    }
+}
+
+fn active_environment() -> Option<PathBuf> {
+    std::env::var_os("VIRTUAL_ENV").filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
+/// The project's environment, if the command did not run in it or in another that the user chose.
+fn unused_environment(case: &Case) -> Option<PathBuf> {
+    let is_conda = std::env::var("CONDA_DEFAULT_ENV").is_ok_and(|name| name != "base");
+    let is_chosen = active_environment().is_some() || is_conda || case.program().contains('/');
+    project::virtual_environment(&case.folder).filter(|_| !is_chosen)
+}
+
+fn has_module(environment: &Path, module: &str) -> bool {
+    project::entries(&environment.join("lib")).iter().any(|version| {
+        let place = environment.join("lib").join(version).join("site-packages").join(module);
+        place.exists() || place.with_extension("py").exists()
+    })
+}

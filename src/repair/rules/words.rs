@@ -1,0 +1,134 @@
+//! Mistyped subcommands, options and targets, where the tool offers no correction itself.
+
+use std::time::Duration;
+
+use super::known::{self, look_up};
+use super::pattern::mentions;
+use super::{Case, remedy};
+use crate::process::{Environment, Job};
+use crate::repair::shell::{Word, quote};
+use crate::repair::spelling::{closest, completion};
+use crate::repair::{Remedy, among};
+
+const COMPLAINTS: &[&str] = &[
+    "unknown",
+    "unrecognized",
+    "unrecognised",
+    "invalid",
+    "illegal",
+    "unexpected",
+    "no such",
+    "bad option",
+    "is not a",
+    "not defined",
+    "not supported",
+];
+
+pub fn unknown_option(case: &Case) -> Option<Remedy> {
+    let is_about_options =
+        |line: &&str| ["option", "flag", "argument", "switch"].iter().any(|it| line.to_lowercase().contains(it));
+    let complaints: Vec<&str> = case.output.lines_with(COMPLAINTS).filter(is_about_options).collect();
+    let options = || case.arguments.iter().filter(|word| word.text.starts_with('-') && word.text.len() > 3);
+    if complaints.is_empty() || options().next().is_none() {
+        return None;
+    }
+    let help = format!("{}\n{}", usage_lines(case, &complaints), help(case, true));
+    // git writes `--[no-]short` for both forms.
+    let help = format!("{} {}", help.replace("[no-]", ""), help.replace("[no-]", "no-"));
+    let listed = tokens(&help).filter(|token| token.starts_with("--"));
+    let valid: Vec<&str> = listed.chain(known::COMMON_OPTIONS.split_ascii_whitespace()).collect();
+    options().find_map(|word| {
+        let (name, value) = word.text.split_at(word.text.find('=').unwrap_or(word.text.len()));
+        let long = format!("--{}", name.trim_start_matches('-'));
+        let is_named = complaints.iter().any(|line| mentions(line, name) || mentions(line, &long[2..]));
+        // With one dash, a tool reads the word as letters and complains of the first that it does not know.
+        if name != long && valid.contains(&long.as_str()) {
+            return remedy(format!("{long} takes two dashes."), case.splice(word.span.start..word.span.start, "-"));
+        }
+        (is_named && !valid.contains(&name)).then_some(())?;
+        case.correct(word, &format!("{}{value}", closest(&long, &valid)?))
+    })
+}
+
+pub fn unknown_subcommand(case: &Case) -> Option<Remedy> {
+    let is_about_commands = |line: &&str| {
+        ["command", "operation", "choice", "verb", "token", "value"].iter().any(|it| line.to_lowercase().contains(it))
+    };
+    let complaints: Vec<&str> = case.output.lines_with(COMPLAINTS).filter(is_about_commands).collect();
+    let is_only_usage = complaints.is_empty() && case.failure.output.to_lowercase().trim_start().starts_with("usage:");
+    let is_blamed = |word: &&Word| complaints.iter().any(|line| mentions(line, &word.text)) || is_only_usage;
+    let mut path = case.tool.to_owned();
+    for (depth, word) in case.subcommand_words().iter().filter(|word| !word.text.starts_with('-')).take(3).enumerate() {
+        let own = known::subcommands(&path);
+        path = format!("{path} {}", word.text);
+        if among(own, &word.text) || !is_blamed(&word) {
+            continue;
+        }
+        if let Some(meant) = look_up(known::SYNONYMS, &format!("{}:{}", case.tool, word.text)).filter(|_| depth == 0) {
+            return remedy(format!("{} calls that {meant}.", case.tool), case.splice(word.span.clone(), meant));
+        }
+        let choices = complaints.iter().filter_map(|line| Some(line.split_once("choose from")?.1)).collect::<String>();
+        let usage = usage_lines(case, &complaints) + &choices;
+        let known = || own.split_ascii_whitespace().chain(tokens(&usage)).filter(|token| !token.starts_with('-'));
+        if known().any(|token| token == word.text) {
+            continue;
+        }
+        let meant = closest(&word.text, known()).map(str::to_owned).or_else(|| {
+            let help = help(case, depth > 0);
+            let listed =
+                help.lines().filter(|line| line.starts_with([' ', '\t'])).filter_map(|line| tokens(line).next());
+            closest(&word.text, listed.filter(|token| !token.starts_with('-'))).map(str::to_owned)
+        });
+        if let Some(meant) = meant {
+            return case.correct(word, &meant);
+        }
+    }
+    None
+}
+
+pub fn make_target(case: &Case) -> Option<Remedy> {
+    let word =
+        case.argument(case.output.capture(&["No rule to make target '{name}'", "No rule to make target `{name}'"])?)?;
+    let read = |name: &&str| crate::files::read_text(&case.path(name)).ok();
+    let makefile = ["GNUmakefile", "makefile", "Makefile"].iter().find_map(read)?;
+    let rules = makefile.lines().filter(|line| line.starts_with(char::is_alphanumeric) && !line.contains('='));
+    let targets: Vec<&str> =
+        rules.filter_map(|line| line.split_once(':')).flat_map(|(names, _)| names.split(' ')).collect();
+    let meant = closest(&word.text, &targets).or_else(|| completion(&word.text, &targets))?;
+    remedy(format!("The Makefile has a target called {meant}."), case.splice(word.span.clone(), &quote(meant)))
+}
+
+/// The output without its complaints, if it shows how the tool is used.
+fn usage_lines(case: &Case, complaints: &[&str]) -> String {
+    let lines = case.output.lines().map(|(line, _)| line).filter(|line| !complaints.contains(line));
+    if case.output.says(&["usage", "commands", "options"]) {
+        lines.collect::<Vec<_>>().join("\n")
+    } else {
+        String::new()
+    }
+}
+
+fn tokens(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_ascii_alphanumeric() && !"-_".contains(c)).filter(|token| token.len() > 1)
+}
+
+/// The tool's help. A script may ignore `--help` and do its work, so only one that offers it is asked.
+fn help(case: &Case, of_subcommand: bool) -> String {
+    let is_offered = case.output.says(&["--help"]) || among("git node python pip npm pnpm yarn", case.tool);
+    if !is_offered || case.failure.exit_code.is_none() {
+        return String::new();
+    }
+    let tool = &case.words[..case.words.len() - case.arguments.len()];
+    let subcommand = case.subcommand();
+    let has_subcommands =
+        among(known::subcommands(case.tool), subcommand) || case.output.says(&[&format!("{subcommand} --help")]);
+    let subcommand = Some(subcommand).filter(|name| of_subcommand && has_subcommands && !name.is_empty());
+    // For git, `--help` opens the manual.
+    let argv = tool.iter().map(|word| word.text.as_str()).chain(subcommand).chain([if case.tool == "git" {
+        "-h"
+    } else {
+        "--help"
+    }]);
+    let job = Job::new(argv, &case.folder).environment(Environment::Inherit).timeout(Duration::from_secs(3));
+    job.merge_output().run().map(|finished| finished.stdout).unwrap_or_default()
+}

@@ -1,0 +1,92 @@
+//! Runs command lines as the user's shell would.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::shell::{Line, is_assignment, quote, tool_name};
+use super::{among, hook};
+use crate::process::{Environment, Finished, Job, parse_timeout};
+
+pub const BUILTINS: &str = "cd pushd popd export unset source . alias set echo printf pwd test exit history type time \
+    kill command exec eval read umask ulimit wait jobs";
+
+/// Those whose effect is on the shell itself.
+const STATEFUL: &str = "cd pushd export unset source . alias";
+
+/// An install takes longer than the command that it repairs.
+const STEP_TIMEOUT: Duration = Duration::from_secs(600);
+const NO_TIMEOUT: Duration = Duration::from_secs(1 << 32);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// The failed command, to see how it fails or that it no longer does.
+    Rerun,
+    /// A step that prepares for it.
+    Step,
+    /// The corrected command, which is the user's own work.
+    Correction,
+}
+
+pub struct Runner {
+    pub folder: PathBuf,
+    shell: PathBuf,
+    timeout: Option<Duration>,
+    /// Somebody is watching, and can press Ctrl-C.
+    is_attended: bool,
+}
+
+impl Runner {
+    pub fn new(folder: PathBuf, shell: Option<PathBuf>, is_attended: bool) -> Result<Runner> {
+        let timeout = std::env::var("FIX_RERUN_TIMEOUT").ok().filter(|text| !text.is_empty());
+        let timeout = timeout.map(|text| parse_timeout("FIX_RERUN_TIMEOUT", &text)).transpose()?;
+        let shell = shell.or_else(|| which::which("bash").ok()).unwrap_or("/bin/sh".into());
+        Ok(Runner { folder, shell, timeout, is_attended })
+    }
+
+    /// All that it printed is in the result's `stdout`.
+    pub(super) fn run(&self, line: &str, purpose: Purpose, mut echo: impl FnMut(&[u8])) -> Result<Finished> {
+        let is_handed_over = purpose == Purpose::Correction && self.is_attended;
+        let timeout = match purpose {
+            Purpose::Step => self.timeout.unwrap_or_default().max(STEP_TIMEOUT),
+            _ => self.timeout.unwrap_or(if is_handed_over { NO_TIMEOUT } else { Duration::from_secs(60) }),
+        };
+        let mut run = |argv: Vec<String>| {
+            let job = Job::new(argv, &self.folder).environment(Environment::Inherit).timeout(timeout);
+            // The rules read English.
+            let job =
+                hook::VARIABLES.iter().fold(job, Job::env_remove).env("LANGUAGE", "en").merge_output().foreground();
+            if is_handed_over { job.pass_stdout() } else { job }.run_echoing(&mut echo)
+        };
+        // Starting a shell costs as much as all the rest. If the program will not start, the shell words why.
+        if let Some(finished) = plain_argv(line).and_then(|argv| run(argv).ok()) {
+            return Ok(finished);
+        }
+        let shell = self.shell.to_string_lossy();
+        let no_config = (tool_name(&shell) == "fish").then_some("--no-config");
+        run([&*shell].into_iter().chain(no_config).chain(["-c", line]).map(str::to_owned).collect())
+    }
+}
+
+/// The line as a program and its arguments, if a shell would add nothing.
+fn plain_argv(line: &str) -> Option<Vec<String>> {
+    let parsed = Line::parse(line);
+    let [command] = &parsed.commands[..] else { return None };
+    let program = &command.words.first()?.text;
+    let is_plain = !parsed.branches && !parsed.unclosed_quote && !line.contains(['<', '>', '\\']);
+    let argv = command.words.iter().map(|word| (!word.expands).then(|| word.text.clone()));
+    argv.collect::<Option<_>>().filter(|_| is_plain && !among(BUILTINS, program) && !is_assignment(program))
+}
+
+/// The parts of a line that change the shell itself, to be done again in the user's own.
+pub fn shell_effects(line: &str, folder: &Path) -> Vec<String> {
+    let parsed = Line::parse(line);
+    let commands = parsed.commands.iter().filter(|_| !parsed.branches && parsed.substitutions.is_empty());
+    let stateful = commands.filter(|command| command.words.first().is_some_and(|word| among(STATEFUL, &word.text)));
+    let mut effects: Vec<String> = stateful.map(|command| line[command.span.clone()].to_owned()).collect();
+    if !effects.is_empty() && std::env::current_dir().ok() != folder.canonicalize().ok() {
+        effects.insert(0, format!("cd {}", quote(&folder.to_string_lossy())));
+    }
+    effects
+}

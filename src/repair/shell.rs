@@ -1,0 +1,214 @@
+//! Reads a command line far enough to judge and edit it, in the syntax that bash, zsh and fish share.
+
+use std::ops::Range;
+
+#[derive(Clone, Debug, Default)]
+pub struct Word {
+    /// Without quotes; expansions are left as written.
+    pub text: String,
+    pub span: Range<usize>,
+    /// The shell would expand something in it.
+    pub expands: bool,
+}
+
+/// One program with its arguments.
+#[derive(Clone, Debug, Default)]
+pub struct Simple {
+    pub words: Vec<Word>,
+    /// The files after `>` and `>>`.
+    pub writes: Vec<Word>,
+    /// The files or text after `<` and `<<<`.
+    pub reads: Vec<Word>,
+    pub span: Range<usize>,
+    /// Where the pipeline that it belongs to starts.
+    pub pipeline: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct Line {
+    pub commands: Vec<Simple>,
+    /// The insides of `$(…)` and backticks.
+    pub substitutions: Vec<String>,
+    /// It has parentheses, a pipe, `||` or `&`, so not all its commands run in the shell itself, in order.
+    pub branches: bool,
+    pub unclosed_quote: bool,
+}
+
+impl Simple {
+    pub fn is_piped_into(&self) -> bool {
+        self.pipeline != self.span.start
+    }
+}
+
+impl Line {
+    pub fn parse(text: &str) -> Line {
+        let mut line = Line::default();
+        let mut command: Option<Simple> = None;
+        let mut pipeline = None;
+        let mut redirect = None;
+        let mut at = 0;
+        while let Some(next) = text[at..].chars().next() {
+            let rest = &text[at..];
+            let operator = rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == '&');
+            if matches!(next, ' ' | '\t' | '\r') {
+                at += 1;
+            } else if rest.starts_with("\\\n") {
+                at += 2;
+            } else if next == '#' {
+                at += rest.find('\n').unwrap_or(rest.len());
+            } else if operator.starts_with(['<', '>']) && !rest.starts_with("&&") {
+                let after = operator.trim_start_matches(['<', '>']);
+                redirect = Some((operator.starts_with('>'), after.starts_with('&')));
+                at = text.len() - after.strip_prefix(['&', '|']).unwrap_or(after).len();
+            } else if "\n;&|()".contains(next) {
+                let is_double = rest.starts_with("&&") || rest.starts_with("||");
+                line.branches |= !rest.starts_with("&&") && !matches!(next, '\n' | ';');
+                if let Some(ended) = command.take() {
+                    pipeline = (next == '|' && !is_double).then_some(ended.pipeline);
+                    line.commands.push(ended);
+                }
+                redirect = None;
+                at += 1 + usize::from(is_double);
+            } else {
+                let word = line.read_word(text, at);
+                let start = || Simple { span: at..at, pipeline: pipeline.unwrap_or(at), ..Simple::default() };
+                let command = command.get_or_insert_with(start);
+                at = word.span.end;
+                command.span.end = at;
+                match redirect.take() {
+                    None => command.words.push(word),
+                    Some((true, false)) => command.writes.push(word),
+                    Some((false, false)) => command.reads.push(word),
+                    Some((_, true)) => {}
+                }
+            }
+        }
+        line.commands.extend(command);
+        line
+    }
+
+    fn read_word(&mut self, text: &str, start: usize) -> Word {
+        let mut word = Word::default();
+        let mut quote = None;
+        let mut at = start;
+        while let Some(next) = text[at..].chars().next() {
+            let rest = &text[at..];
+            let mut length = next.len_utf8();
+            match (quote, next) {
+                (None, ' ' | '\t' | '\r' | '\n' | ';' | '&' | '|' | '(' | ')' | '<' | '>') => break,
+                (Some(open), _) if open == next => quote = None,
+                (Some('\''), _) => word.text.push(next),
+                (None, '\'' | '"') => quote = Some(next),
+                (_, '\\') => {
+                    let escaped = rest[1..].chars().next();
+                    length += escaped.map_or(0, char::len_utf8);
+                    if quote.is_some() && !escaped.is_some_and(|c| "$`\"\\\n".contains(c)) {
+                        word.text.push('\\');
+                    }
+                    word.text.extend(escaped.filter(|c| *c != '\n'));
+                }
+                (_, '`' | '$') if next == '`' || rest.starts_with("$(") => {
+                    let (inside, whole) = substitution(rest);
+                    self.substitutions.push(inside.to_owned());
+                    length = whole;
+                    word.text += &rest[..length];
+                    word.expands = true;
+                }
+                _ => {
+                    word.expands |= next == '$' && rest[1..].starts_with(|c: char| !c.is_whitespace());
+                    word.expands |= quote.is_none() && ("*?[{".contains(next) || next == '~' && at == start);
+                    word.text.push(next);
+                }
+            }
+            at += length;
+        }
+        self.unclosed_quote |= quote.is_some();
+        Word { span: start..at, ..word }
+    }
+}
+
+/// The inside of the substitution that the text starts with, and its whole length.
+fn substitution(text: &str) -> (&str, usize) {
+    let mut depth = 0;
+    let mut closes = |(at, c): &(usize, char)| {
+        depth += i32::from(*c == '(') - i32::from(*c == ')');
+        *at > 0 && if text.starts_with('`') { *c == '`' } else { depth == 0 }
+    };
+    let start = if text.starts_with('`') { 1 } else { 2 };
+    match text.char_indices().find(&mut closes) {
+        Some((end, _)) => (&text[start..end], end + 1),
+        None => (&text[start..], text.len()),
+    }
+}
+
+/// Makes any text one argument, in sh, bash, zsh and fish alike.
+pub fn quote(text: &str) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || "_-+./:@,=".contains(c);
+    if !text.is_empty() && text.chars().all(is_plain) && !text.starts_with('=') {
+        return text.to_owned();
+    }
+    // Unlike the others, fish reads a backslash inside single quotes as an escape.
+    let inside = text.chars().map(|c| if matches!(c, '\'' | '\\') { format!("'\\{c}'") } else { c.into() });
+    format!("'{}'", inside.collect::<String>())
+}
+
+pub fn join<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
+    let quote_value = |word: &str| match word.split_once('=') {
+        Some((name, value)) if is_assignment(word) => format!("{name}={}", quote(value)),
+        _ => quote(word),
+    };
+    words.into_iter().map(quote_value).collect::<Vec<_>>().join(" ")
+}
+
+pub fn is_assignment(word: &str) -> bool {
+    let is_name =
+        |name: &str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    word.split_once('=').is_some_and(|(name, _)| is_name(name))
+}
+
+/// The name that a program goes by: `/usr/bin/python3.12` is `python`.
+pub fn tool_name(program: &str) -> &str {
+    let name = program.rsplit('/').next().unwrap_or(program);
+    let bare = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    if ["python", "pip"].contains(&bare) { bare } else { name }
+}
+
+/// The index of the first argument that is neither an option nor an option's value.
+pub fn subcommand_index<T: AsRef<str>>(arguments: &[T]) -> Option<usize> {
+    const TAKE_A_VALUE: &str = "-C -c --git-dir --work-tree --prefix --cwd --dir --filter -F --workspace --context -H \
+        --host -n --namespace --project --directory";
+    let mut index = 0;
+    while let Some(argument) = arguments.get(index).map(AsRef::as_ref) {
+        if !argument.starts_with(['-', '+']) {
+            return Some(index);
+        }
+        index += 1 + usize::from(super::among(TAKE_A_VALUE, argument));
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_is_split_into_commands() {
+        let line = Line::parse("A=1 a 'b c'\\ d 2>&1 >out && e \"$(f (g))\" | h <in # i");
+        let words = |command: &Simple| command.words.iter().map(|word| word.text.clone()).collect::<Vec<_>>().join(",");
+        assert_eq!(line.commands.iter().map(words).collect::<Vec<_>>(), ["A=1,a,b c d", "e,$(f (g))", "h"]);
+        assert_eq!((line.commands[0].writes[0].text.as_str(), line.substitutions[0].as_str()), ("out", "f (g)"));
+        assert_eq!(line.commands.iter().map(Simple::is_piped_into).collect::<Vec<_>>(), [false, false, true]);
+    }
+
+    #[test]
+    fn any_text_parses_and_survives_quoting() {
+        let letters: Vec<char> = "a1 é'\"\\$`(){}<>&|;#*~=\n".chars().collect();
+        let mut random = fastrand::Rng::with_seed(3);
+        for _ in 0..5000 {
+            let text: String = (0..random.usize(..10)).map(|_| letters[random.usize(..letters.len())]).collect();
+            Line::parse(&text);
+            let words = &Line::parse(&quote(&text)).commands[0].words;
+            assert!(words.len() == 1 && words[0].text == text && !words[0].expands, "{text:?}");
+        }
+    }
+}
