@@ -81,7 +81,10 @@ impl Search<'_> {
         if tool.len() > 1 && tool.contains(['$', '`']) {
             return Some("runs a program that is not known until it runs");
         }
-        let hands_on = arguments.iter().take(3).any(|word| among("run exec dlx x -m foreach", word));
+        let hands_on = arguments
+            .iter()
+            .take(3)
+            .any(|word| among("run exec dlx x foreach", word) || tool == "python" && *word == "-m");
         if !(among(WRAPPERS, tool) || among(SHELLS, tool) || hands_on) {
             return self.program(words);
         }

@@ -34,6 +34,7 @@ pub fn unknown_name(case: &Case) -> Option<Remedy> {
         "invalid upstream '{name}'",
         "ambiguous argument '{name}'",
         "bad revision '{name}'",
+        "no such path '{name}'",
         "branch '{name}' not found",
         "not a valid object name: '{name}'",
         "fatal: '{name}' is not a commit",
@@ -48,10 +49,10 @@ pub fn unknown_name(case: &Case) -> Option<Remedy> {
     }
     // A guess must not decide what gets deleted.
     let deletes = case.arguments.iter().any(|word| among("-d -D --delete", &word.text));
-    if deletes || among("rm restore clean", subcommand) {
+    if deletes || among("rm clean", subcommand) {
         return None;
     }
-    if among("add commit stash mv", subcommand) {
+    if among("add commit stash mv restore blame", subcommand) {
         return case.correct(word, &paths::meant_path(case, name, false)?);
     }
     let mut names = branches(case);
@@ -64,6 +65,14 @@ pub fn unknown_name(case: &Case) -> Option<Remedy> {
     {
         let action = case.splice(word.span.clone(), &quote(&name.replacen(typed, meant, 1)));
         return remedy(format!("The main branch here is {meant}, not {typed}."), action);
+    }
+    if let Some((from, to)) = name.split_once("..") {
+        let known = |end: &str| {
+            names.iter().find(|it| *it == end).or_else(|| closest(end, &names)).map_or(end.to_owned(), Clone::clone)
+        };
+        return case
+            .correct(word, &format!("{}..{}", known(from), known(to)))
+            .filter(|_| known(from) != from || known(to) != to);
     }
     let by_last_part =
         || only(names.iter().filter(|it| it.ends_with(&format!("/{name}")) && !it.starts_with("origin/")));

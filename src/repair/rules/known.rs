@@ -102,3 +102,8 @@ pub const SYNONYMS: &str = "pip:remove=uninstall pip:rm=uninstall pip:delete=uni
 pub const COMMON_OPTIONS: &str = "--help --version --verbose --quiet --force --all --global --save-dev --dry-run \
     --recursive --output --watch --release --upgrade --user --amend --message --oneline --graph --cached --staged \
     --stat --patch --continue --abort --rebase --set-upstream --tags --detach --name --build --color --list";
+
+pub const FIND_TESTS: &str = "-name -iname -type -path -size -mtime -newer -maxdepth -mindepth -print -empty -regex";
+
+/// What is run with `python -m`.
+pub const PYTHON_RUNNABLE: &str = "venv pip http.server json.tool unittest pytest pdb timeit cProfile build ensurepip";

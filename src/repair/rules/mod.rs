@@ -37,6 +37,7 @@ const RULES: &[fn(&Case) -> Option<Remedy>] = &[
     paths::missing_folder,
     paths::mistyped,
     words::make_target,
+    words::misplaced,
     advice::did_you_mean,
     words::unknown_option,
     words::unknown_subcommand,

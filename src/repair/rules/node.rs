@@ -134,7 +134,7 @@ pub fn provide_program(case: &Case, name: &str, is_typed: bool) -> Option<Remedy
             );
         }
         _ if is_declared => ("The project's packages are not installed.".to_owned(), format!("{manager} install")),
-        Some(provider) => (format!("{name} comes with {provider}, which is not installed."), add(case, provider, true)),
+        Some(provider) => (format!("{provider} is not installed."), add(case, provider, true)),
         None if is_bare && !is_typed && among(MANAGERS, case.tool) => {
             ("The project's packages are not installed.".to_owned(), format!("{manager} install"))
         }

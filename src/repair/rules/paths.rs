@@ -65,8 +65,14 @@ pub fn missing_folder(case: &Case) -> Option<Remedy> {
     if case.path(folder).exists() || folder.contains(['$', '*', '`']) && word.expands {
         return None;
     }
-    if let Some(meant) = meant_path(case, folder, true) {
-        return case.correct(word, &format!("{meant}{}", &word.text[folder.len()..]));
+    // A guess must not decide what gets overwritten.
+    let overwrites = |meant: &String| {
+        let mut sources = case.operands().rev().skip(1).filter_map(|source| Path::new(&source.text).file_name());
+        case.path(meant).is_file() || sources.any(|name| case.path(meant).join(name).exists())
+    };
+    let meant = meant_path(case, folder, true).map(|meant| format!("{meant}{}", &word.text[folder.len()..]));
+    if let Some(meant) = meant.filter(|meant| !overwrites(meant)) {
+        return case.correct(word, &meant);
     }
     remedy(
         format!("The folder {folder} does not exist."),
@@ -118,7 +124,14 @@ pub fn meant_path(case: &Case, typed: &str, is_folder: bool) -> Option<String> {
             !name.starts_with('-') && (folder.join(name).is_dir() || !is_folder && index + 1 == parts.len())
         });
         let stem = |name: &str| Path::new(name).file_stem().map(ToOwned::to_owned);
-        let by_stem = || only(names.iter().filter(|name| stem(name).is_some_and(|stem| stem == *part)));
+        let is_code = |name: &str| name.rsplit('.').next().is_some_and(|it| among("js mjs cjs jsx ts tsx", it));
+        let by_stem = || {
+            only(
+                names
+                    .iter()
+                    .filter(|name| stem(name) == stem(part) && (!part.contains('.') || is_code(name) && is_code(part))),
+            )
+        };
         match closest(part, &names).or_else(by_stem) {
             Some(name) => meant.push(name.clone()),
             None => return elsewhere(case, typed, is_folder),

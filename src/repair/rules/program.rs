@@ -13,7 +13,7 @@ use crate::repair::{Action, Remedy, among};
 /// What comes along when a command is copied from a page: a prompt, or typographic marks.
 pub fn pasted(case: &Case) -> Option<Remedy> {
     let line = case.failure.command.trim_start();
-    if let Some(rest) = ["$ ", "% ", "❯ ", "$\u{a0}"].iter().find_map(|prompt| line.strip_prefix(prompt)) {
+    if let Some(rest) = ["$ ", "'$' ", "% ", "❯ ", "$\u{a0}"].iter().find_map(|prompt| line.strip_prefix(prompt)) {
         return remedy("The prompt was pasted along with the command.", Action::Instead(rest.trim_start().to_owned()));
     }
     // Inside quotes such marks are the user's own text.

@@ -15,7 +15,18 @@ pub fn missing_module(case: &Case) -> Option<Remedy> {
         |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     module.split('.').all(is_name).then_some(())?;
     let top = module.split('.').next()?;
-    let renamed = look_up(known::PYTHON_PACKAGES, module);
+    if let Some(word) = case.words.get(2).filter(|word| word.text == module && case.words[1].text == "-m")
+        && let Some(meant) = misspelling_of(module, known::PYTHON_RUNNABLE.split(' '))
+    {
+        return case.correct(word, meant);
+    }
+    // Many packages share a namespace, and only the import itself says which is wanted.
+    let import = || {
+        let texts = [&case.failure.output, &case.failure.command];
+        let mut pairs = known::PYTHON_PACKAGES.split_ascii_whitespace().filter_map(|pair| pair.split_once('='));
+        pairs.find(|(name, _)| name.starts_with(&format!("{module}.")) && texts.iter().any(|text| text.contains(name)))
+    };
+    let renamed = look_up(known::PYTHON_PACKAGES, module).or_else(|| Some(import()?.1));
     let is_ours = |path: PathBuf| {
         let holds_python = || project::entries(&path).iter().any(|name| name.ends_with(".py"));
         path.ends_with(format!("{top}.py")) || path.ends_with(top) && holds_python()
@@ -36,10 +47,7 @@ pub fn missing_module(case: &Case) -> Option<Remedy> {
                 "{module} belongs to some versions or builds of Python itself; pip cannot add it."
             ));
         }
-        (_, Some(meant)) => {
-            let typed = case.argument(module).and_then(|word| case.correct(word, &module.replacen(top, meant, 1)));
-            return typed.or_else(|| no_remedy(format!("The import of {top} looks like a slip for {meant}.")));
-        }
+        (_, Some(meant)) => return no_remedy(format!("The import of {top} looks like a slip for {meant}.")),
         _ if module != top => return no_remedy(format!("{top} is installed, but this version has no {module}.")),
         _ if among("google azure", top) => {
             return no_remedy(format!("Many packages share the name {top}; see the import."));

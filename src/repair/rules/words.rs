@@ -25,12 +25,20 @@ const COMPLAINTS: &[&str] = &[
 ];
 
 pub fn unknown_option(case: &Case) -> Option<Remedy> {
-    let is_about_options =
-        |line: &&str| ["option", "flag", "argument", "switch"].iter().any(|it| line.to_lowercase().contains(it));
+    let is_about_options = |line: &&str| {
+        ["option", "flag", "argument", "switch", "predicate"].iter().any(|it| line.to_lowercase().contains(it))
+    };
     let complaints: Vec<&str> = case.output.lines_with(COMPLAINTS).filter(is_about_options).collect();
     let options = || case.arguments.iter().filter(|word| word.text.starts_with('-') && word.text.len() > 3);
-    if complaints.is_empty() || options().next().is_none() {
-        return None;
+    options().next()?;
+    if complaints.is_empty() {
+        // These read `-message` as `-m essage`, and fail later over something else.
+        let word = options().find(|word| among(known::COMMON_OPTIONS, &format!("-{}", word.text)))?;
+        return add_dash(case, word).filter(|_| among("git pip docker cargo", case.tool));
+    }
+    if case.tool == "find" {
+        let word = options().find(|word| complaints.iter().any(|line| mentions(line, &word.text)))?;
+        return case.correct(word, closest(&word.text, known::FIND_TESTS.split(' '))?);
     }
     let help = format!("{}\n{}", usage_lines(case, &complaints), help(case, true));
     // git writes `--[no-]short` for both forms.
@@ -43,11 +51,15 @@ pub fn unknown_option(case: &Case) -> Option<Remedy> {
         let is_named = complaints.iter().any(|line| mentions(line, name) || mentions(line, &long[2..]));
         // With one dash, a tool reads the word as letters and complains of the first that it does not know.
         if name != long && valid.contains(&long.as_str()) {
-            return remedy(format!("{long} takes two dashes."), case.splice(word.span.start..word.span.start, "-"));
+            return add_dash(case, word);
         }
         (is_named && !valid.contains(&name)).then_some(())?;
         case.correct(word, &format!("{}{value}", closest(&long, &valid)?))
     })
+}
+
+fn add_dash(case: &Case, word: &Word) -> Option<Remedy> {
+    remedy(format!("-{} takes two dashes.", word.text), case.splice(word.span.start..word.span.start, "-"))
 }
 
 pub fn unknown_subcommand(case: &Case) -> Option<Remedy> {
@@ -55,7 +67,9 @@ pub fn unknown_subcommand(case: &Case) -> Option<Remedy> {
         ["command", "operation", "choice", "verb", "token", "value"].iter().any(|it| line.to_lowercase().contains(it))
     };
     let complaints: Vec<&str> = case.output.lines_with(COMPLAINTS).filter(is_about_commands).collect();
-    let is_only_usage = complaints.is_empty() && case.failure.output.to_lowercase().trim_start().starts_with("usage:");
+    let is_only_usage = complaints.is_empty()
+        && (case.failure.output.to_lowercase().trim_start().starts_with("usage:")
+            || case.output.says(&["code eusage"]));
     let is_blamed = |word: &&Word| complaints.iter().any(|line| mentions(line, &word.text)) || is_only_usage;
     let mut path = case.tool.to_owned();
     for (depth, word) in case.subcommand_words().iter().filter(|word| !word.text.starts_with('-')).take(3).enumerate() {
@@ -84,6 +98,22 @@ pub fn unknown_subcommand(case: &Case) -> Option<Remedy> {
         }
     }
     None
+}
+
+/// `git git status`, `git add.` and `git commit-m`.
+pub fn misplaced(case: &Case) -> Option<Remedy> {
+    let word = case.subcommand_words().first()?;
+    case.output.lines_with(COMPLAINTS).find(|line| mentions(line, &word.text))?;
+    if word.text == case.tool {
+        return remedy(
+            format!("{} is there twice.", case.tool),
+            case.splice(word.span.start..case.subcommand_words().get(1)?.span.start, ""),
+        );
+    }
+    let (subcommand, rest) = word.text.split_at(word.text.find(['.', '-'])?);
+    let is_argument = rest == "." || rest.starts_with("--") || rest.len() <= 3;
+    let action = case.splice(word.span.clone(), &format!("{subcommand} {}", quote(rest)));
+    remedy("A space is missing.", action).filter(|_| is_argument && among(known::subcommands(case.tool), subcommand))
 }
 
 pub fn make_target(case: &Case) -> Option<Remedy> {
