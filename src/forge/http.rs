@@ -16,6 +16,7 @@ use super::server::API_EXAMPLES;
 use super::waiting::{Waiter, rate_limit, retry_waits};
 use super::{Kind, Server, records};
 use crate::error::{Advice, advise};
+use crate::process::secrets::{REDACTED, redact_known};
 
 pub(super) const REPLY_LIMIT: u64 = 32 << 20;
 const PAGE_LIMIT: usize = 2000;
@@ -110,11 +111,13 @@ impl Client {
         })
     }
 
+    /// Takes out our token, and the values of our other secret variables.
     pub fn redact(&self, text: &str) -> String {
+        let text = redact_known(text);
         // A short stand-in for a token would match ordinary words.
         match self.token.as_deref().filter(|token| token.len() >= 12) {
-            Some(token) => text.replace(token, "[token]"),
-            None => text.into(),
+            Some(token) => text.replace(token, REDACTED),
+            None => text,
         }
     }
 

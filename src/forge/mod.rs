@@ -79,7 +79,7 @@ impl Forge {
         self.server().kind() == Kind::Gitea
     }
 
-    /// A body as it will be sent: without our token, and short enough to be accepted.
+    /// A body as it will be sent: without our secrets, and short enough to be accepted.
     fn sendable(&self, body: &str) -> String {
         markdown::fit(&self.client.redact(body), markdown::BODY_LIMIT)
     }

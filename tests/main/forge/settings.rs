@@ -92,6 +92,9 @@ fn the_environment_gives_the_server_the_token_and_the_repository() {
         let settings = Settings::default();
         let (forge, event) = (settings.connect().unwrap(), settings.read_event().unwrap());
         let repo = settings.repo_name(&forge, event.as_ref(), "nowhere".as_ref()).unwrap();
+        if let Ok(key) = std::env::var("MODEL_API_KEY") {
+            assert!(forge.upsert_comment(&repo, 1, "autofix", &key).unwrap().0.body.ends_with("\n[REDACTED]"));
+        }
         return assert_eq!(forge.repository(&repo).unwrap().full_name.to_string(), expected);
     }
     let (world, github, gitea) = (World::new(), GitHub::start(), Gitea::shared());
@@ -104,6 +107,7 @@ fn the_environment_gives_the_server_the_token_and_the_repository() {
     check(&github.environment(), &[("AUTOFIX_GITHUB_TOKEN", &pasted), ("GITHUB_TOKEN", "wrong")], REPOSITORY);
     check(&github.environment(), &[("AUTOFIX_GITHUB_TOKEN", ""), ("GH_TOKEN", "wrong")], REPOSITORY);
     check(&github.environment(), &[("GITHUB_TOKEN", ""), ("GH_TOKEN", TOKEN)], REPOSITORY);
+    check(&github.environment(), &[("MODEL_API_KEY", "a-key-for-the-model")], REPOSITORY);
     let repo = gitea.new_empty_repository(&gitea.new_organisation(), "shop").to_string();
     world.write("event.json", json!({ "repository": { "full_name": repo } }).to_string());
     check(&gitea.environment(), &[("GITHUB_EVENT_PATH", "event.json")], &repo);

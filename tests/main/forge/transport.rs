@@ -115,9 +115,9 @@ fn the_token_is_kept_out_of_errors_and_bodies() {
     let github = GitHub::start();
     github.fail("GET", Fault::Answer(Reply::error(400, &format!("bad header: Bearer {TOKEN}\n::error::x"))));
     let told = told(github.forge().repository(&shop()));
-    assert!(told.contains("Bearer [token]\\n::error::x"), "{told}");
+    assert!(told.contains("Bearer [REDACTED]\\n::error::x"), "{told}");
     let (comment, _) = github.forge().upsert_comment(&shop(), 1, "review", &format!("It is {TOKEN}")).unwrap();
-    assert!(comment.body.ends_with("It is [token]"));
+    assert!(comment.body.ends_with("It is [REDACTED]"));
 }
 
 #[test]
