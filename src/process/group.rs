@@ -2,12 +2,11 @@
 
 use std::fs::File;
 use std::io::Write;
-use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 
 use nix::sys::signal::{SigSet, SigmaskHow, Signal, killpg};
-use nix::unistd::{Pid, getpgrp, tcgetpgrp, tcsetpgrp};
+use nix::unistd::{Pid, getpgrp, setsid, tcgetpgrp, tcsetpgrp};
 
 /// Its input closes when we die, however we die. No signal handler of ours could cover `kill -9`.
 const WATCHDOG: &str =
@@ -25,30 +24,19 @@ impl Group {
         let mut watchdog = Command::new("/bin/sh");
         watchdog.args(["-c", WATCHDOG]).env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
         watchdog.current_dir("/").stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
+        let mut group = Group { leader: None, watchdog: watchdog.spawn()?, terminal: None };
+        let child =
+            if foreground { spawn_unsuspendable(command.process_group(0)) } else { spawn_detached(&mut command) }?;
+        let leader = Pid::from_raw(child.id() as i32);
+        group.leader = Some(leader);
+        group.watchdog.stdin.as_ref().expect("it is piped").write_all(format!("{leader}\n").as_bytes())?;
         let terminal = foreground.then(|| File::open("/dev/tty").ok()).flatten();
-        let terminal = terminal.filter(|terminal| tcgetpgrp(terminal) == Ok(getpgrp()));
-        let descriptor = terminal.as_ref().map(File::as_raw_fd);
-        let mut group = Group { leader: None, watchdog: watchdog.spawn()?, terminal };
-        // SAFETY: these calls are async-signal-safe, and `group` keeps the descriptor open.
-        unsafe {
-            command.pre_exec(move || {
-                let Some(descriptor) = descriptor else {
-                    // With no terminal, a password prompt fails at once and does not wait for the deadline.
-                    libc::setsid();
-                    return Ok(());
-                };
-                libc::setpgid(0, 0);
-                libc::signal(libc::SIGTTOU, libc::SIG_IGN);
-                libc::tcsetpgrp(descriptor, libc::getpid());
-                libc::signal(libc::SIGTTOU, libc::SIG_DFL);
-                // We are no job-control shell: a suspended child would keep the terminal.
-                libc::signal(libc::SIGTSTP, libc::SIG_IGN);
-                Ok(())
-            });
+        group.terminal = terminal.filter(|terminal| tcgetpgrp(terminal) == Ok(getpgrp()));
+        if let Some(terminal) = &group.terminal {
+            tcsetpgrp(terminal, leader).ok();
+            // It was stopped if it reached for the terminal before it had it.
+            group.signal(Signal::SIGCONT);
         }
-        let child = command.spawn()?;
-        group.leader = Some(Pid::from_raw(child.id() as i32));
-        group.watchdog.stdin.as_ref().expect("it is piped").write_all(format!("{}\n", child.id()).as_bytes())?;
         Ok((group, child))
     }
 
@@ -73,4 +61,20 @@ impl Drop for Group {
             mask.thread_set_mask().ok();
         }
     }
+}
+
+/// With no terminal, a password prompt fails at once and does not wait for the deadline.
+fn spawn_detached(command: &mut Command) -> std::io::Result<Child> {
+    // SAFETY: setsid is async-signal-safe.
+    unsafe { command.pre_exec(|| Ok(setsid().map(drop)?)) }.spawn()
+}
+
+/// We are no job-control shell: after Ctrl-Z, a suspended child would keep the terminal.
+fn spawn_unsuspendable(command: &mut Command) -> std::io::Result<Child> {
+    // The child inherits the disposition. Setting it in `pre_exec` would cost a full fork.
+    // SAFETY: no handler is installed, and the earlier disposition is put back.
+    let earlier = unsafe { libc::signal(libc::SIGTSTP, libc::SIG_IGN) };
+    let child = command.spawn();
+    unsafe { libc::signal(libc::SIGTSTP, earlier) };
+    child
 }

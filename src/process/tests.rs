@@ -65,3 +65,18 @@ fn a_git_error_carries_what_git_said() {
     let error = git(&folder, ["log"]).unwrap_err().to_string();
     assert!(error.starts_with("git log exited 128: fatal: your current branch"), "{error}");
 }
+
+#[test]
+fn secrets_stay_out_of_a_childs_environment() {
+    // A test cannot safely change its own environment, so it runs itself in one that holds secrets.
+    if std::env::var_os("SHOP_TOKEN").is_none() {
+        let name = "process::tests::secrets_stay_out_of_a_childs_environment";
+        let again = Job::new([std::env::current_exe().unwrap().as_os_str(), name.as_ref()], ".");
+        let again = again.env("SHOP_TOKEN", "hunter42hunter42").env("COPY", "a hunter42hunter42").env("PLAIN", "kept");
+        let finished = again.env("DATABASE_URL", "postgres://a:hunter42@db").run().unwrap();
+        return assert!(finished.stdout.contains("1 passed"), "{}", finished.output());
+    }
+    let seen = shell("env").run().unwrap().stdout;
+    assert!(seen.contains("PLAIN=kept") && !seen.contains("hunter42"));
+    assert!(shell("env").environment(Environment::Inherit).run().unwrap().stdout.contains("SHOP_TOKEN"));
+}
