@@ -80,8 +80,7 @@ impl Reply {
 
     /// The text, if it is a whole answer to the whole of what was sent.
     pub fn into_content(self, sent: &[Message]) -> Result<String, Failure> {
-        // No context is as small as 256 tokens: a count below that is a gateway's placeholder.
-        if let Some(read) = self.prompt_tokens.filter(|read| (256..fewest_tokens(sent)).contains(read)) {
+        if let Some(read) = self.prompt_tokens.filter(|read| is_truncated(sent, *read)) {
             return Err(Failure::last(format!("the prompt was truncated: only {read} tokens were read"), CONTEXT_HINT));
         }
         match self.finish_reason.as_deref() {
@@ -95,8 +94,15 @@ impl Reply {
     }
 }
 
-/// A floor for any tokenizer: a token does not span two words, and seldom holds over twelve letters.
-fn fewest_tokens(messages: &[Message]) -> u64 {
-    let words = messages.iter().flat_map(|message| message.content.split(|c: char| !c.is_alphanumeric()));
-    words.map(|word| word.len().div_ceil(12) as u64).sum::<u64>() * 9 / 10
+/// Ollama cuts a long prompt to fit its window, and shows it only in the count of tokens read.
+fn is_truncated(sent: &[Message], read: u64) -> bool {
+    let texts = || sent.iter().map(|message| message.content.as_str());
+    // A floor for any tokenizer: a token does not span two words, and seldom holds over twelve letters.
+    let words = texts().flat_map(|text| text.split(|c: char| !c.is_alphanumeric()));
+    let fewest = words.map(|word| word.len().div_ceil(12) as u64).sum::<u64>() * 9 / 10;
+    // Windows are powers of two, so a count right at one needs less evidence.
+    let is_at_a_window = read >= 2040 && read.checked_next_power_of_two().is_some_and(|window| window - read <= 8);
+    let likely = texts().map(str::len).sum::<usize>() as u64 / 4;
+    // No window is as small as 256 tokens: a count below that is a gateway's placeholder.
+    (256..fewest).contains(&read) || is_at_a_window && likely > read
 }

@@ -187,6 +187,17 @@ fn final_failures_are_named_after_one_request() {
 }
 
 #[test]
+fn a_prompt_cut_at_the_window_is_noticed_in_code_too() {
+    let counting = |read: u32| {
+        let choice = json!({ "message": { "content": "{\"text\":\"ok\"}" } });
+        MockModel::scripted([Reply::status(200, json!({ "choices": [choice], "usage": { "prompt_tokens": read } }))])
+    };
+    let code = "  if (value) { return; }\n".repeat(1000);
+    assert!(ask(&counting(4096), &code).unwrap_err().contains("truncated"));
+    assert!(ask(&counting(5000), &code).is_ok());
+}
+
+#[test]
 fn a_silent_server_times_out() {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let variables = format!("FIX_BASE_URL=http://{} FIX_TIMEOUT=0.2", listener.local_addr().unwrap());
