@@ -103,6 +103,8 @@ impl<'a> Session<'a> {
 
     /// Runs the command to see it fail, unless its output is given. `known_code` is how the user saw it exit.
     pub fn repair(mut self, command: &str, output: Option<&str>, known_code: Option<i32>) -> Result<Report> {
+        // Read while the command runs, which hides most of the cost.
+        let rules = std::thread::spawn(Rules::load);
         let failure = match output {
             Some(output) => Failure::new(command, self.runner.folder.clone(), None, output),
             None if !self.is_allowed(command)? => {
@@ -121,15 +123,14 @@ impl<'a> Session<'a> {
                 Err(finished) => self.failure(command, &finished),
             },
         };
-        let (outcome, mut message) = self.attempt_all(failure)?;
+        let (outcome, mut message) = self.attempt_all(&rules.join().expect("loading does not panic")?, failure)?;
         if !self.patches.is_empty() {
             message += "\n`fixrelay fix --undo` takes the edits back";
         }
         Ok(self.end(outcome, message))
     }
 
-    fn attempt_all(&mut self, first: Failure) -> Result<(Outcome, String)> {
-        let rules = Rules::load()?;
+    fn attempt_all(&mut self, rules: &Rules, first: Failure) -> Result<(Outcome, String)> {
         let mut failures = vec![first];
         for _ in 0..self.options.attempts {
             // A correction may have been the wrong guess, so earlier failures keep their other rules.

@@ -29,7 +29,7 @@ pub fn slip_cost(typed: &str, meant: &str) -> Option<usize> {
     let distance = strsim::damerau_levenshtein(typed, meant);
     let is_shuffle = sorted(typed) == sorted(meant);
     let allowed = match typed.chars().count().max(meant.chars().count()) {
-        0..=2 => usize::from(is_shuffle),
+        0..=2 => usize::from(is_shuffle || typed == meant.repeat(2)),
         3..=4 => 1,
         5..=6 => 1 + usize::from(is_shuffle),
         _ => 2,

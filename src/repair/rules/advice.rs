@@ -3,6 +3,7 @@
 use super::known::{self, look_up};
 use super::pattern::{mentions, quoted};
 use super::{Case, remedy};
+use crate::repair::project::{find_upwards, is_installed};
 use crate::repair::shell::{Line, join, tool_name};
 use crate::repair::spelling::slip_cost;
 use crate::repair::{Remedy, among, guard};
@@ -141,6 +142,9 @@ fn follow(case: &Case, advice: &str, replaces: bool) -> Option<Remedy> {
     } else {
         command
     };
+    let is_in_project =
+        find_upwards(&case.folder, &format!("node_modules/.bin/{tool}")).is_some() && !is_installed(tool);
+    let command = if is_in_project && !is_same_tool { format!("npx {command}") } else { command };
     let is_same_job = is_same_tool && words[1] == case.subcommand() && tool != "python";
     let action = if (replaces || is_same_job) && !case.words.is_empty() {
         case.splice(case.command.span.clone(), &command)

@@ -2,9 +2,9 @@
 
 use git2::Repository;
 
-use super::{Case, paths, remedy};
+use super::{Case, known, no_remedy, paths, remedy};
 use crate::repair::shell::{Word, quote};
-use crate::repair::spelling::{closest, completion, only};
+use crate::repair::spelling::{closest, completion, only, slip_cost};
 use crate::repair::{Remedy, among};
 
 /// A branch, tag, remote or path that git does not know.
@@ -26,7 +26,10 @@ pub fn unknown_name(case: &Case) -> Option<Remedy> {
         return remedy(format!("You are on {name}."), action).filter(|_| current_branch(case).as_deref() == Some(name));
     }
     let name = case.output.capture(&[
+        "pathspec ':({}){name}' did not match",
         "pathspec '{name}' did not match",
+        "bad source, source={name}, destination",
+        "no branch named '{name}'",
         "invalid reference: {name}",
         "src refspec {name} does not match",
         "couldn't find remote ref {name}",
@@ -73,6 +76,13 @@ pub fn unknown_name(case: &Case) -> Option<Remedy> {
         return case
             .correct(word, &format!("{}..{}", known(from), known(to)))
             .filter(|_| known(from) != from || known(to) != to);
+    }
+    let verbs = known::subcommands(&format!("git {subcommand}")).split_ascii_whitespace();
+    let is_other_trunk =
+        |typed: &str, meant: &&str| slip_cost(name, typed).is_some() && names.iter().any(|it| it == meant);
+    let trunk = trunks.iter().find(|(typed, meant)| is_other_trunk(typed, meant)).map(|(_, meant)| *meant);
+    if let Some(meant) = closest(name, verbs).or(trunk).filter(|_| closest(name, &names).is_none()) {
+        return case.correct(word, meant);
     }
     let by_last_part =
         || only(names.iter().filter(|it| it.ends_with(&format!("/{name}")) && !it.starts_with("origin/")));
@@ -141,6 +151,11 @@ pub fn no_tracking(case: &Case) -> Option<Remedy> {
     let branch = advised().or_else(|| current_branch(case))?;
     let remote = main_remote(case).or_else(|| case.output.capture(&["--set-upstream-to={name}/"]).map(str::to_owned));
     let upstream = format!("{}/{branch}", remote.filter(|remote| !remote.starts_with('<'))?);
+    if repository(case).is_some() && !branches(case).contains(&upstream) {
+        return no_remedy(format!(
+            "{branch} tracks nothing, and {upstream} is not known here. Fetch it, or name a branch."
+        ));
+    }
     let step = format!("git branch {} {}", quote(&format!("--set-upstream-to={upstream}")), quote(&branch));
     remedy(format!("{branch} does not track {upstream} yet."), case.preceded_by(&step))
         .filter(|_| !branch.starts_with('-'))

@@ -77,7 +77,8 @@ pub fn subcommands(tool: &str) -> &'static str {
         "git" => "status add commit push pull fetch checkout switch branch merge rebase log diff stash clone init show",
         "git stash" => "pop push list apply show drop clear branch",
         "npm" | "pnpm" | "yarn" | "bun" => {
-            "install add remove run update upgrade uninstall init create exec link list outdated audit publish pack"
+            "install add remove run update upgrade uninstall init create exec link list outdated audit publish pack \
+             start test"
         }
         "pip" => "install uninstall freeze list show download check config cache wheel",
         "cargo" => "build check test run add remove clippy fmt doc new init clean update install bench tree",
@@ -88,6 +89,8 @@ pub fn subcommands(tool: &str) -> &'static str {
         "docker compose" | "docker-compose" => "up down build logs ps exec run pull restart start stop config",
         "docker image" | "docker container" | "docker volume" | "docker network" => "ls inspect create build rm prune",
         "apt" | "apt-get" | "brew" | "dnf" => "install update upgrade search remove list show",
+        "git reflog" => "show expire delete",
+        "tmux" => "attach new detach ls",
         "go" => "build run test get mod fmt vet install version",
         "systemctl" => "status start restart stop enable disable reload",
         _ => "",
@@ -101,7 +104,7 @@ pub const SYNONYMS: &str = "pip:remove=uninstall pip:rm=uninstall pip:delete=uni
 
 pub const COMMON_OPTIONS: &str = "--help --version --verbose --quiet --force --all --global --save-dev --dry-run \
     --recursive --output --watch --release --upgrade --user --amend --message --oneline --graph --cached --staged \
-    --stat --patch --continue --abort --rebase --set-upstream --tags --detach --name --build --color --list";
+    --stat --patch --continue --abort --rebase --set-upstream --tags --detach --name --build --color --list --rm";
 
 pub const FIND_TESTS: &str = "-name -iname -type -path -size -mtime -newer -maxdepth -mindepth -print -empty -regex";
 

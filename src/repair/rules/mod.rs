@@ -26,6 +26,7 @@ const RULES: &[fn(&Case) -> Option<Remedy>] = &[
     program::not_found,
     node::missing_script,
     node::missing_module,
+    python::mistyped_module,
     python::missing_module,
     python::missing_distribution,
     python::no_environment,

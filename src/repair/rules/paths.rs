@@ -7,7 +7,7 @@ use super::pattern::mentions;
 use super::{Case, known, no_remedy, remedy};
 use crate::repair::project::{self, entries};
 use crate::repair::shell::{Word, quote};
-use crate::repair::spelling::{closest, only};
+use crate::repair::spelling::{closest, only, slip_cost};
 use crate::repair::{Remedy, among};
 
 const MISSING: &[&str] = &[
@@ -51,6 +51,9 @@ pub fn missing_folder(case: &Case) -> Option<Remedy> {
         "cp" | "mv" | "ln" if !case.output.says(&["cannot stat"]) => {
             let sources_exist = case.operands().rev().skip(1).all(|it| it.expands || case.path(&it.text).exists());
             case.operands().next_back().filter(is_missing).filter(|_| sources_exist || case.failure.exit_code.is_none())
+        }
+        "git" if case.subcommand() == "mv" && case.output.says(&["failed: no such file", "destination directory"]) => {
+            case.operands().next_back()
         }
         _ => None,
     };
@@ -105,7 +108,9 @@ pub fn mistyped(case: &Case) -> Option<Remedy> {
 fn is_reported_missing(case: &Case, word: &Word) -> bool {
     let name = word.text.trim_start_matches(['~', '.']).trim_end_matches('/');
     let name = name.strip_prefix('/').unwrap_or(name);
-    case.output.lines_with(MISSING).any(|line| mentions(line, name))
+    // Some tools name the file on one line and give the cause on the next.
+    let is_apart = name.contains('.') && case.output.says(&["caused by: no such file", "cause: no such file"]);
+    case.output.lines_with(if is_apart { &["error"] } else { MISSING }).any(|line| mentions(line, name))
 }
 
 /// The existing path that a missing one was meant to be.
@@ -132,7 +137,10 @@ pub fn meant_path(case: &Case, typed: &str, is_folder: bool) -> Option<String> {
                     .filter(|name| stem(name) == stem(part) && (!part.contains('.') || is_code(name) && is_code(part))),
             )
         };
-        match closest(part, &names).or_else(by_stem) {
+        let by_near_stem = || {
+            only(names.iter().filter(|name| name.rsplit_once('.').is_some_and(|it| slip_cost(part, it.0).is_some())))
+        };
+        match closest(part, &names).or_else(by_stem).or_else(by_near_stem) {
             Some(name) => meant.push(name.clone()),
             None => return elsewhere(case, typed, is_folder),
         }

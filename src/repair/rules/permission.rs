@@ -41,8 +41,8 @@ pub fn not_executable(case: &Case) -> Option<Remedy> {
 
 /// The line with its program replaced by a way to run the file, if that is a program.
 pub fn way_to_run(case: &Case, file: &str, is_executable: bool) -> Option<Action> {
-    let mut start = [0; 2];
-    std::fs::File::open(case.path(file)).ok()?.read_exact(&mut start).ok()?;
+    let mut start = Vec::new();
+    std::fs::File::open(case.path(file)).ok()?.take(2).read_to_end(&mut start).ok()?;
     let extension = file.rsplit('.').next().unwrap_or_default();
     let word = &case.words[0];
     let typed = requote(word, file);

@@ -81,7 +81,8 @@ fn mistyped(case: &Case, name: &str) -> Option<Remedy> {
     let exists = |program: &&str| among(BUILTINS, program) || is_installed(program);
     let common = || known::COMMON_PROGRAMS.split_ascii_whitespace();
     let word = &case.words[0];
-    let doubled = |program: &&str| name.len() == 3 && name.starts_with(*program);
+    let doubled =
+        |program: &&str| name.strip_prefix(*program).is_some_and(|rest| rest.len() == 1 && program.ends_with(rest));
     let near = closest(name, common().filter(|program| slip_cost(name, program).is_some()).filter(exists));
     // `gi tstatus`
     if let Some(next) = case.words.get(1).filter(|next| next.text.len() > 2 && next.text.is_char_boundary(1))
@@ -102,7 +103,7 @@ fn mistyped(case: &Case, name: &str) -> Option<Remedy> {
     if let Some((program, rest)) = split {
         return remedy("A space is missing.", case.splice(word.span.clone(), &format!("{program} {}", quote(rest))));
     }
-    if let Some(program) = near.or_else(|| common().filter(doubled).find(exists)) {
+    if let Some(program) = common().filter(doubled).find(exists).or(near) {
         return case.correct(word, program);
     }
     if among("status commit checkout push pull rebase stash", name)

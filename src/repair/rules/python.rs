@@ -9,17 +9,25 @@ use crate::repair::shell::{quote, tool_name};
 use crate::repair::spelling::slip_cost;
 use crate::repair::{Remedy, among};
 
+/// `python -m main.py` and `python -m vnev`.
+pub fn mistyped_module(case: &Case) -> Option<Remedy> {
+    let [_, option, module, ..] = case.words else { return None };
+    (option.text == "-m" && case.output.says(&["no module named", "error while finding module"])).then_some(())?;
+    if module.text.ends_with(".py") {
+        return remedy(
+            "-m takes a module's name; a file needs no option.",
+            case.splice(option.span.start..module.span.start, ""),
+        );
+    }
+    case.correct(module, misspelling_of(&module.text, known::PYTHON_RUNNABLE.split(' '))?)
+}
+
 pub fn missing_module(case: &Case) -> Option<Remedy> {
     let module = case.output.capture(&["No module named '{name}'", "No module named {name}"])?;
     let is_name =
         |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     module.split('.').all(is_name).then_some(())?;
     let top = module.split('.').next()?;
-    if let Some(word) = case.words.get(2).filter(|word| word.text == module && case.words[1].text == "-m")
-        && let Some(meant) = misspelling_of(module, known::PYTHON_RUNNABLE.split(' '))
-    {
-        return case.correct(word, meant);
-    }
     // Many packages share a namespace, and only the import itself says which is wanted.
     let import = || {
         let texts = [&case.failure.output, &case.failure.command];

@@ -29,7 +29,7 @@ pub fn unknown_option(case: &Case) -> Option<Remedy> {
         ["option", "flag", "argument", "switch", "predicate"].iter().any(|it| line.to_lowercase().contains(it))
     };
     let complaints: Vec<&str> = case.output.lines_with(COMPLAINTS).filter(is_about_options).collect();
-    let options = || case.arguments.iter().filter(|word| word.text.starts_with('-') && word.text.len() > 3);
+    let options = || case.arguments.iter().filter(|word| word.text.starts_with('-') && word.text.len() > 2);
     options().next()?;
     if complaints.is_empty() {
         // These read `-message` as `-m essage`, and fail later over something else.
@@ -139,7 +139,8 @@ fn usage_lines(case: &Case, complaints: &[&str]) -> String {
 }
 
 fn tokens(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_ascii_alphanumeric() && !"-_".contains(c)).filter(|token| token.len() > 1)
+    text.split(|c: char| !c.is_ascii_alphanumeric() && !"-_".contains(c))
+        .filter(|token| token.len() > 1 && !token.starts_with(char::is_uppercase))
 }
 
 /// The tool's help. A script may ignore `--help` and do its work, so only one that offers it is asked.
