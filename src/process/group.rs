@@ -1,7 +1,6 @@
 //! A process group that dies with its owner.
 
 use std::fs::File;
-use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 
@@ -9,27 +8,21 @@ use nix::sys::signal::{SigSet, SigmaskHow, Signal, killpg};
 use nix::unistd::{Pid, getpgrp, setsid, tcgetpgrp, tcsetpgrp};
 
 /// Its input closes when we die, however we die. No signal handler of ours could cover `kill -9`.
-const WATCHDOG: &str =
-    r#"read group || exit; read _; kill -s TERM -- "-$group" || exit; sleep 1; kill -s KILL -- "-$group""#;
+const WATCHDOG: &str = r#"read _; kill -s TERM -- "-$0" || exit; sleep 1; kill -s KILL -- "-$0""#;
 
 pub struct Group {
-    leader: Option<Pid>,
-    watchdog: Child,
+    leader: Pid,
+    watchdog: Option<Child>,
     /// The terminal to take back.
     terminal: Option<File>,
 }
 
 impl Group {
     pub fn spawn(mut command: Command, foreground: bool) -> std::io::Result<(Group, Child)> {
-        let mut watchdog = Command::new("/bin/sh");
-        watchdog.args(["-c", WATCHDOG]).env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
-        watchdog.current_dir("/").stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
-        let mut group = Group { leader: None, watchdog: watchdog.spawn()?, terminal: None };
         let child =
             if foreground { spawn_unsuspendable(command.process_group(0)) } else { spawn_detached(&mut command) }?;
         let leader = Pid::from_raw(child.id() as i32);
-        group.leader = Some(leader);
-        group.watchdog.stdin.as_ref().expect("it is piped").write_all(format!("{leader}\n").as_bytes())?;
+        let mut group = Group { leader, watchdog: None, terminal: None };
         let terminal = foreground.then(|| File::open("/dev/tty").ok()).flatten();
         group.terminal = terminal.filter(|terminal| tcgetpgrp(terminal) == Ok(getpgrp()));
         if let Some(terminal) = &group.terminal {
@@ -40,19 +33,28 @@ impl Group {
         Ok((group, child))
     }
 
+    /// From now on the group dies even if we are killed.
+    pub fn watch(&mut self) -> std::io::Result<()> {
+        let mut watchdog = Command::new("/bin/sh");
+        watchdog.args(["-c", WATCHDOG, &self.leader.to_string()]).current_dir("/").process_group(0);
+        watchdog.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        self.watchdog = Some(watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?);
+        Ok(())
+    }
+
     pub fn signal(&self, signal: Signal) {
-        if let Some(leader) = self.leader {
-            // The group may be empty by now.
-            killpg(leader, signal).ok();
-        }
+        // The group may be empty by now.
+        killpg(self.leader, signal).ok();
     }
 }
 
 impl Drop for Group {
     fn drop(&mut self) {
         self.signal(Signal::SIGKILL);
-        self.watchdog.kill().ok();
-        self.watchdog.wait().ok();
+        if let Some(watchdog) = &mut self.watchdog {
+            watchdog.kill().ok();
+            watchdog.wait().ok();
+        }
         // Taking a terminal from the background raises SIGTTOU unless that is blocked.
         if let Some(terminal) = &self.terminal
             && let Ok(mask) = SigSet::from(Signal::SIGTTOU).thread_swap_mask(SigmaskHow::SIG_BLOCK)

@@ -144,7 +144,7 @@ impl Job {
         if self.pass_stdout {
             command.stdout(Stdio::inherit());
         }
-        let (group, mut child) = Group::spawn(command, self.foreground).map_err(|error| {
+        let (mut group, mut child) = Group::spawn(command, self.foreground).map_err(|error| {
             let program = self.argv[0].to_string_lossy();
             advise(format!("cannot run {program}: {error}"), format!("check that {program} is installed and on PATH"))
         })?;
@@ -158,6 +158,11 @@ impl Job {
         let mut streams = [stdout, stderr].map(|pipe| (Some(pipe), Log::new(self.log_limit)));
         let mut deadline = self.timeout;
         let mut timed_out = false;
+        // A mistyped command has failed before a watchdog could start, and Ctrl-C reaches a foreground job anyway.
+        let is_quick = self.foreground && poll(&mut [PollFd::new(exited.as_fd(), PollFlags::POLLIN)], 10u8) == Ok(1);
+        if !is_quick {
+            group.watch().context("cannot start /bin/sh")?;
+        }
         while !pump(&mut streams, Some(&exited), deadline.saturating_sub(started.elapsed()), &mut echo)?.exited {
             if started.elapsed() >= deadline {
                 group.signal(if timed_out { Signal::SIGKILL } else { Signal::SIGTERM });

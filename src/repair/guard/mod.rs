@@ -109,7 +109,10 @@ impl Search<'_> {
         acts::of(tool, arguments).or_else(|| {
             let rest = &arguments[subcommand_index(arguments)?..];
             match tool {
-                "git" => self.git_alias(rest),
+                // An alias cannot hide one of git's own commands.
+                "git" if !among("status add commit push pull checkout switch log diff", rest[0]) => {
+                    self.git_alias(rest)
+                }
                 "npm" | "pnpm" | "yarn" | "bun" => self.script(rest),
                 _ => None,
             }
