@@ -1,1 +1,33 @@
-fn main(){}
+//! Makes the V8 snapshot that every isolate starts from: a context with the scripts of `js/` already run.
+
+use std::path::PathBuf;
+
+const SCRIPTS: [&str; 4] = ["js/values.js", "js/globals.js", "js/modules.js", "js/harness.js"];
+
+fn main() {
+    println!("cargo::rerun-if-changed=js/v8-flags.txt");
+    v8::V8::set_flags_from_string(include_str!("js/v8-flags.txt"));
+    v8::V8::initialize_platform(v8::new_single_threaded_default_platform(false).make_shared());
+    v8::V8::initialize();
+
+    // One function around them all keeps their names from guest code.
+    let mut source = String::from("(function () { 'use strict';\n");
+    for path in SCRIPTS {
+        println!("cargo::rerun-if-changed={path}");
+        source += &std::fs::read_to_string(path).expect(path);
+    }
+    source += "})()";
+
+    let mut creator = v8::Isolate::snapshot_creator(None, None);
+    {
+        v8::scope!(let scope, &mut creator);
+        let context = v8::Context::new(scope, Default::default());
+        let scope = &mut v8::ContextScope::new(scope, context);
+        let source = v8::String::new(scope, &source).expect("the scripts fit a string");
+        v8::Script::compile(scope, source, None).and_then(|script| script.run(scope)).expect("the scripts run");
+        scope.set_default_context(context);
+    }
+    let snapshot = creator.create_blob(v8::FunctionCodeHandling::Keep).expect("the heap can be saved");
+    let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    std::fs::write(out.join("snapshot.bin"), &*snapshot).expect("the snapshot is written");
+}

@@ -1,0 +1,134 @@
+// The global object that guest code sees: pure host APIs that load on first use, virtual timers, and traps where
+// Node would offer a capability.
+
+/** @type {(operation: string, argument?: any) => any} */
+let native;
+
+/** What the call in progress reached for and cannot have. It is kept apart because guest code can catch errors. */
+let denied = "";
+
+/** Whether guest code read the clock or asked for a random number. */
+let volatile = false;
+
+/** @type {(value: any) => void} */
+let protect = () => {};
+
+/**
+ * @param {string} reason
+ * @returns {never}
+ */
+function deny(reason) {
+  denied ||= reason;
+  throw new Error(reason);
+}
+
+/** @type {Record<string, any>} */
+const hostModules = Object.create(null);
+
+/**
+ * Loads a file of js/host.
+ * @param {string} name
+ */
+function loadHost(name) {
+  if (!(name in hostModules)) {
+    const module = native("compile", name)(native, loadHost, deny);
+    protect(module);
+    hostModules[name] = module;
+  }
+  return hostModules[name];
+}
+
+/**
+ * @param {string} name
+ * @param {() => unknown} get
+ */
+function defineLazyGlobal(name, get) {
+  /** @type {(value: unknown) => void} */
+  const set = (value) => void defineProperty(globalThis, name, { value, writable: true, configurable: true });
+  defineProperty(globalThis, name, { get, set, configurable: true });
+}
+
+const HOST_GLOBALS = {
+  url: "URL URLSearchParams",
+  encoding: "TextEncoder TextDecoder atob btoa",
+  buffer: "Buffer",
+  clone: "structuredClone",
+};
+for (const [module, names] of Object.entries(HOST_GLOBALS)) {
+  for (const name of names.split(" ")) defineLazyGlobal(name, () => loadHost(module)[name]);
+}
+
+// Node has these, so code that asks whether they exist would take another path here.
+const DENIED_GLOBALS = `process fetch crypto performance navigator WebSocket Request Response Headers FormData Blob File
+  AbortController AbortSignal Event EventTarget CustomEvent DOMException MessageChannel BroadcastChannel
+  ReadableStream WritableStream TransformStream`;
+for (const name of DENIED_GLOBALS.split(/\s+/)) {
+  defineLazyGlobal(name, () => deny(`reached for \`${name}\`, which isolates do not have`));
+}
+
+/** @type {{ id: number, due: number, every: number, run: () => void }[]} */
+let timers = [];
+let timersMade = 0;
+
+/** Timers fire without waiting, so the clock is moved on instead. */
+let skipped = 0;
+
+/**
+ * @param {Function} callback
+ * @param {unknown} delay
+ * @param {unknown[]} args
+ * @param {boolean} repeats
+ */
+function addTimer(callback, delay, args, repeats) {
+  const wait = delay === null ? 0 : Math.max(Number(delay) || 1, 1);
+  const id = ++timersMade;
+  timers.push({ id, due: skipped + wait, every: repeats ? wait : 0, run: () => callback(...args) });
+  const handle = { ref: () => handle, unref: () => handle, hasRef: () => true, [Symbol.toPrimitive]: () => id };
+  return handle;
+}
+
+/** @param {unknown} handle */
+function clearTimer(handle) {
+  timers = timers.filter((timer) => timer.id !== Number(handle));
+}
+
+/** Runs the timer that is due first, if there is one. */
+function fireTimer() {
+  if (timers.length === 0) return false;
+  const timer = timers.reduce((first, other) => (other.due < first.due ? other : first));
+  skipped = timer.due;
+  if (timer.every) timer.due += timer.every;
+  else clearTimer(timer.id);
+  timer.run();
+  return true;
+}
+
+Object.assign(globalThis, {
+  global: globalThis,
+  /** @type {(callback: Function, delay?: number, ...args: unknown[]) => unknown} */
+  setTimeout: (callback, delay, ...args) => addTimer(callback, delay ?? 1, args, false),
+  /** @type {(callback: Function, delay?: number, ...args: unknown[]) => unknown} */
+  setInterval: (callback, delay, ...args) => addTimer(callback, delay ?? 1, args, true),
+  /** @type {(callback: Function, ...args: unknown[]) => unknown} */
+  setImmediate: (callback, ...args) => addTimer(callback, null, args, false),
+  clearTimeout: clearTimer,
+  clearInterval: clearTimer,
+  clearImmediate: clearTimer,
+  /** @type {(callback: () => void) => void} */
+  queueMicrotask: (callback) => void Promise.resolve().then(callback),
+});
+
+const { now: realNow } = Date;
+const { random: realRandom } = Math;
+Date.now = function now() {
+  volatile = true;
+  return realNow() + skipped;
+};
+Math.random = function random() {
+  volatile = true;
+  return realRandom();
+};
+Date.prototype.constructor = globalThis.Date = new Proxy(Date, {
+  apply: (RealDate) => `${new RealDate(RealDate.now())}`,
+  construct: (RealDate, args, target) => Reflect.construct(RealDate, args.length ? args : [RealDate.now()], target),
+});

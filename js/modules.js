@@ -1,0 +1,69 @@
+// Links the modules of a slice. src/syntax/slice/emit.rs writes what is read here.
+
+/**
+ * @typedef {"import" | "node-import" | "require" | "default-interop" | "star-interop"} Style
+ * @typedef {string | [from: number | string, style: Style, name: string | null]} Link
+ *   a reason why something cannot be had, or a name from another module or a host module
+ * @typedef {{ esm: boolean, links: Link[], run: (context: any) => void }} Module
+ */
+
+/**
+ * @param {any} exports
+ * @param {boolean} isEsm
+ * @param {Style} style
+ */
+function viewOf(exports, isEsm, style) {
+  if (isEsm || style === "require" || (style !== "node-import" && exports?.__esModule)) return exports;
+  if (style === "default-interop") return { default: exports };
+  return new Proxy({}, {
+    get: (_, name) => (name === "default" ? exports : exports?.[name]),
+    has: (_, name) => name === "default" || name in Object(exports),
+    ownKeys: () => [...new Set([...keys(Object(exports)), "default"])],
+    getOwnPropertyDescriptor: () => ({ enumerable: true, configurable: true }),
+  });
+}
+
+/**
+ * Runs the first module, and the others when they are first used.
+ * @param {Module[]} modules
+ * @returns {Function | undefined} the function under test
+ */
+function instantiate(modules) {
+  /** @type {{ exports: any }[]} */
+  const started = [];
+  /** @type {Function | undefined} */
+  let target;
+
+  /** @type {(value: unknown, receiver: unknown) => void} */
+  const found = (value, receiver) => {
+    if (typeof value === "function") target = Function.prototype.bind.call(value, receiver);
+  };
+
+  /** @param {Link} link */
+  const follow = (link) => {
+    if (typeof link === "string") return deny(link);
+    const [from, style, name] = link;
+    const view =
+      typeof from === "string"
+        ? viewOf(loadHost(from), false, style)
+        : viewOf(start(from).exports, modules[from].esm, style);
+    return name === null ? view : view[name];
+  };
+
+  /** @param {number} index */
+  const start = (index) => {
+    if (started[index]) return started[index];
+    const { links, run } = modules[index];
+    const module = (started[index] = { exports: {} });
+    const context = { module, found };
+    for (let at = 0; at < links.length; at++) {
+      const get = () => follow(links[at]);
+      defineProperty(context, `$${at}`, { get, set: get });
+    }
+    run.call(modules[index].esm ? undefined : module.exports, context);
+    return module;
+  };
+
+  start(0);
+  return target;
+}

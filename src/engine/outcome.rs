@@ -1,0 +1,81 @@
+//! What one call of a function came to.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::value;
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    /// A value in the tagged encoding; for an async function, what its promise gave.
+    Returned(Value),
+    Threw {
+        name: String,
+        #[serde(default)]
+        message: String,
+    },
+    /// The call did not run to an end that says anything about the function.
+    Stopped { kind: Stop, detail: String },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Stop {
+    Load,
+    /// It needs a capability, an import or a variable that it cannot have.
+    Denied,
+    Timeout,
+    Memory,
+    Output,
+    Unsettled,
+    Crash,
+}
+
+impl Stop {
+    /// Whether another machine or another moment might see something else.
+    pub fn is_circumstantial(self) -> bool {
+        matches!(self, Stop::Timeout | Stop::Memory | Stop::Crash)
+    }
+}
+
+impl Outcome {
+    pub fn stopped(kind: Stop, detail: impl Into<String>) -> Outcome {
+        Outcome::Stopped { kind, detail: detail.into() }
+    }
+
+    pub fn value(&self) -> Option<&Value> {
+        if let Outcome::Returned(value) = self { Some(value) } else { None }
+    }
+
+    pub fn stop(&self) -> Option<Stop> {
+        if let Outcome::Stopped { kind, .. } = self { Some(*kind) } else { None }
+    }
+}
+
+/// Values are compared structurally, errors by name, and stops by kind.
+impl PartialEq for Outcome {
+    fn eq(&self, other: &Outcome) -> bool {
+        match (self, other) {
+            (Outcome::Returned(a), Outcome::Returned(b)) => value::same(a, b),
+            (Outcome::Threw { name: a, .. }, Outcome::Threw { name: b, .. }) => a == b,
+            (Outcome::Stopped { kind: a, .. }, Outcome::Stopped { kind: b, .. }) => a == b,
+            _ => false,
+        }
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Outcome::Returned(returned) => f.write_str(&value::show(returned)),
+            Outcome::Threw { name, message } if message.is_empty() => write!(f, "throws {name}"),
+            Outcome::Threw { name, message } => write!(f, "throws {name}: {message}"),
+            Outcome::Stopped { kind: Stop::Load, detail } => write!(f, "would not load: {detail}"),
+            Outcome::Stopped { detail, .. } => f.write_str(detail),
+        }
+    }
+}
