@@ -1,0 +1,146 @@
+//! Which files of a tree are searched, and which could not be.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::Entry;
+use super::committed::Committed;
+use super::tree::is_installed;
+use crate::syntax::is_source_path;
+
+#[derive(Default)]
+pub struct Listing {
+    /// Sorted by path.
+    pub sources: Vec<SourceFile>,
+    /// The paths of package.json files.
+    pub manifests: Vec<String>,
+    /// Paths that may hold code but were not read, each with the reason.
+    pub unread: Vec<(String, String)>,
+}
+
+pub struct SourceFile {
+    pub path: String,
+    pub size: u64,
+    /// Known without reading only in a commit.
+    pub blob: Option<git2::Oid>,
+}
+
+const SUBMODULE: &str = "it is a submodule that is not checked out here; name it as a target of its own";
+
+fn is_manifest(path: &str) -> bool {
+    path.rsplit('/').next() == Some("package.json")
+}
+
+pub(super) fn of_commit(committed: &Committed) -> Result<Listing> {
+    let mut listing = Listing::default();
+    for (path, &(kind, id)) in committed.entries()? {
+        match kind {
+            None => listing.unread.push((path.clone(), SUBMODULE.into())),
+            Some(Entry::File) if is_manifest(path) => listing.manifests.push(path.clone()),
+            Some(Entry::File) if is_source_path(path) => listing.sources.push(SourceFile {
+                path: path.clone(),
+                size: committed.size(id).unwrap_or_default(),
+                blob: Some(id),
+            }),
+            Some(Entry::Link) if is_source_path(path) => {
+                let target = String::from_utf8_lossy(&committed.read(id).unwrap_or_default()).into_owned();
+                let climbs = target.split('/').take_while(|part| *part == "..").count();
+                if target.starts_with('/') || climbs > path.matches('/').count() {
+                    listing.unread.push((path.clone(), "it is a link that leads outside".into()));
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(listing)
+}
+
+/// What is on disk, ignored files aside. A tracked file counts even if a rule would ignore it.
+pub(super) fn of_folder(root: &Path, checkout: Option<&PathBuf>) -> Result<Listing> {
+    let mut listing = Listing::default();
+    let tracked = checkout.map(|top| tracked_below(root, top)).transpose()?.unwrap_or_default();
+    // A folder that git knows nothing of, such as an ignored one, is a plain folder.
+    let obeys_parents = !tracked.is_empty() || checkout.is_some_and(|top| top == root);
+    let searches_packages = is_installed(root);
+    let mut walk = ignore::WalkBuilder::new(root);
+    walk.hidden(false)
+        .ignore(false)
+        .require_git(obeys_parents)
+        .parents(obeys_parents)
+        .git_global(obeys_parents)
+        .git_ignore(!searches_packages);
+    walk.filter_entry(move |entry| {
+        entry.file_name() != ".git" && (searches_packages || entry.file_name() != "node_modules")
+    });
+
+    let mut paths: BTreeMap<String, bool> = tracked;
+    let relative = |path: &Path| path.strip_prefix(root).unwrap_or(path).to_string_lossy().into_owned();
+    for entry in walk.build() {
+        match entry {
+            Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_dir()) => {}
+            Ok(entry) => _ = paths.entry(relative(entry.path())).or_insert(false),
+            Err(ignore::Error::WithPath { path, err }) => listing.unread.push((relative(&path), err.to_string())),
+            Err(error) => listing.unread.push((String::new(), error.to_string())),
+        }
+    }
+    for (path, is_absent_on_purpose) in paths {
+        if is_manifest(&path) {
+            listing.manifests.push(path);
+        } else if let Some(submodule) = path.strip_suffix('/') {
+            if !root.join(submodule).join(".git").exists() {
+                listing.unread.push((submodule.into(), SUBMODULE.into()));
+            }
+        } else if is_source_path(&path) {
+            listing.add(root, path, is_absent_on_purpose);
+        }
+    }
+    Ok(listing)
+}
+
+impl Listing {
+    fn add(&mut self, root: &Path, path: String, is_sparse: bool) {
+        let full = root.join(&path);
+        let problem = match full.symlink_metadata() {
+            Ok(metadata) if metadata.is_file() => {
+                return self.sources.push(SourceFile { path, size: metadata.len(), blob: None });
+            }
+            // What a link inside leads to is listed under its own name.
+            Ok(metadata)
+                if metadata.is_dir()
+                    || full.canonicalize().is_ok_and(|real| real.starts_with(root) && real != full) =>
+            {
+                return;
+            }
+            Ok(metadata) if metadata.is_symlink() => "it is a link that leads outside".into(),
+            Ok(_) => "it is not a regular file".into(),
+            Err(_) if path.contains('\u{fffd}') => "its name is not UTF-8".into(),
+            Err(_) if is_sparse => "it is left out of this sparse checkout".into(),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return,
+            Err(error) => error.to_string(),
+        };
+        self.unread.push((path, problem));
+    }
+}
+
+/// The tracked paths below `root`, each with whether a sparse checkout leaves it out. Submodules end in `/`.
+fn tracked_below(root: &Path, top: &Path) -> Result<BTreeMap<String, bool>> {
+    const SKIP_WORKTREE: u16 = 1 << 14;
+    let named = |path: &str, is_submodule: bool| if is_submodule { format!("{path}/") } else { path.to_owned() };
+    let Ok(index) = super::open(top)?.index() else {
+        // libgit2 cannot read a sparse or split index.
+        let lines = crate::process::git(root, ["-c", "core.fsmonitor=false", "ls-files", "-z", "-t", "--stage"])?;
+        let entries = lines.split('\0').filter_map(|line| line.split_once('\t'));
+        return Ok(entries
+            .map(|(about, path)| (named(path, about.contains(" 160000 ")), about.starts_with('S')))
+            .collect());
+    };
+    let prefix = root.strip_prefix(top).unwrap_or(Path::new(""));
+    let below = index.iter().filter_map(|entry| {
+        let path = String::from_utf8_lossy(&entry.path);
+        let path = Path::new(&*path).strip_prefix(prefix).ok()?.to_str()?;
+        Some((named(path, entry.mode == 0o160000), entry.flags_extended & SKIP_WORKTREE != 0))
+    });
+    Ok(below.collect())
+}

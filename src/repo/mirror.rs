@@ -1,0 +1,1 @@
+//! Shallow bare mirrors of remote repositories.

@@ -1,0 +1,150 @@
+//! A function, or inline code, that can be cut out and run.
+
+use std::sync::Arc;
+
+use super::outline::{Form, Id, NONE, Range};
+use super::{Module, Position, Positions};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// An index into the outline's functions.
+    Function(Id),
+    /// The outermost of the outline's inline expressions that start at one position.
+    Inline(Id),
+    /// An export, by its dotted name, whose function is known only once the module's code has run.
+    Export(String),
+}
+
+#[derive(Clone)]
+pub struct Candidate {
+    pub module: Arc<Module>,
+    pub target: Target,
+    /// Which of [`super::Slice::instances`] to run; the first if there is none.
+    pub instance: Option<String>,
+}
+
+impl Module {
+    /// The functions that can be called, in the order of the text.
+    pub fn functions(&self) -> impl Iterator<Item = Target> {
+        (0..)
+            .zip(&self.outline.functions)
+            .filter(|(_, function)| function.is_callable())
+            .map(|(id, _)| Target::Function(id))
+    }
+
+    pub fn inlines(&self) -> impl Iterator<Item = Target> {
+        let inlines = &self.outline.inlines;
+        let is_outermost =
+            |&id: &usize| inlines.get(id + 1).is_none_or(|next| next.range.start != inlines[id].range.start);
+        (0..inlines.len()).filter(is_outermost).map(|id| Target::Inline(id as Id))
+    }
+
+    pub fn range(&self, target: &Target) -> Range {
+        let outline = &self.outline;
+        match target {
+            Target::Function(id) => outline.function(*id).range,
+            Target::Inline(id) => outline.inlines[*id as usize].range,
+            Target::Export(path) => {
+                let name = path.split('.').next().unwrap_or_default();
+                let esm = outline.exports.iter().filter(|(exported, _)| exported == name).map(|(_, binding)| *binding);
+                let bindings = esm.chain(["module", "exports"].into_iter().filter_map(|name| outline.global(name)));
+                let mut writes = bindings
+                    .flat_map(|binding| outline.uses(binding))
+                    .filter(|usage| usage.writes() && usage.unit != NONE);
+                let write = writes.find(|usage| usage.is_whole() || outline.name(usage.first) == name);
+                write.map(|usage| outline.unit(usage.unit).value).unwrap_or_default()
+            }
+        }
+    }
+
+    pub fn tokens(&self, target: &Target) -> &[u16] {
+        let tokens = match *target {
+            Target::Function(id) => self.outline.function(id).tokens,
+            Target::Inline(id) => self.outline.inlines[id as usize].tokens,
+            Target::Export(_) => Range::default(),
+        };
+        &self.outline.tokens[tokens.indexes()]
+    }
+
+    /// The name of the place where it stands, such as `convert.rgb.hsl`; empty if there is none.
+    pub fn dotted_name(&self, target: &Target) -> String {
+        let label = match target {
+            Target::Function(id) => self.outline.function(*id).label,
+            Target::Inline(id) => self.outline.inlines[*id as usize].label,
+            Target::Export(path) => return path.clone(),
+        };
+        let labels = std::iter::successors(self.outline.labels.get(label as usize), |label| {
+            self.outline.labels.get(label.parent as usize)
+        });
+        let labels: Vec<_> = labels.collect();
+        let mut parts: Vec<&str> = Vec::new();
+        for label in labels.iter().rev() {
+            parts.extend(if label.range.is_empty() {
+                vec!["default"]
+            } else {
+                path_of(&self.text[label.range.indexes()])
+            });
+        }
+        match parts.iter().take(2).position(|part| *part == "exports") {
+            Some(last) if last + 1 == parts.len() => "default".into(),
+            Some(exports) => parts[exports + 1..].join("."),
+            None => parts.join("."),
+        }
+    }
+
+    /// The name that people know it by.
+    pub fn name(&self, target: &Target) -> String {
+        let own =
+            if let Target::Function(id) = target { self.outline.name(self.outline.function(*id).name) } else { "" };
+        let dotted = self.dotted_name(target);
+        match (own, dotted.rsplit('.').next().unwrap_or_default(), target) {
+            ("", "", Target::Inline(_)) => "(inline)".into(),
+            ("", "", _) => "(anonymous)".into(),
+            ("", last, _) => crate::text::shorten(last, 80).into(),
+            _ => own.into(),
+        }
+    }
+}
+
+/// The names in `a.prototype["b"]`: `a` and `b`.
+pub(super) fn path_of(text: &str) -> Vec<&str> {
+    let parts =
+        text.split(['.', '[']).map(|part| part.trim_matches(|c: char| c.is_whitespace() || "\"']?!()".contains(c)));
+    parts.filter(|part| !matches!(*part, "" | "prototype" | "this")).collect()
+}
+
+impl Candidate {
+    pub fn new(module: &Arc<Module>, target: Target) -> Candidate {
+        Candidate { module: module.clone(), target, instance: None }
+    }
+
+    pub fn range(&self) -> Range {
+        self.module.range(&self.target)
+    }
+
+    pub fn name(&self) -> String {
+        self.module.name(&self.target)
+    }
+
+    pub fn export(&self) -> Option<String> {
+        if let Target::Export(name) = &self.target { Some(name.clone()) } else { None }
+    }
+
+    pub fn position(&self) -> Position {
+        Positions::new(&self.module.text).of(self.range().start)
+    }
+
+    /// Its text as an expression that parses by itself.
+    pub fn expression(&self) -> String {
+        let (text, range) = (&self.module.text, self.range());
+        let form =
+            if let Target::Function(id) = self.target { Some(self.module.outline.function(id).form) } else { None };
+        match form {
+            Some(Form::Method { after_name, is_async, is_generator }) => {
+                let (prefix, star) = (if is_async { "async " } else { "" }, if is_generator { "*" } else { "" });
+                format!("{prefix}function{star}{}", &text[after_name as usize..range.end as usize])
+            }
+            _ => text[range.indexes()].to_owned(),
+        }
+    }
+}

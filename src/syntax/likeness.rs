@@ -1,0 +1,109 @@
+//! How much code looks like the source: the overlap of token trigrams, with names and literals normalised.
+//! A score is a hint, never a verdict.
+
+use std::cell::RefCell;
+
+use rustc_hash::FxHashSet;
+
+/// Trigrams are hashed into this many slots; a collision costs a little precision.
+const SLOTS: usize = 1 << 16;
+
+/// The source function's trigrams.
+pub struct Likeness {
+    has: Box<[u64; SLOTS / 64]>,
+    trigrams: usize,
+    tokens: usize,
+    name: Vec<String>,
+}
+
+/// Scratch space for scoring, one for each thread.
+pub struct Scorer {
+    seen_in: Box<[u16]>,
+    round: u16,
+    trigrams: Vec<u16>,
+}
+
+fn slots(tokens: &[u16]) -> impl Iterator<Item = u16> {
+    let slot = |three: &[u16]| (three[0] as u64) << 32 | (three[1] as u64) << 16 | three[2] as u64;
+    tokens.windows(3).map(move |three| (slot(three).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 48) as u16)
+}
+
+impl Likeness {
+    pub fn new(tokens: &[u16], name: &str) -> Likeness {
+        let distinct: FxHashSet<u16> = slots(tokens).collect();
+        let mut has = Box::new([0; SLOTS / 64]);
+        distinct.iter().for_each(|&slot| has[slot as usize / 64] |= 1 << (slot % 64));
+        Likeness { has, trigrams: distinct.len(), tokens: tokens.len(), name: words(name) }
+    }
+
+    /// Whether code of this length could score as a likely copy.
+    pub fn is_in_reach(&self, tokens: usize) -> bool {
+        tokens * 3 >= self.tokens && tokens <= self.tokens * 3
+    }
+
+    fn shared(&self, scorer: &Scorer) -> usize {
+        scorer.trigrams.iter().filter(|&&slot| self.has[slot as usize / 64] >> (slot % 64) & 1 == 1).count()
+    }
+
+    /// From 0 to 1: the share of all trigrams that both have.
+    pub fn of_function(&self, scorer: &Scorer) -> f32 {
+        let shared = self.shared(scorer);
+        shared as f32 / (self.trigrams + scorer.trigrams.len() - shared).max(1) as f32
+    }
+
+    /// Inline code lacks a function's frame and guards, so what counts is how much of it the source has.
+    pub fn of_inline(&self, scorer: &Scorer) -> f32 {
+        let shared = self.shared(scorer);
+        if shared < 2 { 0.0 } else { shared as f32 / (scorer.trigrams.len().min(self.trigrams) + 2) as f32 }
+    }
+
+    /// The share of words that a name has in common with the source's.
+    pub fn of_name(&self, name: &str) -> f32 {
+        let own = words(name);
+        let shared = own.iter().filter(|word| self.name.contains(word)).count();
+        shared as f32 / own.len().max(self.name.len()).max(1) as f32
+    }
+}
+
+impl Scorer {
+    pub fn with<T>(work: impl FnOnce(&mut Scorer) -> T) -> T {
+        thread_local!(static OWN: RefCell<Scorer> = RefCell::new(Scorer::new()));
+        OWN.with_borrow_mut(work)
+    }
+
+    fn new() -> Scorer {
+        Scorer { seen_in: vec![0; SLOTS].into(), round: 0, trigrams: Vec::new() }
+    }
+
+    /// Takes in the code that the next scores are for.
+    pub fn read(&mut self, tokens: &[u16]) -> &Scorer {
+        if self.round == u16::MAX {
+            *self = Scorer::new();
+        }
+        self.round += 1;
+        self.trigrams.clear();
+        for slot in slots(tokens) {
+            if std::mem::replace(&mut self.seen_in[slot as usize], self.round) != self.round {
+                self.trigrams.push(slot);
+            }
+        }
+        self
+    }
+}
+
+/// The lower-case words of the last part of a name: `format` and `bytes` for `utils.formatBytes$1`.
+fn words(name: &str) -> Vec<String> {
+    let mut words = vec![String::new()];
+    let mut was_lower = false;
+    for letter in name.rsplit('.').next().unwrap_or_default().chars() {
+        if !letter.is_alphabetic() || letter.is_uppercase() && was_lower {
+            words.push(String::new());
+        }
+        was_lower = letter.is_lowercase();
+        if let Some(word) = words.last_mut().filter(|_| letter.is_alphabetic()) {
+            word.extend(letter.to_lowercase());
+        }
+    }
+    words.retain(|word| word.len() > 1 && !matches!(word.as_str(), "default" | "anonymous" | "inline"));
+    words
+}

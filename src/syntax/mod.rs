@@ -1,0 +1,29 @@
+//! Parses a file once into an outline, finds its functions, and cuts each out with what it refers to.
+
+mod candidate;
+mod generated;
+mod globals;
+mod language;
+mod likeness;
+mod locate;
+mod nesting;
+pub mod outline;
+mod parse;
+mod position;
+mod project;
+mod resolve;
+pub mod slice;
+mod transpile;
+mod walk;
+
+pub use candidate::{Candidate, Target};
+pub use generated::is_generated_path;
+pub use globals::{is_array_member, is_number_member, is_string_member};
+pub use language::{Language, is_source_path};
+pub use likeness::{Likeness, Scorer};
+pub use locate::Selector;
+pub use outline::{Outline, Range};
+pub use parse::{PARSER_STACK, parse, range_of, with_parser_stack};
+pub use position::{Position, Positions};
+pub use project::{Import, Module, Project, Snapshot};
+pub use slice::{Piece, Reach, Slice, Unsliceable};

@@ -1,0 +1,433 @@
+//! What is kept of a file once its syntax tree is dropped: plain tables that point into its text.
+
+use deno_ast::swc::atoms::Atom;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::Language;
+
+/// An index into one of the outline's tables.
+pub type Id = u32;
+pub const NONE: Id = Id::MAX;
+pub const ROOT: Id = 0;
+
+/// Byte offsets in a file's text, or a run of indexes in a table.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema,
+)]
+pub struct Range {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Range {
+    pub const EVERYTHING: Range = Range { start: 0, end: u32::MAX };
+
+    pub fn contains(self, other: Range) -> bool {
+        self.start <= other.start && other.end <= self.end
+    }
+
+    pub fn len(self) -> usize {
+        (self.end - self.start) as usize
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.start == self.end
+    }
+
+    pub fn indexes(self) -> std::ops::Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+#[derive(Default)]
+pub struct Outline {
+    pub language: Language,
+    pub is_esm: bool,
+    /// In order of their starts, as are the scopes, references and calls.
+    pub functions: Vec<Function>,
+    pub params: Vec<Param>,
+    pub scopes: Vec<Scope>,
+    pub bindings: Vec<Binding>,
+    pub references: Vec<Reference>,
+    pub units: Vec<Unit>,
+    pub containers: Vec<Container>,
+    pub calls: Vec<Call>,
+    pub arguments: Vec<Range>,
+    pub inlines: Vec<Inline>,
+    pub labels: Vec<Label>,
+    pub imports: Vec<ImportedName>,
+    pub exports: Vec<(Atom, Id)>,
+    /// The specifiers of `export * from`.
+    pub stars: Vec<Atom>,
+    /// References that add a method to a built-in's prototype.
+    pub extensions: Vec<Id>,
+    /// The code with names and literals normalised, for similarity.
+    pub tokens: Vec<u16>,
+    pub names: Vec<Atom>,
+    pub(super) name_ids: FxHashMap<Atom, Id>,
+    /// For each binding, its references other than plain reads.
+    pub(super) uses: Vec<Id>,
+    pub(super) globals: FxHashMap<Id, Id>,
+}
+
+pub struct Function {
+    /// From `async`, `function`, an arrow's parameters or a method's name.
+    pub range: Range,
+    pub scope: Id,
+    pub form: Form,
+    /// The name that it gives itself, or `NONE`.
+    pub name: Id,
+    /// The name of the place that it is put in, or `NONE`.
+    pub label: Id,
+    /// The offset of the reference that it is declared as or assigned to, or `NONE`.
+    pub holder: u32,
+    /// The unit of the class or object member that it is, or `NONE`.
+    pub member: Id,
+    pub params: Range,
+    pub tokens: Range,
+    pub timing: Timing,
+    /// What its last `return` gives.
+    pub returned: Range,
+    pub returns: Kinds,
+    pub uses_arguments: bool,
+    pub uses_this: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Declaration,
+    Expression,
+    Method {
+        after_name: u32,
+        is_async: bool,
+        is_generator: bool,
+    },
+    Constructor,
+    /// A getter, setter, static block or field initialiser.
+    Implicit,
+}
+
+/// When a function runs, seen from the code around it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Timing {
+    #[default]
+    Later,
+    /// On the spot, with these entries of `arguments`.
+    Invoked(Range),
+    /// On the spot, as the callback of `forEach` or the like.
+    Iterating,
+    /// Handed to the callee at this offset.
+    Passed(u32),
+}
+
+/// A set of the kinds of value that something may be.
+pub type Kinds = u8;
+
+pub mod kinds {
+    pub const STRING: u8 = 1;
+    pub const NUMBER: u8 = 2;
+    pub const BOOLEAN: u8 = 4;
+    pub const NULLISH: u8 = 8;
+    pub const ARRAY: u8 = 16;
+    pub const OBJECT: u8 = 32;
+    pub const FUNCTION: u8 = 64;
+    pub const ANY: u8 = 127;
+}
+
+pub struct Param {
+    pub range: Range,
+    /// `NONE` for a pattern.
+    pub binding: Id,
+    pub is_optional: bool,
+    pub is_rest: bool,
+    /// What a pattern or a type annotation allows.
+    pub accepts: Kinds,
+}
+
+pub struct Scope {
+    pub range: Range,
+    pub parent: Id,
+    /// `NONE` for a block.
+    pub function: Id,
+    pub is_strict: bool,
+    /// The binding of `this` that the scope brings in, or `NONE`.
+    pub this: Id,
+}
+
+pub struct Binding {
+    pub name: Id,
+    pub scope: Id,
+    /// Code that holds all of this range holds the binding too.
+    pub home: Range,
+    pub kind: BindingKind,
+    pub(super) uses: Range,
+    /// Initialised with a value that cannot be changed in place.
+    pub is_primitive: bool,
+    /// Read whole somewhere, rather than only for its properties.
+    pub is_read_whole: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum BindingKind {
+    Global,
+    Var,
+    Lexical,
+    Function(Id),
+    /// An index into `params`.
+    Param(Id),
+    /// An index into `imports`.
+    Import(Id),
+    /// Has a value only while the code around it runs: a loop's variable, a caught error, `arguments`.
+    Transient,
+    /// `this` in the members of a container.
+    Members(Id),
+    /// The name by which a class expression knows itself.
+    ClassName(Id),
+    /// `this` in a function that is assigned to a property; the offset of that assignment's reference.
+    Owner(u32),
+    /// `this` in any other function.
+    LooseThis,
+}
+
+/// A use of a name, with the chain of properties after it. `prototype` and `exports` do not count in the chain.
+#[derive(Clone, Copy)]
+pub struct Reference {
+    /// The text that stands for the binding.
+    pub range: Range,
+    /// Where the chain ends, and where it would end without its last property.
+    pub chain_end: u32,
+    pub object_end: u32,
+    pub binding: Id,
+    /// The names of the first and last properties; `NONE` if computed.
+    pub first: Id,
+    pub last: Id,
+    pub unit: Id,
+    pub scope: Id,
+    pub depth: u8,
+    pub usage: Usage,
+    pub flags: u8,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Usage {
+    Read,
+    /// The operand of `typeof` or `instanceof`.
+    Test,
+    Call,
+    New,
+    /// Declared without a value.
+    Reserve,
+    Declare,
+    Write,
+    /// Read and written, as by `+=`.
+    Update,
+    /// The first argument of a call that is made for its effect.
+    Argument,
+    /// The subject of `for…of`.
+    Iterate,
+}
+
+pub mod flags {
+    /// The result of the call is not used.
+    pub const DISCARDED: u8 = 1;
+    pub const SHORTHAND: u8 = 2;
+    /// The holder of its unit becomes another name for it.
+    pub const ALIASED: u8 = 4;
+    pub const PROTOTYPE: u8 = 8;
+    pub const EXPORTS: u8 = 16;
+    /// `binding` was known from the start, as for `this`.
+    pub const BOUND: u8 = 32;
+    /// Its range is a whole expression, such as a JSX element, that a slice replaces.
+    pub const COVERS: u8 = 64;
+}
+
+/// The smallest piece that a slice keeps or leaves: a statement, a declarator, an operand of a comma, or a member.
+pub struct Unit {
+    pub range: Range,
+    pub kind: UnitKind,
+    pub scope: Id,
+    pub parent: Id,
+    /// The offset of the reference that it declares or assigns, or `NONE`.
+    pub holder: u32,
+    /// The value that the holder or member gets.
+    pub value: Range,
+    /// The container that is this value, or `NONE`.
+    pub container: Id,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum UnitKind {
+    Declaration,
+    Declarator(&'static str),
+    Expression,
+    /// A statement with others inside it.
+    Compound,
+    /// `export default` and an expression.
+    DefaultExport(Id),
+    /// A container that has no name of its own.
+    Anonymous,
+    /// `name` is `NONE` if it is computed.
+    Member {
+        container: Id,
+        name: Id,
+        key: Range,
+        is_static: bool,
+    },
+}
+
+/// A class, or an object literal with functions in it. A slice keeps only the members that it needs.
+pub struct Container {
+    pub range: Range,
+    pub class: Option<Class>,
+    pub this: Id,
+    /// The unit whose value it is.
+    pub unit: Id,
+    pub members: Vec<Id>,
+}
+
+pub struct Class {
+    pub name: Id,
+    pub base: Option<Range>,
+    /// Its unit and function.
+    pub constructor: Option<(Id, Id)>,
+}
+
+/// A call of a name with arguments simple enough to repeat.
+pub struct Call {
+    pub callee: u32,
+    pub range: Range,
+    pub arguments: Range,
+}
+
+/// An expression that may be a utility written in place.
+pub struct Inline {
+    pub range: Range,
+    /// What its chain of built-in methods starts from; empty if it is no such chain.
+    pub subject: Range,
+    pub scope: Id,
+    pub tokens: Range,
+    pub label: Id,
+}
+
+/// One part of a dotted name; an empty range is `default`.
+pub struct Label {
+    pub range: Range,
+    pub parent: Id,
+}
+
+pub struct ImportedName {
+    pub specifier: Atom,
+    /// `None` for the whole module.
+    pub name: Option<Atom>,
+    pub style: ImportStyle,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ImportStyle {
+    Import,
+    Require,
+    /// `require` inside a compiler's helper that gives it a `default`.
+    DefaultInterop,
+    StarInterop,
+}
+
+impl Reference {
+    pub fn has(&self, flag: u8) -> bool {
+        self.flags & flag != 0
+    }
+
+    pub fn chain(&self) -> Range {
+        Range { start: self.range.start, end: self.chain_end }
+    }
+
+    pub fn writes(&self) -> bool {
+        matches!(self.usage, Usage::Declare | Usage::Write | Usage::Update)
+    }
+
+    /// Whether the chain is the binding's own value, or a module's `exports`.
+    pub fn is_whole(&self) -> bool {
+        self.depth == 0 && !self.has(flags::PROTOTYPE)
+    }
+}
+
+impl Function {
+    pub fn is_callable(&self) -> bool {
+        !matches!(self.form, Form::Constructor | Form::Implicit)
+    }
+}
+
+impl Outline {
+    pub fn name(&self, name: Id) -> &str {
+        self.names.get(name as usize).map_or("", |name| name)
+    }
+
+    pub fn name_id(&self, name: &str) -> Option<Id> {
+        self.name_ids.get(&Atom::from(name)).copied()
+    }
+
+    pub fn global(&self, name: &str) -> Option<Id> {
+        self.globals.get(&self.name_id(name)?).copied()
+    }
+
+    pub fn function(&self, id: Id) -> &Function {
+        &self.functions[id as usize]
+    }
+
+    pub fn scope(&self, id: Id) -> &Scope {
+        &self.scopes[id as usize]
+    }
+
+    pub fn binding(&self, id: Id) -> &Binding {
+        &self.bindings[id as usize]
+    }
+
+    pub fn unit(&self, id: Id) -> &Unit {
+        &self.units[id as usize]
+    }
+
+    pub fn container(&self, id: Id) -> &Container {
+        &self.containers[id as usize]
+    }
+
+    pub fn params_of(&self, function: &Function) -> &[Param] {
+        &self.params[function.params.indexes()]
+    }
+
+    /// A binding's references other than plain reads, in order.
+    pub fn uses(&self, binding: Id) -> impl Iterator<Item = &Reference> + Clone {
+        self.uses[self.binding(binding).uses.indexes()].iter().map(|&id| &self.references[id as usize])
+    }
+
+    pub fn references_in(&self, range: Range) -> impl Iterator<Item = &Reference> + Clone {
+        let first = self.references.partition_point(|reference| reference.range.start < range.start);
+        self.references[first..].iter().take_while(move |reference| reference.range.start < range.end)
+    }
+
+    pub fn reference_at(&self, offset: u32) -> Option<&Reference> {
+        self.references_in(Range { start: offset, end: offset.checked_add(1)? }).next()
+    }
+
+    pub fn call_at(&self, callee: u32) -> Option<&Call> {
+        self.calls.binary_search_by_key(&callee, |call| call.callee).ok().map(|index| &self.calls[index])
+    }
+
+    pub fn function_with_range(&self, range: Range) -> Option<Id> {
+        let first = self.functions.partition_point(|function| function.range.start < range.start);
+        let same_start = self.functions[first..].iter().take_while(|function| function.range.start == range.start);
+        let index =
+            same_start.into_iter().position(|function| function.range.end == range.end && function.is_callable())?;
+        Some((first + index) as Id)
+    }
+
+    /// A scope and those around it, innermost first.
+    pub fn scopes_from(&self, scope: Id) -> impl Iterator<Item = Id> {
+        std::iter::successors(Some(scope), |&id| Some(self.scope(id).parent).filter(|&parent| parent != NONE))
+    }
+
+    /// A member of a container by name; of two, the later wins.
+    pub fn member(&self, container: Id, name: Id) -> Option<Id> {
+        let is_named = |&&unit: &&Id| matches!(self.unit(unit).kind, UnitKind::Member { name: own, .. } if own == name);
+        self.container(container).members.iter().rev().find(is_named).copied()
+    }
+}

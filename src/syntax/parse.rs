@@ -1,0 +1,48 @@
+//! The one place that parses.
+
+use anyhow::{Result, anyhow, bail};
+use deno_ast::swc::ast::{EsVersion, Program};
+use deno_ast::swc::common::{BytePos, Span, Spanned};
+use deno_ast::swc::parser::{Lexer, Parser, StringInput};
+use deno_ast::{MediaType, get_syntax};
+
+use super::nesting::is_too_deep;
+use super::{Language, Positions, Range};
+
+/// The stack that threads which parse should have; others borrow one for each file. Untouched pages cost nothing.
+pub const PARSER_STACK: usize = 512 << 20;
+
+/// How much stack a walk over the tree may use.
+pub(super) const NESTING_ALLOWANCE: usize = 32 << 20;
+
+pub(super) const TOO_DEEP: &str = "the code is nested too deeply";
+
+/// Runs work on a syntax tree where there is stack enough for the deepest tree that [`parse`] accepts.
+pub fn with_parser_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(PARSER_STACK / 2, PARSER_STACK, work)
+}
+
+/// A node's byte offsets in the parsed text.
+pub fn range_of(node: &impl Spanned) -> Range {
+    let Span { lo, hi } = node.span();
+    Range { start: lo.0.saturating_sub(1), end: hi.0.saturating_sub(1) }
+}
+
+/// Call within [`with_parser_stack`]. Errors that the parser recovers from are left to V8.
+pub fn parse(code: &str, language: Language) -> Result<Program> {
+    if is_too_deep(code.as_bytes()) {
+        bail!(TOO_DEEP);
+    }
+    let syntax = get_syntax(match (language.typescript, language.jsx) {
+        (true, true) => MediaType::Tsx,
+        (true, false) => MediaType::TypeScript,
+        (false, _) => MediaType::Jsx,
+    });
+    let input = StringInput::new(code, BytePos(1), BytePos(1 + u32::try_from(code.len())?));
+    let mut parser = Parser::new_from(Lexer::new(syntax, EsVersion::latest(), input, None));
+    let parsed = if language.module { parser.parse_module().map(Program::Module) } else { parser.parse_program() };
+    parsed.map_err(|error| {
+        let at = Positions::new(code).of(range_of(&error).start);
+        anyhow!("syntax error at {at}: {}", error.kind().msg())
+    })
+}

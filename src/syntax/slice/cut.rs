@@ -1,0 +1,394 @@
+//! What a slice keeps of one file, and the bookkeeping of keeping it.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Reach, Unsliceable};
+use crate::syntax::outline::{Form, Id, NONE, Outline, ROOT, Range, Reference, UnitKind, Usage, flags};
+use crate::syntax::{Module, Project, Target};
+
+/// How much of a binding is needed.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Want {
+    /// Its value, but nothing that is put on it later: enough to call it or assign to it.
+    Value,
+    Property(Id),
+    Whole,
+}
+
+/// A binding that is declared by the slice rather than by a kept unit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Supply {
+    Var,
+    Module,
+    /// With the binding of its module, or `NONE` for the file's own.
+    Exports(Id),
+    /// A parameter that the code only fills.
+    Namespace,
+    /// A parameter, from a real call.
+    Argument(Id),
+    ClassName(Id),
+}
+
+/// What `$fr.$0`, `$fr.$1`… stand for.
+#[derive(Clone, PartialEq)]
+pub(super) enum Link {
+    Unmet(String),
+    /// Not yet resolved; an index into the outline's imports.
+    Pending(Id),
+    /// The last field is the JSON of the style and the name.
+    Module(usize, String),
+    Host(&'static str, String),
+}
+
+/// A need that only another file can meet.
+pub(super) struct Request {
+    pub link: usize,
+    pub import: Id,
+    pub property: Option<String>,
+}
+
+pub(super) struct Budget {
+    pub reach: Reach,
+    pub bytes: usize,
+    pub refusal: Option<Unsliceable>,
+}
+
+pub(super) struct Cut {
+    pub module: Arc<Module>,
+    /// The code under test; empty in an imported file.
+    pub focus: Range,
+    /// The scopes around the focus, innermost first.
+    pub chain: Vec<Id>,
+    /// Lazy initialisers whose statements count as part of the scope around them.
+    pub opened: Vec<Id>,
+    pub kept: FxHashSet<Id>,
+    /// Each kept unit with a binding that it was kept for.
+    pub causes: Vec<(Id, Id)>,
+    /// Classes that keep their `extends`.
+    pub bases: Vec<Id>,
+    pub supplies: Vec<(Id, Supply)>,
+    pub links: Vec<Link>,
+    /// The link that replaces a binding (with `NONE`) or one property of it.
+    pub linked: FxHashMap<(Id, Id), usize>,
+    /// ESM exports in use, each with its binding or its link.
+    pub exposed: Vec<(String, Result<Id, usize>)>,
+    pub requests: Vec<Request>,
+    /// The `this` that the focus runs with.
+    pub receiver: Id,
+    /// The arguments chosen for each factory or constructor.
+    pub arguments: Vec<(Id, super::instances::Arguments)>,
+    /// The stretches of inline code that become its parameter.
+    pub inputs: Vec<Range>,
+    pub wanted_instance: Option<String>,
+    pub instance: Option<String>,
+    pub instances: Vec<String>,
+    pub searched_project: bool,
+    pub changes_globals: bool,
+    wants: FxHashSet<(Id, Want)>,
+    queue: VecDeque<(Id, Want)>,
+}
+
+pub(super) struct Cutter<'a> {
+    pub project: &'a Project,
+    pub outline: &'a Outline,
+    pub text: &'a str,
+    pub cut: &'a mut Cut,
+    pub budget: &'a mut Budget,
+}
+
+impl Cut {
+    pub fn new(module: Arc<Module>) -> Cut {
+        Cut {
+            module,
+            focus: Range::default(),
+            chain: vec![ROOT],
+            opened: Vec::new(),
+            kept: FxHashSet::default(),
+            causes: Vec::new(),
+            bases: Vec::new(),
+            supplies: Vec::new(),
+            links: Vec::new(),
+            linked: FxHashMap::default(),
+            exposed: Vec::new(),
+            requests: Vec::new(),
+            receiver: NONE,
+            arguments: Vec::new(),
+            inputs: Vec::new(),
+            wanted_instance: None,
+            instance: None,
+            instances: Vec::new(),
+            searched_project: false,
+            changes_globals: false,
+            wants: FxHashSet::default(),
+            queue: VecDeque::new(),
+        }
+    }
+
+    pub fn has_work(&self) -> bool {
+        !self.queue.is_empty() || !self.requests.is_empty()
+    }
+
+    pub fn add_link(&mut self, link: Link) -> usize {
+        self.links.push(link);
+        self.links.len() - 1
+    }
+
+    /// The link that replaces a reference, if any.
+    pub fn link_of(&self, reference: &Reference) -> Option<usize> {
+        if self.linked.is_empty()
+            || matches!(reference.usage, Usage::Declare | Usage::Reserve)
+            || reference.range.is_empty()
+        {
+            return None;
+        }
+        self.linked.get(&(reference.binding, NONE)).or(self.linked.get(&(reference.binding, reference.first))).copied()
+    }
+
+    /// The references in a range that lead out of it.
+    pub fn free_references<'a>(
+        &self,
+        outline: &'a Outline,
+        range: Range,
+    ) -> impl Iterator<Item = &'a Reference> + use<'a> {
+        let inputs = if range == self.focus { self.inputs.clone() } else { Vec::new() };
+        let mut covered = 0;
+        outline.references_in(range).filter(move |reference| {
+            let is_input = inputs.iter().any(|input| input.contains(reference.range));
+            if reference.range.start < covered || is_input || range.contains(outline.binding(reference.binding).home) {
+                return false;
+            }
+            if reference.has(flags::COVERS) {
+                covered = reference.range.end;
+            }
+            true
+        })
+    }
+}
+
+impl Want {
+    pub fn of(reference: &Reference) -> Want {
+        match (reference.usage, reference.depth) {
+            (Usage::Reserve | Usage::Declare, _) | (Usage::Write, 0 | 1) | (Usage::Call | Usage::Test, 0) => {
+                Want::Value
+            }
+            _ if reference.first != NONE => Want::Property(reference.first),
+            _ => Want::Whole,
+        }
+    }
+}
+
+impl Cutter<'_> {
+    pub fn start(&mut self, target: &Target) {
+        match *target {
+            Target::Function(id) => self.start_function(id),
+            Target::Inline(id) => self.start_inline(id),
+            Target::Export(_) => {}
+        }
+        if self.budget.reach == Reach::Module {
+            self.keep_everything();
+        }
+    }
+
+    pub fn focus_on(&mut self, range: Range, scope: Id) {
+        (self.cut.focus, self.cut.chain) = (range, self.outline.scopes_from(scope).collect());
+        if !self.afford(range.len()) {
+            self.budget.refusal = Some(Unsliceable::TooLarge);
+        }
+    }
+
+    fn start_function(&mut self, id: Id) {
+        let function = self.outline.function(id);
+        let scope = self.outline.scope(function.scope);
+        self.focus_on(function.range, scope.parent);
+        if self.budget.refusal.is_some() {
+            return;
+        }
+        let lexical_this = self.cut.chain.iter().map(|&id| self.outline.scope(id).this).find(|&this| this != NONE);
+        self.cut.receiver = if scope.this == NONE { lexical_this.unwrap_or(NONE) } else { scope.this };
+        match self.access(id) {
+            Access::Name(binding) => {
+                // Kept first, the function itself is never what the budget leaves out.
+                let unit = self.outline.reference_at(function.holder).map_or(NONE, |name| name.unit);
+                self.budget.bytes = self.budget.bytes.saturating_add(function.range.len());
+                self.keep(unit, binding);
+            }
+            Access::Member(unit) => {
+                self.budget.bytes = self.budget.bytes.saturating_add(function.range.len());
+                self.keep(unit, self.cut.receiver);
+                self.need(self.cut.receiver, Want::Value);
+            }
+            Access::Text => self.follow(function.range),
+        }
+        if function.uses_this {
+            self.need_own_this(scope.this, function.range);
+        }
+    }
+
+    /// How the slice gets hold of a function.
+    pub fn access(&self, id: Id) -> Access {
+        let function = self.outline.function(id);
+        if function.member != NONE {
+            let UnitKind::Member { container, name, .. } = self.outline.unit(function.member).kind else {
+                return Access::Text;
+            };
+            let this = self.outline.container(container).this;
+            let needs_members = self.outline.references_in(function.range).any(|reference| reference.binding == this);
+            return if needs_members && name != NONE { Access::Member(function.member) } else { Access::Text };
+        }
+        let name = self.outline.reference_at(function.holder).filter(|_| function.form == Form::Declaration);
+        let is_reassigned = |name: &&Reference| {
+            self.outline
+                .uses(name.binding)
+                .any(|other| other.writes() && other.is_whole() && !function.range.contains(other.range))
+        };
+        name.filter(|name| !is_reassigned(name)).map_or(Access::Text, |name| Access::Name(name.binding))
+    }
+
+    fn keep_everything(&mut self) {
+        let outline = self.outline;
+        for (id, unit) in (0..).zip(&outline.units) {
+            if unit.scope == ROOT && unit.parent == NONE && unit.kind != UnitKind::Anonymous {
+                self.keep(id, NONE);
+                if unit.container != NONE {
+                    self.need(outline.container(unit.container).this, Want::Whole);
+                }
+            }
+        }
+    }
+
+    pub fn need(&mut self, binding: Id, want: Want) {
+        if self.cut.wants.insert((binding, want)) {
+            self.cut.queue.push_back((binding, want));
+        }
+    }
+
+    pub fn is_needed(&self, binding: Id) -> bool {
+        self.cut.wants.iter().any(|&(needed, _)| needed == binding)
+    }
+
+    pub fn drain(&mut self) {
+        while let Some((binding, want)) = self.cut.queue.pop_front().filter(|_| self.budget.refusal.is_none()) {
+            self.meet(binding, want);
+        }
+    }
+
+    pub fn follow(&mut self, range: Range) {
+        for reference in self.cut.free_references(self.outline, range) {
+            self.note_global_change(reference);
+            self.need(reference.binding, Want::of(reference));
+        }
+        if !self.outline.extensions.is_empty() {
+            self.need_extensions(range);
+        }
+    }
+
+    fn afford(&mut self, bytes: usize) -> bool {
+        let left = self.budget.bytes.checked_sub(bytes);
+        self.budget.bytes = left.unwrap_or(self.budget.bytes);
+        left.is_some()
+    }
+
+    /// Keeps a unit for the sake of a binding. A container's members are kept one by one.
+    pub fn keep(&mut self, id: Id, cause: Id) {
+        if !self.cut.kept.contains(&id) {
+            let ranges = own_ranges(self.outline, id);
+            if !self.afford(ranges[0].len() + ranges[1].len()) {
+                if self.budget.reach == Reach::Closed {
+                    self.budget.refusal = Some(Unsliceable::TooLarge);
+                }
+                return self.trap(cause, NONE, |name| format!("needs `{name}`, which is too large to bring along"));
+            }
+            self.cut.kept.insert(id);
+            ranges.into_iter().for_each(|range| self.follow(range));
+        }
+        self.cut.causes.push((id, cause));
+    }
+
+    pub fn supply(&mut self, binding: Id, supply: Supply) {
+        if !self.cut.supplies.contains(&(binding, supply)) {
+            self.cut.supplies.push((binding, supply));
+        }
+    }
+
+    /// Makes a binding, or one property of it, fail when it is used.
+    pub fn trap(&mut self, binding: Id, property: Id, reason: impl FnOnce(&str) -> String) {
+        if self.budget.refusal.is_some() {
+            return;
+        }
+        let reason = reason(self.outline.name(self.outline.binding(binding).name));
+        if self.budget.reach == Reach::Closed {
+            self.budget.refusal = Some(Unsliceable::Unmet(reason));
+            return;
+        }
+        match self.cut.linked.get(&(binding, property)) {
+            Some(&link) if matches!(self.cut.links[link], Link::Unmet(_)) => {}
+            _ => {
+                let link = self.cut.add_link(Link::Unmet(reason));
+                self.cut.linked.insert((binding, property), link);
+            }
+        }
+    }
+
+    /// A unit that would hit a trap while loading is left out, and what it was kept for becomes that trap.
+    /// Code that never uses the binding then still runs.
+    pub fn defer_failures(&mut self) {
+        if self.budget.reach == Reach::Module {
+            return;
+        }
+        while self.cut.links.iter().any(|link| matches!(link, Link::Unmet(_))) {
+            let mut units: Vec<Id> = self.cut.kept.iter().copied().collect();
+            units.sort_unstable();
+            let before = units.len();
+            for id in units {
+                let Some(link) = self.trap_at_load(id) else { continue };
+                self.cut.kept.remove(&id);
+                for &(_, cause) in self.cut.causes.iter().filter(|(unit, cause)| *unit == id && *cause != NONE) {
+                    self.cut.linked.insert((cause, NONE), link);
+                }
+            }
+            if self.cut.kept.len() == before {
+                break;
+            }
+        }
+    }
+
+    fn trap_at_load(&self, id: Id) -> Option<usize> {
+        let unit = self.outline.unit(id);
+        if matches!(unit.kind, UnitKind::Member { .. })
+            || unit.range.contains(self.cut.focus) && !self.cut.focus.is_empty()
+        {
+            return None;
+        }
+        let base = self
+            .cut
+            .bases
+            .contains(&unit.container)
+            .then(|| self.outline.container(unit.container).class.as_ref()?.base);
+        let in_base = self.cut.free_references(self.outline, base.flatten().unwrap_or_default());
+        let own =
+            own_ranges(self.outline, id).into_iter().flat_map(|range| self.cut.free_references(self.outline, range));
+        let at_load = own.filter(|reference| reference.scope == unit.scope).chain(in_base);
+        at_load
+            .filter_map(|reference| self.cut.link_of(reference))
+            .find(|&link| matches!(self.cut.links[link], Link::Unmet(_)))
+    }
+}
+
+pub(super) enum Access {
+    Name(Id),
+    Member(Id),
+    /// Its own text, as an expression.
+    Text,
+}
+
+/// The text of a unit before and after its container.
+pub(super) fn own_ranges(outline: &Outline, id: Id) -> [Range; 2] {
+    let unit = outline.unit(id);
+    match outline.containers.get(unit.container as usize) {
+        Some(inner) => [Range { end: inner.range.start, ..unit.range }, Range { start: inner.range.end, ..unit.range }],
+        None => [unit.range, Range::default()],
+    }
+}

@@ -1,0 +1,428 @@
+//! Writes the kept units back into the scopes that they came from. `js/modules.js` reads the result.
+
+use std::fmt::Write;
+
+use serde_json::json;
+
+use super::cut::{Access, Cutter, Link, Supply, own_ranges};
+use super::inline::PARAMETER;
+use super::instances::Arguments;
+use super::{Piece, Slice, Slicer, Unsliceable};
+use crate::syntax::outline::{BindingKind, Form, Id, NONE, ROOT, Range, Reference, UnitKind, flags};
+use crate::syntax::{Target, globals, transpile};
+
+impl Slicer<'_> {
+    pub(super) fn emit(mut self, target: &Target) -> Result<Slice, Unsliceable> {
+        let (mut code, mut pieces) = (String::from("return ["), Vec::new());
+        for index in 0..self.cuts.len() {
+            let target = Some(target).filter(|_| index == 0);
+            let (run, ranges) = self.with_cutter(index, |cutter| {
+                let mut writer = Writer { cutter, out: String::new(), pieces: Vec::new() };
+                writer.module(target);
+                (writer.out, writer.pieces)
+            });
+            let cut = &self.cuts[index];
+            let run = match cut.module.outline.language.typescript {
+                true => transpile::strip_types(&run).map_err(|error| {
+                    Unsliceable::Unmet(format!(
+                        "its slice does not compile: {}",
+                        error.to_string().lines().next().unwrap_or_default()
+                    ))
+                })?,
+                false => run,
+            };
+            let links = cut.links.iter().map(|link| match link {
+                Link::Unmet(reason) => json!(reason).to_string(),
+                Link::Pending(_) => json!("needs an import that was not followed").to_string(),
+                Link::Module(index, how) => format!("[{index},{how}]"),
+                Link::Host(name, how) => format!("[\"{name}\",{how}]"),
+            });
+            let (is_esm, links) = (cut.module.outline.is_esm, links.collect::<Vec<_>>().join(","));
+            let _ = write!(code, "{{esm:{is_esm},links:[{links}],run:{}}},", run.trim_end().trim_end_matches(';'));
+            let outside_focus = ranges.into_iter().filter(|range| *range != cut.focus);
+            let ranges = Some(cut.focus).into_iter().chain(outside_focus).filter(|range| !range.is_empty());
+            pieces.extend(ranges.map(|range| Piece { file: cut.module.path.clone(), range }));
+        }
+        code += "]";
+        let changes_globals = self.cuts.iter().any(|cut| cut.changes_globals);
+        let has_host_link = self.cuts.iter().flat_map(|cut| &cut.links).any(|link| matches!(link, Link::Host(..)));
+        let loads_lazily = has_host_link || globals::may_load_lazily(&code);
+        let first = self.cuts.swap_remove(0);
+        let (instance, instances, searched_project) = (first.instance, first.instances, first.searched_project);
+        Ok(Slice {
+            code,
+            pieces,
+            instances,
+            instance,
+            imports: self.imports,
+            searched_project,
+            changes_globals,
+            loads_lazily,
+        })
+    }
+}
+
+struct Writer<'a, 'b> {
+    cutter: &'a Cutter<'b>,
+    out: String,
+    pieces: Vec<Range>,
+}
+
+impl Writer<'_, '_> {
+    fn module(&mut self, target: Option<&Target>) {
+        let Cutter { outline, cut, .. } = self.cutter;
+        self.out +=
+            if outline.scope(ROOT).is_strict { "(function($fr){\"use strict\";\n" } else { "(function($fr){\n" };
+        if !cut.exposed.is_empty() {
+            self.out += "$fr.module.exports={__proto__:null,";
+            for (name, value) in &cut.exposed {
+                let link = value.map_or_else(Some, |binding| cut.linked.get(&(binding, NONE)).copied());
+                let value =
+                    link.map_or_else(|| self.name_of(value.unwrap_or(NONE)).to_owned(), |link| format!("$fr.${link}"));
+                let _ = write!(self.out, "get {}(){{return {value}}},", json!(name));
+            }
+            self.out += "};\n";
+        }
+        let mut closers = Vec::new();
+        for &scope in cut.chain.iter().rev() {
+            if scope != ROOT {
+                self.open(scope, &mut closers);
+            }
+            self.declarations(scope);
+            self.units(scope);
+            if scope == ROOT && !outline.is_esm && !outline.exports.is_empty() {
+                self.out += "if(typeof $default!=\"undefined\")$fr.module.exports=$default;\n";
+            }
+        }
+        if let Some(target) = target {
+            self.hand_over(target);
+        }
+        self.out.extend(closers.into_iter().rev());
+        self.out += "})";
+    }
+
+    fn name_of(&self, binding: Id) -> &str {
+        self.cutter.outline.name(self.cutter.outline.binding(binding).name)
+    }
+
+    /// Text that is written later than it is made.
+    fn aside(&mut self, write: impl FnOnce(&mut Self)) -> String {
+        let start = self.out.len();
+        write(self);
+        self.out.split_off(start)
+    }
+
+    fn open(&mut self, id: Id, closers: &mut Vec<String>) {
+        let Cutter { outline, cut, .. } = self.cutter;
+        let scope = outline.scope(id);
+        if scope.is_strict && !outline.scope(scope.parent).is_strict {
+            self.out += "(()=>{\"use strict\";\n";
+            closers.push("})();".into());
+        }
+        let is_receiver = scope.this != NONE && scope.this == cut.receiver && self.cutter.is_needed(scope.this);
+        let in_scope = |binding: Id| outline.binding(binding).scope == id;
+        let has_content = cut.supplies.iter().any(|&(binding, _)| in_scope(binding))
+            || cut.kept.iter().any(|&unit| self.level_of(unit) == Some(id));
+        if !has_content && !is_receiver {
+            return;
+        }
+        let Some(function) = outline.functions.get(scope.function as usize) else {
+            self.out += "{\n";
+            return closers.push("}".into());
+        };
+        let supplied = |param: &Id| cut.supplies.iter().any(|supply| supply.1 == Supply::Argument(*param));
+        let last = (function.params.start..function.params.end).rfind(supplied);
+        let params = function.params.start..last.map_or(function.params.start, |last| last + 1);
+        self.out += if is_receiver { "(function(" } else { "((" };
+        for param in params.clone() {
+            match supplied(&param) {
+                true => self.source(outline.params[param as usize].range),
+                false => _ = write!(self.out, "$unused{param}"),
+            }
+            if Some(param) != last {
+                self.out += ",";
+            }
+        }
+        self.out += if is_receiver { "){\n" } else { ")=>{\n" };
+        let closer = self.aside(|writer| {
+            writer.out += if is_receiver { "}).call(" } else { "})(" };
+            if is_receiver {
+                writer.receiver();
+                writer.out += ",";
+            }
+            let is_used = |index: u32| {
+                let param = params.start + index;
+                supplied(&param) && params.contains(&param)
+                    || last.is_some_and(|last| param > last && outline.params[last as usize].is_rest)
+            };
+            writer.arguments(scope.function, is_used);
+            writer.out += ");";
+        });
+        closers.push(closer);
+    }
+
+    fn arguments(&mut self, function: Id, is_used: impl Fn(u32) -> bool) {
+        let Cutter { outline, cut, .. } = self.cutter;
+        match cut.arguments.iter().find(|(chosen, _)| *chosen == function) {
+            Some((_, Arguments::Literal(text))) => self.out += text,
+            Some((_, Arguments::Here(arguments))) => {
+                for (index, &argument) in (0..).zip(&outline.arguments[arguments.indexes()]) {
+                    if is_used(index) {
+                        self.piece(argument)
+                    } else {
+                        self.out += "void 0"
+                    }
+                    self.out += ",";
+                }
+            }
+            None => {}
+        }
+    }
+
+    fn declarations(&mut self, scope: Id) {
+        let Cutter { outline, cut, .. } = self.cutter;
+        for &(binding, supply) in cut.supplies.iter().filter(|(binding, _)| outline.binding(*binding).scope == scope) {
+            let value = match supply {
+                Supply::Argument(_) => continue,
+                Supply::Var => String::new(),
+                Supply::Module if scope == ROOT => "=$fr.module".into(),
+                Supply::Module => "={exports:{}}".into(),
+                Supply::Exports(NONE) => "=$fr.module.exports".into(),
+                Supply::Exports(module) => format!("={}.exports", self.name_of(module)),
+                Supply::Namespace => "={}".into(),
+                Supply::ClassName(container) => format!("={}", self.aside(|writer| writer.container_name(container))),
+            };
+            let keyword = if let Supply::ClassName(_) = supply { "let" } else { "var" };
+            let declaration = format!("{keyword} {}{value};", self.name_of(binding));
+            self.out += &declaration;
+        }
+    }
+
+    /// The scope that a kept unit is written in; members are written by their container.
+    fn level_of(&self, unit: Id) -> Option<Id> {
+        let Cutter { outline, cut, .. } = self.cutter;
+        let unit = Some(outline.unit(unit)).filter(|unit| !matches!(unit.kind, UnitKind::Member { .. }))?;
+        Some(if cut.opened.contains(&unit.scope) { outline.scope(unit.scope).parent } else { unit.scope })
+    }
+
+    fn units(&mut self, scope: Id) {
+        let Cutter { outline, cut, .. } = self.cutter;
+        let mut units: Vec<Id> = cut.kept.iter().copied().filter(|&unit| self.level_of(unit) == Some(scope)).collect();
+        // A container without a name is a copy, made once everything that it could use is there.
+        units.sort_unstable_by_key(|&id| {
+            (outline.unit(id).kind == UnitKind::Anonymous, outline.unit(id).range.start, id)
+        });
+        let mut written = Range::default();
+        for id in units {
+            let unit = outline.unit(id);
+            match unit.kind {
+                UnitKind::Anonymous => _ = write!(self.out, "var $this{}=", self.ordinal(id)),
+                _ if written.contains(unit.range) && unit.scope == scope => continue,
+                UnitKind::Declarator(keyword) => _ = write!(self.out, "{keyword} "),
+                UnitKind::DefaultExport(_) => self.out += "var $default=",
+                _ => {}
+            }
+            written = unit.range;
+            let [before, after] = own_ranges(outline, id);
+            let is_expression = unit.kind == UnitKind::Expression;
+            self.out += if is_expression { "(" } else { "" };
+            self.piece(before);
+            if unit.container != NONE {
+                self.container(unit.container);
+                self.source(after);
+            }
+            self.out += if is_expression { ");\n" } else { ";\n" };
+        }
+    }
+
+    /// A number for an anonymous container that does not depend on the rest of the file.
+    fn ordinal(&self, unit: Id) -> usize {
+        let Cutter { outline, cut, .. } = self.cutter;
+        cut.kept.iter().filter(|&&other| other < unit && outline.unit(other).kind == UnitKind::Anonymous).count()
+    }
+
+    fn container(&mut self, id: Id) {
+        let Cutter { outline, cut, .. } = self.cutter;
+        let container = outline.container(id);
+        if let Some(class) = &container.class {
+            let _ = write!(self.out, "class {} ", outline.name(class.name));
+            if let Some(base) = class.base.filter(|_| cut.bases.contains(&id)) {
+                self.out += "extends ";
+                self.source(base);
+            }
+        }
+        self.out += "{";
+        for &member in container.members.iter().filter(|member| cut.kept.contains(member)) {
+            let unit = outline.unit(member);
+            self.piece(unit.range);
+            self.out += if container.class.is_some() { ";\n" } else { ",\n" };
+            if let UnitKind::Member { name, is_static, .. } = unit.kind
+                && unit.range.contains(cut.focus)
+                && outline.name(name).starts_with('#')
+            {
+                let _ = write!(
+                    self.out,
+                    "{} get $private(){{return this.{}}}",
+                    if is_static { "static" } else { "" },
+                    outline.name(name)
+                );
+            }
+        }
+        self.out += "}";
+    }
+
+    fn container_name(&mut self, id: Id) {
+        let outline = self.cutter.outline;
+        let unit = outline.container(id).unit;
+        match (outline.unit(unit).kind, outline.reference_at(outline.unit(unit).holder)) {
+            (UnitKind::DefaultExport(_), _) => self.out += "$default",
+            (_, Some(holder)) => self.source(holder.chain()),
+            (_, None) => _ = write!(self.out, "$this{}", self.ordinal(unit)),
+        }
+    }
+
+    /// An expression for the `this` of the focus.
+    fn receiver(&mut self) {
+        let Cutter { outline, cut, .. } = self.cutter;
+        match outline
+            .bindings
+            .get(cut.receiver as usize)
+            .filter(|_| self.cutter.is_needed(cut.receiver))
+            .map(|this| this.kind)
+        {
+            Some(BindingKind::Members(id)) => {
+                let container = outline.container(id);
+                match (outline.reference_at(outline.unit(container.unit).holder), &container.class) {
+                    (Some(holder), _) if holder.has(flags::PROTOTYPE) => self.instance_of(holder),
+                    (_, Some(class)) if self.cutter.runs_on_instance(id) => {
+                        self.out += "new (";
+                        self.container_name(id);
+                        self.out += ")(";
+                        self.arguments(class.constructor.map_or(NONE, |(_, function)| function), |_| true);
+                        self.out += ")";
+                    }
+                    _ => self.container_name(id),
+                }
+            }
+            Some(BindingKind::Owner(holder)) => match outline.reference_at(holder) {
+                Some(holder) if holder.has(flags::PROTOTYPE) && holder.depth == 1 => self.instance_of(holder),
+                Some(holder) => self.source(Range { end: holder.object_end, ..holder.range }),
+                None => self.out += "void 0",
+            },
+            _ => self.out += "void 0",
+        }
+    }
+
+    fn instance_of(&mut self, class: &Reference) {
+        let constructor = self.cutter.constructor_function(class.binding).map_or(NONE, |(function, _)| function);
+        let name = self.aside(|writer| writer.source(class.range));
+        if self.cutter.cut.arguments.iter().any(|(function, _)| *function == constructor) {
+            let _ = write!(self.out, "new {name}(");
+            self.arguments(constructor, |_| true);
+            self.out += ")";
+        } else {
+            let _ = write!(self.out, "({{__proto__:{name}.prototype}})");
+        }
+    }
+
+    fn hand_over(&mut self, target: &Target) {
+        let Cutter { outline, cut, .. } = self.cutter;
+        let id = match target {
+            Target::Function(id) => *id,
+            Target::Inline(_) => {
+                let _ = write!(self.out, "$fr.found({PARAMETER}=>(");
+                self.source(cut.focus);
+                return self.out += "));";
+            }
+            Target::Export(path) => {
+                let is_whole = "typeof $self==\"function\"&&!$self.__esModule";
+                self.out += "var $self,$value=$fr.module.exports;";
+                for (index, part) in path.split('.').enumerate() {
+                    let own = if index == 0 && part == "default" && !outline.is_esm {
+                        format!("{is_whole}?$self:")
+                    } else {
+                        String::new()
+                    };
+                    let _ = write!(self.out, "$self=$value;$value={own}$self?.[{}];", json!(part));
+                }
+                return self.out += "$fr.found($value,$self);";
+            }
+        };
+        let function = outline.function(id);
+        let has_own_receiver = outline.scope(function.scope).this == cut.receiver
+            || function.member != NONE && matches!(self.cutter.access(id), Access::Member(_));
+        self.out += "var $self=";
+        if has_own_receiver {
+            self.receiver()
+        } else {
+            self.out += "void 0"
+        }
+        self.out += ";$fr.found(";
+        match self.cutter.access(id) {
+            Access::Name(binding) => self.out += outline.name(outline.binding(binding).name),
+            Access::Member(unit) => {
+                let name =
+                    if let UnitKind::Member { name, .. } = outline.unit(unit).kind { outline.name(name) } else { "" };
+                let _ = write!(self.out, "$self[{}]", json!(if name.starts_with('#') { "$private" } else { name }));
+            }
+            Access::Text => {
+                self.out += "(";
+                let mut text = function.range;
+                if let Form::Method { after_name, is_async, is_generator } = function.form {
+                    let _ = write!(
+                        self.out,
+                        "{}function{}",
+                        if is_async { "async " } else { "" },
+                        if is_generator { "*" } else { "" }
+                    );
+                    text.start = after_name;
+                }
+                self.source(text);
+                self.out += ")";
+            }
+        }
+        self.out += ",$self);";
+    }
+
+    fn piece(&mut self, range: Range) {
+        self.pieces.push(range);
+        self.source(range);
+    }
+
+    /// Copies source text, with links and inputs in place of the names that they replace.
+    fn source(&mut self, range: Range) {
+        let Cutter { outline, text, cut, .. } = self.cutter;
+        let mut replacements: Vec<(Range, String)> = Vec::new();
+        if !cut.linked.is_empty() {
+            let is_trapped_this = |reference: &&Reference| {
+                reference.binding == cut.receiver && range.contains(outline.binding(cut.receiver).home)
+            };
+            let own_this = outline.references_in(range).filter(is_trapped_this);
+            for reference in cut.free_references(outline, range).chain(own_this) {
+                let Some(link) = cut.link_of(reference) else { continue };
+                let key = if reference.has(flags::SHORTHAND) {
+                    format!("{}:", &text[reference.range.indexes()])
+                } else {
+                    String::new()
+                };
+                replacements.push((reference.range, format!("{key}$fr.${link}")));
+            }
+        }
+        if range == cut.focus {
+            replacements.extend(cut.inputs.iter().map(|&input| (input, PARAMETER.to_owned())));
+        }
+        replacements.sort_unstable();
+        let mut from = range.start;
+        for (replaced, replacement) in replacements {
+            if replaced.start >= from {
+                self.out += &text[from as usize..replaced.start as usize];
+                // In minified code a keyword can touch what is replaced, as in `return<b/>`.
+                self.out += " ";
+                self.out += &replacement;
+                self.out += " ";
+                from = replaced.end;
+            }
+        }
+        self.out += &text[from.min(range.end) as usize..range.end as usize];
+    }
+}

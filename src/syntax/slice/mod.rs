@@ -1,0 +1,146 @@
+//! Cuts a function out of its file with what it refers to, so that it behaves as it does in place.
+//!
+//! A name that cannot be supplied becomes a trap: the slice still runs, and is inconclusive only if it gets there.
+
+mod cut;
+mod effects;
+mod emit;
+mod imports;
+mod inline;
+mod instances;
+mod members;
+mod needs;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Candidate, Import, Project, Range, Target};
+use cut::{Budget, Cut, Cutter};
+pub(super) use instances::arguments_text;
+pub(super) use needs::partner;
+
+/// How much effort a slice is worth.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// Small, and refused if anything that it names is missing.
+    Closed,
+    /// Small; what is missing or does not fit becomes a trap.
+    Cheap,
+    Full,
+    /// All the top-level code of the function's file, for when a slice cannot stand in for it.
+    Module,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Unsliceable {
+    #[error("its slice is too large")]
+    TooLarge,
+    #[error("{0}")]
+    Unmet(String),
+}
+
+/// A stretch of source that a slice is made of.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct Piece {
+    pub file: String,
+    /// Offsets in the file's decoded text, which has no byte-order mark.
+    pub range: Range,
+}
+
+pub struct Slice {
+    /// JavaScript for the engine. It names no path, so equal functions have equal code.
+    pub code: String,
+    /// The function first, then the helpers and constants that it needs.
+    pub pieces: Vec<Piece>,
+    /// Where the function is made by a factory or a class: the arguments of each call of that, as written.
+    /// For inline code: each way to read it as a function.
+    pub instances: Vec<String>,
+    /// The one of them that this slice runs.
+    pub instance: Option<String>,
+    /// Every import that was looked up, found or not.
+    pub imports: Vec<Import>,
+    /// Instances were looked for in other files, so any change to the project may change the slice.
+    pub searched_project: bool,
+    /// It changes a global, so it cannot share an isolate.
+    pub changes_globals: bool,
+    /// It may use a host API or locale data, which take time to load once.
+    pub loads_lazily: bool,
+}
+
+impl Slice {
+    pub fn hash(&self) -> String {
+        blake3::hash(self.code.as_bytes()).to_hex()[..32].to_owned()
+    }
+}
+
+struct Slicer<'a> {
+    project: &'a Project,
+    /// The function's file first.
+    cuts: Vec<Cut>,
+    budget: Budget,
+    imports: Vec<Import>,
+}
+
+impl Candidate {
+    pub fn slice(&self, project: &Project, reach: Reach) -> Result<Slice, Unsliceable> {
+        self.slice_noting(project, reach, &mut Vec::new())
+    }
+
+    /// Adds to `imports` whatever was looked up, even if no slice comes of it.
+    pub fn slice_noting(
+        &self,
+        project: &Project,
+        reach: Reach,
+        imports: &mut Vec<Import>,
+    ) -> Result<Slice, Unsliceable> {
+        let bytes = match reach {
+            Reach::Closed => 8 << 10,
+            Reach::Cheap => 24 << 10,
+            Reach::Full => 1 << 20,
+            Reach::Module => usize::MAX,
+        };
+        let budget = Budget { reach, bytes, refusal: None };
+        let mut slicer = Slicer { project, cuts: vec![Cut::new(self.module.clone())], budget, imports: Vec::new() };
+        slicer.cuts[0].wanted_instance = self.instance.clone();
+        slicer.with_cutter(0, |cutter| cutter.start(&self.target));
+        if let Target::Export(path) = &self.target {
+            slicer.need_exported_target(path);
+        }
+        let settled = slicer.settle();
+        for import in &slicer.imports {
+            imports.extend((!imports.contains(import)).then(|| import.clone()));
+        }
+        settled?;
+        slicer.emit(&self.target)
+    }
+}
+
+impl Slicer<'_> {
+    fn with_cutter<T>(&mut self, index: usize, work: impl FnOnce(&mut Cutter) -> T) -> T {
+        let cut = &mut self.cuts[index];
+        let module = cut.module.clone();
+        work(&mut Cutter {
+            project: self.project,
+            outline: &module.outline,
+            text: &module.text,
+            cut,
+            budget: &mut self.budget,
+        })
+    }
+
+    /// Meets needs, within files and across them, until none is left.
+    fn settle(&mut self) -> Result<(), Unsliceable> {
+        while let Some(index) = self.cuts.iter().position(Cut::has_work).filter(|_| self.budget.refusal.is_none()) {
+            self.with_cutter(index, |cutter| cutter.drain());
+            for request in std::mem::take(&mut self.cuts[index].requests) {
+                if self.budget.refusal.is_none() {
+                    self.serve(index, request);
+                }
+            }
+        }
+        if let Some(refusal) = self.budget.refusal.take() {
+            return Err(refusal);
+        }
+        (0..self.cuts.len()).for_each(|index| self.with_cutter(index, |cutter| cutter.defer_failures()));
+        Ok(())
+    }
+}

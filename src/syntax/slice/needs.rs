@@ -1,0 +1,157 @@
+//! How each kind of binding is supplied.
+
+use super::Reach;
+use super::cut::{Cutter, Link, Request, Supply, Want};
+use crate::syntax::globals::{Global, classify};
+use crate::syntax::outline::{BindingKind, Id, NONE, Outline, Range, Reference, Usage, flags};
+
+impl Cutter<'_> {
+    pub(super) fn meet(&mut self, id: Id, want: Want) {
+        let binding = self.outline.binding(id);
+        match binding.kind {
+            BindingKind::Members(container) => self.need_members(container, want),
+            BindingKind::Owner(holder) => self.need_owner(id, holder, want),
+            BindingKind::ClassName(container) => {
+                if self.cut.chain.contains(&binding.scope) {
+                    self.supply(id, Supply::ClassName(container));
+                }
+                self.need(self.outline.container(container).this, want);
+            }
+            BindingKind::Import(import) => self.need_import(id, import, want),
+            BindingKind::Global => self.need_global(id, want),
+            BindingKind::LooseThis => self.trap(id, NONE, |_| "needs the `this` of the code around it".into()),
+            BindingKind::Transient => self.trap(id, NONE, transience),
+            _ if !self.cut.chain.contains(&binding.scope) => self.trap(id, NONE, transience),
+            BindingKind::Param(param) => self.need_param(id, param, want),
+            BindingKind::Var | BindingKind::Function(_) | BindingKind::Lexical => {
+                if binding.kind == BindingKind::Var {
+                    self.supply(id, Supply::Var);
+                }
+                self.need_effects(id, want);
+            }
+        }
+    }
+
+    fn need_import(&mut self, id: Id, import: Id, want: Want) {
+        let link = match self.cut.linked.get(&(id, NONE)) {
+            Some(&link) => link,
+            None => self.cut.add_link(Link::Pending(import)),
+        };
+        self.cut.linked.insert((id, NONE), link);
+        let property = if let Want::Property(name) = want { Some(self.outline.name(name).to_owned()) } else { None };
+        self.cut.requests.push(Request { link, import, property });
+        self.need_effects(id, want);
+    }
+
+    fn need_global(&mut self, id: Id, want: Want) {
+        let outline = self.outline;
+        let name = outline.name(outline.binding(id).name);
+        if !outline.is_esm && matches!(name, "module" | "exports") {
+            self.supply(id, if name == "module" { Supply::Module } else { Supply::Exports(NONE) });
+            return self.need_with_partner(id, want);
+        }
+        // A name that the file assigns or tests for is not one that it takes for granted.
+        let is_provided_for =
+            || outline.uses(id).any(|usage| usage.is_whole() && (usage.writes() || usage.usage == Usage::Test));
+        match classify(name) {
+            Global::Denied if name == "eval" && self.budget.reach == Reach::Module => {}
+            Global::Denied => self.trap(id, NONE, denial),
+            Global::Browser if !is_provided_for() => self.trap(id, NONE, denial),
+            Global::Unknown if self.budget.reach == Reach::Closed && !is_provided_for() => self.trap(id, NONE, denial),
+            _ => self.need_effects(id, want),
+        }
+    }
+
+    fn need_param(&mut self, id: Id, param: Id, want: Want) {
+        let outline = self.outline;
+        let binding = outline.binding(id);
+        if is_module(outline, id) {
+            self.supply(id, Supply::Module);
+        } else if let Some(module) = partner(outline, id) {
+            self.supply(module, Supply::Module);
+            self.supply(id, Supply::Exports(module));
+        } else if !self.need_argument(id, param) {
+            let is_filled =
+                outline.uses(id).any(|usage| usage.writes() && usage.depth == 1 && usage.scope == binding.scope);
+            if is_filled {
+                self.supply(id, Supply::Namespace);
+            }
+            let lacking = if let Want::Property(name) = want {
+                Some(name).filter(|&name| !self.provides(id, name))
+            } else {
+                None
+            };
+            if !is_filled || lacking.is_some() {
+                let reason = |name: &str| format!("needs `{name}`, a parameter of the function around it");
+                return self.trap(id, lacking.filter(|_| is_filled).unwrap_or(NONE), reason);
+            }
+        }
+        self.need_with_partner(id, want);
+    }
+
+    fn need_with_partner(&mut self, id: Id, want: Want) {
+        self.need_effects(id, want);
+        if let Some(partner) = partner(self.outline, id) {
+            self.need(partner, want);
+        }
+    }
+
+    pub(super) fn note_global_change(&mut self, reference: &Reference) {
+        let is_change = reference.writes() || reference.usage == Usage::Argument && !reference.has(flags::DISCARDED);
+        let binding = self.outline.binding(reference.binding);
+        if is_change && binding.kind == BindingKind::Global {
+            self.cut.changes_globals |= !matches!(self.outline.name(binding.name), "module" | "exports");
+        }
+    }
+
+    /// Code that calls `.capitalize()` needs the file's `String.prototype.capitalize = …`.
+    pub(super) fn need_extensions(&mut self, range: Range) {
+        let outline = self.outline;
+        for extension in
+            outline.extensions.iter().map(|&id| &outline.references[id as usize]).filter(|added| added.first != NONE)
+        {
+            if self.text[range.indexes()].contains(&format!(".{}", outline.name(extension.first))) {
+                self.need(extension.binding, Want::Property(extension.first));
+            }
+        }
+    }
+}
+
+pub(super) fn transience(name: &str) -> String {
+    format!("needs `{name}`, which has a value only while the code around it runs")
+}
+
+fn denial(name: &str) -> String {
+    match name {
+        "JSX" => "needs a JSX runtime".into(),
+        "require" | "import()" => format!("needs `{name}` of a module that is chosen while it runs"),
+        _ => format!("reached for `{name}`, which isolates do not have"),
+    }
+}
+
+/// Whether a parameter is a bundler's `module`, under any name.
+fn is_module(outline: &Outline, id: Id) -> bool {
+    let scope = outline.binding(id).scope;
+    outline.uses(id).any(|usage| usage.has(flags::EXPORTS) && usage.writes() && usage.scope == scope)
+}
+
+/// `exports` for `module`, and `module` for `exports`: the file's own, or a wrapper's parameters.
+pub(crate) fn partner(outline: &Outline, id: Id) -> Option<Id> {
+    let binding = outline.binding(id);
+    if binding.kind == BindingKind::Global {
+        return match outline.name(binding.name) {
+            "module" => outline.global("exports"),
+            "exports" => outline.global("module"),
+            _ => None,
+        };
+    }
+    let BindingKind::Param(_) = binding.kind else { return None };
+    let params = outline.params_of(outline.function(outline.scope(binding.scope).function));
+    let ids = || params.iter().take(3).map(|param| param.binding).filter(|&binding| binding != NONE);
+    let module = ids().find(|&param| is_module(outline, param))?;
+    let is_called = |param| outline.uses(param).any(|usage| usage.usage == Usage::Call && usage.depth == 0);
+    let exports = ids().find(|&param| {
+        param != module && !is_called(param) && outline.name(outline.binding(param).name) != "require"
+    })?;
+    [(module, exports), (exports, module)].into_iter().find(|pair| pair.0 == id).map(|pair| pair.1)
+}

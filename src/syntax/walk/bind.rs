@@ -1,0 +1,155 @@
+//! After the walk: matches each reference to its binding, and indexes the uses of each binding.
+
+use super::*;
+
+impl Walker<'_> {
+    pub(super) fn bind(mut self) -> Outline {
+        // The walk is in source order but for a few nodes, and a stable sort is quick on such input.
+        self.out.references.sort_by_key(|reference| reference.range.start);
+        self.out.calls.sort_by_key(|call| call.callee);
+        self.out.inlines.sort_by_key(|inline| inline.range.start);
+        self.match_names();
+        self.bind_requires();
+        self.index_uses();
+        self.bind_required_names();
+        self.settle_owners();
+        for (name, offset) in std::mem::take(&mut self.exported) {
+            let local = self.out.reference_at(offset).map(|reference| reference.binding);
+            // A name that is not declared here is a type.
+            self.out
+                .exports
+                .extend(local.filter(|&id| self.out.binding(id).kind != BindingKind::Global).map(|id| (name, id)));
+        }
+        self.out
+    }
+
+    /// One sweep, which keeps the innermost binding of each name as scopes open and close.
+    fn match_names(&mut self) {
+        let mut declared = std::mem::take(&mut self.declared);
+        declared.sort_by_key(|&binding| self.out.binding(binding).scope);
+        let mut first_of_scope = vec![0; self.out.scopes.len() + 1];
+        for &binding in &declared {
+            first_of_scope[self.out.binding(binding).scope as usize + 1] += 1;
+        }
+        for scope in 1..first_of_scope.len() {
+            first_of_scope[scope] += first_of_scope[scope - 1];
+        }
+
+        let mut visible = vec![NONE; self.out.names.len()];
+        // The open scopes, each with the length that `hidden` had before it.
+        let mut open: Vec<(Id, usize)> = Vec::new();
+        let mut hidden: Vec<(Id, Id)> = Vec::new();
+        let mut is_open = vec![false; self.out.scopes.len()];
+        let mut entering = Vec::new();
+        for index in 0..self.out.references.len() {
+            let Reference { scope, binding: name, flags, .. } = self.out.references[index];
+            if flags & flags::BOUND != 0 {
+                continue;
+            }
+            if open.last().is_none_or(|innermost| innermost.0 != scope) {
+                let mut shared = NONE;
+                for id in self.out.scopes_from(scope) {
+                    if is_open[id as usize] {
+                        shared = id;
+                        break;
+                    }
+                    entering.push(id);
+                }
+                while let Some((closed, before)) = open.pop_if(|innermost| innermost.0 != shared) {
+                    is_open[closed as usize] = false;
+                    hidden.drain(before..).rev().for_each(|(name, outer)| visible[name as usize] = outer);
+                }
+                while let Some(id) = entering.pop() {
+                    is_open[id as usize] = true;
+                    open.push((id, hidden.len()));
+                    // In reverse, so that the first of two declarations of a name is its binding.
+                    for &binding in declared[first_of_scope[id as usize]..first_of_scope[id as usize + 1]].iter().rev()
+                    {
+                        let name = self.out.binding(binding).name;
+                        hidden.push((name, std::mem::replace(&mut visible[name as usize], binding)));
+                    }
+                }
+            }
+            if visible[name as usize] == NONE {
+                visible[name as usize] = self.add_binding(name, ROOT, Range::EVERYTHING, BindingKind::Global);
+                self.out.globals.insert(name, visible[name as usize]);
+            }
+            self.out.references[index].binding = visible[name as usize];
+        }
+    }
+
+    /// A `require` that belongs to the file, and not to a bundler's wrapper, is an import.
+    fn bind_requires(&mut self) {
+        for (offset, import) in std::mem::take(&mut self.requires) {
+            let index = self.out.references.partition_point(|reference| reference.range.start < offset);
+            let require = self.out.binding(self.out.references[index].binding);
+            if require.scope == ROOT {
+                let (name, kind) = (require.name, BindingKind::Import(self.out.imports.len() as Id));
+                self.out.imports.push(import);
+                self.out.references[index].binding = self.add_binding(name, ROOT, Range::EVERYTHING, kind);
+            }
+        }
+    }
+
+    fn bind_required_names(&mut self) {
+        for (declaration, call, import) in std::mem::take(&mut self.required_names) {
+            let out = &self.out;
+            let (Some(declaration), Some(call)) = (out.reference_at(declaration), out.reference_at(call)) else {
+                continue;
+            };
+            let id = declaration.binding;
+            let is_constant = out.uses(id).filter(|usage| usage.writes() && usage.is_whole()).count() == 1;
+            let is_import = matches!(out.binding(call.binding).kind, BindingKind::Import(_));
+            if is_import && is_constant && declaration.scope == out.binding(id).scope {
+                self.out.bindings[id as usize].kind = BindingKind::Import(self.out.imports.len() as Id);
+                self.out.imports.push(import);
+            }
+        }
+    }
+
+    fn index_uses(&mut self) {
+        let Outline { references, bindings, uses, extensions, .. } = &mut self.out;
+        let is_indexed = |reference: &Reference, binding: &Binding| {
+            let is_parameter = matches!(binding.kind, BindingKind::Param(_));
+            match reference.usage {
+                // A parameter's properties say what it is for.
+                Usage::Read => reference.has(flags::ALIASED | flags::EXPORTS) || is_parameter && reference.depth > 0,
+                Usage::Reserve => !is_parameter,
+                _ => true,
+            }
+        };
+        for (index, reference) in references.iter().enumerate() {
+            let binding = &mut bindings[reference.binding as usize];
+            binding.uses.end += u32::from(is_indexed(reference, binding));
+            binding.is_read_whole |= reference.depth == 0 && !matches!(reference.usage, Usage::Reserve | Usage::Call);
+            if binding.kind == BindingKind::Global && reference.has(flags::PROTOTYPE) && reference.writes() {
+                extensions.push(index as Id);
+            }
+        }
+        let mut total = 0;
+        for binding in bindings.iter_mut() {
+            let count = binding.uses.end;
+            binding.uses = Range { start: total, end: total };
+            total += count;
+        }
+        uses.resize(total as usize, 0);
+        for (index, reference) in references.iter().enumerate() {
+            let binding = &mut bindings[reference.binding as usize];
+            if is_indexed(reference, binding) {
+                uses[binding.uses.end as usize] = index as Id;
+                binding.uses.end += 1;
+            }
+        }
+    }
+
+    /// `this` has an owner only in a function that is assigned to a property of something with a name.
+    fn settle_owners(&mut self) {
+        for id in 0..self.out.bindings.len() {
+            let BindingKind::Owner(offset) = self.out.bindings[id].kind else { continue };
+            match self.out.reference_at(offset).is_some_and(|holder| holder.depth > 0 && !holder.has(flags::BOUND)) {
+                true => self.out.bindings[id].home = Range::EVERYTHING,
+                false => self.out.bindings[id].kind = BindingKind::LooseThis,
+            }
+        }
+    }
+}

@@ -1,0 +1,319 @@
+//! Expressions become references, calls and tokens.
+
+use super::super::globals::{is_built_in_method, is_iterating_method};
+use super::super::outline::{Call, Form, Inline};
+use super::*;
+
+/// Shorter code is too little to call a copy, and longer is not one expression's worth.
+const INLINE_SIZES: std::ops::Range<usize> = 16..1500;
+
+impl Walker<'_> {
+    /// Walks an expression whose value is used whole. Returns the reference, if it is one.
+    pub(super) fn value(&mut self, expression: &Expr, place: Place) -> Option<usize> {
+        let expression = bare(expression);
+        if !matches!(expression, Expr::Call(_) | Expr::OptChain(_) | Expr::Cond(_) | Expr::Tpl(_) | Expr::Bin(_)) {
+            return self.expression(expression, place);
+        }
+        let (start, method_calls) = (self.out.tokens.len() as u32, self.method_calls);
+        let reference = self.expression(expression, place);
+        if self.method_calls > method_calls && INLINE_SIZES.contains(&range_of(expression).len()) {
+            let subject = chain_subject(expression);
+            if subject.is_some() || as_call(expression).is_none() {
+                let (range, tokens) = (range_of(expression), Range { start, end: self.out.tokens.len() as u32 });
+                let subject = subject.map(range_of).unwrap_or_default();
+                self.out.inlines.push(Inline { range, subject, scope: self.scope, tokens, label: place.label });
+            }
+        }
+        reference
+    }
+
+    /// Walks the value that a unit gives to its holder.
+    pub(super) fn held_value(&mut self, value: &Expr, place: Place) {
+        if let Some(reference) = self.value(value, place).filter(|_| place.unit != NONE) {
+            self.out.references[reference].flags |= flags::ALIASED;
+        }
+    }
+
+    pub(super) fn used_as(&mut self, expression: &Expr, usage: Usage, flags: u8) -> Option<usize> {
+        let index = self.value(expression, NOWHERE)?;
+        self.mark(index, usage, flags);
+        Some(index)
+    }
+
+    fn mark(&mut self, index: usize, usage: Usage, flags: u8) {
+        let reference = &mut self.out.references[index];
+        reference.usage = usage;
+        reference.flags |= flags;
+    }
+
+    fn expression(&mut self, expression: &Expr, place: Place) -> Option<usize> {
+        let expression = bare(expression);
+        match expression {
+            Expr::Ident(ident) => return Some(self.identifier(ident)),
+            Expr::This(this) => return Some(self.this_reference(range_of(this))),
+            Expr::Lit(literal) => self.token(match literal {
+                Lit::Str(_) => Token::String,
+                Lit::Num(_) | Lit::BigInt(_) => Token::Number,
+                Lit::Regex(_) => Token::Pattern,
+                _ => Token::Keyword,
+            }),
+            _ if self.must_stop() => {}
+            Expr::Member(member) => return self.member(member),
+            Expr::OptChain(chain) => match &*chain.base {
+                OptChainBase::Member(member) => return self.member(member),
+                OptChainBase::Call(_) => return self.call(expression, place, 0),
+            },
+            Expr::Call(CallExpr { callee: Callee::Expr(_), .. }) => return self.call(expression, place, 0),
+            Expr::Call(CallExpr { callee: Callee::Import(_), .. }) => _ = self.cover(range_of(expression), "import()"),
+            Expr::Call(CallExpr { args, span, .. }) => {
+                self.super_reference(range_of(span).start);
+                args.visit_with(self);
+            }
+            Expr::SuperProp(SuperPropExpr { prop, span, .. }) => {
+                self.super_reference(range_of(span).start);
+                prop.visit_with(self);
+            }
+            Expr::New(NewExpr { callee, args, .. }) => {
+                self.token(Token::New);
+                if let Some(reference) = self.used_as(callee, Usage::New, 0) {
+                    self.note_call(reference, expression, args.as_deref().unwrap_or_default());
+                }
+                args.visit_with(self);
+            }
+            Expr::Fn(FnExpr { ident, function }) => {
+                self.function(function, range_of(function), ident.as_ref(), Form::Expression, place)
+            }
+            Expr::Arrow(arrow) => self.arrow(arrow, place),
+            Expr::Class(ClassExpr { ident, class }) => self.class(class, range_of(class), ident.as_ref(), place, false),
+            Expr::Object(object) => self.object(object, place),
+            Expr::Assign(assignment) => self.assignment(assignment, place, false),
+            Expr::Update(update) => {
+                self.used_as(&update.arg, Usage::Update, 0);
+                self.token(Token::Update);
+            }
+            Expr::Unary(UnaryExpr { op, arg, .. }) => {
+                self.out.tokens.push(Token::Unary as u16 + *op as u16);
+                match op {
+                    UnaryOp::TypeOf => _ = self.used_as(arg, Usage::Test, 0),
+                    UnaryOp::Delete => _ = self.used_as(arg, Usage::Update, 0),
+                    _ => arg.visit_with(self),
+                }
+            }
+            Expr::Bin(binary) => self.binary(binary),
+            Expr::Cond(CondExpr { test, cons, alt, .. }) => {
+                self.token(Token::If);
+                test.visit_with(self);
+                for branch in [cons, alt] {
+                    self.value(branch, Place { label: place.label, ..NOWHERE });
+                }
+            }
+            Expr::MetaProp(meta) if meta.kind == MetaPropKind::ImportMeta => {
+                return Some(self.cover(range_of(meta), "import.meta"));
+            }
+            Expr::PrivateName(name) => _ = self.private_name(name),
+            _ => {
+                match expression {
+                    Expr::Tpl(_) => self.token(Token::Template),
+                    Expr::Array(_) => self.token(Token::Array),
+                    Expr::Await(_) | Expr::Yield(_) => self.suspension(range_of(expression)),
+                    Expr::JSXElement(_) | Expr::JSXFragment(_) => {
+                        self.token(Token::Markup);
+                        self.cover(range_of(expression), "JSX");
+                    }
+                    _ => {}
+                }
+                expression.visit_children_with(self);
+            }
+        }
+        None
+    }
+
+    fn binary(&mut self, BinExpr { op, left, right, .. }: &BinExpr) {
+        match op {
+            BinaryOp::InstanceOf => _ = self.used_as(left, Usage::Test, 0),
+            // The start of a longer sum is no expression of its own.
+            _ if left.as_bin().is_some_and(|inner| inner.op == *op) => _ = self.expression(left, NOWHERE),
+            _ => left.visit_with(self),
+        }
+        let op = match op {
+            BinaryOp::EqEq => BinaryOp::EqEqEq,
+            BinaryOp::NotEq => BinaryOp::NotEqEq,
+            other => *other,
+        };
+        self.out.tokens.push(Token::Binary as u16 + op as u16);
+        right.visit_with(self);
+    }
+
+    pub(super) fn identifier(&mut self, ident: &Ident) -> usize {
+        self.token(Token::Name);
+        if ident.sym == "arguments" {
+            self.note_arguments(&ident.sym);
+        }
+        self.refer(ident, Usage::Read)
+    }
+
+    fn member(&mut self, member: &MemberExpr) -> Option<usize> {
+        let reference = self.expression(&member.obj, NOWHERE);
+        let name = match &member.prop {
+            MemberProp::Ident(name) => self.name(&name.sym),
+            MemberProp::PrivateName(name) => self.private_name(name),
+            MemberProp::Computed(key) => match string_of(&key.expr) {
+                Some(name) => self.name(&name),
+                None => {
+                    key.visit_with(self);
+                    NONE
+                }
+            },
+        };
+        self.out.tokens.push(self.name_tokens.get(name as usize).copied().unwrap_or(Token::Index as u16));
+        self.extend_chain(reference?, name, range_of(member).end);
+        reference
+    }
+
+    fn extend_chain(&mut self, index: usize, name: Id, end: u32) {
+        let skipped = match self.out.name(name) {
+            "prototype" => flags::PROTOTYPE,
+            "exports" => flags::EXPORTS,
+            _ => 0,
+        };
+        let reference = &mut self.out.references[index];
+        (reference.object_end, reference.chain_end, reference.last) = (reference.chain_end, end, name);
+        if reference.depth == 0 && skipped != 0 {
+            reference.flags |= skipped;
+            return;
+        }
+        if reference.depth == 0 {
+            reference.first = name;
+        }
+        reference.depth = reference.depth.saturating_add(1);
+    }
+
+    pub(super) fn assignment(&mut self, assignment: &AssignExpr, outer: Place, is_whole_unit: bool) {
+        let AssignExpr { op, left, right, .. } = assignment;
+        let reference = match left {
+            AssignTarget::Simple(SimpleAssignTarget::Ident(name)) => Some(self.identifier(name)),
+            AssignTarget::Simple(SimpleAssignTarget::Member(member)) => self.member(member),
+            AssignTarget::Simple(
+                SimpleAssignTarget::Paren(ParenExpr { expr, .. })
+                | SimpleAssignTarget::TsAs(TsAsExpr { expr, .. })
+                | SimpleAssignTarget::TsNonNull(TsNonNullExpr { expr, .. }),
+            ) => self.expression(expr, NOWHERE),
+            AssignTarget::Pat(AssignTargetPat::Object(object)) => {
+                self.object_pattern(object, None, Usage::Write);
+                None
+            }
+            other => {
+                other.visit_children_with(self);
+                None
+            }
+        };
+        self.token(Token::Assign);
+        let (Some(reference), AssignOp::Assign) = (reference, op) else {
+            reference.inspect(|&reference| self.mark(reference, Usage::Update, 0));
+            return right.visit_with(self);
+        };
+        self.mark(reference, Usage::Write, if outer.unit == NONE { 0 } else { flags::ALIASED });
+        let holder = self.out.references[reference].range.start;
+        let label = if outer.label == NONE { self.label(range_of(left), NONE) } else { outer.label };
+        let place = match is_whole_unit {
+            true => self.hold(holder, range_of(assigned(right)), label),
+            false => Place { label, holder: if outer.holder == NONE { holder } else { outer.holder }, ..outer },
+        };
+        self.held_value(right, place);
+    }
+
+    pub(super) fn call(&mut self, call: &Expr, place: Place, flags: u8) -> Option<usize> {
+        if let Some(reference) = self.require(call) {
+            return Some(reference);
+        }
+        let (mut callee, mut args) = as_call(call)?;
+        let method = as_method(callee);
+        // `(0, module.function)(…)` is how compilers call an import.
+        if let Expr::Seq(SeqExpr { exprs, .. }) = bare(callee)
+            && let [first, last] = &exprs[..]
+            && first.is_lit()
+        {
+            callee = last;
+        }
+        let is_function = |expression: &Expr| matches!(bare(expression), Expr::Fn(_) | Expr::Arrow(_));
+        if let (Some((function, "call")), [receiver, rest @ ..]) = (method, args)
+            && is_function(function)
+        {
+            receiver.visit_with(self);
+            (callee, args) = (function, rest);
+        }
+        let mut timing = Timing::Later;
+        if is_function(callee) {
+            let arguments = self.note_arguments_of(args);
+            self.expression(callee, Place { timing: Timing::Invoked(arguments), ..NOWHERE });
+        } else if let Some(reference) = self.expression(callee, NOWHERE) {
+            self.mark(reference, Usage::Call, flags);
+            self.note_call(reference, call, args);
+            timing = Timing::Passed(self.out.references[reference].range.start);
+        }
+        let name = method.map_or("", |(_, name)| name);
+        self.method_calls += u32::from(method.is_some());
+        if is_iterating_method(name) {
+            timing = Timing::Iterating;
+        }
+        for (index, argument) in args.iter().enumerate() {
+            // `const slug = useCallback(text => …)` names the callback.
+            let label = if index == 0 && timing != Timing::Iterating && is_function(&argument.expr) {
+                place.label
+            } else {
+                NONE
+            };
+            let reference = self.value(&argument.expr, Place { label, timing, ..NOWHERE });
+            let Some(reference) = reference.filter(|_| index == 0) else { continue };
+            let key = args.get(1).and_then(|key| string_of(&key.expr));
+            if let ("defineProperty", Some(key)) = (name, key) {
+                let key = self.name(&key);
+                self.extend_chain(reference, key, self.out.references[reference].chain_end);
+                self.mark(reference, Usage::Write, 0);
+            } else if let Some(doubt) = change_to_first_argument(method, flags) {
+                self.mark(reference, Usage::Argument, doubt);
+            }
+        }
+        self.token(Token::Call);
+        None
+    }
+
+    fn note_call(&mut self, callee: usize, call: &Expr, args: &[ExprOrSpread]) {
+        if args.iter().all(|argument| argument.spread.is_none() && is_repeatable(&argument.expr)) {
+            let arguments = self.note_arguments_of(args);
+            self.out.calls.push(Call {
+                callee: self.out.references[callee].range.start,
+                range: range_of(call),
+                arguments,
+            });
+        }
+    }
+
+    fn note_arguments_of(&mut self, args: &[ExprOrSpread]) -> Range {
+        let start = self.out.arguments.len() as u32;
+        self.out.arguments.extend(args.iter().map(range_of));
+        Range { start, end: self.out.arguments.len() as u32 }
+    }
+}
+
+/// No flag if the call surely changes its first argument, and `DISCARDED` if it only may.
+fn change_to_first_argument(method: Option<(&Expr, &str)>, flags: u8) -> Option<u8> {
+    match method.and_then(|(object, name)| Some((&*object.as_ident()?.sym, name))) {
+        Some(("Object", "assign" | "defineProperty" | "defineProperties" | "setPrototypeOf" | "freeze")) => Some(0),
+        Some(("Object" | "console", _)) => None,
+        _ => Some(flags & flags::DISCARDED).filter(|&doubt| doubt != 0),
+    }
+}
+
+fn is_repeatable(argument: &Expr) -> bool {
+    !matches!(
+        bare(argument),
+        Expr::Call(_) | Expr::Await(_) | Expr::Yield(_) | Expr::This(_) | Expr::Assign(_) | Expr::Update(_)
+    )
+}
+
+/// `title` in `title.trim().toLowerCase()`.
+fn chain_subject(expression: &Expr) -> Option<&Expr> {
+    let (object, _) = as_method(as_call(expression)?.0).filter(|(_, name)| is_built_in_method(name))?;
+    chain_subject(object).or(Some(object))
+}
