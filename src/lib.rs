@@ -4,13 +4,23 @@
 
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
+pub mod audit;
+pub mod bot;
 #[allow(clippy::print_stdout, clippy::print_stderr)]
 pub mod cli;
+pub mod discover;
 pub mod edit;
+pub mod engine;
 pub mod error;
 pub mod files;
 pub mod forge;
 pub mod model;
 pub mod process;
+pub mod relay;
 pub mod repair;
+pub mod repo;
+pub mod report;
+pub mod state;
+pub mod syntax;
 pub mod text;
+pub mod witness;

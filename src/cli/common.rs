@@ -67,7 +67,10 @@ impl Common {
             _ => return Ok(arguments),
         };
         let invalid = |error: anyhow::Error| {
-            advise(format!("the request is not valid: {error:#}"), "`fixrelay schema COMMAND` prints a request's fields")
+            advise(
+                format!("the request is not valid: {error:#}"),
+                "`fixrelay schema COMMAND` prints a request's fields",
+            )
         };
         let request: R = files::parse_json(&text).map_err(invalid)?;
         let defaults = fields(&R::default())?;

@@ -109,7 +109,7 @@ pub fn fit(body: &str, limit: usize) -> String {
         used += length(line) + 1;
         open = next;
     }
-    kept + &open.closing() + CUT_NOTICE
+    kept + &*open.closing() + CUT_NOTICE
 }
 
 /// The hidden first line by which we know a comment of ours.
@@ -182,7 +182,7 @@ impl<'a> Open<'a> {
     }
 
     fn closing(&self) -> String {
-        self.fence.map_or(String::new(), |fence| format!("{}\n", fence.marks)) + &"\n</details>\n".repeat(self.details)
+        self.fence.map_or(String::new(), |fence| format!("{}\n", fence.marks)) + &*"\n</details>\n".repeat(self.details)
     }
 }
 

@@ -82,7 +82,7 @@ pub fn unknown_subcommand(case: &Case) -> Option<Remedy> {
             return remedy(format!("{} calls that {meant}.", case.tool), case.splice(word.span.clone(), meant));
         }
         let choices = complaints.iter().filter_map(|line| Some(line.split_once("choose from")?.1)).collect::<String>();
-        let usage = usage_lines(case, &complaints) + &choices;
+        let usage = usage_lines(case, &complaints) + &*choices;
         let known = || own.split_ascii_whitespace().chain(tokens(&usage)).filter(|token| !token.starts_with('-'));
         if known().any(|token| token == word.text) {
             continue;

@@ -1,0 +1,1 @@
+//! Checks a fleet against a folder of witnesses.

@@ -1,0 +1,5 @@
+//! Pull requests: publishing plans, fixing issues and reviewing changes.
+
+pub mod autofix;
+pub mod publish;
+pub mod review;

@@ -1,0 +1,131 @@
+//! Drops, without running them, the functions that cannot take the witness's arguments or give its results.
+
+use serde_json::Value;
+
+use super::Skip;
+use crate::engine::value;
+use crate::syntax::outline::{Function, Kinds, NONE, Outline, Param, Usage, kinds};
+use crate::syntax::{is_array_member, is_number_member, is_string_member};
+use crate::witness::Case;
+
+/// How many parameters a copy may have added, as in `parse(text, options)`.
+const SPARE_PARAMETERS: usize = 2;
+
+/// What the controls pass in and get back.
+pub struct Signature {
+    fewest_arguments: usize,
+    arguments: Vec<Kinds>,
+    returns: Kinds,
+}
+
+/// What a function's syntax says that it accepts.
+pub struct Shape<'a> {
+    function: &'a Function,
+    params: &'a [Param],
+    outline: &'a Outline,
+    /// Written code is given the benefit of more doubts than a bundle, where doubts are the rule.
+    is_generated: bool,
+}
+
+impl Signature {
+    pub fn of(controls: &[&Case]) -> Signature {
+        let counts = || controls.iter().map(|case| case.args.len());
+        let kinds_at = |index: usize| {
+            controls.iter().filter_map(|case| case.args.get(index)).fold(0, |all, value| all | kind_of(value))
+        };
+        Signature {
+            fewest_arguments: counts().min().unwrap_or_default(),
+            arguments: (0..counts().max().unwrap_or_default()).map(kinds_at).collect(),
+            returns: controls.iter().fold(0, |all, case| all | case.expected.as_ref().map_or(kinds::ANY, kind_of)),
+        }
+    }
+
+    pub fn takes_one_argument(&self) -> bool {
+        self.fewest_arguments == 1
+    }
+}
+
+fn kind_of(value: &Value) -> Kinds {
+    match (value, value::tag(value)) {
+        (Value::String(_), _) | (_, Some("utf16")) => kinds::STRING,
+        (Value::Number(_), _) | (_, Some("NaN" | "Infinity" | "-Infinity" | "-0" | "bigint")) => kinds::NUMBER,
+        (Value::Bool(_), _) => kinds::BOOLEAN,
+        (Value::Null, _) | (_, Some("undefined")) => kinds::NULLISH,
+        (Value::Array(_), _) => kinds::ARRAY,
+        (_, Some("function")) => kinds::FUNCTION,
+        (_, Some(_)) => kinds::OBJECT | kinds::ARRAY,
+        _ => kinds::OBJECT,
+    }
+}
+
+impl<'a> Shape<'a> {
+    pub fn of(outline: &'a Outline, function: &'a Function, is_generated: bool) -> Shape<'a> {
+        Shape { function, params: outline.params_of(function), outline, is_generated }
+    }
+
+    pub fn fits(&self, signature: &Signature) -> Result<(), Skip> {
+        let takes_any = self.function.uses_arguments || self.params.last().is_some_and(|param| param.is_rest);
+        let spare = self.params.iter().skip(signature.arguments.len()).filter(|param| !param.is_optional);
+        if self.params.len() < signature.fewest_arguments && !takes_any || spare.clone().count() > SPARE_PARAMETERS {
+            return Err(Skip::Arity);
+        }
+        if self.function.returns & signature.returns == 0 {
+            return Err(Skip::ReturnType);
+        }
+        if spare.into_iter().any(|param| self.accepts(param) & kinds::NULLISH == 0) {
+            return Err(Skip::Arity);
+        }
+        let mut given = self
+            .params
+            .iter()
+            .take_while(|param| !param.is_rest)
+            .zip(&signature.arguments)
+            .take(signature.fewest_arguments);
+        if given.any(|(param, kinds)| self.accepts(param) & kinds == 0) { Err(Skip::ParameterUse) } else { Ok(()) }
+    }
+
+    /// The kinds of value that a parameter's uses allow.
+    fn accepts(&self, param: &Param) -> Kinds {
+        if param.binding == NONE {
+            return if param.is_optional { param.accepts } else { param.accepts & !kinds::NULLISH };
+        }
+        let binding = self.outline.binding(param.binding);
+        // The kinds that some use is made for, and those that every use allows.
+        let (mut meant_for, mut allowed) = (0, kinds::ANY);
+        for usage in self.outline.uses(param.binding) {
+            let fitting = match (usage.usage, usage.depth) {
+                (Usage::Test | Usage::Write | Usage::Update | Usage::Declare, 0) => return param.accepts,
+                (Usage::Call | Usage::New, 0) => kinds::FUNCTION,
+                (_, 0) => continue,
+                _ if usage.first == NONE => kinds::ANY & !kinds::NULLISH,
+                _ => owners_of(self.outline.name(usage.first)),
+            };
+            allowed &= fitting;
+            if usage.usage == Usage::Call && usage.depth == 1 {
+                meant_for |= fitting;
+            }
+        }
+        // A parameter that is also read whole may be tested before its properties are.
+        let guarded = match (binding.is_read_whole, self.is_generated) {
+            (true, false) => kinds::ANY,
+            (true, true) => kinds::NULLISH,
+            (false, _) => 0,
+        };
+        param.accepts & (allowed | meant_for | guarded)
+    }
+}
+
+/// The kinds of value that have a property.
+fn owners_of(name: &str) -> Kinds {
+    let members = [
+        (is_string_member(name), kinds::STRING),
+        (is_number_member(name), kinds::NUMBER),
+        (is_array_member(name), kinds::ARRAY),
+    ];
+    let everything =
+        if matches!(name, "toString" | "constructor" | "valueOf") { kinds::ANY & !kinds::NULLISH } else { 0 };
+    members
+        .iter()
+        .filter(|(has, _)| *has)
+        .fold(everything | kinds::OBJECT | kinds::FUNCTION, |all, (_, kind)| all | kind)
+}

@@ -1,0 +1,274 @@
+//! The funnel for one file: fit, slice, triage, then the real probe. The file is parsed once for all witnesses.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::fit::Shape;
+use super::quarry::LIKELY;
+use super::triage::{Entry, Triage, Triaged};
+use super::{Counts, Probe, Quarry, Skip};
+use crate::engine::Engine;
+use crate::syntax::{Candidate, Import, Module, Positions, Project, Reach, Scorer, Slice, Target, Unsliceable};
+use crate::witness::{Judge, Verdict};
+
+/// Slices are triaged in batches of this many.
+const BATCH: usize = 256;
+
+/// From this share of its trigrams, inline code is worth running.
+const INLINE_LIKENESS: f32 = 0.3;
+
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Options {
+    /// Run everything that can be sliced, each in isolates of its own.
+    pub exhaustive: bool,
+    /// Report every function that was run, and so run each for real.
+    pub all: bool,
+    pub min_score: Option<f32>,
+}
+
+/// What one file came to.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Examined {
+    /// One for each quarry.
+    pub findings: Vec<Findings>,
+    /// Every import that was looked up. If there is none, the result depends on the file's content alone.
+    pub imports: Vec<Import>,
+    /// The result depends on which files the project has.
+    pub searched_project: bool,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Findings {
+    /// Not yet placed in a repository.
+    pub probes: Vec<Probe>,
+    pub counts: Counts,
+    /// The offsets of the functions that hit a limit or read the clock, whose results are not facts to remember.
+    pub circumstantial: Vec<u32>,
+}
+
+/// Says whether a function, by its score and offset, may be run.
+pub type Admit<'a> = &'a dyn Fn(f32, u32) -> bool;
+
+pub struct Search<'a> {
+    pub quarries: &'a [Quarry<'a>],
+    pub engine: &'a Engine,
+    pub options: Options,
+    judges: Vec<Judge<'a>>,
+    triage: Triage<'a>,
+}
+
+/// A function that is worth running for some quarries, all of whose sources it resembles or none.
+struct Prospect {
+    candidate: Candidate,
+    quarries: Vec<usize>,
+    resembles: bool,
+    /// One for each instance; none if it is not to be triaged.
+    slices: Vec<Slice>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(engine: &'a Engine, quarries: &'a [Quarry<'a>], options: Options) -> Search<'a> {
+        let judges = quarries.iter().map(|quarry| Judge::new(engine, &quarry.witness.cases).in_bulk()).collect();
+        Search { quarries, engine, options, judges, triage: Triage::new(engine, quarries) }
+    }
+
+    pub fn examine(&self, project: &Project, module: &Arc<Module>) -> Result<Examined> {
+        self.examine_where(project, module, &|_| true, None)
+    }
+
+    /// Examines only the functions whose offsets are `chosen`, and runs only those that `admit` lets through.
+    pub fn examine_where(
+        &self,
+        project: &Project,
+        module: &Arc<Module>,
+        chosen: &dyn Fn(u32) -> bool,
+        admit: Option<Admit>,
+    ) -> Result<Examined> {
+        let examined = Examined { findings: vec![Findings::default(); self.quarries.len()], ..Examined::default() };
+        Scorer::with(|scorer| {
+            let mut pass = Pass {
+                search: self,
+                project,
+                module,
+                admit,
+                scorer,
+                examined,
+                positions: Positions::new(&module.text),
+            };
+            let mut batch = Vec::new();
+            for target in module.functions().chain(module.inlines()).filter(|target| chosen(module.range(target).start))
+            {
+                // Apart, so that a witness's results do not depend on which others are searched for with it.
+                let (unlikely, likely) = pass.sift(&target);
+                batch.extend(pass.prospect(&target, unlikely, false));
+                batch.extend(pass.prospect(&target, likely, true));
+                if batch.len() >= BATCH {
+                    pass.run(&std::mem::take(&mut batch))?;
+                }
+            }
+            pass.run(&batch)?;
+            Ok(pass.examined)
+        })
+    }
+}
+
+struct Pass<'a> {
+    search: &'a Search<'a>,
+    project: &'a Project,
+    module: &'a Arc<Module>,
+    admit: Option<Admit<'a>>,
+    scorer: &'a mut Scorer,
+    positions: Positions<'a>,
+    examined: Examined,
+}
+
+impl Pass<'_> {
+    fn skip(&mut self, quarry: usize, reason: Skip) {
+        self.examined.findings[quarry].counts.skip(reason, 1);
+    }
+
+    /// The quarries that a function fits without resembling their source, and those whose source it resembles.
+    fn sift(&mut self, target: &Target) -> (Vec<usize>, Vec<usize>) {
+        let (Search { quarries, options, .. }, module) = (self.search, self.module);
+        let (mut unlikely, mut likely) = (Vec::new(), Vec::new());
+        let (tokens, mut is_read, mut name) = (module.tokens(target), false, None);
+        for (index, quarry) in quarries.iter().enumerate() {
+            let mut likeness = |is_worth_scoring: bool| {
+                if is_worth_scoring && !std::mem::replace(&mut is_read, true) {
+                    self.scorer.read(tokens);
+                }
+                if is_worth_scoring { quarry.likeness_of(target, self.scorer) } else { 0.0 }
+            };
+            let Target::Function(id) = *target else {
+                // Inline code counts as a function only once it resembles the source.
+                unlikely.extend((likeness(quarry.signature.takes_one_argument()) >= INLINE_LIKENESS).then_some(index));
+                continue;
+            };
+            let fit =
+                Shape::of(&module.outline, module.outline.function(id), module.is_generated()).fits(&quarry.signature);
+            let is_in_reach = quarry.likeness.as_ref().is_some_and(|likeness| likeness.is_in_reach(tokens.len()));
+            let mut is_namesake = || quarry.is_namesake(name.get_or_insert_with(|| module.name(target)));
+            match fit {
+                _ if likeness(is_in_reach) >= LIKELY => likely.push(index),
+                Ok(()) if !module.is_generated() && is_namesake() => likely.push(index),
+                Err(reason) if !options.exhaustive => self.skip(index, reason),
+                _ => unlikely.push(index),
+            }
+        }
+        (unlikely, likely)
+    }
+
+    fn keep_if(&mut self, quarries: &mut Vec<usize>, target: &Target, reason: Skip, admit: Admit) {
+        quarries.retain(|&quarry| {
+            let score = self.search.quarries[quarry].score(self.module, target, self.scorer);
+            let is_kept = admit(score, self.module.range(target).start);
+            if !is_kept {
+                self.skip(quarry, reason);
+            }
+            is_kept
+        });
+    }
+
+    fn prospect(&mut self, target: &Target, mut quarries: Vec<usize>, resembles: bool) -> Option<Prospect> {
+        let Options { exhaustive, all, min_score } = self.search.options;
+        if let Some(lowest) = min_score {
+            self.keep_if(&mut quarries, target, Skip::BelowMinScore, &|score, _| score >= lowest);
+        }
+        if quarries.is_empty() {
+            return None;
+        }
+        let candidate = Candidate::new(self.module, target.clone());
+        let reach = match resembles {
+            true => Reach::Full,
+            false if self.module.is_generated() && !exhaustive => Reach::Closed,
+            false => Reach::Cheap,
+        };
+        let slices = match self.slices(&candidate, reach) {
+            Ok(slices) if !exhaustive && !all => slices,
+            Err(why) if !resembles => {
+                let reason = if why == Unsliceable::TooLarge { Skip::SliceTooLarge } else { Skip::UnmetNeeds };
+                quarries.drain(..).for_each(|quarry| self.skip(quarry, reason));
+                Vec::new()
+            }
+            _ => Vec::new(),
+        };
+        if let Some(admit) = self.admit {
+            self.keep_if(&mut quarries, target, Skip::OverLimit, admit);
+        }
+        (!quarries.is_empty()).then_some(Prospect { candidate, quarries, resembles, slices })
+    }
+
+    fn slices(&mut self, candidate: &Candidate, reach: Reach) -> Result<Vec<Slice>, Unsliceable> {
+        let imports = &mut self.examined.imports;
+        let first = candidate.slice_noting(self.project, reach, imports)?;
+        let others = first
+            .instances
+            .iter()
+            .skip(1)
+            .map(|instance| Candidate { instance: Some(instance.clone()), ..candidate.clone() });
+        let mut slices: Vec<Slice> =
+            others.filter_map(|other| other.slice_noting(self.project, reach, imports).ok()).collect();
+        self.examined.searched_project |= first.searched_project;
+        slices.insert(0, first);
+        Ok(slices)
+    }
+
+    fn run(&mut self, prospects: &[Prospect]) -> Result<()> {
+        let entries: Vec<Entry> = prospects
+            .iter()
+            .flat_map(|prospect| prospect.slices.iter().map(|slice| (slice, &prospect.quarries[..])))
+            .collect();
+        let results = self.search.triage.run(&entries)?;
+        let mut results = &results[..];
+        for prospect in prospects {
+            let own = results.split_off(..prospect.slices.len()).unwrap_or_default();
+            for (at, &quarry) in prospect.quarries.iter().enumerate() {
+                self.conclude(
+                    prospect,
+                    quarry,
+                    own.iter().map(|instance| instance[at]).max().unwrap_or(Triaged::Related),
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    fn conclude(&mut self, prospect: &Prospect, quarry: usize, triaged: Triaged) -> Result<()> {
+        let findings = &mut self.examined.findings[quarry];
+        match (triaged, prospect.resembles) {
+            (Triaged::Unmet, false) => findings.counts.skip(Skip::UnmetNeeds, 1),
+            (Triaged::HitLimit, false) => {
+                findings.counts.skip(Skip::TriageLimit, 1);
+                findings.circumstantial.push(prospect.candidate.range().start);
+            }
+            (Triaged::Unrelated, _) | (Triaged::Threw, false) => findings.counts.probe(1),
+            _ => return self.probe(prospect, quarry),
+        }
+        Ok(())
+    }
+
+    fn probe(&mut self, Prospect { candidate, resembles, .. }: &Prospect, quarry: usize) -> Result<()> {
+        let judge = &self.search.judges[quarry];
+        let judged = judge.judge(self.project, candidate, *resembles)?;
+        let Examined { findings, imports, searched_project } = &mut self.examined;
+        for import in &judged.imports {
+            imports.extend((!imports.contains(import)).then(|| import.clone()));
+        }
+        *searched_project |= judged.slice.as_ref().is_some_and(|slice| slice.searched_project);
+        let (findings, start) = (&mut findings[quarry], candidate.range().start);
+        findings.counts.probe(1);
+        findings.circumstantial.extend(judged.is_circumstantial.then_some(start));
+        let is_reported = match judged.judgement.verdict {
+            Verdict::Reproduced | Verdict::NotReproduced => true,
+            Verdict::Incompatible => judged.judgement.suspected,
+            Verdict::Inconclusive => *resembles || judged.judgement.passed_controls() > 0,
+        };
+        if is_reported || self.search.options.all {
+            let score = self.search.quarries[quarry].score(self.module, &candidate.target, self.scorer);
+            findings.probes.push(Probe::new(candidate, self.positions.of(start), score, judge, judged)?);
+        }
+        Ok(())
+    }
+}

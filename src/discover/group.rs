@@ -1,0 +1,73 @@
+//! Relates the probes of one repository: a wrapper to the function that does its work, inline code to its function.
+
+use rustc_hash::FxHashMap;
+
+use super::Probe;
+use crate::syntax::Piece;
+use crate::witness::Verdict;
+
+/// Drops inline code that is only a part of a reported copy, and puts wrappers in the group of what they wrap.
+pub fn relate(probes: &mut Vec<Probe>) {
+    let (mut wrapped, mut is_part): (Vec<Option<usize>>, _) = (vec![None; probes.len()], vec![false; probes.len()]);
+    for (outer, inner) in nested_pairs(probes) {
+        let (probe, other) = (&probes[outer], &probes[inner]);
+        if other.evidence.inline {
+            // A part of a function is no finding of its own, unless it shows a bug and the whole is only suspected.
+            let is_clearer = other.judgement.rank() < probe.judgement.rank() && probe.judgement.suspected;
+            is_part[inner] |= !is_clearer
+                && (probe.evidence.inline
+                    || own(probe).range.contains(own(other).range)
+                    || is_same_finding(probe, other));
+            is_part[outer] |= is_clearer && probe.evidence.inline;
+        } else if is_same_finding(probe, other) && (weight(other), inner) < (weight(probe), outer) {
+            wrapped[outer] = wrapped[outer].filter(|&known| weight(&probes[known]) <= weight(other)).or(Some(inner));
+        }
+    }
+    for index in 0..probes.len() {
+        if let Some(inner) = std::iter::successors(wrapped[index], |&inner| wrapped[inner]).last() {
+            (probes[index].group, probes[index].wraps) = (probes[inner].group.clone(), Some(probes[inner].id.clone()));
+        }
+    }
+    let mut is_part = is_part.into_iter();
+    probes.retain(|_| is_part.next() == Some(false));
+}
+
+/// Each copy with each other copy that lies in its slice.
+fn nested_pairs(probes: &[Probe]) -> Vec<(usize, usize)> {
+    let is_copy = |probe: &Probe| {
+        probe.judgement.suspected || matches!(probe.judgement.verdict, Verdict::Reproduced | Verdict::NotReproduced)
+    };
+    let copies = || probes.iter().enumerate().filter(|(_, probe)| is_copy(probe));
+    let mut starts: FxHashMap<&str, Vec<(u32, usize)>> = FxHashMap::default();
+    copies().for_each(|(index, probe)| starts.entry(&probe.file).or_default().push((own(probe).range.start, index)));
+    starts.values_mut().for_each(|starts| starts.sort_unstable());
+    let mut pairs = Vec::new();
+    for (outer, Piece { file, range }) in
+        copies().flat_map(|(index, probe)| probe.evidence.pieces.iter().map(move |piece| (index, piece)))
+    {
+        let starts = starts.get(&**file).map_or(&[][..], |starts| starts);
+        let within = starts[starts.partition_point(|start| start.0 < range.start)..]
+            .iter()
+            .take_while(|start| start.0 < range.end);
+        pairs.extend(
+            within
+                .filter(|&&(_, inner)| inner != outer && range.contains(own(&probes[inner]).range))
+                .map(|&(_, inner)| (outer, inner)),
+        );
+    }
+    pairs
+}
+
+fn own(probe: &Probe) -> &Piece {
+    &probe.evidence.pieces[0]
+}
+
+fn weight(probe: &Probe) -> usize {
+    probe.evidence.pieces.iter().map(|piece| piece.range.len()).sum()
+}
+
+/// Whether `outer` shows nothing that `inner` does not.
+fn is_same_finding(outer: &Probe, inner: &Probe) -> bool {
+    let (outer, inner) = (&outer.judgement, &inner.judgement);
+    outer.rank() == inner.rank() || outer.suspected && inner.is_same_bug()
+}

@@ -1,0 +1,18 @@
+//! Finds a bug's copies: the funnel from every function to a few verdicts, over a fleet of repositories.
+
+pub mod cache;
+mod fit;
+mod fleet;
+mod funnel;
+mod group;
+mod probe;
+mod quarry;
+pub mod scan;
+mod summary;
+mod triage;
+
+pub use fleet::{Discovery, Fleet, Progress, discover};
+pub use funnel::{Examined, Findings, Options, Search};
+pub use probe::{Evidence, Probe};
+pub use quarry::Quarry;
+pub use summary::{Counts, Problem, Skip, Summary};

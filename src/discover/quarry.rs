@@ -1,0 +1,61 @@
+//! A witness made ready for a search.
+
+use super::fit::Signature;
+use crate::syntax::{Likeness, Module, Scorer, Target};
+use crate::witness::{Case, Witness, telling_controls};
+
+/// From this score, a function resembles the source.
+pub const LIKELY: f32 = 0.5;
+
+pub struct Quarry<'a> {
+    pub witness: &'a Witness,
+    pub(super) likeness: Option<Likeness>,
+    pub(super) signature: Signature,
+    /// A function that is far off on all of these can be neither a copy nor a suspect.
+    pub(super) triage_cases: Vec<&'a Case>,
+}
+
+impl<'a> Quarry<'a> {
+    pub fn new(witness: &'a Witness) -> Quarry<'a> {
+        let telling: Vec<&Case> =
+            telling_controls(&witness.cases).into_iter().map(|index| &witness.cases[index]).collect();
+        let controls: Vec<&Case> = witness.cases.iter().filter(|case| case.is_control()).collect();
+        let deciding = if telling.is_empty() { &controls } else { &telling };
+        let mut triage_cases: Vec<&Case> =
+            deciding.iter().copied().take((deciding.len() / 2 + 1).clamp(2, 64)).collect();
+        if let [only] = triage_cases[..] {
+            triage_cases.extend(controls.iter().copied().chain(&witness.cases).find(|case| case.id != only.id));
+        }
+        let likeness = witness.source.as_ref().and_then(|source| source.before.likeness());
+        Quarry { witness, likeness, signature: Signature::of(deciding), triage_cases }
+    }
+
+    /// The score of code that `scorer` has read, before its name is counted.
+    pub(super) fn likeness_of(&self, target: &Target, scorer: &Scorer) -> f32 {
+        self.likeness.as_ref().map_or(0.0, |likeness| match target {
+            Target::Inline(_) => likeness.of_inline(scorer),
+            _ => likeness.of_function(scorer),
+        })
+    }
+
+    /// From 0 to 1; always 0 for a witness without a source.
+    pub fn score(&self, module: &Module, target: &Target, scorer: &mut Scorer) -> f32 {
+        let score = self.likeness_of(target, scorer.read(module.tokens(target)));
+        score + (1.0 - score) * 0.2 * self.name_overlap(&module.name(target))
+    }
+
+    fn name_overlap(&self, name: &str) -> f32 {
+        self.likeness.as_ref().map_or(0.0, |likeness| likeness.of_name(name))
+    }
+
+    pub(super) fn is_namesake(&self, name: &str) -> bool {
+        self.name_overlap(name) > 0.6
+    }
+
+    /// Whether a function deserves a large slice, the full time limit, and a mention if it cannot be run.
+    pub fn resembles(&self, module: &Module, target: &Target, scorer: &mut Scorer) -> bool {
+        let is_namesake = !module.is_generated() && self.is_namesake(&module.name(target));
+        matches!(target, Target::Function(_))
+            && (is_namesake || self.likeness_of(target, scorer.read(module.tokens(target))) >= LIKELY)
+    }
+}

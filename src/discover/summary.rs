@@ -1,0 +1,85 @@
+//! What a search looked at, and what it did not.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Why a function was not probed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Skip {
+    Arity,
+    ReturnType,
+    ParameterUse,
+    UnmetNeeds,
+    SliceTooLarge,
+    TriageLimit,
+    BelowMinScore,
+    OverLimit,
+}
+
+impl Skip {
+    /// Follows a number.
+    pub fn explanation(self) -> &'static str {
+        match self {
+            Skip::Arity => "take other numbers of arguments",
+            Skip::ReturnType => "return another kind of value",
+            Skip::ParameterUse => "take another kind of argument",
+            Skip::UnmetNeeds => "need something that no slice can supply",
+            Skip::SliceTooLarge => "need too much other code, and do not resemble the source",
+            Skip::TriageLimit => "hit a limit in triage, and do not resemble the source",
+            Skip::BelowMinScore => "score below the minimum",
+            Skip::OverLimit => "are past the limit on functions to run",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Counts {
+    /// With the inline expressions that resemble the source. It equals `probed` plus `skipped`.
+    pub functions: usize,
+    /// Functions that were run.
+    pub probed: usize,
+    pub skipped: usize,
+    /// `skipped`, by reason.
+    pub not_probed: BTreeMap<Skip, usize>,
+}
+
+/// A repository or file that could not be read, and so is not known to be clean.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Problem {
+    pub repo: PathBuf,
+    /// `None` for the whole repository.
+    pub file: Option<String>,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Summary {
+    pub repos: usize,
+    pub files: usize,
+    #[serde(flatten)]
+    pub counts: Counts,
+    pub problems: Vec<Problem>,
+}
+
+impl Counts {
+    pub fn skip(&mut self, reason: Skip, functions: usize) {
+        self.functions += functions;
+        self.skipped += functions;
+        *self.not_probed.entry(reason).or_default() += functions;
+    }
+
+    pub fn probe(&mut self, functions: usize) {
+        self.functions += functions;
+        self.probed += functions;
+    }
+
+    pub fn add(&mut self, other: &Counts) {
+        self.probe(other.probed);
+        other.not_probed.iter().for_each(|(&reason, &functions)| self.skip(reason, functions));
+    }
+}

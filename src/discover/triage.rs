@@ -1,0 +1,162 @@
+//! Tries many slices cheaply on a few controls. It only discards: whatever looks related is run again for real.
+
+use std::sync::Mutex;
+use std::time::Duration;
+
+use anyhow::Result;
+use rustc_hash::FxHashMap;
+
+use super::Quarry;
+use crate::engine::{Engine, Outcome, Program, Run, Stop, Trial};
+use crate::syntax::Slice;
+use crate::witness::is_alike;
+
+/// CPU time for one call, so that a busy machine loses no finding.
+const BUDGET: Duration = Duration::from_millis(3);
+
+/// Host modules and locale data load on first use, and the call that needs them pays for it.
+const FIRST_USE_BUDGET: Duration = Duration::from_millis(80);
+
+/// Results are forgotten when there are this many, which bounds memory on any fleet.
+const MOST_REMEMBERED: usize = 2_000_000;
+
+/// From the least promising.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Triaged {
+    /// It needs something that it cannot have.
+    Unmet,
+    HitLimit,
+    /// It returned values unlike the controls'.
+    Unrelated,
+    Threw,
+    Related,
+}
+
+pub struct Triage<'a> {
+    engine: &'a Engine,
+    quarries: &'a [Quarry<'a>],
+    /// The arguments of every quarry's triage cases, and where each quarry's start.
+    inputs: Vec<String>,
+    starts: Vec<u32>,
+    known: Mutex<FxHashMap<(u128, usize), Triaged>>,
+}
+
+/// A slice and the quarries to try it for.
+pub type Entry<'a> = (&'a Slice, &'a [usize]);
+
+impl<'a> Triage<'a> {
+    pub fn new(engine: &'a Engine, quarries: &'a [Quarry<'a>]) -> Triage<'a> {
+        let (mut inputs, mut starts) = (Vec::new(), Vec::new());
+        for quarry in quarries {
+            starts.push(inputs.len() as u32);
+            inputs.extend(
+                quarry.triage_cases.iter().map(|case| serde_json::to_string(&case.args).expect("arguments are JSON")),
+            );
+        }
+        Triage { engine, quarries, inputs, starts, known: Mutex::default() }
+    }
+
+    /// For each entry, a result for each of its quarries.
+    pub fn run(&self, entries: &[Entry]) -> Result<Vec<Vec<Triaged>>> {
+        let hashes: Vec<u128> =
+            entries.iter().map(|(slice, _)| xxhash_rust::xxh3::xxh3_128(slice.code.as_bytes())).collect();
+        let mut results: FxHashMap<(u128, usize), Option<Triaged>> = FxHashMap::default();
+        // The slices that are new, each with the quarries that it is new to.
+        let mut open: Vec<(usize, Vec<usize>)> = Vec::new();
+        let known = self.known.lock().unwrap();
+        for (index, ((_, quarries), &hash)) in entries.iter().zip(&hashes).enumerate() {
+            let is_new = |&quarry: &usize| {
+                let result = known.get(&(hash, quarry)).copied();
+                results.insert((hash, quarry), result).is_none() && result.is_none()
+            };
+            let new: Vec<usize> = quarries.iter().copied().filter(is_new).collect();
+            open.extend((!new.is_empty()).then_some((index, new)));
+        }
+        drop(known);
+
+        let shared = open.iter().filter(|(index, _)| !entries[*index].0.changes_globals);
+        let trials = shared.map(|(index, quarries)| self.trial(entries[*index].0, quarries)).collect();
+        let mut runs = self.engine.triage(&self.inputs, trials)?.into_iter();
+        let mut found = Vec::new();
+        for (index, quarries) in &open {
+            let slice = entries[*index].0;
+            let run = if slice.changes_globals { None } else { runs.next().filter(|run| !may_be_from_sharing(run)) };
+            let mut outcomes = run.as_ref().map(|run| &run.outcomes[..]);
+            for &quarry in quarries {
+                let own = outcomes
+                    .as_mut()
+                    .and_then(|outcomes| outcomes.split_off(..self.quarries[quarry].triage_cases.len()));
+                let result = match own {
+                    Some(own) => self.assess(quarry, own),
+                    None => self.run_alone(slice, quarry)?,
+                };
+                found.push(((hashes[*index], quarry), result));
+            }
+        }
+        results.extend(found.iter().map(|&(key, result)| (key, Some(result))));
+        let mut known = self.known.lock().unwrap();
+        if known.len() > MOST_REMEMBERED {
+            known.clear();
+        }
+        known.extend(found);
+        let result_of = |hash: u128, quarry: usize| results[&(hash, quarry)].unwrap_or(Triaged::Related);
+        Ok(entries
+            .iter()
+            .zip(hashes)
+            .map(|((_, quarries), hash)| quarries.iter().map(|&quarry| result_of(hash, quarry)).collect())
+            .collect())
+    }
+
+    fn trial<'s>(&self, slice: &'s Slice, quarries: &[usize]) -> Trial<'s> {
+        let calls = |&quarry: &usize| (self.starts[quarry]..).take(self.quarries[quarry].triage_cases.len());
+        Trial {
+            code: &slice.code,
+            groups: quarries.iter().map(|quarry| calls(quarry).collect()).collect(),
+            budget: budget_of(slice),
+        }
+    }
+
+    fn run_alone(&self, slice: &Slice, quarry: usize) -> Result<Triaged> {
+        let calls: Vec<_> = self.quarries[quarry].triage_cases.iter().map(|case| case.args.clone()).collect();
+        let run = self.engine.run(Program { code: &slice.code, mapping: None }, &calls, budget_of(slice))?;
+        Ok(self.assess(quarry, &run.outcomes))
+    }
+
+    fn assess(&self, quarry: usize, outcomes: &[Outcome]) -> Triaged {
+        let cases = &self.quarries[quarry].triage_cases;
+        if cases
+            .iter()
+            .zip(outcomes)
+            .any(|(case, outcome)| is_alike(case, outcome) || case.buggy.as_ref() == Some(outcome))
+        {
+            return Triaged::Related;
+        }
+        if outcomes.iter().any(|outcome| outcome.value().is_some()) {
+            return Triaged::Unrelated;
+        }
+        match outcomes.iter().find_map(Outcome::stop) {
+            None => Triaged::Threw,
+            Some(Stop::Load | Stop::Denied) => Triaged::Unmet,
+            Some(_) => Triaged::HitLimit,
+        }
+    }
+}
+
+fn budget_of(slice: &Slice) -> Duration {
+    // Loading costs in proportion to the code.
+    let loading = Duration::from_nanos(slice.code.len() as u64 * 200);
+    loading + if slice.loads_lazily { FIRST_USE_BUDGET } else { BUDGET }
+}
+
+/// Whether it may have failed only because the shared isolate's built-ins are frozen.
+fn may_be_from_sharing(run: &Run) -> bool {
+    run.outcomes.iter().any(|outcome| match outcome {
+        Outcome::Threw { message, .. } | Outcome::Stopped { detail: message, .. } => {
+            // An argument that is a string or a number is read-only anywhere.
+            let is_of_primitive = message.contains("of string '") || message.contains("of number '");
+            let signs = ["read only property", "not extensible", "Cannot redefine", "Cannot delete property"];
+            signs.iter().any(|sign| message.contains(sign)) && !is_of_primitive
+        }
+        Outcome::Returned(_) => false,
+    })
+}

@@ -1,0 +1,1 @@
+//! Maps the source's change onto a copy's own text.

@@ -1,0 +1,201 @@
+//! Probes and discoveries as text for people.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use console::{Style, style};
+use rustc_hash::FxHashMap;
+
+use super::table::{cell, table};
+use crate::discover::{Probe, Problem, Summary};
+use crate::engine::value;
+use crate::text::{count, one_line, shorten};
+use crate::witness::{CaseResult, EngineKind, Judgement, Ran, Symptom, Verdict};
+
+/// The heading of each [`Judgement::rank`].
+const HEADINGS: [&str; 6] = [
+    "Reproduced",
+    "Reproduced with another symptom (it may have been fixed another way)",
+    "Suspected (it fails a control, but goes wrong like the source)",
+    "Not reproduced",
+    "Inconclusive",
+    "Incompatible",
+];
+
+pub fn colour(judgement: &Judgement) -> Style {
+    match judgement.verdict {
+        Verdict::Reproduced => Style::new().red(),
+        Verdict::NotReproduced => Style::new().green(),
+        _ if judgement.suspected => Style::new().yellow(),
+        _ => Style::new(),
+    }
+}
+
+/// One probe, case by case. Paths below `here` are shown from there.
+pub fn probe(probe: &Probe, here: &Path) -> String {
+    let (judgement, evidence) = (&probe.judgement, &probe.evidence);
+    let symptom = match judgement.symptom {
+        Some(Symptom::Same) => " (the source's own symptom)",
+        Some(Symptom::Different) => " (with another symptom; it may have been fixed another way)",
+        None if judgement.suspected => " (incompatible, but it goes wrong like the source)",
+        None => "",
+    };
+    let mut text =
+        format!("{}{symptom}  {}\n", colour(judgement).bold().apply_to(judgement.label()), title(probe, here));
+    if let Some(reason) = &judgement.reason {
+        let _ = writeln!(text, "  {}", one_line(reason));
+    }
+    let _ = writeln!(text, "\n{}", cases(&judgement.cases));
+    let ran = if evidence.ran == Ran::Slice { "a slice" } else { "the whole module" };
+    let isolated = if evidence.engine == EngineKind::V8 { "isolates of " } else { "" };
+    let _ = writeln!(
+        text,
+        "Probe {}: ran {ran} in {isolated}{}; score {:.2}.",
+        probe.id, evidence.engine_version, probe.score
+    );
+    if let Some(instance) = evidence.instance.as_ref().filter(|instance| !instance.is_empty()) {
+        let _ = writeln!(
+            text,
+            "{} {}",
+            if evidence.inline { "Read as:" } else { "Made with the arguments:" },
+            one_line(instance)
+        );
+    }
+    if let Some(mapping) = &evidence.mapping {
+        let _ = writeln!(text, "Called through your mapping: {}", one_line(mapping));
+    }
+    if evidence.cases_overridden {
+        text += "These are your cases, not the witness's.\n";
+    }
+    if judgement.suspected {
+        text += "To confirm it: add --draft-cases, save and edit what that prints, then pass it with --cases FILE.\n";
+    }
+    text
+}
+
+pub fn cases(results: &[CaseResult]) -> String {
+    let row = |CaseResult { case, actual, passed }: &CaseResult| {
+        vec![
+            if *passed { style("pass").green() } else { style("FAIL").red() }.to_string(),
+            cell(&case.id),
+            if case.is_control() { "control" } else { "regression" }.into(),
+            cell(value::show_list(&case.args)),
+            cell(case.expectation()),
+            cell(actual.to_string()),
+            case.buggy.as_ref().map(|buggy| cell(buggy.to_string())).unwrap_or_default(),
+        ]
+    };
+    table(&["", "case", "kind", "arguments", "expected", "actual", "buggy source"], results.iter().map(row))
+}
+
+fn title(probe: &Probe, here: &Path) -> String {
+    let marks =
+        [(probe.evidence.inline && !probe.function.starts_with('('), " (inline)"), (probe.generated, " [generated]")];
+    let marks: String = marks.iter().filter(|(applies, _)| *applies).map(|(_, mark)| *mark).collect();
+    format!("{}  {}{}", one_line(&probe.location(here)), style(one_line(&probe.function)).bold(), style(marks).dim())
+}
+
+/// Probes in listing order, folded: the function that needs the fix first, then its twins and wrappers.
+pub fn fold(probes: &[Probe]) -> Vec<Vec<&Probe>> {
+    let (mut groups, mut index_of): (Vec<Vec<&Probe>>, FxHashMap<&str, usize>) = Default::default();
+    for probe in probes {
+        let index = *index_of.entry(&probe.group).or_insert(groups.len());
+        groups.resize_with(groups.len().max(index + 1), Vec::new);
+        groups[index].push(probe);
+    }
+    groups.iter_mut().for_each(|group| group.sort_by_key(|probe| probe.wraps.is_some()));
+    groups.sort_by_key(|group| group[0].judgement.rank());
+    groups
+}
+
+/// Findings first, each as a clickable location.
+pub fn list(probes: &[Probe], here: &Path) -> String {
+    let mut text = String::new();
+    for section in fold(probes).chunk_by(|a, b| a[0].judgement.rank() == b[0].judgement.rank()) {
+        let judgement = &section[0][0].judgement;
+        let copies = section.iter().flatten().filter(|probe| probe.wraps.is_none()).count();
+        let _ = writeln!(
+            text,
+            "{}",
+            colour(judgement).bold().apply_to(format!("{}: {copies}", HEADINGS[judgement.rank() as usize]))
+        );
+        for group in section {
+            let _ = writeln!(text, "  {}  {}", title(group[0], here), style(&group[0].id).dim());
+            for line in grounds(&group[0].judgement) {
+                let _ = writeln!(text, "      {}", shorten(&one_line(&line), 200));
+            }
+            for other in &group[1..] {
+                let relation = if other.wraps.is_some() { "wrapper" } else { "twin" };
+                let _ = writeln!(
+                    text,
+                    "      {} {}  {}",
+                    style(relation).dim(),
+                    title(other, here),
+                    style(&other.id).dim()
+                );
+            }
+        }
+        text += "\n";
+    }
+    text
+}
+
+/// The few facts that a verdict rests on.
+pub fn grounds(judgement: &Judgement) -> Vec<String> {
+    let failed = |is_control: bool| {
+        judgement.cases.iter().filter(move |result| !result.passed && result.case.is_control() == is_control)
+    };
+    let call = |result: &CaseResult| {
+        format!(
+            "({}) gives {}, expected {}",
+            cell(value::show_list(&result.case.args)),
+            cell(result.actual.to_string()),
+            cell(result.case.expectation())
+        )
+    };
+    let symptom = failed(false)
+        .find(|result| result.case.buggy.as_ref() == Some(&result.actual))
+        .or(failed(false).next())
+        .map(call);
+    match judgement.verdict {
+        Verdict::Reproduced => symptom.into_iter().collect(),
+        _ if judgement.suspected => symptom
+            .into_iter()
+            .chain(failed(true).take(3).map(|result| format!("control `{}`: {}", result.case.id, call(result))))
+            .collect(),
+        _ => judgement.reason.iter().cloned().collect(),
+    }
+}
+
+pub fn summary(summary: &Summary, here: &Path) -> String {
+    let counts = &summary.counts;
+    let (repos, files) = (count(summary.repos, "repository"), count(summary.files, "file"));
+    let mut text = problems(&summary.problems, here);
+    let _ = writeln!(
+        text,
+        "{repos}, {files}, {}: {} run, {} not probed.",
+        count(counts.functions, "function"),
+        counts.probed,
+        counts.skipped
+    );
+    for (reason, number) in &counts.not_probed {
+        let _ = writeln!(text, "{}", style(format!("  {number:>7} {}", reason.explanation())).dim());
+    }
+    text
+}
+
+pub fn problems(problems: &[Problem], here: &Path) -> String {
+    if problems.is_empty() {
+        return String::new();
+    }
+    let mut text = format!("{}\n", style(format!("Not searched: {}", problems.len())).yellow().bold());
+    for Problem { repo, file, reason } in problems {
+        let path = file.as_ref().filter(|file| *file != ".").map_or(repo.clone(), |file| repo.join(file));
+        let _ = writeln!(
+            text,
+            "  {}",
+            one_line(&format!("{}: {reason}", path.strip_prefix(here).unwrap_or(&path).display()))
+        );
+    }
+    text + "\n"
+}

@@ -1,0 +1,4 @@
+//! Results in each format. Other people's text stays text in all of them.
+
+pub mod findings;
+pub mod table;

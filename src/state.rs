@@ -1,0 +1,234 @@
+//! A run's folder: its witness, its probes, and whatever later commands add. Every write replaces one whole file.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use anyhow::{Context, Result};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::discover::{Probe, Summary};
+use crate::error::advise;
+use crate::files;
+use crate::witness::Witness;
+
+/// Covers the layout of the folder and every file in it.
+pub const FORMAT_VERSION: u32 = 1;
+
+pub struct State {
+    folder: PathBuf,
+    marker: Marker,
+}
+
+/// `run.json`, which makes a folder a run.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Marker {
+    version: u32,
+    created: String,
+    witness_hash: String,
+}
+
+/// Where runs go when no folder is named.
+pub fn runs_folder() -> Result<PathBuf> {
+    let base = dirs::state_dir()
+        .or_else(dirs::data_local_dir)
+        .ok_or_else(|| advise("there is no home folder to keep runs in", "pass --state DIR"))?;
+    Ok(base.join("fixrelay/runs"))
+}
+
+impl State {
+    /// The absolute path that a new run would have. It must be free, and outside the repositories.
+    pub fn new_folder(named: Option<&Path>, repos: &[&Path]) -> Result<PathBuf> {
+        let folder = match named {
+            Some(named) => resolved(named)?,
+            None => resolved(&runs_folder()?)?
+                .join(humantime::format_rfc3339_micros(SystemTime::now()).to_string().replace(':', "")),
+        };
+        if folder.exists() && !folder.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+            return Err(advise(
+                format!("the state folder {} already exists", folder.display()),
+                "name a new one; evidence is never overwritten",
+            ));
+        }
+        check_outside(&folder, repos)?;
+        Ok(folder)
+    }
+
+    /// Makes the whole run or nothing. `folder` comes from [`State::new_folder`].
+    pub fn create(folder: PathBuf, witness: &Witness) -> Result<State> {
+        let json = serde_json::to_vec_pretty(witness)?;
+        let created = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
+        let marker =
+            Marker { version: FORMAT_VERSION, created, witness_hash: blake3::hash(&json).to_hex().to_string() };
+        let write = || -> Result<()> {
+            let parent = folder.parent().context("it has no parent")?;
+            std::fs::create_dir_all(parent)?;
+            let draft = tempfile::Builder::new().prefix(".fixrelay-").tempdir_in(parent)?;
+            std::fs::write(draft.path().join("witness.json"), &json)?;
+            files::write_json(&draft.path().join("run.json"), &marker)?;
+            Ok(std::fs::rename(draft.path(), &folder)?)
+        };
+        write().with_context(|| format!("cannot make the state folder {}", folder.display()))?;
+        Ok(State { folder, marker })
+    }
+
+    /// The named run, or else the latest.
+    pub fn open(named: Option<&Path>) -> Result<State> {
+        let folder = match named {
+            Some(named) => resolved(named)?,
+            None => State::latest()?.ok_or_else(|| {
+                advise(
+                    "there is no run yet",
+                    "start one with `fixrelay capture`, or pass --state DIR or --witness FILE",
+                )
+            })?,
+        };
+        if !folder.join("run.json").exists() {
+            return Err(advise(
+                format!("{} is not a run's state folder", folder.display()),
+                "`fixrelay capture --state DIR` makes one",
+            ));
+        }
+        let marker: Marker = files::read_json(&folder.join("run.json"))?;
+        if marker.version != FORMAT_VERSION {
+            let cause = format!(
+                "{} has format version {}, and this fixrelay reads {FORMAT_VERSION}",
+                folder.display(),
+                marker.version
+            );
+            return Err(advise(cause, "upgrade fixrelay"));
+        }
+        Ok(State { folder, marker })
+    }
+
+    pub fn latest() -> Result<Option<PathBuf>> {
+        let runs = runs_folder()?
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+        Ok(runs.map(|entry| entry.path()).max())
+    }
+
+    /// The run for a witness file: the named or latest one if it has this very witness, else a new one.
+    pub fn for_witness(named: Option<&Path>, witness: &Witness) -> Result<State> {
+        let hash = blake3::hash(&serde_json::to_vec_pretty(witness)?).to_hex();
+        match State::open(named) {
+            Ok(state)
+                if state.marker.witness_hash == *hash
+                    || state.witness().is_ok_and(|own| own.hash() == witness.hash() && named.is_some()) =>
+            {
+                Ok(state)
+            }
+            Ok(state) if named.is_some() => Err(advise(
+                format!("{} is the run of another witness", state.folder.display()),
+                "name a new state folder",
+            )),
+            _ => State::create(State::new_folder(named, &[])?, witness),
+        }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn created(&self) -> &str {
+        &self.marker.created
+    }
+
+    pub fn check_outside(&self, repos: &[&Path]) -> Result<()> {
+        check_outside(&self.folder, repos)
+    }
+
+    pub fn witness(&self) -> Result<Witness> {
+        let path = self.folder.join("witness.json");
+        let text = files::read_text(&path)?;
+        if *blake3::hash(text.as_bytes()).to_hex() != self.marker.witness_hash {
+            let hint = "to change cases, edit a copy and pass it with --witness or --cases";
+            return Err(advise(format!("{} was changed after it was captured", path.display()), hint));
+        }
+        Witness::parse(&text)
+    }
+
+    /// Waits until no other command holds the lock of this name. It is released when dropped, or when we die.
+    pub fn lock(&self, name: &str) -> Result<File> {
+        let file = File::create(self.folder.join(format!("{name}.lock")))
+            .with_context(|| format!("cannot lock {}", self.folder.display()))?;
+        file.lock()?;
+        Ok(file)
+    }
+
+    /// Adds what one command found, in one file, beside all that was found before.
+    pub fn record(&self, probes: &[Probe], summary: Option<&Summary>) -> Result<()> {
+        let nanos = SystemTime::UNIX_EPOCH.elapsed()?.as_nanos();
+        let path = self.folder.join(format!("probes/{nanos:020}-{}.json", std::process::id()));
+        files::write_atomic(&path, &serde_json::to_vec(&serde_json::json!({ "probes": probes, "summary": summary }))?)
+    }
+
+    /// Oldest first.
+    fn records(&self) -> Result<Vec<Record>> {
+        let entries = self.folder.join("probes").read_dir().into_iter().flatten().flatten();
+        let mut paths: Vec<PathBuf> = entries
+            .map(|entry| entry.path())
+            .filter(|path| path.extension().is_some_and(|end| end == "json"))
+            .collect();
+        paths.sort();
+        let read = |path: &PathBuf| {
+            serde_json::from_slice(&std::fs::read(path)?).with_context(|| format!("{} is damaged", path.display()))
+        };
+        paths.par_iter().map(read).collect()
+    }
+
+    /// The latest probe of each function, findings first, and the summary of the latest `discover`.
+    pub fn findings(&self) -> Result<(Vec<Probe>, Option<Summary>)> {
+        let (mut latest, mut summary) = (FxHashMap::default(), None);
+        for record in self.records()? {
+            summary = record.summary.or(summary);
+            latest.extend(record.probes.into_iter().map(|probe| ((probe.path(), probe.position()), probe)));
+        }
+        let mut probes: Vec<Probe> = latest.into_values().collect();
+        probes.sort_by_cached_key(Probe::order);
+        Ok((probes, summary))
+    }
+
+    /// Any probe of this run, by its id or the start of it.
+    pub fn probe(&self, id: &str) -> Result<Probe> {
+        let probes = self.records()?.into_iter().flat_map(|record| record.probes);
+        let mut matching: Vec<Probe> = probes.filter(|probe| !id.is_empty() && probe.id.starts_with(id)).collect();
+        match matching.pop() {
+            Some(probe) if matching.iter().all(|other| other.id == probe.id) => Ok(probe),
+            Some(_) => Err(advise(format!("several probes start with `{id}`"), "give more of the id")),
+            None => Err(advise(
+                format!("there is no probe `{id}` in {}", self.folder.display()),
+                "`fixrelay report` lists the probes",
+            )),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+struct Record {
+    probes: Vec<Probe>,
+    summary: Option<Summary>,
+}
+
+fn check_outside(folder: &Path, repos: &[&Path]) -> Result<()> {
+    match repos.iter().find(|repo| folder.starts_with(repo)) {
+        Some(repo) => {
+            let cause = format!("the state folder {} is inside {}", folder.display(), repo.display());
+            Err(advise(cause, "pass a --state that is outside every repository involved"))
+        }
+        None => Ok(()),
+    }
+}
+
+/// The path without links, though its end may not exist yet.
+fn resolved(path: &Path) -> Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    let existing = path.ancestors().find(|ancestor| ancestor.exists()).context("no part of the path exists")?;
+    Ok(existing.canonicalize()?.components().chain(path.strip_prefix(existing)?.components()).collect())
+}

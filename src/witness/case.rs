@@ -1,0 +1,131 @@
+//! One call of a function and what it must give.
+
+use std::collections::HashSet;
+
+use anyhow::{Context, Result, bail};
+use regex::Regex;
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+use crate::engine::{Args, Outcome, value};
+use crate::error::advise;
+
+pub const MOST_CASES: usize = 10_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// Passes before and after the fix.
+    Control,
+    /// Fails before the fix and passes after it.
+    Regression,
+}
+
+/// It has exactly one of `expected`, `throws` and `notMatching`.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Case {
+    pub id: String,
+    pub kind: Kind,
+    /// Values that JSON lacks are tagged, as in {"$js": "undefined"}.
+    pub args: Args,
+    #[serde(default, deserialize_with = "null_is_a_value", skip_serializing_if = "Option::is_none")]
+    pub expected: Option<Value>,
+    /// The name of the error that it must throw.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub throws: Option<String>,
+    /// A pattern that the result, as text, must not match.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub not_matching: Option<String>,
+    /// What the source gave before the fix; `capture` fills it in for regressions.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub buggy: Option<Outcome>,
+}
+
+fn null_is_a_value<'de, D: Deserializer<'de>>(json: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(json).map(Some)
+}
+
+impl Case {
+    /// The case that an outcome passes; `None` for a call that was stopped.
+    pub fn expecting(id: impl Into<String>, kind: Kind, args: Args, outcome: &Outcome) -> Option<Case> {
+        let (expected, throws) = match outcome {
+            Outcome::Returned(value) => (Some(value.clone()), None),
+            Outcome::Threw { name, .. } => (None, Some(name.clone())),
+            Outcome::Stopped { .. } => return None,
+        };
+        Some(Case { id: id.into(), kind, args, expected, throws, not_matching: None, buggy: None })
+    }
+
+    pub fn is_control(&self) -> bool {
+        self.kind == Kind::Control
+    }
+
+    pub fn accepts(&self, outcome: &Outcome) -> bool {
+        match (outcome, &self.expected, &self.not_matching) {
+            (Outcome::Returned(actual), Some(expected), _) => value::same(actual, expected),
+            (Outcome::Returned(actual), _, Some(pattern)) => {
+                Regex::new(pattern).is_ok_and(|pattern| !pattern.is_match(&text_of(actual)))
+            }
+            (Outcome::Threw { name, .. }, ..) => self.throws.as_ref() == Some(name),
+            _ => false,
+        }
+    }
+
+    /// What it must give, for people.
+    pub fn expectation(&self) -> String {
+        match (&self.expected, &self.throws, &self.not_matching) {
+            (Some(expected), ..) => value::show(expected),
+            (_, Some(name), _) => format!("throws {name}"),
+            (.., pattern) => format!("not /{}/", pattern.as_deref().unwrap_or_default()),
+        }
+    }
+
+    fn validate(&self) -> Result<()> {
+        if [self.expected.is_some(), self.throws.is_some(), self.not_matching.is_some()]
+            .iter()
+            .filter(|given| **given)
+            .count()
+            != 1
+        {
+            let hint = format!("to expect undefined, write \"expected\": {}", value::tagged("undefined"));
+            return Err(advise("it needs exactly one of `expected`, `throws` and `notMatching`", hint));
+        }
+        if let Some(pattern) = &self.not_matching {
+            Regex::new(pattern).context("`notMatching` is not a pattern that fixrelay reads")?;
+        }
+        self.args.iter().chain(&self.expected).try_for_each(value::validate)
+    }
+}
+
+/// What a `notMatching` pattern is tried on.
+pub(super) fn text_of(value: &Value) -> String {
+    value.as_str().map_or_else(|| value::show(value), String::from)
+}
+
+pub fn validate_cases(cases: &[Case]) -> Result<()> {
+    if cases.len() > MOST_CASES {
+        bail!("it has {} cases, over the limit of {MOST_CASES}", cases.len());
+    }
+    let mut ids = HashSet::new();
+    for case in cases {
+        case.validate().with_context(|| format!("case `{}` is not valid", case.id))?;
+        if !ids.insert(&case.id) {
+            return Err(advise(format!("two cases have the id `{}`", case.id), "give each case its own id"));
+        }
+    }
+    if !cases.iter().any(Case::is_control) {
+        return Err(advise(
+            "there is no control case",
+            "add a case of kind \"control\" that passes before and after the fix",
+        ));
+    }
+    if cases.iter().all(Case::is_control) {
+        return Err(advise(
+            "there is no regression case",
+            "add a case of kind \"regression\" that only the fixed function passes",
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,1 @@
+//! Finds the functions whose behaviour a commit changed.

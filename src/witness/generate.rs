@@ -1,0 +1,1 @@
+//! The seeded input generator.

@@ -1,0 +1,189 @@
+//! Runs cases on a candidate for real: every instance of it, each repetition in a fresh isolate.
+
+use std::sync::Mutex;
+use std::time::Duration;
+
+use anyhow::Result;
+use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Case, Judgement, Verdict};
+use crate::engine::{Args, Engine, Outcome, Program, Run, Stop, node};
+use crate::error::advise;
+use crate::syntax::{Candidate, Import, Project, Reach, Slice};
+
+/// A larger file is not loaded whole when its slice will not load.
+const LARGEST_MODULE: usize = 2 << 20;
+
+/// The time that a call gets in bulk, until the function turns out to be a likely copy.
+const BULK_BUDGET: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum EngineKind {
+    /// An isolate with no access to anything
+    #[default]
+    V8,
+    /// The whole module in a Node subprocess, with your permissions
+    Node,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Ran {
+    Slice,
+    Module,
+}
+
+pub struct Judge<'a> {
+    pub engine: &'a Engine,
+    pub cases: &'a [Case],
+    pub kind: EngineKind,
+    pub mapping: Option<&'a str>,
+    /// Unlikely copies get little time.
+    in_bulk: bool,
+    calls: Vec<Args>,
+    /// Identical slices are run once.
+    known: Mutex<FxHashMap<String, Vec<Run>>>,
+}
+
+pub struct Judged {
+    pub judgement: Judgement,
+    /// What ran, or with Node what the function is made of. `None` if it could not be cut.
+    pub slice: Option<Slice>,
+    pub ran: Ran,
+    /// It read the clock or hit a limit, so another run might differ.
+    pub is_circumstantial: bool,
+    /// Every import that was looked up on the way, for any instance.
+    pub imports: Vec<Import>,
+}
+
+/// What the attempts at one candidate share.
+struct Hearing<'a> {
+    judge: &'a Judge<'a>,
+    project: &'a Project,
+    resembles: bool,
+    imports: Vec<Import>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(engine: &'a Engine, cases: &'a [Case]) -> Judge<'a> {
+        let calls = cases.iter().map(|case| case.args.clone()).collect();
+        Judge { engine, cases, kind: EngineKind::V8, mapping: None, in_bulk: false, calls, known: Mutex::default() }
+    }
+
+    pub fn using(self, kind: EngineKind, mapping: Option<&'a str>) -> Judge<'a> {
+        Judge { kind, mapping, ..self }
+    }
+
+    pub fn in_bulk(self) -> Judge<'a> {
+        Judge { in_bulk: true, ..self }
+    }
+
+    /// A mapping that is no function is the user's mistake, and says nothing about a candidate.
+    pub fn check_mapping(&self) -> Result<()> {
+        let Some(mapping) = self.mapping else { return Ok(()) };
+        let code = "return [{esm:false,links:[],run(context){context.found(()=>{})}}]";
+        let kind_of = format!("(mapping => () => typeof mapping)({mapping}\n)");
+        match &self
+            .engine
+            .run(Program { code, mapping: Some(&kind_of) }, &[Vec::new()], self.engine.timeout())?
+            .outcomes[0]
+        {
+            Outcome::Returned(kind) if kind == "function" => Ok(()),
+            other => {
+                let cause = if other.stop().is_some() {
+                    format!("the mapping {other}")
+                } else {
+                    "the mapping is not a function".into()
+                };
+                Err(advise(cause, "write it as '(fn, a, b) => fn(b, a)': the copy, then a case's arguments"))
+            }
+        }
+    }
+
+    /// Unless the candidate names an instance, reports the one that fits the controls best.
+    /// `resembles` says whether it looks like the source.
+    pub fn judge(&self, project: &Project, candidate: &Candidate, resembles: bool) -> Result<Judged> {
+        let mut hearing = Hearing { judge: self, project, resembles, imports: Vec::new() };
+        if self.kind == EngineKind::Node {
+            let runs = node::run(project, candidate, self.mapping, &self.calls, &self.engine.limits)?;
+            return Ok(hearing.conclude(&runs, candidate.slice(project, Reach::Full).ok(), Ran::Module));
+        }
+        let mut best = hearing.instance(candidate)?;
+        let others = best.slice.as_ref().filter(|_| candidate.instance.is_none()).map(|slice| slice.instances.clone());
+        for instance in others.into_iter().flatten().skip(1) {
+            let other = hearing.instance(&Candidate { instance: Some(instance), ..candidate.clone() })?;
+            let order = |judged: &Judged| {
+                (judged.judgement.rank().min(4), std::cmp::Reverse(judged.judgement.passed_controls()))
+            };
+            if order(&other) < order(&best) {
+                best = other;
+            }
+        }
+        Ok(Judged { imports: hearing.imports, ..best })
+    }
+}
+
+impl Hearing<'_> {
+    fn instance(&mut self, candidate: &Candidate) -> Result<Judged> {
+        let judged = self.attempt(candidate, Reach::Full)?;
+        let needs_module = judged.judgement.cases.iter().any(|result| {
+            matches!(&result.actual, Outcome::Stopped { kind, detail } if *kind == Stop::Load || detail.contains("`eval`"))
+        });
+        if !needs_module || candidate.module.text.len() > LARGEST_MODULE || self.judge.in_bulk && !self.resembles {
+            return Ok(judged);
+        }
+        let whole = self.attempt(candidate, Reach::Module)?;
+        Ok(if whole.judgement.verdict == Verdict::Inconclusive { judged } else { whole })
+    }
+
+    fn attempt(&mut self, candidate: &Candidate, reach: Reach) -> Result<Judged> {
+        let ran = if reach == Reach::Module { Ran::Module } else { Ran::Slice };
+        let slice = match candidate.slice_noting(self.project, reach, &mut self.imports) {
+            Ok(slice) => slice,
+            Err(why) => {
+                let outcomes = vec![Outcome::stopped(Stop::Load, why.to_string()); self.judge.cases.len()];
+                return Ok(self.conclude(&[Run { outcomes, volatile: false }], None, ran));
+            }
+        };
+        let key = format!("{}{}", slice.hash(), self.resembles);
+        let known = self.judge.known.lock().unwrap().get(&key).cloned();
+        let runs = known.map_or_else(|| self.repeat(&slice), Ok)?;
+        let judged = self.conclude(&runs, Some(slice), ran);
+        if self.judge.in_bulk && judged.judgement.passed_controls() > 0 {
+            self.judge.known.lock().unwrap().insert(key, runs);
+        }
+        Ok(judged)
+    }
+
+    fn repeat(&self, slice: &Slice) -> Result<Vec<Run>> {
+        let Judge { engine, cases, calls, .. } = self.judge;
+        let program = Program { code: &slice.code, mapping: self.judge.mapping };
+        let mut budget =
+            if self.judge.in_bulk && !self.resembles { BULK_BUDGET.min(engine.timeout()) } else { engine.timeout() };
+        let mut first = engine.run(program, calls, budget)?;
+        let timeout = first.outcomes.iter().position(|outcome| outcome.stop() == Some(Stop::Timeout));
+        let passes = |(case, outcome): (&Case, &Outcome)| !case.is_control() || case.accepts(outcome);
+        if budget < engine.timeout()
+            && timeout.is_some_and(|end| end > 1 && cases.iter().zip(&first.outcomes).take(end).all(passes))
+        {
+            budget = engine.timeout();
+            first = engine.run(program, calls, budget)?;
+        }
+        let mut runs = vec![first];
+        // Repeating cannot make evidence of a run that has none, and may cost a timeout.
+        let has_evidence = Judgement::of(cases, &runs, false).verdict != Verdict::Inconclusive;
+        while has_evidence && runs.len() < engine.limits.repetitions as usize {
+            runs.push(engine.run(program, calls, budget)?);
+        }
+        Ok(runs)
+    }
+
+    fn conclude(&self, runs: &[Run], slice: Option<Slice>, ran: Ran) -> Judged {
+        let (judgement, is_circumstantial) =
+            (Judgement::of(self.judge.cases, runs, self.resembles), runs.iter().any(Run::is_circumstantial));
+        Judged { judgement, slice, ran, is_circumstantial, imports: Vec::new() }
+    }
+}

@@ -1,0 +1,1 @@
+//! Writes cases from the two versions of a function.

@@ -1,0 +1,140 @@
+//! From outcomes to a verdict.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Case, suspicion};
+use crate::engine::{Outcome, Run};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// Every control passes and a regression mismatches.
+    Reproduced,
+    NotReproduced,
+    /// A control returns something else.
+    Incompatible,
+    /// No evidence for or against the bug.
+    Inconclusive,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Symptom {
+    /// A regression gives the buggy source's own wrong answer.
+    Same,
+    /// It may have been fixed another way.
+    Different,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct CaseResult {
+    pub actual: Outcome,
+    pub passed: bool,
+    #[serde(flatten)]
+    pub case: Case,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Judgement {
+    pub verdict: Verdict,
+    /// Incompatible, but evidently the same kind of function, and it goes wrong like the buggy source.
+    pub suspected: bool,
+    pub symptom: Option<Symptom>,
+    pub reason: Option<String>,
+    pub cases: Vec<CaseResult>,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Verdict::Reproduced => "reproduced",
+            Verdict::NotReproduced => "not reproduced",
+            Verdict::Incompatible => "incompatible",
+            Verdict::Inconclusive => "inconclusive",
+        }
+    }
+}
+
+impl CaseResult {
+    /// Whether it failed in a way that says something about the function.
+    fn mismatches(&self) -> bool {
+        let buggy_threw = matches!(self.case.buggy, Some(Outcome::Threw { .. }));
+        !self.passed && (self.actual.value().is_some() || matches!(self.actual, Outcome::Threw { .. }) && buggy_threw)
+    }
+
+    fn has_symptom(&self) -> bool {
+        self.mismatches()
+            && self.case.buggy.as_ref().map_or(self.case.not_matching.is_some(), |buggy| *buggy == self.actual)
+    }
+
+    fn why_unclear(&self) -> String {
+        match &self.actual {
+            Outcome::Threw { .. } => format!("case `{}` {}", self.case.id, self.actual),
+            stopped => stopped.to_string(),
+        }
+    }
+}
+
+impl Judgement {
+    /// Judges the repetitions of one function. `resembles` says whether it looks like the source.
+    pub fn of(cases: &[Case], runs: &[Run], resembles: bool) -> Judgement {
+        let result = |(case, actual): (&Case, &Outcome)| CaseResult {
+            case: case.clone(),
+            actual: actual.clone(),
+            passed: case.accepts(actual),
+        };
+        let results: Vec<CaseResult> = cases.iter().zip(&runs[0].outcomes).map(result).collect();
+        let failed = |is_control: bool| {
+            results.iter().filter(move |result| !result.passed && result.case.is_control() == is_control)
+        };
+        let varied =
+            (0..cases.len()).find(|&index| runs.iter().any(|run| run.outcomes[index] != runs[0].outcomes[index]));
+        let wrong_controls: Vec<&str> =
+            failed(true).filter(|result| result.actual.value().is_some()).map(|result| &*result.case.id).collect();
+
+        let (verdict, reason) = if let Some(index) = varied {
+            (Verdict::Inconclusive, Some(format!("case `{}` varied between repetitions", cases[index].id)))
+        } else if !wrong_controls.is_empty() {
+            (Verdict::Incompatible, Some(format!("controls that return something else: {}", wrong_controls.join(", "))))
+        } else if let Some(control) = failed(true).next() {
+            (Verdict::Inconclusive, Some(control.why_unclear()))
+        } else if failed(false).any(CaseResult::mismatches) {
+            (Verdict::Reproduced, None)
+        } else if let Some(regression) = failed(false).next() {
+            (Verdict::Inconclusive, Some(regression.why_unclear()))
+        } else {
+            (Verdict::NotReproduced, None)
+        };
+        let is_same = failed(false).any(CaseResult::has_symptom);
+        let symptom =
+            (verdict == Verdict::Reproduced).then_some(if is_same { Symptom::Same } else { Symptom::Different });
+        let suspected = verdict == Verdict::Incompatible && suspicion::is_suspect(&results, resembles);
+        Judgement { verdict, suspected, symptom, reason, cases: results }
+    }
+
+    pub fn passed_controls(&self) -> usize {
+        self.cases.iter().filter(|result| result.passed && result.case.is_control()).count()
+    }
+
+    /// Reproduced with the source's own symptom: what `relay` adapts and `audit` fails on by default.
+    pub fn is_same_bug(&self) -> bool {
+        self.symptom == Some(Symptom::Same)
+    }
+
+    /// The order in which people want to read findings; lower first.
+    pub fn rank(&self) -> u8 {
+        match self.verdict {
+            Verdict::Reproduced => u8::from(!self.is_same_bug()),
+            Verdict::Incompatible if self.suspected => 2,
+            Verdict::NotReproduced => 3,
+            Verdict::Inconclusive => 4,
+            Verdict::Incompatible => 5,
+        }
+    }
+
+    /// The verdict in words, with `suspected` in place of `incompatible` where that holds.
+    pub fn label(&self) -> &'static str {
+        if self.suspected { "suspected" } else { self.verdict.name() }
+    }
+}
