@@ -66,6 +66,6 @@ impl Reply {
         let head =
             format!("HTTP/1.1 {status} -\r\nConnection: close\r\nContent-Length: {}\r\n{headers}\r\n", body.len());
         // A client may hang up on a reply that is too long.
-        let _ = connection.write_all((head + &body).as_bytes());
+        let _ = connection.write_all((head + &*body).as_bytes());
     }
 }
