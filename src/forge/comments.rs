@@ -1,14 +1,35 @@
 //! Issues, and the comments on issues and pull requests.
 
 use anyhow::Result;
+use serde::Deserialize;
 use serde_json::json;
 
 use super::failure::unless;
-use super::{Comment, Forge, Issue, RepoName, Written, markdown, same_text};
+use super::{Comment, Forge, Issue, Label, RepoName, User, Written, markdown, same_text};
 
 impl Forge {
     pub fn issue(&self, repo: &RepoName, number: u64) -> Result<Issue> {
         self.client.get(&format!("repos/{repo}/issues/{number}"))
+    }
+
+    /// Who last put this label on an issue.
+    pub fn labeller(&self, repo: &RepoName, number: u64, label: &str) -> Result<Option<User>> {
+        #[derive(Deserialize)]
+        struct Happening {
+            event: Option<String>,
+            actor: Option<User>,
+            label: Option<Label>,
+            // Gitea's fields. Its `body` is "1" for a label that was added, and empty for one that was removed.
+            body: Option<String>,
+            user: Option<User>,
+        }
+        let route = if self.is_gitea() { "timeline" } else { "events" };
+        let history: Vec<Happening> = self.client.list(&format!("repos/{repo}/issues/{number}/{route}"))?;
+        let adds_it = |happening: &Happening| {
+            happening.label.as_ref().is_some_and(|added| added.name.to_lowercase() == label.to_lowercase())
+                && (happening.event.as_deref() == Some("labeled") || happening.body.as_deref() == Some("1"))
+        };
+        Ok(history.into_iter().rfind(adds_it).and_then(|happening| happening.actor.or(happening.user)))
     }
 
     /// Oldest first.

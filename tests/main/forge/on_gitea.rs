@@ -177,3 +177,24 @@ fn the_server_finds_nothing_to_act_on_in_text_made_safe() {
         }
     }
 }
+
+#[test]
+fn the_last_labeller_is_found_beyond_the_first_page() {
+    let gitea = Gitea::shared();
+    let repo = gitea.new_empty_repository(&gitea.new_organisation(), "shop");
+    let (login, token) = gitea.new_user();
+    gitea.add_collaborator(&repo, &login, "write");
+    let label = gitea.api("POST", &format!("repos/{repo}/labels"), json!({ "name": "Autofix", "color": "#00aabb" }));
+    gitea.api("POST", &format!("repos/{repo}/issues"), json!({ "title": "A bug", "labels": [label["id"]] }));
+    let labeller = |name| gitea.forge().labeller(&repo, 1, name).unwrap().map(|user| user.login);
+    assert_eq!((labeller("autofix"), labeller("other")), (Some(ADMIN.into()), None));
+
+    let labels = format!("repos/{repo}/issues/1/labels");
+    gitea.api("DELETE", &labels, Value::Null);
+    for _ in 0..55 {
+        gitea.api("POST", &format!("repos/{repo}/issues/1/comments"), json!({ "body": "1" }));
+    }
+    gitea.api_with(&token, "POST", &labels, json!({ "labels": [label["id"]] }));
+    gitea.api("DELETE", &labels, Value::Null);
+    assert_eq!(labeller("autofix"), Some(login));
+}
