@@ -1,0 +1,109 @@
+//! A project's own commands, run in a worktree with a deadline and without secrets.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::error::advise;
+use crate::files;
+use crate::process::{Finished, Job, secrets};
+
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// Installing and building take longer than a check may.
+const SETUP_TIMEOUT: Duration = Duration::from_secs(600);
+
+pub type Argv = Vec<String>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Checks {
+    /// Run once, before the first check.
+    pub setup: Vec<Argv>,
+    pub commands: Vec<Argv>,
+    /// For each check.
+    pub timeout_ms: u64,
+}
+
+impl Checks {
+    pub fn new(commands: Vec<Argv>) -> Checks {
+        Checks { setup: Vec::new(), commands, timeout_ms: DEFAULT_TIMEOUT.as_millis() as u64 }
+    }
+
+    /// Stops after the first command that fails.
+    pub fn set_up(&self, folder: &Path) -> Result<Vec<Finished>> {
+        let timeout = SETUP_TIMEOUT.max(Duration::from_millis(self.timeout_ms));
+        run_each(self.setup.iter().map(|argv| without_hooks(job(argv, folder)).timeout(timeout)))
+    }
+
+    /// Stops after the first check that fails. `Err` means that one could not be started.
+    pub fn run(&self, folder: &Path) -> Result<Vec<Finished>> {
+        run_each(self.commands.iter().map(|argv| job(argv, folder).timeout(Duration::from_millis(self.timeout_ms))))
+    }
+}
+
+fn job(argv: &[String], folder: &Path) -> Job {
+    // CI turns watch modes off. Husky would write to the git configuration, which a worktree shares with the original.
+    let job = Job::new(argv, folder).merge_output().env("CI", "true").env("HUSKY", "0").env("PWD", folder);
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"].iter().fold(job, Job::env_remove)
+}
+
+/// Turns the repository's hooks off for any git command that the job runs.
+pub fn without_hooks(job: Job) -> Job {
+    job.env("GIT_CONFIG_PARAMETERS", "'core.hooksPath=/dev/null'").env("HUSKY", "0")
+}
+
+fn run_each(jobs: impl Iterator<Item = Job>) -> Result<Vec<Finished>> {
+    let mut results = Vec::new();
+    for job in jobs {
+        let finished = job.run()?;
+        results.push(Finished { stdout: secrets::redact_known(&finished.stdout), ..finished });
+        if first_failure(&results).is_some() {
+            break;
+        }
+    }
+    Ok(results)
+}
+
+pub fn first_failure(results: &[Finished]) -> Option<&Finished> {
+    results.iter().find(|result| !result.succeeded())
+}
+
+/// The command, how it ended, and the last of what it printed.
+pub fn describe(result: &Finished) -> String {
+    let output = result.output();
+    let lines: Vec<&str> = output.lines().collect();
+    let last = lines[lines.len().saturating_sub(30)..].iter();
+    let tail: String = last.map(|line| format!("\n    {}", crate::text::shorten(line, 300))).collect();
+    format!("`{}` {}{tail}", show(&result.argv), result.ending())
+}
+
+/// A command as one would type it.
+pub fn show(argv: &[String]) -> String {
+    shlex::try_join(argv.iter().map(String::as_str)).unwrap_or_else(|_| argv.join(" "))
+}
+
+/// A command as typed. One that needs a shell, such as `a && b` or `A=1 b`, gets `sh`.
+pub fn parse(command: &str) -> Result<Argv> {
+    let words = shlex::split(command).filter(|words| !words.is_empty());
+    let words = words.ok_or_else(|| advise(format!("`{command}` is not a command"), "check its quotes"))?;
+    let needs_shell = command.contains(['&', '|', ';', '<', '>', '$', '`', '*', '~', '\n']) || words[0].contains('=');
+    Ok(if needs_shell { vec!["sh".into(), "-c".into(), command.into()] } else { words })
+}
+
+/// The command that runs the `test` script of the package in a checkout's folder, and the script itself.
+pub fn test_script(folder: &Path) -> Option<(Argv, String)> {
+    let manifest: serde_json::Value = files::read_json(&folder.join("package.json")).ok()?;
+    let script = manifest["scripts"]["test"].as_str().filter(|script| !script.contains("no test specified"))?;
+    let top = folder.ancestors().position(|above| above.join(".git").exists()).unwrap_or_default();
+    let has = |lock: &str| folder.ancestors().take(top + 1).any(|above| above.join(lock).exists());
+    let managers = [("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn"), ("bun.lock", "bun"), ("bun.lockb", "bun")];
+    let manager = managers.iter().find(|(lock, manager)| has(lock) && which::which(manager).is_ok());
+    let argv = match manager {
+        Some((_, manager)) => vec![*manager, "run", "test"],
+        None => vec!["npm", "test"],
+    };
+    Some((argv.into_iter().map(String::from).collect(), script.into()))
+}
