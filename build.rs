@@ -1,11 +1,32 @@
 //! Makes the V8 snapshot that every isolate starts from: a context with the scripts of `js/` already run.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
 
 const SCRIPTS: [&str; 4] = ["js/values.js", "js/globals.js", "js/modules.js", "js/harness.js"];
 
+/// The code that verdicts depend on. The cache forgets them when it changes.
+const JUDGING: [&str; 8] =
+    ["Cargo.lock", "js", "src/discover", "src/engine", "src/files.rs", "src/repo", "src/syntax", "src/witness"];
+
 fn main() {
-    println!("cargo::rerun-if-changed=js/v8-flags.txt");
+    make_snapshot();
+    let mut hasher = DefaultHasher::new();
+    for path in JUDGING {
+        println!("cargo::rerun-if-changed={path}");
+        hash_sources(Path::new(path), &mut hasher);
+    }
+    println!("cargo::rustc-env=FIXRELAY_SOURCE_HASH={:016x}", hasher.finish());
+}
+
+fn hash_sources(path: &Path, hasher: &mut DefaultHasher) {
+    let Ok(entries) = path.read_dir() else { return std::fs::read(path).expect("a source file").hash(hasher) };
+    let paths: BTreeSet<PathBuf> = entries.map(|entry| entry.expect("a source file").path()).collect();
+    paths.iter().for_each(|path| hash_sources(path, hasher));
+}
+
+fn make_snapshot() {
     v8::V8::set_flags_from_string(include_str!("js/v8-flags.txt"));
     v8::V8::initialize_platform(v8::new_single_threaded_default_platform(false).make_shared());
     v8::V8::initialize();
@@ -13,7 +34,6 @@ fn main() {
     // One function around them all keeps their names from guest code.
     let mut source = String::from("(function () { 'use strict';\n");
     for path in SCRIPTS {
-        println!("cargo::rerun-if-changed={path}");
         source += &std::fs::read_to_string(path).expect(path);
     }
     source += "})()";

@@ -12,7 +12,9 @@ const BUDGET: Duration = Duration::from_secs(1);
 /// Each function differs, so that nothing compiled can be used again.
 fn slices(count: usize) -> Result<Vec<String>> {
     let function = |n| {
-        format!(r#"function cell{n}(v) {{ const s = String(v); return /[",]/.test(s) ? '"' + s.replace(/"/g, '""') + '"' : s }}"#)
+        format!(
+            r#"function cell{n}(v) {{ const s = String(v); return /[",]/.test(s) ? '"' + s.replace(/"/g, '""') + '"' : s }}"#
+        )
     };
     let files = [("a.js".into(), (0..count).map(function).collect())].into();
     let project = Project::from_snapshot(Snapshot { files, imports: Vec::new() });
@@ -26,7 +28,10 @@ fn time(count: usize, run: impl Fn(&[String]) -> Result<Vec<Run>>) -> Result<f64
     let start = Instant::now();
     let runs = run(&slices(count)?)?;
     let elapsed = start.elapsed();
-    ensure!(runs.len() == count && runs.iter().all(|run| run.outcomes[1].value() == Some(&json!("\"a,b\""))), "a run went wrong");
+    ensure!(
+        runs.len() == count && runs.iter().all(|run| run.outcomes[1].value() == Some(&json!("\"a,b\""))),
+        "a run went wrong"
+    );
     Ok((elapsed.as_secs_f64() * 1e6 / count as f64).round() / 1e3)
 }
 
@@ -36,10 +41,14 @@ fn main() -> Result<()> {
     let calls: Vec<Args> = ["a", "a,b", "a\nb", "q\""].map(|text| vec![json!(text)]).into();
     let inputs: Vec<String> = calls.iter().map(|args| json!(args).to_string()).collect();
 
-    let fresh = time(1_000, |slices| slices.iter().map(|code| engine.run(Program { code, mapping: None }, &calls, BUDGET)).collect())?;
+    let fresh = time(1_000, |slices| {
+        slices.iter().map(|code| engine.run(Program { code, mapping: None }, &calls, BUDGET)).collect()
+    })?;
     let triage = time(20_000, |slices| {
         let trial = |code| Trial { code, groups: vec![(0..4).collect()], budget: BUDGET };
-        let batches = slices.chunks(256).map(|batch| engine.triage(&inputs, batch.iter().map(String::as_str).map(trial).collect()));
+        let batches = slices
+            .chunks(256)
+            .map(|batch| engine.triage(&inputs, batch.iter().map(String::as_str).map(trial).collect()));
         Ok(batches.collect::<Result<Vec<_>>>()?.concat())
     })?;
     println!("{}", json!({ "fresh isolate": fresh, "triage": triage }));

@@ -100,7 +100,11 @@ impl Common {
 
     /// Prints a result as JSON or as text for people.
     pub fn print<T: Serialize>(&self, result: &T, text: impl FnOnce(&T) -> String) -> Result<()> {
-        write_out(&if self.wants_json() { serde_json::to_string_pretty(result)? } else { text(result) })
+        if !self.wants_json() {
+            return write_out(&text(result));
+        }
+        // An Actions runner obeys `##[` anywhere in a line. The escape keeps the JSON's value.
+        write_out(&serde_json::to_string_pretty(result)?.replace("##[", "#\\u0023["))
     }
 }
 

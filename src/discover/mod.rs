@@ -2,7 +2,7 @@
 
 pub mod cache;
 mod fit;
-mod fleet;
+pub mod fleet;
 mod funnel;
 mod group;
 mod probe;

@@ -29,6 +29,8 @@ pub struct SourceFile {
 
 const SUBMODULE: &str = "it is a submodule that is not checked out here; name it as a target of its own";
 
+const OUTSIDE: &str = "it is a link that leads outside";
+
 fn is_manifest(path: &str) -> bool {
     path.rsplit('/').next() == Some("package.json")
 }
@@ -48,7 +50,7 @@ pub(super) fn of_commit(committed: &Committed) -> Result<Listing> {
                 let target = String::from_utf8_lossy(&committed.read(id).unwrap_or_default()).into_owned();
                 let climbs = target.split('/').take_while(|part| *part == "..").count();
                 if target.starts_with('/') || climbs > path.matches('/').count() {
-                    listing.unread.push((path.clone(), "it is a link that leads outside".into()));
+                    listing.unread.push((path.clone(), OUTSIDE.into()));
                 }
             }
             _ => {}
@@ -80,6 +82,10 @@ pub(super) fn of_folder(root: &Path, checkout: Option<&PathBuf>) -> Result<Listi
     for entry in walk.build() {
         match entry {
             Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_dir()) => {}
+            Ok(entry) if entry.path_is_symlink() && entry.path().is_dir() => {
+                let is_inside = entry.path().canonicalize().is_ok_and(|real| real.starts_with(root));
+                listing.unread.extend((!is_inside).then(|| (relative(entry.path()), OUTSIDE.into())));
+            }
             Ok(entry) => _ = paths.entry(relative(entry.path())).or_insert(false),
             Err(ignore::Error::WithPath { path, err }) => listing.unread.push((relative(&path), err.to_string())),
             Err(error) => listing.unread.push((String::new(), error.to_string())),
@@ -113,7 +119,7 @@ impl Listing {
             {
                 return;
             }
-            Ok(metadata) if metadata.is_symlink() => "it is a link that leads outside".into(),
+            Ok(metadata) if metadata.is_symlink() => OUTSIDE.into(),
             Ok(_) => "it is not a regular file".into(),
             Err(_) if path.contains('\u{fffd}') => "its name is not UTF-8".into(),
             Err(_) if is_sparse => "it is left out of this sparse checkout".into(),

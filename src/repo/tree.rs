@@ -57,7 +57,7 @@ impl Tree {
     pub fn at(path: &Path, revision: &str) -> Result<Tree> {
         let repository = super::open(path)?;
         let (commit, files) = super::commit(&repository, revision).map(|commit| (commit.id(), commit.tree_id()))?;
-        let mut tree = Tree::folder(super::top(&repository)?);
+        let mut tree = Tree { is_checkout: !repository.is_bare(), ..Tree::folder(super::top(&repository)?) };
         (tree.commit, tree.committed) = (Some(commit.to_string()), Some(Committed::new(repository, files)));
         Ok(tree)
     }
@@ -142,15 +142,20 @@ impl Tree {
         }
     }
 
-    /// The commit's answer for a path. The disk answers for what lies outside it and for installed packages.
+    /// The commit's answer for a path. In a checkout, the disk answers for installed packages and what lies outside.
     fn in_commit(&self, path: &Path) -> Option<(&Committed, Option<(Entry, git2::Oid)>)> {
         let committed = self.committed.as_ref()?;
-        let relative = path.strip_prefix(&self.root).ok()?;
+        let Ok(relative) = path.strip_prefix(&self.root) else {
+            return (!self.is_checkout).then_some((committed, None));
+        };
         let entry = committed.get(&relative.to_string_lossy());
-        (entry.is_some() || !is_installed(relative)).then_some((committed, entry))
+        (entry.is_some() || !self.is_checkout || !is_installed(relative)).then_some((committed, entry))
     }
 
     pub fn entry(&self, path: &Path) -> Option<Entry> {
+        if self.root.starts_with(path) {
+            return Some(Entry::Folder);
+        }
         if let Some((_, entry)) = self.in_commit(path) {
             return entry.map(|(kind, _)| kind);
         }
@@ -188,7 +193,7 @@ impl Tree {
                 _ => real.push(part),
             }
             rest = after;
-            if !self.root.starts_with(&real) && self.entry(&real).ok_or(io::ErrorKind::NotFound)? == Entry::Link {
+            if self.entry(&real).ok_or(io::ErrorKind::NotFound)? == Entry::Link {
                 links += 1;
                 if links > 40 {
                     return Err(io::Error::other("its links form a loop"));

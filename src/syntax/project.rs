@@ -1,9 +1,10 @@
 //! A tree's code: its parsed modules, and what their imports lead to.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use anyhow::{Context, Result, bail};
+use regex::bytes::Regex;
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -48,6 +49,8 @@ pub struct Snapshot {
 pub struct Project {
     origin: Origin,
     modules: Mutex<Remembered>,
+    /// The files that import something, by the last name in its specifier.
+    importers: OnceLock<FxHashMap<String, Vec<String>>>,
 }
 
 enum Origin {
@@ -84,11 +87,15 @@ impl Module {
 
 impl Project {
     pub fn new(tree: Tree) -> Project {
-        Project { origin: Origin::Tree(Arc::new(tree), OnceLock::new()), modules: Mutex::default() }
+        Project {
+            origin: Origin::Tree(Arc::new(tree), OnceLock::new()),
+            modules: Mutex::default(),
+            importers: OnceLock::new(),
+        }
     }
 
     pub fn from_snapshot(snapshot: Snapshot) -> Project {
-        Project { origin: Origin::Snapshot(snapshot), modules: Mutex::default() }
+        Project { origin: Origin::Snapshot(snapshot), modules: Mutex::default(), importers: OnceLock::new() }
     }
 
     /// `None` for a snapshot.
@@ -106,7 +113,14 @@ impl Project {
     }
 
     pub(super) fn size(&self, path: &str) -> u64 {
-        self.tree().and_then(|tree| tree.size(path)).unwrap_or_default()
+        let known = self
+            .modules
+            .lock()
+            .unwrap()
+            .modules
+            .get(path)
+            .and_then(|module| Some(module.as_ref().ok()?.text.len() as u64));
+        known.or_else(|| self.tree()?.size(path)).unwrap_or_default()
     }
 
     pub fn module(&self, path: &str) -> Result<Arc<Module>> {
@@ -163,18 +177,22 @@ impl Project {
 
     /// The modules that mention the name by which a file would be imported.
     pub(super) fn possible_importers(&self, path: &str) -> Vec<Arc<Module>> {
-        let mut names = path.rsplit('/').map(|name| name.split('.').next().unwrap_or(name));
-        let name = names.find(|name| *name != "index").unwrap_or("index");
-        let mention =
-            regex::bytes::Regex::new(&format!(r#"/{}(?:/index)?(?:\.[cm]?[jt]sx?)?["']"#, regex::escape(name)))
-                .expect("a valid pattern");
-        let files = self.tree().and_then(|tree| tree.listing().ok()).into_iter().flat_map(|listing| &listing.sources);
-        let files = files.filter(|file| file.path != path && file.size < 256 << 10);
-        files
-            .filter_map(|file| {
-                self.module_of(&file.path, &self.read(&file.path).ok().filter(|bytes| mention.is_match(bytes))?).ok()
-            })
-            .collect()
+        let importers = self.importers.get_or_init(|| self.index_importers()).get(imported_as(path));
+        importers.into_iter().flatten().filter(|file| *file != path).filter_map(|file| self.module(file).ok()).collect()
+    }
+
+    fn index_importers(&self) -> FxHashMap<String, Vec<String>> {
+        static SPECIFIER: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r#"(?-u)(?:from\s*|require\()["']([^"'\n]+)["']"#).expect("a valid pattern"));
+        let mut importers: FxHashMap<String, Vec<String>> = FxHashMap::default();
+        let Some((tree, Ok(listing))) = self.tree().map(|tree| (tree, tree.listing())) else { return importers };
+        for file in listing.sources.iter().filter(|file| file.size < 256 << 10) {
+            for found in SPECIFIER.captures_iter(&tree.read_listed(file).unwrap_or_default()) {
+                let files = importers.entry(imported_as(&String::from_utf8_lossy(&found[1])).into()).or_default();
+                files.extend((files.last() != Some(&file.path)).then(|| file.path.clone()));
+            }
+        }
+        importers
     }
 
     /// What is needed to cut a slice of `file` again.
@@ -185,4 +203,12 @@ impl Project {
             paths.chain([file]).map(|path| Ok((path.to_owned(), files::decode(&self.read(path)?).0.into_owned())));
         Ok(Snapshot { files: texts.collect::<Result<_>>()?, imports: slice.imports.clone() })
     }
+}
+
+/// `csv` for `../lib/csv.js` and for `src/csv/index.ts`.
+fn imported_as(path: &str) -> &str {
+    path.rsplit('/')
+        .map(|name| name.split('.').next().unwrap_or(name))
+        .find(|name| *name != "index")
+        .unwrap_or_default()
 }

@@ -7,14 +7,20 @@ use crate::world::World;
 
 /// The file and verdict of each probe.
 pub fn verdicts(found: &Value) -> Vec<(&str, &str)> {
-    found["probes"].as_array().unwrap().iter().map(|probe| (probe["file"].as_str().unwrap(), probe["verdict"].as_str().unwrap())).collect()
+    found["probes"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|probe| (probe["file"].as_str().unwrap(), probe["verdict"].as_str().unwrap()))
+        .collect()
 }
 
 pub fn discover(world: &World, arguments: &[&str]) -> Value {
     world.run(&[&["discover", "--no-source", "--format", "json"], arguments].concat()).ok().json()
 }
 
-const REWRITTEN: &str = "const field = (v) => [...v].some((c) => ',\"'.includes(c)) ? `\"${v.split('\"').join('\"\"')}\"` : v;";
+const REWRITTEN: &str =
+    "const field = (v) => [...v].some((c) => ',\"'.includes(c)) ? `\"${v.split('\"').join('\"\"')}\"` : v;";
 
 fn fleet() -> World {
     let world = World::with_csv_witness();
@@ -29,13 +35,48 @@ fn copies_are_found_inside_every_kind_of_wrapper() {
     let helpers = r#"var R = /[",]/, other = window.x; function q(e) { return '"' + e.replace(/"/g, '""') + '"' }"#;
     let files = [
         ("cjs.js", format!("{helpers}\nmodule.exports = function (e) {{ {body} }};")),
-        ("esbuild-esm.js", format!("function c(e) {{ {body} }} function q(e) {{ return Q + e.replace(/\"/g, Q + Q) + Q }}\nvar R, Q; var init = __esm({{ 'a.js'() {{ other(); R = /[\",]/; Q = '\"' }} }});")),
-        ("esbuild.js", format!("var need = __commonJS({{ 'a.js'(exports, module) {{ {helpers} exports.c = (e) => {{ {body} }} }} }});")),
-        ("iife.js", format!("!function (R) {{ function q(e) {{ return '\"' + e.replace(/\"/g, '\"\"') + '\"' }} go(function (e) {{ {body} }}) }}(/[\",]/);")),
-        ("ncc.js", format!("(()=>{{var e={{12:(t,n,r)=>{{var i=r(3);n.R=/[\",]/,n.q=function(e){{return'\"'+e.replace(/\"/g,'\"\"')+'\"'}},t.exports.c=function(e){{return n.R.test(e)?n.q(e):e}}}}}}}})();")),
-        ("umd.js", format!("(function (g, f) {{ f(g.lib = {{}}) }})(this, function (exports) {{ 'use strict'; {helpers} function c(e) {{ {body} }} }});")),
-        ("view.tsx", format!("import React from 'react';\n{helpers}\nexport function View<T>(p: {{ rows: T[] }}) {{ const c = (e: string): string => {{ {body} }}; return <b>{{c('')}}</b> }}")),
-        ("webpack.js", format!("boot([function (module, exports, __webpack_require__) {{ var fs = __webpack_require__(1); {helpers} module.exports = function (e) {{ {body} }} }}]);")),
+        (
+            "esbuild-esm.js",
+            format!(
+                "function c(e) {{ {body} }} function q(e) {{ return Q + e.replace(/\"/g, Q + Q) + Q }}\nvar R, Q; var init = __esm({{ 'a.js'() {{ other(); R = /[\",]/; Q = '\"' }} }});"
+            ),
+        ),
+        (
+            "esbuild.js",
+            format!(
+                "var need = __commonJS({{ 'a.js'(exports, module) {{ {helpers} exports.c = (e) => {{ {body} }} }} }});"
+            ),
+        ),
+        (
+            "iife.js",
+            format!(
+                "!function (R) {{ function q(e) {{ return '\"' + e.replace(/\"/g, '\"\"') + '\"' }} go(function (e) {{ {body} }}) }}(/[\",]/);"
+            ),
+        ),
+        (
+            "ncc.js",
+            format!(
+                "(()=>{{var e={{12:(t,n,r)=>{{var i=r(3);n.R=/[\",]/,n.q=function(e){{return'\"'+e.replace(/\"/g,'\"\"')+'\"'}},t.exports.c=function(e){{return n.R.test(e)?n.q(e):e}}}}}}}})();"
+            ),
+        ),
+        (
+            "umd.js",
+            format!(
+                "(function (g, f) {{ f(g.lib = {{}}) }})(this, function (exports) {{ 'use strict'; {helpers} function c(e) {{ {body} }} }});"
+            ),
+        ),
+        (
+            "view.tsx",
+            format!(
+                "import React from 'react';\n{helpers}\nexport function View<T>(p: {{ rows: T[] }}) {{ const c = (e: string): string => {{ {body} }}; return <b>{{c('')}}</b> }}"
+            ),
+        ),
+        (
+            "webpack.js",
+            format!(
+                "boot([function (module, exports, __webpack_require__) {{ var fs = __webpack_require__(1); {helpers} module.exports = function (e) {{ {body} }} }}]);"
+            ),
+        ),
     ];
     let world = World::with_csv_witness();
     files.iter().for_each(|(name, code)| _ = world.write(format!("app/{name}"), code));
@@ -101,7 +142,8 @@ fn scan_ranks_without_running() {
     let world = fleet();
     world.write("app/e.js", "const renamed = function (v) { const t = String(v); return /x/.test(t) ? 'a' + t.replace(/y/g, 'b') + 'c' : t; }; for (;;);");
     let scan = world.run(&["scan", "app", "--format", "json"]).ok().json();
-    let files: Vec<_> = scan["candidates"].as_array().unwrap().iter().map(|listed| listed["file"].as_str().unwrap()).collect();
+    let files: Vec<_> =
+        scan["candidates"].as_array().unwrap().iter().map(|listed| listed["file"].as_str().unwrap()).collect();
     assert_eq!(files[..3], ["a.js", "c.js", "e.js"]);
     assert_eq!(scan["summary"]["functions"], files.len());
 }

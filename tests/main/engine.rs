@@ -8,7 +8,10 @@ use crate::world::World;
 /// Probes a function with this body, under a short time limit and the smallest sensible heap.
 fn probe(world: &World, body: &str) -> Value {
     world.write("app/cell.js", format!("async function cell(value) {{ {body} }}"));
-    world.run(&["probe", "app/cell.js:cell", "--timeout-ms", "500", "--memory-mb", "64", "--format", "json"]).ok().json()
+    world
+        .run(&["probe", "app/cell.js:cell", "--timeout-ms", "500", "--memory-mb", "64", "--format", "json"])
+        .ok()
+        .json()
 }
 
 #[track_caller]
@@ -72,7 +75,10 @@ fn a_worker_stays_near_its_memory_limit() {
 #[test]
 fn guest_code_sees_none_of_the_harness() {
     let names = "['Deno', 'fixrelay', 'native', 'deny', 'encode'].filter((name) => name in globalThis)";
-    assert_eq!(probe(&World::with_csv_witness(), &format!("return {names}"))["cases"][0]["actual"]["returned"], json!([]));
+    assert_eq!(
+        probe(&World::with_csv_witness(), &format!("return {names}"))["cases"][0]["actual"]["returned"],
+        json!([])
+    );
 }
 
 #[test]
@@ -98,7 +104,10 @@ fn each_repetition_starts_afresh_and_chance_is_inconclusive() {
     let counting = probe(&world, "return globalThis.calls = (globalThis.calls ?? 0) + 1");
     assert_eq!(counting["verdict"], "incompatible");
     let random = probe(&world, "return Math.random()");
-    assert_eq!((&random["verdict"], &random["reason"]), (&json!("inconclusive"), &json!("case `plain` varied between repetitions")));
+    assert_eq!(
+        (&random["verdict"], &random["reason"]),
+        (&json!("inconclusive"), &json!("case `plain` varied between repetitions"))
+    );
 }
 
 #[test]
@@ -117,9 +126,7 @@ fn values_that_json_lacks_survive_the_round_trip() {
         tagged("object", json!({"$js": "undefined"})),
         json!({"__proto__": {"a": null}, "big": 1e300}),
     ]);
-    let case = |(id, value): (usize, &Value)| {
-        json!({"id": id.to_string(), "kind": if id == 0 { "regression" } else { "control" }, "args": [value], "expected": value})
-    };
+    let case = |(id, value): (usize, &Value)| json!({"id": id.to_string(), "kind": if id == 0 { "regression" } else { "control" }, "args": [value], "expected": value});
     let world = World::new();
     world.write("app/same.js", "const same = (value) => value;");
     let request = json!({"file": "app/same.js", "exportName": "same", "cases": values.iter().enumerate().map(case).collect::<Vec<_>>()});
@@ -143,7 +150,9 @@ fn hostile_neighbours_cost_a_bulk_search_nothing_but_themselves() {
     for (index, body) in hostile.iter().enumerate() {
         code += &format!("function hostile{index}(value) {{ {body}; return value + '' }}\n");
         // Written unlike the source, so that only triage can find it.
-        code += &format!("const copy{index} = (v) => [...v].some((c) => /[,\"]/.test(c)) ? `\"${{String(v).replace(/\"/g, '\"\"')}}\"` : v /* {index} */;\n");
+        code += &format!(
+            "const copy{index} = (v) => [...v].some((c) => /[,\"]/.test(c)) ? `\"${{String(v).replace(/\"/g, '\"\"')}}\"` : v /* {index} */;\n"
+        );
     }
     let world = World::with_csv_witness();
     world.write("app/all.js", code);
@@ -158,10 +167,18 @@ fn hostile_neighbours_cost_a_bulk_search_nothing_but_themselves() {
 fn a_copy_that_changes_built_ins_is_run_alone() {
     let world = World::with_csv_witness();
     let helper = "const base = String.prototype;\nbase.quoted = function () { return `\"${this.split('\"').join('\"\"')}\"` };\n";
-    world.write("app/a.mjs", format!("{helper}export const wrap = (v) => (base && (v.includes(',') || v.includes('\"'))) ? v.quoted() : v;"));
+    world.write(
+        "app/a.mjs",
+        format!("{helper}export const wrap = (v) => (base && (v.includes(',') || v.includes('\"'))) ? v.quoted() : v;"),
+    );
     world.write("app/b.js", "function sloppy(v) { text = String(v); return text.search(/[,\"]/) < 0 ? text : JSON.stringify(text).replaceAll('\\\\', '\"') }");
     let found = world.run(&["discover", "app", "--no-source", "--format", "json"]).ok().json();
-    let verdicts: Vec<_> = found["probes"].as_array().unwrap().iter().map(|probe| (probe["function"].clone(), probe["verdict"].clone())).collect();
+    let verdicts: Vec<_> = found["probes"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|probe| (probe["function"].clone(), probe["verdict"].clone()))
+        .collect();
     assert_eq!(verdicts, [(json!("wrap"), json!("reproduced")), (json!("sloppy"), json!("reproduced"))]);
 }
 

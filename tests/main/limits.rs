@@ -9,7 +9,8 @@ use crate::world::World;
 #[test]
 fn code_nested_100_000_deep_costs_only_its_file() {
     let world = World::with_csv_witness();
-    let nested = |open: &str, middle: &str, close: &str| [open.repeat(100_000), middle.into(), close.repeat(100_000)].concat();
+    let nested =
+        |open: &str, middle: &str, close: &str| [open.repeat(100_000), middle.into(), close.repeat(100_000)].concat();
     let files = [
         ("brackets.js", nested("(", "1", ")")),
         ("arrays.ts", nested("[", "", "]")),

@@ -39,7 +39,12 @@ fn a_throw_is_the_symptom_where_the_source_threw() {
         {"id": "number", "kind": "control", "args": [1], "throws": "TypeError"},
         {"id": "empty", "kind": "regression", "args": [""], "expected": ""},
     ]);
-    world.capture("const up = (s) => s[0].toUpperCase() + s.slice(1);", "const up = (s) => s.charAt(0).toUpperCase() + s.slice(1);", "up", cases);
+    world.capture(
+        "const up = (s) => s[0].toUpperCase() + s.slice(1);",
+        "const up = (s) => s.charAt(0).toUpperCase() + s.slice(1);",
+        "up",
+        cases,
+    );
     let probe = probe(&world, "function title(t) { return t.at(0).toUpperCase() + t.substring(1) }", "title");
     assert_eq!((&probe["verdict"], &probe["symptom"]), (&json!("reproduced"), &json!("same")));
 }
@@ -63,7 +68,10 @@ fn positions_count_utf16_units_whatever_the_file_is_saved_as() {
         world.write("my app/é 文.js", bytes);
         for function in ["csvCell", "2", "2:29", "3"] {
             let probe = world.run(&["probe", &format!("my app/é 文.js:{function}"), "--format", "json"]).ok().json();
-            assert_eq!((&probe["verdict"], &probe["line"], &probe["column"]), (&json!("reproduced"), &json!(2), &json!(29)));
+            assert_eq!(
+                (&probe["verdict"], &probe["line"], &probe["column"]),
+                (&json!("reproduced"), &json!(2), &json!(29))
+            );
         }
     }
 }
@@ -83,7 +91,10 @@ fn uncommitted_edits_count_and_a_revision_is_read_as_committed() {
 #[test]
 fn bad_requests_name_the_cause_and_record_nothing() {
     let world = World::with_csv_witness();
-    world.write("app/a.js", format!("{BUGGY}function a() {{ function twice() {{}} }}\nfunction b() {{ function twice() {{}} }}"));
+    world.write(
+        "app/a.js",
+        format!("{BUGGY}function a() {{ function twice() {{}} }}\nfunction b() {{ function twice() {{}} }}"),
+    );
     world.write("app/broken.js", "function (");
     for (arguments, cause) in [
         (&["app/none.js:f"][..], "cannot read app/none.js"),

@@ -23,13 +23,21 @@ fn clone(world: &World, options: &[&str]) {
 
 /// "file: reason" for each problem.
 fn problems(found: &Value) -> Vec<String> {
-    let line = |problem: &Value| format!("{}: {}", problem["file"].as_str().unwrap_or("*"), problem["reason"].as_str().unwrap());
+    let line = |problem: &Value| {
+        format!("{}: {}", problem["file"].as_str().unwrap_or("*"), problem["reason"].as_str().unwrap())
+    };
     found["summary"]["problems"].as_array().unwrap().iter().map(line).collect()
 }
 
 #[test]
 fn clones_of_every_kind_are_searched_whole() {
-    for options in [&["--depth=1"][..], &["--bare"], &["--filter=blob:none"], &["-c", "core.splitIndex=true"], &["-c", "core.autocrlf=true"]] {
+    for options in [
+        &["--depth=1"][..],
+        &["--bare"],
+        &["--filter=blob:none"],
+        &["-c", "core.splitIndex=true"],
+        &["-c", "core.autocrlf=true"],
+    ] {
         let world = origin();
         clone(&world, options);
         let found = discover(&world, &["clone"]);
@@ -98,7 +106,10 @@ fn submodules_are_searched_if_present_and_named_if_not() {
     world.commit("outer", &[("x.js", "")]);
     world.git("outer", &["-c", "protocol.file.allow=always", "submodule", "add", "-q", "../origin", "inner"]);
     world.commit("outer", &[]);
-    assert_eq!(verdicts(&discover(&world, &["outer"])), [("inner/a.js", "reproduced"), ("inner/lib/b.js", "reproduced")]);
+    assert_eq!(
+        verdicts(&discover(&world, &["outer"])),
+        [("inner/a.js", "reproduced"), ("inner/lib/b.js", "reproduced")]
+    );
     world.git(".", &["clone", "-q", "outer", "without"]);
     assert!(problems(&discover(&world, &["without"]))[0].starts_with("inner: it is a submodule"));
 }
@@ -128,7 +139,9 @@ fn pointers_pipes_and_links_that_lead_outside_are_named_and_not_followed() {
 fn a_checkout_is_judged_as_it_is_on_disk_ignored_files_aside() {
     let world = origin();
     world.commit("origin", &[("forced.js", BUGGY)]);
-    for (name, content) in [(".gitignore", "ignored.js\nforced.js"), ("ignored.js", BUGGY), ("new.js", BUGGY), ("a.js", &fixed(BUGGY))] {
+    for (name, content) in
+        [(".gitignore", "ignored.js\nforced.js"), ("ignored.js", BUGGY), ("new.js", BUGGY), ("a.js", &fixed(BUGGY))]
+    {
         world.write(format!("origin/{name}"), content);
     }
     world.write("origin/node_modules/x/index.js", BUGGY);
