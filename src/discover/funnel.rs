@@ -185,7 +185,11 @@ impl Pass<'_> {
             false if self.module.is_generated() && !exhaustive => Reach::Closed,
             false => Reach::Cheap,
         };
-        let slices = match self.slices(&candidate, reach) {
+        let slices = self.slices(&candidate, reach).or_else(|why| match (&why, reach) {
+            (Unsliceable::TooLarge, Reach::Cheap) => self.slices(&candidate, Reach::Near),
+            _ => Err(why),
+        });
+        let slices = match slices {
             Ok(slices) if !exhaustive && !all => slices,
             Err(why) if !resembles => {
                 let reason = if why == Unsliceable::TooLarge { Skip::SliceTooLarge } else { Skip::UnmetNeeds };
@@ -243,7 +247,7 @@ impl Pass<'_> {
                 findings.counts.skip(Skip::TriageLimit, 1);
                 findings.circumstantial.push(prospect.candidate.range().start);
             }
-            (Triaged::Unrelated, _) | (Triaged::Threw, false) => findings.counts.probe(1),
+            (Triaged::Unrelated, _) | (Triaged::Threw | Triaged::Volatile, false) => findings.counts.probe(1),
             _ => return self.probe(prospect, quarry),
         }
         Ok(())

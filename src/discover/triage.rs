@@ -29,6 +29,8 @@ pub enum Triaged {
     /// It returned values unlike the controls'.
     Unrelated,
     Threw,
+    /// Unlike the controls, but it read the clock or asked for a random number.
+    Volatile,
     Related,
 }
 
@@ -87,7 +89,7 @@ impl<'a> Triage<'a> {
                     .as_mut()
                     .and_then(|outcomes| outcomes.split_off(..self.quarries[quarry].triage_cases.len()));
                 let result = match own {
-                    Some(own) => self.assess(quarry, own),
+                    Some(own) => self.assess(quarry, own, run.as_ref().is_some_and(|run| run.volatile)),
                     None => self.run_alone(slice, quarry)?,
                 };
                 found.push(((hashes[*index], quarry), result));
@@ -119,10 +121,10 @@ impl<'a> Triage<'a> {
     fn run_alone(&self, slice: &Slice, quarry: usize) -> Result<Triaged> {
         let calls: Vec<_> = self.quarries[quarry].triage_cases.iter().map(|case| case.args.clone()).collect();
         let run = self.engine.run(Program { code: &slice.code, mapping: None }, &calls, budget_of(slice))?;
-        Ok(self.assess(quarry, &run.outcomes))
+        Ok(self.assess(quarry, &run.outcomes, run.volatile))
     }
 
-    fn assess(&self, quarry: usize, outcomes: &[Outcome]) -> Triaged {
+    fn assess(&self, quarry: usize, outcomes: &[Outcome], is_volatile: bool) -> Triaged {
         let cases = &self.quarries[quarry].triage_cases;
         if cases
             .iter()
@@ -132,7 +134,7 @@ impl<'a> Triage<'a> {
             return Triaged::Related;
         }
         if outcomes.iter().any(|outcome| outcome.value().is_some()) {
-            return Triaged::Unrelated;
+            return if is_volatile { Triaged::Volatile } else { Triaged::Unrelated };
         }
         match outcomes.iter().find_map(Outcome::stop) {
             None => Triaged::Threw,

@@ -6,7 +6,7 @@ use memchr::{memchr, memchr3, memmem};
 
 const DEEPEST_BRACKETS: usize = 2_000;
 
-/// Operators that nest to the right, as in `a = b = …` and `!!…`, within one operand of a list.
+/// Operators that nest to the right, as in `a = b = …`, `!!…` and `else if`, within one operand of a list.
 const LONGEST_CHAIN: usize = 20_000;
 
 const IS_OF_INTEREST: [bool; 256] = {
@@ -28,9 +28,14 @@ pub fn is_too_deep(code: &[u8]) -> bool {
         let byte = code[at + skipped];
         at += skipped + 1;
         let mut in_template = byte == b'`';
+        let goes_on = || code[at..].trim_ascii_start().starts_with(b"else");
         match byte {
             b'(' | b'[' | b'{' => open.push((chain, false)),
-            b')' | b']' | b'}' => (chain, in_template) = open.pop().unwrap_or_default(),
+            b')' | b']' | b'}' => {
+                (chain, in_template) = open.pop().unwrap_or_default();
+                chain += usize::from(byte == b'}' && goes_on());
+            }
+            b';' if goes_on() => chain += 1,
             b',' | b';' => chain = open.last().map_or(0, |bracket| bracket.0),
             b'"' | b'\'' => at = after(code, at, byte, b'\n'),
             b'/' => at = after_slash(code, at, &mut chain),
@@ -93,7 +98,7 @@ mod tests {
 
     #[test]
     fn depth_counts_in_code_and_not_in_text() {
-        for deep in ["(", "[\"]\",", "!", "a=", "`${", "<a>", "x=>"] {
+        for deep in ["(", "[\"]\",", "!", "a=", "`${", "<a>", "x=>", "if (a) b; else ", "if (a) {} else "] {
             assert!(is_too_deep(deep.repeat(100_000).as_bytes()), "{deep}");
         }
         for flat in ["f('(');", "/[/(]/;", "// (\n", "/* ( */", "`(${a}{(`;", "a = 1\n", "<a b='c'></a>"] {

@@ -162,6 +162,8 @@ pub struct Binding {
     pub home: Range,
     pub kind: BindingKind,
     pub(super) uses: Range,
+    /// Where those of its uses end that may change it; they come first.
+    pub(super) changes_end: u32,
     /// Initialised with a value that cannot be changed in place.
     pub is_primitive: bool,
     /// Read whole somewhere, rather than only for its properties.
@@ -394,9 +396,15 @@ impl Outline {
         &self.params[function.params.indexes()]
     }
 
-    /// A binding's references other than plain reads, in order.
+    /// A binding's references other than plain reads: its [`Outline::changes`], then the rest, each in order.
     pub fn uses(&self, binding: Id) -> impl Iterator<Item = &Reference> + Clone {
         self.uses[self.binding(binding).uses.indexes()].iter().map(|&id| &self.references[id as usize])
+    }
+
+    /// The uses that declare, assign, alias or may fill a binding. A much-called helper has few of these.
+    pub fn changes(&self, binding: Id) -> impl Iterator<Item = &Reference> + Clone {
+        let Binding { uses, changes_end, .. } = self.binding(binding);
+        self.uses(binding).take((changes_end - uses.start) as usize)
     }
 
     pub fn references_in(&self, range: Range) -> impl Iterator<Item = &Reference> + Clone {

@@ -241,7 +241,7 @@ impl Cutter<'_> {
         let name = self.outline.reference_at(function.holder).filter(|_| function.form == Form::Declaration);
         let is_reassigned = |name: &&Reference| {
             self.outline
-                .uses(name.binding)
+                .changes(name.binding)
                 .any(|other| other.writes() && other.is_whole() && !function.range.contains(other.range))
         };
         name.filter(|name| !is_reassigned(name)).map_or(Access::Text, |name| Access::Name(name.binding))
@@ -296,7 +296,7 @@ impl Cutter<'_> {
         if !self.cut.kept.contains(&id) {
             let ranges = own_ranges(self.outline, id);
             if !self.afford(ranges[0].len() + ranges[1].len()) {
-                if self.budget.reach == Reach::Closed {
+                if matches!(self.budget.reach, Reach::Closed | Reach::Cheap) {
                     self.budget.refusal = Some(Unsliceable::TooLarge);
                 }
                 return self.trap(cause, NONE, |name| format!("needs `{name}`, which is too large to bring along"));

@@ -25,6 +25,9 @@ struct Site {
 impl Cutter<'_> {
     pub(super) fn need_effects(&mut self, id: Id, want: Want) {
         let outline = self.outline;
+        if outline.changes(id).next().is_none() {
+            return;
+        }
         if let Want::Property(name) = want
             && !matches!(outline.binding(id).kind, BindingKind::Global | BindingKind::Import(_) | BindingKind::Param(_))
             && !self.provides(id, name)
@@ -32,14 +35,18 @@ impl Cutter<'_> {
             return self.need(id, Want::Whole);
         }
         self.open_lazy_initialiser(id);
-        for usage in outline.uses(id) {
+        let binding = outline.binding(id);
+        let is_built_in =
+            binding.kind == BindingKind::Global && classify(outline.name(binding.name)) == Global::Supplied;
+        for usage in outline.changes(id) {
             if self.budget.refusal.is_some() {
                 return;
             }
-            if usage.has(flags::ALIASED) && want != Want::Value {
+            if usage.has(flags::ALIASED) && want != Want::Value && !is_built_in {
                 self.need_alias(usage, want);
             }
-            if let Some(effect) = self.effect_of(usage, want)
+            if (!is_built_in || usage.writes() || usage.usage == Usage::Argument)
+                && let Some(effect) = self.effect_of(usage, want)
                 && let Some(site) = self.site_of(usage)
             {
                 self.keep_effect(usage, site, effect, want);
@@ -50,7 +57,7 @@ impl Cutter<'_> {
     /// Whether the file gives a binding a property of this name.
     pub(super) fn provides(&self, id: Id, name: Id) -> bool {
         let outline = self.outline;
-        [Some(id), partner(outline, id)].into_iter().flatten().flat_map(|id| outline.uses(id)).any(|usage| {
+        [Some(id), partner(outline, id)].into_iter().flatten().flat_map(|id| outline.changes(id)).any(|usage| {
             let container = outline.units.get(usage.unit as usize).map_or(NONE, |unit| unit.container);
             usage.writes()
                 && (usage.first == name
@@ -266,7 +273,7 @@ impl Cutter<'_> {
             return;
         }
         let want = if usage.depth == 0 { want } else { Want::Whole };
-        for change in outline.uses(alias.binding).filter(|change| !change.is_whole()) {
+        for change in outline.changes(alias.binding).filter(|change| !change.is_whole()) {
             if self.effect_of(change, want) == Some(Effect::Certain)
                 && let Some(Site { unit, deferred_in: None }) = self.site_of(change)
                 && !outline.unit(unit).range.contains(self.cut.focus)
@@ -283,7 +290,7 @@ impl Cutter<'_> {
         if binding.kind != BindingKind::Var {
             return;
         }
-        let Some(first) = outline.uses(id).find(|usage| usage.writes() && usage.is_whole()) else { return };
+        let Some(first) = outline.changes(id).find(|usage| usage.writes() && usage.is_whole()) else { return };
         let scope = outline.scope(first.scope);
         let Some(function) = outline.functions.get(scope.function as usize) else { return };
         let Timing::Passed(callee) = function.timing else { return };

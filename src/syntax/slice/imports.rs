@@ -73,7 +73,9 @@ impl Slicer<'_> {
         if let Some(cut) = self.cuts.iter().find(|cut| cut.module.path == path) {
             return Ok(cut.module.clone());
         }
-        if matches!(self.budget.reach, Reach::Closed | Reach::Cheap) && self.project.size(&path) > CHEAP_FILE {
+        if matches!(self.budget.reach, Reach::Closed | Reach::Cheap | Reach::Near)
+            && self.project.size(&path) > CHEAP_FILE
+        {
             return Err("is too large to bring along".into());
         }
         self.project.module(&path).map_err(|error| format!("cannot be loaded: {}", error.root_cause()))

@@ -23,8 +23,9 @@ impl Cutter<'_> {
         let id = outline.scope(outline.binding(binding).scope).function;
         let function = outline.function(id);
         let index = (param - function.params.start) as usize;
-        let is_filled =
-            || outline.uses(binding).any(|usage| usage.writes() && usage.depth == 1 && usage.scope == function.scope);
+        let is_filled = || {
+            outline.changes(binding).any(|usage| usage.writes() && usage.depth == 1 && usage.scope == function.scope)
+        };
         let is_chosen = match function.timing {
             _ if function.form == Form::Constructor => false,
             Timing::Invoked(arguments) => {

@@ -23,8 +23,10 @@ pub(super) use needs::partner;
 pub enum Reach {
     /// Small, and refused if anything that it names is missing.
     Closed,
-    /// Small; what is missing or does not fit becomes a trap.
+    /// Small, and refused if it does not fit; what is missing becomes a trap.
     Cheap,
+    /// The function and its nearest helpers; the rest becomes traps, which a call may well not reach.
+    Near,
     Full,
     /// All the top-level code of the function's file, for when a slice cannot stand in for it.
     Module,
@@ -93,8 +95,9 @@ impl Candidate {
         imports: &mut Vec<Import>,
     ) -> Result<Slice, Unsliceable> {
         let bytes = match reach {
-            Reach::Closed => 8 << 10,
-            Reach::Cheap => 24 << 10,
+            Reach::Closed => 6 << 10,
+            Reach::Cheap => 8 << 10,
+            Reach::Near => (self.range().len() + 1024).min(8 << 10),
             Reach::Full => 1 << 20,
             Reach::Module => usize::MAX,
         };

@@ -72,7 +72,7 @@ impl Cutter<'_> {
             self.supply(id, Supply::Exports(module));
         } else if !self.need_argument(id, param) {
             let is_filled =
-                outline.uses(id).any(|usage| usage.writes() && usage.depth == 1 && usage.scope == binding.scope);
+                outline.changes(id).any(|usage| usage.writes() && usage.depth == 1 && usage.scope == binding.scope);
             if is_filled {
                 self.supply(id, Supply::Namespace);
             }
@@ -132,7 +132,7 @@ fn denial(name: &str) -> String {
 /// Whether a parameter is a bundler's `module`, under any name.
 fn is_module(outline: &Outline, id: Id) -> bool {
     let scope = outline.binding(id).scope;
-    outline.uses(id).any(|usage| usage.has(flags::EXPORTS) && usage.writes() && usage.scope == scope)
+    outline.changes(id).any(|usage| usage.has(flags::EXPORTS) && usage.writes() && usage.scope == scope)
 }
 
 /// `exports` for `module`, and `module` for `exports`: the file's own, or a wrapper's parameters.

@@ -1,5 +1,6 @@
 //! After the walk: matches each reference to its binding, and indexes the uses of each binding.
 
+use super::super::globals::is_mutating_method;
 use super::*;
 
 impl Walker<'_> {
@@ -98,7 +99,7 @@ impl Walker<'_> {
                 continue;
             };
             let id = declaration.binding;
-            let is_constant = out.uses(id).filter(|usage| usage.writes() && usage.is_whole()).count() == 1;
+            let is_constant = out.changes(id).filter(|usage| usage.writes() && usage.is_whole()).count() == 1;
             let is_import = matches!(out.binding(call.binding).kind, BindingKind::Import(_));
             if is_import && is_constant && declaration.scope == out.binding(id).scope {
                 self.out.bindings[id as usize].kind = BindingKind::Import(self.out.imports.len() as Id);
@@ -108,37 +109,46 @@ impl Walker<'_> {
     }
 
     fn index_uses(&mut self) {
-        let Outline { references, bindings, uses, extensions, .. } = &mut self.out;
-        let is_indexed = |reference: &Reference, binding: &Binding| {
-            let is_parameter = matches!(binding.kind, BindingKind::Param(_));
-            match reference.usage {
-                // A parameter's properties say what it is for.
-                Usage::Read => reference.has(flags::ALIASED | flags::EXPORTS) || is_parameter && reference.depth > 0,
-                Usage::Reserve => !is_parameter,
-                _ => true,
-            }
-        };
-        for (index, reference) in references.iter().enumerate() {
+        let Outline { references, bindings, uses, extensions, names, .. } = &mut self.out;
+        // Those that may change their binding, and the rest.
+        let mut indexed: [Vec<Id>; 2] = Default::default();
+        for (index, reference) in (0..).zip(references.iter()) {
             let binding = &mut bindings[reference.binding as usize];
-            binding.uses.end += u32::from(is_indexed(reference, binding));
+            let is_parameter = matches!(binding.kind, BindingKind::Param(_));
+            let method = || names.get(reference.last as usize).map_or("", |name| name);
+            let may_change = match reference.usage {
+                _ if reference.has(flags::ALIASED) => Some(true),
+                // A parameter's properties say what it is for.
+                Usage::Read => (reference.has(flags::EXPORTS) || is_parameter && reference.depth > 0).then_some(false),
+                Usage::Reserve => (!is_parameter).then_some(true),
+                Usage::Test | Usage::New => Some(false),
+                Usage::Call if reference.depth == 0 => Some(false),
+                Usage::Call => {
+                    Some(reference.has(flags::DISCARDED) || is_mutating_method(method()) || method() == "forEach")
+                }
+                _ => Some(true),
+            };
+            if let Some(may_change) = may_change {
+                indexed[usize::from(!may_change)].push(index);
+                binding.uses.end += 1;
+                binding.changes_end += u32::from(may_change);
+            }
             binding.is_read_whole |= reference.depth == 0 && !matches!(reference.usage, Usage::Reserve | Usage::Call);
             if binding.kind == BindingKind::Global && reference.has(flags::PROTOTYPE) && reference.writes() {
-                extensions.push(index as Id);
+                extensions.push(index);
             }
         }
         let mut total = 0;
         for binding in bindings.iter_mut() {
-            let count = binding.uses.end;
-            binding.uses = Range { start: total, end: total };
+            let count = std::mem::replace(&mut binding.uses, Range { start: total, end: total }).end;
+            binding.changes_end += total;
             total += count;
         }
         uses.resize(total as usize, 0);
-        for (index, reference) in references.iter().enumerate() {
-            let binding = &mut bindings[reference.binding as usize];
-            if is_indexed(reference, binding) {
-                uses[binding.uses.end as usize] = index as Id;
-                binding.uses.end += 1;
-            }
+        for index in indexed.into_iter().flatten() {
+            let binding = &mut bindings[references[index as usize].binding as usize];
+            uses[binding.uses.end as usize] = index;
+            binding.uses.end += 1;
         }
     }
 

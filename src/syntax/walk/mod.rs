@@ -206,7 +206,16 @@ impl<'a> Walker<'a> {
     /// A binding that no name leads to.
     fn add_binding(&mut self, name: Id, scope: Id, home: Range, kind: BindingKind) -> Id {
         let uses = Range::default();
-        self.out.bindings.push(Binding { name, scope, home, kind, uses, is_primitive: false, is_read_whole: false });
+        self.out.bindings.push(Binding {
+            name,
+            scope,
+            home,
+            kind,
+            uses,
+            changes_end: 0,
+            is_primitive: false,
+            is_read_whole: false,
+        });
         self.out.bindings.len() as Id - 1
     }
 
