@@ -1,0 +1,217 @@
+//! The seeded input generator, and the comparison of two versions of a function on its inputs.
+
+mod declared;
+mod examples;
+mod literals;
+mod oddness;
+mod pair;
+mod pattern;
+mod shape;
+mod shrink;
+mod stock;
+mod symptom;
+mod trace;
+mod usage;
+mod values;
+
+use std::collections::BTreeSet;
+
+use deno_ast::swc::ecma_visit::VisitWith;
+use fastrand::Rng;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde_json::Value;
+
+pub use examples::Origin;
+pub use oddness::ILL_TYPED;
+pub use pair::{Observation, Pair};
+pub use symptom::{is_garbage, marks, outline};
+pub use trace::Tracer;
+
+use crate::engine::Args;
+use crate::syntax::{Candidate, Project, Reach, with_parser_stack};
+use literals::Literal;
+use oddness::Familiarity;
+use pattern::Pattern;
+use shape::{EXAMPLE, NAMED, Parameters, Shape, Sort};
+use usage::{Callable, Helpers};
+use values::{Maker, Material};
+
+/// Longer inputs, as JSON, are neither readable nor quick.
+const LONGEST_INPUT: usize = 2000;
+const MOST_EXAMPLES: usize = 500;
+
+pub struct Generator {
+    rng: Rng,
+    parameters: Parameters,
+    material: Material,
+    familiarity: Familiarity,
+    /// The examples that have not been handed out yet.
+    waiting: std::vec::IntoIter<Args>,
+    origins: FxHashMap<String, Origin>,
+    /// The inputs that mutations start from.
+    parents: Vec<Args>,
+    seen: FxHashSet<String>,
+}
+
+fn key(args: &[Value]) -> String {
+    serde_json::to_string(args).expect("values are JSON")
+}
+
+impl Generator {
+    /// `versions` are of one function, oldest first. `examples` are calls that it is known to take.
+    pub fn new(seed: u64, versions: &[(&Project, &Candidate)], examples: &[Args]) -> Generator {
+        let (mut parameters, material, found) = with_parser_stack(|| {
+            let (parameters, material) = read(versions);
+            (parameters, material, examples::find(versions))
+        });
+        let mut calls = found.calls;
+        calls.extend(examples.iter().map(|args| (Origin::Given, args.clone())));
+        calls.sort_by_key(|(origin, _)| *origin);
+        let count = parameters.shapes.len();
+        let fits = |args: &Args| args.iter().enumerate().all(|(at, arg)| parameters.at(at).allows(Sort::of(arg)));
+        calls.retain(|(origin, args)| *origin != Origin::Neighbour || fits(args) && args.len() <= count);
+        calls.truncate(MOST_EXAMPLES);
+        // A test of how wrong types are refused says nothing about the right ones.
+        let typical: Vec<Args> = calls
+            .iter()
+            .filter(|(origin, args)| *origin == Origin::Given || fits(args))
+            .map(|(_, args)| args.clone())
+            .collect();
+        for args in &typical {
+            args.iter().enumerate().for_each(|(at, arg)| parameters.at_mut(at).learn(arg, EXAMPLE));
+        }
+        for shape in parameters.shapes.iter_mut().skip(typical.iter().map(Vec::len).min().unwrap_or(usize::MAX)) {
+            shape.is_optional = true;
+        }
+        if parameters.shapes.is_empty() && versions.iter().any(|(_, candidate)| takes_unnamed_arguments(candidate)) {
+            parameters = Parameters { shapes: vec![Shape::default()], has_rest: true };
+        }
+        for row in found.new_in_tests {
+            let count = parameters.required();
+            let start = row.as_array().filter(|row| row.len() > count).map(|row| row[..count].to_vec());
+            let rows = start.into_iter().chain([vec![row]]).filter(|args| parameters.accept(args));
+            // These may be expected results as well as inputs, so they rank no higher than a guess.
+            calls.extend(rows.map(|args| (Origin::Neighbour, args)));
+        }
+
+        let mut rng = Rng::with_seed(seed);
+        let familiarity = familiarity(&mut parameters, &material, &mut rng);
+        let origins = calls.iter().rev().map(|(origin, args)| (key(args), *origin)).collect();
+        let parents: Vec<Args> = calls.into_iter().map(|(_, args)| args).collect();
+        let waiting = parents.clone().into_iter();
+        Generator { rng, parameters, material, familiarity, waiting, origins, parents, seen: FxHashSet::default() }
+    }
+
+    /// The next inputs: the examples, then new ones. None comes twice, so there may be fewer than asked for.
+    pub fn inputs(&mut self, count: usize) -> Vec<Args> {
+        let mut inputs = Vec::with_capacity(count);
+        for _ in 0..count * 8 {
+            if inputs.len() == count {
+                break;
+            }
+            let (args, longest) =
+                self.waiting.next().map_or_else(|| (self.invent(), LONGEST_INPUT), |args| (args, usize::MAX));
+            let key = key(&args);
+            if key.len() <= longest && self.seen.insert(key) {
+                inputs.push(args);
+            }
+        }
+        inputs
+    }
+
+    /// Makes an input one that later inputs are mutations of, as when it reached new code.
+    pub fn favour(&mut self, args: Args) {
+        self.parents.push(args);
+    }
+
+    /// Lower is more ordinary. An input of the wrong types has at least [`ILL_TYPED`].
+    pub fn oddness(&self, args: &[Value]) -> u32 {
+        self.familiarity.of_call(&self.parameters, args)
+    }
+
+    /// Whether the arguments have the types that the function declares or evidently expects.
+    pub fn is_well_typed(&self, args: &[Value]) -> bool {
+        self.parameters.accept(args)
+    }
+
+    /// Where somebody wrote this call; `None` for an invented one.
+    pub fn origin(&self, args: &[Value]) -> Option<Origin> {
+        self.origins.get(&key(args)).copied()
+    }
+
+    fn invent(&mut self) -> Args {
+        let parent = self.rng.choice(&self.parents).filter(|_| self.rng.u8(..5) < 3).cloned();
+        let changes = [0, 0, 0, 1, 1, 2][self.rng.usize(..6)] + usize::from(parent.is_some());
+        let mut maker = Maker { rng: &mut self.rng, material: &self.material, siblings: Vec::new() };
+        let mut args = parent.unwrap_or_else(|| maker.call(&self.parameters));
+        (0..changes).for_each(|_| maker.change_call(&self.parameters, &mut args));
+        args
+    }
+}
+
+fn takes_unnamed_arguments(candidate: &Candidate) -> bool {
+    match candidate.target {
+        crate::syntax::Target::Function(id) => candidate.module.outline.function(id).uses_arguments,
+        _ => true,
+    }
+}
+
+/// What the code of the versions says about their inputs.
+fn read(versions: &[(&Project, &Candidate)]) -> (Parameters, Material) {
+    let (mut parameters, mut material, mut literals) = (Parameters::default(), Material::default(), Vec::new());
+    for (project, candidate) in versions {
+        let program = candidate.slice(project, Reach::Full).ok().and_then(|slice| literals::parse_slice(&slice.code));
+        let mut helpers = Helpers::default();
+        program.iter().for_each(|program| program.visit_with(&mut helpers));
+        literals.push(program.as_ref().map(literals::literals_of).unwrap_or_default());
+        if let Some(function) = literals::parse_expression(&candidate.expression()).as_ref().and_then(Callable::of) {
+            usage::infer(&function, &helpers, &mut parameters);
+            declared::declare(project, candidate, &function.params, &mut parameters);
+        }
+        material.topical = stock::texts_for(&candidate.name());
+        if material.topical.is_empty() {
+            let package = examples::package_name(project).unwrap_or_default();
+            material.topical = stock::texts_for(&format!("{} {package}", candidate.module.path));
+        }
+    }
+    for (index, parameter) in parameters.shapes.iter_mut().enumerate() {
+        let is_options = stock::is_options(&parameter.name) || parameter.is_optional;
+        parameter.is_optional |= is_options && index > 0;
+        parameter.fields.values_mut().for_each(|field| field.is_optional |= is_options);
+        parameter.each(&mut |shape| stock::sort_for(&shape.name).into_iter().for_each(|sort| shape.note(sort, NAMED)));
+    }
+    for literal in literals.iter().flatten().collect::<BTreeSet<_>>() {
+        let is_changed = !literals.iter().all(|own| own.contains(literal));
+        match literal {
+            Literal::Text(text) => material.texts.add(text.clone(), is_changed),
+            Literal::Key(name) => material.keys.add(name.clone(), is_changed),
+            Literal::Number(bits) => material.numbers.add(f64::from_bits(*bits), is_changed),
+            Literal::Pattern(source) => {
+                Pattern::parse(source).into_iter().for_each(|pattern| material.patterns.add(pattern, is_changed))
+            }
+        }
+    }
+    (parameters, material)
+}
+
+fn familiarity(parameters: &mut Parameters, material: &Material, rng: &mut Rng) -> Familiarity {
+    let (mut written, mut topical) = (Vec::new(), material.topical.clone());
+    for parameter in &mut parameters.shapes {
+        parameter.each(&mut |shape| {
+            written.extend(shape.examples.iter().chain(&shape.literals).filter_map(Value::as_str).map(String::from));
+            topical.extend(stock::texts_for(&shape.name));
+        });
+    }
+    let patterns = material.patterns.common.iter().chain(&material.patterns.changed).take(50);
+    let matching: Vec<String> = patterns.flat_map(|pattern| [(); 10].map(|()| pattern.sample(rng))).collect();
+    let mut familiarity = Familiarity::default();
+    familiarity.learn(&written, (written.len() as f32 * 2.0).min(16.0));
+    familiarity.learn(&topical, 6.0);
+    familiarity.learn(&matching, 1.0);
+    familiarity.learn(stock::TEXTS, 3.0);
+    familiarity.learn(&stock::all_texts().collect::<Vec<_>>(), 1.0);
+    let own = written.iter().chain(&material.texts.common).chain(&material.keys.common).map(String::as_str);
+    own.for_each(|text| familiarity.learn_words(text));
+    stock::all_texts().chain(stock::WORDS.iter().copied()).for_each(|text| familiarity.learn_words(text));
+    familiarity
+}

@@ -1,0 +1,126 @@
+//! Sorts the differences between two versions into symptoms, and finds the plainest input for each.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use rustc_hash::FxHashMap;
+use serde_json::Value;
+
+use super::oddness::{class, tokens};
+use super::shape::Sort;
+use super::{Generator, Observation, Origin, Pair};
+use crate::engine::{Outcome, value};
+use crate::witness::cosmetic::{GARBAGE, is_absent};
+
+const MOST_SHRUNK: usize = 16;
+
+/// A test's input is kept as it was written unless it is longer than this.
+const LONGEST_KEPT: usize = 120;
+
+/// Whether a result is what JavaScript gives when a calculation has gone wrong.
+pub fn is_garbage(value: &Value) -> bool {
+    match value {
+        Value::String(text) => GARBAGE.iter().any(|word| text.contains(word)),
+        Value::Array(items) => items.iter().any(is_garbage),
+        Value::Object(fields) if value::tag(value).is_none() => fields.values().any(is_garbage),
+        _ => matches!(value::tag(value), Some("NaN" | "Infinity" | "-Infinity")),
+    }
+}
+
+/// The kind of an outcome, without its particulars.
+pub fn outline(outcome: &Outcome) -> String {
+    match outcome {
+        Outcome::Returned(value) if is_absent(value) || value.is_boolean() => value::show(value),
+        Outcome::Returned(value) if is_garbage(value) => "garbage".into(),
+        Outcome::Returned(value) => format!("{:?}", Sort::of(value)),
+        Outcome::Threw { name, .. } => name.clone(),
+        Outcome::Stopped { kind, .. } => format!("{kind:?}"),
+    }
+}
+
+/// What is special in some values: their marks, their option names, and whatever is empty, negative or the like.
+pub fn marks(values: &[Value]) -> BTreeSet<String> {
+    let mut found = BTreeSet::new();
+    for value in values {
+        match (value, value.as_f64()) {
+            (Value::String(text), _) if !text.is_empty() => {
+                found.extend(
+                    tokens(text).into_iter().map(class).filter(|class| !"a0".contains(*class)).map(String::from),
+                );
+            }
+            (_, Some(number)) => {
+                let kinds = [
+                    (number < 0.0, "negative"),
+                    (number == 0.0, "zero"),
+                    (number.fract() != 0.0, "fraction"),
+                    (number.abs() >= 1e6, "large"),
+                ];
+                found.extend(kinds.into_iter().filter(|(is, _)| *is).map(|(_, kind)| kind.into()));
+            }
+            (Value::Array(items), _) if !items.is_empty() => found.extend(marks(items)),
+            (Value::Object(fields), _) if value::tag(value).is_none() && !fields.is_empty() => {
+                found.extend(
+                    fields
+                        .keys()
+                        .filter(|name| !super::stock::KEYS.contains(&name.as_str()))
+                        .map(|name| format!(".{name}")),
+                );
+                fields.values().for_each(|field| found.extend(marks(std::slice::from_ref(field))));
+            }
+            _ => _ = found.insert(value::tag(value).map_or_else(|| value.to_string(), String::from)),
+        }
+    }
+    found
+}
+
+impl Observation {
+    /// What kind of outcome became what kind. Shrinking keeps it.
+    pub(super) fn change(&self) -> (String, String) {
+        (outline(&self.before), outline(&self.after))
+    }
+}
+
+impl Pair<'_> {
+    /// The observations that differ: stable, shrunk, one for each symptom. The commit's own tests come first, then
+    /// the most ordinary.
+    pub fn symptoms(&self, generator: &Generator, mut observations: Vec<Observation>) -> Result<Vec<Observation>> {
+        let is_own = |seen: &Observation| {
+            generator.origin(&seen.args) == Some(Origin::OwnTest) && value::show_list(&seen.args).len() <= LONGEST_KEPT
+        };
+        let order = |seen: &Observation| (!is_own(seen), generator.oddness(&seen.args));
+        observations.retain(Observation::differs);
+        observations.sort_by_cached_key(order);
+
+        // Every kind of change gets a turn before any gets a second one.
+        let mut turns: FxHashMap<_, usize> = FxHashMap::default();
+        let mut varied = distinct(observations, 3);
+        varied.sort_by_cached_key(|seen| {
+            let turn = turns.entry(seen.change()).or_default();
+            *turn += 1;
+            (!is_own(seen), !generator.is_well_typed(&seen.args), *turn)
+        });
+        varied.truncate(MOST_SHRUNK * 4);
+        let mut varied = self.stable(varied)?;
+        varied.truncate(MOST_SHRUNK);
+
+        let (mut found, invented): (Vec<_>, Vec<_>) = varied.into_iter().partition(is_own);
+        found.extend(self.shrink(generator, invented.clone())?);
+        found.extend(invented);
+        found.sort_by_cached_key(order);
+        Ok(distinct(self.stable(found)?, 1))
+    }
+}
+
+/// Leaves out an observation once `spare` earlier ones show the same change with nothing special that it lacks.
+fn distinct(observations: Vec<Observation>, spare: usize) -> Vec<Observation> {
+    let mut kept: Vec<(_, BTreeSet<String>, Observation)> = Vec::new();
+    for seen in observations {
+        let (change, marks) = (seen.change(), marks(&seen.args));
+        if kept.iter().filter(|(known, needed, _)| *known == change && needed.is_subset(&marks)).count() < spare
+            && kept.len() < 500
+        {
+            kept.push((change, marks, seen));
+        }
+    }
+    kept.into_iter().map(|(.., seen)| seen).collect()
+}
