@@ -1,1 +1,0 @@
-//! Maps the source's change onto a copy's own text.

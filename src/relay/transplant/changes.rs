@@ -1,0 +1,142 @@
+//! What the source's commit changed, as steps that can be carried one by one.
+
+use super::matching::{Matching, Step};
+use super::tree::{Id, Kind, Tree};
+
+/// `old` nodes are in the source before the fix, `new` ones after it.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Change {
+    /// Another operator, property or literal.
+    Relabel { old: Id, new: Id },
+    /// `core` is a part of each that stays, as when a call is put around an expression.
+    Replace { old: Id, new: Id, core: Option<(Id, Id)> },
+    /// Items of a list give way to others, before the child of `parent` with the index `at`. One side may be empty.
+    Splice { parent: Id, at: usize, old: Vec<Id>, new: Vec<Id> },
+}
+
+impl Change {
+    pub fn new_nodes(&self) -> &[Id] {
+        match self {
+            Change::Relabel { new, .. } | Change::Replace { new, .. } => std::slice::from_ref(new),
+            Change::Splice { new, .. } => new,
+        }
+    }
+
+    /// The node that it is at, or the list that it is in.
+    pub fn anchor(&self) -> Id {
+        match self {
+            Change::Relabel { old, .. } | Change::Replace { old, .. } => *old,
+            Change::Splice { parent, old, .. } => old.first().copied().unwrap_or(*parent),
+        }
+    }
+
+    /// Whether it rewrites all that another change touches.
+    pub fn covers(&self, other: &Change, before: &Tree) -> bool {
+        let inner = other.anchor();
+        match self {
+            _ if self == other => false,
+            Change::Relabel { .. } => false,
+            Change::Replace { old, core, .. } => {
+                before.holds(*old, inner) && core.is_none_or(|(kept, _)| !before.holds(kept, inner))
+            }
+            Change::Splice { old, .. } => old.iter().any(|&old| before.holds(old, inner)),
+        }
+    }
+}
+
+pub fn between(fix: &Matching) -> Vec<Change> {
+    let mut differ = Differ { fix, changes: Vec::new(), seen: Vec::new() };
+    fix.pieces.iter().for_each(|&(old, new)| differ.compare(old, new));
+    differ.changes
+}
+
+struct Differ<'a> {
+    fix: &'a Matching<'a>,
+    changes: Vec<Change>,
+    seen: Vec<(Id, Id)>,
+}
+
+impl Differ<'_> {
+    fn compare(&mut self, old: Id, new: Id) {
+        let (before, after) = (self.fix.left, self.fix.right);
+        if self.fix.is_same(old, new) || self.seen.contains(&(old, new)) {
+            return;
+        }
+        self.seen.push((old, new));
+        match self.fix.step(old, new).1 {
+            Step::Pair => self.compare_pair(old, new),
+            Step::Follow(old, new) => self.compare(old, new),
+            Step::Descend(..) | Step::Stop => {
+                let core = self.fix.core(old, new);
+                if before.is_expression(old) && after.is_expression(new) {
+                    let core = core.filter(|&(old, new)| before.is_expression(old) && after.is_expression(new));
+                    self.changes.push(Change::Replace { old, new, core });
+                } else if before[old].kind == Kind::Block && after[new].kind == Kind::Block {
+                    return self.compare_pair(old, new);
+                } else if before[old].kind == after[new].kind && !before.is_statement(old) {
+                    return self.compare_pair(old, new);
+                }
+                core.into_iter().for_each(|(old, new)| self.compare(old, new));
+            }
+        }
+    }
+
+    fn compare_pair(&mut self, old: Id, new: Id) {
+        use Kind::*;
+        let (own, other) = (&self.fix.left[old], &self.fix.right[new]);
+        let pairs = self.fix.children(old, new).1;
+        let is_list = matches!(own.kind, Block | Params | Var | Switch | Case | Array | Object | Call | Method);
+        let is_crossed = self.fix.is_crossed(old, new);
+        let is_relabelled = own.label != other.label && !is_crossed && !matches!(own.kind, Function | Var | Declarator);
+        let has_same_shape = own.kind == other.kind && (is_list || own.children.len() == other.children.len());
+        let has_mark = !own.mark.is_empty() && own.kind != Property || self.fix.left.is_literal(old);
+
+        if !has_same_shape || own.kind == Name || is_relabelled && !has_mark {
+            self.changes.push(Change::Replace { old, new, core: None });
+            return pairs.into_iter().for_each(|(old, new)| self.compare(old, new));
+        }
+        if is_relabelled {
+            self.changes.push(Change::Relabel { old, new });
+        }
+        if is_crossed {
+            pairs.into_iter().for_each(|(old, new)| self.compare(old, new));
+        } else if is_list && (own.children.len() != other.children.len() || !matches!(own.kind, Call | Method)) {
+            self.compare_list(old, new, pairs);
+        } else {
+            own.children.iter().zip(&other.children).for_each(|(&old, &new)| self.compare(old, new));
+        }
+    }
+
+    fn compare_list(&mut self, parent: Id, new_parent: Id, pairs: Vec<(Id, Id)>) {
+        let (before, after) = (self.fix.left, self.fix.right);
+        let (own, other) = (&before[parent].children, &after[new_parent].children);
+        let (mut i, mut j) = (0, 0);
+        for &(old, new) in &pairs {
+            let is_kept = self.fix.step(old, new).1 == Step::Pair && before[old].kind == after[new].kind
+                || before.is_expression(old) && after.is_expression(new);
+            if is_kept {
+                let (k, l) = (before.position(old), after.position(new));
+                self.splice(parent, i, &own[i..k], &other[j..l]);
+                (i, j) = (k + 1, l + 1);
+            }
+            self.compare(old, new);
+        }
+        self.splice(parent, i, &own[i..], &other[j..]);
+    }
+
+    fn splice(&mut self, parent: Id, at: usize, old: &[Id], new: &[Id]) {
+        let before = self.fix.left;
+        match (old, new) {
+            (&[old], &[new]) if before.is_expression(old) => self.compare(old, new),
+            ([], _) => {
+                let added = new.iter().map(|&new| Change::Splice { parent, at, old: Vec::new(), new: vec![new] });
+                self.changes.extend(added);
+            }
+            (_, []) => {
+                let removed = old.iter().map(|&old| Change::Splice { parent, at, old: vec![old], new: Vec::new() });
+                self.changes.extend(removed);
+            }
+            _ => self.changes.push(Change::Splice { parent, at, old: old.to_vec(), new: new.to_vec() }),
+        }
+    }
+}

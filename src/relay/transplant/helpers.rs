@@ -1,0 +1,102 @@
+//! Brings along the helpers and constants that new code needs, and clears away those that it leaves unused.
+
+use regex::Regex;
+
+use super::carrier::{Carrier, Placement};
+use super::edit::Edit;
+use super::lists::Side;
+use super::style::{indent_at, line_before, with_comments};
+use super::tree::{Id, Kind, ROOT, SymbolId, span};
+use super::writer::Writer;
+use crate::syntax::outline::UnitKind;
+
+impl Carrier<'_> {
+    /// Declares one of the fixed source's outer names in the copy, with the statements that fill it.
+    pub fn bring(&self, symbol: SymbolId) -> Option<Vec<Placement>> {
+        let after = self.after;
+        let home = after.ancestors(after.symbols[symbol].declaration?).last()?;
+        let fills = |&piece: &Id| {
+            let first = after.subtree(piece).find_map(|id| after[id].symbol);
+            after[piece].kind != Kind::Declarator && !after.holds(piece, after.focus) && first == Some(symbol)
+        };
+        let fillers = after[ROOT].children.iter().copied().filter(fills).filter(|&piece| piece != home);
+        [home].into_iter().chain(fillers).map(|piece| self.declare(piece, None)).collect()
+    }
+
+    /// Puts a piece of the fixed source above the copy. `head` makes a declaration of a function that is none.
+    pub fn declare(&self, piece: Id, head: Option<&str>) -> Option<Placement> {
+        let (after, copy) = (self.after, self.copy);
+        let Some(start) = self.room_above() else {
+            let first = *copy[copy.body().filter(|_| head.is_none())?].children.first()?;
+            return self.insert_statement(piece, first, Side::Before, self.before.focus);
+        };
+        let mut writer = Writer::new(self, copy.focus, self.before.focus, &[piece]);
+        writer.indent = indent_at(copy.source(copy.focus), start)?.into();
+        let code = match head {
+            Some(head) => format!("{head}{}", writer.expression(piece, 0)?),
+            None => writer.statement(piece)?,
+        };
+        let text = format!("{code}{0}{0}{1}", writer.style.newline, writer.indent);
+        // What other files hold comes first, as it does when they are imported.
+        let order = i64::from(after[piece].range.start) - ((after[piece].file as i64 + 1) << 44);
+        Some(writer.placement.with([self.edit(copy.focus, span(start, start), text, order)]))
+    }
+
+    /// The start of the statement, on a line of its own, that holds the copy.
+    fn room_above(&self) -> Option<u32> {
+        let copy = self.copy;
+        let (module, range) = (copy.module(copy.focus), copy[copy.focus].range);
+        let around = module.outline.units.iter().filter(|unit| unit.range.contains(range));
+        let mut starts: Vec<u32> = (around
+            .filter(|unit| !matches!(unit.kind, UnitKind::Member { .. } | UnitKind::Anonymous)))
+        .filter_map(|unit| {
+            let head = line_before(&module.text, unit.range.start)?.trim_start();
+            let is_keyword = |word| matches!(word, "export" | "default" | "const" | "let" | "var");
+            let start = with_comments(&module.text, unit.range.start - head.len() as u32);
+            let continues = module.text[..start as usize].trim_end().ends_with([',', '(', '=']);
+            (head.split_whitespace().all(is_keyword) && !continues).then_some(start)
+        })
+        .collect();
+        starts.sort();
+        // The nearest that is not indented, which in a bundle lies within the copy's own module.
+        let is_outermost = |start: &&u32| indent_at(&module.text, **start) == Some("");
+        let start =
+            if module.is_generated() { starts.last() } else { starts.iter().rfind(is_outermost).or(starts.first()) };
+        start.copied().filter(|_| !super::style::Style::at(copy, copy.focus).is_minified)
+    }
+
+    /// Removes the declarations whose every use the edits remove.
+    pub fn sweep(&self, edits: &mut Vec<Edit>) {
+        while let Some(removal) = (0..self.copy.symbols.len()).find_map(|symbol| self.unused(symbol, edits)) {
+            edits.retain(|edit| {
+                edit.file != removal.file
+                    || edit.range.is_empty() && [removal.range.start, removal.range.end].contains(&edit.range.start)
+                    || !removal.range.contains(edit.range)
+            });
+            edits.push(removal);
+        }
+    }
+
+    fn unused(&self, symbol: SymbolId, edits: &[Edit]) -> Option<Edit> {
+        let (copy, symbol) = (self.copy, &self.copy.symbols[symbol]);
+        let name = symbol.declaration.filter(|_| symbol.value.is_some() && symbol.mentions.len() > 1)?;
+        let is_gone =
+            |id: Id| edits.iter().any(|edit| edit.file == copy.module(id).path && edit.range.contains(copy[id].range));
+        if copy.holds(copy[name].parent, copy.focus) || !symbol.mentions.iter().all(|&id| is_gone(id) != (id == name)) {
+            return None;
+        }
+        let word = Regex::new(&format!(r"(?:^|[^\w$]){}(?:$|[^\w$])", regex::escape(&symbol.name))).ok()?;
+        let is_used_elsewhere =
+            symbol.scope == ROOT && word.find_iter(copy.source(name)).nth(symbol.mentions.len()).is_some();
+        let acts = |id: Id| {
+            copy[id].kind == Kind::Assign
+                || matches!(&*copy[id].label, "++" | "--" | "await" | "pop" | "shift" | "splice" | "exec" | "next")
+        };
+        let has_effect =
+            symbol.value.is_some_and(|value| copy[value].kind != Kind::Function && copy.subtree(value).any(acts));
+        if is_used_elsewhere || has_effect || edits.iter().any(|edit| word.is_match(&edit.text)) {
+            return None;
+        }
+        self.removal(copy[name].parent).filter(|removal| !edits.contains(removal))
+    }
+}

@@ -1,0 +1,81 @@
+//! Maps the source's change onto a copy's own text.
+//!
+//! The source before the fix is matched twice: with the source after it, which gives the changes, and with the copy,
+//! which gives their places and names. Nothing here runs code, so a proposal is a guess until it is verified.
+
+mod align;
+mod carrier;
+mod changes;
+mod choices;
+mod edit;
+mod graft;
+mod helpers;
+mod lists;
+mod literal;
+mod lower;
+mod matching;
+mod names;
+mod pattern;
+mod read;
+mod search;
+mod style;
+mod tree;
+mod types;
+mod writer;
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::syntax::{Candidate, Project, with_parser_stack};
+use crate::witness::{Source, Version};
+use carrier::{Carrier, Mode};
+pub use edit::Edit;
+use matching::{Matching, Relation};
+use style::Style;
+use tree::Tree;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Method {
+    /// Some or all of the source's changes, made to the copy's own code.
+    Transplant,
+    /// The source's fixed body in place of the copy's. Safe only for a copy that behaves as the buggy source.
+    Graft,
+}
+
+#[derive(Clone, Debug)]
+pub struct Proposal {
+    pub method: Method,
+    /// What was done, for people: a clause in the past tense.
+    pub description: String,
+    /// In order, and apart from each other.
+    pub edits: Vec<Edit>,
+}
+
+/// Ways to fix a copy: the smallest first, and a graft last.
+pub fn proposals(source: &Source, project: &Project, copy: &Candidate) -> Result<Vec<Proposal>> {
+    let read = |version: &Version, other: &Version| {
+        let (project, candidate) = version.open()?;
+        Tree::read(&project, &candidate, |piece| other.snapshot.files.values().any(|text| text.contains(piece)))
+    };
+    with_parser_stack(|| {
+        let (before, after) = (&read(&source.before, &source.after)?, &read(&source.after, &source.before)?);
+        let copy = &Tree::read(project, copy, |_| false)?;
+        let (fix, kin) =
+            (&Matching::of(before, after, Relation::Versions), &Matching::of(before, copy, Relation::Copies));
+        let source_unit = &Style::at(after, after.focus).unit;
+        Ok(search::proposals(Carrier { before, after, copy, fix, kin, source_unit, mode: Mode::Declaring }))
+    })
+}
+
+impl Proposal {
+    /// The new bytes of each file that it changes.
+    pub fn patched(&self, project: &Project) -> Result<BTreeMap<String, Vec<u8>>> {
+        let patch =
+            |edits: &[Edit]| Ok((edits[0].file.clone(), edit::apply(&project.read(&edits[0].file)?, edits.iter())?));
+        self.edits.chunk_by(|a, b| a.file == b.file).map(patch).collect()
+    }
+}

@@ -1,0 +1,156 @@
+//! What the copy calls the things that the fixed source names.
+
+use super::carrier::Mode;
+use super::style::line_before;
+use super::tree::{Id, Kind, ROOT, SymbolId, span};
+use super::writer::Writer;
+
+#[derive(PartialEq)]
+pub enum Spelling {
+    Name(String),
+    /// An expression of the copy.
+    Copied(Id),
+    /// An expression of the fixed source, for a constant that the copy lacks.
+    Value(Id),
+}
+
+impl Writer<'_> {
+    pub fn spelling(&mut self, name: Id) -> Option<Spelling> {
+        let (carrier, after) = (self.carrier, self.carrier.after);
+        let index = after[name].symbol?;
+        let symbol = &after.symbols[index];
+        if symbol.name.trim_start_matches("this.") == after.name && symbol.scope == ROOT {
+            let is_method = carrier.copy.parent(carrier.copy.focus).label == "member";
+            return Some(Spelling::Name(format!("{}{}", if is_method { "this." } else { "" }, carrier.copy.name)));
+        }
+        let is_declared_here = self.declares(index);
+        if let Some(own) = self.counterpart(index, is_declared_here) {
+            if after[name].is_target && !is_declared_here {
+                self.make_assignable(own);
+            }
+            return Some(Spelling::Name(carrier.copy.symbols[own].name.clone()));
+        }
+        let old = carrier.fix.origin(index).filter(|_| carrier.mode != Mode::Graft);
+        if is_declared_here {
+            return Some(Spelling::Name(self.fresh(index)));
+        }
+        if let Some(old) = old.filter(|_| symbol.scope != ROOT || after.definition(name).is_some()) {
+            let mentions = carrier.before.symbols[old].mentions.iter();
+            let mut written_out = mentions.filter_map(|&mention| carrier.kin.partner(mention));
+            let own = written_out.find(|&own| carrier.copy[own].symbol.is_none_or(|own| self.is_visible(own)));
+            let is_unchanged = match (carrier.before.symbols[old].value, symbol.value) {
+                (Some(old), Some(new)) => carrier.fix.is_same(old, new),
+                _ => true,
+            };
+            return match after.definition(name) {
+                Some(value) if !is_unchanged || own.is_none() => Some(Spelling::Value(value)),
+                _ => own.map(Spelling::Copied),
+            };
+        }
+        if let Some(value) = after.definition(name).filter(|_| carrier.mode == Mode::Inlining) {
+            return Some(Spelling::Value(value));
+        }
+        if symbol.name.starts_with("this.") {
+            return after.definition(name).map(Spelling::Value);
+        }
+        if symbol.declaration.is_none() {
+            // An import or an outer variable, which only a copy with the same name for it can have.
+            return carrier
+                .copy
+                .module(self.site)
+                .outline
+                .name_id(&symbol.name)
+                .map(|_| Spelling::Name(symbol.name.clone()));
+        }
+        self.placement.needs.push(index);
+        Some(Spelling::Name(self.fresh(index)))
+    }
+
+    fn declares(&self, symbol: SymbolId) -> bool {
+        let after = self.carrier.after;
+        after.symbols[symbol].declaration.is_some_and(|name| self.roots.iter().any(|&root| after.holds(root, name)))
+    }
+
+    /// The copy's symbol for one of the fixed source.
+    fn counterpart(&self, symbol: SymbolId, is_declared_here: bool) -> Option<SymbolId> {
+        let carrier = self.carrier;
+        let (before, after, copy) = (carrier.before, carrier.after, carrier.copy);
+        if carrier.mode == Mode::Graft {
+            if let Some(index) = after.inputs.iter().position(|&input| input == Some(symbol)) {
+                return copy.inputs.get(index).copied().flatten().filter(|_| !is_declared_here);
+            }
+            return carrier.reusable(symbol).filter(|_| !is_declared_here);
+        }
+        let old = carrier.fix.origin(symbol)?;
+        let usual = carrier.kin.symbols.get(&old).copied();
+        if is_declared_here {
+            let is_replaced =
+                |name: Id| self.holes.iter().any(|hole| copy.holds(hole.1, name)) || copy.holds(self.site, name);
+            return usual.filter(|&own| {
+                copy.symbols[own].mentions.iter().any(|&name| is_replaced(name)) || after.symbols[symbol].scope != ROOT
+            });
+        }
+        // One variable that is assigned again may be several in the copy, so the nearest use decides.
+        let mut mentions = before.symbols[old].mentions.clone();
+        mentions.retain(|&name| !before[name].is_target);
+        mentions.sort_by_key(|&name| (name < self.origin, name.abs_diff(self.origin)));
+        let near = mentions.into_iter().filter_map(|name| copy[carrier.kin.partner(name)?].symbol);
+        let is_free = |&own: &SymbolId| carrier.kin.origin(own).is_none_or(|other| other == old);
+        near.filter(is_free).chain(usual).find(|&own| self.is_visible(own))
+    }
+
+    fn is_visible(&self, own: SymbolId) -> bool {
+        let copy = self.carrier.copy;
+        let symbol = &copy.symbols[own];
+        let Some(declaration) = symbol.declaration else { return true };
+        let is_hoisted = copy.parent(declaration).label == "function" || symbol.scope == ROOT;
+        let is_ready = declaration < self.site && !symbol.value.is_some_and(|value| copy.holds(value, self.site))
+            || self.placement.follows_site && copy.holds(self.site, declaration);
+        copy.holds(symbol.scope, self.site) && (is_hoisted || is_ready)
+    }
+
+    /// Turns the copy's `const` into `let` for a variable that the fix assigns.
+    fn make_assignable(&mut self, own: SymbolId) {
+        let copy = self.carrier.copy;
+        let Some(name) = copy.symbols[own].declaration.filter(|&name| copy.parent(name).label == "const") else {
+            return;
+        };
+        let list = copy.parent(name).parent;
+        let head = line_before(copy.source(name), copy[name].range.start).filter(|head| head.ends_with("const "));
+        let start = match copy[list].kind {
+            Kind::Var => Some(copy[list].range.start),
+            _ => head.map(|_| copy[name].range.start - "const ".len() as u32),
+        };
+        self.placement.edits.extend(start.map(|start| self.carrier.edit(name, span(start, start + 5), "let", 0)));
+    }
+
+    /// The source's own name, with a number after it if that would clash with one of the copy's.
+    fn fresh(&self, index: SymbolId) -> String {
+        let carrier = self.carrier;
+        let (after, copy, symbol) = (carrier.after, carrier.copy, &carrier.after.symbols[index]);
+        let is_private = symbol.scope != ROOT && self.roots.iter().any(|&root| after.holds(root, symbol.scope));
+        let clashes = |name: &str| {
+            let is_named = |own: SymbolId| copy.symbols[own].name == name;
+            if symbol.scope == ROOT {
+                let outline = &copy.module(copy.focus).outline;
+                outline.name_id(name).is_some_and(|id| outline.bindings.iter().any(|binding| binding.name == id))
+            } else if is_private || carrier.mode == Mode::Graft {
+                let used = after.subtree(symbol.scope).filter_map(|id| after[id].symbol);
+                let kept = self.holes.iter().flat_map(|hole| copy.subtree(hole.1)).filter_map(|id| copy[id].symbol);
+                let inputs =
+                    copy.inputs.iter().flatten().copied().filter(|_| !is_private || symbol.scope == after.focus);
+                used.filter_map(|other| self.counterpart(other, self.declares(other)))
+                    .chain(kept)
+                    .chain(inputs)
+                    .any(is_named)
+            } else {
+                (0..copy.symbols.len()).any(is_named)
+            }
+        };
+        let numbered = (2..).map(|number| format!("{}{number}", symbol.name));
+        let is_free = |name: &String| {
+            !clashes(name) && (*name == symbol.name || after.symbols.iter().all(|other| other.name != *name))
+        };
+        std::iter::once(symbol.name.clone()).chain(numbered).find(is_free).unwrap_or_default()
+    }
+}

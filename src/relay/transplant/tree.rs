@@ -1,0 +1,286 @@
+//! The code that a function is made of, as one small tree without types, parentheses or formatting.
+
+use std::sync::Arc;
+
+use crate::syntax::{Module, Range};
+
+/// Nodes are numbered in pre-order, so a subtree is a run of numbers.
+pub type Id = usize;
+pub type SymbolId = usize;
+
+/// Its children are the pieces, the function first.
+pub const ROOT: Id = 0;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Kind {
+    Function,
+    Params,
+    Block,
+    Var,
+    /// A name and its value; the label is `var`, `let`, `const`, `function`, `class` or `member`.
+    Declarator,
+    Return,
+    If,
+    Loop,
+    Switch,
+    Case,
+    /// An expression as a statement.
+    Effect,
+    /// Any other statement.
+    Statement,
+    Name,
+    /// A global, `this`, or a literal such as `null`.
+    Word,
+    /// A string, or a stretch of a template.
+    Text,
+    Number,
+    Regex,
+    Template,
+    Array,
+    Object,
+    Property,
+    /// A callee and the arguments; the label is `new` or empty.
+    Call,
+    /// A receiver and the arguments.
+    Method,
+    Member,
+    Index,
+    Unary,
+    Binary,
+    Assign,
+    Conditional,
+    Sequence,
+    /// A pattern with a default value.
+    Default,
+    #[default]
+    Other,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Node {
+    pub kind: Kind,
+    /// An operator, a name or a literal's value.
+    pub label: String,
+    /// An index into the tree's modules.
+    pub file: usize,
+    pub range: Range,
+    /// With the parentheses and types around it.
+    pub outer: Range,
+    /// Where an operator or a property's name is written.
+    pub mark: Range,
+    pub parent: Id,
+    pub children: Vec<Id>,
+    /// The first node after its subtree.
+    pub end: Id,
+    pub symbol: Option<SymbolId>,
+    /// A block without braces, the `return` of a concise arrow, or a shorthand property.
+    pub is_implicit: bool,
+    /// A name that is declared or assigned here.
+    pub is_target: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Symbol {
+    pub name: String,
+    pub scope: Id,
+    pub declaration: Option<Id>,
+    /// Its initial value, if nothing assigns another.
+    pub value: Option<Id>,
+    pub is_assigned: bool,
+    /// Every mention, the declaration included.
+    pub mentions: Vec<Id>,
+}
+
+pub struct Tree {
+    pub modules: Vec<Arc<Module>>,
+    pub nodes: Vec<Node>,
+    pub symbols: Vec<Symbol>,
+    /// The stretches that only TypeScript has, with their files.
+    pub types: Vec<(usize, Range)>,
+    /// The function, or the inline expression.
+    pub focus: Id,
+    /// What the function is called.
+    pub name: String,
+    /// The function's parameters, or the input of inline code; `None` for a pattern.
+    pub inputs: Vec<Option<SymbolId>>,
+}
+
+impl std::ops::Index<Id> for Tree {
+    type Output = Node;
+
+    fn index(&self, id: Id) -> &Node {
+        &self.nodes[id]
+    }
+}
+
+pub fn span(start: u32, end: u32) -> Range {
+    Range { start, end }
+}
+
+impl Tree {
+    pub fn module(&self, id: Id) -> &Module {
+        &self.modules[self[id].file]
+    }
+
+    /// The whole text of a node's file.
+    pub fn source(&self, id: Id) -> &str {
+        &self.module(id).text
+    }
+
+    pub fn text(&self, id: Id) -> &str {
+        &self.source(id)[self[id].range.indexes()]
+    }
+
+    pub fn subtree(&self, id: Id) -> std::ops::Range<Id> {
+        id..self[id].end
+    }
+
+    pub fn holds(&self, outer: Id, inner: Id) -> bool {
+        self.subtree(outer).contains(&inner)
+    }
+
+    /// A node and those around it, innermost first, without the root.
+    pub fn ancestors(&self, id: Id) -> impl Iterator<Item = Id> {
+        std::iter::successors(Some(id), |&id| Some(self[id].parent)).take_while(|&id| id != ROOT)
+    }
+
+    pub fn parent(&self, id: Id) -> &Node {
+        &self[self[id].parent]
+    }
+
+    pub fn position(&self, id: Id) -> usize {
+        self.parent(id).children.iter().position(|&child| child == id).unwrap_or_default()
+    }
+
+    pub fn symbol(&self, id: Id) -> Option<&Symbol> {
+        self[id].symbol.map(|symbol| &self.symbols[symbol])
+    }
+
+    /// The constant that a name stands for, functions aside.
+    pub fn definition(&self, id: Id) -> Option<Id> {
+        let value = self.symbol(id).filter(|_| !self[id].is_target)?.value?;
+        (self[value].kind != Kind::Function && !self.holds(value, id)).then_some(value)
+    }
+
+    /// The names that a declaration brings in; none for any other node.
+    pub fn declared(&self, id: Id) -> Vec<SymbolId> {
+        let is_parameter = self.parent(id).kind == Kind::Params;
+        if !is_parameter && !matches!(self[id].kind, Kind::Var | Kind::Declarator) {
+            return Vec::new();
+        }
+        let is_declared = |&name: &Id| {
+            self.symbol(name).is_some_and(|symbol| symbol.declaration == Some(name) && !self.holds(id, symbol.scope))
+        };
+        self.subtree(id).filter(is_declared).filter_map(|name| self[name].symbol).collect()
+    }
+
+    pub fn is_statement(&self, id: Id) -> bool {
+        match self.parent(id).kind {
+            Kind::Block => true,
+            Kind::Switch => self[id].kind == Kind::Case,
+            Kind::Case => self.position(id) > 0 || self.parent(id).label == "default",
+            _ => false,
+        }
+    }
+
+    pub fn is_expression(&self, id: Id) -> bool {
+        use Kind::*;
+        let is_other = matches!(self[id].kind, Params | Block | Var | Declarator | Property | Other);
+        let is_bare = self[id].kind == Function && self[id].label.is_empty();
+        !is_other && !is_bare && !self.is_statement(id) && !self.is_template_text(id)
+    }
+
+    pub fn is_template_text(&self, id: Id) -> bool {
+        self.parent(id).kind == Kind::Template && self.position(id).is_multiple_of(2)
+    }
+
+    pub fn is_literal(&self, id: Id) -> bool {
+        matches!(self[id].kind, Kind::Text | Kind::Number | Kind::Regex)
+    }
+
+    /// How tightly an expression holds together; see [`Tree::required_power`].
+    pub fn power(&self, id: Id) -> u8 {
+        let node = &self[id];
+        match node.kind {
+            Kind::Sequence => 1,
+            Kind::Assign => 2,
+            Kind::Function if node.label == "=>" => 2,
+            Kind::Conditional => 3,
+            Kind::Binary => operator_power(&node.label),
+            Kind::Unary => 16,
+            Kind::Word if self.text(id) != node.label => 16,
+            Kind::Number | Kind::Function => 17,
+            _ => TIGHTEST,
+        }
+    }
+
+    /// The power that an expression needs to stand in a node's place without parentheses of its own.
+    pub fn required_power(&self, id: Id) -> u8 {
+        let is_parenthesised = self.source(id)[self[id].outer.indexes()].starts_with('(');
+        if is_parenthesised && self[id].outer.start < self[id].range.start { 0 } else { self.slot_power(id) }
+    }
+
+    /// Like [`Tree::required_power`], for the place outside the node's parentheses.
+    pub fn slot_power(&self, id: Id) -> u8 {
+        let (parent, is_first) = (self.parent(id), self.position(id) == 0);
+        match parent.kind {
+            // What is around inline code is not in the tree.
+            _ if self[id].parent == ROOT => {
+                let (text, range) = (self.source(id), self[id].outer);
+                let (before, after) =
+                    (text[..range.start as usize].trim_end(), text[range.end as usize..].trim_start());
+                let is_operand = before.ends_with(['+', '-', '*', '/', '%', '&', '|', '!'])
+                    || before.ends_with("==")
+                    || after.starts_with(['.', '[', '+', '-', '*', '%', '&', '|', '?', '=', '!', '>', '<']);
+                if is_operand { self.power(id).min(18) } else { 0 }
+            }
+            Kind::Binary if parent.label == "??" => operator_power("|"),
+            Kind::Binary => {
+                operator_power(&parent.label) + u8::from(!is_first && !matches!(&*parent.label, "&&" | "||"))
+            }
+            Kind::Unary => 16,
+            Kind::Call | Kind::Method | Kind::Member | Kind::Index if is_first => 18,
+            Kind::Conditional if is_first => 4,
+            Kind::Return if parent.is_implicit => 2,
+            Kind::Return | Kind::If | Kind::Loop | Kind::Effect | Kind::Index | Kind::Template => 0,
+            _ => 1 + u8::from(self[id].kind != Kind::Sequence),
+        }
+    }
+}
+
+pub const TIGHTEST: u8 = 20;
+
+pub fn operator_power(operator: &str) -> u8 {
+    match operator {
+        "??" => 4,
+        "||" => 5,
+        "&&" => 6,
+        "|" => 7,
+        "^" => 8,
+        "&" => 9,
+        "==" | "!=" | "===" | "!==" => 10,
+        "<<" | ">>" | ">>>" => 12,
+        "+" | "-" => 13,
+        "*" | "/" | "%" => 14,
+        "**" => 15,
+        _ => 11,
+    }
+}
+
+/// The operator that gives the same result with the operands exchanged.
+pub fn mirrored(operator: &str) -> Option<&str> {
+    match operator {
+        "<" => Some(">"),
+        ">" => Some("<"),
+        "<=" => Some(">="),
+        ">=" => Some("<="),
+        "==" | "!=" | "===" | "!==" | "*" => Some(operator),
+        _ => None,
+    }
+}
+
+/// The comparison that gives the opposite result.
+pub fn negated(operator: &str) -> Option<&'static str> {
+    let pairs = [("<", ">="), (">", "<="), ("==", "!="), ("===", "!==")];
+    pairs.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]).find(|pair| pair.0 == operator).map(|pair| pair.1)
+}

@@ -1,0 +1,82 @@
+//! Takes types out of code that goes to JavaScript, and puts them into code that goes to TypeScript.
+
+use super::tree::{Id, Kind, Tree};
+use crate::syntax::{self, Range};
+
+/// Words of types that mean the same in every project.
+const KNOWN: &str = "string number boolean bigint symbol object unknown any void never null undefined true false as \
+    satisfies const readonly keyof is Array ReadonlyArray Record Partial Readonly Map Set Promise RegExp Date Error \
+    Uint8Array RegExpExecArray RegExpMatchArray";
+
+/// A stretch of the source, without the types that the copy's language or project does not have.
+pub fn adapted(tree: &Tree, id: Id, range: Range, is_typed: bool) -> String {
+    let source = tree.source(id);
+    let mut types: Vec<Range> =
+        tree.types.iter().filter(|(file, own)| *file == tree[id].file && range.contains(*own)).map(|it| it.1).collect();
+    types.sort();
+    let (mut text, mut from) = (String::new(), range.start as usize);
+    for own in types {
+        let written = &source[own.indexes()];
+        let words = written.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty());
+        let is_portable = words.into_iter().all(|word| KNOWN.split_whitespace().any(|known| known == word));
+        if own.start as usize >= from && !(is_typed && is_portable) {
+            text += &source[from..own.start as usize];
+            text += match written.trim_start() {
+                _ if !is_typed => "",
+                optional if optional.starts_with('?') => "?: any",
+                annotation if annotation.starts_with(':') => ": any",
+                cast if cast.starts_with("as ") => " as any",
+                _ => "",
+            };
+            from = own.end as usize;
+        }
+    }
+    text + &source[from..range.end as usize]
+}
+
+/// The type to write after a name of JavaScript, where strict TypeScript would not infer one.
+pub fn annotation(tree: &Tree, name: Id) -> Option<String> {
+    let symbol = tree.symbol(name).filter(|symbol| symbol.declaration == Some(name))?;
+    if tree.parent(name).kind == Kind::Params {
+        let function = tree.parent(name).parent;
+        let is_callback =
+            matches!(tree.parent(function).kind, Kind::Method | Kind::Call) && tree.position(function) > 0;
+        let is_bare = tree[function].range.start == tree[name].range.start;
+        let mark = if function == tree.focus { "?" } else { "" };
+        let kind = symbol.mentions.iter().find_map(|&mention| used_as(tree, mention)).filter(|_| mark.is_empty());
+        return (!is_callback && !is_bare).then(|| format!("{mark}: {}", kind.unwrap_or("any")));
+    }
+    let is_indexed = |&mention: &Id| tree.parent(mention).kind == Kind::Index && tree.position(mention) == 0;
+    let table =
+        symbol.value.filter(|&value| tree[value].kind == Kind::Object && symbol.mentions.iter().any(is_indexed))?;
+    let values =
+        || tree[table].children.iter().map(|&property| tree[property].children.last().map(|&id| tree[id].kind));
+    let holds = |kind| values().next().is_some() && values().all(|value| value == Some(kind));
+    let kind = if holds(Kind::Text) {
+        "string"
+    } else if holds(Kind::Number) {
+        "number"
+    } else {
+        "any"
+    };
+    Some(format!(": Record<string, {kind}>"))
+}
+
+fn used_as(tree: &Tree, name: Id) -> Option<&'static str> {
+    let (parent, is_first) = (tree.parent(name), tree.position(name) == 0);
+    let label = &*parent.label;
+    match parent.kind {
+        Kind::Method if is_first => {
+            match (syntax::is_string_member(label), syntax::is_array_member(label), syntax::is_number_member(label)) {
+                (true, false, false) => Some("string"),
+                (false, true, false) => Some("any[]"),
+                (false, false, true) => Some("number"),
+                _ => None,
+            }
+        }
+        Kind::Method if label == "test" => Some("string"),
+        Kind::Method if tree[parent.children[0]].label == "Math" => Some("number"),
+        Kind::Binary | Kind::Unary if matches!(label, "-" | "*" | "/" | "%" | "**" | "++" | "--") => Some("number"),
+        _ => None,
+    }
+}
