@@ -72,7 +72,7 @@ impl<'a> Shape<'a> {
         if self.function.returns & signature.returns == 0 {
             return Err(Skip::ReturnType);
         }
-        if spare.into_iter().any(|param| self.accepts(param) & kinds::NULLISH == 0) {
+        if spare.into_iter().any(|param| !self.may_be_left_out(param)) {
             return Err(Skip::Arity);
         }
         let mut given = self
@@ -82,6 +82,21 @@ impl<'a> Shape<'a> {
             .zip(&signature.arguments)
             .take(signature.fewest_arguments);
         if given.any(|(param, kinds)| self.accepts(param) & kinds == 0) { Err(Skip::ParameterUse) } else { Ok(()) }
+    }
+
+    fn may_be_left_out(&self, param: &Param) -> bool {
+        let Some(binding) = self.outline.bindings.get(param.binding as usize) else { return false };
+        let is_replaced_or_tested = || {
+            self.outline
+                .uses(param.binding)
+                .any(|usage| usage.depth == 0 && (usage.writes() || usage.usage == Usage::Test))
+        };
+        let is_unused = !binding.is_read_whole && self.outline.uses(param.binding).next().is_none();
+        // In a bundle, a helper that it is merely passed to is found by itself.
+        binding.is_guarded
+            || is_unused
+            || is_replaced_or_tested()
+            || !self.is_generated && self.accepts(param) & kinds::NULLISH != 0
     }
 
     /// The kinds of value that a parameter's uses allow.
@@ -109,6 +124,7 @@ impl<'a> Shape<'a> {
         let guarded = match (binding.is_read_whole, self.is_generated) {
             (true, false) => kinds::ANY,
             (true, true) => kinds::NULLISH,
+            (false, false) if binding.is_guarded => kinds::ANY,
             (false, _) => 0,
         };
         param.accepts & (allowed | meant_for | guarded)

@@ -168,6 +168,8 @@ pub struct Binding {
     pub is_primitive: bool,
     /// Read whole somewhere, rather than only for its properties.
     pub is_read_whole: bool,
+    /// Some use of it would cope with `undefined`.
+    pub is_guarded: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -242,6 +244,8 @@ pub mod flags {
     pub const BOUND: u8 = 32;
     /// Its range is a whole expression, such as a JSX element, that a slice replaces.
     pub const COVERS: u8 = 64;
+    /// It is tested, or handed to a method, either of which copes with `undefined`.
+    pub const GUARDED: u8 = 128;
 }
 
 /// The smallest piece that a slice keeps or leaves: a statement, a declarator, an operand of a comma, or a member.
@@ -254,6 +258,8 @@ pub struct Unit {
     pub holder: u32,
     /// The value that the holder or member gets.
     pub value: Range,
+    /// What that value may be.
+    pub kinds: Kinds,
     /// The container that is this value, or `NONE`.
     pub container: Id,
 }

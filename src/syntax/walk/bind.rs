@@ -14,6 +14,7 @@ impl Walker<'_> {
         self.index_uses();
         self.bind_required_names();
         self.settle_owners();
+        self.settle_returns();
         for (name, offset) in std::mem::take(&mut self.exported) {
             let local = self.out.reference_at(offset).map(|reference| reference.binding);
             // A name that is not declared here is a type.
@@ -133,6 +134,7 @@ impl Walker<'_> {
                 binding.uses.end += 1;
                 binding.changes_end += u32::from(may_change);
             }
+            binding.is_guarded |= reference.has(flags::GUARDED);
             binding.is_read_whole |= reference.depth == 0 && !matches!(reference.usage, Usage::Reserve | Usage::Call);
             if binding.kind == BindingKind::Global && reference.has(flags::PROTOTYPE) && reference.writes() {
                 extensions.push(index);

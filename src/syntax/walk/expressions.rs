@@ -32,6 +32,20 @@ impl Walker<'_> {
         if let Some(reference) = self.value(value, place).filter(|_| place.unit != NONE) {
             self.out.references[reference].flags |= flags::ALIASED;
         }
+        if let Some(unit) = self.out.units.get_mut(place.unit as usize).filter(|_| !self.is_too_deep) {
+            unit.kinds = kinds::of(value);
+        }
+    }
+
+    pub(super) fn guarded(&mut self, expression: &Expr) {
+        let reference = self.value(expression, NOWHERE);
+        self.guard(reference);
+    }
+
+    fn guard(&mut self, reference: Option<usize>) {
+        if let Some(reference) = reference.map(|index| &mut self.out.references[index]).filter(|name| name.depth == 0) {
+            reference.flags |= flags::GUARDED;
+        }
     }
 
     pub(super) fn used_as(&mut self, expression: &Expr, usage: Usage, flags: u8) -> Option<usize> {
@@ -60,7 +74,11 @@ impl Walker<'_> {
             _ if self.must_stop() => {}
             Expr::Member(member) => return self.member(member),
             Expr::OptChain(chain) => match &*chain.base {
-                OptChainBase::Member(member) => return self.member(member),
+                OptChainBase::Member(member) => {
+                    let reference = self.member(member)?;
+                    self.out.references[reference].flags |= flags::GUARDED;
+                    return Some(reference);
+                }
                 OptChainBase::Call(_) => return self.call(expression, place, 0),
             },
             Expr::Call(CallExpr { callee: Callee::Expr(_), .. }) => return self.call(expression, place, 0),
@@ -96,13 +114,14 @@ impl Walker<'_> {
                 match op {
                     UnaryOp::TypeOf => _ = self.used_as(arg, Usage::Test, 0),
                     UnaryOp::Delete => _ = self.used_as(arg, Usage::Update, 0),
+                    UnaryOp::Bang => self.guarded(arg),
                     _ => arg.visit_with(self),
                 }
             }
             Expr::Bin(binary) => self.binary(binary),
             Expr::Cond(CondExpr { test, cons, alt, .. }) => {
                 self.token(Token::If);
-                test.visit_with(self);
+                self.guarded(test);
                 for branch in [cons, alt] {
                     self.value(branch, Place { label: place.label, ..NOWHERE });
                 }
@@ -129,11 +148,14 @@ impl Walker<'_> {
     }
 
     fn binary(&mut self, BinExpr { op, left, right, .. }: &BinExpr) {
+        let is_test = op.may_short_circuit()
+            || matches!(op, BinaryOp::EqEq | BinaryOp::NotEq | BinaryOp::EqEqEq | BinaryOp::NotEqEq);
+        let operand = if is_test { Self::guarded } else { Self::visit_expr };
         match op {
             BinaryOp::InstanceOf => _ = self.used_as(left, Usage::Test, 0),
             // The start of a longer sum is no expression of its own.
             _ if left.as_bin().is_some_and(|inner| inner.op == *op) => _ = self.expression(left, NOWHERE),
-            _ => left.visit_with(self),
+            _ => operand(self, left),
         }
         let op = match op {
             BinaryOp::EqEq => BinaryOp::EqEqEq,
@@ -141,7 +163,7 @@ impl Walker<'_> {
             other => *other,
         };
         self.out.tokens.push(Token::Binary as u16 + op as u16);
-        right.visit_with(self);
+        operand(self, right);
     }
 
     pub(super) fn identifier(&mut self, ident: &Ident) -> usize {
@@ -264,6 +286,7 @@ impl Walker<'_> {
                 NONE
             };
             let reference = self.value(&argument.expr, Place { label, timing, ..NOWHERE });
+            self.guard(reference.filter(|_| method.is_some()));
             let Some(reference) = reference.filter(|_| index == 0) else { continue };
             let key = args.get(1).and_then(|key| string_of(&key.expr));
             if let ("defineProperty", Some(key)) = (name, key) {

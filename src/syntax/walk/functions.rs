@@ -135,7 +135,8 @@ impl Walker<'_> {
         }
         value.visit_with(self);
         if !self.is_too_deep {
-            self.note_return(kinds::of(value), Some(range_of(assigned(value))));
+            let known = self.kinds_returned(value);
+            self.note_return(known, Some(range_of(assigned(value))));
         }
     }
 

@@ -4,6 +4,73 @@ use super::super::outline::Kinds;
 use super::super::outline::kinds::*;
 use super::*;
 
+/// A variable that is changed more often than this may be anything.
+const MOST_CHANGES: usize = 16;
+
+impl Walker<'_> {
+    /// What a returned expression may be, leaving its names to [`Walker::settle_returns`].
+    pub(super) fn kinds_returned(&mut self, value: &Expr) -> Kinds {
+        let name = match assigned(value) {
+            Expr::Cond(choice) => return self.kinds_returned(&choice.cons) | self.kinds_returned(&choice.alt),
+            Expr::Bin(either) if either.op == BinaryOp::LogicalOr => {
+                return self.kinds_returned(&either.left) | self.kinds_returned(&either.right);
+            }
+            Expr::Call(CallExpr { callee: Callee::Expr(callee), .. }) => callee.as_ident(),
+            other => other.as_ident().filter(|name| name.sym != "undefined"),
+        };
+        let Some(name) = name.filter(|_| self.function != NONE) else { return of(value) };
+        self.returned_names.push((self.function, range_of(name).start));
+        0
+    }
+
+    /// Adds to what each function returns the kinds of the variables and helpers that it returns.
+    pub(super) fn settle_returns(&mut self) {
+        let out = &self.out;
+        let mut calls = Vec::new();
+        let mut kinds: Vec<Kinds> = out.functions.iter().map(|function| function.returns).collect();
+        for &(function, offset) in &self.returned_names {
+            let Some(name) = out.reference_at(offset) else { continue };
+            match (name.usage, helper_of(out, name)) {
+                (Usage::Call, Some(helper)) => calls.push((function as usize, helper as usize)),
+                (Usage::Call, None) => kinds[function as usize] = ANY,
+                _ => kinds[function as usize] |= of_variable(out, name.binding),
+            }
+        }
+        // Kinds only grow, so this ends. Both directions, since helpers stand before and after their callers.
+        while calls.iter().chain(calls.iter().rev()).fold(false, |has_grown, &(caller, helper)| {
+            let grown = kinds[caller] | kinds[helper];
+            std::mem::replace(&mut kinds[caller], grown) != grown || has_grown
+        }) {}
+        self.out.functions.iter_mut().zip(kinds).for_each(|(function, kinds)| function.returns = kinds);
+    }
+}
+
+/// The function that a name always stands for.
+fn helper_of(out: &Outline, name: &Reference) -> Option<Id> {
+    let mut writes = out.changes(name.binding).take(MOST_CHANGES).filter(|usage| usage.writes() && usage.is_whole());
+    let only = writes.next().filter(|only| only.usage == Usage::Declare && writes.next().is_none())?;
+    out.function_with_range(out.units.get(only.unit as usize).filter(|unit| unit.holder == only.range.start)?.value)
+}
+
+fn of_variable(out: &Outline, id: Id) -> Kinds {
+    let changes = || out.changes(id).take(MOST_CHANGES).filter(|usage| usage.writes());
+    if changes().any(|write| write.depth > 0) && changes().filter(|write| write.depth == 0).count() <= 1 {
+        return OBJECT | ARRAY | FUNCTION | NULLISH;
+    }
+    if !matches!(out.binding(id).kind, BindingKind::Var | BindingKind::Lexical)
+        || out.changes(id).nth(MOST_CHANGES).is_some()
+    {
+        return ANY;
+    }
+    let written = |write: &Reference| {
+        out.units
+            .get(write.unit as usize)
+            .filter(|unit| unit.holder == write.range.start)
+            .map_or(ANY, |unit| unit.kinds)
+    };
+    changes().filter(|write| write.depth == 0).fold(NULLISH, |kinds, write| kinds | written(write))
+}
+
 pub(super) fn of(expression: &Expr) -> Kinds {
     match assigned(expression) {
         Expr::Lit(Lit::Str(_)) | Expr::Tpl(_) => STRING,

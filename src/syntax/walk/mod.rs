@@ -54,6 +54,8 @@ struct Walker<'a> {
     /// Declared bindings, which references are matched to by name at the end.
     declared: Vec<Id>,
     exported: Vec<(Atom, u32)>,
+    /// Functions that return a variable or the result of calling a name, with the offset of that reference.
+    returned_names: Vec<(Id, u32)>,
     /// `require` calls by offset, and the declarations that they initialise.
     requires: Vec<(u32, ImportedName)>,
     required_names: Vec<(u32, u32, ImportedName)>,
@@ -132,6 +134,7 @@ impl<'a> Walker<'a> {
             method_calls: 0,
             declared: Vec::new(),
             exported: Vec::new(),
+            returned_names: Vec::new(),
             requires: Vec::new(),
             required_names: Vec::new(),
             stack_floor: stacker::remaining_stack().unwrap_or_default().saturating_sub(NESTING_ALLOWANCE),
@@ -183,6 +186,7 @@ impl<'a> Walker<'a> {
             parent,
             holder: NONE,
             value: Range::default(),
+            kinds: super::outline::kinds::ANY,
             container: NONE,
         });
         self.out.units.len() as Id - 1
@@ -215,6 +219,7 @@ impl<'a> Walker<'a> {
             changes_end: 0,
             is_primitive: false,
             is_read_whole: false,
+            is_guarded: false,
         });
         self.out.bindings.len() as Id - 1
     }
@@ -285,6 +290,10 @@ impl Visit for Walker<'_> {
             }
             clause.body.visit_with(walker);
         });
+    }
+
+    fn visit_spread_element(&mut self, spread: &SpreadElement) {
+        self.guarded(&spread.expr);
     }
 
     fn visit_pat(&mut self, pattern: &Pat) {

@@ -27,7 +27,7 @@ impl Walker<'_> {
             }
             Stmt::If(IfStmt { test, cons, alt, .. }) => {
                 self.token(Token::If);
-                test.visit_with(self);
+                self.guarded(test);
                 for branch in [Some(cons), alt.as_ref()].into_iter().flatten() {
                     self.body(branch);
                 }
@@ -100,7 +100,7 @@ impl Walker<'_> {
             Expr::Unary(UnaryExpr { op: UnaryOp::Bang | UnaryOp::Void, arg, .. }) => self.effect(arg),
             Expr::Bin(BinExpr { op, left, right, .. }) if op.may_short_circuit() => {
                 self.token(Token::If);
-                left.visit_with(self);
+                self.guarded(left);
                 self.effect(right);
             }
             call if as_call(call).is_some() => _ = self.call(call, NOWHERE, flags::DISCARDED),
