@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::error::advise;
-use crate::forge::{Forge, Repository};
+use crate::forge::{Forge, RepoName, Repository};
 use crate::process::secrets::redact_known;
 use crate::process::{Git, git};
 use crate::text::one_line;
@@ -73,8 +73,8 @@ impl<'a> Proposal<'a> {
         ensure!(self.branch != default, "{default} is the default branch, which is never pushed to");
         git(checkout, ["check-ref-format", &head(self.branch)])
             .with_context(|| format!("`{}` cannot name a branch", one_line(self.branch)))?;
-        let remote = Remote { forge, checkout, url: forge.server().clone_url(&repository.full_name) };
-        let [default_tip, old_tip] = remote.fetch([default, self.branch])?;
+        let remote = Remote::new(forge, checkout, &repository.full_name);
+        let [default_tip, old_tip] = remote.fetch([&head(default), &head(self.branch)])?;
         let default_tip = default_tip.ok_or_else(|| {
             advise(format!("{} has no branch {default}", repository.full_name), "push the default branch first")
         })?;
@@ -157,16 +157,20 @@ impl Staged<'_> {
 }
 
 /// Reached by its address rather than by name, so that git moves no remote-tracking branch.
-struct Remote<'a> {
+pub struct Remote<'a> {
     forge: &'a Forge,
     checkout: &'a Path,
     url: String,
 }
 
-impl Remote<'_> {
-    /// The tip of each branch that exists, with its objects.
-    fn fetch<const N: usize>(&self, branches: [&str; N]) -> Result<[Option<String>; N]> {
-        let refs = branches.map(head);
+impl<'a> Remote<'a> {
+    pub fn new(forge: &'a Forge, checkout: &'a Path, repo: &RepoName) -> Remote<'a> {
+        Remote { forge, checkout, url: forge.server().clone_url(repo) }
+    }
+
+    /// The commit of each ref that exists, with its objects. Names are full ones, such as `refs/heads/main`.
+    pub fn fetch<const N: usize>(&self, refs: [&str; N]) -> Result<[Option<String>; N]> {
+        let refs = refs.map(String::from);
         let listing = self.run(&["ls-remote"], &refs)?;
         let tip_of = |name: &String| {
             listing.lines().find_map(|line| Some(line.strip_suffix(name)?.strip_suffix('\t')?.to_owned()))
@@ -199,7 +203,8 @@ impl Remote<'_> {
         })
     }
 
-    fn run(&self, command: &[&str], refs: &[String]) -> Result<String> {
+    /// Runs `git COMMAND… ADDRESS REFS…` with the token.
+    pub fn run(&self, command: &[&str], refs: &[String]) -> Result<String> {
         let arguments = command.iter().copied().chain([&*self.url]).chain(refs.iter().map(String::as_str));
         self.forge.git(self.checkout, arguments).output()
     }
