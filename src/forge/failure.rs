@@ -40,6 +40,16 @@ pub fn status_of(error: &anyhow::Error) -> Option<u16> {
     error.downcast_ref::<Refusal>().map(|refusal| refusal.status)
 }
 
+/// A rate limit that is too long to wait for.
+#[derive(Debug, thiserror::Error)]
+#[error("the forge's rate limit is reached")]
+pub(super) struct Limited(#[source] pub Advice);
+
+/// Whether any other request would fail in the same way, so that work on other repositories is pointless.
+pub fn ends_all_work(error: &anyhow::Error) -> bool {
+    error.is::<Limited>() || error.is::<Unanswered>() || status_of(error) == Some(401)
+}
+
 /// Whether trying again may help. If so, a write may have taken effect all the same.
 pub(super) fn is_passing(error: &anyhow::Error) -> bool {
     error.is::<Unanswered>() || matches!(status_of(error), Some(408 | 500 | 502..=504))

@@ -24,6 +24,7 @@ static ACTIVE_IN_PROSE: LazyLock<Regex> = LazyLock::new(|| {
         | \b(clos|fi|resolv)(?:e[sd]?|x|xe[sd])\W+https?: | ^[^\S\n]*(/)[a-z]",
     )
 });
+static BLOCK_MARKER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([#>+=-]|[0-9]+[.)])"));
 
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a valid pattern")
@@ -54,6 +55,10 @@ pub fn plain(text: &str) -> String {
     for c in defuse_prose(&one_line(&text.split_whitespace().collect::<Vec<_>>().join(" "))).chars() {
         escaped.extend("\\`*_~[]|".contains(c).then_some('\\'));
         escaped.push(c);
+    }
+    // At the start of a line, these would open a heading, a quotation, a list or a rule.
+    if let Some(marker) = BLOCK_MARKER.find(&escaped) {
+        escaped.insert(marker.end() - 1, '\\');
     }
     escaped
 }
@@ -218,6 +223,7 @@ mod tests {
     #[test]
     fn inline_text_stays_in_its_place() {
         assert_eq!(shown(plain("a `b\n| @c")), "a \\`b \\| @·c");
+        assert_eq!(["# a", "12. a - b", "a"].map(plain), ["\\# a", "12\\. a - b", "a"]);
         assert_eq!(shown(defused("Fix a_b\r\n\r\nCloses #1")), "Fix a_b\n\nCloses #·1");
         assert_eq!(cell(&code("`a|\n@b")), "`` `a\\|\\n@b ``");
     }

@@ -23,7 +23,7 @@ use std::time::Duration;
 
 pub use changes::{ChangedFile, Changes, FileStatus};
 pub use event::Event;
-pub use failure::{Refusal, status_of};
+pub use failure::{Refusal, ends_all_work, status_of};
 pub use pulls::NewPull;
 pub use records::{Branch, Comment, Issue, Label, Pull, PullState, Repository, User};
 pub use reviews::{LineComment, Reviewed};

@@ -71,12 +71,16 @@ impl Forge {
         Err(explain(error, |refusal| creation_hint(refusal, repo, new)))
     }
 
+    /// Whether an update would leave its title and body as they are.
+    pub fn is_up_to_date(&self, old: &Pull, new: &NewPull) -> bool {
+        old.title == self.title(&new.title, old.draft) && same_text(&old.body, &self.sendable(&new.body))
+    }
+
     fn update_pull(&self, repo: &RepoName, old: Pull, new: &NewPull) -> Result<(Pull, Written)> {
-        let (title, body) = (self.title(&new.title, old.draft), self.sendable(&new.body));
-        if old.title == title && same_text(&old.body, &body) {
+        if self.is_up_to_date(&old, new) {
             return Ok((old, Written::Unchanged));
         }
-        let content = json!({ "title": title, "body": body });
+        let content = json!({ "title": self.title(&new.title, old.draft), "body": self.sendable(&new.body) });
         Ok((self.client.patch(&format!("repos/{repo}/pulls/{}", old.number), &content)?, Written::Updated))
     }
 

@@ -4,8 +4,9 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 
+use super::failure::Limited;
 use super::http::Reply;
-use crate::error::advise;
+use crate::error::Advice;
 
 pub(super) struct Waiter {
     pub longest: Duration,
@@ -24,10 +25,9 @@ impl Waiter {
     pub fn sit_out(&self, wait: Duration, earlier: u32) -> Result<()> {
         let length = humantime::format_duration(wait);
         if wait > self.longest || earlier >= 5 {
-            return Err(advise(
-                format!("the forge's rate limit is reached, and lifts in {length}"),
-                "run the command again then, or raise --max-wait; requests without a token have a far lower limit",
-            ));
+            let hint =
+                "run the command again then, or raise --max-wait; requests without a token have a far lower limit";
+            return Err(Limited(Advice { cause: format!("it lifts in {length}"), hint: hint.into() }).into());
         }
         (self.report)(&format!("the forge's rate limit is reached; waiting {length}"));
         (self.sleep)(wait);
