@@ -1,0 +1,101 @@
+//! The report as JSON. It has its own types, so that a change to what is stored does not change it.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
+
+use super::{NOTICE, Report};
+use crate::discover::{Probe, Summary};
+use crate::process::Finished;
+use crate::relay::{Adaptation, Checks, Plan, Status, Verification};
+use crate::witness::{Version, Witness};
+
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Serialize)]
+struct Json<'a> {
+    version: u32,
+    notice: &'static str,
+    state: &'a Path,
+    created: &'a str,
+    #[serde(flatten)]
+    subject: Subject<'a>,
+    witness: Value,
+    probes: &'a [Probe],
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Subject<'a> {
+    Run { summary: &'a Option<Summary>, plans: Vec<PlanJson<'a>> },
+    Plan(PlanJson<'a>),
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct PlanJson<'a> {
+    plan_id: &'a str,
+    probe_id: &'a str,
+    probe_ids: Vec<&'a str>,
+    status: Status,
+    verified: bool,
+    stale: bool,
+    repo: &'a Path,
+    commit: &'a str,
+    worktree: PathBuf,
+    patch: Option<PathBuf>,
+    diff: String,
+    notes: &'a [String],
+    checks: &'a Checks,
+    checks_ran: bool,
+    baseline: &'a [Finished],
+    adaptation: &'a Option<Adaptation>,
+    verification: &'a Option<Verification>,
+}
+
+impl Serialize for Report {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let subject = match self.only_plan() {
+            Some(only) => Subject::Plan(plan(only)),
+            None => Subject::Run { summary: &self.summary, plans: self.plans.iter().map(plan).collect() },
+        };
+        let (state, created, probes) = (&*self.folder, &*self.created, &*self.probes);
+        let witness = witness(&self.witness);
+        Json { version: FORMAT_VERSION, notice: NOTICE, state, created, subject, witness, probes }.serialize(serializer)
+    }
+}
+
+fn plan((plan, status): &(Plan, Status)) -> PlanJson<'_> {
+    PlanJson {
+        plan_id: &plan.id,
+        probe_id: &plan.probe().id,
+        probe_ids: plan.probes().map(|probe| &*probe.id).collect(),
+        status: *status,
+        verified: *status == Status::Verified,
+        stale: *status == Status::Stale,
+        repo: &plan.terms.repository,
+        commit: &plan.terms.commit,
+        worktree: plan.worktree_path(),
+        patch: Some(plan.patch_path()).filter(|path| path.exists()),
+        diff: plan.diff(),
+        notes: &plan.notes,
+        checks: &plan.terms.checks,
+        checks_ran: plan.verification.as_ref().is_some_and(|verification| !verification.checks.is_empty()),
+        baseline: &plan.baseline,
+        adaptation: &plan.adaptation,
+        verification: &plan.verification,
+    }
+}
+
+/// Without the source's whole files, which a witness carries only in order to run them.
+fn witness(witness: &Witness) -> Value {
+    let side = |Version { commit, file, function, line, column, .. }: &Version| json!({ "commit": commit, "file": file, "function": function, "line": line, "column": column });
+    let source = witness.source.as_ref().map(|source| {
+        let (before, after) = (side(&source.before), side(&source.after));
+        json!({ "repo": source.repo, "before": before, "after": after, "diff": source.diff, "license": source.license })
+    });
+    json!({
+        "instruction": witness.instruction, "generated": witness.generated, "cases": witness.cases, "source": source,
+    })
+}

@@ -1,0 +1,131 @@
+//! Reports and plans as text for a terminal.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use console::{Style, style};
+
+use super::diff::{Diff, Kind};
+use super::table::{cell, table};
+use super::view::{Fact, Fix, FixedCopy, Origin, Seen};
+use super::{NOTICE, Report, findings};
+use crate::relay::{Plan, Status};
+use crate::text::{one_line, printable};
+
+impl Report {
+    /// Paths below `here` are shown from there.
+    pub fn text(&self, here: &Path) -> String {
+        let origin = Origin::of(&self.witness);
+        let mut text = format!("{}\n", style(one_line(&origin.title)).bold());
+        if let Some(source) = &origin.source {
+            let place = format!("{} in {}, fixed by {}", source.function, source.file, source.commit);
+            let _ = writeln!(text, "Source: {}", one_line(&place));
+        }
+        text.extend(origin.caveat.map(|caveat| format!("{caveat}\n")));
+        text += "\n";
+        match self.only_plan() {
+            Some((plan, status)) => text += &*evidence(&Fix::of(plan, *status, here), &origin),
+            None => text += &*self.listing(here),
+        }
+        format!("{text}\n{}\n", style(NOTICE).dim())
+    }
+
+    fn listing(&self, here: &Path) -> String {
+        let mut text = findings::list(&self.probes, here);
+        text.extend(self.nothing_found().map(|sentence| format!("{sentence}\n")));
+        if !self.plans.is_empty() {
+            let _ = writeln!(text, "{}", style(format!("Plans: {}", self.plans.len())).bold());
+            let row = |(plan, status): &(Plan, Status)| {
+                let Fix { name, gist, .. } = Fix::of(plan, *status, here);
+                vec![one_line(&plan.id), badge(*status), cell(name), one_line(&plan.probe().location(here)), gist]
+            };
+            text += &*table(&["plan", "status", "function", "place", ""], self.plans.iter().map(row));
+            text += "`fixrelay report PLAN` shows a plan's evidence and its diff.\n\n";
+        }
+        text.extend(self.summary.as_ref().map(|summary| findings::summary(summary, here)));
+        text
+    }
+}
+
+/// One plan's results and diff, and how to apply it.
+pub fn plan(plan: &Plan, status: Status, here: &Path) -> String {
+    let fix = Fix::of(plan, status, here);
+    results(&fix) + &*apply(&fix)
+}
+
+/// A patch in colour, fit for a terminal and not for `git apply`.
+pub fn diff(patch: &str) -> String {
+    Diff::parse(patch).text(paint)
+}
+
+fn evidence(fix: &Fix, origin: &Origin) -> String {
+    let mut text = results(fix);
+    let source_facts = origin.source.iter().flat_map(|source| &source.facts);
+    if let Some(source) = &origin.source {
+        let _ = write!(text, "\n{}\n{}", style("The source's fix").bold(), source.diff.text(paint));
+    }
+    let fact = |(label, value): &Fact| format!("  {} {}\n", style(format!("{label:<14}")).dim(), one_line(value));
+    let facts: String = fix.facts.iter().chain(&fix.paths).chain(source_facts).map(fact).collect();
+    format!("{text}\n{}\n{facts}{}", style("Provenance").bold(), apply(fix))
+}
+
+fn results(fix: &Fix) -> String {
+    let mut text = format!("{}  plan {}  {}\n", badge(fix.status), one_line(fix.id), style(&fix.gist).dim());
+    text.extend(fix.problems.iter().map(|problem| indented(problem)));
+    text.extend(fix.copies.iter().map(copy));
+    let _ = writeln!(text, "\n{}", style("Checks").bold());
+    text.extend(fix.no_checks.map(indented));
+    text.extend(fix.checks.iter().map(|check| format!("  {}: {}\n", one_line(&check.command), check.outcome)));
+    if !fix.notes.is_empty() {
+        let _ = writeln!(text, "\n{}", style("Notes").bold());
+        text.extend(fix.notes.iter().map(|note| indented(note)));
+    }
+    if !fix.diff.lines.is_empty() {
+        let _ = write!(text, "\n{}\n{}", style("The copy's fix").bold(), fix.diff.text(paint));
+    }
+    text
+}
+
+fn copy(copy: &FixedCopy) -> String {
+    let seen = |Seen { text, passed }: &Seen| {
+        format!("{} {}", if *passed { style("pass").green() } else { style("FAIL").red() }, cell(text))
+    };
+    let rows = copy.cases.rows.iter().map(|row| {
+        let after = row.after.as_ref().map_or("not run".into(), seen);
+        vec![cell(row.id), row.kind.into(), cell(&row.args), cell(&row.expected), seen(&row.before), after]
+    });
+    let mut text = format!("\n{}  {}\n", one_line(&copy.place), style(one_line(copy.function)).bold());
+    text += &*table(&["case", "kind", "arguments", "expected", "before", "after"], rows);
+    text.extend(copy.cases.rest.iter().chain(&copy.generated).map(|line| indented(line)));
+    text.extend(copy.examples.iter().map(|(kind, example)| format!("    {kind}: {}\n", one_line(example))));
+    text
+}
+
+fn apply(fix: &Fix) -> String {
+    fix.apply.as_ref().map(|command| format!("\nTo apply it: {}\n", one_line(command))).unwrap_or_default()
+}
+
+fn indented(text: &str) -> String {
+    printable(text).lines().map(|line| format!("  {line}\n")).collect()
+}
+
+fn badge(status: Status) -> String {
+    let colour = match status {
+        Status::Verified => Style::new().green(),
+        Status::Prepared => Style::new(),
+        Status::Stale => Style::new().yellow(),
+        Status::Failed | Status::Broken => Style::new().red(),
+    };
+    colour.bold().apply_to(status.name()).to_string()
+}
+
+fn paint(kind: Kind, line: String) -> String {
+    let colour = match kind {
+        Kind::File => Style::new().bold(),
+        Kind::Hunk => Style::new().dim(),
+        Kind::Same => Style::new(),
+        Kind::Removed => Style::new().red(),
+        Kind::Added => Style::new().green(),
+    };
+    colour.apply_to(line).to_string()
+}
