@@ -1,1 +1,0 @@
-//! Verified plans as pull requests.

@@ -1,0 +1,167 @@
+//! Turns verified plans into pull requests.
+//!
+//! Nothing is recorded here. A fix always gets the same branch, and the forge says what became of it, so a later
+//! command or a later run carries on where an earlier one stopped.
+
+mod naming;
+mod outcome;
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, ensure};
+use rustc_hash::FxHashMap;
+
+pub use outcome::{Outcome, Publication};
+
+use super::branch::{Change, Found, Proposal};
+use crate::error::{advise, hint_of};
+use crate::forge::{Forge, NewPull, PullState, RepoName, Settings, Written, ends_all_work};
+use crate::relay::{Plan, Status};
+use crate::report::Report;
+use crate::report::markdown::Proposed;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Publish,
+    /// Does all but write to the forge.
+    DryRun,
+    /// Only looks each plan's pull request up.
+    Status,
+}
+
+pub struct Publisher<'a> {
+    pub forge: &'a Forge,
+    pub settings: &'a Settings,
+    /// The whole run.
+    pub run: &'a Report,
+    pub mode: Mode,
+    pub draft: bool,
+    pub shows_source: bool,
+}
+
+impl Publisher<'_> {
+    /// One plan at a time. A failure costs only its own plan, unless the forge would refuse the rest too.
+    pub fn publish(
+        &self,
+        plans: &[&(Plan, Status)],
+        mut on_done: impl FnMut(&Publication),
+    ) -> Result<Vec<Publication>> {
+        let checkouts: BTreeSet<_> = plans.iter().map(|(plan, _)| &plan.terms.repository).collect();
+        if self.settings.repository.is_some() && checkouts.len() > 1 {
+            return Err(advise(
+                format!("--repository names one repository, and these plans are in {}", checkouts.len()),
+                "name the plans of that one, or leave it out so that each goes to its own origin",
+            ));
+        }
+        let place = |(plan, _): &&(Plan, Status)| self.repository_of(plan, checkouts.len() == 1);
+        let places: Vec<Result<RepoName>> = plans.iter().map(place).collect();
+        let mut publications: Vec<Publication> = plans
+            .iter()
+            .map(|(plan, status)| Publication::new(plan, *status, naming::branch(self.run, plan)))
+            .collect();
+
+        // Two plans for one copy, or two clones of one repository, want the same branch. The later verification wins.
+        let mut by_age: Vec<usize> = (0..plans.len()).filter(|&index| plans[index].1 == Status::Verified).collect();
+        by_age.sort_by_key(|&index| plans[index].0.verification.as_ref().map(|verification| &verification.time));
+        let key = |index: usize| Some((places[index].as_ref().ok()?.clone(), publications[index].branch.clone()));
+        let winners: FxHashMap<_, &str> =
+            by_age.into_iter().filter_map(|index| Some((key(index)?, &*plans[index].0.id))).collect();
+
+        let mut is_stopped = false;
+        for (((plan, status), repo), publication) in plans.iter().zip(places).zip(&mut publications) {
+            publication.repository = repo.as_ref().ok().cloned();
+            let winner = repo.as_ref().ok().and_then(|repo| winners.get(&(repo.clone(), publication.branch.clone())));
+            let result = match winner {
+                _ if self.mode != Mode::Status && *status != Status::Verified => {
+                    Ok(publication.because(Outcome::Skipped, format!("the plan is {}, not verified", status.name())))
+                }
+                Some(winner) if *winner != plan.id => {
+                    Ok(publication.because(Outcome::Skipped, format!("plan {winner} has the fix for this copy")))
+                }
+                _ if is_stopped => Ok(publication.because(Outcome::Failed, "not tried, after the failure above")),
+                _ => self.publish_one(plan, repo, publication),
+            };
+            publication.outcome = result.unwrap_or_else(|error| {
+                is_stopped = ends_all_work(&error);
+                publication.hint = hint_of(&error).map(String::from);
+                publication.because(Outcome::Failed, format!("{error:#}"))
+            });
+            on_done(publication);
+        }
+        Ok(publications)
+    }
+
+    /// GITHUB_REPOSITORY names the repository that a workflow lives in, so a checkout's own origin outranks it.
+    fn repository_of(&self, plan: &Plan, is_only_checkout: bool) -> Result<RepoName> {
+        let checkout = &plan.terms.repository;
+        let named = || self.settings.repo_name(self.forge, None, checkout);
+        match self.settings.repository {
+            Some(_) => named(),
+            None => {
+                self.forge.repository_of(checkout).or_else(|error| if is_only_checkout { named() } else { Err(error) })
+            }
+        }
+    }
+
+    fn publish_one(&self, plan: &Plan, repo: Result<RepoName>, publication: &mut Publication) -> Result<Outcome> {
+        let proposed = Proposed { witness: &self.run.witness, plan, shows_source: self.shows_source };
+        if self.mode == Mode::DryRun {
+            (publication.title, publication.body) = (Some(proposed.title()), Some(proposed.body(false)));
+        }
+        let repository = self.forge.repository(&repo?)?;
+        let (repo, branch) = (&repository.full_name, publication.branch.clone());
+        (publication.repository, publication.base) = (Some(repo.clone()), Some(repository.default_branch.clone()));
+        let old = self.forge.find_pull(repo, &branch)?;
+        old.iter().for_each(|pull| publication.link(pull));
+        match old.as_ref().map(|pull| pull.state()) {
+            Some(PullState::Closed) => return Ok(Outcome::Closed),
+            Some(PullState::Merged) => return Ok(Outcome::Merged),
+            Some(PullState::Open) if self.mode == Mode::Status => return Ok(Outcome::Open),
+            None if self.mode == Mode::Status => return Ok(Outcome::Unpublished),
+            _ => ensure!(!repository.archived, "{repo} is archived, and takes no pull requests"),
+        }
+
+        let relies_on: Vec<String> = plan.terms.copies.iter().flat_map(|copy| copy.files.clone()).collect();
+        let proposal = Proposal {
+            checkout: &plan.terms.repository,
+            base: &plan.terms.commit,
+            // What was judged, whatever has happened to the worktree since its status was read.
+            change: Change::Snapshot(plan.verification.as_ref().map_or("", |verification| &verification.snapshot)),
+            relies_on: &relies_on,
+            branch: &branch,
+            message: &proposed.commit_message(),
+        };
+        let staged = proposal.stage(self.forge, &repository)?;
+        if staged.found == Found::Theirs {
+            return Ok(publication.because(Outcome::Kept, format!("{branch} has commits that fixrelay did not make")));
+        }
+        if staged.is_redundant {
+            return Ok(publication.because(Outcome::Skipped, format!("{} has this fix", repository.default_branch)));
+        }
+        let new = NewPull {
+            head: branch.clone(),
+            base: repository.default_branch.clone(),
+            title: proposed.title(),
+            body: proposed.body(staged.is_moved),
+            draft: self.draft,
+        };
+        let is_pushed = staged.found == Found::Current;
+        if self.mode == Mode::DryRun {
+            let is_current = old.as_ref().map(|pull| is_pushed && self.forge.is_up_to_date(pull, &new));
+            publication.body = Some(new.body);
+            return Ok(match is_current {
+                None => Outcome::WouldCreate,
+                Some(false) => Outcome::WouldUpdate,
+                Some(true) => Outcome::Unchanged,
+            });
+        }
+        staged.push()?;
+        let (pull, written) = self.forge.upsert_pull(repo, &new)?;
+        publication.link(&pull);
+        Ok(match written {
+            Written::Created => Outcome::Created,
+            Written::Unchanged if is_pushed => Outcome::Unchanged,
+            _ => Outcome::Updated,
+        })
+    }
+}
