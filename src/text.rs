@@ -4,9 +4,6 @@ use std::borrow::Cow;
 
 /// Spells out control and direction characters, so that text cannot drive a terminal. Keeps tabs and line feeds.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_unsafe = |c: char| {
-        (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
     if !text.contains(is_unsafe) {
         return text.into();
     }
@@ -15,6 +12,22 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         if is_unsafe(c) { safe.extend(c.escape_default()) } else { safe.push(c) }
     }
     safe.into()
+}
+
+fn is_unsafe(c: char) -> bool {
+    (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The same JSON value, spelt so that neither a terminal nor an Actions runner, which obeys `##[`, acts on it.
+pub fn inert_json(json: &str) -> String {
+    let mut inert = String::with_capacity(json.len());
+    for part in json.split_inclusive(is_unsafe) {
+        match part.chars().next_back().filter(|&last| is_unsafe(last)) {
+            Some(last) => inert.extend([&part[..part.len() - last.len_utf8()], &format!("\\u{:04x}", last as u32)]),
+            None => inert.push_str(part),
+        }
+    }
+    inert.replace("##[", "#\\u0023[")
 }
 
 /// Like [`printable`], on one line.
@@ -46,6 +59,14 @@ mod tests {
     #[test]
     fn terminal_escapes_become_text() {
         assert_eq!(one_line("a\u{1b}[2J\r\n\u{202e}é"), "a\\u{1b}[2J\\r\\n\\u{202e}é");
+    }
+
+    #[test]
+    fn inert_json_keeps_its_value() {
+        let value = serde_json::json!({"##[error]": "\u{9b}2J\u{202e}\u{7f}é"});
+        let inert = inert_json(&value.to_string());
+        assert_eq!(inert, r##"{"#\u0023[error]":"\u009b2J\u202e\u007fé"}"##);
+        assert_eq!(serde_json::from_str::<serde_json::Value>(&inert).unwrap(), value);
     }
 
     #[test]

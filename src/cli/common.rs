@@ -103,8 +103,7 @@ impl Common {
         if !self.wants_json() {
             return write_out(&text(result));
         }
-        // An Actions runner obeys `##[` anywhere in a line. The escape keeps the JSON's value.
-        write_out(&serde_json::to_string_pretty(result)?.replace("##[", "#\\u0023["))
+        write_out(&crate::text::inert_json(&serde_json::to_string_pretty(result)?))
     }
 }
 

@@ -31,8 +31,20 @@ pub use common::{Common, Exit, Format};
 
 use crate::text::printable;
 
+const AFTER_HELP: &str = "\
+Example:
+  fixrelay relay HEAD --to ~/code/*
+
+Every command also takes its request as JSON, with --json or --input; `fixrelay schema COMMAND` prints the fields.
+Results go to standard output and progress to standard error. NO_COLOR turns colour off.
+
+Exit codes:
+  0  done, whatever the verdicts
+  1  a verification, check or audit failed
+  2  bad input or broken integrity";
+
 #[derive(Parser)]
-#[command(name = "fixrelay", version, about, max_term_width = 110)]
+#[command(name = "fixrelay", version, about, max_term_width = 110, after_help = AFTER_HELP)]
 pub struct Cli {
     #[command(subcommand)]
     command: Command,

@@ -10,9 +10,12 @@ use super::{LOCALE, Outcome, Stop, TIME_ZONE, host, watchdog};
 
 static SNAPSHOT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/snapshot.bin"));
 
+const LARGEST_IDLE_HEAP: usize = 40 << 20;
+
 pub fn start_v8() {
     v8::V8::set_flags_from_string(include_str!("../../js/v8-flags.txt"));
     v8::V8::initialize_platform(v8::new_single_threaded_default_platform(false).make_shared());
+    v8::V8::set_entropy_source(entropy);
     v8::V8::initialize();
     v8::icu::set_default_locale(LOCALE);
     assert!(v8::icu::set_default_time_zone(TIME_ZONE), "ICU knows the time zone");
@@ -48,6 +51,12 @@ impl Isolate {
             (v8::Global::new(scope, context), take_harness(scope, shared).expect("the snapshot holds the harness"))
         };
         Isolate { context, load, call, isolate }
+    }
+
+    /// Whether what it holds would take little from the memory of later calls.
+    pub fn is_small(&mut self) -> bool {
+        let heap = self.isolate.get_heap_statistics();
+        heap.total_heap_size() + heap.external_memory() < LARGEST_IDLE_HEAP
     }
 
     /// Replies for each of the task's calls. Returns whether the isolate is fit for more work.
@@ -109,6 +118,12 @@ impl Isolate {
         }
         is_fit
     }
+}
+
+/// Seeds `Math.random`. By itself V8 would read /dev/urandom for every isolate.
+fn entropy(bytes: &mut [u8]) -> bool {
+    fastrand::fill(bytes);
+    true
 }
 
 fn take_harness(scope: &mut v8::PinScope, shared: bool) -> Option<[v8::Global<v8::Function>; 2]> {

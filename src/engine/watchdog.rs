@@ -13,7 +13,7 @@ use super::Stop;
 use super::protocol::{EXIT_MEMORY, EXIT_TIMEOUT};
 
 /// What the worker needs besides the guest's heap.
-const OWN_MEMORY: u64 = 48 << 20;
+const OWN_MEMORY: u64 = 80 << 20;
 
 /// How much more CPU time a call may use after it was told to stop.
 const GRACE: Duration = Duration::from_millis(40);

@@ -8,7 +8,7 @@ use std::time::Duration;
 use nix::sys::resource::{Resource, setrlimit};
 
 use super::isolate::{self, Isolate};
-use super::protocol::{Batch, Reply, read_frame, write_frame};
+use super::protocol::{Batch, Reply, Task, read_frame, write_frame};
 use super::watchdog;
 
 /// A shared isolate is replaced after this many tasks, which keeps its collections short.
@@ -21,7 +21,7 @@ pub fn serve() -> std::io::Result<()> {
     let mut requests = BufReader::with_capacity(1 << 16, std::io::stdin());
     let mut replies = BufWriter::with_capacity(1 << 16, File::from(std::io::stdout().as_fd().try_clone_to_owned()?));
     let mut buffer = Vec::new();
-    let mut shared: Option<(Isolate, usize)> = None;
+    let mut isolates = Isolates::default();
     while let Ok(batch) = read_frame::<Batch>(&mut requests, &mut buffer) {
         let shortest = batch.tasks.iter().map(|task| task.budget_micros).min().unwrap_or_default();
         watchdog::wake(batch.memory_bytes, Duration::from_micros(shortest));
@@ -32,19 +32,37 @@ pub fn serve() -> std::io::Result<()> {
                 watchdog::give_up(0);
             }
         };
-        for task in &batch.tasks {
-            if !batch.shared {
-                Isolate::new(batch.memory_bytes, false).run(&batch, task, &mut reply);
-                continue;
-            }
-            let (isolate, served) = shared.get_or_insert_with(|| (Isolate::new(batch.memory_bytes, true), 0));
-            *served += 1;
-            if !isolate.run(&batch, task, &mut reply) || *served >= TASKS_PER_ISOLATE {
-                shared = None;
-            }
-        }
+        batch.tasks.iter().for_each(|task| isolates.run(&batch, task, &mut reply));
         replies.flush()?;
         watchdog::rest();
     }
     watchdog::give_up(0)
+}
+
+/// V8 sets up its read-only heap again whenever no isolate is left, which is a third of a fresh isolate's cost.
+/// So one always stays: the shared one, or a spent one that never runs anything again.
+#[derive(Default)]
+struct Isolates {
+    /// With the number of tasks that it has served.
+    shared: Option<(Isolate, usize)>,
+    spent: Option<Isolate>,
+}
+
+impl Isolates {
+    fn run(&mut self, batch: &Batch, task: &Task, reply: &mut dyn FnMut(Reply)) {
+        if batch.shared {
+            let (isolate, served) = self.shared.get_or_insert_with(|| (Isolate::new(batch.memory_bytes, true), 0));
+            *served += 1;
+            if !isolate.run(batch, task, reply) || *served >= TASKS_PER_ISOLATE || !isolate.is_small() {
+                self.shared = None;
+            }
+            return;
+        }
+        let mut fresh = Isolate::new(batch.memory_bytes, false);
+        fresh.run(batch, task, reply);
+        // Isolates must end in the reverse of their order, so only the first can stay.
+        if self.shared.is_none() && self.spent.is_none() && fresh.is_small() {
+            self.spent = Some(fresh);
+        }
+    }
 }
