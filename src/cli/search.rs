@@ -2,6 +2,7 @@
 
 use std::num::{NonZeroU32, NonZeroU64};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -9,13 +10,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Common;
+use crate::discover::cache::Cache;
 use crate::discover::{Fleet, Progress};
 use crate::engine::{Engine, Limits};
 use crate::error::advise;
 use crate::repo::DEFAULT_FILE_LIMIT;
 use crate::state::State;
 use crate::syntax::PARSER_STACK;
+use crate::text::one_line;
 use crate::witness::Witness;
+
+const DEFAULT_CACHE_MB: u32 = 4096;
 
 #[derive(clap::Args, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -79,10 +84,30 @@ impl Common {
         let _ = threads.stack_size(PARSER_STACK).build_global();
     }
 
+    /// `None` with `--no-cache`, and if the folder cannot be used: that costs time, never a run.
+    pub fn open_cache(&self) -> Result<Option<Arc<Cache>>> {
+        let named = self.cache.clone().filter(|folder| !folder.as_os_str().is_empty());
+        let Some(folder) = named.or_else(|| Some(dirs::cache_dir()?.join("fixrelay"))).filter(|_| !self.no_cache)
+        else {
+            return Ok(None);
+        };
+        let megabytes = match std::env::var("FIXRELAY_CACHE_MB").ok().filter(|text| !text.is_empty()) {
+            Some(text) => text.trim().parse::<NonZeroU32>().map(u32::from).map_err(|_| {
+                advise(format!("FIXRELAY_CACHE_MB is `{text}`"), "set it to a number of megabytes, such as 4096")
+            })?,
+            None => DEFAULT_CACHE_MB,
+        };
+        let warn = |error: &anyhow::Error| {
+            eprintln!("warning: {}", one_line(&format!("cannot use the cache {}: {error}", folder.display())));
+        };
+        Ok(Cache::open(&folder, u64::from(megabytes) << 20).inspect_err(warn).ok().map(Arc::new))
+    }
+
     /// Fails only if no repository can be read.
     pub fn open_fleet(&self, paths: &[PathBuf], limits: &LimitOptions) -> Result<Fleet> {
         self.start_threads();
-        let fleet = Fleet::open(paths, limits.file_limit());
+        let mut fleet = Fleet::open(paths, limits.file_limit());
+        fleet.cache = self.open_cache()?;
         match (fleet.projects.is_empty(), fleet.problems.first()) {
             (true, Some(problem)) => Err(advise(&problem.reason, "name repositories or folders that exist")),
             (true, None) => Err(advise("no repository is named", "name one or more, such as `.` or `~/code/*`")),

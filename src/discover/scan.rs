@@ -3,10 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use rayon::prelude::*;
 use serde::Serialize;
 
+use super::cache::{Contents, key};
+use super::fleet::problems_of;
 use super::{Fleet, Problem, Progress, Quarry};
-use crate::syntax::{Positions, Scorer, is_generated_path};
+use crate::syntax::{Module, Position, Positions, Project, Scorer, is_generated_path};
 
 #[derive(Serialize)]
 pub struct Scan {
@@ -34,40 +37,74 @@ pub struct Summary {
     pub problems: Vec<Problem>,
 }
 
+/// A file's functions with their scores, names, lines and columns, and whether its text looks generated.
+type Index = (Vec<(f32, String, u32, u32)>, bool);
+
 /// Without a quarry every score is 0.
 pub fn scan(quarry: Option<&Quarry>, fleet: &Fleet, limit: Option<usize>, progress: &dyn Progress) -> Result<Scan> {
-    let results = fleet.each_file(progress, |place, bytes| {
-        Ok(place.parse(bytes).map(|module| {
-            let mut positions = Positions::new(&module.text);
-            let functions = module.functions().map(|target| {
-                let score = quarry.map_or(0.0, |quarry| Scorer::with(|scorer| quarry.score(&module, &target, scorer)));
-                (score, module.name(&target), positions.of(module.range(&target).start))
-            });
-            (functions.collect::<Vec<_>>(), module.is_generated() || is_generated_path(&module.path))
+    let mut summary = Summary { repos: 0, files: 0, functions: 0, problems: fleet.problems.clone() };
+    let mut places = Vec::new();
+    for (index, _, tree) in fleet.trees() {
+        let listed = fleet.places(index);
+        summary.problems.extend(problems_of(tree, listed.as_ref().map(|(_, unread)| &unread[..])));
+        summary.repos += usize::from(listed.is_ok());
+        places.extend(listed.into_iter().flat_map(|(places, _)| places));
+    }
+    let contents_of = |project| Contents::of(fleet.cache.as_deref()?, project, Project::tree(project)?).ok();
+    let contents: Vec<Option<Contents>> = fleet.projects.par_iter().map(contents_of).collect();
+    let witness = quarry.map(|quarry| quarry.witness.hash());
+    let results = fleet.each_file(&places, progress, |place| {
+        let cached = contents[place.index].as_ref().and_then(|contents| {
+            let id = contents.id_of_listed(place.file)?;
+            Some((contents, key(&("index", id, place.extension(), &witness, place.tree.file_limit))))
+        });
+        let known = cached.and_then(|(contents, key)| contents.cache.find(&key, |_| true));
+        Ok(known.unwrap_or_else(|| {
+            let index = place.parse(&place.read()?).map(|module| index_of(&module, quarry));
+            let steady = cached.filter(|(contents, _)| contents.is_steady(&place.file.path));
+            steady.inspect(|(contents, key)| contents.cache.put(*key, &(), &index));
+            index
         }))
     })?;
-    let mut summary = Summary { repos: fleet.projects.len(), files: 0, functions: 0, problems: fleet.problems.clone() };
+    contents.into_iter().flatten().for_each(Contents::remember_stamps);
+    fleet.cache.as_ref().inspect(|cache| cache.save());
+
     let mut all = Vec::new();
-    for (place, result) in &results {
+    for (place, result) in places.iter().zip(&results) {
         match result {
-            Ok((functions, generated)) => all.extend(functions.iter().map(|function| (place, function, *generated))),
-            Err(reason) => summary.problems.push(place.problem(reason.clone())),
+            Ok((functions, is_generated)) => {
+                let generated = *is_generated || is_generated_path(&place.file.path);
+                all.extend(functions.iter().map(|function| (place, function, generated)));
+            }
+            Err(reason) => {
+                summary.problems.extend(problems_of(place.tree, Ok(&[(place.file.path.clone(), reason.clone())])))
+            }
         }
         summary.files += usize::from(result.is_ok());
     }
     summary.functions = all.len();
     all.sort_by(|a, b| b.1.0.total_cmp(&a.1.0));
     let candidates =
-        all.into_iter().take(limit.unwrap_or(usize::MAX)).map(|(place, (score, function, position), generated)| {
+        all.into_iter().take(limit.unwrap_or(usize::MAX)).map(|(place, (score, function, line, column), generated)| {
             Listed {
                 repo: place.tree.root().into(),
                 file: place.file.path.clone(),
                 function: function.clone(),
-                line: position.line,
-                column: position.column,
+                line: *line,
+                column: *column,
                 score: super::probe::rounded(*score),
                 generated,
             }
         });
     Ok(Scan { candidates: candidates.collect(), summary })
+}
+
+fn index_of(module: &Module, quarry: Option<&Quarry>) -> Index {
+    let mut positions = Positions::new(&module.text);
+    let functions = module.functions().map(|target| {
+        let score = quarry.map_or(0.0, |quarry| Scorer::with(|scorer| quarry.score(module, &target, scorer)));
+        let Position { line, column } = positions.of(module.range(&target).start);
+        (score, module.name(&target), line, column)
+    });
+    (functions.collect(), module.is_generated())
 }

@@ -1,0 +1,203 @@
+//! Examines a file only for the witnesses whose results are not already known, from the cache or from a twin.
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use anyhow::Result;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use super::Place;
+use crate::discover::cache::{Basis, Contents, Key, as_json, hash, key};
+use crate::discover::{Counts, Examined, Findings, Probe, Search, Skip};
+use crate::syntax::Module;
+
+/// The project, file and offset of each function that may be run.
+pub type Admitted = FxHashSet<(usize, String, u32)>;
+
+/// What one witness found in a file or a tree.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Found {
+    #[serde(with = "as_json")]
+    pub probes: Vec<Probe>,
+    pub counts: Counts,
+}
+
+/// What came of one file.
+pub enum Filed {
+    Unreadable(String),
+    Unparsed { reason: String, is_lasting: bool },
+    Examined { records: Arc<Vec<Record>>, is_reused: bool },
+}
+
+/// One file's results for one witness.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Record {
+    pub found: Found,
+    /// `None` if it is not known what they depend on.
+    pub basis: Option<Basis>,
+    /// The offsets of the functions that must be run every time. None of their probes is stored.
+    pub open: Vec<u32>,
+}
+
+pub struct Examiner<'a> {
+    search: &'a Search<'a>,
+    /// For each witness: a search for it alone, and a hash of it with the settings.
+    alone: Vec<OnceLock<Search<'a>>>,
+    pub witnesses: Vec<Key>,
+    pub admitted: Option<Admitted>,
+    /// The results of this run that depend on content alone.
+    twins: Mutex<FxHashMap<Key, Arc<Vec<Record>>>>,
+}
+
+impl<'a> Examiner<'a> {
+    pub fn new(search: &'a Search<'a>) -> Examiner<'a> {
+        let Search { quarries, engine, options, .. } = search;
+        Examiner {
+            search,
+            alone: quarries.iter().map(|_| OnceLock::new()).collect(),
+            witnesses: quarries.iter().map(|quarry| key(&(quarry.witness.hash(), engine.limits, options))).collect(),
+            admitted: None,
+            twins: Mutex::default(),
+        }
+    }
+
+    pub fn examine(&self, place: Place, contents: Option<&Contents>) -> Result<Filed> {
+        let bytes = OnceLock::new();
+        let read = || bytes.get_or_init(|| place.read()).as_deref();
+        let named = contents.and_then(|contents| Some((contents, contents.id_of_listed(place.file)?)));
+        let id = match named.map_or_else(|| read().map(hash), |(_, id)| Ok(id)) {
+            Ok(id) => key(&(id, place.extension(), place.tree.file_limit)),
+            Err(reason) => return Ok(Filed::Unreadable(reason.clone())),
+        };
+        let slot = named.map(|(contents, _)| Slot { contents, id, path: &place.file.path });
+        let twin = self.twins.lock().unwrap().get(&id).cloned();
+        if let Some(records) = twin.filter(|_| slot.is_none_or(|slot| slot.is_steady())) {
+            return Ok(Filed::Examined { records, is_reused: true });
+        }
+
+        let mut records: Vec<Option<Record>> = self.witnesses.iter().map(|witness| slot?.find(witness)).collect();
+        let is_reused = records.iter().all(|record| record.as_ref().is_some_and(|record| record.open.is_empty()));
+        if !is_reused {
+            if let Some(reason) = slot.and_then(|slot| slot.contents.cache.find(&id, |_| true)) {
+                return Ok(Filed::Unparsed { reason, is_lasting: true });
+            }
+            match read().map(|bytes| place.parse(bytes)) {
+                Ok(Ok(module)) => self.complete(&mut records, place, &module, slot)?,
+                Ok(Err(reason)) => {
+                    let slot = slot.filter(Slot::is_steady).inspect(|slot| slot.contents.cache.put(id, &(), &reason));
+                    return Ok(Filed::Unparsed { reason, is_lasting: slot.is_some() });
+                }
+                Err(reason) => return Ok(Filed::Unreadable(reason.clone())),
+            }
+        }
+        let records: Arc<Vec<Record>> = Arc::new(records.into_iter().flatten().collect());
+        if self.admitted.is_none() && records.iter().all(|record| record.basis.as_ref().is_some_and(Basis::is_empty)) {
+            self.twins.lock().unwrap().insert(id, records.clone());
+        }
+        Ok(Filed::Examined { records, is_reused })
+    }
+
+    /// Makes the records that are missing, and runs the open functions of the others.
+    fn complete(
+        &self,
+        records: &mut [Option<Record>],
+        place: Place,
+        module: &Arc<Module>,
+        slot: Option<Slot>,
+    ) -> Result<()> {
+        let admit = (self.admitted.as_ref())
+            .map(|admitted| move |_, offset| admitted.contains(&(place.index, place.file.path.clone(), offset)));
+        let examine = |search: &Search, chosen: &dyn Fn(u32) -> bool| {
+            search.examine_where(place.project, module, chosen, admit.as_ref().map(|admit| admit as _))
+        };
+        let record_of = |examined: &mut Examined, at: usize, witness: usize| {
+            let findings = std::mem::take(&mut examined.findings[at]);
+            let open = open_functions(&findings, module);
+            let basis = match slot {
+                Some(slot) => slot.contents.basis_of(examined).filter(|_| slot.is_steady()),
+                None => (examined.imports.is_empty() && !examined.searched_project).then(Basis::default),
+            };
+            let record = Record { found: Found { probes: findings.probes, counts: findings.counts }, basis, open };
+            slot.inspect(|slot| slot.put(&self.witnesses[witness], &record));
+            Some(record)
+        };
+
+        // Witnesses share the slicing, so one pass for all costs less than a pass each for many.
+        if records.iter().filter(|record| record.is_none()).count() * 2 > records.len() {
+            let mut examined = examine(self.search, &|_| true)?;
+            records.iter_mut().enumerate().for_each(|(at, record)| *record = record_of(&mut examined, at, at));
+            return Ok(());
+        }
+        for (witness, record) in records.iter_mut().enumerate() {
+            match record {
+                Some(record) if record.open.is_empty() => {}
+                Some(Record { found, open, basis }) => {
+                    let mut examined = examine(self.alone(witness), &|offset| open.contains(&offset))?;
+                    let mut findings = examined.findings.remove(0);
+                    // If they have all come to a clear end, the file is examined again so that this can be stored.
+                    if findings.circumstantial.is_empty() {
+                        *record = record_of(&mut examine(self.alone(witness), &|_| true)?, 0, witness);
+                    } else {
+                        found.probes.append(&mut findings.probes);
+                        *basis = None;
+                    }
+                }
+                None => *record = record_of(&mut examine(self.alone(witness), &|_| true)?, 0, witness),
+            }
+        }
+        Ok(())
+    }
+
+    fn alone(&self, witness: usize) -> &Search<'a> {
+        let Search { quarries, engine, options, .. } = self.search;
+        self.alone[witness].get_or_init(|| Search::new(engine, &quarries[witness..=witness], *options))
+    }
+}
+
+/// The functions whose results another run might not repeat.
+///
+/// Nearly every bundle has unrelated functions that hang in triage or read the clock, and parsing it again for them
+/// would undo the cache. So a limit in triage is remembered as "not probed", which claims nothing, and of a
+/// generated file only what is reported is run again.
+fn open_functions(findings: &Findings, module: &Module) -> Vec<u32> {
+    let only_in_triage = findings.counts.not_probed.get(&Skip::TriageLimit) == Some(&findings.circumstantial.len());
+    let is_reported = |offset: u32| findings.probes.iter().any(|probe| start_of(probe) == offset);
+    let matters = |&offset: &u32| is_reported(offset) || !only_in_triage && !module.is_generated();
+    findings.circumstantial.iter().copied().filter(matters).collect()
+}
+
+fn start_of(probe: &Probe) -> u32 {
+    probe.evidence.pieces[0].range.start
+}
+
+/// Where the cache keeps one file's records.
+#[derive(Clone, Copy)]
+struct Slot<'a> {
+    contents: &'a Contents<'a>,
+    id: Key,
+    path: &'a str,
+}
+
+impl Slot<'_> {
+    fn is_steady(&self) -> bool {
+        self.contents.is_steady(self.path)
+    }
+
+    /// A record that depends on other files is good only for a file at the same path.
+    fn key(&self, witness: &Key, has_basis: bool) -> Key {
+        key(&(self.id, witness, has_basis.then_some(self.path)))
+    }
+
+    fn find(&self, witness: &Key) -> Option<Record> {
+        let holds = |record: &Record| record.basis.as_ref().is_some_and(|basis| self.contents.holds(basis));
+        [false, true].into_iter().find_map(|has_basis| self.contents.cache.find(&self.key(witness, has_basis), holds))
+    }
+
+    fn put(&self, witness: &Key, Record { found, basis, open }: &Record) {
+        let Some(known) = basis else { return };
+        let probes = found.probes.iter().filter(|probe| !open.contains(&start_of(probe))).cloned().collect();
+        let settled =
+            Record { found: Found { probes, counts: found.counts.clone() }, basis: basis.clone(), open: open.clone() };
+        self.contents.cache.put(self.key(witness, !known.is_empty()), known, &settled);
+    }
+}

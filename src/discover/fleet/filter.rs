@@ -1,0 +1,42 @@
+//! Which of a tree's files are searched.
+
+use anyhow::Result;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use crate::error::advise;
+
+/// Patterns are written as in `.gitignore`. With no includes, every file is included.
+#[derive(Clone, Default)]
+pub struct Filter {
+    pub(super) patterns: [Vec<String>; 2],
+    include: Option<Gitignore>,
+    exclude: Option<Gitignore>,
+}
+
+impl Filter {
+    pub fn new(include: Vec<String>, exclude: Vec<String>) -> Result<Filter> {
+        Ok(Filter { include: matcher(&include)?, exclude: matcher(&exclude)?, patterns: [include, exclude] })
+    }
+
+    pub fn admits(&self, file: &str) -> bool {
+        let is_included = |include: &Gitignore| include.matched_path_or_any_parents(file, false).is_ignore();
+        self.include.as_ref().is_none_or(is_included) && !self.excludes(file)
+    }
+
+    pub(super) fn excludes(&self, path: &str) -> bool {
+        self.exclude.as_ref().is_some_and(|exclude| exclude.matched_path_or_any_parents(path, false).is_ignore())
+    }
+}
+
+fn matcher(patterns: &[String]) -> Result<Option<Gitignore>> {
+    let invalid =
+        |error: ignore::Error| advise(error.to_string(), "write patterns as in .gitignore, such as src/**/*.ts");
+    let mut builder = GitignoreBuilder::new(".");
+    builder.allow_unclosed_class(false);
+    for pattern in patterns {
+        // In .gitignore `./src` matches nothing, and an include that matches nothing hides findings.
+        let anchored = if pattern.starts_with("./") { &pattern[1..] } else { pattern };
+        builder.add_line(None, anchored).map_err(invalid)?;
+    }
+    (!patterns.is_empty()).then(|| builder.build().map_err(invalid)).transpose()
+}

@@ -1,0 +1,209 @@
+//! Sends every file of every repository through the funnel, in parallel. One broken file costs only itself.
+
+mod files;
+mod filter;
+mod trees;
+
+use std::cmp::Reverse;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
+
+use anyhow::Result;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Serialize;
+
+pub use files::Found;
+pub use filter::Filter;
+pub use trees::{Reuse, Searched};
+
+use super::cache::Cache;
+use super::{Probe, Problem, Search, Summary};
+use crate::repo::{SourceFile, Tree};
+use crate::syntax::{Module, Project};
+
+/// Files from this size go first, so that none of them is left running alone at the end.
+const LARGE: u64 = 256 << 10;
+
+/// Hears of the bytes that there are to do, and of those done.
+pub trait Progress: Sync {
+    fn expect(&self, _bytes: u64) {}
+    fn advance(&self, _bytes: u64) {}
+}
+
+impl Progress for () {}
+
+#[derive(Default)]
+pub struct Fleet {
+    pub projects: Vec<Project>,
+    /// The repositories that could not be opened.
+    pub problems: Vec<Problem>,
+    pub cache: Option<Arc<Cache>>,
+    /// By project.
+    filters: FxHashMap<usize, Filter>,
+}
+
+/// What one witness found.
+#[derive(Serialize)]
+pub struct Discovery {
+    pub probes: Vec<Probe>,
+    pub summary: Summary,
+}
+
+/// One file of one project.
+#[derive(Clone, Copy)]
+pub(super) struct Place<'a> {
+    pub index: usize,
+    pub project: &'a Project,
+    pub tree: &'a Tree,
+    pub file: &'a SourceFile,
+}
+
+impl Fleet {
+    pub fn open(paths: &[PathBuf], file_limit: u64) -> Fleet {
+        let mut fleet = Fleet::default();
+        fleet.extend(paths, file_limit);
+        fleet
+    }
+
+    /// A repository named twice is searched once.
+    pub fn extend(&mut self, paths: &[PathBuf], file_limit: u64) {
+        let open = |path: &PathBuf| {
+            let mut tree = Tree::open(path)?;
+            tree.file_limit = file_limit;
+            // The cache may know a commit without its listing.
+            if tree.tree_id().is_none() {
+                tree.listing()?;
+            }
+            Ok(tree)
+        };
+        let trees: Vec<Result<Tree>> = paths.par_iter().map(open).collect();
+        let mut roots: FxHashSet<PathBuf> = self.trees().map(|(.., tree)| tree.root().to_owned()).collect();
+        for (path, tree) in paths.iter().zip(trees) {
+            match tree {
+                Ok(tree) if roots.insert(tree.root().to_owned()) => self.projects.push(Project::new(tree)),
+                Ok(_) => {}
+                Err(error) => {
+                    self.problems.push(Problem { repo: path.clone(), file: None, reason: format!("{error:#}") })
+                }
+            }
+        }
+    }
+
+    /// Adds a tree of which only some files are searched. Imports may still lead to the others.
+    pub fn add(&mut self, tree: Tree, filter: Filter) {
+        self.filters.insert(self.projects.len(), filter);
+        self.projects.push(Project::new(tree));
+    }
+
+    pub(super) fn trees(&self) -> impl Iterator<Item = (usize, &Project, &Tree)> {
+        self.projects.iter().enumerate().filter_map(|(index, project)| Some((index, project, project.tree()?)))
+    }
+
+    fn filter(&self, index: usize) -> &Filter {
+        static EVERYTHING: LazyLock<Filter> = LazyLock::new(Filter::default);
+        self.filters.get(&index).unwrap_or(&EVERYTHING)
+    }
+
+    /// A project's files to search, and the paths in it that could not be listed, each with the reason.
+    pub(super) fn places(&self, index: usize) -> Result<(Vec<Place<'_>>, Vec<(String, String)>)> {
+        let (project, filter) = (&self.projects[index], self.filter(index));
+        let Some(tree) = project.tree() else { return Ok(Default::default()) };
+        let listing = tree.listing()?;
+        let files = listing.sources.iter().filter(|file| filter.admits(&file.path));
+        let places: Vec<Place> = files.map(|file| Place { index, project, tree, file }).collect();
+        let mut unread: Vec<_> = listing.unread.iter().filter(|(path, _)| !filter.excludes(path)).cloned().collect();
+        let emptiness = match listing.sources.is_empty() {
+            true => "it has no JavaScript or TypeScript files",
+            false => "the includes and excludes leave none of its files",
+        };
+        unread.extend(places.is_empty().then(|| (".".into(), emptiness.into())));
+        Ok((places, unread))
+    }
+
+    /// Does `work` on each file, and returns the results in the order of `places`.
+    pub(super) fn each_file<T: Send>(
+        &self,
+        places: &[Place],
+        progress: &dyn Progress,
+        work: impl Fn(Place) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        progress.expect(places.iter().map(|place| place.file.size).sum());
+        let left: Vec<AtomicUsize> = self.projects.iter().map(|_| AtomicUsize::new(0)).collect();
+        places.iter().for_each(|place| _ = left[place.index].fetch_add(1, Ordering::Relaxed));
+        let mut order: Vec<usize> = (0..places.len()).collect();
+        order.sort_by_key(|&at| Reverse(Some(places[at].file.size).filter(|&size| size >= LARGE)));
+
+        let one = |&at: &usize| {
+            let place = places[at];
+            let result = work(place);
+            if left[place.index].fetch_sub(1, Ordering::Relaxed) == 1 {
+                place.project.forget();
+            }
+            progress.advance(place.file.size);
+            result.map(|result| (at, result))
+        };
+        // Large files of one size are likely the same file, so one thread takes them in turn and parses once.
+        let turns = order.chunk_by(|&a, &b| places[a].file.size == places[b].file.size && places[a].file.size >= LARGE);
+        let mut results: Vec<_> =
+            turns.par_bridge().flat_map_iter(|turn| turn.iter().map(one)).collect::<Result<_>>()?;
+        results.sort_unstable_by_key(|(at, _)| *at);
+        Ok(results.into_iter().map(|(_, result)| result).collect())
+    }
+}
+
+impl Place<'_> {
+    pub fn read(&self) -> Result<Vec<u8>, String> {
+        self.tree.read_listed(self.file).map_err(|error| error.to_string())
+    }
+
+    pub fn parse(&self, bytes: &[u8]) -> Result<Arc<Module>, String> {
+        // Only small files are likely to be imported, and so worth keeping.
+        match self.file.size < LARGE {
+            true => self.project.module_of(&self.file.path, bytes),
+            false => Module::from_bytes(&self.file.path, bytes).map(Arc::new).map_err(|error| error.to_string()),
+        }
+    }
+
+    /// All of its path that parsing depends on.
+    pub fn extension(&self) -> &str {
+        self.file.path.rsplit('.').next().unwrap_or_default()
+    }
+}
+
+/// The problems of one tree: those of its files, or why it could not be listed.
+pub(super) fn problems_of(tree: &Tree, unread: Result<&[(String, String)], &anyhow::Error>) -> Vec<Problem> {
+    let problem = |file, reason| Problem { repo: tree.root().into(), file, reason };
+    match unread {
+        Ok(unread) => unread.iter().map(|(file, reason)| problem(Some(file.clone()), reason.clone())).collect(),
+        Err(error) => vec![problem(None, format!("{error:#}"))],
+    }
+}
+
+/// One discovery for each of the search's witnesses. `limit` caps the functions run, best score first.
+pub fn discover(
+    search: &Search,
+    fleet: &Fleet,
+    limit: Option<usize>,
+    progress: &dyn Progress,
+) -> Result<Vec<Discovery>> {
+    let mut summary = Summary { problems: fleet.problems.clone(), ..Summary::default() };
+    let mut found = vec![Found::default(); search.quarries.len()];
+    for ((.., tree), searched) in fleet.trees().zip(fleet.search(search, limit, progress)?) {
+        summary.problems.extend(problems_of(tree, searched.as_ref().map(|searched| &searched.unread[..])));
+        let Ok(searched) = searched else { continue };
+        summary.repos += 1;
+        summary.files += searched.files;
+        for (all, mut own) in found.iter_mut().zip(searched.found) {
+            all.counts.add(&own.counts);
+            all.probes.append(&mut own.probes);
+        }
+    }
+    summary.problems.sort();
+    let discovery = |Found { mut probes, counts }| {
+        probes.sort_by_cached_key(Probe::order);
+        Discovery { probes, summary: Summary { counts, ..summary.clone() } }
+    };
+    Ok(found.into_iter().map(discovery).collect())
+}

@@ -1,0 +1,207 @@
+//! Searches whole trees: one that the cache knows is skipped, and of the others only the files that changed are run.
+
+use std::cmp::Reverse;
+use std::sync::Mutex;
+
+use anyhow::Result;
+use rayon::prelude::*;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::files::{Admitted, Examiner, Filed, Found};
+use super::{Fleet, Place, Progress};
+use crate::discover::cache::{Basis, Contents, Key, key};
+use crate::discover::{Search, group};
+use crate::repo::Tree;
+use crate::syntax::Project;
+
+/// What one tree came to.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Searched {
+    /// The files that were parsed.
+    pub files: usize,
+    /// One for each witness.
+    pub found: Vec<Found>,
+    /// The paths that were not searched, each with the reason.
+    pub unread: Vec<(String, String)>,
+    /// Those of them that are files within the size limit, yet could not be read.
+    pub unreadable: Vec<String>,
+    pub reuse: Reuse,
+}
+
+/// How much work the cache saved.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Reuse {
+    pub trees_skipped: usize,
+    /// The files that were parsed in this run.
+    pub files_examined: usize,
+}
+
+/// The lasting part of a tree's results.
+#[derive(Default, Serialize, Deserialize)]
+struct Remembered {
+    searched: Searched,
+    basis: Basis,
+    /// The files that it leaves out, which must be looked at every time. Sorted.
+    open: Vec<String>,
+}
+
+/// A tree whose files are about to be examined.
+struct Begun<'a> {
+    tree: &'a Tree,
+    cached: Option<(Contents<'a>, Key)>,
+    /// What is known without examining `places`.
+    searched: Searched,
+    places: Vec<Place<'a>>,
+}
+
+impl Fleet {
+    /// For each tree, what it came to or why it could not be listed. `limit` caps the functions run.
+    pub fn search(
+        &self,
+        search: &Search,
+        limit: Option<usize>,
+        progress: &dyn Progress,
+    ) -> Result<Vec<Result<Searched>>> {
+        let mut examiner = Examiner::new(search);
+        examiner.admitted = limit.map(|limit| self.best_functions(search, limit)).transpose()?;
+        let begin = |(index, project): (usize, _)| Some(self.begin(&examiner, index, project, Project::tree(project)?));
+        let begun: Vec<Option<Result<Begun>>> = self.projects.par_iter().enumerate().map(begin).collect();
+        let places: Vec<Place> = begun.iter().flatten().flatten().flat_map(|begun| &begun.places).copied().collect();
+        let mut filed = self
+            .each_file(&places, progress, |place| {
+                let cached = begun[place.index].iter().flatten().flat_map(|begun| &begun.cached).next();
+                examiner.examine(place, cached.map(|(contents, _)| contents))
+            })?
+            .into_iter();
+        let mut finish = |begun: Begun| {
+            let own = filed.by_ref().take(begun.places.len()).collect();
+            begun.finish(own)
+        };
+        let searched = begun.into_iter().flatten().map(|begun| begun.map(&mut finish)).collect();
+        self.cache.as_ref().inspect(|cache| cache.save());
+        Ok(searched)
+    }
+
+    fn begin<'a>(
+        &'a self,
+        examiner: &Examiner,
+        index: usize,
+        project: &'a Project,
+        tree: &'a Tree,
+    ) -> Result<Begun<'a>> {
+        // Under a limit, what is run in one file depends on all the others.
+        let cache = self.cache.as_deref().filter(|_| examiner.admitted.is_none());
+        let cached = cache.map(|cache| Contents::of(cache, project, tree)).transpose()?.map(|contents| {
+            let key = key(&(contents.id, &examiner.witnesses, &self.filter(index).patterns, tree.file_limit));
+            (contents, key)
+        });
+        let remembered = cached
+            .as_ref()
+            .and_then(|(contents, key)| contents.cache.find(key, |it: &Remembered| contents.holds(&it.basis)));
+        let Some(Remembered { mut searched, open, .. }) = remembered else {
+            let (places, unread) = self.places(index)?;
+            let found = vec![Found::default(); examiner.witnesses.len()];
+            return Ok(Begun { tree, cached, searched: Searched { found, unread, ..Searched::default() }, places });
+        };
+        searched.reuse = Reuse { trees_skipped: 1, files_examined: 0 };
+        let mut places = if open.is_empty() { Vec::new() } else { self.places(index)?.0 };
+        places.retain(|place| open.binary_search(&place.file.path).is_ok());
+        Ok(Begun { tree, cached, searched, places })
+    }
+
+    fn best_functions(&self, search: &Search, limit: usize) -> Result<Admitted> {
+        let places: Vec<Place> =
+            self.trees().flat_map(|(index, ..)| self.places(index)).flat_map(|(places, _)| places).collect();
+        let scored = Mutex::new(Vec::new());
+        self.each_file(&places, &(), |place| {
+            let note = |score: f32, offset| {
+                scored.lock().unwrap().push((Reverse(score.to_bits()), (place.index, place.file.path.clone(), offset)));
+                false
+            };
+            let module = place.read().and_then(|bytes| place.parse(&bytes)).ok();
+            module
+                .map(|module| search.examine_where(place.project, &module, &|_| true, Some(&note)).map(drop))
+                .transpose()
+        })?;
+        let mut scored = scored.into_inner()?;
+        scored.sort_unstable();
+        Ok(scored.into_iter().take(limit).map(|(_, function)| function).collect())
+    }
+}
+
+impl Begun<'_> {
+    fn finish(self, filed: Vec<Filed>) -> Searched {
+        let Begun { tree, cached, mut searched, places } = self;
+        let (lasting, open): (Vec<_>, Vec<_>) = places.iter().zip(&filed).partition(|(_, filed)| filed.is_lasting());
+        lasting.iter().for_each(|(place, filed)| searched.add(place, filed));
+        if let Some((contents, key)) = cached {
+            if searched.reuse.trees_skipped == 0 {
+                let bases = lasting.iter().flat_map(|(_, filed)| filed.bases()).filter(|_| !contents.is_sealed);
+                let open = open.iter().map(|(place, _)| place.file.path.clone()).collect();
+                let remembered = Remembered { searched, basis: Basis::union(bases), open };
+                contents.cache.put(key, &remembered.basis, &remembered);
+                searched = remembered.searched;
+            }
+            contents.remember_stamps();
+        }
+        open.iter().for_each(|(place, filed)| searched.add(place, filed));
+        searched.unread.sort();
+        for Found { probes, .. } in &mut searched.found {
+            // Remembered probes were placed in another commit, and perhaps another folder.
+            *probes = probes
+                .drain(..)
+                .map(|probe| (probe.file.clone(), probe))
+                .map(|(file, probe)| probe.placed(tree, &file))
+                .collect();
+            probes.sort_by_cached_key(|probe| (probe.file.clone(), probe.evidence.inline, probe.position()));
+            group::relate(probes);
+        }
+        searched
+    }
+}
+
+impl Filed {
+    fn is_lasting(&self) -> bool {
+        match self {
+            Filed::Unreadable(_) => false,
+            Filed::Unparsed { is_lasting, .. } => *is_lasting,
+            Filed::Examined { records, .. } => {
+                records.iter().all(|record| record.basis.is_some() && record.open.is_empty())
+            }
+        }
+    }
+
+    fn bases(&self) -> impl Iterator<Item = &Basis> {
+        let records = if let Filed::Examined { records, .. } = self { &records[..] } else { &[] };
+        records.iter().filter_map(|record| record.basis.as_ref())
+    }
+}
+
+impl Searched {
+    fn add(&mut self, Place { tree, file, .. }: &Place, filed: &Filed) {
+        match filed {
+            Filed::Unreadable(reason) | Filed::Unparsed { reason, .. } => {
+                let is_unreadable = matches!(filed, Filed::Unreadable(_)) && file.size <= tree.file_limit;
+                self.unreadable.extend(is_unreadable.then(|| file.path.clone()));
+                self.unread.push((file.path.clone(), reason.clone()));
+            }
+            Filed::Examined { records, is_reused } => {
+                self.files += 1;
+                self.reuse.files_examined += usize::from(!is_reused);
+                for (all, record) in self.found.iter_mut().zip(records.iter()) {
+                    all.counts.add(&record.found.counts);
+                    all.probes.extend(record.found.probes.iter().map(|probe| probe.clone().placed(tree, &file.path)));
+                }
+            }
+        }
+    }
+}
+
+impl std::ops::AddAssign for Reuse {
+    fn add_assign(&mut self, other: Reuse) {
+        self.trees_skipped += other.trees_skipped;
+        self.files_examined += other.files_examined;
+    }
+}
