@@ -1,1 +1,222 @@
-//! Checks a fleet against a folder of witnesses.
+//! Checks many repositories against many witnesses, at a cost that follows what changed.
+
+pub mod baseline;
+pub mod config;
+mod doubt;
+mod names;
+mod results;
+mod shard;
+pub mod targets;
+pub mod witnesses;
+
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow};
+use rayon::prelude::*;
+
+pub use results::{Audit, Audited, FailOn, Finding, NotSearched, Rule, Status, folder_in_checkout};
+pub use shard::{Shard, merge};
+
+use crate::discover::cache::Cache;
+use crate::discover::fleet::Searched;
+use crate::discover::{Fleet, Options, Progress, Quarry, Search};
+use crate::engine::Engine;
+use crate::repo::Tree;
+use crate::repo::mirror::{Mirror, Mirrors};
+use crate::syntax::Project;
+use baseline::{Baseline, Unmatched};
+use targets::{Origin, Target};
+use witnesses::Named;
+
+/// How many repositories are open at once, which bounds memory and open files on any fleet.
+const BATCH: usize = 32;
+
+/// Fetches wait for the network, so there can be more of them than cores.
+const FETCHES: usize = 8;
+
+pub struct Auditor<'a> {
+    pub engine: &'a Engine,
+    pub cache: Option<Arc<Cache>>,
+    pub witnesses: &'a [Named],
+    pub baseline: &'a Baseline,
+    pub fail_on: FailOn,
+    pub file_limit: u64,
+    /// The variables that let git use the forge's token. The user's own credentials apply where that fails.
+    pub credentials: Vec<(String, String)>,
+    pub progress: &'a dyn Progress,
+}
+
+/// A target, with its mirror if it is remote and has commits.
+type Fetched<'a> = (&'a Target, Result<Option<Mirror>>);
+
+impl Auditor<'_> {
+    pub fn run(&self, targets: &[Target], shard: Shard) -> Result<Audit> {
+        let rule = |named: &Named| Rule { name: named.name.clone(), instruction: named.witness.instruction.clone() };
+        let mut audit = Audit {
+            version: results::FORMAT_VERSION,
+            summary: Default::default(),
+            findings: Vec::new(),
+            unmatched: Vec::new(),
+            targets: Vec::new(),
+            witnesses: self.witnesses.iter().map(rule).collect(),
+            shards: vec![shard],
+            missing_shards: Vec::new(),
+            scope: self.scope(targets, shard)?,
+            cache: Default::default(),
+        };
+        let quarries: Vec<Quarry> = self.witnesses.iter().map(|named| Quarry::new(&named.witness)).collect();
+        let search = Search::new(self.engine, &quarries, Options::default());
+        let own = targets.iter().filter(|target| shard.holds(&target.name));
+        let (remote, local): (Vec<_>, Vec<_>) = own.partition(|target| matches!(target.origin, Origin::Remote { .. }));
+        self.search(&search, local.into_iter().map(|target| (target, Ok(None))).collect(), &mut audit)?;
+        if !remote.is_empty() {
+            self.search_remote(&search, remote, &mut audit)?;
+        }
+        audit.conclude();
+        Ok(audit)
+    }
+
+    fn scope(&self, targets: &[Target], shard: Shard) -> Result<String> {
+        let witnesses: Vec<_> = self.witnesses.iter().map(|named| (&named.name, named.witness.hash())).collect();
+        let names: Vec<&str> = targets.iter().map(|target| &*target.name).collect();
+        let parts = (witnesses, names, shard.count(), self.fail_on, self.engine.limits);
+        Ok(blake3::hash(&serde_json::to_vec(&parts)?).to_hex()[..32].into())
+    }
+
+    fn search_remote(&self, search: &Search, mut targets: Vec<&Target>, audit: &mut Audit) -> Result<()> {
+        let scratch = tempfile::tempdir()?;
+        let cached = self.cache.as_ref().and_then(|cache| Mirrors::open(cache.folder()).ok());
+        let mirrors = cached.map_or_else(|| Mirrors::open(scratch.path()), Ok)?;
+        let threads = rayon::ThreadPoolBuilder::new().num_threads(FETCHES.min(targets.len())).build()?;
+        for anew in [false, true] {
+            let fetch = |target: &Target| {
+                let Origin::Remote { remote, .. } = &target.origin else { return Ok(None) };
+                mirrors.fetch(remote, &self.credentials, anew).or_else(|error| match self.credentials.is_empty() {
+                    true => Err(error),
+                    false => mirrors.fetch(remote, &[], anew).map_err(|_| error),
+                })
+            };
+            let fetched =
+                threads.install(|| targets.par_iter().with_max_len(1).map(|&target| (target, fetch(target))).collect());
+            // A mirror that cannot be read is damaged, and is fetched again once.
+            targets = self.search(search, fetched, audit)?;
+            if !anew {
+                audit.targets.retain(|audited| targets.iter().all(|target| target.name != audited.name));
+            }
+        }
+        self.cache.as_ref().inspect(|cache| mirrors.trim(cache.room()));
+        Ok(())
+    }
+
+    /// Returns the targets whose mirrors could not be read.
+    fn search<'t>(&self, search: &Search, fetched: Vec<Fetched<'t>>, audit: &mut Audit) -> Result<Vec<&'t Target>> {
+        let mut damaged = Vec::new();
+        for batch in fetched.chunks(BATCH) {
+            let mut fleet = Fleet::default();
+            fleet.cache = self.cache.clone();
+            let mut opened = Vec::new();
+            let trees: Vec<_> = batch.par_iter().map(open).collect();
+            for ((target, mirror), tree) in batch.iter().zip(trees) {
+                let is_mirrored = matches!(mirror, Ok(Some(_)));
+                match tree {
+                    Ok(Some(mut tree)) => {
+                        tree.file_limit = self.file_limit;
+                        fleet.add(tree, target.filter.clone());
+                        opened.push((*target, is_mirrored));
+                    }
+                    Ok(None) => audit.targets.push(Audited::of(target)),
+                    Err(error) => {
+                        audit.targets.push(Audited::unreadable(target, &error));
+                        damaged.extend(is_mirrored.then_some(*target));
+                    }
+                }
+            }
+            let results = fleet.search(search, None, self.progress)?;
+            for (((target, is_mirrored), project), searched) in opened.into_iter().zip(&fleet.projects).zip(results) {
+                match searched.and_then(|searched| readable(searched, is_mirrored)) {
+                    Ok(searched) => self.record(search, target, project, searched, audit)?,
+                    Err(error) => {
+                        audit.targets.push(Audited::unreadable(target, &error));
+                        damaged.extend(is_mirrored.then_some(target));
+                    }
+                }
+            }
+        }
+        Ok(damaged)
+    }
+
+    fn record(
+        &self,
+        search: &Search,
+        target: &Target,
+        project: &Project,
+        searched: Searched,
+        audit: &mut Audit,
+    ) -> Result<()> {
+        let mut audited = Audited { files: searched.files, ..Audited::of(target) };
+        if let Some(tree) = project.tree() {
+            audited.commit = tree.commit().map(String::from);
+            audited.folder = if tree.tree_id().is_none() { folder_in_checkout(tree.root()) } else { String::new() };
+        }
+        for ((named, quarry), found) in self.witnesses.iter().zip(search.quarries).zip(&searched.found) {
+            audited.counts.add(&found.counts);
+            let finding = |probe| Finding::of(probe, &named.name, &target.name, self.fail_on);
+            let mut findings: Vec<Finding> = found.probes.iter().filter_map(finding).collect();
+            let entries = self.baseline.entries(&target.name, &named.name);
+            let evidence = doubt::Evidence {
+                engine: self.engine,
+                quarry,
+                project,
+                probes: &found.probes,
+                unread: &searched.unread,
+                entries: &entries,
+            };
+            for entry in baseline::apply(&mut findings, entries.clone()) {
+                let doubt = match target.filter.admits(&entry.file) {
+                    true => crate::syntax::with_parser_stack(|| evidence.doubt(entry))?,
+                    false => Some("its file is excluded".into()),
+                };
+                audit.unmatched.push(Unmatched { entry: entry.clone(), doubt });
+            }
+            audit.findings.append(&mut findings);
+        }
+        audited.not_searched = searched.unread.into_iter().map(|(file, reason)| NotSearched { file, reason }).collect();
+        audit.cache += searched.reuse;
+        audit.targets.push(audited);
+        Ok(())
+    }
+}
+
+/// `None` for an organisation's repository that has no commits.
+fn open((target, mirror): &Fetched) -> Result<Option<Tree>> {
+    match (&target.origin, mirror) {
+        (_, Err(error)) => Err(anyhow!(results::explained(error))),
+        (_, Ok(Some(mirror))) => Tree::at(&mirror.folder, &mirror.commit).map(Some),
+        (Origin::Local { path, reference: Some(reference) }, _) => Tree::at(path, reference).map(Some),
+        (Origin::Local { path, reference: None }, _) => Tree::open(path).map(Some),
+        (Origin::Remote { may_be_empty: true, .. }, _) => Ok(None),
+        (Origin::Remote { .. }, _) => Err(anyhow!("it has no commits")),
+        (Origin::Unlisted { reason, .. }, _) => Err(anyhow!("{reason}")),
+    }
+}
+
+/// A few unreadable files are listed. A target of which nothing could be read must not pass as clean.
+fn readable(searched: Searched, is_mirrored: bool) -> Result<Searched> {
+    match searched.unreadable.first() {
+        Some(file) if is_mirrored || searched.files == 0 => {
+            let reason = searched.unread.iter().find(|(path, _)| path == file).map_or("", |(_, reason)| reason);
+            Err(anyhow!("cannot read {file}: {reason}"))
+        }
+        _ => Ok(searched),
+    }
+}
+
+impl Audited {
+    fn of(target: &Target) -> Audited {
+        Audited { name: target.name.clone(), repo: target.origin.location(), ..Audited::default() }
+    }
+
+    fn unreadable(target: &Target, error: &anyhow::Error) -> Audited {
+        Audited { error: Some(results::explained(error)), ..Audited::of(target) }
+    }
+}

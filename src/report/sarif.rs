@@ -1,1 +1,165 @@
-//! Findings as SARIF 2.1.0, for code scanning.
+//! Findings as SARIF 2.1.0, within what GitHub code scanning accepts.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use rustc_hash::FxHashSet;
+use serde_json::{Value, json};
+
+use super::findings::grounds;
+use crate::audit::{Audit, Audited, FailOn, Finding, Rule, Status, baseline, folder_in_checkout};
+use crate::discover::Probe;
+use crate::files;
+use crate::text::{one_line, shorten};
+use crate::witness::{Verdict, Witness};
+
+/// GitHub keeps no more of one run.
+const MOST_RESULTS: usize = 5_000;
+
+/// One run for each repository that could be read.
+pub fn of_audit(audit: &Audit) -> Value {
+    log(audit.targets.iter().filter(|target| target.error.is_none()).map(|target| run_of(audit, target)).collect())
+}
+
+/// Writes `NAME.sarif` for each repository. One that could not be read gets none: an empty one would close its alerts.
+pub fn write_each(audit: &Audit, folder: &Path) -> Result<()> {
+    for target in &audit.targets {
+        let path = folder.join(format!("{}.sarif", file_name(&target.name)));
+        if target.error.is_none() {
+            files::write_json(&path, &log(vec![run_of(audit, target)]))?;
+        } else if path.exists() {
+            std::fs::remove_file(&path).with_context(|| format!("cannot remove the outdated {}", path.display()))?;
+        }
+    }
+    Ok(())
+}
+
+/// The probes of one witness, with one run for each repository.
+pub fn of_run(witness: &Witness, probes: &[Probe]) -> Value {
+    let source = witness.source.as_ref().map_or("bug", |source| &source.before.function);
+    let rules = [Rule { name: format!("{source}-{:.8}", witness.hash()), instruction: witness.instruction.clone() }];
+    let mut seen = FxHashSet::default();
+    let run_of = |first: &Probe| {
+        let name = first.repo.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let own = probes.iter().filter(|probe| probe.repo == first.repo);
+        let mut findings: Vec<Finding> =
+            own.filter_map(|probe| Finding::of(probe, &rules[0].name, &name, FailOn::Same)).collect();
+        baseline::apply(&mut findings, Vec::new());
+        let (folder, commit) = (folder_in_checkout(&first.repo), first.evidence.commit.clone());
+        run(&rules, &Audited { name, folder, commit, ..Audited::default() }, findings.iter())
+    };
+    let mut runs: Vec<Value> = probes.iter().filter(|probe| seen.insert(&probe.repo)).map(run_of).collect();
+    runs.extend(runs.is_empty().then(|| run(&rules, &Audited::default(), [].iter())));
+    log(runs)
+}
+
+/// What was seen, in a sentence or two.
+pub fn message(finding: &Finding) -> String {
+    let claim = match finding.judgement.verdict {
+        Verdict::Reproduced if finding.judgement.is_same_bug() => "has a bug that was fixed elsewhere",
+        Verdict::Reproduced => "fails a case of a bug that was fixed elsewhere, with another symptom",
+        Verdict::Inconclusive => "is a likely copy that could not be judged",
+        _ => "is suspected of a bug that was fixed elsewhere",
+    };
+    one_line(&format!("{} {claim}: {}.", finding.function, grounds(&finding.judgement).join("; ")))
+}
+
+fn log(runs: Vec<Value>) -> Value {
+    json!({ "$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": runs })
+}
+
+fn run_of(audit: &Audit, target: &Audited) -> Value {
+    run(&audit.witnesses, target, audit.findings.iter().filter(|finding| finding.target == target.name))
+}
+
+/// An inconclusive copy is no result, since nothing was seen; it is a notification, like a file that was not searched.
+fn run<'a>(rules: &[Rule], target: &Audited, findings: impl Iterator<Item = &'a Finding>) -> Value {
+    let (unclear, results): (Vec<_>, Vec<_>) = findings.partition(|finding| finding.is_inconclusive());
+    let notify = |text: String, locations: Vec<Value>| json!({ "level": "warning", "message": plain(&text), "locations": locations });
+    let mut notifications: Vec<Value> =
+        unclear.iter().map(|finding| notify(message(finding), vec![location(target, finding)])).collect();
+    notifications.extend(
+        target
+            .not_searched
+            .iter()
+            .map(|it| notify(format!("{} was not searched: {}.", it.file, it.reason), Vec::new())),
+    );
+    let left_out = results.len().saturating_sub(MOST_RESULTS);
+    notifications.extend((left_out > 0).then(|| notify(format!("{left_out} more results are left out."), Vec::new())));
+    json!({
+        "tool": { "driver": {
+            "name": "fixrelay",
+            "semanticVersion": env!("CARGO_PKG_VERSION"),
+            "rules": rules.iter().map(rule).collect::<Vec<_>>(),
+        } },
+        "columnKind": "utf16CodeUnits",
+        "invocations": [{ "executionSuccessful": true, "toolExecutionNotifications": notifications }],
+        "results": results.iter().take(MOST_RESULTS).map(|finding| result(target, finding)).collect::<Vec<_>>(),
+        "properties": { "repository": target.name, "commit": target.commit },
+    })
+}
+
+fn rule(Rule { name, instruction }: &Rule) -> Value {
+    let title = format!("Copy of the bug {name}");
+    let fix =
+        if instruction.trim().is_empty() { "Make the function pass the witness's cases." } else { instruction.trim() };
+    let about = format!("The function was run on the cases of a bug that was fixed elsewhere. {fix}");
+    json!({
+        "id": name,
+        "shortDescription": { "text": shorten(&title, 1000) },
+        "fullDescription": { "text": shorten(&about, 1000) },
+        "help": { "text": fix },
+        "defaultConfiguration": { "level": "error" },
+        "properties": { "tags": ["correctness"] },
+    })
+}
+
+fn result(target: &Audited, finding: &Finding) -> Value {
+    let level = match finding.judgement.verdict {
+        _ if finding.status == Status::New || finding.judgement.is_same_bug() => "error",
+        Verdict::Reproduced => "warning",
+        _ => "note",
+    };
+    let mut result = json!({
+        "ruleId": finding.witness,
+        "level": level,
+        "message": plain(&message(finding)),
+        "locations": [location(target, finding)],
+        // The only one that GitHub reads.
+        "partialFingerprints": { "primaryLocationLineHash": finding.fingerprint },
+        "properties": { "verdict": finding.judgement.label(), "generated": finding.generated },
+    });
+    if finding.status == Status::Baselined {
+        let reason = finding.baseline_reason.as_deref().unwrap_or("It is in the baseline.");
+        result["suppressions"] = json!([{ "kind": "external", "justification": reason }]);
+    }
+    result
+}
+
+/// The function's first character: a pull request shows an alert only if all its lines are in the diff.
+fn location(target: &Audited, Finding { file, line, column, .. }: &Finding) -> Value {
+    let parts: Vec<String> = target.path_of(file).split('/').map(|part| escaped(part, "-._~")).collect();
+    json!({ "physicalLocation": {
+        "artifactLocation": { "uri": parts.join("/") },
+        "region": { "startLine": line, "startColumn": column, "endLine": line, "endColumn": column + 1 },
+    } })
+}
+
+/// In a message, square brackets make a link and braces a placeholder.
+fn plain(text: &str) -> Value {
+    let text = one_line(text).replace('{', "{{").replace('}', "}}");
+    json!({ "text": if text.contains("](") { text.replace('[', "\\[").replace(']', "\\]") } else { text } })
+}
+
+/// `acme/shop` becomes `acme+shop`, and no two names become the same.
+fn file_name(target: &str) -> String {
+    if target == "." { "_".into() } else { escaped(target, "-._@#/").replace('/', "+") }
+}
+
+fn escaped(text: &str, kept: &str) -> String {
+    let escape = |byte: u8| match byte.is_ascii_alphanumeric() || kept.as_bytes().contains(&byte) {
+        true => char::from(byte).to_string(),
+        false => format!("%{byte:02X}"),
+    };
+    text.bytes().map(escape).collect()
+}

@@ -1,0 +1,117 @@
+//! The findings that a team has accepted for now.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use rustc_hash::FxHashSet;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::results::read_versioned;
+use super::{Audit, Finding, Status};
+use crate::files;
+
+pub const FILE: &str = "fixrelay-baseline.json";
+
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Baseline {
+    version: u32,
+    findings: Vec<Entry>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Entry {
+    pub target: String,
+    pub file: String,
+    pub function: String,
+    pub witness: String,
+    pub fingerprint: String,
+    /// Tells apart the functions of one name in one file.
+    #[serde(default)]
+    pub slice_hash: Option<String>,
+    /// For people to fill in.
+    #[serde(default)]
+    pub reason: Option<String>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Unmatched {
+    pub entry: Entry,
+    /// Why it is not known to be fixed. Without a doubt, an update drops it.
+    pub doubt: Option<String>,
+}
+
+impl Baseline {
+    pub fn load(path: &Path) -> Result<Baseline> {
+        read_versioned(path, FORMAT_VERSION).with_context(|| format!("cannot use the baseline {}", path.display()))
+    }
+
+    pub fn entries(&self, target: &str, witness: &str) -> Vec<&Entry> {
+        self.findings.iter().filter(|entry| entry.target == target && entry.witness == witness).collect()
+    }
+
+    /// Adds an audit's new findings to the file and drops what it saw fixed. Everything else stays as it is.
+    pub fn update(path: &Path, audit: &mut Audit) -> Result<()> {
+        // Shards may share the file, so it is read again under a lock.
+        let folder = std::path::absolute(path)?.parent().context("the baseline must be a file")?.to_owned();
+        let lock = std::fs::create_dir_all(&folder).and_then(|()| std::fs::File::open(&folder));
+        let lock = lock.with_context(|| format!("cannot write {}", path.display()))?;
+        lock.lock()?;
+        let old = if path.exists() { Baseline::load(path)? } else { Baseline::default() };
+        let identity = |entry: &Entry| {
+            (entry.target.clone(), entry.witness.clone(), entry.file.clone(), entry.fingerprint.clone())
+        };
+        let mut entries: BTreeMap<_, Entry> = old.findings.into_iter().map(|entry| (identity(&entry), entry)).collect();
+        for fixed in audit.unmatched.iter().filter(|unmatched| unmatched.doubt.is_none()) {
+            entries.remove(&identity(&fixed.entry));
+        }
+        for finding in audit.findings.iter_mut().filter(|finding| finding.status != Status::Noted) {
+            let entry = Entry::of(finding);
+            entries.entry(identity(&entry)).or_insert(entry).slice_hash = finding.slice_hash.clone();
+            finding.status = Status::Baselined;
+        }
+        audit.conclude();
+        let mut findings: Vec<Entry> = entries.into_values().collect();
+        findings.sort();
+        files::write_json(path, &Baseline { version: FORMAT_VERSION, findings })
+    }
+}
+
+impl Entry {
+    fn of(finding: &Finding) -> Entry {
+        let Finding { target, file, function, witness, fingerprint, slice_hash, .. } = finding.clone();
+        Entry { target, file, function, witness, fingerprint, slice_hash, reason: None }
+    }
+}
+
+/// Gives the findings of one witness in one target their fingerprints, and returns the entries that none matches.
+/// An entry covers one finding, so a second function of the same name is new.
+pub fn apply<'a>(findings: &mut [Finding], mut entries: Vec<&'a Entry>) -> Vec<&'a Entry> {
+    let mut taken: FxHashSet<String> = entries.iter().map(|entry| entry.fingerprint.clone()).collect();
+    findings.sort_by_key(|finding| (finding.status, finding.judgement.rank()));
+    for is_exact in [true, false] {
+        for finding in
+            findings.iter_mut().filter(|finding| finding.fingerprint.is_empty() && !finding.is_inconclusive())
+        {
+            let covers = |entry: &&Entry| {
+                (&entry.file, &entry.function) == (&finding.file, &finding.function)
+                    && (!is_exact || entry.slice_hash == finding.slice_hash)
+            };
+            let Some(entry) = entries.iter().position(covers).map(|at| entries.remove(at)) else { continue };
+            (finding.fingerprint, finding.baseline_reason) = (entry.fingerprint.clone(), entry.reason.clone());
+            finding.status = Status::Baselined;
+        }
+    }
+    for finding in findings.iter_mut().filter(|finding| finding.fingerprint.is_empty()) {
+        let Finding { target, witness, file, function, .. } = &finding;
+        let hash = blake3::hash(format!("{target}\0{witness}\0{file}\0{function}").as_bytes()).to_hex();
+        let mut numbered = (1..).map(|number| format!("{}:{number}", &hash[..16]));
+        finding.fingerprint = numbered.find(|fingerprint| taken.insert(fingerprint.clone())).unwrap_or_default();
+    }
+    entries
+}

@@ -1,0 +1,227 @@
+//! What an audit found. This is its JSON output, which `report --merge` reads.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Shard;
+use super::baseline::Unmatched;
+use crate::discover::fleet::Reuse;
+use crate::discover::{Counts, Probe};
+use crate::files;
+use crate::witness::{Judgement, Verdict};
+
+pub const FORMAT_VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Audit {
+    pub version: u32,
+    pub summary: Summary,
+    /// Every reproduced and suspected copy, and the likely copies that were inconclusive.
+    pub findings: Vec<Finding>,
+    /// The baseline's entries for these targets that no finding matches.
+    pub unmatched: Vec<Unmatched>,
+    pub targets: Vec<Audited>,
+    pub witnesses: Vec<Rule>,
+    /// The shards that these results cover, and after a merge those that they lack.
+    pub shards: Vec<Shard>,
+    pub missing_shards: Vec<Shard>,
+    /// A hash of the witnesses, settings and all shards' targets. The shards of one audit share it.
+    pub scope: String,
+    pub cache: Reuse,
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    pub new: usize,
+    pub baselined: usize,
+    pub noted: usize,
+    /// The targets that were read, and those that could not be.
+    pub repos: usize,
+    pub unreadable: usize,
+    pub files: usize,
+    pub files_not_searched: usize,
+    /// Each function counts once for each witness.
+    #[serde(flatten)]
+    pub counts: Counts,
+}
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Rule {
+    pub name: String,
+    pub instruction: String,
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Audited {
+    pub name: String,
+    /// Its path or address.
+    pub repo: String,
+    /// Where a target that is one folder of a checkout lies in it; else empty.
+    pub folder: String,
+    pub commit: Option<String>,
+    /// Why it could not be read.
+    pub error: Option<String>,
+    pub files: usize,
+    #[serde(flatten)]
+    pub counts: Counts,
+    pub not_searched: Vec<NotSearched>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct NotSearched {
+    pub file: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// It fails the audit.
+    New,
+    Baselined,
+    /// Its verdict is not one that fails the audit.
+    Noted,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum FailOn {
+    /// Reproduced with the source's own symptom
+    #[default]
+    Same,
+    /// Reproduced with any symptom
+    Reproduced,
+    /// Reproduced or suspected
+    Suspected,
+}
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Finding {
+    pub status: Status,
+    /// It stays the same when lines move or the function is edited.
+    pub fingerprint: String,
+    pub witness: String,
+    pub target: String,
+    pub file: String,
+    pub function: String,
+    pub line: u32,
+    pub column: u32,
+    pub generated: bool,
+    pub score: f64,
+    /// It only passes its work to another finding, which needs the fix.
+    pub wrapper: bool,
+    pub slice_hash: Option<String>,
+    pub baseline_reason: Option<String>,
+    #[serde(flatten)]
+    pub judgement: Judgement,
+}
+
+impl Finding {
+    /// `None` for a probe that shows no sign of the bug. It has no fingerprint until it has met the baseline.
+    pub fn of(probe: &Probe, witness: &str, target: &str, fail_on: FailOn) -> Option<Finding> {
+        let judgement = &probe.judgement;
+        let is_reproduced = judgement.verdict == Verdict::Reproduced;
+        let fails = match fail_on {
+            FailOn::Same => judgement.is_same_bug(),
+            FailOn::Reproduced => is_reproduced,
+            FailOn::Suspected => is_reproduced || judgement.suspected,
+        };
+        (is_reproduced || judgement.suspected || judgement.verdict == Verdict::Inconclusive).then(|| Finding {
+            status: if fails { Status::New } else { Status::Noted },
+            fingerprint: String::new(),
+            witness: witness.into(),
+            target: target.into(),
+            file: probe.file.clone(),
+            function: probe.function.clone(),
+            line: probe.line,
+            column: probe.column,
+            generated: probe.generated,
+            score: probe.score,
+            wrapper: probe.wraps.is_some(),
+            slice_hash: probe.evidence.slice_hash.clone(),
+            baseline_reason: None,
+            judgement: judgement.clone(),
+        })
+    }
+
+    pub fn is_inconclusive(&self) -> bool {
+        self.judgement.verdict == Verdict::Inconclusive
+    }
+}
+
+impl Audited {
+    /// A file's path from the root of its repository.
+    pub fn path_of(&self, file: &str) -> String {
+        Path::new(&self.folder).join(file).to_string_lossy().into_owned()
+    }
+}
+
+impl Audit {
+    pub fn load(path: &Path) -> Result<Audit> {
+        read_versioned(path, FORMAT_VERSION)
+            .with_context(|| format!("cannot use {} as the JSON results of an audit", path.display()))
+    }
+
+    /// Puts everything in order and counts it.
+    pub(super) fn conclude(&mut self) {
+        self.targets.sort_by(|a, b| a.name.cmp(&b.name));
+        self.unmatched.sort_by(|a, b| a.entry.cmp(&b.entry));
+        self.findings.sort_by_cached_key(|it| {
+            (it.status, it.judgement.rank(), it.target.clone(), it.file.clone(), it.line, it.column, it.witness.clone())
+        });
+        let with = |status| self.findings.iter().filter(|finding| finding.status == status).count();
+        let mut summary = Summary {
+            new: with(Status::New),
+            baselined: with(Status::Baselined),
+            noted: with(Status::Noted),
+            ..Summary::default()
+        };
+        for target in &self.targets {
+            *(if target.error.is_some() { &mut summary.unreadable } else { &mut summary.repos }) += 1;
+            summary.files += target.files;
+            summary.files_not_searched += target.not_searched.len();
+            summary.counts.add(&target.counts);
+        }
+        self.summary = summary;
+    }
+
+    /// Whether every target was read.
+    pub fn is_complete(&self) -> bool {
+        self.summary.unreadable == 0 && self.missing_shards.is_empty()
+    }
+
+    pub fn target_of(&self, finding: &Finding) -> Option<&Audited> {
+        self.targets.binary_search_by(|target| target.name.cmp(&finding.target)).ok().map(|at| &self.targets[at])
+    }
+}
+
+/// For [`Audited::folder`].
+pub fn folder_in_checkout(folder: &Path) -> String {
+    let top = folder.ancestors().find(|top| top.join(".git").exists()).unwrap_or(folder);
+    folder.strip_prefix(top).unwrap_or(folder).to_string_lossy().into_owned()
+}
+
+/// A later format may have other fields, so its version is the cause to name.
+pub(super) fn read_versioned<T: serde::de::DeserializeOwned>(path: &Path, known: u32) -> Result<T> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    let text = files::read_text(path)?;
+    let Versioned { version } = files::parse_json(&text)?;
+    ensure!(version == known, "its format version is {version}, and this fixrelay reads {known}");
+    files::parse_json(&text)
+}
+
+/// An error and its hint, on one line.
+pub(super) fn explained(error: &anyhow::Error) -> String {
+    let cause = format!("{error:#}").split_whitespace().collect::<Vec<_>>().join(" ");
+    crate::error::hint_of(error).map_or_else(|| cause.clone(), |hint| format!("{cause} ({hint})"))
+}

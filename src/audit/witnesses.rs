@@ -1,0 +1,112 @@
+//! A team's witnesses: files, folders of them, and globs.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use git2::{TreeWalkMode, TreeWalkResult};
+use rayon::prelude::*;
+
+use super::config::{self, Config};
+use super::{baseline, names};
+use crate::error::advise;
+use crate::files;
+use crate::repo::{self, Tree};
+use crate::witness::Witness;
+
+pub struct Named {
+    /// Its file's name without `.json`, and its folder's if another has that name too.
+    pub name: String,
+    pub witness: Witness,
+}
+
+pub fn load(paths: &[PathBuf]) -> Result<Vec<Named>> {
+    load_from(Path::new(""), paths)
+}
+
+pub fn load_from(base: &Path, paths: &[PathBuf]) -> Result<Vec<Named>> {
+    let mut all = BTreeSet::new();
+    for written in paths {
+        let mut found = Vec::new();
+        for path in config::expand(base, written)? {
+            found.extend(files_in(&repo::canonical(&path)?)?);
+        }
+        if found.is_empty() {
+            let hint = "`fixrelay capture --out FILE.json` writes one";
+            return Err(advise(format!("there is no witness in {}", base.join(written).display()), hint));
+        }
+        all.extend(found);
+    }
+    named(all, Witness::load)
+}
+
+/// The witnesses that a tree's own `fixrelay.toml` lists, as the tree has them; none if it has no such file.
+pub fn in_tree(tree: &Tree) -> Result<Vec<Named>> {
+    if tree.entry(&tree.root().join(config::FILE)).is_none() {
+        return Ok(Vec::new());
+    }
+    let read = |path: &Path| anyhow::Ok(files::decode(&tree.read(&path.to_string_lossy())?).0.into_owned());
+    let config =
+        Config::parse(&read(config::FILE.as_ref())?).with_context(|| format!("{} is not valid", config::FILE))?;
+    let Some(commit) = tree.commit().filter(|_| tree.tree_id().is_some()) else {
+        return load_from(tree.root(), &config.witnesses);
+    };
+    let (repository, mut paths) = (repo::open(tree.root())?, Vec::new());
+    repo::commit(&repository, commit)?.tree()?.walk(TreeWalkMode::PreOrder, |folder, entry| {
+        paths.push(Path::new(folder).join(&*String::from_utf8_lossy(entry.name_bytes())));
+        TreeWalkResult::Ok
+    })?;
+    paths.retain(|path| is_witness_file(path));
+    let mut all = BTreeSet::new();
+    for written in &config.witnesses {
+        let written = written.strip_prefix(".").unwrap_or(written);
+        let glob =
+            globset::GlobBuilder::new(&written.to_string_lossy()).literal_separator(true).build()?.compile_matcher();
+        let is_listed = |path: &&PathBuf| path.starts_with(written) || path.ancestors().any(|path| glob.is_match(path));
+        ensure!(
+            paths.iter().any(|path| is_listed(&path)),
+            "there is no witness in {} at {commit:.10}",
+            written.display()
+        );
+        all.extend(paths.iter().filter(is_listed).cloned());
+    }
+    named(all, |path| {
+        Witness::parse(&read(path)?).with_context(|| format!("{} is not a valid witness", path.display()))
+    })
+}
+
+fn named(paths: BTreeSet<PathBuf>, load: impl Fn(&Path) -> Result<Witness> + Sync) -> Result<Vec<Named>> {
+    let stems: Vec<_> = paths.iter().map(|path| (path.with_extension("").to_string_lossy().into_owned(), 1)).collect();
+    let witnesses: Vec<Result<Witness>> = paths.par_iter().map(|path| load(path)).collect();
+    let mut all = Vec::new();
+    for (name, witness) in names::shortest(&stems).into_iter().zip(witnesses) {
+        all.push(Named { name, witness: witness? });
+    }
+    all.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(all)
+}
+
+/// Of a run's state folder, only the witness counts.
+fn files_in(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let mut found = Vec::new();
+    let is_shown =
+        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let mut walk = walkdir::WalkDir::new(path).follow_links(true).into_iter().filter_entry(is_shown);
+    while let Some(entry) = walk.next() {
+        let path = entry?.into_path();
+        if path.join("run.json").is_file() && path.join("witness.json").is_file() {
+            found.push(path.join("witness.json"));
+            walk.skip_current_dir();
+        } else if is_witness_file(&path) && path.is_file() {
+            found.push(path);
+        }
+    }
+    Ok(found)
+}
+
+fn is_witness_file(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) && !path.ends_with(baseline::FILE)
+}

@@ -1,0 +1,191 @@
+//! An audit for people: the same sections as text and as Markdown.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use console::{Color, style};
+
+use crate::audit::{Audit, Audited, Finding, Status};
+use crate::cli::search::here;
+use crate::forge::markdown::{self, cell, code, plain};
+use crate::report::findings::grounds;
+use crate::text::{count, one_line, shorten};
+
+/// A step summary may hold 1 MiB, and a character takes up to three bytes.
+const SUMMARY_LIMIT: usize = 340_000;
+
+/// The most rows of one section in Markdown, so that one long section cannot push out the next.
+const MOST_ROWS: usize = 200;
+
+struct Section {
+    heading: &'static str,
+    colour: Option<Color>,
+    rows: Vec<Row>,
+}
+
+#[derive(Default)]
+struct Row {
+    place: String,
+    function: String,
+    witness: String,
+    detail: String,
+}
+
+/// `shown` says how a file of a target is written.
+fn sections(audit: &Audit, shown: impl Fn(&Audited, &str) -> String) -> Vec<Section> {
+    let findings = |is_wanted: &dyn Fn(&Finding) -> bool| {
+        let row = |finding: &Finding| {
+            let marks = [(finding.wrapper, " [wrapper]"), (finding.generated, " [generated]")];
+            let marks: String = marks.iter().filter(|(applies, _)| *applies).map(|(_, mark)| *mark).collect();
+            let detail = match finding.status {
+                Status::Baselined => finding.baseline_reason.clone(),
+                _ => grounds(&finding.judgement).into_iter().next(),
+            };
+            Some(Row {
+                place: format!(
+                    "{}:{}:{}",
+                    shown(audit.target_of(finding)?, &finding.file),
+                    finding.line,
+                    finding.column
+                ),
+                function: format!("{}{marks}", finding.function),
+                witness: finding.witness.clone(),
+                detail: detail.unwrap_or_default(),
+            })
+        };
+        audit.findings.iter().filter(|finding| is_wanted(finding)).filter_map(row).collect()
+    };
+    let noted = |rank| findings(&|finding| finding.status == Status::Noted && finding.judgement.rank() == rank);
+    let unmatched = |is_doubted: bool| {
+        let wanted = audit.unmatched.iter().filter(|unmatched| unmatched.doubt.is_some() == is_doubted);
+        let rows = wanted.map(|unmatched| Row {
+            place: format!("{}/{}", unmatched.entry.target, unmatched.entry.file),
+            function: unmatched.entry.function.clone(),
+            witness: unmatched.entry.witness.clone(),
+            detail: unmatched.doubt.clone().unwrap_or_default(),
+        });
+        rows.collect()
+    };
+    let not_searched = audit.targets.iter().flat_map(|target| {
+        target.not_searched.iter().map(|it| Row {
+            place: shown(target, &it.file),
+            detail: it.reason.clone(),
+            ..Row::default()
+        })
+    });
+    let sections = [
+        ("New", Some(Color::Red), findings(&|finding| finding.status == Status::New)),
+        ("Reproduced with another symptom", Some(Color::Yellow), noted(1)),
+        ("Suspected", Some(Color::Yellow), noted(2)),
+        ("Inconclusive likely copies", None, findings(&Finding::is_inconclusive)),
+        ("In the baseline", None, findings(&|finding| finding.status == Status::Baselined)),
+        ("In the baseline, and not known to be fixed", None, unmatched(true)),
+        ("Fixed or gone since the baseline", Some(Color::Green), unmatched(false)),
+        ("Not searched", Some(Color::Yellow), not_searched.collect()),
+    ];
+    let sections = sections.map(|(heading, colour, rows)| Section { heading, colour, rows });
+    sections.into_iter().chain([gap_section(audit)]).filter(|section| !section.rows.is_empty()).collect()
+}
+
+fn gap_section(audit: &Audit) -> Section {
+    let row = |place: String, detail: &str| Row { place, detail: detail.into(), ..Row::default() };
+    let targets = audit.targets.iter().filter_map(|target| Some(row(target.name.clone(), target.error.as_ref()?)));
+    let shards = audit.missing_shards.iter().map(|shard| row(format!("shard {shard}"), "its results are missing"));
+    Section { heading: "Could not be read", colour: Some(Color::Red), rows: targets.chain(shards).collect() }
+}
+
+/// What makes an audit incomplete.
+pub fn gaps(audit: &Audit) -> String {
+    section_text(&gap_section(audit))
+}
+
+pub fn text(audit: &Audit, updated: Option<&Path>) -> String {
+    let here = here();
+    let shown = |target: &Audited, file: &str| match Path::new(&target.repo).join(file) {
+        path if path.is_absolute() && !target.name.contains('#') => {
+            path.strip_prefix(&here).unwrap_or(&path).display().to_string()
+        }
+        _ => format!("{}/{file}", target.name),
+    };
+    let mut text: String = sections(audit, shown).iter().map(section_text).collect();
+    if let Some(file) = updated {
+        let _ = writeln!(text, "Updated {}.", one_line(&file.strip_prefix(&here).unwrap_or(file).to_string_lossy()));
+    }
+    format!("{text}{}\n{}", totals(audit), style(outcome(audit)).bold())
+}
+
+fn section_text(Section { heading, colour, rows }: &Section) -> String {
+    let heading = style(format!("{heading}: {}", rows.len())).bold();
+    let mut text = format!("{}\n", colour.iter().fold(heading, |heading, &colour| heading.fg(colour)));
+    for Row { place, function, witness, detail } in rows {
+        let title =
+            format!("  {}  {}  {}", logged(place), style(logged(function)).bold(), style(logged(witness)).dim());
+        let _ = writeln!(text, "{}", if function.is_empty() { format!("  {}", logged(place)) } else { title });
+        if !detail.is_empty() {
+            let _ = writeln!(text, "      {}", shorten(&logged(detail), 400));
+        }
+    }
+    text + "\n"
+}
+
+/// Other people's text on one line of a log, where a CI runner obeys `::` at the start and `##[` anywhere.
+pub fn logged(text: &str) -> String {
+    let text = one_line(text).replace("##[", "#\\#[");
+    if text.trim_start().starts_with("::") { format!("\\{text}") } else { text }
+}
+
+pub fn markdown(audit: &Audit) -> String {
+    let mut text = format!("## fixrelay audit\n\n**{}** {}\n", outcome(audit), totals(audit));
+    let mut sections = sections(audit, |target, file| format!("{}/{file}", target.name));
+    // A terminal shows its last lines, and a page its first.
+    sections.rotate_right(usize::from(!audit.is_complete()));
+    for Section { heading, rows, .. } in sections {
+        let _ = write!(
+            text,
+            "\n### {heading}: {}\n\n| Where | Function | Witness | Detail |\n|---|---|---|---|\n",
+            rows.len()
+        );
+        for Row { place, function, witness, detail } in rows.iter().take(MOST_ROWS) {
+            let quoted = |text: &str| if text.is_empty() { String::new() } else { cell(&code(&shorten(text, 400))) };
+            let _ = writeln!(
+                text,
+                "| {} | {} | {} | {} |",
+                quoted(place),
+                quoted(function),
+                plain(witness),
+                quoted(detail)
+            );
+        }
+        if rows.len() > MOST_ROWS {
+            let _ = writeln!(text, "\nAnd {} more, which the log lists.", rows.len() - MOST_ROWS);
+        }
+    }
+    markdown::fit(&text, SUMMARY_LIMIT)
+}
+
+fn totals(audit: &Audit) -> String {
+    let summary = &audit.summary;
+    let shard = match audit.shards[..] {
+        [shard] if shard.count() > 1 => format!("Shard {shard}: "),
+        _ => String::new(),
+    };
+    let witnesses = audit.witnesses.len();
+    format!(
+        "{shard}{} and {} against {witnesses} witness{}; {} examined in this run. {} functions run, {} not probed.",
+        count(summary.repos, "repository"),
+        count(summary.files, "file"),
+        if witnesses == 1 { "" } else { "es" },
+        count(audit.cache.files_examined, "file"),
+        summary.counts.probed,
+        summary.counts.skipped,
+    )
+}
+
+fn outcome(audit: &Audit) -> String {
+    let new = count(audit.summary.new, "new finding");
+    match (audit.is_complete(), audit.summary.new) {
+        (false, _) => format!("Incomplete: {new} in what could be read."),
+        (true, 0) => "Passed: no new findings.".into(),
+        (true, _) => format!("Failed: {new}."),
+    }
+}

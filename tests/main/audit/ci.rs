@@ -1,0 +1,93 @@
+//! What a CI system is given: SARIF, annotations, a summary and the action.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::IMPORTER;
+use crate::csv::{BUGGY, fixed};
+use crate::world::{Ran, World};
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+/// Checks a file against the SARIF 2.1.0 schema, and returns it.
+pub fn valid_sarif(world: &World, file: &str) -> Value {
+    let script = "
+        const ajv = new (require('ajv-draft-04'))({ strict: false, unicodeRegExp: false });
+        require('ajv-formats')(ajv);
+        const schema = require('./node_modules/@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json');
+        if (!ajv.validate(schema, JSON.parse(fs.readFileSync(process.argv[1])))) throw new Error(ajv.errorsText());";
+    Ran::of(world.program("node").current_dir(ROOT).args(["-e", script]).arg(world.path(file))).ok();
+    serde_json::from_str(&world.read(file)).unwrap()
+}
+
+#[test]
+fn each_repository_gets_sarif_that_github_accepts() {
+    let world = World::with_witnesses();
+    world.add_tail_witness();
+    world.commit("mono", &[("web/a b#é.js", BUGGY), ("web/broken.js", "function ("), ("web/unclear.js", IMPORTER)]);
+    world.commit("clean", &[("a.js", &fixed(BUGGY))]);
+    world.write("sarif/gone.sarif", "from an earlier run");
+    world.audit(&["mono/web", "clean", "gone", "--sarif", "sarif"]).exits(2);
+    assert!(!world.path("sarif/gone.sarif").exists());
+    assert_eq!(valid_sarif(&world, "sarif/clean.sarif")["runs"][0]["results"], json!([]));
+
+    let log = valid_sarif(&world, "sarif/web.sarif");
+    let (run, result) = (&log["runs"][0], &log["runs"][0]["results"][0]);
+    let place = json!({
+        "artifactLocation": {"uri": "web/a%20b%23%C3%A9.js"},
+        "region": {"startLine": 1, "startColumn": 8, "endLine": 1, "endColumn": 9},
+    });
+    assert_eq!((&result["ruleId"], &result["locations"][0]["physicalLocation"]), (&json!("csv"), &place));
+    assert!(result["partialFingerprints"]["primaryLocationLineHash"].is_string());
+    assert_eq!(run["invocations"][0]["toolExecutionNotifications"].as_array().unwrap().len(), 2);
+    for rule in run["tool"]["driver"]["rules"].as_array().unwrap() {
+        assert!(
+            ["shortDescription", "fullDescription", "help"]
+                .iter()
+                .all(|part| rule[part]["text"].as_str().unwrap() != "")
+        );
+    }
+
+    let all = ["audit", "--witness", "witnesses", "mono", "clean", "--update-baseline", "--format", "sarif"];
+    world.write("all.sarif", world.run(&all).ok().stdout);
+    assert_eq!(valid_sarif(&world, "all.sarif")["runs"][1]["results"][0]["suppressions"][0]["kind"], "external");
+}
+
+#[test]
+fn actions_gets_annotations_and_a_summary_in_which_file_names_stay_text() {
+    let world = World::with_witnesses();
+    world.commit("app", &[("a,b.js", BUGGY), ("::notice::x\n::notice::##[y]|<b>.js", BUGGY)]);
+    world.write("summary.md", "Earlier.\n");
+    let mut command = world.fixrelay(&["audit", "--witness", "../witnesses", "."]);
+    command.current_dir(world.path("app")).env("GITHUB_ACTIONS", "true").env("GITHUB_WORKSPACE", world.path("app"));
+    let log = Ran::of(command.env("GITHUB_STEP_SUMMARY", world.path("summary.md"))).exits(1).stdout;
+    let commands: Vec<&str> = log.lines().filter(|line| line.trim_start().starts_with("::")).collect();
+    assert!(
+        commands.len() == 2 && commands[0].starts_with("::error file=%3A%3Anotice") && !log.contains("##["),
+        "{log}"
+    );
+    assert!(commands[1].starts_with("::error file=a%2Cb.js,line=1,col=8,title=fixrelay::csv: "), "{log}");
+    let summary = world.read("summary.md");
+    assert!(
+        summary.starts_with("Earlier.\n## fixrelay audit") && summary.contains("Failed: 2 new findings."),
+        "{summary}"
+    );
+    assert!(summary.contains("| `app/a,b.js:1:8` |") && summary.contains(r"\|<b>.js:1:8` |"), "{summary}");
+    Ran::of(command.args(["--format", "json"])).exits(1).json();
+}
+
+#[test]
+fn the_example_workflows_fit_the_action() {
+    let world = World::new();
+    let read = |path: &str| std::fs::read_to_string(Path::new(ROOT).join(path)).unwrap();
+    let local = |name: &str| read(&format!("docs/workflows/{name}")).replace("OWNER/fixrelay@v0.1.0", "./");
+    let (single, fleet) = (local("audit.yml"), local("audit-fleet.yml"));
+    assert!(single.contains("uses: ./") && fleet.contains("uses: ./"));
+    let files = [
+        ("action.yml", &*read("action.yml")),
+        (".github/workflows/a.yml", &single),
+        (".github/workflows/b.yml", &fleet),
+    ];
+    Ran::of(world.program("actionlint").current_dir(world.commit("repo", &files))).ok();
+}
