@@ -254,6 +254,7 @@ impl Tracer<'_> {
     }
 
     fn binding(&mut self, module: &Arc<Module>, id: Id, path: &[&str]) -> Option<Candidate> {
+        self.steps = self.steps.checked_sub(1)?;
         let outline = &module.outline;
         if let BindingKind::Import(import) = outline.binding(id).kind {
             let import = &outline.imports[import as usize];
