@@ -7,7 +7,8 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::syntax::outline::NONE;
+use super::generate::is_same_code;
+use crate::syntax::outline::{NONE, Timing};
 use crate::syntax::{Candidate, Likeness, Module, Piece, Project, Reach, Scorer, Target, is_generated_path};
 
 /// In a larger file, a function whose own text is as it was gets only a small slice.
@@ -36,6 +37,22 @@ impl Change {
         let (file, range) = (&other.after.module.path, other.after.range());
         let is_same = *file == self.after.module.path && range == self.after.range();
         !is_same && self.pieces.iter().any(|piece| piece.file == *file && piece.range.contains(range))
+    }
+
+    /// Whether another of them is the better place to look: a helper that this only calls, or a function around it.
+    pub fn is_explained_by(&self, others: &[&Change]) -> bool {
+        let is_within = |inner: &Change, outer: &Change| {
+            outer.relies_on(inner)
+                && inner.after.module.path == outer.after.module.path
+                && outer.after.range().contains(inner.after.range())
+        };
+        let only_calls = |other: &Change| {
+            !self.is_edited
+                && self.relies_on(other)
+                && !is_within(other, self)
+                && (other.is_edited || !other.relies_on(self))
+        };
+        others.iter().any(|other| only_calls(other) || is_within(self, other))
     }
 
     pub fn is_generated(&self) -> bool {
@@ -132,10 +149,8 @@ fn utilities(module: &Arc<Module>) -> Vec<Candidate> {
             .map(|scope| outline.scope(scope).function)
             .find(|&other| other != NONE && other != id);
         let is_named = function.name != NONE || function.label != NONE;
-        !matches!(
-            function.timing,
-            crate::syntax::outline::Timing::Invoked(_) | crate::syntax::outline::Timing::Iterating
-        ) && (is_named || around.is_none_or(|around| outline.function(around).returned == function.range))
+        !matches!(function.timing, Timing::Invoked(_) | Timing::Iterating)
+            && (is_named || around.is_none_or(|around| outline.function(around).returned == function.range))
     };
     module.functions().filter(stands_alone).map(|target| Candidate::new(module, target)).collect()
 }
@@ -200,7 +215,7 @@ fn compare(before: &Project, after: &Project, (earlier, later): (Candidate, Cand
     let is_edited = text(&earlier) != text(&later);
     let reach = if is_edited || later.module.text.len() < LARGE_FILE { Reach::Full } else { Reach::Closed };
     let (old, new) = (earlier.slice(before, reach).ok(), later.slice(after, reach).ok());
-    let is_changed = is_edited || old.as_ref().zip(new.as_ref()).is_some_and(|(old, new)| old.code != new.code);
+    let is_changed = old.as_ref().zip(new.as_ref()).map_or(is_edited, |(old, new)| !is_same_code(&old.code, &new.code));
     is_changed.then(|| Change {
         before: earlier,
         after: later,

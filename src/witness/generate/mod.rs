@@ -22,6 +22,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 pub use examples::Origin;
+pub use literals::is_same_code;
 pub use oddness::ILL_TYPED;
 pub use pair::{Observation, Pair};
 pub use symptom::{is_garbage, marks, outline};
@@ -132,6 +133,11 @@ impl Generator {
     /// Whether the arguments have the types that the function declares or evidently expects.
     pub fn is_well_typed(&self, args: &[Value]) -> bool {
         self.parameters.accept(args)
+    }
+
+    /// How many of the arguments a call could do without.
+    pub fn optional_in(&self, args: &[Value]) -> usize {
+        if self.parameters.has_rest { 0 } else { args.len().saturating_sub(self.parameters.required()) }
     }
 
     /// Where somebody wrote this call; `None` for an invented one.

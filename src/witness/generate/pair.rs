@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::Generator;
-use crate::engine::{Args, Engine, Outcome, Program};
+use crate::engine::{Args, Engine, Outcome, Program, Run};
 
 /// A utility takes microseconds, and each input that makes it hang costs all of this.
 const CALL_BUDGET: Duration = Duration::from_millis(25);
@@ -20,6 +20,8 @@ const LATER: &str = "(globalThis.$later ??= globalThis.Date = new Proxy(Date, {
 
 /// How often a function that reads the clock or throws dice must give the same again.
 const VOLATILE_REPEATS: usize = 12;
+
+type Runner = fn(&Engine, Program, &[Args], Duration) -> Result<Run>;
 
 #[derive(Clone, Debug)]
 pub struct Observation {
@@ -55,7 +57,12 @@ impl<'a> Pair<'a> {
 
     /// No call sees what another left behind.
     pub fn observe(&self, inputs: &[Args]) -> Result<Vec<Observation>> {
-        Ok(self.run(inputs)?.0)
+        Ok(self.run(inputs, Engine::sample)?.0)
+    }
+
+    /// Makes the calls one after another, as a witness's cases are.
+    pub fn in_order(&self, inputs: &[Args]) -> Result<Vec<Observation>> {
+        Ok(self.run(inputs, Engine::run)?.0)
     }
 
     /// The stable, shrunk differences that the generator's next `count` inputs show: one for each symptom.
@@ -76,7 +83,7 @@ impl<'a> Pair<'a> {
         };
         for pair in [self].into_iter().chain([&later; VOLATILE_REPEATS]) {
             let inputs: Vec<Args> = observations.iter().map(|observation| observation.args.clone()).collect();
-            let (again, is_volatile) = pair.run(&inputs)?;
+            let (again, is_volatile) = pair.run(&inputs, Engine::sample)?;
             let mut again = again.into_iter();
             observations.retain(|first| {
                 again.next().is_some_and(|again| again.before == first.before && again.after == first.after)
@@ -89,8 +96,8 @@ impl<'a> Pair<'a> {
     }
 
     /// Also says whether either version read the clock or asked for a random number.
-    fn run(&self, inputs: &[Args]) -> Result<(Vec<Observation>, bool)> {
-        let sample = |program| self.engine.sample(program, inputs, self.budget);
+    fn run(&self, inputs: &[Args], how: Runner) -> Result<(Vec<Observation>, bool)> {
+        let sample = |program| how(self.engine, program, inputs, self.budget);
         let (before, after) = rayon::join(|| sample(self.before), || sample(self.after));
         let (before, after) = (before?, after?);
         let outcomes = before.outcomes.into_iter().zip(after.outcomes);

@@ -1,9 +1,13 @@
 //! Proves that cases tell the two sides of a fix apart, and pins them with that fix.
 
+mod fix;
+
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+
+pub use fix::Fix;
 
 use super::{Case, CaseResult, EngineKind, Judge, Judged, License, Source, Version, Witness, validate_cases};
 use crate::engine::{Engine, Outcome, value};

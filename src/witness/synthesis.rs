@@ -1,1 +1,0 @@
-//! Writes cases from the two versions of a function.

@@ -1,0 +1,164 @@
+//! Chooses controls: plain enough for any copy to pass, and varied enough that other functions do not.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::search::{Agreement, Search};
+use crate::engine::{Args, Outcome, value};
+use crate::witness::cosmetic::is_absent;
+use crate::witness::generate::{Observation, Origin, is_garbage, marks};
+use crate::witness::{Case, Kind, telling_controls};
+
+const TELLING: usize = 5;
+
+/// Results such as `true` and `false` say little each, so more of them are needed.
+const OF_EACH_COMMON_RESULT: usize = 4;
+const CONSIDERED: usize = 300;
+const LONGEST_RESULT: usize = 400;
+
+struct Contender<'a> {
+    seen: &'a Observation,
+    cost: u32,
+    /// What it exercises: its branches, and what is special in its arguments.
+    branches: &'a [u32],
+    marks: BTreeSet<String>,
+}
+
+pub fn choose(search: &Search, regressions: &[Observation]) -> Result<Vec<Observation>> {
+    let all = contenders(search, regressions);
+    let (telling, common): (Vec<&Contender>, Vec<&Contender>) =
+        all.iter().partition(|contender| is_telling(contender.seen));
+    let plainest = |contenders: &[&Contender]| contenders.first().map_or(u32::MAX, |first| first.cost);
+    // A predicate that returns something else for one odd input is still a predicate.
+    let is_telling_enough = plainest(&telling) < plainest(&common).saturating_mul(2).saturating_add(60);
+    let mut chosen = if is_telling_enough { varied(search, &telling, TELLING, true)? } else { Vec::new() };
+
+    let mut by_result: Vec<Vec<&Contender>> = Vec::new();
+    let is_echo = |seen: &Observation| seen.after.value().is_some_and(|result| seen.args.contains(result));
+    for contender in common {
+        let is_alike =
+            |other: &Observation| other.after == contender.seen.after || is_echo(other) && is_echo(contender.seen);
+        match by_result.iter_mut().find(|group| is_alike(group[0].seen)) {
+            Some(group) => group.push(contender),
+            None => by_result.push(vec![contender]),
+        }
+    }
+    if chosen.len() >= 3 {
+        // What it leaves alone tells it from a function that does more.
+        by_result.retain(|group| is_echo(group[0].seen) && group[0].cost <= plainest(&telling) + 15);
+    }
+    // The rarer result is the harder to give by chance, so it goes first.
+    by_result.truncate(3);
+    by_result.sort_by_key(Vec::len);
+    let each = if chosen.len() >= 3 { 1 } else { OF_EACH_COMMON_RESULT };
+    for group in &by_result {
+        chosen.extend(varied(search, group, each, false)?);
+    }
+    chosen.extend(with_options(search, &telling, &chosen, regressions)?);
+    if chosen.is_empty() {
+        let mut any: Vec<&Observation> = search.agreeing.iter().map(|agreement| &agreement.seen).collect();
+        any.sort_by_cached_key(|seen| (seen.after.value().is_none(), search.generator.oddness(&seen.args)));
+        chosen = search.pair().stable(any.into_iter().take(2).cloned().collect())?;
+    }
+    Ok(chosen)
+}
+
+/// The agreements that gave a proper result, the cheapest first.
+fn contenders<'a>(search: &'a Search, regressions: &[Observation]) -> Vec<Contender<'a>> {
+    let generator = &search.generator;
+    let near_the_bug: BTreeSet<String> = regressions.iter().flat_map(|seen| marks(&seen.args)).collect();
+    let contender = |Agreement { seen, path }: &'a Agreement| {
+        // Copies differ most in how they say "no result".
+        let result = seen.after.value().filter(|result| !is_garbage(result) && !is_absent(result))?;
+        let length = value::show(result).len();
+        let share = match generator.origin(&seen.args) {
+            Some(Origin::Docs | Origin::Given) => 5,
+            Some(Origin::Test | Origin::CallSite | Origin::Neighbour) => 7,
+            _ => 10,
+        };
+        let marks = marks(&seen.args);
+        // Older copies have fewer options, and code near a bug has often been wrong before.
+        let risk = 15 * generator.optional_in(&seen.args) + 4 * marks.intersection(&near_the_bug).count() + length / 20;
+        let cost = generator.oddness(&seen.args) * share / 10 + risk as u32;
+        (length <= LONGEST_RESULT && generator.is_well_typed(&seen.args)).then_some(Contender {
+            seen,
+            cost,
+            branches: path,
+            marks,
+        })
+    };
+    let mut all: Vec<Contender> = search.agreeing.iter().filter_map(contender).collect();
+    all.sort_by_key(|contender| contender.cost);
+    all
+}
+
+fn is_telling(seen: &Observation) -> bool {
+    !telling_controls(&Case::expecting("", Kind::Control, seen.args.clone(), &seen.after)).is_empty()
+}
+
+/// Takes the cheapest again and again, with a discount for what the ones taken do not exercise.
+fn varied(search: &Search, sorted: &[&Contender], count: usize, needs_new_result: bool) -> Result<Vec<Observation>> {
+    let dearest = sorted.first().map_or(0, |first| first.cost * 2 + 35);
+    let mut open: Vec<&Contender> =
+        sorted.iter().copied().filter(|contender| contender.cost <= dearest).take(CONSIDERED).collect();
+    let stable = search.pair().stable(open.iter().map(|contender| contender.seen.clone()).collect())?;
+    open.retain(|contender| stable.iter().any(|seen| seen.args == contender.seen.args));
+    let mut taken: Vec<&Contender> = Vec::new();
+    while taken.len() < count {
+        let price = |contender: &Contender| {
+            let has_new_branch =
+                contender.branches.iter().any(|branch| taken.iter().all(|other| !other.branches.contains(branch)));
+            let has_new_marks = taken.iter().all(|other| other.marks != contender.marks);
+            let has_new_form = taken.iter().all(|other| form(&other.seen.after) != form(&contender.seen.after));
+            contender.cost
+                + 12 * u32::from(!has_new_branch)
+                + 6 * u32::from(!has_new_marks)
+                + 10 * u32::from(!has_new_form)
+        };
+        let Some(index) = (0..open.len()).min_by_key(|&index| price(open[index])) else { break };
+        let next = open.remove(index);
+        open.retain(|other| !needs_new_result || other.seen.after != next.seen.after);
+        taken.push(next);
+    }
+    Ok(taken.into_iter().map(|contender| contender.seen.clone()).collect())
+}
+
+/// A result with each run of letters or digits as one sign.
+fn form(outcome: &Outcome) -> Vec<char> {
+    let sign = |letter: char| match letter {
+        '0'..='9' => '0',
+        _ if letter.is_lowercase() => 'a',
+        _ if letter.is_uppercase() => 'A',
+        _ => letter,
+    };
+    let mut signs: Vec<char> = outcome.to_string().chars().map(sign).collect();
+    signs.dedup();
+    signs
+}
+
+/// If only the regressions pass an optional argument, a function that ignores it would seem to have the bug.
+/// This finds a control in which that argument matters.
+fn with_options(
+    search: &Search,
+    telling: &[&Contender],
+    chosen: &[Observation],
+    regressions: &[Observation],
+) -> Result<Option<Observation>> {
+    let longest = chosen.iter().map(|seen| seen.args.len()).max().unwrap_or(usize::MAX);
+    let Some(regression) = regressions.first().filter(|_| regressions.iter().all(|seen| seen.args.len() > longest))
+    else {
+        return Ok(None);
+    };
+    let options = |args: &Args| -> BTreeSet<String> {
+        marks(args).into_iter().filter(|mark| mark.len() > 1 && mark.starts_with('.')).collect()
+    };
+    let wanted = options(&regression.args);
+    let is_like_it =
+        |seen: &&Observation| seen.args.len() == regression.args.len() && options(&seen.args).is_subset(&wanted);
+    let like_it = telling.iter().map(|contender| contender.seen).filter(is_like_it).take(CONSIDERED).cloned().collect();
+    let like_it = search.pair().stable(like_it)?;
+    let without =
+        search.pair().observe(&like_it.iter().map(|seen| seen.args[..longest].to_vec()).collect::<Vec<_>>())?;
+    Ok(like_it.into_iter().zip(without).find(|(with, without)| with.after != without.after).map(|(with, _)| with))
+}

@@ -1,0 +1,99 @@
+//! Writes cases from the two versions of a function.
+
+mod commit;
+mod controls;
+mod search;
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+pub use commit::{Explored, explore};
+pub use search::{Search, pursue};
+
+use super::capture::{Side, prove};
+use super::generate::{Observation, Origin, outline};
+use super::{Case, EngineKind, Kind, Witness};
+use crate::engine::{Args, Engine};
+use crate::error::advise;
+
+pub const DEFAULT_BUDGET: Duration = Duration::from_secs(5);
+
+const MOST_REGRESSIONS: usize = 5;
+
+/// The witness of one function's fix. The budget ends a search that finds no difference.
+pub fn witness(engine: &Engine, before: Side, after: Side, seed: u64, budget: Duration) -> Result<Witness> {
+    let mut search = Search::new(engine, before, after, seed)?;
+    pursue(std::slice::from_mut(&mut search), budget)?;
+    search.witness(EngineKind::V8)
+}
+
+impl Search<'_> {
+    /// Fails, with advice, if no difference or no control was found.
+    pub fn witness(&self, kind: EngineKind) -> Result<Witness> {
+        let (before, after) = self.sides();
+        Ok(Witness { generated: true, ..prove(self.engine, kind, before, after, self.cases()?)? })
+    }
+
+    /// Controls, then regressions.
+    pub fn cases(&self) -> Result<Vec<Case>> {
+        let regressions = self.regressions()?;
+        let name = self.sides().1.candidate.name();
+        let mut chosen: Vec<Observation> = match (&self.second_call, &regressions[..]) {
+            (Some([first, second]), []) => {
+                let others = controls::choose(self, &[])?.into_iter().filter(|other| other.args != first.args);
+                [first.clone(), second.clone()].into_iter().chain(others).collect()
+            }
+            (None, []) => return Err(self.nothing_found()),
+            _ => controls::choose(self, &regressions)?.into_iter().chain(regressions).collect(),
+        };
+        // A witness's cases run one after another, and the search ran each alone.
+        while let Some(index) = self.first_disturbed(&chosen)? {
+            chosen.remove(index);
+        }
+        let hint = "write the cases yourself and pass them with --cases FILE";
+        if chosen.iter().all(Observation::differs) {
+            let cause =
+                format!("the two versions of `{name}` agree on none of {} inputs, so there is no control", self.tried);
+            return Err(advise(cause, format!("name a caller of it with --function, or {hint}")));
+        }
+        if !chosen.iter().any(Observation::differs) {
+            return Err(advise(format!("what `{name}` gives depends on the calls before it"), hint));
+        }
+        let mut counts = [0, 0];
+        let case = |seen: Observation| {
+            let (kind, label) =
+                if seen.differs() { (Kind::Regression, "regression") } else { (Kind::Control, "control") };
+            counts[kind as usize] += 1;
+            Case::expecting(format!("{label}-{}", counts[kind as usize]), kind, seen.args, &seen.after)
+        };
+        Ok(chosen.into_iter().filter_map(case).collect())
+    }
+
+    /// Every regression can accuse a copy, so far-fetched ones are left out where there are plain ones.
+    fn regressions(&self) -> Result<Vec<Observation>> {
+        let (generator, mut found) = (&self.generator, self.differences()?);
+        let is_own = |seen: &Observation| generator.origin(&seen.args) == Some(Origin::OwnTest);
+        let is_wrong_afterwards = |seen: &Observation| matches!(&*outline(&seen.after), "garbage" | "NaN");
+        let doubts = |seen: &Observation| match is_own(seen) {
+            true => 0,
+            false => 2 * u32::from(!generator.is_well_typed(&seen.args)) + u32::from(is_wrong_afterwards(seen)),
+        };
+        let fewest = found.iter().map(doubts).min().unwrap_or_default();
+        found.retain(|seen| doubts(seen) == fewest);
+        let plainest = found.iter().map(|seen| generator.oddness(&seen.args)).min().unwrap_or_default();
+        let allowed = if fewest > 1 { plainest + 20 } else { plainest + plainest / 2 + 25 };
+        found.retain(|seen| is_own(seen) || generator.oddness(&seen.args) <= allowed);
+        found.truncate(MOST_REGRESSIONS);
+        Ok(found)
+    }
+
+    fn first_disturbed(&self, chosen: &[Observation]) -> Result<Option<usize>> {
+        let calls: Vec<Args> = chosen.iter().map(|seen| seen.args.clone()).collect();
+        let in_order = self.pair().in_order(&calls)?;
+        Ok(chosen
+            .iter()
+            .zip(in_order)
+            .position(|(alone, seen)| alone.before != seen.before || alone.after != seen.after))
+    }
+}

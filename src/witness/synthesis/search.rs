@@ -1,0 +1,294 @@
+//! Looks for inputs on which two versions of a function differ, led by the branches that inputs reach.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::engine::{Args, Engine, Outcome, Program, Stop, value};
+use crate::error::advise;
+use crate::syntax::{Candidate, Project, Reach};
+use crate::text::{count, shorten};
+use crate::witness::capture::Side;
+use crate::witness::generate::{Generator, Observation, Pair, Tracer, marks, outline};
+
+/// Early rounds are short, so that what hangs is learnt cheaply.
+const FIRST_ROUND: usize = 50;
+const LONGEST_ROUND: usize = 800;
+
+/// The search goes on this long after a difference, for other symptoms and plainer inputs. Counts, not times,
+/// end a fruitful search, so that a seed gives the same cases on every machine.
+pub(super) const ENOUGH: usize = 2300;
+const ENOUGH_IF_ILL_TYPED: usize = 8000;
+const MOST_KEPT: usize = 4000;
+
+/// An input on which the versions agree, with the branches that it took.
+pub(super) struct Agreement {
+    pub seen: Observation,
+    pub path: Vec<u32>,
+}
+
+pub struct Search<'a> {
+    pub(super) engine: &'a Engine,
+    versions: [(&'a Project, Candidate); 2],
+    codes: [String; 2],
+    tracers: [Tracer; 2],
+    pub(super) generator: Generator,
+    /// How many inputs have run.
+    pub tried: usize,
+    is_exhausted: bool,
+    /// Branches, and whole paths with the kind of result that they led to.
+    reached: FxHashSet<(Vec<u32>, String)>,
+    differing: Vec<Observation>,
+    /// How many inputs had run when the first difference of the right types showed.
+    found_at: Option<usize>,
+    pub(super) agreeing: Vec<Agreement>,
+    /// One call made twice, where the versions differ only the second time.
+    pub(super) second_call: Option<[Observation; 2]>,
+    /// A call that did not end; if there is one, one that ended on the other side.
+    stopped: Option<Observation>,
+    has_unstable: bool,
+    /// For each special thing in an argument, how many calls had it and how many of those hit a limit.
+    hazards: FxHashMap<(usize, String), (u32, u32)>,
+}
+
+/// Advances all searches until one has settled on a difference, or until the budget is spent.
+pub fn pursue(searches: &mut [Search], budget: Duration) -> Result<()> {
+    let start = Instant::now();
+    loop {
+        let any_differs = searches.iter().any(Search::differs);
+        let is_due = |search: &Search| match search.differs() {
+            _ if search.is_settled() => false,
+            true => start.elapsed() < budget.saturating_mul(2).max(super::DEFAULT_BUDGET * 2),
+            false => search.tried == 0 || start.elapsed() < budget && (!any_differs || search.tried < ENOUGH),
+        };
+        let due: Vec<&mut Search> = searches.iter_mut().filter(|search| is_due(search)).collect();
+        if due.is_empty() {
+            return Ok(());
+        }
+        due.into_par_iter().try_for_each(|search| if is_due(search) { search.advance() } else { Ok(()) })?;
+    }
+}
+
+impl<'a> Search<'a> {
+    /// Fails if either version will not load.
+    pub fn new(engine: &'a Engine, before: Side<'a>, after: Side<'a>, seed: u64) -> Result<Search<'a>> {
+        let [(old, earlier), (new, later)] = [load(engine, before, "before")?, load(engine, after, "after")?];
+        let generator = Generator::new(seed, &[(before.project, &earlier), (after.project, &later)], &[]);
+        Ok(Search {
+            engine,
+            versions: [(before.project, earlier), (after.project, later)],
+            tracers: [Tracer::new(&old), Tracer::new(&new)],
+            is_exhausted: old == new,
+            codes: [old, new],
+            generator,
+            tried: 0,
+            reached: FxHashSet::default(),
+            differing: Vec::new(),
+            found_at: None,
+            agreeing: Vec::new(),
+            second_call: None,
+            stopped: None,
+            has_unstable: false,
+            hazards: FxHashMap::default(),
+        })
+    }
+
+    pub fn sides(&self) -> (Side<'_>, Side<'_>) {
+        self.versions.each_ref().map(|(project, candidate)| Side { project, candidate }).into()
+    }
+
+    pub(super) fn pair(&self) -> Pair<'_> {
+        let [before, after] = self.codes.each_ref().map(|code| Program { code, mapping: None });
+        Pair::new(self.engine, before, after)
+    }
+
+    pub fn differs(&self) -> bool {
+        !self.differing.is_empty() || self.second_call.is_some()
+    }
+
+    /// Whether any call ran to its end on both sides.
+    pub fn has_run(&self) -> bool {
+        self.differs() || !self.agreeing.is_empty()
+    }
+
+    /// What has been found so far: stable, shrunk, one for each symptom.
+    pub fn differences(&self) -> Result<Vec<Observation>> {
+        self.pair().symptoms(&self.generator, self.differing.clone())
+    }
+
+    fn is_settled(&self) -> bool {
+        let enough = self.found_at.map_or(ENOUGH_IF_ILL_TYPED, |tried| ENOUGH.max(tried + LONGEST_ROUND));
+        self.is_exhausted || self.differs() && self.tried >= enough
+    }
+
+    /// Runs one round of inputs.
+    pub fn advance(&mut self) -> Result<()> {
+        let mut inputs = self.generator.inputs((self.tried + FIRST_ROUND).min(LONGEST_ROUND));
+        self.is_exhausted = inputs.is_empty();
+        inputs.retain(|args| self.generator.origin(args).is_some() || !self.is_hazardous(args));
+        let observations = self.pair().observe(&inputs)?;
+        self.tried += inputs.len();
+        self.note_hazards(&observations);
+        let (stopped, ended): (Vec<_>, Vec<_>) = observations.into_iter().partition(Observation::was_stopped);
+        let order = |seen: &Observation| (seen.after.stop().is_some(), self.generator.oddness(&seen.args));
+        self.stopped = self.stopped.clone().into_iter().chain(stopped).min_by_key(order);
+        // A function that never gets to its end lacks something that no input can give it.
+        self.is_exhausted |= ended.is_empty() && self.tried > 4 * FIRST_ROUND && !self.has_run();
+
+        let mut differing = Vec::new();
+        for (path, seen) in self.paths(&ended)?.into_iter().zip(ended) {
+            let is_new = self.is_new(&seen, &path);
+            if is_new || seen.differs() && differing.len() < 4 && self.differing.len() < 40 {
+                self.generator.favour(seen.args.clone());
+            }
+            if seen.differs() {
+                differing.push(seen);
+            } else if is_new || self.agreeing.len() < MOST_KEPT {
+                self.agreeing.push(Agreement { seen, path });
+            }
+        }
+        let count = differing.len();
+        let stable = self.pair().stable(differing)?;
+        self.has_unstable |= stable.len() < count;
+        if stable.iter().any(|seen| self.generator.is_well_typed(&seen.args)) {
+            self.found_at.get_or_insert(self.tried);
+        }
+        self.differing.extend(stable);
+        if !self.differs() && self.tried < ENOUGH {
+            self.second_call = self.try_twice()?;
+            self.found_at = self.second_call.as_ref().map(|_| self.tried);
+        }
+        Ok(())
+    }
+
+    /// The branches of both versions in one list: even numbers before, odd after.
+    fn paths(&self, ended: &[Observation]) -> Result<Vec<Vec<u32>>> {
+        let inputs: Vec<Args> = ended.iter().map(|seen| seen.args.clone()).collect();
+        let trace = |side: usize| self.tracers[side].paths(self.engine, &inputs, self.pair().budget);
+        let (before, after) = rayon::join(|| trace(0), || trace(1));
+        let joined = |(old, new): (Vec<u32>, Vec<u32>)| {
+            old.iter().map(|branch| branch * 2).chain(new.iter().map(|branch| branch * 2 + 1)).collect()
+        };
+        Ok(before?.into_iter().zip(after?).map(joined).collect())
+    }
+
+    fn is_new(&mut self, seen: &Observation, path: &[u32]) -> bool {
+        const MOST_PATHS: usize = 600;
+        if !self.generator.is_well_typed(&seen.args) {
+            return false;
+        }
+        let new_branches = path.iter().filter(|branch| self.reached.insert((vec![**branch], String::new()))).count();
+        let has_room = self.reached.len() < MOST_PATHS && seen.after.value().is_some();
+        has_room && self.reached.insert((path.into(), outline(&seen.after))) || new_branches > 0
+    }
+
+    /// State that a call leaves behind, as in a pattern with the `g` flag, shows only in the next call.
+    fn try_twice(&self) -> Result<Option<[Observation; 2]>> {
+        let mut plain: Vec<&Observation> =
+            self.agreeing.iter().rev().take(LONGEST_ROUND).map(|agreement| &agreement.seen).collect();
+        plain.retain(|seen| seen.after.value().is_some());
+        plain.sort_by_cached_key(|seen| self.generator.oddness(&seen.args));
+        let calls: Vec<Args> = plain.iter().take(150).flat_map(|seen| [seen.args.clone(), seen.args.clone()]).collect();
+        for suspect in self.pair().in_order(&calls)?.into_iter().filter(Observation::differs).take(8) {
+            let twice = self.pair().in_order(&[suspect.args.clone(), suspect.args])?;
+            let is_stable = self.pair().stable(twice[..1].to_vec())?.len() == 1;
+            if is_stable && !twice[0].differs() && twice[1].differs() && twice[0].after == twice[1].after {
+                return Ok(twice.try_into().ok());
+            }
+        }
+        Ok(None)
+    }
+
+    fn note_hazards(&mut self, observations: &[Observation]) {
+        let hit_limit = |seen: &Observation| {
+            [&seen.before, &seen.after]
+                .iter()
+                .any(|outcome| outcome.stop().is_some_and(|stop| stop.is_circumstantial() || stop == Stop::Output))
+        };
+        if self.hazards.is_empty() && !observations.iter().any(hit_limit) {
+            return;
+        }
+        for seen in observations {
+            for hazard in specials(&seen.args) {
+                let (calls, hits) = self.hazards.entry(hazard).or_default();
+                (*calls, *hits) = (*calls + 1, *hits + u32::from(hit_limit(seen)));
+            }
+        }
+    }
+
+    /// Whether it has something that often made calls hang, such as a huge count or a step of zero.
+    fn is_hazardous(&self, args: &Args) -> bool {
+        let is_known = |hazard| self.hazards.get(&hazard).is_some_and(|(calls, hits)| *hits >= 2 && hits * 4 > *calls);
+        !self.hazards.is_empty() && specials(args).into_iter().any(is_known)
+    }
+
+    /// Says why there is no difference to show, and what to try.
+    pub fn nothing_found(&self) -> anyhow::Error {
+        let name = self.versions[1].1.name();
+        let call = |seen: &Observation| format!("{name}({})", shorten(&value::show_list(&seen.args), 80));
+        let by_hand = "write the cases yourself and pass them with --cases FILE";
+        let gives_nothing = |agreement: &Agreement| {
+            agreement.seen.after.value().is_none_or(|value| value::tag(value) == Some("undefined"))
+        };
+        let tried = format!("`{name}` gave the same before and after on {}", count(self.tried, "input"));
+        match &self.stopped {
+            _ if self.codes[0] == self.codes[1] => advise(
+                format!("no observable change: `{name}` and all that it uses are the same in both commits"),
+                "check the commit, or leave out --function to see what it changed",
+            ),
+            Some(seen) if seen.after.stop().is_none() => advise(
+                format!("the only change found is that {} now ends; before the fix: {}", call(seen), seen.before),
+                "a call that hits a limit is no evidence about a copy, so this fix gives no witness",
+            ),
+            Some(seen) if !self.has_run() => advise(
+                format!("{} cannot run in an isolate: {}", call(seen), seen.after),
+                format!("{by_hand}, with --engine node"),
+            ),
+            _ if self.has_unstable || self.differs() => advise(
+                format!("the versions of `{name}` differ only where the result depends on chance or the clock"),
+                by_hand,
+            ),
+            _ if self.agreeing.iter().all(gives_nothing) => advise(
+                format!("no observable change: {tried}, and never returned a value"),
+                format!("name a caller that returns a value with --function, or {by_hand}"),
+            ),
+            _ => advise(
+                format!("no observable change: {tried}"),
+                format!("if the fix needs a rare input, add a test that has it, raise --budget, or {by_hand}"),
+            ),
+        }
+    }
+}
+
+fn specials(args: &Args) -> BTreeSet<(usize, String)> {
+    let own = |(index, arg): (usize, &serde_json::Value)| {
+        let sort = outline(&Outcome::Returned(arg.clone()));
+        marks(std::slice::from_ref(arg)).into_iter().chain([sort]).map(move |mark| (index, mark))
+    };
+    args.iter().enumerate().flat_map(own).collect()
+}
+
+/// The code to run, and the candidate with the instance that this code makes.
+fn load(engine: &Engine, side: Side, when: &str) -> Result<(String, Candidate)> {
+    let mut failure = None;
+    for reach in [Reach::Full, Reach::Module] {
+        let problem = match side.candidate.slice(side.project, reach) {
+            Err(why) => why.to_string(),
+            Ok(slice) => {
+                let program = Program { code: &slice.code, mapping: Some("() => 0") };
+                match engine.run(program, &[Args::new()], engine.timeout())?.outcomes.remove(0) {
+                    Outcome::Stopped { detail, .. } => detail,
+                    _ => return Ok((slice.code, Candidate { instance: slice.instance, ..side.candidate.clone() })),
+                }
+            }
+        };
+        failure.get_or_insert(problem);
+    }
+    Err(advise(
+        format!("`{}` will not load {when} the fix: {}", side.candidate.name(), failure.unwrap_or_default()),
+        "write the cases yourself and pass them with --cases FILE, with --engine node",
+    ))
+}
