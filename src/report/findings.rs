@@ -10,7 +10,7 @@ use super::table::{cell, table};
 use crate::discover::{Probe, Problem, Summary};
 use crate::engine::value;
 use crate::text::{count, one_line, shorten};
-use crate::witness::{CaseResult, EngineKind, Judgement, Ran, Symptom, Verdict};
+use crate::witness::{CaseResult, EngineKind, Judgement, Ran, Symptom, Verdict, symptom_case};
 
 /// The heading of each [`Judgement::rank`].
 const HEADINGS: [&str; 6] = [
@@ -153,15 +153,20 @@ pub fn grounds(judgement: &Judgement) -> Vec<String> {
             cell(result.case.expectation())
         )
     };
-    let symptom = failed(false)
-        .find(|result| result.case.buggy.as_ref() == Some(&result.actual))
-        .or(failed(false).next())
-        .map(call);
+    let like_the_source = symptom_case(&judgement.cases);
+    let symptom = like_the_source.or(failed(false).next()).map(call);
     match judgement.verdict {
         Verdict::Reproduced => symptom.into_iter().collect(),
         _ if judgement.suspected => symptom
             .into_iter()
             .chain(failed(true).take(3).map(|result| format!("control `{}`: {}", result.case.id, call(result))))
+            .collect(),
+        // A copy that only throws on a control, as one typed for strings does on a number, is worth a look.
+        Verdict::Inconclusive if judgement.passed_controls() > 0 => judgement
+            .reason
+            .iter()
+            .cloned()
+            .chain(like_the_source.map(|result| format!("yet {}", call(result))))
             .collect(),
         _ => judgement.reason.iter().cloned().collect(),
     }

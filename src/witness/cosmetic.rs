@@ -1,5 +1,7 @@
 //! How two results differ: only in case, spacing, rounding, a label or a mark, or in substance.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
 use crate::engine::value;
@@ -9,6 +11,10 @@ const MOST_TOKENS: usize = 48;
 
 /// What JavaScript writes when a calculation has gone wrong.
 pub const GARBAGE: [&str; 5] = ["NaN", "undefined", "null", "Infinity", "[object Object]"];
+
+pub const BROKEN: &str = "\u{fffd}";
+
+const SPACES: [char; 3] = [' ', '\u{a0}', '\u{202f}'];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Difference {
@@ -46,9 +52,11 @@ pub fn is_absent(value: &Value) -> bool {
 }
 
 fn compare(a: &Value, b: &Value, found: &mut Vec<Difference>) {
+    if let Some((a, b)) = string_of(a).zip(string_of(b)) {
+        return compare_texts(&a, &b, found);
+    }
     match (a, b) {
         _ if value::same(a, b) => {}
-        (Value::String(a), Value::String(b)) => align(&tokens(a), &tokens(b), found),
         (Value::Number(a), Value::Number(b)) => found.push(between_numbers(&a.to_string(), &b.to_string())),
         (Value::Array(a), Value::Array(b)) if a.len() == b.len() => {
             a.iter().zip(b).for_each(|(a, b)| compare(a, b, found))
@@ -67,34 +75,67 @@ fn compare(a: &Value, b: &Value, found: &mut Vec<Difference>) {
     }
 }
 
-/// Numbers, words, and single marks or spaces.
-fn tokens(mut text: &str) -> Vec<&str> {
+/// The text of a string. Half a character, which a careless cut leaves, reads as [`BROKEN`].
+pub fn string_of(value: &Value) -> Option<Cow<'_, str>> {
+    if value::tag(value) != Some("utf16") {
+        return value.as_str().map(Cow::from);
+    }
+    let units = value["value"].as_array()?.iter().filter_map(Value::as_u64).map(|unit| unit as u16);
+    Some(String::from_utf16_lossy(&units.collect::<Vec<_>>()).into())
+}
+
+fn compare_texts(a: &str, b: &str, found: &mut Vec<Difference>) {
+    let letters = |text| str::chars(text).filter(|letter| letter.is_alphanumeric());
+    if !letters(a).flat_map(char::to_lowercase).eq(letters(b).flat_map(char::to_lowercase)) {
+        return align(&tokens(a), &tokens(b), found);
+    }
+    // Only what stands between the letters differs, even where that splits a word: "what-s" for "whats".
+    found.extend((!letters(a).eq(letters(b))).then_some(Difference::Case));
+    for (a, b) in a.split(char::is_alphanumeric).zip(b.split(char::is_alphanumeric)).filter(|(a, b)| a != b) {
+        align(&tokens(a), &tokens(b), found);
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Token<'a> {
+    Number(&'a str),
+    /// The word after a number.
+    Unit(&'a str),
+    Word(&'a str),
+    Garbage(&'a str),
+    Mark(char),
+}
+
+fn tokens(mut text: &str) -> Vec<Token<'_>> {
     let mut tokens = Vec::new();
     while let Some(first) = text.chars().next() {
-        let run = |from: usize, is_part: fn(char) -> bool| {
-            text[from..].find(|c| !is_part(c)).map_or(text.len(), |end| from + end)
-        };
-        let length = if let Some(garbage) = GARBAGE.iter().find(|garbage| text.starts_with(**garbage)) {
-            garbage.len()
+        let garbage = GARBAGE.into_iter().chain([BROKEN]).find(|garbage| text.starts_with(garbage));
+        let (token, length) = if let Some(garbage) = garbage {
+            (Token::Garbage(garbage), garbage.len())
         } else if first.is_ascii_digit() {
-            let whole = run(0, |c| c.is_ascii_digit());
-            let has_fraction =
-                text[whole..].starts_with('.') && text[whole + 1..].starts_with(|c: char| c.is_ascii_digit());
-            if has_fraction { run(whole + 1, |c| c.is_ascii_digit()) } else { whole }
+            let end = text.find(|c: char| !matches!(c, '0'..='9' | '.' | ',')).unwrap_or(text.len());
+            let number = text[..end].trim_end_matches(['.', ',']);
+            (Token::Number(number), number.len())
         } else if first.is_alphabetic() {
-            run(0, char::is_alphabetic)
+            let word = &text[..text.find(|c: char| !c.is_alphabetic()).unwrap_or(text.len())];
+            let follows_number = match tokens[..] {
+                [.., Token::Number(_), Token::Mark(mark)] => SPACES.contains(&mark),
+                _ => matches!(tokens.last(), Some(Token::Number(_))),
+            };
+            (if follows_number { Token::Unit(word) } else { Token::Word(word) }, word.len())
+        } else if text.starts_with("...") {
+            (Token::Mark('…'), 3)
         } else {
-            first.len_utf8()
+            (Token::Mark(first), first.len_utf8())
         };
-        let token;
-        (token, text) = text.split_at(length);
         tokens.push(token);
+        text = &text[length..];
     }
     tokens
 }
 
 /// The cheapest edits that turn one text into the other.
-fn align(a: &[&str], b: &[&str], found: &mut Vec<Difference>) {
+fn align(a: &[Token], b: &[Token], found: &mut Vec<Difference>) {
     let front = a.iter().zip(b).take_while(|(a, b)| a == b).count();
     let back = a[front..].iter().rev().zip(b[front..].iter().rev()).take_while(|(a, b)| a == b).count();
     let (a, b) = (&a[front..a.len() - back], &b[front..b.len() - back]);
@@ -122,22 +163,33 @@ fn align(a: &[&str], b: &[&str], found: &mut Vec<Difference>) {
     }
 }
 
-fn between(a: Option<&str>, b: Option<&str>) -> Option<Difference> {
-    let first = |token: Option<&str>| token.and_then(|token| token.chars().next());
-    let is_mark = |token: Option<&str>| {
-        token.is_none_or(|token| token.chars().count() == 1 && !token.starts_with(char::is_alphanumeric))
+fn between(a: Option<Token>, b: Option<Token>) -> Option<Difference> {
+    use Token::*;
+    let mark = |token| match token {
+        Some(Mark(mark)) => Some(Some(mark)),
+        other => other.is_none().then_some(None),
     };
-    let is_space = |token: Option<&str>| matches!(token, None | Some(" " | "\u{a0}" | "\u{202f}"));
+    let is_space = |mark: Option<char>| mark.is_none_or(|mark| SPACES.contains(&mark));
     Some(match (a, b) {
         _ if a == b => return None,
-        _ if is_space(a) && is_space(b) => Difference::Space,
-        _ if is_mark(a) && is_mark(b) => Difference::Mark(first(a), first(b)),
-        (Some(a), Some(b)) if [a, b].iter().all(|token| token.starts_with(|c: char| c.is_ascii_digit())) => {
-            between_numbers(a, b)
-        }
-        (Some(a), Some(b)) if [a, b].iter().all(|token| token.starts_with(char::is_alphabetic)) => between_words(a, b),
-        _ => Difference::Substance,
+        (Some(Number(a)), Some(Number(b))) => between_numbers(&plain_number(a), &plain_number(b)),
+        (Some(Unit(a) | Word(a)), Some(Unit(b) | Word(b))) if a == b => return None,
+        (Some(Unit(a) | Word(a)), Some(Unit(b) | Word(b))) if a.to_lowercase() == b.to_lowercase() => Difference::Case,
+        (Some(Unit(a)), Some(Unit(b))) if is_same_unit(a, b) => Difference::Label,
+        (Some(Word(a)), Some(Word(b))) if is_shortened(a, b) || is_shortened(b, a) => Difference::Label,
+        _ => match mark(a).zip(mark(b)) {
+            Some((a, b)) if is_space(a) && is_space(b) => Difference::Space,
+            Some((a, b)) => Difference::Mark(a, b),
+            None => Difference::Substance,
+        },
     })
+}
+
+/// "1,024" and "1,5" as JavaScript would write them.
+fn plain_number(text: &str) -> String {
+    let groups_thousands =
+        text.split([',']).skip(1).all(|group| group.split('.').next().is_some_and(|digits| digits.len() == 3));
+    text.replace(',', if groups_thousands { "" } else { "." })
 }
 
 fn between_numbers(a: &str, b: &str) -> Difference {
@@ -153,33 +205,54 @@ fn between_numbers(a: &str, b: &str) -> Difference {
     }
 }
 
-fn between_words(a: &str, b: &str) -> Difference {
-    let initial = |word: &str| word.chars().flat_map(char::to_lowercase).next();
-    if initial(a) != initial(b) {
-        return Difference::Substance;
-    }
-    let (a, b) = (a.to_lowercase(), b.to_lowercase());
-    let (short, long) = if a.len() <= b.len() { (&a, &b) } else { (&b, &a) };
-    let mut letters = long.chars();
-    match short.chars().all(|letter| letters.any(|other| other == letter)) {
-        true if a == b => Difference::Case,
-        true => Difference::Label,
-        false => Difference::Substance,
-    }
+/// "Bytes" and "B", "KiB" and "Ko", "minutes" and "min"; a unit in another script is taken on trust.
+fn is_same_unit(a: &str, b: &str) -> bool {
+    a.is_ascii() != b.is_ascii() || a.to_lowercase().chars().next() == b.to_lowercase().chars().next()
+}
+
+/// "Sept" for "September".
+fn is_shortened(short: &str, long: &str) -> bool {
+    short.chars().count() >= 3 && long.to_lowercase().starts_with(&short.to_lowercase())
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::Difference::*;
     use super::*;
 
+    fn of(a: &str, b: &str) -> Vec<Difference> {
+        differences(&a.into(), &b.into())
+    }
+
     #[test]
-    fn differences_are_classed() {
-        let of = |a: &str, b: &str| differences(&a.into(), &b.into());
+    fn spelling_is_cosmetic() {
         assert_eq!(of("1024 KB", "1024.0kB"), [Case, Space, Rounding]);
         assert_eq!(of("0 Bytes", "0 B"), [Label]);
         assert_eq!(of("NaN undefined", "NaNundefined"), [Space]);
         assert_eq!(of("a-b", "a_b"), [Mark(Some('-'), Some('_'))]);
+        assert_eq!(of("whats-new", "what-s-new"), [Mark(None, Some('-'))]);
+        assert_eq!(of("The quick...", "The quick…"), []);
+    }
+
+    #[test]
+    fn so_is_the_language_of_a_quantity() {
+        assert_eq!(of("1.5 MB", "1,50 Mo"), [Label, Rounding]);
+        assert_eq!(of("1024 KB", "1,024.0 КБ"), [Label, Rounding]);
+    }
+
+    #[test]
+    fn other_words_and_amounts_are_not() {
         assert_eq!(of("1 MB", "1024 KB"), [Substance, Substance]);
+        assert_eq!(of("AL", "AD"), [Substance]);
+        assert_eq!(of("AL", "A"), [Substance]);
+    }
+
+    #[test]
+    fn half_a_character_is_still_text() {
+        let cut = |ellipsis: &[u16]| json!({"$js": "utf16", "value": ([&[0xd83d], ellipsis].concat())});
+        assert_eq!(differences(&cut(&[0x2026]), &cut(&[])), [Mark(Some('…'), None)]);
+        assert_eq!(differences(&cut(&[]), &json!("")), [Substance]);
     }
 }

@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 pub use case::{Case, Kind, MOST_CASES, validate_cases};
 pub use judge::{EngineKind, Judge, Judged, Ran};
 pub use source::{License, Source, Version};
-pub use suspicion::{draft_cases, is_alike, telling_controls};
+pub use suspicion::{draft_cases, is_alike, symptom_case, telling_controls};
 pub use verdict::{CaseResult, Judgement, Symptom, Verdict};
 
 use crate::error::advise;

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::case::text_of;
-use super::cosmetic::{Difference, GARBAGE, differences, is_absent};
+use super::cosmetic::{BROKEN, Difference, GARBAGE, differences, is_absent, string_of};
 use super::{Case, CaseResult};
 use crate::engine::{Outcome, value};
 
@@ -64,16 +64,53 @@ fn habits(results: &[CaseResult]) -> Vec<Difference> {
 }
 
 pub(super) fn is_suspect(results: &[CaseResult], resembles: bool) -> bool {
+    is_same_kind(results, resembles) && symptom_case(results).is_some()
+}
+
+fn is_same_kind(results: &[CaseResult], resembles: bool) -> bool {
     let controls = || results.iter().filter(|result| result.case.is_control());
-    let telling = telling_controls(results.iter().map(|result| &result.case));
-    let alike = telling.iter().filter(|&&index| is_alike(&results[index].case, &results[index].actual)).count();
-    let is_same_kind = match telling.len() {
+    let telling: Vec<&CaseResult> =
+        telling_controls(results.iter().map(|result| &result.case)).into_iter().map(|index| &results[index]).collect();
+    let alike = telling.iter().filter(|result| is_alike(&result.case, &result.actual)).count();
+    let has_enough = match telling.len() {
         0 => resembles && controls().filter(|control| control.passed).count() * 3 >= controls().count() * 2,
-        // Exactly half is enough only for code that looks the part, or with more than one control to show it.
-        count => alike * 2 > count || alike * 2 == count && (resembles || alike > 1),
+        count if resembles => alike * 3 >= count,
+        // Exactly half is enough only with more than one control to show it.
+        count => alike * 2 > count || alike * 2 == count && alike > 1,
     };
-    let habits = if is_same_kind { habits(results) } else { return false };
-    results.iter().any(|result| shows_symptom(result, &habits))
+    // Code that looks the part may have chosen to keep the case.
+    has_enough && steps_left_out(&telling).iter().all(|step| resembles && *step == Step::ChangeCase)
+}
+
+/// A part of a job that is itself cosmetic, such as making a slug.
+#[derive(Clone, Copy, PartialEq)]
+enum Step {
+    ChangeCase,
+    Insert(char),
+}
+
+/// What the source does to most arguments and this function never does. Without separators it makes no slugs.
+fn steps_left_out(telling: &[&CaseResult]) -> Vec<Step> {
+    let job_and_undone = |result: &&CaseResult| {
+        let (expected, argument) = (result.case.expected.as_ref()?, result.case.args.first()?);
+        let (job, rest) = (differences(expected, argument), differences(expected, result.actual.value()?));
+        let step = |difference: &Difference| match *difference {
+            Difference::Case => Some(Step::ChangeCase),
+            Difference::Mark(mark, _) => mark.map(Step::Insert),
+            _ => None,
+        };
+        let has_no_substitute =
+            |difference: &&Difference| !matches!(difference, Difference::Mark(_, Some(own)) if *own != ' ');
+        let undone: Vec<Step> = rest.iter().filter(has_no_substitute).filter_map(step).collect();
+        (!job.contains(&Difference::Substance)).then(|| (job.iter().filter_map(step).collect(), undone))
+    };
+    let jobs: Vec<(Vec<Step>, Vec<Step>)> = telling.iter().filter_map(job_and_undone).collect();
+    let is_left_out = |step: &&Step| {
+        let mut needed = jobs.iter().filter(|(job, _)| job.contains(step));
+        let count = |steps: &[Step]| steps.iter().filter(|other| other == step).count();
+        needed.clone().count() * 2 > telling.len() && needed.all(|(job, undone)| count(undone) >= count(job))
+    };
+    jobs.iter().flat_map(|(job, _)| job).filter(is_left_out).copied().collect()
 }
 
 /// Judges a regression through the differences that the function's controls show.
@@ -81,36 +118,55 @@ fn shows_symptom(CaseResult { case, actual, passed }: &CaseResult, habits: &[Dif
     if case.is_control() || *passed {
         return false;
     }
-    let Some(buggy) = &case.buggy else { return case.not_matching.is_some() && actual.value().is_some() };
-    let (Some(wrong), Some(own)) = (buggy.value(), actual.value()) else { return buggy == actual };
+    if case.buggy.as_ref() == Some(actual) || case.not_matching.is_some() && actual.value().is_some() {
+        return true;
+    }
+    let Some((wrong, own)) = case.buggy.as_ref().and_then(Outcome::value).zip(actual.value()) else { return false };
     let from_buggy = differences(wrong, own);
+    let against_fixed =
+        |value| case.expected.as_ref().map_or(vec![Difference::Substance], |fixed| differences(fixed, value));
+    let (fault, from_fixed) = (against_fixed(wrong), against_fixed(own));
     let is_excusable = |difference: &Difference| match difference {
         Difference::Substance => false,
-        Difference::Scale | Difference::Mark(..) => habits.contains(difference),
+        Difference::Scale => habits.contains(difference),
+        // A mark matters when the fix is about marks, unless it is one more of those that the fix removed.
+        Difference::Mark(..) => {
+            habits.contains(difference) || fault.contains(difference) || fault.contains(&Difference::Substance)
+        }
         _ => true,
     };
-    let is_nearer = |fixed: &Value| cost(&from_buggy, habits) < cost(&differences(fixed, own), habits);
-    from_buggy.iter().all(is_excusable) && case.expected.as_ref().is_none_or(is_nearer)
-        || shared_garbage(case, own).is_some()
+    let distance = |found: &[Difference]| (cost(found, habits), cost(found, &[]));
+    from_buggy.iter().all(is_excusable) && distance(&from_buggy) < distance(&from_fixed) || garbage(case, own).is_some()
 }
 
-/// A word such as "NaN" that the buggy source and this function write, and the fixed source does not.
-fn shared_garbage(case: &Case, own: &Value) -> Option<&'static str> {
-    let (wrong, own) = (case.buggy.as_ref()?.value()?.as_str()?, own.as_str()?);
-    let is_legitimate = |word: &str| case.expected.iter().any(|value| text_of(value).contains(word));
-    GARBAGE.into_iter().find(|word| wrong.contains(word) && own.contains(word) && !is_legitimate(word))
+/// A word such as "NaN" that this function writes where the buggy source wrote one too, and the fixed source does not.
+fn garbage(case: &Case, own: &Value) -> Option<&'static str> {
+    let has = |value: &Value, word: &str| string_of(value).is_some_and(|text| text.contains(word));
+    let in_text = |value: &Value| {
+        let mut words = GARBAGE.into_iter().chain([BROKEN]);
+        words.find(|word| has(value, word) && !case.expected.iter().any(|fixed| has(fixed, word)))
+    };
+    in_text(case.buggy.as_ref()?.value()?).and(in_text(own))
+}
+
+/// The regression that shows best how a function goes wrong like the buggy source.
+pub fn symptom_case(results: &[CaseResult]) -> Option<&CaseResult> {
+    let habits = habits(results);
+    let with_symptom = results.iter().filter(|result| shows_symptom(result, &habits));
+    with_symptom.min_by_key(|result| result.case.buggy.as_ref() != Some(&result.actual))
 }
 
 /// Cases for a suspect, to be edited: its own outputs as controls, and its symptom as what it must not give.
 pub fn draft_cases(results: &[CaseResult]) -> Vec<Case> {
     let habits = habits(results);
-    let any_symptom = results.iter().any(|result| shows_symptom(result, &habits));
+    let any_symptom = symptom_case(results).is_some();
     let draft = |result: &CaseResult| {
         let CaseResult { case, actual, .. } = result;
         match actual {
             _ if case.is_control() => Case::expecting(&case.id, case.kind, case.args.clone(), actual),
             Outcome::Returned(own) if shows_symptom(result, &habits) => {
-                let pattern = shared_garbage(case, own)
+                let pattern = garbage(case, own)
+                    .filter(|_| own.is_string())
                     .map_or_else(|| format!("^{}$", regex::escape(&text_of(own))), regex::escape);
                 Some(Case {
                     expected: None,
@@ -126,4 +182,83 @@ pub fn draft_cases(results: &[CaseResult]) -> Vec<Case> {
         }
     };
     results.iter().filter_map(draft).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::super::Kind;
+    use super::*;
+
+    /// Controls as (argument, expected), then one regression as (argument, expected, buggy).
+    struct Source(&'static [(&'static str, &'static str)], [&'static str; 3]);
+
+    const ROUNDING: Source =
+        Source(&[("0", "0 Bytes"), ("1536", "1.5 KB"), ("5242880", "5 MB")], ["1048575", "1 MB", "1024 KB"]);
+    const NEGATIVE: Source = Source(ROUNDING.0, ["-1536", "-1.5 KB", "NaN undefined"]);
+    const HYPHENS: Source = Source(
+        &[("My Post", "my-post"), ("What's New", "whats-new"), (" Trim me", "trim-me")],
+        ["Rock & Roll", "rock-roll", "rock--roll"],
+    );
+    const ACCENTS: Source = Source(HYPHENS.0, ["Crème", "creme", "cr-me"]);
+
+    impl Source {
+        fn suspects(&self, outputs: [&str; 4], resembles: bool) -> bool {
+            let returned = |text: &str| Outcome::Returned(text.into());
+            let case = |kind, argument: &str, expected| {
+                let argument = argument.parse::<i64>().map_or(json!(argument), Value::from);
+                Case::expecting("case", kind, vec![argument], &returned(expected)).unwrap()
+            };
+            let [argument, expected, buggy] = self.1;
+            let regression = Case { buggy: Some(returned(buggy)), ..case(Kind::Regression, argument, expected) };
+            let cases = self.0.iter().map(|(argument, expected)| case(Kind::Control, argument, expected));
+            let result = |(case, actual): (Case, Outcome)| CaseResult { passed: case.accepts(&actual), actual, case };
+            let results: Vec<_> = cases.chain([regression]).zip(outputs.map(returned)).map(result).collect();
+            is_suspect(&results, resembles)
+        }
+    }
+
+    #[test]
+    fn a_symptom_is_seen_through_the_copys_own_spelling() {
+        assert!(ROUNDING.suspects(["0 B", "1.5 kB", "5.0 MB", "1024.0 kB"], false));
+        assert!(ROUNDING.suspects(["", "1,5 Ko", "5,0 Mo", "1024,0 Ko"], false));
+        assert!(!ROUNDING.suspects(["0 B", "1.5 kB", "5.0 MB", "1.0 MB"], true));
+        assert!(HYPHENS.suspects(["my_post", "whats_new", "trim_me", "rock__roll"], false));
+        assert!(!HYPHENS.suspects(["my_post", "whats_new", "trim_me", "rock_roll"], true));
+    }
+
+    #[test]
+    fn any_garbage_stands_for_the_sources() {
+        assert!(NEGATIVE.suspects(["0 B", "1.5 kB", "5 MB", "NaN B"], false));
+        assert!(!NEGATIVE.suspects(["0 B", "1.5 kB", "5 MB", "-1536 B"], true));
+    }
+
+    #[test]
+    fn more_of_the_same_fault_is_the_symptom() {
+        assert!(HYPHENS.suspects(["my-post", "what-s-new", "-trim-me", "rock---roll"], false));
+        assert!(!HYPHENS.suspects(["my-post", "what-s-new", "-trim-me", "rock-roll"], true));
+        assert!(!HYPHENS.suspects(["my-post", "what's-new", "trim-me", "rock-&-roll"], true));
+    }
+
+    #[test]
+    fn a_lost_letter_is_lost_whatever_stands_in_its_place() {
+        assert!(ACCENTS.suspects(["my-post", "whats-new", "-trim-me", "crme"], false));
+        assert!(!ACCENTS.suspects(["my-post", "whats-new", "-trim-me", "crème"], true));
+    }
+
+    #[test]
+    fn a_function_that_leaves_out_a_step_of_the_job_is_another_kind() {
+        assert!(!ACCENTS.suspects(["my post", "whats new", "trim me", "cr me"], true));
+        assert!(!ACCENTS.suspects(["mypost", "whatsnew", "trimme", "crme"], true));
+        assert!(!ACCENTS.suspects(["My-Post", "Whats-New", "Trim-me", "Cr-me"], false));
+        assert!(ACCENTS.suspects(["My-Post", "Whats-New", "Trim-me", "Cr-me"], true));
+    }
+
+    #[test]
+    fn resemblance_stands_in_for_some_controls_but_never_for_all() {
+        assert!(NEGATIVE.suspects(["n/a", "1.5 KB", "5120 KB", "NaN undefined"], true));
+        assert!(!NEGATIVE.suspects(["n/a", "1.5 KB", "5120 KB", "NaN undefined"], false));
+        assert!(!NEGATIVE.suspects(["n/a", "small", "large", "NaN undefined"], true));
+    }
 }
