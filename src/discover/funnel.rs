@@ -16,9 +16,6 @@ use crate::witness::{Judge, Verdict};
 /// Slices are triaged in batches of this many.
 const BATCH: usize = 256;
 
-/// From this share of its trigrams, inline code is worth running.
-const INLINE_LIKENESS: f32 = 0.3;
-
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Options {
     /// Run everything that can be sliced, each in isolates of its own.
@@ -142,8 +139,8 @@ impl Pass<'_> {
                 if is_worth_scoring { quarry.likeness_of(target, self.scorer) } else { 0.0 }
             };
             let Target::Function(id) = *target else {
-                // Inline code counts as a function only once it resembles the source.
-                unlikely.extend((likeness(quarry.signature.takes_one_argument()) >= INLINE_LIKENESS).then_some(index));
+                let likeness = likeness(quarry.signature.takes_one_argument());
+                unlikely.extend(quarry.admits_inline(module, tokens, likeness).then_some(index));
                 continue;
             };
             let fit =
@@ -247,7 +244,7 @@ impl Pass<'_> {
                 findings.counts.skip(Skip::TriageLimit, 1);
                 findings.circumstantial.push(prospect.candidate.range().start);
             }
-            (Triaged::Unrelated, _) | (Triaged::Threw | Triaged::Volatile, false) => findings.counts.probe(1),
+            (Triaged::Unrelated | Triaged::Threw | Triaged::Volatile, false) => findings.counts.probe(1),
             _ => return self.probe(prospect, quarry),
         }
         Ok(())

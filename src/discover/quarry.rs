@@ -7,6 +7,10 @@ use crate::witness::{Case, Witness, telling_controls};
 /// From this score, a function resembles the source.
 pub const LIKELY: f32 = 0.5;
 
+/// From this share of its trigrams, inline code is worth running. A bundle has too much of it to be as generous.
+const INLINE_IN_WRITTEN_CODE: f32 = 0.1;
+const INLINE_IN_GENERATED_CODE: f32 = 0.3;
+
 pub struct Quarry<'a> {
     pub witness: &'a Witness,
     pub(super) likeness: Option<Likeness>,
@@ -36,6 +40,14 @@ impl<'a> Quarry<'a> {
             Target::Inline(_) => likeness.of_inline(scorer),
             _ => likeness.of_function(scorer),
         })
+    }
+
+    /// Inline code counts as a function only once it resembles the source.
+    pub(super) fn admits_inline(&self, module: &Module, tokens: &[u16], likeness: f32) -> bool {
+        if module.is_generated() || !self.signature.takes_one_argument() {
+            return likeness >= INLINE_IN_GENERATED_CODE;
+        }
+        likeness >= INLINE_IN_WRITTEN_CODE || self.likeness.iter().any(|source| source.has_vocabulary_of(tokens))
     }
 
     /// From 0 to 1; always 0 for a witness without a source.

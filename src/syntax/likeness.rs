@@ -13,6 +13,7 @@ pub struct Likeness {
     has: Box<[u64; SLOTS / 64]>,
     trigrams: usize,
     tokens: usize,
+    vocabulary: FxHashSet<u16>,
     name: Vec<String>,
 }
 
@@ -33,7 +34,8 @@ impl Likeness {
         let distinct: FxHashSet<u16> = slots(tokens).collect();
         let mut has = Box::new([0; SLOTS / 64]);
         distinct.iter().for_each(|&slot| has[slot as usize / 64] |= 1 << (slot % 64));
-        Likeness { has, trigrams: distinct.len(), tokens: tokens.len(), name: words(name) }
+        let vocabulary = tokens.iter().copied().collect();
+        Likeness { has, trigrams: distinct.len(), tokens: tokens.len(), vocabulary, name: words(name) }
     }
 
     /// Whether code of this length could score as a likely copy.
@@ -55,6 +57,13 @@ impl Likeness {
     pub fn of_inline(&self, scorer: &Scorer) -> f32 {
         let shared = self.shared(scorer);
         if shared < 2 { 0.0 } else { shared as f32 / (scorer.trigrams.len().min(self.trigrams) + 2) as f32 }
+    }
+
+    /// Whether code is made of the source's methods and operators, in any order.
+    pub fn has_vocabulary_of(&self, tokens: &[u16]) -> bool {
+        let distinct: FxHashSet<u16> = tokens.iter().copied().collect();
+        let shared = distinct.intersection(&self.vocabulary).count();
+        shared >= 5 && shared * 5 >= distinct.len() * 4
     }
 
     /// The share of words that a name has in common with the source's.
