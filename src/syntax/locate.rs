@@ -126,8 +126,19 @@ impl Project {
         if found.is_empty() {
             found = with(&|target| may_match(target) && module.dotted_name(target).ends_with(&format!(".{name}")));
         }
+        if found.is_empty() {
+            found = inlines_named(module, &name).into_iter().map(|target| Candidate::new(module, target)).collect();
+        }
         found
     }
+}
+
+/// Inline code goes by the name of what it is assigned to, which the branches of a condition share.
+fn inlines_named(module: &Module, name: &str) -> Vec<Target> {
+    let named: Vec<Target> = module.inlines().filter(|target| module.name(target) == name).collect();
+    let is_part =
+        |part: &Target| named.iter().any(|whole| whole != part && module.range(whole).contains(module.range(part)));
+    named.iter().filter(|target| !is_part(target)).cloned().collect()
 }
 
 fn may_export(module: &Module, name: &str) -> bool {
@@ -268,8 +279,8 @@ impl Tracer<'_> {
         writes.into_iter().find_map(|write| {
             let rest = path.strip_prefix(properties(module, write).as_slice())?;
             let unit = outline.unit(write.unit);
-            let alias =
-                outline.reference_at(unit.holder).filter(|alias| alias.is_whole() && alias.range != write.range);
+            let is_another = |alias: &&Reference| alias.is_whole() && alias.range != write.range && alias.binding != id;
+            let alias = outline.reference_at(unit.holder).filter(is_another);
             self.value(module, unit.value, rest).or_else(|| self.binding(module, alias?.binding, rest))
         })
     }
