@@ -78,6 +78,7 @@ fn templates() -> Result<Environment<'static>> {
         Some(text) => escape_formatter(out, state, &Value::from(printable(text))),
         None => escape_formatter(out, state, value),
     });
+    templates.add_filter("grouped", |number: u64| indicatif::HumanCount(number).to_string());
     templates.add_template("page.html", include_str!("page.html"))?;
     templates.add_template("parts.html", include_str!("parts.html"))?;
     templates.add_template("fix.html", include_str!("fix.html"))?;
