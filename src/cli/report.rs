@@ -1,5 +1,7 @@
 //! `fixrelay report`.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -8,7 +10,7 @@ use super::common::write_out;
 use super::search::here;
 use super::{Common, Exit, Format};
 use crate::error::advise;
-use crate::report::Report;
+use crate::report::{Report, sarif};
 use crate::state::State;
 
 /// Show a run's probes and plans, or one plan's evidence, as text, JSON, Markdown, HTML or SARIF
@@ -24,6 +26,9 @@ pub struct Request {
     /// The format to print; as an argument it is the common option --format
     #[arg(skip)]
     pub format: Option<Format>,
+    /// Join the JSON results of an audit's shards into one
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    pub merge: Vec<PathBuf>,
 }
 
 pub fn run(request: Request, common: &Common) -> Result<Exit> {
@@ -32,13 +37,20 @@ pub fn run(request: Request, common: &Common) -> Result<Exit> {
         return Err(advise("`format` is given both as an argument and in the JSON", "give it once"));
     }
     let common = &Common { format: request.format.or(common.format), ..common.clone() };
+    if !request.merge.is_empty() {
+        anyhow::ensure!(request.plan_id.is_none(), "--merge joins audits, which have no plans; leave the plan out");
+        return super::audit::merge(&request.merge, common.output_format(), common);
+    }
     common.start_threads();
     let report = Report::of(&State::open(common.state.as_deref())?, request.plan_id.as_deref())?;
     match common.output_format() {
         Format::Text | Format::Json => common.print(&report, |report| report.text(&here()))?,
         Format::Markdown => write_out(&report.markdown())?,
         Format::Html => write_out(&report.html()?)?,
-        Format::Sarif => anyhow::bail!("SARIF is not built yet"),
+        Format::Sarif => {
+            let as_json = Common { format: Some(Format::Json), ..common.clone() };
+            as_json.print(&sarif::of_run(&report.witness, &report.probes), |_| String::new())?;
+        }
     }
     Ok(Exit::Done)
 }
