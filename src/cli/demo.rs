@@ -1,10 +1,87 @@
 //! `fixrelay demo`.
 
-use super::{Common, Exit};
+use std::path::{Path, PathBuf};
 
-#[derive(clap::Args, Default, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
-pub struct Request {}
+use anyhow::{Context, Result};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-pub fn run(_: Request, _: &Common) -> anyhow::Result<Exit> {
-    anyhow::bail!("demo is not built yet")
+use super::{Common, Exit, capture, relay};
+use crate::error::advise;
+use crate::process::Git;
+use crate::text::one_line;
+use crate::{files, repo};
+
+/// Run `relay` on built-in example repositories; it needs git, and no network, key or Node
+#[derive(clap::Args, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[command(after_help = "Example:\n  fixrelay demo")]
+pub struct Request {
+    /// A new folder for the example repositories [default: a temporary one, which is kept]
+    #[arg(value_name = "DIR")]
+    pub folder: Option<PathBuf>,
+}
+
+macro_rules! fixtures {
+    ($folder:literal: $($path:literal),+ $(,)?) => {
+        &[$(($path, include_str!(concat!("../../fixtures/demo/", $folder, "/", $path)))),+]
+    };
+}
+
+type Files = &'static [(&'static str, &'static str)];
+
+const SOURCE: &str = "csv-kit";
+
+/// The repository, message and files of each commit.
+const COMMITS: [(&str, &str, Files); 8] = [
+    (SOURCE, "Write CSV", fixtures!("csv-kit": "package.json", "src/csv.js", "test/csv.test.js")),
+    (SOURCE, "Quote a cell that holds a line break", fixtures!("csv-kit-fix": "src/csv.js", "test/csv.test.js")),
+    ("admin", "Export users", fixtures!("admin": "src/UserTable.vue")),
+    ("billing", "Export invoices", fixtures!("billing": "src/export.ts")),
+    ("shop", "Export orders", fixtures!("shop": "lib/orders.cjs")),
+    ("analytics", "Export events", fixtures!("analytics": "src/download.js")),
+    ("ledger", "Export entries", fixtures!("ledger": "src/quote.js")),
+    ("warehouse", "Export stock", fixtures!("warehouse": "src/stock.js")),
+];
+
+pub fn run(request: Request, common: &Common) -> Result<Exit> {
+    let folder = match common.request(request)?.folder {
+        Some(folder) if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) => {
+            return Err(advise(format!("{} is not empty", folder.display()), "name a new folder"));
+        }
+        Some(folder) => folder,
+        None => tempfile::Builder::new().prefix("fixrelay-demo-").tempdir().context("cannot make a folder")?.keep(),
+    };
+    for (name, message, files) in COMMITS {
+        commit(&folder.join(name), message, files)?;
+    }
+    let folder = repo::canonical(&folder)?;
+    eprintln!(
+        "{SOURCE} has just fixed a bug. It and six other repositories are in {}.",
+        one_line(&folder.to_string_lossy())
+    );
+    eprintln!("This is what `fixrelay relay HEAD --to ../*` does there.\n");
+    let request = relay::Request {
+        to: COMMITS.iter().filter(|(name, ..)| *name != SOURCE).map(|(name, ..)| folder.join(name)).collect(),
+        all: true,
+        omits_fragments: true,
+        no_source: true,
+        capture: capture::Options { source: Some(folder.join(SOURCE)), ..Default::default() },
+        ..Default::default()
+    };
+    relay::relay(&request, common, &folder)
+}
+
+fn commit(repository: &Path, message: &str, files: Files) -> Result<()> {
+    files.iter().try_for_each(|(path, text)| files::write_atomic(&repository.join(path), text.as_bytes()))?;
+    let commit =
+        ["-c", "user.name=fixrelay", "-c", "user.email=fixrelay@localhost", "commit", "--quiet", "-m", message];
+    for arguments in
+        [&["init", "--quiet", "--template=", "--initial-branch=main"][..], &["add", "--all", "--force"], &commit]
+    {
+        // The user's settings may ask for a signature.
+        let git = Git::new(repository, arguments);
+        git.with(|job| job.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1")).output()?;
+    }
+    Ok(())
 }

@@ -6,10 +6,13 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::prepare::{CheckOptions, CommandLine};
+use super::relay::{Output, needs_fix};
 use super::search::{Bar, LimitOptions, here};
 use super::{Common, Exit};
-use crate::discover::{Discovery, Options, Probe, Quarry, Search, Summary, discover};
-use crate::report::findings;
+use crate::discover::{Discovery, Options, Probe, Quarry, Search, discover};
+use crate::engine::Engine;
+use crate::relay::prepare;
 use crate::state::State;
 use crate::witness::Witness;
 
@@ -39,6 +42,9 @@ pub struct Request {
     /// Do not search the fix's own repository too
     #[arg(long)]
     pub no_source: bool,
+    /// Prepare a plan with this check for each reproduced copy; may be repeated
+    #[arg(long = "check", value_name = "CMD", value_parser = CommandLine::parse)]
+    pub checks: Vec<CommandLine>,
     #[command(flatten)]
     pub limits: LimitOptions,
 }
@@ -49,7 +55,7 @@ pub struct Target {
     pub repo: PathBuf,
     /// Commands as argv arrays. A target that has them gets plans.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub checks: Option<Vec<Vec<String>>>,
+    pub checks: Option<Vec<CommandLine>>,
 }
 
 impl Target {
@@ -58,31 +64,41 @@ impl Target {
     }
 }
 
-#[derive(Serialize)]
-struct Output {
-    probes: Vec<Probe>,
-    plans: Vec<serde_json::Value>,
-    summary: Summary,
-}
-
 pub fn run(request: Request, common: &Common) -> Result<Exit> {
     let request = common.request(request)?;
     let (state, witness) = common.run_of(request.witness.as_deref())?;
-    let Discovery { probes, summary } = find(&request, common, &state, &witness)?;
-    let output = Output { probes, plans: Vec::new(), summary };
-    common.print(&output, |output| {
-        [findings::list(&output.probes, &here()), findings::summary(&output.summary, &here())].concat()
-    })?;
-    Ok(Exit::Done)
+    let engine = request.limits.engine()?;
+    let mut output = Output::new(&state, find(&request, common, &engine, &state, &witness)?);
+    let mut results = Vec::new();
+    for target in &request.targets {
+        let common_checks = Some(&request.checks).filter(|checks| !checks.is_empty());
+        let Some(checks) = target.checks.as_ref().or(common_checks) else { continue };
+        let Ok(repo) = target.repo.canonicalize() else { continue };
+        let preparation = CheckOptions::default().preparation(checks, true);
+        let wanted = |probe: &&Probe| probe.repo == repo && needs_fix(probe) && !probe.generated;
+        for probe in output.probes.iter().filter(wanted) {
+            let prepared = prepare(&state, &witness, &engine, std::slice::from_ref(probe), &preparation);
+            let plan = prepared.map(|verifier| (verifier.plan.status(), verifier.plan));
+            results.push((vec![probe.clone()], plan));
+        }
+    }
+    output.add(results);
+    common.print(&output, |output| output.findings(&here()) + &*output.plan_list(&here()))?;
+    Ok(output.exit_of_preparation())
 }
 
 /// Searches the targets and the source's repository, and records what is found in the run.
-pub fn find(request: &Request, common: &Common, state: &State, witness: &Witness) -> Result<Discovery> {
+pub fn find(
+    request: &Request,
+    common: &Common,
+    engine: &Engine,
+    state: &State,
+    witness: &Witness,
+) -> Result<Discovery> {
     anyhow::ensure!(
         request.min_score.is_none_or(|score| (0.0..=1.0).contains(&score)),
         "`minScore` must be from 0 to 1"
     );
-    let engine = request.limits.engine()?;
     let paths: Vec<PathBuf> = request.targets.iter().map(|target| target.repo.clone()).collect();
     let mut fleet = common.open_fleet(&paths, &request.limits)?;
     let source = witness.source.as_ref().and_then(|source| source.repo.clone());
@@ -93,7 +109,7 @@ pub fn find(request: &Request, common: &Common, state: &State, witness: &Witness
     let quarries = [Quarry::new(witness)];
     let options = Options { exhaustive: request.exhaustive, all: request.all, min_score: request.min_score };
     let discovery =
-        discover(&Search::new(&engine, &quarries, options), &fleet, request.limit, &Bar::new("Searching"))?.remove(0);
+        discover(&Search::new(engine, &quarries, options), &fleet, request.limit, &Bar::new("Searching"))?.remove(0);
     state.record(&discovery.probes, Some(&discovery.summary))?;
     Ok(discovery)
 }

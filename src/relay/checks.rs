@@ -47,6 +47,8 @@ impl Checks {
 fn job(argv: &[String], folder: &Path) -> Job {
     // CI turns watch modes off. Husky would write to the git configuration, which a worktree shares with the original.
     let job = Job::new(argv, folder).merge_output().env("CI", "true").env("HUSKY", "0").env("PWD", folder);
+    // The user's git configuration may hold a token.
+    let job = job.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1").env("GITHUB_WORKSPACE", folder);
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"].iter().fold(job, Job::env_remove)
 }
 

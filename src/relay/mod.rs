@@ -1,13 +1,26 @@
 //! Carries a fix to its copies: plans, adapters and verification.
 
+pub mod adapt;
+mod brief;
 pub mod checks;
+pub mod clean;
 pub mod compare;
+mod follow;
 pub mod frozen;
+mod inputs;
+mod pin;
 mod plan;
+mod prepare;
 mod record;
 pub mod transplant;
+mod trial;
+mod verify;
+mod version;
 
+pub use brief::brief;
 pub use checks::Checks;
 pub use compare::Comparison;
 pub use plan::{Plan, PlannedCopy, Status, Terms};
+pub use prepare::{BaselineFailure, Preparation, prepare};
 pub use record::{Adaptation, Adapter, CopyResult, Place, Verification};
+pub use verify::Verifier;

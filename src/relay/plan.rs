@@ -87,6 +87,23 @@ pub enum Status {
 }
 
 impl Plan {
+    pub(super) fn new(id: String, folder: &Path, terms: Terms, created: String) -> Plan {
+        Plan {
+            id,
+            created,
+            seal: terms.seal(),
+            terms,
+            baseline: Vec::new(),
+            byproducts: BTreeSet::new(),
+            adaptation: None,
+            notes: Vec::new(),
+            verification: None,
+            counterexamples: Vec::new(),
+            moving_to: None,
+            folder: folder.into(),
+        }
+    }
+
     /// A plan of this run, by its id or the start of it.
     pub fn load(state: &State, id: &str) -> Result<Plan> {
         let mut matching = folders(state);
@@ -177,6 +194,24 @@ impl Plan {
         }
     }
 
+    /// As of the latest verification, whatever has happened since.
+    pub fn recorded_status(&self) -> Status {
+        self.verification.as_ref().map_or(Status::Prepared, Verification::status)
+    }
+
+    /// Why the latest verification did not pass. Where an adapter left no edit, that is why it left none.
+    pub fn problems(&self) -> Vec<String> {
+        let Some(verification) = &self.verification else { return Vec::new() };
+        let rejected = self.adaptation.iter().flat_map(|adaptation| &adaptation.rejected);
+        let mut reasons: Vec<String> = rejected.filter(|_| verification.changed_files.is_empty()).cloned().collect();
+        if reasons.len() > 4 {
+            // The first are the likeliest edits, and the last is the graft.
+            let between = format!("{} more attempts were turned down", reasons.len() - 3);
+            reasons.splice(2..reasons.len() - 1, [between]);
+        }
+        if reasons.is_empty() { verification.problems().cloned().collect() } else { reasons }
+    }
+
     /// Verified, and unchanged since.
     pub fn is_verified(&self) -> bool {
         self.status() == Status::Verified
@@ -215,6 +250,13 @@ impl Status {
 
 pub(super) fn hash(bytes: &[u8]) -> String {
     blake3::hash(bytes).to_hex().to_string()
+}
+
+/// Waits until no other command is using the plan with this whole id.
+pub(super) fn lock(state: &State, id: &str) -> Result<std::fs::File> {
+    let plans = state.folder().join("plans");
+    std::fs::create_dir_all(&plans).with_context(|| format!("cannot make {}", plans.display()))?;
+    state.lock(&format!("plans/{id}"))
 }
 
 /// The folder of every plan, whole or half made.

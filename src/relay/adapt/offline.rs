@@ -1,0 +1,120 @@
+//! Tries the transplant's proposals in order. Each is judged as a commit, and only the chosen reach the worktree.
+
+use anyhow::Result;
+
+use super::{Editor, Turn};
+use crate::error::advise;
+use crate::files::decode;
+use crate::relay::follow::follow;
+use crate::relay::transplant::{Method, Proposal, proposals};
+use crate::relay::{Adaptation, CopyResult, Verifier};
+use crate::repo::worktree;
+use crate::syntax::Project;
+use crate::text::count;
+use crate::witness::{EngineKind, Source, Witness};
+
+#[derive(Default)]
+pub struct Offline {
+    /// The worktree before the first round, from which every round starts.
+    start: Option<String>,
+    /// The snapshots that the checks have turned down.
+    offered: Vec<String>,
+}
+
+pub fn source_of(witness: &Witness) -> Result<&Source> {
+    let cause = "the witness has no source, so there is no fix to transplant";
+    witness.source.as_ref().ok_or_else(|| advise(cause, "use --with model or --with agent"))
+}
+
+impl Editor for Offline {
+    fn edit(&mut self, verifier: &mut Verifier, _: Option<&str>, record: &mut Adaptation) -> Result<Turn> {
+        let source = source_of(verifier.witness)?;
+        let start = self.start.take().map_or_else(|| verifier.plan.snapshot(), Ok)?;
+        let mut snapshot = self.start.insert(start.clone()).clone();
+        let mut chosen = Vec::new();
+        for index in 0..verifier.originals.len() {
+            // Copies may share the helper that was just fixed.
+            if snapshot != verifier.plan.terms.commit && verifier.try_copy(&snapshot, index)?.failures.is_empty() {
+                continue;
+            }
+            if let Some((next, proposal)) = self.choose(verifier, source, &snapshot, index, &mut record.rejected)? {
+                snapshot = next;
+                chosen.push(proposal);
+            }
+        }
+        if snapshot == start || self.offered.contains(&snapshot) {
+            return Ok(Turn::Done);
+        }
+        record.grafted = chosen.iter().any(|proposal| proposal.method == Method::Graft);
+        record.description = chosen.into_iter().map(|proposal| proposal.description).collect();
+        verifier.plan.adaptation = Some(record.clone());
+        verifier.move_to(&snapshot)?;
+        self.offered.push(snapshot);
+        Ok(Turn::Edited)
+    }
+}
+
+impl Offline {
+    /// The first proposal for one copy that passes all but the checks, and the snapshot with it.
+    fn choose(
+        &self,
+        verifier: &mut Verifier,
+        source: &Source,
+        snapshot: &str,
+        index: usize,
+        rejected: &mut Vec<String>,
+    ) -> Result<Option<(String, Proposal)>> {
+        let (project, original) = (verifier.project(snapshot)?, &verifier.originals[index]);
+        let name = original.candidate.name();
+        let mut reject = |why: String| rejected.extend((!rejected.contains(&why)).then_some(why));
+        let found = follow(&original.project, &original.candidate, &project);
+        let offers = match found.and_then(|copy| proposals(source, &project, &copy)) {
+            Ok(offers) if offers.is_empty() => Err(anyhow::anyhow!("the source's change has no counterpart in it")),
+            other => other,
+        };
+        let offers = offers.inspect_err(|why| reject(format!("{name}: {why:#}"))).unwrap_or_default();
+        let slice = original.slice.as_ref().filter(|_| original.engine == EngineKind::V8 && offers.len() > 1);
+        let pinned = slice.and_then(|slice| project.snapshot(&original.candidate.module.path, slice).ok());
+        for (rank, proposal) in offers.into_iter().enumerate() {
+            let files = proposal.patched(&project)?;
+            if let Some(path) = files.keys().find(|path| path.split('/').any(|part| part == "node_modules")) {
+                reject(format!("{name}: the bug is in {path}, an installed package"));
+                continue;
+            }
+            // The first is usually right. The rest are mostly wrong, and too many to write into the repository.
+            if let Some(mut draft) = pinned.as_ref().filter(|_| rank > 0).cloned() {
+                draft.files.extend(files.iter().map(|(path, bytes)| (path.clone(), decode(bytes).0.into_owned())));
+                if let Some(why) = verifier.trial(index).screen(&Project::from_snapshot(draft))? {
+                    reject(format!("{name}: {}: {why}", proposal.description));
+                    continue;
+                }
+            }
+            let terms = &verifier.plan.terms;
+            let next = worktree::commit_files(&terms.repository, &terms.commit, snapshot, &files)?;
+            if self.offered.contains(&next) {
+                continue;
+            }
+            match objection(&proposal, verifier.try_copy(&next, index)?) {
+                Some(why) => reject(format!("{name}: {}: {why}", proposal.description)),
+                None => return Ok(Some((next, proposal))),
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn objection(proposal: &Proposal, result: CopyResult) -> Option<String> {
+    match result.generated {
+        _ if !result.failures.is_empty() => Some(result.failures.join("; ")),
+        // A graft drops the copy's own code, so that must have done nothing of its own.
+        Some(generated)
+            if proposal.method == Method::Graft && (generated.differed_before > 0 || !generated.has_source) =>
+        {
+            Some(format!(
+                "the copy differs from the buggy source on {}",
+                count(generated.differed_before, "generated input")
+            ))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,82 @@
+//! Removes a run, with its worktrees and refs.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::{Plan, plan};
+use crate::error::advise;
+use crate::files;
+use crate::process::Git;
+use crate::repo::worktree;
+use crate::state::State;
+use crate::text::count;
+
+/// The file in a plan's folder that names its repository. It is there before anything else is.
+pub(super) const ORIGIN: &str = "repository.json";
+
+/// Returns how many plans it had. Unless forced, it removes nothing if an edit is in no original.
+pub fn remove_run(state: &State, force: bool) -> Result<usize> {
+    let mut folders = plan::folders(state);
+    folders.sort();
+    let _locks = folders.iter().map(|folder| plan::lock(state, &plan::name_of(folder))).collect::<Result<Vec<_>>>()?;
+    let would_lose = |folder: &&PathBuf| plan::is_whole(folder) && has_unapplied_edits(folder).unwrap_or(true);
+    let edited: Vec<String> =
+        folders.iter().filter(|_| !force).filter(would_lose).map(|folder| plan::name_of(folder)).collect();
+    if !edited.is_empty() {
+        return Err(advise(
+            format!("edits would be lost in {}: {}", count(edited.len(), "plan"), edited.join(", ")),
+            "apply or publish them first, or pass --force",
+        ));
+    }
+    folders.iter().try_for_each(|folder| remove_plan(folder))?;
+    remove_folder(state.folder(), "run.json")?;
+    Ok(folders.len())
+}
+
+fn has_unapplied_edits(folder: &Path) -> Result<bool> {
+    let plan = Plan::read(folder)?;
+    let (repository, base) = (&plan.terms.repository, &plan.terms.commit);
+    let snapshot = match plan.worktree_path().exists() {
+        true => plan.snapshot()?,
+        false => plan.verification.as_ref().map_or(base, |verification| &verification.snapshot).clone(),
+    };
+    if snapshot == *base {
+        return Ok(false);
+    }
+    let scratch = tempfile::tempdir()?;
+    let patch = worktree::write_patch(repository, base, &snapshot, &scratch.path().join("edits.patch"))?;
+    let is_applied = Git::new(repository, ["apply", "--reverse", "--check"]).with(|job| job.stdin(patch)).run()?;
+    Ok(!is_applied.succeeded())
+}
+
+/// Removes a plan, whole or half made, if there is one.
+pub(super) fn remove_plan(folder: &Path) -> Result<()> {
+    if !folder.exists() {
+        return Ok(());
+    }
+    // From here on it is no plan, and what is left of it is safe to remove.
+    std::fs::remove_file(folder.join("plan.json")).ok();
+    if let Ok(repository) = files::read_json::<PathBuf>(&folder.join(ORIGIN)) {
+        worktree::remove(&repository, &folder.join("worktree"))?;
+        if crate::repo::open(&repository).is_ok() {
+            worktree::release(&repository, &plan::name_of(folder))?;
+        }
+    }
+    remove_folder(folder, ORIGIN)
+}
+
+/// The file that says what the folder is goes last, so that a killed removal can be run again.
+fn remove_folder(folder: &Path, marker: &str) -> Result<()> {
+    let remove = || -> std::io::Result<()> {
+        for entry in folder.read_dir()? {
+            match entry? {
+                entry if entry.file_type()?.is_dir() => std::fs::remove_dir_all(entry.path())?,
+                entry if entry.file_name() != marker => std::fs::remove_file(entry.path())?,
+                _ => {}
+            }
+        }
+        std::fs::remove_dir_all(folder)
+    };
+    remove().with_context(|| format!("cannot remove {}", folder.display()))
+}

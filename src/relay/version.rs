@@ -1,0 +1,85 @@
+//! A function as it is in one commit, ready to be judged and compared.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+use super::compare::{Edit, Subject};
+use crate::discover::Evidence;
+use crate::engine::Program;
+use crate::repo::Tree;
+use crate::syntax::{Candidate, Project, Reach, Slice};
+use crate::witness::{EngineKind, Ran, Source};
+
+pub struct Version {
+    pub project: Arc<Project>,
+    pub candidate: Candidate,
+    /// `None` if it cannot be cut, which only Node can do without.
+    pub slice: Option<Slice>,
+    pub engine: EngineKind,
+    pub mapping: Option<String>,
+}
+
+/// The files of a commit, with the packages that are installed in `checkout`.
+pub fn project_at(checkout: &Path, commit: &str) -> Result<Arc<Project>> {
+    Ok(project_of(Tree::at(checkout, commit)?))
+}
+
+pub fn project_of(mut tree: Tree) -> Arc<Project> {
+    // The probe has passed whatever limit the user set.
+    tree.file_limit = u32::MAX.into();
+    Arc::new(Project::new(tree))
+}
+
+impl Version {
+    /// To be run in the way that a probe was.
+    pub fn like(evidence: &Evidence, project: Arc<Project>, candidate: Candidate) -> Version {
+        Version::new(project, candidate, evidence.engine, evidence.ran, evidence.mapping.clone())
+    }
+
+    fn new(
+        project: Arc<Project>,
+        candidate: Candidate,
+        engine: EngineKind,
+        ran: Ran,
+        mapping: Option<String>,
+    ) -> Version {
+        let reach = if engine == EngineKind::V8 && ran == Ran::Module { Reach::Module } else { Reach::Full };
+        Version { slice: candidate.slice(&project, reach).ok(), project, candidate, engine, mapping }
+    }
+
+    /// The source before and after its fix. Node needs its repository; without that, the pinned files run isolated.
+    pub fn of_source(source: &Source) -> Result<[Version; 2]> {
+        let open = |pinned: &crate::witness::Version| -> Result<Version> {
+            let repo = source.repo.as_ref().filter(|_| source.engine == EngineKind::Node);
+            let (project, candidate) = pinned.open()?;
+            let Some(whole) = repo.and_then(|repo| project_at(repo, &pinned.commit).ok()) else {
+                return Ok(Version::new(Arc::new(project), candidate, EngineKind::V8, source.ran, None));
+            };
+            let candidate = Candidate { module: whole.module(&pinned.file)?, ..candidate };
+            Ok(Version::new(whole, candidate, EngineKind::Node, source.ran, None))
+        };
+        Ok([open(&source.before)?, open(&source.after)?])
+    }
+
+    /// All the code that it is made of.
+    pub fn code(&self) -> &str {
+        self.slice.as_ref().map_or(&self.candidate.module.text, |slice| &slice.code)
+    }
+
+    fn subject(&self) -> Result<Subject<'_>> {
+        let mapping = self.mapping.as_deref();
+        Ok(match self.engine {
+            EngineKind::Node => Subject::InNode { project: &self.project, candidate: &self.candidate, mapping },
+            EngineKind::V8 => {
+                let slice = self.slice.as_ref().context("the function cannot be cut out of its file")?;
+                Subject::Isolated(Program { code: &slice.code, mapping })
+            }
+        })
+    }
+
+    pub fn edited_to<'a>(&'a self, after: &'a Version) -> Result<Edit<'a>> {
+        Ok(Edit { before: self.subject()?, after: after.subject()? })
+    }
+}
