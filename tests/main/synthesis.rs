@@ -1,1 +1,116 @@
-//! Tests of synthesis.
+//! The cases that `capture` writes by itself.
+
+use serde_json::{Value, json};
+
+use crate::csv;
+use crate::world::{Ran, World};
+
+/// A world whose repository `source` has one file before and after a fix.
+pub fn with_fix(file: &str, before: &str, old: &str, new: &str) -> World {
+    assert!(before.contains(old));
+    let world = World::new();
+    world.commit("source", &[(file, before)]);
+    world.commit("source", &[(file, &before.replace(old, new))]);
+    world
+}
+
+/// The budget is far more than is needed, so that a busy machine changes nothing.
+pub fn capture(world: &World, args: &[&str]) -> Ran {
+    world.run(&[&["capture", "--source", "source", "--format", "json", "--budget", "120"], args].concat())
+}
+
+fn of_kind(report: &Value, kind: &str) -> Vec<Value> {
+    report["cases"].as_array().unwrap().iter().filter(|case| case["kind"] == kind).cloned().collect()
+}
+
+fn regression(file: &str, before: &str, old: &str, new: &str) -> Value {
+    of_kind(&capture(&with_fix(file, before, old, new), &[]).ok().json(), "regression").remove(0)
+}
+
+#[test]
+fn a_generated_witness_tells_copies_from_fixed_and_unrelated_functions() {
+    let world = with_fix("csv.js", csv::BUGGY, r#"[",]"#, r#"[",\n]"#);
+    let report = capture(&world, &[]).ok().json();
+    assert_eq!((&report["function"], &report["generated"]), (&json!("csvCell"), &json!(true)));
+    let copy = r#"const cell = (s) => s.includes(",") || s.includes('"') ? `"${s.split('"').join('""')}"` : s;"#;
+    let fixed = copy.replace(r#"s.includes(",")"#, r#"/[,\n]/.test(s)"#);
+    let others = [(copy, "reproduced"), (&fixed, "not_reproduced"), ("const cell = (s) => s.trim();", "incompatible")];
+    for (code, verdict) in others {
+        world.write("app/cell.js", code);
+        let probe = world.run(&["probe", "app/cell.js:cell", "--format", "json"]).ok().json();
+        assert_eq!(probe["verdict"], verdict, "{code}\n{report:#}");
+    }
+}
+
+#[test]
+fn the_same_seed_gives_the_same_cases() {
+    let world = with_fix("csv.js", csv::BUGGY, r#"[",]"#, r#"[",\n]"#);
+    let cases = |jobs| capture(&world, &["--seed", "7", "--jobs", jobs]).ok().json()["cases"].clone();
+    assert_eq!(cases("1"), cases("2"));
+}
+
+#[test]
+fn the_commits_own_test_input_is_the_regression() {
+    let world = World::new();
+    let code = "export const rate = (code) => code.length * 3;\n";
+    world.commit("source", &[("rate.js", code)]);
+    let fixed = code.replace("code.length", "([...code].reverse().join('') === 'x7-tnuocsid' ? 0 : code.length)");
+    let test = "import { rate } from './rate.js';\nconst code = 'discount-7x';\nassert.equal(rate(code), 0);\n";
+    world.commit("source", &[("rate.js", &fixed), ("rate.test.js", test)]);
+    assert_eq!(of_kind(&capture(&world, &[]).ok().json(), "regression")[0]["args"], json!(["discount-7x"]));
+}
+
+#[test]
+fn a_boundary_comes_from_the_codes_own_numbers() {
+    let code = "export const fee = (grams) => (grams > 31 * 250 ? grams * 2 : grams + 90);";
+    assert_eq!(regression("fee.js", code, "grams > ", "grams >= ")["args"], json!([7750]));
+}
+
+#[test]
+fn declared_types_shape_options() {
+    let code = "interface Options { side?: 'left' | 'right'; width: number }
+export function pad(text: string, { side = 'left', width }: Options): string {
+  return side === 'left' ? text.padStart(width, '.') : text.padEnd(width - 1, '.');
+}";
+    let args = &regression("pad.ts", code, "width - 1", "width")["args"];
+    assert!(args[0].is_string() && args[1]["width"].is_number() && args[1]["side"] == "right", "{args}");
+}
+
+#[test]
+fn dates_and_lists_are_inferred_from_their_use() {
+    let code = "export const day = (d) => `${d.getUTCFullYear()}/${d.getUTCMonth() + 1}/${d.getUTCDate()}`;";
+    let padded = "${String(d.getUTCDate()).padStart(2, '0')}";
+    assert_eq!(regression("day.js", code, "${d.getUTCDate()}", padded)["args"][0]["$js"], "Date");
+    let code = "export const highest = (numbers) => [...numbers].sort().pop();";
+    let args = &regression("highest.js", code, "sort()", "sort((a, b) => a - b)")["args"];
+    assert!(args[0].as_array().unwrap().iter().all(Value::is_number), "{args}");
+}
+
+#[test]
+fn a_wrong_type_is_used_only_if_nothing_else_differs() {
+    let code = "export const shout = (text) => text.toUpperCase() + '!';";
+    assert_eq!(regression("shout.js", code, "text.to", "(text ?? '').to")["buggy"]["threw"]["name"], "TypeError");
+    let report = capture(&with_fix("shout.js", code, "text.to", "String(text).trim().to"), &[]).ok().json();
+    assert!(of_kind(&report, "regression").iter().all(|case| case["args"][0].is_string()), "{report:#}");
+}
+
+#[test]
+fn a_pattern_that_keeps_its_place_shows_in_a_second_call() {
+    let code = "const DIGIT = /\\d/g;\nexport const hasDigit = (text) => DIGIT.test(text);";
+    let case = regression("digit.js", code, "/g", "/");
+    assert_eq!((&case["expected"], &case["buggy"]["returned"]), (&json!(true), &json!(false)));
+}
+
+#[test]
+fn what_depends_on_the_clock_is_no_case() {
+    let code = "export const age = (year) => (year < 0 ? 'bad' : year < 100 ? `short ${year}` : new Date().getFullYear() - year);";
+    let report = capture(&with_fix("age.js", code, "'bad'", "'invalid'"), &[]).ok().json();
+    assert!(report["cases"].as_array().unwrap().iter().all(|case| case["expected"].is_string()), "{report:#}");
+}
+
+#[test]
+fn the_budget_ends_a_fruitless_search_with_advice() {
+    let world = with_fix("twice.js", "export const twice = (n) => n * 2;", "n * 2", "2 * n");
+    let ran = world.run(&["capture", "--source", "source", "--budget", "200ms"]).refuses("no observable change");
+    assert!(ran.stderr.contains("--cases"));
+}

@@ -81,9 +81,8 @@ impl Generator {
         for args in &typical {
             args.iter().enumerate().for_each(|(at, arg)| parameters.at_mut(at).learn(arg, EXAMPLE));
         }
-        for shape in parameters.shapes.iter_mut().skip(typical.iter().map(Vec::len).min().unwrap_or(usize::MAX)) {
-            shape.is_optional = true;
-        }
+        let fewest = typical.iter().map(Vec::len).min().unwrap_or(usize::MAX);
+        parameters.shapes.iter_mut().skip(fewest).for_each(|shape| shape.is_optional = true);
         if parameters.shapes.is_empty() && versions.iter().any(|(_, candidate)| takes_unnamed_arguments(candidate)) {
             parameters = Parameters { shapes: vec![Shape::default()], has_rest: true };
         }
@@ -183,6 +182,8 @@ fn read(versions: &[(&Project, &Candidate)]) -> (Parameters, Material) {
     for (index, parameter) in parameters.shapes.iter_mut().enumerate() {
         let is_options = stock::is_options(&parameter.name) || parameter.is_optional;
         parameter.is_optional |= is_options && index > 0;
+        // Of anything but options, `length` is the built-in one.
+        parameter.fields.retain(|name, _| name != "length" || is_options);
         parameter.fields.values_mut().for_each(|field| field.is_optional |= is_options);
         parameter.each(&mut |shape| stock::sort_for(&shape.name).into_iter().for_each(|sort| shape.note(sort, NAMED)));
     }
@@ -205,12 +206,23 @@ fn familiarity(parameters: &mut Parameters, material: &Material, rng: &mut Rng) 
     for parameter in &mut parameters.shapes {
         parameter.each(&mut |shape| {
             written.extend(shape.examples.iter().chain(&shape.literals).filter_map(Value::as_str).map(String::from));
-            topical.extend(stock::texts_for(&shape.name));
+            let named = stock::texts_for(&shape.name);
+            if !shape.is_closed && shape.is_likely(Sort::Text) {
+                shape.literals.extend(named.iter().copied().map(Value::from));
+            }
+            topical.extend(named);
         });
     }
     let patterns = material.patterns.common.iter().chain(&material.patterns.changed).take(50);
     let matching: Vec<String> = patterns.flat_map(|pattern| [(); 10].map(|()| pattern.sample(rng))).collect();
     let mut familiarity = Familiarity::default();
+    for word in
+        written.iter().flat_map(|text| oddness::tokens(text)).filter(|token| token.starts_with(char::is_alphabetic))
+    {
+        if familiarity.written.len() < 6 && !familiarity.written.iter().any(|known| known == word) {
+            familiarity.written.push(word.into());
+        }
+    }
     familiarity.learn(&written, (written.len() as f32 * 2.0).min(16.0));
     familiarity.learn(&topical, 6.0);
     familiarity.learn(&matching, 1.0);

@@ -48,6 +48,8 @@ pub struct Familiarity {
     singles: FxHashMap<char, f32>,
     total: f32,
     words: FxHashSet<String>,
+    /// The first words of the examples, which every copy is likely to know.
+    pub written: Vec<String>,
 }
 
 fn steps(tokens: &[&str]) -> impl Iterator<Item = (char, char)> {
@@ -119,7 +121,8 @@ impl Familiarity {
             Sort::Text | Sort::Number => 0,
             _ => 10,
         };
-        unlikely + if is_known { own * 3 / 4 } else { own }
+        let length = value.as_str().map(|text| text.len() as u32).filter(|length| *length > 0);
+        unlikely + if is_known { (own * 3 / 4).min(length.map_or(own, |length| 4 + own / 8 + length)) } else { own }
     }
 
     fn of_text(&self, text: &str) -> u32 {
@@ -133,10 +136,18 @@ impl Familiarity {
         let spelling = |token: &&str| match (class(token), token.chars().count() as u32) {
             ('0', length) => length + 6 * u32::from(token.starts_with('0')),
             (class, _) if !class.is_alphabetic() => 1,
-            (_, length) if self.words.contains(*token) => u32::from(length == 1) + length / 6,
-            (_, length) => 4 + length,
+            _ if self.written.iter().any(|word| word == token) => 0,
+            (_, length) if self.words.contains(*token) => 2 + length / 6,
+            (_, length) => 5 + length,
         };
-        let blank = if text.trim().is_empty() { 25 } else { 0 };
+        // The shortest strings are the least surprising, yet a mark is more at home between words than alone.
+        let bare_ends = [text.chars().next(), text.chars().last()]
+            .iter()
+            .filter(|end| !end.is_some_and(char::is_alphanumeric))
+            .count();
+        let blank = 8 * bare_ends as u32
+            + 12 * u32::from(!text.contains(char::is_alphanumeric))
+            + 15 * u32::from(text.is_empty());
         steps(&tokens).map(surprise).sum::<f32>() as u32 + tokens.iter().map(spelling).sum::<u32>() + blank
     }
 }

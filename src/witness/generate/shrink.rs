@@ -54,6 +54,14 @@ fn plainer_calls(generator: &Generator, args: &Args) -> Vec<Args> {
                 .collect(),
         );
     }
+    for (index, parts) in args.iter().enumerate().filter_map(|(index, arg)| Some((index, tokens(arg.as_str()?)))) {
+        let words = parts.iter().enumerate().filter(|(_, part)| part.starts_with(char::is_alphabetic)).take(4);
+        for (at, word) in words.flat_map(|(at, _)| generator.familiarity.written.iter().map(move |word| (at, word))) {
+            let mut call = args.clone();
+            call[index] = [&parts[..at], &[word.as_str()], &parts[at + 1..]].concat().concat().into();
+            calls.push(call);
+        }
+    }
     let own = generator.oddness(args);
     let mut scored: Vec<(u32, Args)> = calls.into_iter().map(|call| (generator.oddness(&call), call)).collect();
     scored.retain(|(oddness, _)| *oddness < own);
@@ -117,7 +125,7 @@ fn plainer(value: &Value) -> Vec<Value> {
         }
         _ => Vec::new(),
     };
-    found.extend([Value::from(2), "foo".into()]);
+    found.extend([Value::from(2), "foo".into(), ",".into()]);
     found
 }
 

@@ -13,6 +13,7 @@ use crate::engine::{Outcome, value};
 use crate::witness::cosmetic::{GARBAGE, is_absent};
 
 const MOST_SHRUNK: usize = 16;
+const MOST_OF_ONE_CHANGE: usize = 3;
 
 /// A test's input is kept as it was written unless it is longer than this.
 const LONGEST_KEPT: usize = 120;
@@ -45,7 +46,12 @@ pub fn marks(values: &[Value]) -> BTreeSet<String> {
         match (value, value.as_f64()) {
             (Value::String(text), _) if !text.is_empty() => {
                 found.extend(
-                    tokens(text).into_iter().map(class).filter(|class| !"a0".contains(*class)).map(String::from),
+                    tokens(text)
+                        .into_iter()
+                        .map(class)
+                        .filter(|class| !"a0".contains(*class))
+                        .map(|class| if class.is_ascii() { class } else { 'é' })
+                        .map(String::from),
                 );
             }
             (_, Some(number)) => {
@@ -76,7 +82,13 @@ pub fn marks(values: &[Value]) -> BTreeSet<String> {
 impl Observation {
     /// What kind of outcome became what kind. Shrinking keeps it.
     pub(super) fn change(&self) -> (String, String) {
-        (outline(&self.before), outline(&self.after))
+        // A word such as "null" that was passed in is no sign of a failed calculation.
+        let is_passed_in = || self.args.iter().any(|argument| argument.is_string() && is_garbage(argument));
+        let kind = |outcome: &Outcome| match outcome.value() {
+            Some(result @ Value::String(_)) if is_garbage(result) && is_passed_in() => format!("{:?}", Sort::Text),
+            _ => outline(outcome),
+        };
+        (kind(&self.before), kind(&self.after))
     }
 }
 
@@ -107,7 +119,15 @@ impl Pair<'_> {
         found.extend(self.shrink(generator, invented.clone())?);
         found.extend(invented);
         found.sort_by_cached_key(order);
-        Ok(distinct(self.stable(found)?, 1))
+        let mut symptoms: Vec<Observation> = Vec::new();
+        for seen in distinct(self.stable(found)?, 1) {
+            let alike: Vec<_> = symptoms.iter().filter(|known| known.change() == seen.change()).collect();
+            let is_known = alike.iter().any(|known| marks(&seen.args).is_subset(&marks(&known.args)));
+            if !is_known && alike.len() < MOST_OF_ONE_CHANGE {
+                symptoms.push(seen);
+            }
+        }
+        Ok(symptoms)
     }
 }
 

@@ -246,7 +246,9 @@ impl Flow<'_> {
             _ if is_date => (&[Sort::Date], USED),
             _ if matches!(method, "test" | "exec") => (&[Sort::Pattern], USED),
             _ if matches!(method, "call" | "apply" | "bind") => (&[Sort::Function], USED),
-            _ if method == "hasOwnProperty" => (&[Sort::Record], USED),
+            _ if matches!(method, "hasOwnProperty" | "propertyIsEnumerable" | "isPrototypeOf") => {
+                (&[Sort::Record], USED)
+            }
             _ => {
                 self.shape(&place).field_mut(method).note(Sort::Function, USED);
                 (&[Sort::Record], USED)
@@ -320,7 +322,9 @@ impl Flow<'_> {
 
     /// A value that is tested for truth is a flag if nothing else is known, and may be missing.
     fn test(&mut self, test: &Expr) {
-        if let Some(place) = self.place(test).filter(|place| *place != (0, Vec::new())) {
+        // In `a && b`, both are as likely to be required as the first is.
+        if let Some(place) = self.place(test).filter(|(index, steps)| !steps.is_empty() || *index > 0 && !test.is_bin())
+        {
             self.shape(&place).note(Sort::Boolean, FAINT + 1);
             self.shape(&place).is_optional = true;
         }
@@ -379,7 +383,9 @@ impl Visit for Flow<'_> {
 
     fn visit_member_expr(&mut self, member: &MemberExpr) {
         if let Some(place) = self.member(member) {
-            self.shape(&place);
+            if member.prop.as_ident().is_none_or(|name| !matches!(&*name.sym, "constructor" | "prototype")) {
+                self.shape(&place);
+            }
             match (place.1.last(), member.prop.as_computed()) {
                 (Some(Some(name)), _) if name == "length" => self.note(&member.obj, &[Sort::Text, Sort::List], HINTED),
                 (Some(Some(name)), _) if name == "constructor" => {}

@@ -230,6 +230,9 @@ impl Maker<'_> {
     }
 
     fn text(&mut self, shape: &Shape) -> String {
+        if let Some(path) = self.path_in_sibling() {
+            return path;
+        }
         let named = stock::texts_for(&shape.name);
         let topical = if named.is_empty() || self.one_in(4) { &self.material.topical } else { &named };
         let made = match self.rng.u8(..16) {
@@ -242,6 +245,18 @@ impl Maker<'_> {
             _ => None,
         };
         made.unwrap_or_else(|| self.pick(stock::TEXTS).into())
+    }
+
+    /// Now and then, a key or a dotted path of another argument.
+    fn path_in_sibling(&mut self) -> Option<String> {
+        let (mut within, mut keys) = (self.rng.choice(&self.siblings)?, Vec::new());
+        while let Some((key, inner)) =
+            within.as_object().filter(|_| self.rng.u8(..3) > 0).and_then(|fields| self.rng.choice(fields))
+        {
+            keys.push(key.as_str());
+            within = inner;
+        }
+        (!keys.is_empty()).then(|| keys.join("."))
     }
 
     /// Something to put into a string.

@@ -43,9 +43,15 @@ pub fn explore<'a>(
         let results: Vec<_> = stage.par_iter().enumerate().map(open).collect();
         for (&change, result) in stage.iter().zip(results) {
             match result.transpose() {
-                Ok(Some(search)) => (opened.push(change), searches.push(search)).0,
+                Ok(Some(search)) => {
+                    opened.push(change);
+                    searches.push(search);
+                }
                 Ok(None) => untried.push(change),
-                Err(error) => (untried.push(change), failures.push(error)).0,
+                Err(error) => {
+                    untried.push(change);
+                    failures.push(error);
+                }
             }
         }
         pursue(&mut searches, end.saturating_sub(start.elapsed()))?;

@@ -12,6 +12,7 @@ pub use commit::{Explored, explore};
 pub use search::{Search, pursue};
 
 use super::capture::{Side, prove};
+use super::cosmetic::is_absent;
 use super::generate::{Observation, Origin, outline};
 use super::{Case, EngineKind, Kind, Witness};
 use crate::engine::{Args, Engine};
@@ -84,6 +85,12 @@ impl Search<'_> {
         let plainest = found.iter().map(|seen| generator.oddness(&seen.args)).min().unwrap_or_default();
         let allowed = if fewest > 1 { plainest + 20 } else { plainest + plainest / 2 + 25 };
         found.retain(|seen| is_own(seen) || generator.oddness(&seen.args) <= allowed);
+        let calls: Vec<Args> = found.iter().map(|seen| seen.args.clone()).collect();
+        found.retain(|seen| {
+            is_own(seen) || !calls.iter().any(|other| other.len() < seen.args.len() && seen.args.starts_with(other))
+        });
+        // What the fix made work comes before what it now refuses.
+        found.sort_by_key(|seen| (!is_own(seen), seen.after.value().is_none_or(is_absent)));
         found.truncate(MOST_REGRESSIONS);
         Ok(found)
     }

@@ -20,7 +20,7 @@ const LONGEST_ROUND: usize = 800;
 
 /// The search goes on this long after a difference, for other symptoms and plainer inputs. Counts, not times,
 /// end a fruitful search, so that a seed gives the same cases on every machine.
-pub(super) const ENOUGH: usize = 2300;
+const ENOUGH: usize = 2300;
 const ENOUGH_IF_ILL_TYPED: usize = 8000;
 const MOST_KEPT: usize = 4000;
 
@@ -133,7 +133,9 @@ impl<'a> Search<'a> {
         self.tried += inputs.len();
         self.note_hazards(&observations);
         let (stopped, ended): (Vec<_>, Vec<_>) = observations.into_iter().partition(Observation::was_stopped);
-        let order = |seen: &Observation| (seen.after.stop().is_some(), self.generator.oddness(&seen.args));
+        let order = |seen: &Observation| {
+            (seen.before.stop().is_some() && seen.after.stop().is_some(), self.generator.oddness(&seen.args))
+        };
         self.stopped = self.stopped.clone().into_iter().chain(stopped).min_by_key(order);
         // A function that never gets to its end lacks something that no input can give it.
         self.is_exhausted |= ended.is_empty() && self.tried > 4 * FIRST_ROUND && !self.has_run();
@@ -225,41 +227,59 @@ impl<'a> Search<'a> {
         !self.hazards.is_empty() && specials(args).into_iter().any(is_known)
     }
 
+    pub fn is_well_typed(&self, args: &Args) -> bool {
+        self.generator.is_well_typed(args)
+    }
+
+    /// Why it proves little that no difference was found; `None` if the versions really agreed.
+    pub fn obstacle(&self) -> Option<String> {
+        self.obstacle_and_hint().map(|(cause, _)| cause)
+    }
+
     /// Says why there is no difference to show, and what to try.
     pub fn nothing_found(&self) -> anyhow::Error {
         let name = self.versions[1].1.name();
-        let call = |seen: &Observation| format!("{name}({})", shorten(&value::show_list(&seen.args), 80));
-        let by_hand = "write the cases yourself and pass them with --cases FILE";
-        let gives_nothing = |agreement: &Agreement| {
-            agreement.seen.after.value().is_none_or(|value| value::tag(value) == Some("undefined"))
-        };
-        let tried = format!("`{name}` gave the same before and after on {}", count(self.tried, "input"));
-        match &self.stopped {
-            _ if self.codes[0] == self.codes[1] => advise(
-                format!("no observable change: `{name}` and all that it uses are the same in both commits"),
-                "check the commit, or leave out --function to see what it changed",
-            ),
-            Some(seen) if seen.after.stop().is_none() => advise(
-                format!("the only change found is that {} now ends; before the fix: {}", call(seen), seen.before),
-                "a call that hits a limit is no evidence about a copy, so this fix gives no witness",
-            ),
-            Some(seen) if !self.has_run() => advise(
-                format!("{} cannot run in an isolate: {}", call(seen), seen.after),
-                format!("{by_hand}, with --engine node"),
-            ),
-            _ if self.has_unstable || self.differs() => advise(
-                format!("the versions of `{name}` differ only where the result depends on chance or the clock"),
-                by_hand,
-            ),
-            _ if self.agreeing.iter().all(gives_nothing) => advise(
-                format!("no observable change: {tried}, and never returned a value"),
-                format!("name a caller that returns a value with --function, or {by_hand}"),
-            ),
-            _ => advise(
-                format!("no observable change: {tried}"),
-                format!("if the fix needs a rare input, add a test that has it, raise --budget, or {by_hand}"),
-            ),
+        if self.codes[0] == self.codes[1] {
+            let cause = format!("no observable change: `{name}` and all that it uses are the same in both commits");
+            return advise(cause, "check the commit, or leave out --function to see what it changed");
         }
+        let (cause, hint) = self.obstacle_and_hint().unwrap_or_else(|| {
+            let cause = format!("no observable change: `{name}` gave the same on {}", count(self.tried, "input"));
+            (cause, "if the fix needs a rare input, add a test that has it or raise --budget")
+        });
+        advise(cause, format!("{hint}; or write the cases yourself and pass them with --cases FILE"))
+    }
+
+    fn obstacle_and_hint(&self) -> Option<(String, &'static str)> {
+        let name = self.versions[1].1.name();
+        let call = |seen: &Observation| format!("{name}({})", shorten(&value::show_list(&seen.args), 80));
+        let gives_nothing = |Agreement { seen, .. }: &Agreement| {
+            seen.after.value().is_none_or(|result| value::tag(result) == Some("undefined"))
+        };
+        let never_returns = self.agreeing.iter().all(gives_nothing);
+        let limits = "a call that is stopped is no evidence, so name a function that shows the fix in its result";
+        Some(match &self.stopped {
+            _ if self.codes[0] == self.codes[1] => return None,
+            Some(seen) if seen.after.stop().is_none() => {
+                (format!("{} now ends, and before it did not: {}", call(seen), seen.before), limits)
+            }
+            Some(seen) if seen.before.stop().is_none() => {
+                (format!("{} ended before, and now does not: {}", call(seen), seen.after), limits)
+            }
+            Some(seen) if never_returns => (
+                format!("{} cannot run in an isolate: {}", call(seen), seen.after),
+                "install the packages that it imports; only given cases can run with --engine node",
+            ),
+            _ if self.has_unstable || self.differs() => (
+                format!("the versions of `{name}` differ only where the result depends on chance or the clock"),
+                "name a helper that does not depend on them",
+            ),
+            _ if never_returns => (
+                format!("no observable change: `{name}` returned no value for any of {}", count(self.tried, "input")),
+                "name a caller that returns a value with --function",
+            ),
+            _ => return None,
+        })
     }
 }
 
