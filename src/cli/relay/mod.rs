@@ -160,7 +160,8 @@ impl Request {
         let roots: Vec<&Path> = roots.iter().map(PathBuf::as_path).collect();
         if self.resume || self.witness.is_some() || self.is_captured_already(common) {
             let (state, witness) = common.run_of(self.witness.as_deref())?;
-            return Ok((state, witness, String::new()));
+            let resumed = format!("The run is {}.\n\n", one_line(&state.folder().to_string_lossy()));
+            return Ok((state, witness, resumed));
         }
         let captured = capture::capture(&self.capture, common, engine, &roots)?;
         let cases = format!("{}\n", captured.text());
@@ -171,6 +172,14 @@ impl Request {
     fn is_captured_already(&self, common: &Common) -> bool {
         let is_same = || {
             let source = State::open(Some(common.state.as_deref()?)).ok()?.witness().ok()?.source?;
+            let capture::Options { function, export_name, cases, cases_file, .. } = &self.capture;
+            let named = function.as_ref().or(export_name.as_ref());
+            if cases.is_some()
+                || cases_file.is_some()
+                || named.is_some_and(|name| !name.ends_with(&source.after.function))
+            {
+                return None;
+            }
             let repository = repo::open(self.capture.source.as_deref().unwrap_or(Path::new("."))).ok()?;
             let revision = self.capture.after.as_deref().and_then(|range| range.rsplit("..").next());
             Some(repo::commit(&repository, revision.unwrap_or("HEAD")).ok()?.id().to_string() == source.after.commit)
