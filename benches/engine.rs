@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use fixrelay::engine::{Args, Engine, Limits, Program, Run, Trial};
+use fixrelay::engine::{Args, Engine, Limits, Program, Run, Sharing, Trial};
 use fixrelay::syntax::{Candidate, Project, Reach, Snapshot};
 use serde_json::json;
 
@@ -46,9 +46,9 @@ fn main() -> Result<()> {
     })?;
     let triage = time(20_000, |slices| {
         let trial = |code| Trial { code, groups: vec![(0..4).collect()], budget: BUDGET };
-        let batches = slices
-            .chunks(256)
-            .map(|batch| engine.triage(&inputs, batch.iter().map(String::as_str).map(trial).collect()));
+        let batches = slices.chunks(256).map(|batch| {
+            engine.triage(&inputs, batch.iter().map(String::as_str).map(trial).collect(), Sharing::Frozen)
+        });
         Ok(batches.collect::<Result<Vec<_>>>()?.concat())
     })?;
     println!("{}", json!({ "fresh isolate": fresh, "triage": triage }));

@@ -11,6 +11,10 @@ pub const LIKELY: f32 = 0.5;
 const INLINE_IN_WRITTEN_CODE: f32 = 0.1;
 const INLINE_IN_GENERATED_CODE: f32 = 0.3;
 
+/// Sharing one of these names with the source says nothing.
+const COMMON_NAMES: &str = "parse format stringify encode decode convert transform normalize validate check test match
+    get set has create build run main handler render process compile resolve serialize toString";
+
 pub struct Quarry<'a> {
     pub witness: &'a Witness,
     pub(super) likeness: Option<Likeness>,
@@ -61,7 +65,7 @@ impl<'a> Quarry<'a> {
     }
 
     pub(super) fn is_namesake(&self, name: &str) -> bool {
-        self.name_overlap(name) > 0.6
+        self.name_overlap(name) > 0.6 && !COMMON_NAMES.split_whitespace().any(|common| common == name)
     }
 
     /// Whether a function deserves a large slice, the full time limit, and a mention if it cannot be run.

@@ -7,7 +7,7 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::Quarry;
-use crate::engine::{Engine, Outcome, Program, Run, Stop, Trial};
+use crate::engine::{Engine, Outcome, Run, Sharing, Stop, Trial};
 use crate::syntax::Slice;
 use crate::witness::is_alike;
 
@@ -76,23 +76,12 @@ impl<'a> Triage<'a> {
         }
         drop(known);
 
-        let shared = open.iter().filter(|(index, _)| !entries[*index].0.changes_globals);
-        let trials = shared.map(|(index, quarries)| self.trial(entries[*index].0, quarries)).collect();
-        let mut runs = self.engine.triage(&self.inputs, trials)?.into_iter();
         let mut found = Vec::new();
-        for (index, quarries) in &open {
-            let slice = entries[*index].0;
-            let run = if slice.changes_globals { None } else { runs.next().filter(|run| !may_be_from_sharing(run)) };
-            let mut outcomes = run.as_ref().map(|run| &run.outcomes[..]);
+        for ((index, quarries), run) in open.iter().zip(self.run_open(entries, &open)?) {
+            let mut outcomes = &run.outcomes[..];
             for &quarry in quarries {
-                let own = outcomes
-                    .as_mut()
-                    .and_then(|outcomes| outcomes.split_off(..self.quarries[quarry].triage_cases.len()));
-                let result = match own {
-                    Some(own) => self.assess(quarry, own, run.as_ref().is_some_and(|run| run.volatile)),
-                    None => self.run_alone(slice, quarry)?,
-                };
-                found.push(((hashes[*index], quarry), result));
+                let own = outcomes.split_off(..self.quarries[quarry].triage_cases.len()).unwrap_or_default();
+                found.push(((hashes[*index], quarry), self.assess(quarry, own, run.volatile)));
             }
         }
         results.extend(found.iter().map(|&(key, result)| (key, Some(result))));
@@ -118,10 +107,20 @@ impl<'a> Triage<'a> {
         }
     }
 
-    fn run_alone(&self, slice: &Slice, quarry: usize) -> Result<Triaged> {
-        let calls: Vec<_> = self.quarries[quarry].triage_cases.iter().map(|case| case.args.clone()).collect();
-        let run = self.engine.run(Program { code: &slice.code, mapping: None }, &calls, budget_of(slice))?;
-        Ok(self.assess(quarry, &run.outcomes, run.volatile))
+    /// Runs together what can share an isolate, then the rest alone.
+    fn run_open(&self, entries: &[Entry], open: &[(usize, Vec<usize>)]) -> Result<Vec<Run>> {
+        let mut runs: Vec<Option<Run>> = vec![None; open.len()];
+        for sharing in [Sharing::Frozen, Sharing::None] {
+            let is_due = |&at: &usize| {
+                runs[at].is_none() && (sharing == Sharing::None || !entries[open[at].0].0.changes_globals)
+            };
+            let due: Vec<usize> = (0..open.len()).filter(is_due).collect();
+            let trials = due.iter().map(|&at| self.trial(entries[open[at].0].0, &open[at].1)).collect();
+            for (at, run) in due.into_iter().zip(self.engine.triage(&self.inputs, trials, sharing)?) {
+                runs[at] = Some(run).filter(|run| sharing == Sharing::None || !may_be_from_sharing(run));
+            }
+        }
+        Ok(runs.into_iter().flatten().collect())
     }
 
     fn assess(&self, quarry: usize, outcomes: &[Outcome], is_volatile: bool) -> Triaged {

@@ -79,6 +79,13 @@ pub struct Trial<'a> {
     pub budget: Duration,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sharing {
+    /// One isolate for all, with its built-ins frozen.
+    Frozen,
+    None,
+}
+
 /// Safe to use from many threads: each gets a worker of its own.
 pub struct Engine {
     pool: Pool,
@@ -120,8 +127,8 @@ impl Engine {
         self.run_alone(program, calls, budget, true)
     }
 
-    /// Runs many programs cheaply in one frozen isolate. The results may discard a candidate but prove nothing.
-    pub fn triage(&self, inputs: &[String], trials: Vec<Trial>) -> Result<Vec<Run>> {
+    /// Runs many programs cheaply. The results may discard a candidate but prove nothing.
+    pub fn triage(&self, inputs: &[String], trials: Vec<Trial>, sharing: Sharing) -> Result<Vec<Run>> {
         let calls =
             |group: Vec<u32>| group.into_iter().enumerate().map(|(at, input)| Call { input, starts_group: at == 0 });
         let task = |Trial { code, groups, budget }| Task {
@@ -130,7 +137,7 @@ impl Engine {
             calls: groups.into_iter().flat_map(calls).collect(),
             budget_micros: budget.as_micros() as u64,
         };
-        self.pool.run(self.batch(true, inputs, trials.into_iter().map(task).collect()))
+        self.pool.run(self.batch(sharing == Sharing::Frozen, inputs, trials.into_iter().map(task).collect()))
     }
 
     fn run_alone(&self, program: Program, calls: &[Args], budget: Duration, independent: bool) -> Result<Run> {

@@ -43,6 +43,8 @@ pub struct Judge<'a> {
     pub mapping: Option<&'a str>,
     /// Unlikely copies get little time.
     in_bulk: bool,
+    /// A function that will not be reported is not run twice.
+    stops_early: bool,
     calls: Vec<Args>,
     /// Identical slices are run once.
     known: Mutex<FxHashMap<String, Vec<Run>>>,
@@ -70,15 +72,24 @@ struct Hearing<'a> {
 impl<'a> Judge<'a> {
     pub fn new(engine: &'a Engine, cases: &'a [Case]) -> Judge<'a> {
         let calls = cases.iter().map(|case| case.args.clone()).collect();
-        Judge { engine, cases, kind: EngineKind::V8, mapping: None, in_bulk: false, calls, known: Mutex::default() }
+        Judge {
+            engine,
+            cases,
+            kind: EngineKind::V8,
+            mapping: None,
+            in_bulk: false,
+            stops_early: false,
+            calls,
+            known: Mutex::default(),
+        }
     }
 
     pub fn using(self, kind: EngineKind, mapping: Option<&'a str>) -> Judge<'a> {
         Judge { kind, mapping, ..self }
     }
 
-    pub fn in_bulk(self) -> Judge<'a> {
-        Judge { in_bulk: true, ..self }
+    pub fn in_bulk(self, reports_all: bool) -> Judge<'a> {
+        Judge { in_bulk: true, stops_early: !reports_all, ..self }
     }
 
     /// A mapping that is no function is the user's mistake, and says nothing about a candidate.
@@ -174,8 +185,12 @@ impl Hearing<'_> {
         }
         let mut runs = vec![first];
         // Repeating cannot make evidence of a run that has none, and may cost a timeout.
-        let has_evidence = Judgement::of(cases, &runs, false).verdict != Verdict::Inconclusive;
-        while has_evidence && runs.len() < engine.limits.repetitions as usize {
+        let so_far = Judgement::of(cases, &runs, self.resembles);
+        let is_turned_down = self.judge.stops_early && so_far.verdict == Verdict::Incompatible && !so_far.suspected;
+        while so_far.verdict != Verdict::Inconclusive
+            && !is_turned_down
+            && runs.len() < engine.limits.repetitions as usize
+        {
             runs.push(engine.run(program, calls, budget)?);
         }
         Ok(runs)
