@@ -67,8 +67,10 @@ struct Prospect {
 
 impl<'a> Search<'a> {
     pub fn new(engine: &'a Engine, quarries: &'a [Quarry<'a>], options: Options) -> Search<'a> {
-        let judges =
-            quarries.iter().map(|quarry| Judge::new(engine, &quarry.witness.cases).in_bulk(options.all)).collect();
+        let judges = quarries
+            .iter()
+            .map(|quarry| Judge::new(engine, &quarry.witness.cases).in_bulk().stopping_early(!options.all))
+            .collect();
         Search { quarries, engine, options, judges, triage: Triage::new(engine, quarries) }
     }
 

@@ -88,8 +88,12 @@ impl<'a> Judge<'a> {
         Judge { kind, mapping, ..self }
     }
 
-    pub fn in_bulk(self, reports_all: bool) -> Judge<'a> {
-        Judge { in_bulk: true, stops_early: !reports_all, ..self }
+    pub fn in_bulk(self) -> Judge<'a> {
+        Judge { in_bulk: true, ..self }
+    }
+
+    pub fn stopping_early(self, stops_early: bool) -> Judge<'a> {
+        Judge { stops_early, ..self }
     }
 
     /// A mapping that is no function is the user's mistake, and says nothing about a candidate.
