@@ -1,0 +1,150 @@
+//! `report` in each format.
+
+mod hostile;
+
+use fixrelay::discover::Probe;
+use fixrelay::state::State;
+use fixrelay::witness::Verdict;
+use serde_json::{Value, json};
+
+use crate::csv::{BUGGY, fixed};
+use crate::world::{Ran, World};
+
+/// A prepared plan for the one buggy copy in a repository.
+pub struct Planned {
+    pub id: String,
+    file: std::path::PathBuf,
+}
+
+impl Planned {
+    pub fn prepare(world: &World, repo: &str, checks: Value) -> Planned {
+        let found = world.run(&["discover", repo, "--no-source", "--format", "json"]).ok().json();
+        let probe = &found["probes"][0];
+        let request = json!({ "probeId": probe["id"], "checks": checks }).to_string();
+        let plan = world.run(&["prepare", "--json", &request]).ok().json();
+        let file = std::path::Path::new(plan["worktree"].as_str().unwrap()).join(probe["file"].as_str().unwrap());
+        Planned { id: plan["planId"].as_str().unwrap().into(), file }
+    }
+
+    pub fn verified(world: &World, repo: &str, checks: Value) -> Planned {
+        let plan = Planned::prepare(world, repo, checks);
+        plan.edit(fixed);
+        plan.finish(world).ok();
+        plan
+    }
+
+    pub fn edit(&self, change: impl Fn(&str) -> String) {
+        std::fs::write(&self.file, change(&std::fs::read_to_string(&self.file).unwrap())).unwrap();
+    }
+
+    pub fn finish(&self, world: &World) -> Ran {
+        world.run(&["finish", &self.id])
+    }
+}
+
+/// What the formats for people say.
+fn readable(world: &World, plan: &[&str]) -> [String; 3] {
+    ["text", "markdown", "html"].map(|format| world.run(&[&["report", "--format", format], plan].concat()).ok().stdout)
+}
+
+#[track_caller]
+fn assert_all_say(reports: &[String], phrases: &[&str]) {
+    for (report, phrase) in reports.iter().flat_map(|report| phrases.iter().map(move |phrase| (report, phrase))) {
+        assert!(report.contains(phrase), "expected {phrase:?} in:\n{report}");
+    }
+}
+
+/// Runs a scenario of tests/browser/report.mjs on the run's page.
+fn browse(world: &World, scenario: &str, arguments: &[&str]) {
+    let page = world.write("report.html", world.run(&["report", "--format", "html"]).ok().stdout);
+    let mut node = world.program("node");
+    node.env("CHROMIUM", std::env::var_os("CHROMIUM").expect("CHROMIUM is not set; scripts/test sets it"));
+    Ran::of(
+        node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/browser/report.mjs"))
+            .arg(scenario)
+            .arg(page)
+            .args(arguments),
+    )
+    .ok();
+}
+
+#[test]
+fn a_plan_is_reported_as_it_stands_now() {
+    let world = World::with_csv_witness();
+    world.commit("shop", &[("csv.js", &BUGGY.replace('\n', "\r\n"))]);
+    let plan = Planned::prepare(&world, "shop", json!([]));
+    let json = || world.run(&["report", &plan.id[..6], "--format", "json"]).ok().json();
+    assert_all_say(&readable(&world, &[&plan.id]), &["Nothing has been verified yet", "not run"]);
+    assert_eq!((&json()["status"], &json()["patch"]), (&json!("prepared"), &Value::Null));
+
+    plan.edit(|code| code.replace("String(value)", "`${value}`"));
+    plan.finish(&world).exits(1);
+    assert_all_say(&readable(&world, &[&plan.id]), &["failed"]);
+    assert_eq!(json()["verified"], false);
+
+    plan.edit(|code| fixed(&code.replace("`${value}`", "String(value)")));
+    world.run(&["finish", &plan.id, "--note", "Read by the owner"]).ok();
+    let reports = readable(&world, &[&plan.id]);
+    let facts = ["verified", "No project checks ran", "generated inputs", "Read by the owner", "LICENSE", "git -C"];
+    assert_all_say(&reports, &facts);
+    assert_all_say(&reports, &["holds source code", &world.git("shop", &["rev-parse", "HEAD"])]);
+    assert_all_say(&reports[1..], &["Free to copy."]);
+    assert_eq!((&json()["verified"], &json()["checksRan"]), (&json!(true), &json!(false)));
+    let apply = reports[0].lines().find_map(|line| line.strip_prefix("To apply it: ")).unwrap();
+    Ran::of(world.program("sh").args(["-c", apply])).ok();
+    assert_eq!(world.read("shop/csv.js"), fixed(BUGGY).replace('\n', "\r\n"));
+
+    plan.edit(|code| format!("{code}// Later.\r\n"));
+    let reports = readable(&world, &[&plan.id]);
+    assert_all_say(&reports, &["stale", "no longer hold"]);
+    assert!(reports.iter().all(|report| !report.contains("git -C") && !report.contains("save the patch")));
+    assert_eq!((&json()["verified"], &json()["stale"]), (&json!(false), &json!(true)));
+}
+
+#[test]
+fn a_run_lists_every_probe_and_plan_and_what_was_not_searched() {
+    let world = World::with_csv_witness();
+    assert_all_say(&readable(&world, &[]), &["Nothing has been probed yet"]);
+    world.commit("shop", &[("csv.js", BUGGY)]);
+    world.commit("blog", &[("good.js", &fixed(BUGGY)), ("torn.js", "function (")]);
+    let plan = Planned::verified(&world, "shop", json!([["git", "--version"]]));
+    world.run(&["discover", "blog", "--no-source"]).ok();
+
+    assert_all_say(&readable(&world, &[]), &[&plan.id, "csv.js:1:8", "good.js:1:8", "Not searched", "torn.js"]);
+    assert_all_say(&readable(&world, &[&plan.id]), &["git --version", "passed before and after the edit"]);
+    let report = world.run(&["report", "--json", "{}"]).ok().json();
+    let verdicts: Vec<&Value> = report["probes"].as_array().unwrap().iter().map(|probe| &probe["verdict"]).collect();
+    assert_eq!(verdicts, ["reproduced", "not_reproduced"]);
+    assert_eq!((&report["plans"][0]["planId"], &report["summary"]["repos"]), (&json!(plan.id), &json!(1)));
+}
+
+#[test]
+fn the_format_named_is_printed_however_it_was_asked() {
+    let world = World::with_csv_witness();
+    for format in ["text", "json", "markdown", "html", "sarif"] {
+        let by_option = world.run(&["report", "--format", format]).ok().stdout;
+        assert_eq!(world.run(&["report", "--json", &json!({ "format": format }).to_string()]).ok().stdout, by_option);
+        assert_eq!(world.run(&["report", "--json", "{}", "--format", format]).ok().stdout, by_option);
+    }
+    world.run(&["report", "--json", r#"{"format": "html"}"#, "--format", "text"]).refuses("given both");
+    world.run(&["report", "--json", r#"{"format": "pdf"}"#]).refuses("unknown variant `pdf`");
+    world.run(&["report", "nothing"]).refuses("there is no plan `nothing`");
+}
+
+#[test]
+fn a_thousand_findings_can_be_filtered_in_light_and_dark() {
+    let world = World::with_csv_witness();
+    world.commit("shop", &[("n0.js", BUGGY)]);
+    world.run(&["discover", "shop", "--no-source"]).ok();
+    let folder = world.run(&["report", "--format", "json"]).ok().json()["state"].take();
+    let state = State::open(folder.as_str().map(AsRef::as_ref)).unwrap();
+    let first = state.findings().unwrap().0.remove(0);
+    let verdicts = [Verdict::Reproduced, Verdict::NotReproduced, Verdict::Inconclusive, Verdict::Incompatible];
+    let copy = |number: usize| {
+        let mut probe = Probe { id: format!("{number:012}"), file: format!("n{number}.js"), ..first.clone() };
+        probe.judgement.verdict = verdicts[number % 4];
+        probe
+    };
+    state.record(&(0..1000).map(copy).collect::<Vec<_>>(), None).unwrap();
+    browse(&world, "large", &[]);
+}
