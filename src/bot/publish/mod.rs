@@ -8,7 +8,7 @@ mod outcome;
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use rustc_hash::FxHashMap;
 
 pub use outcome::{Outcome, Publication};
@@ -19,6 +19,8 @@ use crate::forge::{Forge, NewPull, PullState, RepoName, Settings, Written, ends_
 use crate::relay::{Plan, Status};
 use crate::report::Report;
 use crate::report::markdown::Proposed;
+
+const NOT_TRIED: &str = "not tried, since the forge would fail it as it did an earlier plan";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -78,11 +80,10 @@ impl Publisher<'_> {
                 Some(winner) if *winner != plan.id => {
                     Ok(publication.because(Outcome::Skipped, format!("plan {winner} has the fix for this copy")))
                 }
-                _ if is_stopped => Ok(publication.because(Outcome::Failed, "not tried, after the failure above")),
-                _ => self.publish_one(plan, repo, publication),
+                _ => self.publish_one(plan, if is_stopped { Err(anyhow!(NOT_TRIED)) } else { repo }, publication),
             };
             publication.outcome = result.unwrap_or_else(|error| {
-                is_stopped = ends_all_work(&error);
+                is_stopped |= ends_all_work(&error);
                 publication.hint = hint_of(&error).map(String::from);
                 publication.because(Outcome::Failed, format!("{error:#}"))
             });

@@ -126,7 +126,7 @@ impl<'a> Finding<'a> {
         let marks = [
             (probe.judgement.symptom == Some(Symptom::Different), "another symptom"),
             (probe.generated, "generated"),
-            (probe.evidence.inline, "inline"),
+            (probe.evidence.inline && !probe.function.starts_with('('), "inline"),
             (probe.wraps.is_some(), "wrapper"),
         ];
         Finding {

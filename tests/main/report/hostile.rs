@@ -25,7 +25,7 @@ fn hostile_run() -> (World, Planned) {
     });
     world.run(&["capture", "--json", &request.to_string()]).ok();
 
-    let method = BUGGY.replace("export function csvCell", &format!("// {text}\n{}", json!(text)));
+    let method = BUGGY.replace("export function csvCell", &format!("// {text}\n{}", json!(MARKUP)));
     world.commit("shop", &[(&format!("{}.js", text.replace('\\', "")), &format!("export default {{\n{method}}};\n"))]);
     let plan = Planned::prepare(&world, "shop", json!([["printf", "%s", text]]));
     plan.edit(fixed);
