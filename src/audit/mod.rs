@@ -133,7 +133,8 @@ impl Auditor<'_> {
             }
             let results = fleet.search(search, None, self.progress)?;
             for (((target, is_mirrored), project), searched) in opened.into_iter().zip(&fleet.projects).zip(results) {
-                match searched.and_then(|searched| readable(searched, is_mirrored)) {
+                let mirror_damage = searched.as_ref().ok().and_then(damage).filter(|_| is_mirrored);
+                match mirror_damage.map_or(searched, |damage| Err(anyhow!(damage))) {
                     Ok(searched) => self.record(search, target, project, searched, audit)?,
                     Err(error) => {
                         audit.targets.push(Audited::unreadable(target, &error));
@@ -153,7 +154,7 @@ impl Auditor<'_> {
         searched: Searched,
         audit: &mut Audit,
     ) -> Result<()> {
-        let mut audited = Audited { files: searched.files, ..Audited::of(target) };
+        let mut audited = Audited { files: searched.files, error: damage(&searched), ..Audited::of(target) };
         if let Some(tree) = project.tree() {
             audited.commit = tree.commit().map(String::from);
             audited.folder = if tree.tree_id().is_none() { folder_in_checkout(tree.root()) } else { String::new() };
@@ -200,15 +201,11 @@ fn open((target, mirror): &Fetched) -> Result<Option<Tree>> {
     }
 }
 
-/// A few unreadable files are listed. A target of which nothing could be read must not pass as clean.
-fn readable(searched: Searched, is_mirrored: bool) -> Result<Searched> {
-    match searched.unreadable.first() {
-        Some(file) if is_mirrored || searched.files == 0 => {
-            let reason = searched.unread.iter().find(|(path, _)| path == file).map_or("", |(_, reason)| reason);
-            Err(anyhow!("cannot read {file}: {reason}"))
-        }
-        _ => Ok(searched),
-    }
+/// A file that does not parse is only listed. One that cannot be read says that the target is damaged.
+fn damage(searched: &Searched) -> Option<String> {
+    let is_unreadable = |path: &String| path.is_empty() || searched.unreadable.contains(path);
+    let (path, reason) = searched.unread.iter().find(|(path, _)| is_unreadable(path))?;
+    Some(format!("cannot read {}: {reason}", if path.is_empty() { "its folder" } else { path }))
 }
 
 impl Audited {

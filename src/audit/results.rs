@@ -129,8 +129,9 @@ impl Finding {
         let judgement = &probe.judgement;
         let is_reproduced = judgement.verdict == Verdict::Reproduced;
         let fails = match fail_on {
-            FailOn::Same => judgement.is_same_bug(),
-            FailOn::Reproduced => is_reproduced,
+            // Cases that a person wrote may not say what the bug gave, and then no symptom is another one.
+            FailOn::Same if judgement.cases.iter().any(|result| result.case.buggy.is_some()) => judgement.is_same_bug(),
+            FailOn::Same | FailOn::Reproduced => is_reproduced,
             FailOn::Suspected => is_reproduced || judgement.suspected,
         };
         (is_reproduced || judgement.suspected || judgement.verdict == Verdict::Inconclusive).then(|| Finding {

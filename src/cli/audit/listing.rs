@@ -31,7 +31,7 @@ struct Row {
     detail: String,
 }
 
-/// `shown` says how a file of a target is written.
+/// What matters most comes first. `shown` says how a file of a target is written.
 fn sections(audit: &Audit, shown: impl Fn(&Audited, &str) -> String) -> Vec<Section> {
     let findings = |is_wanted: &dyn Fn(&Finding) -> bool| {
         let row = |finding: &Finding| {
@@ -77,14 +77,14 @@ fn sections(audit: &Audit, shown: impl Fn(&Audited, &str) -> String) -> Vec<Sect
         ("New", Some(Color::Red), findings(&|finding| finding.status == Status::New)),
         ("Reproduced with another symptom", Some(Color::Yellow), noted(1)),
         ("Suspected", Some(Color::Yellow), noted(2)),
-        ("Inconclusive likely copies", None, findings(&Finding::is_inconclusive)),
-        ("In the baseline", None, findings(&|finding| finding.status == Status::Baselined)),
-        ("In the baseline, and not known to be fixed", None, unmatched(true)),
-        ("Fixed or gone since the baseline", Some(Color::Green), unmatched(false)),
         ("Not searched", Some(Color::Yellow), not_searched.collect()),
+        ("Fixed or gone since the baseline", Some(Color::Green), unmatched(false)),
+        ("In the baseline, and not known to be fixed", None, unmatched(true)),
+        ("In the baseline", None, findings(&|finding| finding.status == Status::Baselined)),
+        ("Inconclusive likely copies", None, findings(&Finding::is_inconclusive)),
     ];
     let sections = sections.map(|(heading, colour, rows)| Section { heading, colour, rows });
-    sections.into_iter().chain([gap_section(audit)]).filter(|section| !section.rows.is_empty()).collect()
+    [gap_section(audit)].into_iter().chain(sections).filter(|section| !section.rows.is_empty()).collect()
 }
 
 fn gap_section(audit: &Audit) -> Section {
@@ -107,7 +107,8 @@ pub fn text(audit: &Audit, updated: Option<&Path>) -> String {
         }
         _ => format!("{}/{file}", target.name),
     };
-    let mut text: String = sections(audit, shown).iter().map(section_text).collect();
+    // A terminal shows its last lines.
+    let mut text: String = sections(audit, shown).iter().rev().map(section_text).collect();
     if let Some(file) = updated {
         let _ = writeln!(text, "Updated {}.", one_line(&file.strip_prefix(&here).unwrap_or(file).to_string_lossy()));
     }
@@ -136,10 +137,7 @@ pub fn logged(text: &str) -> String {
 
 pub fn markdown(audit: &Audit) -> String {
     let mut text = format!("## fixrelay audit\n\n**{}** {}\n", outcome(audit), totals(audit));
-    let mut sections = sections(audit, |target, file| format!("{}/{file}", target.name));
-    // A terminal shows its last lines, and a page its first.
-    sections.rotate_right(usize::from(!audit.is_complete()));
-    for Section { heading, rows, .. } in sections {
+    for Section { heading, rows, .. } in sections(audit, |target, file| format!("{}/{file}", target.name)) {
         let _ = write!(
             text,
             "\n### {heading}: {}\n\n| Where | Function | Witness | Detail |\n|---|---|---|---|\n",

@@ -55,6 +55,15 @@ fn each_repository_gets_sarif_that_github_accepts() {
 }
 
 #[test]
+fn a_run_is_reported_as_sarif_too() {
+    let world = World::with_csv_witness();
+    world.commit("app", &[("a.js", BUGGY), ("b.js", &fixed(BUGGY))]);
+    world.run(&["discover", "--no-source", "app"]).ok();
+    world.write("run.sarif", world.run(&["report", "--format", "sarif"]).ok().stdout);
+    assert_eq!(valid_sarif(&world, "run.sarif")["runs"][0]["results"].as_array().unwrap().len(), 1);
+}
+
+#[test]
 fn actions_gets_annotations_and_a_summary_in_which_file_names_stay_text() {
     let world = World::with_witnesses();
     world.commit("app", &[("a,b.js", BUGGY), ("::notice::x\n::notice::##[y]|<b>.js", BUGGY)]);

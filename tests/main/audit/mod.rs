@@ -126,11 +126,26 @@ fn a_target_that_cannot_be_read_is_never_a_pass() {
 }
 
 #[test]
+fn a_missing_object_makes_the_audit_incomplete_and_hides_no_other_file() {
+    let world = World::with_witnesses();
+    world.commit("app", &[("a.js", BUGGY), ("b.js", TAIL)]);
+    let blob = world.git("app", &["rev-parse", "HEAD:b.js"]);
+    std::fs::remove_file(world.path(format!("app/.git/objects/{}/{}", &blob[..2], &blob[2..]))).unwrap();
+    for _ in ["cold", "warm"] {
+        let audit = world.audit(&["app#main"]).refuses("cannot read b.js").json();
+        assert_eq!(findings(&audit), ["new reproduced app#main/a.js"]);
+    }
+}
+
+#[test]
 fn only_the_same_symptom_fails_unless_told_otherwise() {
     let world = World::with_witnesses();
     world.commit("app", &[("a.js", &BUGGY.replace("String(value)", r"String(value).replace(/\n/g, ' ')"))]);
     assert_eq!(findings(&world.audit(&["app"]).ok().json()), ["noted reproduced app/a.js"]);
     world.audit(&["app", "--fail-on", "reproduced"]).exits(1);
+    // These do not say what the bug gave.
+    world.write("witnesses/csv.json", crate::csv::cases().to_string());
+    world.audit(&["app"]).exits(1);
 }
 
 #[test]
