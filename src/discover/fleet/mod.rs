@@ -51,6 +51,9 @@ pub struct Discovery {
     pub summary: Summary,
 }
 
+/// A path that was not searched, and the reason.
+pub type Unread = (String, String);
+
 /// One file of one project.
 #[derive(Clone, Copy)]
 pub(super) struct Place<'a> {
@@ -106,8 +109,8 @@ impl Fleet {
         self.filters.get(&index).unwrap_or(&EVERYTHING)
     }
 
-    /// A project's files to search, and the paths in it that could not be listed, each with the reason.
-    pub(super) fn places(&self, index: usize) -> Result<(Vec<Place<'_>>, Vec<(String, String)>)> {
+    /// A project's files to search, and the paths in it that could not be listed.
+    pub(super) fn places(&self, index: usize) -> Result<(Vec<Place<'_>>, Vec<Unread>)> {
         let (project, filter) = (&self.projects[index], self.filter(index));
         let Some(tree) = project.tree() else { return Ok(Default::default()) };
         let listing = tree.listing()?;
@@ -173,7 +176,7 @@ impl Place<'_> {
 }
 
 /// The problems of one tree: those of its files, or why it could not be listed.
-pub(super) fn problems_of(tree: &Tree, unread: Result<&[(String, String)], &anyhow::Error>) -> Vec<Problem> {
+pub(super) fn problems_of(tree: &Tree, unread: Result<&[Unread], &anyhow::Error>) -> Vec<Problem> {
     let problem = |file, reason| Problem { repo: tree.root().into(), file, reason };
     match unread {
         Ok(unread) => unread.iter().map(|(file, reason)| problem(Some(file.clone()), reason.clone())).collect(),
