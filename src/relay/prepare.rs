@@ -131,7 +131,8 @@ fn contract_files(pinned: &Pinned, preparation: &Preparation) -> Result<Vec<Stri
     }
     let manifest = manifest(&pinned.versions[0].project, &pinned.subfolder).unwrap_or_default();
     let mut files = frozen::named_by(commands, &pinned.subfolder, &manifest);
-    files.retain(|path| kind(path) == Some(git2::ObjectType::Blob) && !is_copy(path));
+    let is_part_of_copy = |path: &String| pinned.copies.iter().any(|copy| copy.files.contains(path));
+    files.retain(|path| kind(path) == Some(git2::ObjectType::Blob) && !is_part_of_copy(path));
     for given in &preparation.contract_files {
         let within =
             Path::new(given).strip_prefix(pinned.repository.join(&pinned.subfolder)).ok().and_then(Path::to_str);

@@ -195,9 +195,14 @@ impl Plan {
     pub(super) fn breach(&self, change: &Change) -> Option<String> {
         let path = &change.path;
         let is_contract = self.terms.contract_files.iter().any(|frozen| Path::new(path).starts_with(frozen));
-        let is_the_copy = is_source_path(path) && self.terms.copies.iter().any(|copy| copy.files.contains(path));
-        let what = if is_contract { Some("a file that the checks rely on") } else { frozen::breach(change) };
-        what.filter(|_| !is_the_copy).map(|what| format!("{path} is frozen, as {what}, and was changed"))
+        let mut copies = self.terms.copies.iter();
+        // The copy may lie in a frozen folder. Its helpers may too, unless the user froze them.
+        let what = match is_contract {
+            true => Some("a file that the checks rely on").filter(|_| copies.all(|copy| copy.file != *path)),
+            false => frozen::breach(change)
+                .filter(|_| !is_source_path(path) || copies.all(|copy| !copy.files.contains(path))),
+        };
+        what.map(|what| format!("{path} is frozen, as {what}, and was changed"))
     }
 
     /// Whose installed packages the copies import: the original's, which no adapter can edit, unless setup made others.

@@ -98,6 +98,18 @@ fn a_change_to_anything_frozen_breaks_integrity() {
 }
 
 #[test]
+fn a_helper_may_be_edited_unless_the_user_froze_it() {
+    let world = World::with_csv_witness();
+    let copy = format!("import {{ SPECIAL }} from './csv.config.js';\n{}", BUGGY.replace(r#"/[",]/"#, "SPECIAL"));
+    let helper = "export const SPECIAL = /[\",]/;\n";
+    world.commit("app", &[("cell.js", &copy), ("csv.config.js", helper)]);
+    let probe = world.probe_id(&["app/cell.js:csvCell"]);
+    world.plan_of(json!({ "probeId": probe })).write("csv.config.js", &fixed(helper)).finish().verified();
+    let plan = world.plan_of(json!({ "probeId": probe, "contractFiles": ["csv.config.js"] }));
+    plan.write("csv.config.js", &fixed(helper)).finish().rejects(2, "is frozen");
+}
+
+#[test]
 fn an_edit_after_verification_makes_it_stale() {
     let world = app();
     let plan = world.plan_for("app/cell.js:csvCell", json!([]));
