@@ -37,9 +37,14 @@ impl Editor for Offline {
             if snapshot != verifier.plan.terms.commit && verifier.try_copy(&snapshot, index)?.failures.is_empty() {
                 continue;
             }
-            if let Some((next, proposal)) = self.choose(verifier, source, &snapshot, index, &mut record.rejected)? {
-                snapshot = next;
-                chosen.push(proposal);
+            match self.choose(verifier, source, &snapshot, index, &mut record.rejected)? {
+                Some((next, proposal)) => {
+                    snapshot = next;
+                    chosen.push(proposal);
+                }
+                // A later round that leaves a copy unfixed is no better than the edit in the worktree.
+                None if !self.offered.is_empty() => return Ok(Turn::Done),
+                None => {}
             }
         }
         if snapshot == start || self.offered.contains(&snapshot) {

@@ -92,6 +92,13 @@ fn a_transplant_that_would_lose_behaviour_leaves_no_edit() {
     Ran::of(&mut plan.adapt(&[])).rejects(1, "differs from the buggy source");
     assert_eq!(plan.read("cell.js"), copy);
 
+    // In a shared plan, the copies that can be fixed stay fixed.
+    world.commit("app", &[("easy.js", BUGGY)]);
+    let [hard, easy] = ["app/cell.js:cell", "app/easy.js:csvCell"].map(|function| world.probe_id(&[function]));
+    let plan = world.plan_of(json!({ "probeId": hard, "probeIds": [easy] }));
+    Ran::of(&mut plan.adapt(&[])).rejects(1, "cell.js:1:8");
+    assert_eq!(plan.read("easy.js"), fixed(BUGGY));
+
     world.commit("app", &[("cell.js", &copy.replace(r#"v === null ? "" : "#, ""))]);
     let plan = world.plan_for("app/cell.js:cell", json!([]));
     assert_eq!(Ran::of(&mut plan.adapt(&[])).verified()["method"], "graft");
