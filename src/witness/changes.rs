@@ -61,8 +61,10 @@ impl Change {
 }
 
 pub fn is_test_path(path: &str) -> bool {
-    let mut words = path.split(['/', '.', '-', '_']);
-    words.any(|word| matches!(word, "test" | "tests" | "spec" | "specs" | "fixtures" | "mocks"))
+    let mut parts = path.split(['/', '.']).map(|part| part.trim_matches('_'));
+    parts.any(|part| {
+        matches!(part, "test" | "tests" | "spec" | "specs" | "fixtures" | "mocks") || part.ends_with("_test")
+    })
 }
 
 /// The changed functions, then the callers of changed helpers and constants. Tests are left out, and so are

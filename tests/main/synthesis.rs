@@ -114,3 +114,10 @@ fn the_budget_ends_a_fruitless_search_with_advice() {
     let ran = world.run(&["capture", "--source", "source", "--budget", "200ms"]).refuses("no observable change");
     assert!(ran.stderr.contains("--cases"));
 }
+
+#[test]
+fn controls_exercise_what_no_branch_shows() {
+    let code = "export const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.round(seconds % 60)).padStart(2, '0')}`;";
+    let controls = of_kind(&capture(&with_fix("clock.js", code, "round", "floor"), &[]).ok().json(), "control");
+    assert!(controls.iter().any(|case| !case["expected"].as_str().unwrap().starts_with("0:")), "{controls:#?}");
+}

@@ -43,6 +43,9 @@ impl Task<'_> {
             file.as_ref().is_none_or(|file| *file == after.module.path)
                 && selector.as_ref().map(Selector::to_string).is_none_or(is_named)
         });
+        // Build output repeats its sources.
+        let has_written = changes.iter().any(|change| !change.is_generated());
+        changes.retain(|change| !has_written || !change.is_generated());
         if changes.is_empty() {
             let name = selector.map(|name| format!(" called `{name}`")).unwrap_or_default();
             let place = file.map(|file| format!(" in {file}")).unwrap_or_default();
@@ -100,8 +103,7 @@ impl Task<'_> {
     /// Given cases say which function they are for by holding on it.
     fn prove_among(&self, changes: &[Change]) -> Result<(Witness, Notes)> {
         let (mut proven, mut failure) = (Vec::new(), None);
-        let has_written = changes.iter().any(|change| !change.is_generated());
-        for change in changes.iter().filter(|change| !has_written || !change.is_generated()) {
+        for change in changes {
             match self.of_function(&change.before, &change.after) {
                 Ok(result) => proven.push((change, result)),
                 Err(error) => _ = failure.get_or_insert((change, error)),

@@ -25,7 +25,7 @@ pub use examples::Origin;
 pub use literals::is_same_code;
 pub use oddness::ILL_TYPED;
 pub use pair::{Observation, Pair};
-pub use symptom::{is_garbage, marks, outline};
+pub use symptom::{is_garbage, marks, option_names, outline};
 pub use trace::Tracer;
 
 use crate::engine::Args;

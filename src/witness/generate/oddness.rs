@@ -158,7 +158,7 @@ fn of_number(number: f64) -> u32 {
     let magnitude = match size {
         0.0 => 12,
         1.0 => 3,
-        _ if !(1e-4..1e15).contains(&size) => 50,
+        _ if !(1e-4..1e19).contains(&size) => 50,
         _ => size.log10().abs() as u32,
     };
     3 + 2 * significant + magnitude + 14 * u32::from(number < 0.0) + 8 * u32::from(number.fract() != 0.0)

@@ -10,11 +10,11 @@ use crate::engine::{Args, Engine, Outcome, Program, Run};
 /// A utility takes microseconds, and each input that makes it hang costs all of this.
 const CALL_BUDGET: Duration = Duration::from_millis(25);
 
-/// Runs a call 500 days, 7 hours and some minutes from now; `MAPPING` makes the call.
+/// Runs a call some 41 years from now, on another day and at another time; `MAPPING` makes the call.
 const LATER: &str = "(globalThis.$later ??= globalThis.Date = new Proxy(Date, {
-  construct: (real, args, target) => Reflect.construct(real, args.length ? args : [real.now() + 43226021000], target),
-  apply: (real) => String(new real(real.now() + 43226021000)),
-  get: (real, name) => name === 'now' ? () => real.now() + 43226021000 : real[name],
+  construct: (real, args, target) => Reflect.construct(real, args.length ? args : [real.now() + 1305530021000], target),
+  apply: (real) => String(new real(real.now() + 1305530021000)),
+  get: (real, name) => name === 'now' ? () => real.now() + 1305530021000 : real[name],
 }), MAPPING
 )";
 

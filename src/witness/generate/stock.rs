@@ -32,7 +32,8 @@ const TOPICS: &[(&str, &[&str])] = &[
     ("uuid guid", &["3b241101-e2bb-4255-8caf-4136c566a962"]),
     ("locale lang language", &["en-US", "de", "fr-FR"]),
     ("line lines indent newline eol comment markdown", &["one\ntwo", "  one\n    two\n", "one\r\ntwo", "\tone\n\ntwo", "# Title"]),
-    ("separator sep delimiter delim char fill pad suffix prefix ellipsis", &[",", "-", " ", ".", "_", "0", "...", "/"]),
+    ("separator sep delimiter delim", &[",", "-", " ", "_", "/"]),
+    ("char fill padding suffix prefix ellipsis", &["0", " ", "*", "..."]),
 ];
 
 pub const TEXTS: &[&str] = &[

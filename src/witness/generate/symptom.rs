@@ -60,6 +60,7 @@ pub fn marks(values: &[Value]) -> BTreeSet<String> {
                     (number == 0.0, "zero"),
                     (number.fract() != 0.0, "fraction"),
                     (number.abs() >= 1e6, "large"),
+                    (number.abs() >= 1e11, "huge"),
                 ];
                 found.extend(kinds.into_iter().filter(|(is, _)| *is).map(|(_, kind)| kind.into()));
             }
@@ -77,6 +78,11 @@ pub fn marks(values: &[Value]) -> BTreeSet<String> {
         }
     }
     found
+}
+
+/// The names of the fields in some values.
+pub fn option_names(values: &[Value]) -> BTreeSet<String> {
+    marks(values).into_iter().filter(|mark| mark.len() > 1 && mark.starts_with('.')).collect()
 }
 
 impl Observation {

@@ -30,10 +30,9 @@ pub fn explore<'a>(
     let start = Instant::now();
     let is_caller =
         |change: &Change| !change.is_edited && changes.iter().any(|other| other.is_edited && change.relies_on(other));
-    let (later, first): (Vec<&Change>, Vec<&Change>) =
-        changes.iter().partition(|change| change.is_generated() || is_caller(change));
+    let (later, first): (Vec<&Change>, Vec<&Change>) = changes.iter().partition(|change| is_caller(change));
     let (mut opened, mut searches, mut untried, mut failures) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    // Callers and build output are tried only if the edited functions show nothing in half of the time.
+    // Callers are tried only if the edited functions show nothing in half of the time.
     for (stage, end) in [(&first, if later.is_empty() { budget } else { budget / 2 }), (&later, budget)] {
         let open = |(index, change): (usize, &&'a Change)| {
             let sides = [(before, &change.before), (after, &change.after)]

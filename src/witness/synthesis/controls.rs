@@ -3,17 +3,22 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use rustc_hash::FxHashMap;
+use serde_json::Value;
 
 use super::search::{Agreement, Search};
-use crate::engine::{Args, Outcome, value};
+use crate::engine::value;
 use crate::witness::cosmetic::is_absent;
-use crate::witness::generate::{Observation, Origin, is_garbage, marks};
+use crate::witness::generate::{Observation, Origin, is_garbage, marks, option_names};
 use crate::witness::{Case, Kind, telling_controls};
 
 const TELLING: usize = 5;
 
 /// Results such as `true` and `false` say little each, so more of them are needed.
 const OF_EACH_COMMON_RESULT: usize = 4;
+
+/// Inputs on which copies each go their own way.
+const EDGES: [&str; 8] = ["zero", "negative", "fraction", "large", "huge", "\"\"", "[]", "{}"];
 const CONSIDERED: usize = 300;
 const LONGEST_RESULT: usize = 400;
 
@@ -23,6 +28,9 @@ struct Contender<'a> {
     /// What it exercises: its branches, and what is special in its arguments.
     branches: &'a [u32],
     marks: BTreeSet<String>,
+    /// How many digits its numbers have, and how many items its lists.
+    sizes: Vec<usize>,
+    form: String,
 }
 
 pub fn choose(search: &Search, regressions: &[Observation]) -> Result<Vec<Observation>> {
@@ -80,12 +88,16 @@ fn contenders<'a>(search: &'a Search, regressions: &[Observation]) -> Vec<Conten
         let marks = marks(&seen.args);
         // Older copies have fewer options, and code near a bug has often been wrong before.
         let risk = 15 * generator.optional_in(&seen.args) + 4 * marks.intersection(&near_the_bug).count() + length / 20;
-        let cost = generator.oddness(&seen.args) * share / 10 + risk as u32;
+        let edges = EDGES.iter().filter(|edge| marks.contains(**edge)).count();
+        let cost = generator.oddness(&seen.args) * share / 10 + (risk + 14 * edges) as u32;
+        let (sizes, form) = (seen.args.iter().map(size).collect(), form(result));
         (length <= LONGEST_RESULT && generator.is_well_typed(&seen.args)).then_some(Contender {
             seen,
             cost,
             branches: path,
             marks,
+            sizes,
+            form,
         })
     };
     let mut all: Vec<Contender> = search.agreeing.iter().filter_map(contender).collect();
@@ -100,8 +112,20 @@ fn is_telling(seen: &Observation) -> bool {
 /// Takes the cheapest again and again, with a discount for what the ones taken do not exercise.
 fn varied(search: &Search, sorted: &[&Contender], count: usize, needs_new_result: bool) -> Result<Vec<Observation>> {
     let dearest = sorted.first().map_or(0, |first| first.cost * 2 + 35);
-    let mut open: Vec<&Contender> =
-        sorted.iter().copied().filter(|contender| contender.cost <= dearest).take(CONSIDERED).collect();
+    let mut alike = FxHashMap::default();
+    let is_worth_a_look = |contender: &&Contender| {
+        let earlier = alike
+            .entry((
+                contender.branches.to_vec(),
+                contender.marks.clone(),
+                contender.sizes.clone(),
+                contender.form.clone(),
+            ))
+            .or_insert(0);
+        *earlier += 1;
+        contender.cost <= dearest && *earlier <= count
+    };
+    let mut open: Vec<&Contender> = sorted.iter().copied().filter(is_worth_a_look).take(CONSIDERED).collect();
     let stable = search.pair().stable(open.iter().map(|contender| contender.seen.clone()).collect())?;
     open.retain(|contender| stable.iter().any(|seen| seen.args == contender.seen.args));
     let mut taken: Vec<&Contender> = Vec::new();
@@ -110,11 +134,13 @@ fn varied(search: &Search, sorted: &[&Contender], count: usize, needs_new_result
             let has_new_branch =
                 contender.branches.iter().any(|branch| taken.iter().all(|other| !other.branches.contains(branch)));
             let has_new_marks = taken.iter().all(|other| other.marks != contender.marks);
-            let has_new_form = taken.iter().all(|other| form(&other.seen.after) != form(&contender.seen.after));
+            let same_form = taken.iter().filter(|other| other.form == contender.form).count() as u32;
+            let same_sizes = taken.iter().filter(|other| other.sizes == contender.sizes).count() as u32;
             contender.cost
                 + 12 * u32::from(!has_new_branch)
                 + 6 * u32::from(!has_new_marks)
-                + 10 * u32::from(!has_new_form)
+                + 14 * same_form
+                + 5 * same_sizes
         };
         let Some(index) = (0..open.len()).min_by_key(|&index| price(open[index])) else { break };
         let next = open.remove(index);
@@ -124,20 +150,37 @@ fn varied(search: &Search, sorted: &[&Contender], count: usize, needs_new_result
     Ok(taken.into_iter().map(|contender| contender.seen.clone()).collect())
 }
 
-/// A result with each run of letters or digits as one sign.
-fn form(outcome: &Outcome) -> Vec<char> {
-    let sign = |letter: char| match letter {
-        '0'..='9' => '0',
-        _ if letter.is_lowercase() => 'a',
-        _ if letter.is_uppercase() => 'A',
-        _ => letter,
+fn size(argument: &Value) -> usize {
+    let digits = argument.as_f64().map(|number| number.abs().max(1.0).log10() as usize);
+    digits.or(argument.as_array().map(Vec::len)).unwrap_or_default()
+}
+
+/// The pattern of a string, or how a structure nests, without the particulars.
+fn form(result: &Value) -> String {
+    let nested = |inner: Vec<&Value>| {
+        inner.into_iter().filter(|inner| inner.is_array() || inner.is_object()).map(form).collect::<String>()
     };
-    let mut signs: Vec<char> = outcome.to_string().chars().map(sign).collect();
-    signs.dedup();
+    let Some(text) = result.as_str() else {
+        return match result {
+            Value::Array(items) => format!("[{}{}]", items.len().min(3), nested(items.iter().collect())),
+            Value::Object(fields) => format!("{{{}{}}}", fields.len().min(3), nested(fields.values().collect())),
+            _ => size(result).to_string(),
+        };
+    };
+    let mut signs = String::new();
+    for letter in text.chars() {
+        let (sign, longest) = match letter {
+            '1'..='9' => ('1', 2),
+            _ if letter.is_lowercase() => ('a', 1),
+            _ if letter.is_uppercase() => ('A', 2),
+            _ => (letter, 1),
+        };
+        signs.extend(Some(sign).filter(|_| signs.chars().rev().take_while(|last| *last == sign).count() < longest));
+    }
     signs
 }
 
-/// If only the regressions pass an optional argument, a function that ignores it would seem to have the bug.
+/// If only a regression passes an optional argument, a function that ignores it would seem to have the bug.
 /// This finds a control in which that argument matters.
 fn with_options(
     search: &Search,
@@ -145,20 +188,17 @@ fn with_options(
     chosen: &[Observation],
     regressions: &[Observation],
 ) -> Result<Option<Observation>> {
-    let longest = chosen.iter().map(|seen| seen.args.len()).max().unwrap_or(usize::MAX);
-    let Some(regression) = regressions.first().filter(|_| regressions.iter().all(|seen| seen.args.len() > longest))
-    else {
-        return Ok(None);
-    };
-    let options = |args: &Args| -> BTreeSet<String> {
-        marks(args).into_iter().filter(|mark| mark.len() > 1 && mark.starts_with('.')).collect()
-    };
-    let wanted = options(&regression.args);
+    let fewest = chosen.iter().map(|seen| seen.args.len()).min().unwrap_or(usize::MAX);
+    let Some(regression) = regressions.first().filter(|seen| seen.args.len() > fewest) else { return Ok(None) };
+    let wanted = option_names(&regression.args);
     let is_like_it =
-        |seen: &&Observation| seen.args.len() == regression.args.len() && options(&seen.args).is_subset(&wanted);
+        |seen: &&Observation| seen.args.len() == regression.args.len() && option_names(&seen.args).is_subset(&wanted);
+    if chosen.iter().any(|seen| is_like_it(&seen)) {
+        return Ok(None);
+    }
     let like_it = telling.iter().map(|contender| contender.seen).filter(is_like_it).take(CONSIDERED).cloned().collect();
     let like_it = search.pair().stable(like_it)?;
     let without =
-        search.pair().observe(&like_it.iter().map(|seen| seen.args[..longest].to_vec()).collect::<Vec<_>>())?;
+        search.pair().observe(&like_it.iter().map(|seen| seen.args[..fewest].to_vec()).collect::<Vec<_>>())?;
     Ok(like_it.into_iter().zip(without).find(|(with, without)| with.after != without.after).map(|(with, _)| with))
 }

@@ -13,7 +13,7 @@ pub use search::{Search, pursue};
 
 use super::capture::{Side, prove};
 use super::cosmetic::is_absent;
-use super::generate::{Observation, Origin, outline};
+use super::generate::{Observation, Origin, option_names, outline};
 use super::{Case, EngineKind, Kind, Witness};
 use crate::engine::{Args, Engine};
 use crate::error::advise;
@@ -86,9 +86,7 @@ impl Search<'_> {
         let allowed = if fewest > 1 { plainest + 20 } else { plainest + plainest / 2 + 25 };
         found.retain(|seen| is_own(seen) || generator.oddness(&seen.args) <= allowed);
         let calls: Vec<Args> = found.iter().map(|seen| seen.args.clone()).collect();
-        found.retain(|seen| {
-            is_own(seen) || !calls.iter().any(|other| other.len() < seen.args.len() && seen.args.starts_with(other))
-        });
+        found.retain(|seen| is_own(seen) || !calls.iter().any(|other| only_adds_to(&seen.args, other)));
         // What the fix made work comes before what it now refuses.
         found.sort_by_key(|seen| (!is_own(seen), seen.after.value().is_none_or(is_absent)));
         found.truncate(MOST_REGRESSIONS);
@@ -103,4 +101,11 @@ impl Search<'_> {
             .zip(in_order)
             .position(|(alone, seen)| alone.before != seen.before || alone.after != seen.after))
     }
+}
+
+/// Whether a call is another with further arguments or options, and so most likely shows the same thing.
+fn only_adds_to(call: &Args, other: &Args) -> bool {
+    let (own, others) = (option_names(call), option_names(other));
+    call.len() > other.len() && call.starts_with(other)
+        || !others.is_empty() && own.len() > others.len() && own.is_superset(&others)
 }

@@ -244,7 +244,9 @@ impl<'a> Search<'a> {
             return advise(cause, "check the commit, or leave out --function to see what it changed");
         }
         let (cause, hint) = self.obstacle_and_hint().unwrap_or_else(|| {
-            let cause = format!("no observable change: `{name}` gave the same on {}", count(self.tried, "input"));
+            let ending = if self.is_exhausted { "" } else { ", and then the budget ran out" };
+            let cause =
+                format!("no observable change: `{name}` gave the same on {}{ending}", count(self.tried, "input"));
             (cause, "if the fix needs a rare input, add a test that has it or raise --budget")
         });
         advise(cause, format!("{hint}; or write the cases yourself and pass them with --cases FILE"))
@@ -274,6 +276,7 @@ impl<'a> Search<'a> {
                 format!("the versions of `{name}` differ only where the result depends on chance or the clock"),
                 "name a helper that does not depend on them",
             ),
+
             _ if never_returns => (
                 format!("no observable change: `{name}` returned no value for any of {}", count(self.tried, "input")),
                 "name a caller that returns a value with --function",
