@@ -121,3 +121,14 @@ fn controls_exercise_what_no_branch_shows() {
     let controls = of_kind(&capture(&with_fix("clock.js", code, "round", "floor"), &[]).ok().json(), "control");
     assert!(controls.iter().any(|case| !case["expected"].as_str().unwrap().starts_with("0:")), "{controls:#?}");
 }
+
+#[test]
+fn inputs_that_hang_do_not_crowd_out_ordinary_ones() {
+    let code = "export function chunk(arr, size) {
+  const out = [];
+  for (let i = 0; i < arr.length - 1; i += size) out.push(arr.slice(i, i + size));
+  return out;
+}";
+    let args = &regression("chunk.js", code, "length - 1", "length")["args"];
+    assert!(args[0].is_array() && args[1].is_u64(), "{args}");
+}

@@ -2,6 +2,7 @@
 
 mod commit;
 mod controls;
+mod hazards;
 mod search;
 
 use std::time::Duration;

@@ -1,18 +1,18 @@
 //! Looks for inputs on which two versions of a function differ, led by the branches that inputs reach.
 
-use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use crate::engine::{Args, Engine, Outcome, Program, Stop, value};
+use super::hazards::Hazards;
+use crate::engine::{Args, Engine, Outcome, Program, value};
 use crate::error::advise;
 use crate::syntax::{Candidate, Project, Reach};
 use crate::text::{count, shorten};
 use crate::witness::capture::Side;
-use crate::witness::generate::{Generator, Observation, Pair, Tracer, marks, outline};
+use crate::witness::generate::{Generator, Observation, Pair, Tracer, outline};
 
 /// Early rounds are short, so that what hangs is learnt cheaply.
 const FIRST_ROUND: usize = 50;
@@ -50,8 +50,7 @@ pub struct Search<'a> {
     /// A call that did not end; if there is one, one that ended on the other side.
     stopped: Option<Observation>,
     has_unstable: bool,
-    /// For each special thing in an argument, how many calls had it and how many of those hit a limit.
-    hazards: FxHashMap<(usize, String), (u32, u32)>,
+    hazards: Hazards,
 }
 
 /// Advances all searches until one has settled on a difference, or until the budget is spent.
@@ -92,7 +91,7 @@ impl<'a> Search<'a> {
             second_call: None,
             stopped: None,
             has_unstable: false,
-            hazards: FxHashMap::default(),
+            hazards: Hazards::default(),
         })
     }
 
@@ -128,10 +127,10 @@ impl<'a> Search<'a> {
     pub fn advance(&mut self) -> Result<()> {
         let mut inputs = self.generator.inputs((self.tried + FIRST_ROUND).min(LONGEST_ROUND));
         self.is_exhausted = inputs.is_empty();
-        inputs.retain(|args| self.generator.origin(args).is_some() || !self.is_hazardous(args));
+        inputs.retain(|args| self.generator.origin(args).is_some() || !self.hazards.are_in(args));
         let observations = self.pair().observe(&inputs)?;
         self.tried += inputs.len();
-        self.note_hazards(&observations);
+        self.hazards.learn(&observations);
         let (stopped, ended): (Vec<_>, Vec<_>) = observations.into_iter().partition(Observation::was_stopped);
         let order = |seen: &Observation| {
             (seen.before.stop().is_some() && seen.after.stop().is_some(), self.generator.oddness(&seen.args))
@@ -204,29 +203,6 @@ impl<'a> Search<'a> {
         Ok(None)
     }
 
-    fn note_hazards(&mut self, observations: &[Observation]) {
-        let hit_limit = |seen: &Observation| {
-            [&seen.before, &seen.after]
-                .iter()
-                .any(|outcome| outcome.stop().is_some_and(|stop| stop.is_circumstantial() || stop == Stop::Output))
-        };
-        if self.hazards.is_empty() && !observations.iter().any(hit_limit) {
-            return;
-        }
-        for seen in observations {
-            for hazard in specials(&seen.args) {
-                let (calls, hits) = self.hazards.entry(hazard).or_default();
-                (*calls, *hits) = (*calls + 1, *hits + u32::from(hit_limit(seen)));
-            }
-        }
-    }
-
-    /// Whether it has something that often made calls hang, such as a huge count or a step of zero.
-    fn is_hazardous(&self, args: &Args) -> bool {
-        let is_known = |hazard| self.hazards.get(&hazard).is_some_and(|(calls, hits)| *hits >= 2 && hits * 4 > *calls);
-        !self.hazards.is_empty() && specials(args).into_iter().any(is_known)
-    }
-
     pub fn is_well_typed(&self, args: &Args) -> bool {
         self.generator.is_well_typed(args)
     }
@@ -284,14 +260,6 @@ impl<'a> Search<'a> {
             _ => return None,
         })
     }
-}
-
-fn specials(args: &Args) -> BTreeSet<(usize, String)> {
-    let own = |(index, arg): (usize, &serde_json::Value)| {
-        let sort = outline(&Outcome::Returned(arg.clone()));
-        marks(std::slice::from_ref(arg)).into_iter().chain([sort]).map(move |mark| (index, mark))
-    };
-    args.iter().enumerate().flat_map(own).collect()
 }
 
 /// The code to run, and the candidate with the instance that this code makes.
