@@ -113,6 +113,11 @@ impl<'a> Search<'a> {
         self.differs() || !self.agreeing.is_empty()
     }
 
+    /// A call that ended before, and is now stopped.
+    pub fn newly_stopped(&self) -> Option<&Observation> {
+        self.stopped.as_ref().filter(|seen| seen.before.stop().is_none())
+    }
+
     /// What has been found so far: stable, shrunk, one for each symptom.
     pub fn differences(&self) -> Result<Vec<Observation>> {
         self.pair().symptoms(&self.generator, self.differing.clone())
