@@ -2,5 +2,6 @@
 
 pub mod autofix;
 pub mod branch;
+pub mod config;
 pub mod publish;
 pub mod review;

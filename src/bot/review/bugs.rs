@@ -1,0 +1,112 @@
+//! Searches the head of a change for the known bugs that it brings in, and for copies of the functions that it changes.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::behaviour::{Changed, call, contrast};
+use super::{Place, Reviewer};
+use crate::audit::witnesses::Named;
+use crate::discover::{Fleet, Options, Probe, Quarry, Search, discover};
+use crate::syntax::Project;
+use crate::witness::Witness;
+
+/// Copies are looked for of this many changed functions.
+const MOST_SOURCES: usize = 50;
+
+/// A function that fails a witness as the buggy source did.
+#[derive(Serialize)]
+pub struct Carrier {
+    #[serde(flatten)]
+    pub place: Place,
+    /// The witness's name, or the changed function's.
+    pub of: String,
+    /// It also differs on a control.
+    pub suspected: bool,
+    pub call: String,
+    pub actual: String,
+    pub expected: String,
+}
+
+/// The known bugs that are new, and the unchanged twins.
+pub fn find(
+    reviewer: &Reviewer,
+    before: Project,
+    after: Project,
+    changed: &[Changed],
+) -> Result<(Vec<Carrier>, Vec<Carrier>)> {
+    let known = reviewer.witnesses;
+    let fixes = changed.iter().filter_map(|changed| Some((&changed.place.function, changed.witness.as_ref()?)));
+    let fixes: Vec<(&String, &Witness)> = fixes.take(MOST_SOURCES).collect();
+    let mut found =
+        search(reviewer, after, known.iter().map(|named| &named.witness).chain(fixes.iter().map(|fix| fix.1)))?;
+    let twins = found.split_off(known.len());
+
+    let suspects: Vec<(&Named, Vec<Probe>)> =
+        known.iter().zip(found).filter(|(_, probes)| !probes.is_empty()).collect();
+    let earlier = search(reviewer, before, suspects.iter().map(|(named, _)| &named.witness))?;
+    let mut bugs = Vec::new();
+    for ((named, now), earlier) in suspects.into_iter().zip(earlier) {
+        bugs.extend(newcomers(now, earlier).iter().filter_map(|probe| Carrier::of(probe, &named.name)));
+    }
+
+    let mut copies: Vec<Carrier> = Vec::new();
+    for ((function, _), probes) in fixes.iter().zip(twins) {
+        for copy in probes.iter().filter_map(|probe| Carrier::of(probe, function)) {
+            let mut shown = copies.iter().map(|copy| &copy.place).chain(changed.iter().map(|changed| &changed.place));
+            if !shown.any(|place| *place == copy.place) {
+                copies.push(copy);
+            }
+        }
+    }
+    Ok((bugs, copies))
+}
+
+/// For each witness, the written functions that have its bug.
+fn search<'a>(
+    reviewer: &Reviewer,
+    project: Project,
+    witnesses: impl Iterator<Item = &'a Witness>,
+) -> Result<Vec<Vec<Probe>>> {
+    let quarries: Vec<Quarry> = witnesses.map(Quarry::new).collect();
+    if quarries.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut fleet = Fleet::default();
+    fleet.projects.push(project);
+    fleet.cache = reviewer.cache.clone();
+    let has_bug = |probe: &Probe| (probe.judgement.is_same_bug() || probe.judgement.suspected) && probe.wraps.is_none();
+    let discoveries = discover(&Search::new(reviewer.engine, &quarries, Options::default()), &fleet, None, &())?;
+    Ok(discoveries.into_iter().map(|discovery| discovery.probes.into_iter().filter(has_bug).collect()).collect())
+}
+
+/// Those that were not there before, in the same place, or else moved or renamed.
+fn newcomers(mut now: Vec<Probe>, mut earlier: Vec<Probe>) -> Vec<Probe> {
+    let likenesses: [fn(&Probe, &Probe) -> bool; 4] = [
+        |a, b| a.file == b.file && a.function == b.function && a.group == b.group,
+        |a, b| a.file == b.file && a.function == b.function,
+        |a, b| a.function == b.function && a.group == b.group,
+        |a, b| a.group == b.group,
+    ];
+    for is_same in likenesses {
+        now.retain(|probe| {
+            earlier.iter().position(|old| is_same(old, probe)).map(|at| earlier.swap_remove(at)).is_none()
+        });
+    }
+    now
+}
+
+impl Carrier {
+    fn of(probe: &Probe, name: &str) -> Option<Carrier> {
+        let failed = probe.judgement.cases.iter().filter(|result| !result.passed && !result.case.is_control());
+        let shown = failed.min_by_key(|result| result.case.buggy.as_ref() != Some(&result.actual))?;
+        let [actual, expected] = contrast(&shown.actual, &shown.case.expectation());
+        Some(Carrier {
+            place: Place { file: probe.file.clone(), line: probe.line, function: probe.function.clone() },
+            of: name.into(),
+            suspected: probe.judgement.suspected,
+            call: call(&probe.function, &shown.case.args),
+            actual,
+            expected,
+        })
+    }
+}
