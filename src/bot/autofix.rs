@@ -1,1 +1,0 @@
-//! From an issue to a pull request.

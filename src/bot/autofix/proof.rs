@@ -1,0 +1,196 @@
+//! Decides whether a witness shows a bug and whether a fix mends it. All code runs in isolates.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::scratch::Scratch;
+use super::{Autofix, Fix, guard};
+use crate::bot::config::is_hidden;
+use crate::bot::review::behaviour;
+use crate::edit::Patch;
+use crate::engine::value;
+use crate::repo::{self, Tree};
+use crate::syntax::{Candidate, Project, Selector, is_source_path};
+use crate::witness::capture::{Side, prove};
+use crate::witness::{Case, EngineKind, Judge, Judgement, Kind, Witness, changes, validate_cases};
+
+const MOST_CASES: usize = 40;
+
+/// A bug, stated as calls of one function.
+#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Claim {
+    file: String,
+    /// Its name, exported or not; a dotted path such as `Cart.total`; or else the line where it starts.
+    function: String,
+    /// At least one control and one regression.
+    cases: Vec<Call>,
+}
+
+// Strict schemas cannot say "any value", so values are asked for as JSON text. Plain values are taken too.
+#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+struct Call {
+    kind: Kind,
+    /// The arguments as a JSON array, such as ["a", 1]. Write undefined as {"$js": "undefined"}, and NaN likewise.
+    #[schemars(with = "String")]
+    args: Value,
+    /// The right result as JSON, so a string has its quotes.
+    #[serde(default)]
+    #[schemars(with = "Option<String>")]
+    expected: Value,
+    /// In place of `expected`, the name of the error that it should throw.
+    #[serde(default)]
+    throws: Option<String>,
+}
+
+/// A fix that the guard allows, and that passes its witness if it has one.
+pub struct Accepted {
+    pub patch: Patch,
+    pub witness: Option<Witness>,
+}
+
+/// A copy of the project in which fixes are tried. No command is ever run in it but git.
+pub struct Bench<'a> {
+    autofix: &'a Autofix<'a>,
+    scratch: Scratch,
+    before: Project,
+}
+
+impl Claim {
+    fn cases(&self) -> Result<Vec<Case>> {
+        anyhow::ensure!(self.cases.len() <= MOST_CASES, "give at most {MOST_CASES} cases");
+        let decoded =
+            |value: &Value| value.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or(value.clone());
+        let case = |(number, call): (u32, &Call)| {
+            let Value::Array(args) = decoded(&call.args) else { bail!("`args` of case {number} is not a JSON array") };
+            let throws = call.throws.clone().filter(|name| !name.is_empty());
+            let expected = throws.is_none().then(|| decoded(&call.expected));
+            Ok(Case {
+                id: number.to_string(),
+                kind: call.kind,
+                args,
+                expected,
+                throws,
+                not_matching: None,
+                buggy: None,
+            })
+        };
+        let cases = (1..).zip(&self.cases).map(case).collect::<Result<Vec<_>>>()?;
+        validate_cases(&cases)?;
+        Ok(cases)
+    }
+
+    fn locate(&self, project: &Project) -> Result<Candidate> {
+        // An error may quote the file, and a path could lead anywhere.
+        let file = self.file.trim_start_matches("./");
+        let tree = project.tree().context("a bench has a tree")?;
+        if !tree.listing()?.sources.iter().any(|source| source.path == file)
+            || is_hidden(Some(&repo::open(tree.root())?), file.as_ref())
+        {
+            bail!("{file} is not one of the project's JavaScript or TypeScript files");
+        }
+        project.locate(file, &Selector::split(&format!("{file}:{}", self.function))?.1)
+    }
+}
+
+impl<'a> Bench<'a> {
+    pub fn new(autofix: &'a Autofix, commit: Option<&str>) -> Result<Bench<'a>> {
+        let scratch = Scratch::new(&autofix.checkout, commit)?;
+        // A link will do, since isolates cannot write.
+        let (packages, link) = (autofix.checkout.join("node_modules"), scratch.root.join("node_modules"));
+        if packages.is_dir() && link.symlink_metadata().is_err() {
+            std::os::unix::fs::symlink(packages, link)?;
+        }
+        Ok(Bench { autofix, before: Project::new(Tree::at(&scratch.root, "HEAD")?), scratch })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.scratch.root
+    }
+
+    /// Runs a witness on the unfixed code, and describes the regressions that fail.
+    pub fn see_fail(&self, claim: &Claim) -> Result<String> {
+        let (cases, candidate) = (claim.cases()?, claim.locate(&self.before)?);
+        let judgement = self.run(&cases, &self.before, &candidate)?;
+        let mut failures = Vec::new();
+        for result in judgement.cases.iter().filter(|result| !result.passed) {
+            let call = format!("{}({})", candidate.name(), value::show_list(&result.case.args));
+            let failure = format!("{call} gives {}, not {}", result.actual, result.case.expectation());
+            if result.actual.stop().is_some() {
+                bail!("{call} cannot be run on its own: {}", result.actual);
+            } else if result.case.is_control() {
+                bail!("a control must pass before the fix, but {failure}");
+            }
+            failures.push(failure);
+        }
+        if let Some(varied) = judgement.reason.filter(|reason| reason.contains("varied")) {
+            bail!("{varied}");
+        }
+        anyhow::ensure!(!failures.is_empty(), "every regression passes on the unfixed code");
+        Ok(failures.join("; "))
+    }
+
+    /// Leaves the files as they were. An error is worded for the model.
+    pub fn accept(&self, fix: &Fix, claim: Option<&Claim>) -> Result<Accepted> {
+        let patch = guard::plan(self.root(), &fix.edits, &self.autofix.settings.protect)?;
+        patch.apply()?;
+        let witness = self.judge(fix, &patch, claim);
+        patch.undo()?;
+        Ok(Accepted { witness: witness?, patch })
+    }
+
+    fn judge(&self, fix: &Fix, patch: &Patch, claim: Option<&Claim>) -> Result<Option<Witness>> {
+        let after = Project::new(Tree::open(self.root())?);
+        for change in &patch.files {
+            let path = change.path.to_string_lossy();
+            if is_source_path(&path) && (change.before.is_none() || self.before.module(&path).is_ok()) {
+                after.module(&path)?;
+            }
+        }
+        let Some(claim) = claim else { return self.excuse(fix, &after).map(|()| None) };
+        let old = claim.locate(&self.before)?;
+        let new = match claim.function.starts_with(|c: char| c.is_ascii_digit()) {
+            // The edits may have moved it.
+            true => {
+                let mut changed = changes::between(&self.before, &after)?.into_iter();
+                let is_it = |other: &Candidate| other.module.path == old.module.path && other.target == old.target;
+                changed
+                    .find(|change| is_it(&change.before))
+                    .context("the edits do not reach the witness's function")?
+                    .after
+            }
+            false => claim.locate(&after)?,
+        };
+        let cases = claim.cases()?;
+        self.run(&cases, &after, &new)?;
+        let (old, new) = (Side { project: &self.before, candidate: &old }, Side { project: &after, candidate: &new });
+        prove(self.autofix.engine, EngineKind::V8, old, new, cases).map(Some)
+    }
+
+    /// Refuses a function that imports a secret file, since the model is told what it returns.
+    fn run(&self, cases: &[Case], project: &Project, candidate: &Candidate) -> Result<Judgement> {
+        let judged = Judge::new(self.autofix.engine, cases).judge(project, candidate, true)?;
+        let repository = repo::open(self.root())?;
+        let mut paths = judged.imports.iter().filter_map(|import| import.path.as_deref());
+        match paths.find(|path| !path.contains("node_modules/") && is_hidden(Some(&repository), path.as_ref())) {
+            Some(path) => bail!("{} needs {path}, which is secret or ignored", candidate.name()),
+            None => Ok(judged.judgement),
+        }
+    }
+
+    /// A function may change without a witness only for a stated reason that running it does not refute.
+    fn excuse(&self, fix: &Fix, after: &Project) -> Result<()> {
+        let comparison = behaviour::compare(self.autofix.engine, &self.before, after, &|_| true)?;
+        if let Some(changed) = comparison.changed.first() {
+            let call = &changed.examples[0].call;
+            bail!("a call shows this change, so state a `witness` for it: {call} in {}", changed.place.file);
+        }
+        if comparison.functions > 0 && fix.no_witness.is_none() {
+            bail!("the edits change a function: state a `witness`, or say in `noWitness` why no call can show the bug");
+        }
+        Ok(())
+    }
+}
