@@ -15,7 +15,8 @@ pub fn telling_controls<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Vec<us
         case.expected.as_ref().is_some_and(|expected| {
             let is_common = is_absent(expected)
                 || expected.is_boolean()
-                || ["", "[]", "{}", "0", "1", "-1"].contains(&&*text_of(expected));
+                || expected.as_str().is_some_and(|text| text.chars().count() < 2)
+                || ["[]", "{}", "0", "1", "-1"].contains(&&*text_of(expected));
             !is_common && !case.args.iter().any(|argument| text_of(argument) == text_of(expected))
         })
     };
@@ -89,7 +90,7 @@ enum Step {
     Insert(char),
 }
 
-/// What the source does to most arguments and this function never does. Without separators it makes no slugs.
+/// What the source does to its arguments and this function never does in full. Without separators it makes no slugs.
 fn steps_left_out(telling: &[&CaseResult]) -> Vec<Step> {
     let job_and_undone = |result: &&CaseResult| {
         let (expected, argument) = (result.case.expected.as_ref()?, result.case.args.first()?);
@@ -106,9 +107,9 @@ fn steps_left_out(telling: &[&CaseResult]) -> Vec<Step> {
     };
     let jobs: Vec<(Vec<Step>, Vec<Step>)> = telling.iter().filter_map(job_and_undone).collect();
     let is_left_out = |step: &&Step| {
-        let mut needed = jobs.iter().filter(|(job, _)| job.contains(step));
+        let needed = || jobs.iter().filter(|(job, _)| job.contains(step));
         let count = |steps: &[Step]| steps.iter().filter(|other| other == step).count();
-        needed.clone().count() * 2 > telling.len() && needed.all(|(job, undone)| count(undone) >= count(job))
+        needed().all(|(_, undone)| count(undone) > 0) && needed().any(|(job, undone)| count(undone) >= count(job))
     };
     jobs.iter().flat_map(|(job, _)| job).filter(is_left_out).copied().collect()
 }
@@ -253,6 +254,21 @@ mod tests {
         assert!(!ACCENTS.suspects(["mypost", "whatsnew", "trimme", "crme"], true));
         assert!(!ACCENTS.suspects(["My-Post", "Whats-New", "Trim-me", "Cr-me"], false));
         assert!(ACCENTS.suspects(["My-Post", "Whats-New", "Trim-me", "Cr-me"], true));
+    }
+
+    #[test]
+    fn one_control_is_enough_to_show_a_step() {
+        let slug = Source(&[("aB", "ab"), ("a b", "a-b"), ("Ann", "ann")], ["foo-", "foo", "foo-"]);
+        assert!(!slug.suspects(["ab", "a b", "ann", "foo-"], true));
+        assert!(slug.suspects(["ab", "a_b", "ann", "foo-"], false));
+        let cell = Source(&[("a,b", r#""a,b""#), (r#"a""#, r#""a""""#), (r#"b""#, r#""b""""#)], ["\r", "\"\r\"", "\r"]);
+        assert!(!cell.suspects(["a,b", r#"a"""#, r#"b"""#, "\r"], false));
+    }
+
+    #[test]
+    fn a_single_letter_is_right_by_chance() {
+        let initials = Source(&[("ann", "A"), ("Mary", "M"), ("bo", "B")], ["😀", "😀", BROKEN]);
+        assert!(!initials.suspects(["a", "M", "b", BROKEN], false));
     }
 
     #[test]
