@@ -57,6 +57,7 @@ impl Fix {
     pub fn locate(&self, file: &str, selector: &Selector) -> Result<[Candidate; 2]> {
         let after = self.after.locate(file, selector)?;
         let by_name = matches!(selector, Selector::Name(_)).then(|| self.before.locate(file, selector).ok()).flatten();
+        let by_name = by_name.or_else(|| self.before.counterpart(&after));
         let before =
             by_name.map_or_else(|| changes::earlier(&self.before, &self.after, &after), |found| Ok(Some(found)))?;
         let is_new = || {
