@@ -41,6 +41,8 @@ pub struct Placement {
     pub needs: Vec<SymbolId>,
     /// The code goes after the node that it is written at.
     pub follows_site: bool,
+    /// It drops code that is the copy's own, so it may lose behaviour that no input shows.
+    pub is_lossy: bool,
 }
 
 impl Placement {
@@ -75,8 +77,59 @@ impl Carrier<'_> {
             way.edits.retain(|edit| text(edit).is_some_and(|text| text[edit.range.indexes()] != edit.text));
         }
         ways.retain(|way| !way.edits.is_empty());
+        ways.iter_mut().for_each(|way| way.is_lossy = self.loses_code(&way.edits));
+
         ways.dedup();
         ways
+    }
+
+    /// Whether edits drop a test, a call or a literal of the copy that the source never had.
+    fn loses_code(&self, edits: &[Edit]) -> bool {
+        let copy = self.copy;
+        let is_own = |&id: &Id| {
+            let is_telling =
+                copy.is_literal(id) || matches!(copy[id].kind, Kind::Method | Kind::Member | Kind::Word | Kind::Unary);
+            is_telling && self.before.nodes.iter().all(|node| node.label != copy[id].label)
+        };
+        (1..copy.nodes.len()).filter(is_own).any(|id| {
+            edits.iter().any(|edit| {
+                let is_merged = edit.range == copy[id].range && self.kin.is_taken[id] && copy.is_literal(id);
+                edit.file == copy.module(id).path
+                    && edit.range.contains(copy[id].range)
+                    && !is_merged
+                    && !edit.text.contains(copy.text(id))
+            })
+        })
+    }
+
+    /// Ways to make a change to the condition of an early exit, for a copy whose own condition differs or is missing.
+    pub fn widen_guard(&self, change: &Change) -> Option<Vec<Placement>> {
+        let (before, after, copy) = (self.before, self.after, self.copy);
+        let guard = before.ancestors(change.anchor()).find(|&id| before.is_statement(id))?;
+        let &[test, body] = &before[guard].children[..] else { return None };
+        let exits = before[body]
+            .children
+            .last()
+            .is_some_and(|&last| matches!(before[last].kind, Kind::Return | Kind::Statement));
+        if before[guard].kind != Kind::If || !exits || !before.holds(test, change.anchor()) {
+            return None;
+        }
+        let new = self.fix.partner(guard).filter(|&new| after[new].kind == Kind::If)?;
+        let own = self.kin.partner(guard).filter(|&own| matches!(copy[own].kind, Kind::If | Kind::Conditional));
+        let either = own
+            .map(|own| copy[own].children[0])
+            .filter(|&own| !self.kin.is_same(test, own) && copy.power(own) >= operator_power("||"));
+        let either = either.and_then(|own| {
+            let mut writer = Writer::new(self, own, test, &after[new].children[..1]);
+            let text = format!(
+                "{0}||{0}{1}",
+                writer.style.space(),
+                writer.expression(after[new].children[0], operator_power("||"))?
+            );
+            Some(writer.placement.with([self.edit(own, span(copy[own].outer.end, copy[own].outer.end), text, 1 << 33)]))
+        });
+        let added = self.splice(before[guard].parent, before.position(guard) + 1, &[], &[new]);
+        Some(either.into_iter().chain(added.into_iter().take(1)).collect())
     }
 
     /// The change of the smallest larger expression, for a copy that has nothing like the node that changed.
@@ -124,6 +177,9 @@ impl Carrier<'_> {
 
     fn relabel(&self, old: Id, new: Id, own: Id) -> Option<Placement> {
         let own = self.copy.definition(own).unwrap_or(own);
+        let is_constructed = self.before[old].kind == Kind::Regex && self.copy[own].kind == Kind::Call;
+        let own =
+            self.copy.subtree(own).find(|&id| is_constructed && literal::is_pattern(self.copy, id)).unwrap_or(own);
         let (from, to, node) = (&self.before[old], &self.after[new], &self.copy[own]);
         let (range, text) = match (from.kind, node.kind) {
             (Kind::Text | Kind::Regex, Kind::Text | Kind::Regex) => {
@@ -148,7 +204,7 @@ impl Carrier<'_> {
             (Kind::Method, Kind::Method) | (Kind::Member, Kind::Member) | (Kind::Assign, Kind::Assign) => {
                 (node.mark, to.label.clone())
             }
-            _ if self.before.is_literal(old) && self.copy.is_expression(own) => {
+            _ if self.copy.is_expression(own) => {
                 return self.replace(old, new, None, own);
             }
             _ => return None,
@@ -169,6 +225,8 @@ impl Carrier<'_> {
                     && (copy.is_expression(kept), copy.is_statement(kept))
                         == (after.is_expression(part), after.is_statement(part))
                     && !copy[kept].is_implicit
+                    && after.is_assigned_to(part) == copy.is_assigned_to(kept)
+                    && (!after.is_literal(part) || copy[kept].kind == after[part].kind || copy[kept].kind == Kind::Name)
             };
             Some((part, same.into_iter().flat_map(|old| self.places(old).into_iter().take(2)).find(fits)?))
         };
@@ -180,7 +238,8 @@ impl Carrier<'_> {
         if self.before.is_statement(old) {
             return self.replace_statements(&[old], &[new], &[own]);
         }
-        if copy[own].is_implicit || copy.is_template_text(own) || after.is_template_text(new) {
+        let is_other_role = copy.is_assigned_to(own) != self.before.is_assigned_to(old);
+        if is_other_role || copy[own].is_implicit || copy.is_template_text(own) || after.is_template_text(new) {
             return None;
         }
         let mut writer = Writer::new(self, own, old, &[new]);
@@ -210,9 +269,13 @@ impl Carrier<'_> {
         writer.core = Some(new_part);
         let text = writer.expression(new, power)?;
         let (head, tail) = text.split_once(CORE)?;
+        // A comment right after the part that stays is about the source's way to write that part.
+        let comment = tail.trim_start().strip_prefix("/*").and_then(|comment| comment.split_once("*/"));
+        let tail = comment.map_or(tail, |(_, rest)| rest);
         let (open, close) = if is_loose && !is_parenthesised { ("(", ")") } else { ("", "") };
         let head = self.apart(own, format!("{head}{open}"));
         let tail = format!("{close}{}", self.continued(kept, tail, &writer.style));
+        writer.placement.edits.extend(self.parenthesise(copy[own].parent));
         let edits = [
             self.edit(own, span(whole.start, inner.start), head, after[new].range.start.into()),
             self.edit(own, span(inner.end, whole.end), tail, after[new].range.end.into()),

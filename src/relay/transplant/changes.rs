@@ -36,6 +36,10 @@ impl Change {
         match self {
             _ if self == other => false,
             Change::Relabel { .. } => false,
+            // A splice that removes the same node is the larger change.
+            Change::Replace { old, .. } if matches!(other, Change::Splice { old: gone, .. } if gone.contains(old)) => {
+                false
+            }
             Change::Replace { old, core, .. } => {
                 before.holds(*old, inner) && core.is_none_or(|(kept, _)| !before.holds(kept, inner))
             }
@@ -69,7 +73,16 @@ impl Differ<'_> {
             Step::Descend(..) | Step::Stop => {
                 let core = self.fix.core(old, new);
                 if before.is_expression(old) && after.is_expression(new) {
-                    let core = core.filter(|&(old, new)| before.is_expression(old) && after.is_expression(new));
+                    // What moves into a callback gets other names there.
+                    let is_in_callback = |part: Id| {
+                        after
+                            .ancestors(part)
+                            .take_while(|&id| id >= new)
+                            .any(|id| after[id].kind == Kind::Function && id != part)
+                    };
+                    let core = core.filter(|&(old, new)| {
+                        before.is_expression(old) && after.is_expression(new) && !is_in_callback(new)
+                    });
                     self.changes.push(Change::Replace { old, new, core });
                 } else if before[old].kind == Kind::Block && after[new].kind == Kind::Block {
                     return self.compare_pair(old, new);
@@ -91,6 +104,14 @@ impl Differ<'_> {
         let has_same_shape = own.kind == other.kind && (is_list || own.children.len() == other.children.len());
         let has_mark = !own.mark.is_empty() && own.kind != Property || self.fix.left.is_literal(old);
 
+        // Two expressions that share little are one change, not one for each part.
+        let is_rewritten = self.fix.left.is_expression(old)
+            && is_relabelled
+            && !own.children.is_empty()
+            && self.fix.likeness(old, new) < 0.4;
+        if is_rewritten {
+            return self.changes.push(Change::Replace { old, new, core: None });
+        }
         if !has_same_shape || own.kind == Name || is_relabelled && !has_mark {
             self.changes.push(Change::Replace { old, new, core: None });
             return pairs.into_iter().for_each(|(old, new)| self.compare(old, new));
@@ -112,6 +133,13 @@ impl Differ<'_> {
         let (own, other) = (&before[parent].children, &after[new_parent].children);
         let (mut i, mut j) = (0, 0);
         for &(old, new) in &pairs {
+            let (gone, come) = (before.declared(old), after.declared(new));
+            if !gone.is_empty()
+                && !come.is_empty()
+                && !come.iter().any(|&symbol| self.fix.origin(symbol).is_some_and(|old| gone.contains(&old)))
+            {
+                continue;
+            }
             let is_kept = self.fix.step(old, new).1 == Step::Pair && before[old].kind == after[new].kind
                 || before.is_expression(old) && after.is_expression(new);
             if is_kept {
@@ -125,9 +153,18 @@ impl Differ<'_> {
     }
 
     fn splice(&mut self, parent: Id, at: usize, old: &[Id], new: &[Id]) {
-        let before = self.fix.left;
+        let (before, after) = (self.fix.left, self.fix.right);
+        // New variables are brought in by the changes that use them, and old ones go when nothing uses them.
+
+        let is_dropped =
+            |&id: &Id| before.declared(id).iter().map(|symbol| self.fix.symbols.get(symbol)).max() == Some(None);
+        let are_apart = old.iter().all(is_dropped) || new.iter().all(|&id| self.fix.declares_only_new(id));
+        if !old.is_empty() && !new.is_empty() && are_apart && before[parent].kind != Kind::Params {
+            self.splice(parent, at, old, &[]);
+            return self.splice(parent, at, &[], new);
+        }
         match (old, new) {
-            (&[old], &[new]) if before.is_expression(old) => self.compare(old, new),
+            (&[old], &[new]) if before.is_expression(old) && after.is_expression(new) => self.compare(old, new),
             ([], _) => {
                 let added = new.iter().map(|&new| Change::Splice { parent, at, old: Vec::new(), new: vec![new] });
                 self.changes.extend(added);

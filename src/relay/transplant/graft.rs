@@ -65,6 +65,7 @@ impl Carrier<'_> {
             if name != new && copy[own].kind == Kind::Name && !is_optional {
                 let (value, end) = (writer.expression(after[new].children[1], 2)?, copy[own].outer.end);
                 edits.push(self.edit(own, span(end, end), format!("{0}={0}{value}", writer.style.space()), 0));
+                edits.extend(self.parenthesise(copy[own].parent));
             }
         }
         let missing = new.get(own.len()..).unwrap_or_default();

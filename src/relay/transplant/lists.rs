@@ -239,12 +239,24 @@ impl Carrier<'_> {
             (None, None) if node.kind == Kind::Params => (node.range.end, items),
             (None, None) => (Some(node.range.end - 1).filter(|_| copy.text(list).ends_with([')', ']', '}']))?, items),
         };
-        let mut edits = vec![self.edit(list, span(at, at), code, order + (1 << 32))];
-        if node.kind == Kind::Params && text[node.range.end as usize..].trim_start().starts_with("=>") {
-            edits.push(self.edit(list, span(node.range.start, node.range.start), "(", i64::MIN));
-            edits.push(self.edit(list, span(node.range.end, node.range.end), ")", i64::MAX));
-        }
-        Some(edits)
+        Some(
+            self.parenthesise(list)
+                .into_iter()
+                .chain([self.edit(list, span(at, at), code, order + (1 << 32))])
+                .collect(),
+        )
+    }
+
+    /// The parentheses that the lone parameter of an arrow needs once it is more than a name.
+    pub fn parenthesise(&self, list: Id) -> Vec<Edit> {
+        let (node, text) = (&self.copy[list], self.copy.source(list));
+        let is_bare = node.kind == Kind::Params && text[node.range.end as usize..].trim_start().starts_with("=>");
+        let marks = [(node.range.start, "(", i64::MIN), (node.range.end, ")", i64::MAX)];
+        marks
+            .into_iter()
+            .filter(|_| is_bare)
+            .map(|(at, mark, order)| self.edit(list, span(at, at), mark, order))
+            .collect()
     }
 
     /// Takes out a statement or an item of a list, with its line if it has one to itself.

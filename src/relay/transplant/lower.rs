@@ -286,7 +286,13 @@ impl Visit for Lowering<'_> {
     fn visit_expr(&mut self, expression: &Expr) {
         let range = self.range(expression);
         let (kind, label) = match expression {
-            Expr::Paren(it) => return self.around(range, &it.expr, false),
+            Expr::Paren(it) => {
+                let is_for_cast = it
+                    .expr
+                    .as_ts_as()
+                    .is_some_and(|cast| matches!(*cast.expr, Expr::Ident(_) | Expr::Member(_) | Expr::Call(_)));
+                return self.around(range, &it.expr, is_for_cast);
+            }
             Expr::TsAs(TsAsExpr { expr, .. })
             | Expr::TsSatisfies(TsSatisfiesExpr { expr, .. })
             | Expr::TsNonNull(TsNonNullExpr { expr, .. })

@@ -9,6 +9,8 @@ use super::tree::{Id, Kind, ROOT, SymbolId, Tree, mirrored};
 
 /// What it costs to step over a node that the other side lacks.
 const SKIP: f32 = 0.05;
+/// What it costs to pair statements or properties out of order.
+const REORDERING: f32 = 1.5;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Relation {
@@ -136,7 +138,14 @@ impl<'a> Matching<'a> {
     fn match_symbols(&mut self) {
         let mut votes: FxHashMap<(SymbolId, SymbolId), f32> = FxHashMap::default();
         for (a, partners) in self.partners.iter().enumerate() {
-            for pair in partners.iter().filter_map(|&b| self.left[a].symbol.zip(self.right[b].symbol)) {
+            // A commit renames a variable only where the code around it stays.
+            let is_in_context = |&&b: &&Id| {
+                self.relation == Relation::Copies
+                    || self.likeness(self.left[a].parent.max(1), self.right[b].parent.max(1)) > 0.6
+            };
+            for pair in
+                partners.iter().filter(is_in_context).filter_map(|&b| self.left[a].symbol.zip(self.right[b].symbol))
+            {
                 *votes.entry(pair).or_default() += if self.left[a].is_target { 1.5 } else { 1.0 };
             }
         }
@@ -188,7 +197,13 @@ impl<'a> Matching<'a> {
             _ => self.left.definition(a).map(|value| (value, b)).or(self.right.definition(b).map(|value| (a, value))),
         };
         // A value counts only as a whole; else each use of a variable would stand for all that went into it.
-        if let Some((a, b)) = follow.filter(|&(a, b)| self.own_score(a, b).is_some() && self.likeness(a, b) > 0.45) {
+        let is_whole = |&(a, b): &(Id, Id)| {
+            let is_alike = self
+                .own_score(a, b)
+                .is_some_and(|own| self.left.is_literal(a) || 2.0 * own >= weight(self.left[a].kind));
+            is_alike && self.likeness(a, b) > 0.45
+        };
+        if let Some((a, b)) = follow.filter(is_whole) {
             consider(self.score(a, b), Step::Follow(a, b));
         }
         best
@@ -216,12 +231,21 @@ impl<'a> Matching<'a> {
         };
         let (total, pairs) = align(own.len(), other.len(), score);
         let straight = (total, pairs.into_iter().map(|(i, j)| (own[i], other[j])).collect());
+        let is_unordered = self.relation == Relation::Copies
+            && matches!(self.left[a].kind, Kind::Block | Kind::Object | Kind::Switch | Kind::Var);
         let crossed = match (&own[..], &other[..]) {
+            ([_, _, ..], [_, _, ..]) if is_unordered => {
+                let all = own.iter().flat_map(|&a| other.iter().map(move |&b| (self.score(a, b), a, b)));
+                let mut pairs = pair_greedily(all.filter(|pair| pair.0 > 0.0).collect());
+                pairs.sort();
+                pairs
+            }
             (&[p, q], &[r, s]) if self.may_cross(a, b) => vec![(p, s), (q, r)],
             (&[test, p, q], &[other, r, s]) if self.may_cross(a, b) => vec![(test, other), (p, s), (q, r)],
             _ => return straight,
         };
-        let total = crossed.iter().map(|&(a, b)| self.score(a, b)).sum::<f32>() - SKIP;
+        let total =
+            crossed.iter().map(|&(a, b)| self.score(a, b)).sum::<f32>() - if is_unordered { REORDERING } else { SKIP };
         if total > straight.0 { (total, crossed) } else { straight }
     }
 
@@ -263,6 +287,9 @@ impl<'a> Matching<'a> {
             {
                 0.7
             }
+            (Number, Name) if own.label == "0" && self.right.windows().any(|it| Some(it.bounds[1]) == other.symbol) => {
+                1.0
+            }
             (Loop, Loop) | (If, Conditional) | (Conditional, If) => 0.8,
             (Number, Text) | (Text, Number) => {
                 let (code, text) = if own.kind == Number { (own, other) } else { (other, own) };
@@ -293,6 +320,12 @@ impl<'a> Matching<'a> {
     /// The symbol on the left that one on the right stands for.
     pub fn origin(&self, symbol: SymbolId) -> Option<SymbolId> {
         self.symbols.iter().find(|(_, other)| **other == symbol).map(|(own, _)| *own)
+    }
+
+    /// Whether a node on the right declares names, and the left has none of them.
+    pub fn declares_only_new(&self, b: Id) -> bool {
+        let declared = self.right.declared(b);
+        !declared.is_empty() && declared.into_iter().all(|symbol| self.origin(symbol).is_none())
     }
 
     /// A node's best partner.

@@ -21,6 +21,7 @@ mod search;
 mod style;
 mod tree;
 mod types;
+mod window;
 mod writer;
 
 use std::collections::BTreeMap;

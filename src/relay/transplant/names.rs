@@ -23,6 +23,9 @@ impl Writer<'_> {
             let is_method = carrier.copy.parent(carrier.copy.focus).label == "member";
             return Some(Spelling::Name(format!("{}{}", if is_method { "this." } else { "" }, carrier.copy.name)));
         }
+        if let Some(spelling) = self.through_window(index) {
+            return Some(spelling);
+        }
         let is_declared_here = self.declares(index);
         if let Some(own) = self.counterpart(index, is_declared_here) {
             if after[name].is_target && !is_declared_here {
@@ -37,12 +40,17 @@ impl Writer<'_> {
         if let Some(old) = old.filter(|_| symbol.scope != ROOT || after.definition(name).is_some()) {
             let mentions = carrier.before.symbols[old].mentions.iter();
             let mut written_out = mentions.filter_map(|&mention| carrier.kin.partner(mention));
-            let own = written_out.find(|&own| carrier.copy[own].symbol.is_none_or(|own| self.is_visible(own)));
+            let is_usable = |&own: &Id| {
+                let names = carrier.copy.subtree(own).filter_map(|id| carrier.copy[id].symbol);
+                carrier.copy.is_expression(own) && names.into_iter().all(|own| self.is_visible(own))
+            };
+            let own = written_out.find(is_usable);
             let is_unchanged = match (carrier.before.symbols[old].value, symbol.value) {
                 (Some(old), Some(new)) => carrier.fix.is_same(old, new),
                 _ => true,
             };
             return match after.definition(name) {
+                _ if after[name].is_target => None,
                 Some(value) if !is_unchanged || own.is_none() => Some(Spelling::Value(value)),
                 _ => own.map(Spelling::Copied),
             };
@@ -96,10 +104,14 @@ impl Writer<'_> {
         mentions.sort_by_key(|&name| (name < self.origin, name.abs_diff(self.origin)));
         let near = mentions.into_iter().filter_map(|name| copy[carrier.kin.partner(name)?].symbol);
         let is_free = |&own: &SymbolId| carrier.kin.origin(own).is_none_or(|other| other == old);
-        near.filter(is_free).chain(usual).find(|&own| self.is_visible(own))
+        near.clone()
+            .filter(is_free)
+            .chain(usual)
+            .chain(near.filter(|_| usual.is_none()))
+            .find(|&own| self.is_visible(own))
     }
 
-    fn is_visible(&self, own: SymbolId) -> bool {
+    pub fn is_visible(&self, own: SymbolId) -> bool {
         let copy = self.carrier.copy;
         let symbol = &copy.symbols[own];
         let Some(declaration) = symbol.declaration else { return true };

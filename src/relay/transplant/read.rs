@@ -45,7 +45,7 @@ impl Tree {
         };
         tree.add(&candidate.module, own.range);
         let Some(&first) = tree[ROOT].children.first().filter(|_| tree.nodes.len() <= MOST_NODES) else {
-            bail!("{} in {} is too large to transplant", tree.name, own.file);
+            bail!("{} in {} is too large to transplant, or is made by code that runs first", tree.name, own.file);
         };
         let is_declaration = tree[first].kind == Kind::Declarator;
         tree.focus = tree[first].children.last().copied().filter(|_| is_declaration).unwrap_or(first);

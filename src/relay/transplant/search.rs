@@ -24,26 +24,20 @@ pub fn proposals(carrier: Carrier) -> Vec<Proposal> {
         [Mode::Declaring, Mode::Inlining, Mode::Graft].map(|mode| Carrier { mode, ..carrier });
     let (first, second) = (Search::new(declaring, &changes), Search::new(inlining, &changes));
     let mut found = Found(Vec::new());
-    let subsets = subsets(first.wanted.len());
-    let (singles, larger) = subsets.split_at(subsets.partition_point(|subset| subset.len() == 1));
-
-    singles.iter().for_each(|subset| first.propose(subset, 0, &mut found));
     for way in carrier.carry_choices() {
-        found.add(
-            Method::Transplant,
-            "made the source's change to the copy's own list of choices",
-            first.complete(&[], way),
-        );
+        let description = "made the source's change to the copy's own list of choices";
+        found.add(Method::Transplant, description, first.complete(&[], way));
     }
-    larger.iter().for_each(|subset| first.propose(subset, 0, &mut found));
-    for (search, way) in [(&second, 0), (&first, 1), (&first, 2)] {
-        let all: Vec<usize> = (0..search.wanted.len()).collect();
-        all.chunks(1)
-            .take(MOST_OF_ONE_SIZE)
-            .chain([&all[..]])
-            .for_each(|subset| search.propose(subset, way, &mut found));
+    // Whatever drops code of the copy's own comes after all that does not.
+    for may_lose in [false, true] {
+        let room = found.0.len() + MOST_PROPOSALS / 2;
+        for (search, picks) in first.trials().chain(second.trials()) {
+            let is_lossy = picks.iter().any(|&(index, way)| search.carried[index].ways[way].is_lossy);
+            if is_lossy == may_lose && found.0.len() < room + if may_lose { 0 } else { MOST_PROPOSALS / 4 } {
+                search.propose(&picks, &mut found);
+            }
+        }
     }
-    first.propose_mixed(&mut found);
     found.0.truncate(MOST_PROPOSALS - 1);
     let graft = grafting.graft().and_then(|graft| Search::new(grafting, &[]).complete(&[], graft));
     found.add(Method::Graft, "replaced the copy's body with the source's fixed one", graft);
@@ -61,22 +55,6 @@ impl Found {
     }
 }
 
-/// Sets of indexes by size. Of many changes, those that stand together are tried together.
-fn subsets(count: usize) -> Vec<Vec<usize>> {
-    let mut subsets: Vec<Vec<usize>> = Vec::new();
-    if count <= 5 {
-        subsets.extend((1..1 << count).map(|mask| (0..count).filter(|index| mask >> index & 1 == 1).collect()));
-    } else {
-        for size in 1..=3 {
-            let runs = (0..=count - size).map(|start| (start..start + size).collect());
-            subsets.extend(runs.take(if size == 1 { MOST_OF_ONE_SIZE } else { MOST_OF_ONE_SIZE / 2 }));
-        }
-        subsets.push((0..count).collect());
-    }
-    subsets.sort_by_key(Vec::len);
-    subsets
-}
-
 struct Search<'a> {
     carrier: Carrier<'a>,
     carried: Vec<Carried>,
@@ -90,13 +68,15 @@ impl<'a> Search<'a> {
             let mut ways = carrier.place(change);
             let widened = carrier.widened(change).filter(|_| carrier.places(change.anchor()).is_empty());
             ways.extend(widened.iter().flat_map(|wider| carrier.place(wider)).take(1));
+            ways.extend(carrier.widen_guard(change).unwrap_or_default());
+            ways.sort_by_key(|way| way.is_lossy);
             Carried { change: change.clone(), ways }
         };
         let mut search = Search { carrier, carried: changes.iter().map(carry).collect(), wanted: Vec::new() };
         let has_effect = |change: &Change| match change {
             Change::Splice { old, new, .. } => {
                 old.iter().any(|&id| carrier.before.declared(id).is_empty())
-                    || new.iter().any(|&id| carrier.after.declared(id).is_empty())
+                    || new.iter().any(|&id| !carrier.fix.declares_only_new(id))
             }
             _ => true,
         };
@@ -108,25 +88,46 @@ impl<'a> Search<'a> {
         search
     }
 
-    fn propose(&self, subset: &[usize], way: usize, found: &mut Found) {
-        let pick = |&index: &usize| (self.wanted[index], way.min(self.carried[self.wanted[index]].ways.len() - 1));
-        self.propose_picks(&subset.iter().map(pick).collect::<Vec<_>>(), found);
-    }
-
-    /// All changes, with one of them made its second way or left out.
-    fn propose_mixed(&self, found: &mut Found) {
-        for &odd in &self.wanted {
-            let others = self.wanted.iter().filter(|&&index| index != odd).map(|&index| (index, 0));
-            if self.carried[odd].ways.len() > 1 {
-                self.propose_picks(&others.clone().chain([(odd, 1)]).collect::<Vec<_>>(), found);
-            }
-            self.propose_picks(&others.collect::<Vec<_>>(), found);
+    /// Sets of changes by size. Of many changes, those in one statement or one piece are tried together.
+    fn subsets(&self) -> Vec<Vec<usize>> {
+        let (wanted, before) = (&self.wanted, self.carrier.before);
+        let mut subsets: Vec<Vec<usize>> = Vec::new();
+        if wanted.len() <= 4 {
+            let members =
+                |mask: usize| (0..wanted.len()).filter(move |bit| mask >> bit & 1 == 1).map(|bit| wanted[bit]);
+            subsets.extend((1..1 << wanted.len()).map(|mask| members(mask).collect()));
+        } else {
+            let around = |index: &usize| before.ancestors(self.carried[*index].change.anchor());
+            let statement = |index: &usize| around(index).find(|&id| before.is_statement(id));
+            subsets.extend(wanted.chunks(1).take(MOST_OF_ONE_SIZE).map(<[usize]>::to_vec));
+            subsets.extend(wanted.chunk_by(|a, b| statement(a) == statement(b)).map(<[usize]>::to_vec));
+            subsets.extend(wanted.chunk_by(|a, b| around(a).last() == around(b).last()).map(<[usize]>::to_vec));
+            subsets.extend(wanted.windows(2).filter(|_| wanted.len() <= 8).map(<[usize]>::to_vec));
+            subsets.push(wanted.clone());
         }
+        subsets.sort_by_key(Vec::len);
+        subsets
     }
 
-    fn propose_picks(&self, picks: &[Pick], found: &mut Found) {
+    /// Each subset in the likeliest way; then in the other ways; then all changes, with one left out or made otherwise.
+    fn trials(&self) -> impl Iterator<Item = (&Self, Vec<Pick>)> {
+        let in_way = |subset: &[usize], way: usize| -> Vec<Pick> {
+            subset.iter().map(|&index| (index, way.min(self.carried[index].ways.len() - 1))).collect()
+        };
+        let mut trials: Vec<Vec<Pick>> = self.subsets().iter().map(|subset| in_way(subset, 0)).collect();
+        for way in 1..4 {
+            trials.extend(self.wanted.chunks(1).chain([&self.wanted[..]]).map(|subset| in_way(subset, way)));
+        }
+        for &odd in &self.wanted {
+            let others: Vec<Pick> = in_way(&self.wanted, 0).into_iter().filter(|pick| pick.0 != odd).collect();
+            trials.extend((1..self.carried[odd].ways.len()).map(|way| [&others[..], &[(odd, way)]].concat()));
+            trials.push(others);
+        }
+        trials.into_iter().map(move |picks| (self, picks))
+    }
+
+    fn propose(&self, picks: &[Pick], found: &mut Found) {
         let description = match (picks.len(), self.wanted.len()) {
-            _ if found.0.len() >= MOST_PROPOSALS => return,
             (some, all) if some == all => "made the source's change in the copy's own names and style".into(),
             (some, all) => format!("made {some} of the source's {all} changes in the copy's own names and style"),
         };

@@ -37,7 +37,9 @@ impl Style {
         let count = |word: &str| around.matches(word).count();
         let is_minified = indent_at(text, range.start).is_none()
             || line_after(text, range.start).is_none()
-            || tree.subtree(piece).len() > 12 && !tree.text(piece).contains('\n') && is_squeezed(tree, piece);
+            || (tree.subtree(piece).len() > 12 || tree.text(piece).contains("){"))
+                && !tree.text(piece).contains('\n')
+                && is_squeezed(tree, piece);
 
         let is_single = vote(&|id| {
             let is_free = tree[id].kind == Kind::Text && !tree[id].label.contains(['"', '\'']);

@@ -190,6 +190,10 @@ impl Tree {
         !is_other && !is_bare && !self.is_statement(id) && !self.is_template_text(id)
     }
 
+    pub fn is_assigned_to(&self, id: Id) -> bool {
+        self[id].is_target || self.parent(id).kind == Kind::Assign && self.position(id) == 0
+    }
+
     pub fn is_template_text(&self, id: Id) -> bool {
         self.parent(id).kind == Kind::Template && self.position(id).is_multiple_of(2)
     }

@@ -42,7 +42,7 @@ pub fn annotation(tree: &Tree, name: Id) -> Option<String> {
         let is_callback =
             matches!(tree.parent(function).kind, Kind::Method | Kind::Call) && tree.position(function) > 0;
         let is_bare = tree[function].range.start == tree[name].range.start;
-        let mark = if function == tree.focus { "?" } else { "" };
+        let mark = if function == tree.focus && tree.position(name) > 0 { "?" } else { "" };
         let kind = symbol.mentions.iter().find_map(|&mention| used_as(tree, mention)).filter(|_| mark.is_empty());
         return (!is_callback && !is_bare).then(|| format!("{mark}: {}", kind.unwrap_or("any")));
     }
