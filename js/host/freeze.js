@@ -54,4 +54,4 @@ const hidden = [function* () {}, async () => {}, async function* () {}, [].value
 const iterators = [""[Symbol.iterator](), new Map().keys(), new Set().keys(), [].values().drop(0)];
 freezeDeeply([pending, hidden, iterators]);
 
-return freezeDeeply;
+export default freezeDeeply;
