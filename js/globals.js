@@ -58,13 +58,32 @@ for (const [module, names] of Object.entries(HOST_GLOBALS)) {
   for (const name of names.split(" ")) defineLazyGlobal(name, () => loadHost(module)[name]);
 }
 
-// Node has these, so code that asks whether they exist would take another path here.
-const DENIED_GLOBALS = `process fetch crypto performance navigator WebSocket Request Response Headers FormData Blob File
-  AbortController AbortSignal Event EventTarget CustomEvent DOMException MessageChannel BroadcastChannel
-  ReadableStream WritableStream TransformStream`;
-for (const name of DENIED_GLOBALS.split(/\s+/)) {
-  defineLazyGlobal(name, () => deny(`reached for \`${name}\`, which isolates do not have`));
+/** How many modules are running their top level. */
+let modulesStarting = 0;
+
+/** @param {string} name */
+const denyGlobal = (name) => deny(`reached for \`${name}\`, which isolates do not have`);
+
+/**
+ * Something that can be kept, and asked for its type or its instances, as in Node. Any other use is denied.
+ * @param {string} name
+ * @param {object} shape
+ */
+function untouchable(name, shape) {
+  /** @type {(target: object, key: PropertyKey) => unknown} */
+  const get = (_, key) => (key === Symbol.hasInstance && name !== "DOMException" ? () => false : denyGlobal(name));
+  return new Proxy(shape, new Proxy({}, { get: (_, trap) => (trap === "get" ? get : () => denyGlobal(name)) }));
 }
+
+// Node has these, so code that asks whether they exist would take another path here.
+for (const name of ["fetch", "crypto", "performance", "navigator", "WebSocket"]) {
+  defineLazyGlobal(name, () => denyGlobal(name));
+}
+// Libraries such as lodash keep it while they load, for paths that they then do not take.
+defineLazyGlobal("process", () => (modulesStarting ? untouchable("process", {}) : denyGlobal("process")));
+const LACKING_CLASSES = `Request Response Headers FormData Blob File AbortController AbortSignal Event EventTarget
+  CustomEvent DOMException MessageChannel BroadcastChannel ReadableStream WritableStream TransformStream`;
+for (const name of LACKING_CLASSES.split(/\s+/)) defineLazyGlobal(name, () => untouchable(name, function () {}));
 
 /** @type {{ id: number, due: number, every: number, run: () => void }[]} */
 let timers = [];
@@ -84,7 +103,7 @@ function addTimer(callback, delay, args, repeats) {
   const id = ++timersMade;
   timers.push({ id, due: skipped + wait, every: repeats ? wait : 0, run: () => callback(...args) });
   const handle = { ref: () => handle, unref: () => handle, hasRef: () => true, [Symbol.toPrimitive]: () => id };
-  return handle;
+  return defineProperty(handle, "_idleStart", { enumerable: true, get: () => deny("its result holds a timer") });
 }
 
 /** @param {unknown} handle */

@@ -21,6 +21,7 @@ function stopped(kind, detail) {
 function load(slice, mapping) {
   denied = "";
   volatile = false;
+  modulesStarting = 0;
   if (timers.length) timers = [];
   try {
     loaded = instantiate(slice());

@@ -24,6 +24,12 @@ function viewOf(exports, isEsm, style) {
 }
 
 /**
+ * `module.require`, with which libraries hide their use of `node:util` from bundlers, and so from slices.
+ * @param {string} name
+ */
+const requireLate = (name) => (name === "util" ? loadHost(name) : deny(`needs "${name}", which it requires while it runs`));
+
+/**
  * Runs the first module, and the others when they are first used.
  * @param {Module[]} modules
  * @returns {Function | undefined} the function under test
@@ -31,6 +37,8 @@ function viewOf(exports, isEsm, style) {
 function instantiate(modules) {
   /** @type {{ exports: any }[]} */
   const started = [];
+  /** @type {string[]} Modules start during a call, and one that half ran must not serve the next. */
+  const failures = [];
   /** @type {Function | undefined} */
   let target;
 
@@ -52,15 +60,26 @@ function instantiate(modules) {
 
   /** @param {number} index */
   const start = (index) => {
+    if (failures[index]) deny(failures[index]);
     if (started[index]) return started[index];
     const { links, run } = modules[index];
-    const module = (started[index] = { exports: {} });
+    const module = (started[index] = { exports: {}, require: requireLate });
     const context = { module, found };
     for (let at = 0; at < links.length; at++) {
       const get = () => follow(links[at]);
       defineProperty(context, `$${at}`, { get, set: get });
     }
-    run.call(modules[index].esm ? undefined : module.exports, context);
+    const deniedBefore = denied;
+    try {
+      modulesStarting++;
+      run.call(modules[index].esm ? undefined : module.exports, context);
+    } catch (error) {
+      if (index === 0) throw error;
+      deny(`a module that it imports would not load: ${parse(encodeThrown(error)).threw.message}`);
+    } finally {
+      modulesStarting--;
+      if (denied !== deniedBefore) failures[index] = denied;
+    }
     return module;
   };
 

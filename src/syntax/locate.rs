@@ -126,6 +126,10 @@ impl Project {
             last == "default" || label.is_some_and(|label| module.text[label.range.indexes()].contains(last))
         };
         let is_own_name = |target: &Target| matches!(*target, Target::Function(id) if outline.name(outline.function(id).name) == name);
+        let is_sole_value = |holder| {
+            let writes = outline.reference_at(holder).into_iter().flat_map(|holder| outline.changes(holder.binding));
+            writes.filter(|usage| usage.writes() && usage.is_whole()).count() < 2
+        };
         let mut found = with(&|target| is_own_name(target) || may_match(target) && module.dotted_name(target) == name);
         match exported {
             Some(exported) if name == "default" => return vec![exported],
@@ -140,6 +144,10 @@ impl Project {
                 let bindings = (0..).zip(&outline.bindings).filter(|(_, binding)| Some(binding.name) == first);
                 found.extend(bindings.filter_map(|(id, _)| tracer.binding(module, id, &path[1..])));
             }
+            // An inner function that has the export's name is not the export.
+            None if is_export => found.retain(|other| {
+                matches!(other.target, Target::Function(id) if outline.scope(outline.function(id).scope).parent == ROOT && is_sole_value(outline.function(id).holder))
+            }),
             None => {}
         }
         if found.is_empty() && (is_export || may_export(module, path.first().copied().unwrap_or_default())) {
@@ -150,6 +158,14 @@ impl Project {
         }
         if found.is_empty() {
             found = inlines_named(module, &name).into_iter().map(|target| Candidate::new(module, target)).collect();
+        }
+        // `module.exports = api` may export any property that the file sets.
+        let is_set = || {
+            regex::Regex::new(&format!(r"(?-u:\b){}\s*:|\.{0}\s*=[^=]", regex::escape(last)))
+                .is_ok_and(|setting| setting.is_match(&module.text))
+        };
+        if found.is_empty() && !outline.is_esm && outline.global("module").is_some() && is_set() {
+            found.push(Candidate::new(module, Target::Export(name.clone())));
         }
         found
     }
@@ -261,8 +277,9 @@ struct Tracer<'a> {
 
 impl Tracer<'_> {
     fn export(&mut self, module: &Arc<Module>, path: &[&str]) -> Option<Candidate> {
-        self.steps = self.steps.checked_sub(1)?;
         let outline = &module.outline;
+        // A barrel may list hundreds of files that lead no further.
+        self.steps = self.steps.checked_sub(u32::from(!outline.stars.is_empty()))?;
         let (name, rest) = path.split_first().unwrap_or((&"default", &[]));
         if let Some(&(_, binding)) = outline.exports.iter().find(|(exported, _)| exported == name) {
             return self.binding(module, binding, rest);
@@ -298,6 +315,16 @@ impl Tracer<'_> {
         let mut writes: Vec<&Reference> = uses.filter(|usage| usage.writes() && usage.unit != NONE).collect();
         writes.retain(|write| outline.unit(write.unit).holder == write.range.start || write.has(flags::ALIASED));
         writes.sort_by_key(|write| std::cmp::Reverse(write.range.start));
+        // Only running tells whether `if (isOld) name = fallback` takes effect.
+        let declared = outline.binding(id);
+        let is_fallback = |write: &&Reference| write.is_whole() && write.scope != declared.scope;
+        let has_rivals = writes.iter().filter(|write| write.is_whole()).count() > 1;
+        if matches!(declared.kind, BindingKind::Var | BindingKind::Lexical)
+            && has_rivals
+            && writes.iter().any(is_fallback)
+        {
+            return None;
+        }
         writes.into_iter().find_map(|write| {
             let rest = path.strip_prefix(properties(module, write).as_slice())?;
             let unit = outline.unit(write.unit);

@@ -13,7 +13,7 @@ mod position;
 mod project;
 mod resolve;
 pub mod slice;
-mod transpile;
+pub mod transpile;
 mod walk;
 
 pub use candidate::{Candidate, Target};

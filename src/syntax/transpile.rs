@@ -1,25 +1,42 @@
-//! Turns the TypeScript of a slice into JavaScript.
+//! Turns TypeScript and JSX into JavaScript.
 
 use anyhow::Result;
 use deno_ast::{
-    DecoratorsTranspileOption, EmitOptions, MediaType, ModuleSpecifier, ParseParams, SourceMapOption, TranspileOptions,
+    DecoratorsTranspileOption, EmitOptions, MediaType, ModuleKind, ModuleSpecifier, ParseParams, SourceMapOption,
+    TranspileModuleOptions, TranspileOptions,
 };
 
-use super::with_parser_stack;
+use super::{Language, with_parser_stack};
 
+/// For a slice, which holds neither imports nor JSX.
 pub fn strip_types(code: &str) -> Result<String> {
+    transpile(code, MediaType::TypeScript, None)
+}
+
+pub fn whole_module(code: &str, language: Language, is_esm: bool) -> Result<String> {
+    let media_type = match (language.typescript, language.jsx) {
+        (true, true) => MediaType::Tsx,
+        (true, false) => MediaType::TypeScript,
+        (false, _) => MediaType::Jsx,
+    };
+    transpile(code, media_type, Some(if is_esm { ModuleKind::Esm } else { ModuleKind::Cjs }))
+}
+
+fn transpile(code: &str, media_type: MediaType, module_kind: Option<ModuleKind>) -> Result<String> {
     let params = ParseParams {
         specifier: ModuleSpecifier::parse("file:///slice.ts")?,
         text: code.into(),
-        media_type: MediaType::TypeScript,
+        media_type,
         capture_tokens: false,
         scope_analysis: false,
         maybe_syntax: None,
     };
     let decorators = DecoratorsTranspileOption::LegacyTypeScript { emit_metadata: false };
-    let options = TranspileOptions { decorators, jsx: None, ..TranspileOptions::default() };
+    let options = TranspileOptions { decorators, jsx: module_kind.map(|_| Default::default()), ..Default::default() };
     let emit = EmitOptions { source_map: SourceMapOption::None, remove_comments: true, ..EmitOptions::default() };
     with_parser_stack(|| {
-        Ok(deno_ast::parse_script(params)?.transpile(&options, &Default::default(), &emit)?.into_source().text)
+        let parsed =
+            if module_kind.is_some() { deno_ast::parse_program(params) } else { deno_ast::parse_script(params) };
+        Ok(parsed?.transpile(&options, &TranspileModuleOptions { module_kind }, &emit)?.into_source().text)
     })
 }

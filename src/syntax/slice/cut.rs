@@ -30,6 +30,8 @@ pub(super) enum Supply {
     /// A parameter, from a real call.
     Argument(Id),
     ClassName(Id),
+    /// A part of Node that is only looked at, with the code of what stands in for it.
+    Token(&'static str),
 }
 
 /// What `$fr.$0`, `$fr.$1`… stand for.
@@ -87,6 +89,9 @@ pub(super) struct Cut {
     pub instances: Vec<String>,
     pub searched_project: bool,
     pub changes_globals: bool,
+    /// The file itself runs, so its top level is there already.
+    pub is_in_place: bool,
+    pub search: super::indirect::Search,
     wants: FxHashSet<(Id, Want)>,
     queue: VecDeque<(Id, Want)>,
 }
@@ -122,6 +127,8 @@ impl Cut {
             instances: Vec::new(),
             searched_project: false,
             changes_globals: false,
+            is_in_place: false,
+            search: Default::default(),
             wants: FxHashSet::default(),
             queue: VecDeque::new(),
         }
@@ -278,7 +285,10 @@ impl Cutter<'_> {
     pub fn follow(&mut self, range: Range) {
         for reference in self.cut.free_references(self.outline, range) {
             self.note_global_change(reference);
-            self.need(reference.binding, Want::of(reference));
+            match self.token_for(reference) {
+                Some(token) => self.supply(reference.binding, Supply::Token(token)),
+                None => self.need(reference.binding, Want::of(reference)),
+            }
         }
         if !self.outline.extensions.is_empty() {
             self.need_extensions(range);

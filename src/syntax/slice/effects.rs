@@ -16,10 +16,10 @@ enum Effect {
 }
 
 /// The unit around a reference, in a scope that the slice rebuilds.
-struct Site {
-    unit: Id,
+pub(super) struct Site {
+    pub unit: Id,
     /// The outermost function around the reference that does not run on the spot.
-    deferred_in: Option<Id>,
+    pub deferred_in: Option<Id>,
 }
 
 impl Cutter<'_> {
@@ -113,7 +113,7 @@ impl Cutter<'_> {
         })
     }
 
-    fn site_of(&self, usage: &Reference) -> Option<Site> {
+    pub(super) fn site_of(&self, usage: &Reference) -> Option<Site> {
         let outline = self.outline;
         let mut deferred_in = None;
         let level = outline.scopes_from(usage.scope).find(|id| {
@@ -156,6 +156,7 @@ impl Cutter<'_> {
         let (outline, id) = (self.outline, usage.binding);
         let unit = outline.unit(site.unit);
         let holds_focus = !self.cut.focus.is_empty() && unit.range.contains(self.cut.focus);
+        let is_linked = matches!(outline.binding(id).kind, BindingKind::Import(_)) && !self.cut.is_in_place;
         match site.deferred_in {
             Some(function) if effect == Effect::Certain => return self.keep_callers(function, site.unit, id, 2),
             Some(_) => return,
@@ -167,9 +168,7 @@ impl Cutter<'_> {
                 return;
             }
             // `const name = require("…")` has become a link.
-            None if usage.usage == Usage::Declare && matches!(outline.binding(id).kind, BindingKind::Import(_)) => {
-                return;
-            }
+            None if usage.usage == Usage::Declare && is_linked => return,
             None if effect < Effect::Certain && holds_focus => return,
             None if effect == Effect::Possible && !self.is_self_contained(site.unit, id) => return,
             None => self.keep(site.unit, id),
@@ -310,7 +309,7 @@ impl Cutter<'_> {
 }
 
 /// Whether a change at this depth, below this first property, can matter to what is wanted.
-fn concerns(want: Want, depth: u8, first: Id) -> bool {
+pub(super) fn concerns(want: Want, depth: u8, first: Id) -> bool {
     match want {
         Want::Value => false,
         Want::Property(name) => depth == 0 || first == NONE || first == name,

@@ -62,6 +62,21 @@ impl Slicer<'_> {
     }
 }
 
+/// A function that hands over the target, to stand at the end of its own file.
+pub(super) fn handover(cutter: &Cutter, target: &Target) -> String {
+    let mut writer = Writer { cutter, out: String::new(), pieces: Vec::new() };
+    writer.module(Some(target));
+    writer.out
+}
+
+/// A member through which a private one can be reached; nothing for a public one.
+pub(super) fn private_getter(name: &str, is_static: bool) -> String {
+    match name.starts_with('#') {
+        true => format!(";{} get $private(){{return this.{name}}}", if is_static { "static" } else { "" }),
+        false => String::new(),
+    }
+}
+
 struct Writer<'a, 'b> {
     cutter: &'a Cutter<'b>,
     out: String,
@@ -83,6 +98,13 @@ impl Writer<'_, '_> {
             }
             self.out += "};\n";
         }
+        if cut.is_in_place {
+            self.out += if outline.is_esm {
+                "var $default=$fr.module.exports.default;"
+            } else {
+                "var $default=$fr.module.exports;"
+            };
+        }
         let mut closers = Vec::new();
         for &scope in cut.chain.iter().rev() {
             if scope != ROOT {
@@ -93,6 +115,13 @@ impl Writer<'_, '_> {
             if scope == ROOT && !outline.is_esm && !outline.exports.is_empty() {
                 self.out += "if(typeof $default!=\"undefined\")$fr.module.exports=$default;\n";
             }
+        }
+        // Exports that lost a part to a trap must not pass for whole.
+        let own = ["module", "exports"].into_iter().filter_map(|name| outline.global(name));
+        let assigned = outline.exports.iter().map(|export| export.1);
+        if let Some(link) = own.chain(assigned).find_map(|id| cut.linked.get(&(id, NONE))).filter(|_| !outline.is_esm) {
+            let _ =
+                write!(self.out, "({{}}).constructor.defineProperty($fr.module,\"exports\",{{get:()=>$fr.${link}}});");
         }
         if let Some(target) = target {
             self.hand_over(target);
@@ -190,6 +219,7 @@ impl Writer<'_, '_> {
                 Supply::Exports(NONE) => "=$fr.module.exports".into(),
                 Supply::Exports(module) => format!("={}.exports", self.name_of(module)),
                 Supply::Namespace => "={}".into(),
+                Supply::Token(code) => format!("={code}"),
                 Supply::ClassName(container) => format!("={}", self.aside(|writer| writer.container_name(container))),
             };
             let keyword = if let Supply::ClassName(_) = supply { "let" } else { "var" };
@@ -208,6 +238,7 @@ impl Writer<'_, '_> {
     fn units(&mut self, scope: Id) {
         let Cutter { outline, cut, .. } = self.cutter;
         let mut units: Vec<Id> = cut.kept.iter().copied().filter(|&unit| self.level_of(unit) == Some(scope)).collect();
+        units.retain(|&id| !cut.is_in_place || scope != ROOT || outline.unit(id).kind == UnitKind::Anonymous);
         // A container without a name is a copy, made once everything that it could use is there.
         units.sort_unstable_by_key(|&id| {
             (outline.unit(id).kind == UnitKind::Anonymous, outline.unit(id).range.start, id)
@@ -258,14 +289,8 @@ impl Writer<'_, '_> {
             self.out += if container.class.is_some() { ";\n" } else { ",\n" };
             if let UnitKind::Member { name, is_static, .. } = unit.kind
                 && unit.range.contains(cut.focus)
-                && outline.name(name).starts_with('#')
             {
-                let _ = write!(
-                    self.out,
-                    "{} get $private(){{return this.{}}}",
-                    if is_static { "static" } else { "" },
-                    outline.name(name)
-                );
+                self.out += &private_getter(outline.name(name), is_static);
             }
         }
         self.out += "}";
@@ -345,7 +370,8 @@ impl Writer<'_, '_> {
                     };
                     let _ = write!(self.out, "$self=$value;$value={own}$self?.[{}];", json!(part));
                 }
-                return self.out += "$fr.found($value,$self);";
+                let is_imported_by_name = outline.is_esm && !path.contains('.');
+                return self.out += if is_imported_by_name { "$fr.found($value);" } else { "$fr.found($value,$self);" };
             }
         };
         let function = outline.function(id);

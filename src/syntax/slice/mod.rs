@@ -6,6 +6,8 @@ mod cut;
 mod effects;
 mod emit;
 mod imports;
+mod in_place;
+mod indirect;
 mod inline;
 mod instances;
 mod members;
@@ -138,6 +140,9 @@ impl Slicer<'_> {
                 if self.budget.refusal.is_none() {
                     self.serve(index, request);
                 }
+            }
+            if self.cuts.len() > 1 && !self.cuts.iter().any(Cut::has_work) {
+                self.need_registrations();
             }
         }
         if let Some(refusal) = self.budget.refusal.take() {

@@ -3,7 +3,7 @@
 use super::Reach;
 use super::cut::{Cutter, Link, Request, Supply, Want};
 use crate::syntax::globals::{Global, classify};
-use crate::syntax::outline::{BindingKind, Id, NONE, Outline, Range, Reference, Usage, flags};
+use crate::syntax::outline::{BindingKind, Id, NONE, Outline, ROOT, Range, Reference, Usage, flags};
 
 impl Cutter<'_> {
     pub(super) fn meet(&mut self, id: Id, want: Want) {
@@ -17,6 +17,8 @@ impl Cutter<'_> {
                 }
                 self.need(self.outline.container(container).this, want);
             }
+            _ if self.cut.is_in_place && binding.scope == ROOT && binding.kind != BindingKind::LooseThis => {}
+            BindingKind::Import(_) if self.cut.is_in_place => self.need_effects(id, want),
             BindingKind::Import(import) => self.need_import(id, import, want),
             BindingKind::Global => self.need_global(id, want),
             BindingKind::LooseThis => self.trap(id, NONE, |_| "needs the `this` of the code around it".into()),
@@ -28,6 +30,7 @@ impl Cutter<'_> {
                     self.supply(id, Supply::Var);
                 }
                 self.need_effects(id, want);
+                self.need_indirect_effects(id, want);
             }
         }
     }
@@ -53,12 +56,39 @@ impl Cutter<'_> {
         // A name that the file assigns or tests for is not one that it takes for granted.
         let is_provided_for =
             || outline.uses(id).any(|usage| usage.is_whole() && (usage.writes() || usage.usage == Usage::Test));
+        let is_called = || outline.uses(id).any(|usage| usage.usage == Usage::Call && usage.depth == 0);
         match classify(name) {
-            Global::Denied if name == "eval" && self.budget.reach == Reach::Module => {}
+            // Only a direct call can see the names around it.
+            Global::Denied if name == "eval" && (self.budget.reach == Reach::Module || !is_called()) => {}
             Global::Denied => self.trap(id, NONE, denial),
             Global::Browser if !is_provided_for() => self.trap(id, NONE, denial),
             Global::Unknown if self.budget.reach == Reach::Closed && !is_provided_for() => self.trap(id, NONE, denial),
             _ => self.need_effects(id, want),
+        }
+    }
+
+    /// What will do for a UMD wrapper's `typeof require`, and for a look at `NODE_DEBUG`, which only turns on logging.
+    pub(super) fn token_for(&self, reference: &Reference) -> Option<&'static str> {
+        let (outline, binding) = (self.outline, self.outline.binding(reference.binding));
+        if binding.kind != BindingKind::Global || self.cut.is_in_place {
+            return None;
+        }
+        let text_of = |reference: &Reference| &self.text[reference.chain().indexes()];
+        let is_switch = |other: &Reference| text_of(other) == "process.env.NODE_DEBUG" && !other.writes();
+        let stands_beside = |is_it: &dyn Fn(&Reference) -> bool| {
+            let unit = outline.units.get(reference.unit as usize).filter(|unit| unit.range.len() < 1000);
+            unit.is_some_and(|unit| outline.references_in(unit.range).any(is_it))
+        };
+        let is_test = reference.usage == Usage::Test && reference.depth == 0;
+        match outline.name(binding.name) {
+            "require" if is_test && !outline.is_esm && stands_beside(&|other| other.has(flags::EXPORTS)) => {
+                Some("()=>{}")
+            }
+            "process" if is_switch(reference) => Some("{env:{}}"),
+            "process" if (is_test || text_of(reference) == "process.env") && stands_beside(&is_switch) => {
+                Some("{env:{}}")
+            }
+            _ => None,
         }
     }
 

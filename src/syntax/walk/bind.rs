@@ -135,6 +135,7 @@ impl Walker<'_> {
                 binding.changes_end += u32::from(may_change);
             }
             binding.is_guarded |= reference.has(flags::GUARDED);
+            binding.is_primitive &= !(reference.usage == Usage::Write && reference.is_whole());
             binding.is_read_whole |= reference.depth == 0 && !matches!(reference.usage, Usage::Reserve | Usage::Call);
             if binding.kind == BindingKind::Global && reference.has(flags::PROTOTYPE) && reference.writes() {
                 extensions.push(index);

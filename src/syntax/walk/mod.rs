@@ -160,6 +160,14 @@ impl<'a> Walker<'a> {
         self.out.names.push(name.clone());
         self.out.name_ids.insert(name.clone(), id);
         let first = Token::Property as u16;
+        // Copies swap these for one another.
+        let name = match &**name {
+            "replaceAll" => "replace",
+            "substring" | "substr" => "slice",
+            "toLocaleLowerCase" => "toLowerCase",
+            "toLocaleUpperCase" => "toUpperCase",
+            other => other,
+        };
         self.name_tokens.push(first + xxhash_rust::xxh3::xxh3_64(name.as_bytes()) as u16 % (u16::MAX - first));
         id
     }
