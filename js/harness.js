@@ -6,14 +6,6 @@ let loaded;
 let loadedMapping;
 
 /**
- * @param {string} kind
- * @param {string} detail
- */
-function stopped(kind, detail) {
-  return `{"stopped":{"kind":"${kind}","detail":${stringify(detail.toWellFormed())}}}`;
-}
-
-/**
  * @param {() => Module[]} slice
  * @param {(() => Function) | undefined} mapping
  * @returns {string | undefined} an outcome, if it would not load
@@ -68,11 +60,7 @@ function outcomeOf(args, outputLimit) {
     }
     return `{"returned":${encode(value, outputLimit)}}`;
   } catch (error) {
-    if (error === TOO_LARGE) return stopped("output", "its result is over the output limit");
-    if (error instanceof RangeError && /call stack size|Invalid string length|allocation failed/.test(error.message)) {
-      return stopped("memory", `it hit a memory limit (${error.message})`);
-    }
-    return encodeThrown(error);
+    return encodeFailure(error);
   }
 }
 
@@ -99,6 +87,9 @@ Object.assign(globalThis, {
 });
 
 // Running once here puts the compiled harness in the snapshot.
-load(() => [{ esm: false, links: [""], run: (context) => context.found((/** @type {unknown} */ value) => value) }], undefined);
+load(
+  () => [{ esm: false, links: [""], run: (context) => context.found((/** @type {unknown} */ value) => value) }],
+  undefined,
+);
 for (const args of ['[{"a":["b",1,{"$js":"NaN"}]}]', '[{"$js":"Date","value":0}]', "["]) call(args, 1000);
 loaded = undefined;

@@ -15,19 +15,23 @@
 function viewOf(exports, isEsm, style) {
   if (isEsm || style === "require" || (style !== "node-import" && exports?.__esModule)) return exports;
   if (style === "default-interop") return { default: exports };
-  return new Proxy({}, {
-    get: (_, name) => (name === "default" ? exports : exports?.[name]),
-    has: (_, name) => name === "default" || name in Object(exports),
-    ownKeys: () => [...new Set([...keys(Object(exports)), "default"])],
-    getOwnPropertyDescriptor: () => ({ enumerable: true, configurable: true }),
-  });
+  return new Proxy(
+    {},
+    {
+      get: (_, name) => (name === "default" ? exports : exports?.[name]),
+      has: (_, name) => name === "default" || name in Object(exports),
+      ownKeys: () => [...new Set([...keys(Object(exports)), "default"])],
+      getOwnPropertyDescriptor: () => ({ enumerable: true, configurable: true }),
+    },
+  );
 }
 
 /**
  * `module.require`, with which libraries hide their use of `node:util` from bundlers, and so from slices.
  * @param {string} name
  */
-const requireLate = (name) => (name === "util" ? loadHost(name) : deny(`needs "${name}", which it requires while it runs`));
+const requireLate = (name) =>
+  name === "util" ? loadHost(name) : deny(`needs "${name}", which it requires while it runs`);
 
 /**
  * Runs the first module, and the others when they are first used.
@@ -35,7 +39,7 @@ const requireLate = (name) => (name === "util" ? loadHost(name) : deny(`needs "$
  * @returns {Function | undefined} the function under test
  */
 function instantiate(modules) {
-  /** @type {{ exports: any }[]} */
+  /** @type {{ exports: any, require: Function }[]} */
   const started = [];
   /** @type {string[]} Modules start during a call, and one that half ran must not serve the next. */
   const failures = [];

@@ -12,10 +12,10 @@ import { compileFunction } from "node:vm";
  * }}
  */
 const request = JSON.parse(readFileSync(0, "utf8"));
-const { stringify, parse } = JSON;
+const { parse } = JSON;
 const exit = process.exit.bind(process);
-const { encode, decode, encodeThrown, callMapped, TOO_LARGE } = compileFunction(
-  `"use strict";${request.values}; return { encode, decode, encodeThrown, callMapped, TOO_LARGE }`,
+const { encode, decode, encodeThrown, encodeFailure, stopped, callMapped } = compileFunction(
+  `"use strict";${request.values}; return { encode, decode, encodeThrown, encodeFailure, stopped, callMapped }`,
 )();
 
 /** @param {string | undefined} url */
@@ -38,9 +38,6 @@ registerHooks({
     return { format: file.format, source: file.source, shortCircuit: true };
   },
 });
-
-/** @type {(kind: string, detail: string) => string} */
-const stopped = (kind, detail) => stringify({ stopped: { kind, detail: detail.toWellFormed() } });
 
 /** What the call in progress needed and cannot have. It is kept apart because guest code can catch errors. */
 let denied = "";
@@ -84,7 +81,9 @@ function unlessIdle(work) {
   return new Promise((resolve) => {
     const giveUp = () => setImmediate(resolve, stopped("unsettled", "its promise never settled"));
     process.once("beforeExit", giveUp);
-    void work().then(resolve).finally(() => process.off("beforeExit", giveUp));
+    void work()
+      .then(resolve)
+      .finally(() => process.off("beforeExit", giveUp));
   });
 }
 
@@ -94,11 +93,7 @@ async function outcomeOf(target, mapping, args) {
     const result = callMapped(target, mapping, decode(args));
     return `{"returned":${encode(typeof result?.then === "function" ? await result : result, request.outputLimit)}}`;
   } catch (error) {
-    if (error === TOO_LARGE) return stopped("output", "its result is over the output limit");
-    if (error instanceof RangeError && /call stack size|Invalid string length|allocation failed/.test(error.message)) {
-      return stopped("memory", `it hit a memory limit (${error.message})`);
-    }
-    return encodeThrown(error);
+    return encodeFailure(error);
   }
 }
 

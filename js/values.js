@@ -93,7 +93,13 @@ function encodeObject(value, parents) {
   if (builtIn) return builtIn;
   const names = keys(value);
   if (!names.every((name) => name.isWellFormed())) {
-    return tagged("entries", encodeList(names.sort().map((name) => [name, value[name]]), parents));
+    return tagged(
+      "entries",
+      encodeList(
+        names.sort().map((name) => [name, value[name]]),
+        parents,
+      ),
+    );
   }
   let json = "{";
   for (let index = 0; index < names.length; index++) {
@@ -121,7 +127,10 @@ function encodeBuiltIn(value, parents) {
   }
   const tag = value[Symbol.toStringTag];
   if (ArrayBuffer.isView(value) && tag !== "DataView") {
-    return tagged(value.constructor?.name === "Buffer" ? "Buffer" : tag, encodeList(/** @type {any} */ (value), parents));
+    return tagged(
+      value.constructor?.name === "Buffer" ? "Buffer" : tag,
+      encodeList(/** @type {any} */ (value), parents),
+    );
   }
   if (tag === "URL" || tag === "URLSearchParams") return tagged(tag, encodeString(`${value}`));
   if (!Object.prototype.isPrototypeOf.call(ITERATOR, value)) return undefined;
@@ -208,6 +217,26 @@ function encodeThrown(error) {
   }
   const name = isError ? error.name.slice(0, 100) : typeof error;
   return `{"threw":{"name":${stringify(name.toWellFormed())},"message":${stringify(message.toWellFormed())}}}`;
+}
+
+/**
+ * @param {string} kind
+ * @param {string} detail
+ */
+function stopped(kind, detail) {
+  return `{"stopped":{"kind":"${kind}","detail":${stringify(detail.toWellFormed())}}}`;
+}
+
+/**
+ * The outcome of a call that threw, which may be a limit that it hit.
+ * @param {unknown} error
+ */
+function encodeFailure(error) {
+  if (error === TOO_LARGE) return stopped("output", "its result is over the output limit");
+  if (error instanceof RangeError && /call stack size|Invalid string length|allocation failed/.test(error.message)) {
+    return stopped("memory", `it hit a memory limit (${error.message})`);
+  }
+  return encodeThrown(error);
 }
 
 /**

@@ -71,7 +71,9 @@ class FastBuffer extends Bytes {
   /** @type {(target: Uint8Array, at?: number, start?: number, end?: number) => number} */
   copy(target, at, start, end) {
     const room = operand(target).subarray(index(at, 0));
-    const part = bytesOf(this).subarray(index(start, 0, this.length), index(end, this.length)).subarray(0, room.length);
+    const part = bytesOf(this)
+      .subarray(index(start, 0, this.length), index(end, this.length))
+      .subarray(0, room.length);
     room.set(part);
     return part.length;
   }
@@ -98,7 +100,9 @@ class FastBuffer extends Bytes {
   /** @type {(text: string, ...rest: any[]) => number} */
   write(text, ...rest) {
     const chosen = codec(typeof rest.at(-1) === "string" ? rest.pop() : undefined);
-    const room = bytesOf(this).subarray(index(rest[0], 0, this.length)).subarray(0, index(rest[1], this.length, this.length));
+    const room = bytesOf(this)
+      .subarray(index(rest[0], 0, this.length))
+      .subarray(0, index(rest[1], this.length, this.length));
     const bytes = typeof text === "string" ? chosen.encode(text) : operand(undefined);
     let length = Math.min(bytes.length, room.length);
     if (chosen === codec("ucs2")) length -= length % 2;
@@ -146,7 +150,8 @@ function copyOf(bytes) {
 
 /** @type {(value: any, encoding?: any, length?: any) => any} */
 function from(value, encoding, length) {
-  if (typeof value === "string") return copyOf(codec((typeof encoding === "string" && encoding) || "utf8").encode(value));
+  if (typeof value === "string")
+    return copyOf(codec((typeof encoding === "string" && encoding) || "utf8").encode(value));
   if (value instanceof ArrayBuffer || value instanceof SharedArrayBuffer) {
     const start = index(encoding, 0, value.byteLength);
     return make(value, start, index(length, value.byteLength - start, value.byteLength - start));

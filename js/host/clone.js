@@ -44,7 +44,11 @@ function shellOf(value, kind, copies) {
     case "ArrayBuffer":
       return new Uint8Array(value).slice().buffer;
     case "TypedArray":
-      return new (Reflect.get(globalThis, value[Symbol.toStringTag]))(clone(value.buffer, copies), value.byteOffset, value.length);
+      return new (Reflect.get(globalThis, value[Symbol.toStringTag]))(
+        clone(value.buffer, copies),
+        value.byteOffset,
+        value.length,
+      );
     case "StringObject":
     case "NumberObject":
     case "BooleanObject":

@@ -22,7 +22,11 @@ const narrow = (text) => (/[\u0100-\uffff]/.test(text) ? latin1.decode(latin1.en
 /** @type {Codec} */
 const base64 = {
   encode(text) {
-    const digits = narrow(text).split("=", 1)[0].replaceAll("-", "+").replaceAll("_", "/").replace(/[^\w+/]/g, "");
+    const digits = narrow(text)
+      .split("=", 1)[0]
+      .replaceAll("-", "+")
+      .replaceAll("_", "/")
+      .replace(/[^\w+/]/g, "");
     return native("decodeBase64", digits.length % 4 === 1 ? digits.slice(0, -1) : digits);
   },
   decode: (bytes) => native("encodeBase64", bytes),

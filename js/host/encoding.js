@@ -77,7 +77,8 @@ class TextDecoder {
 /** @param {any} input */
 function bytesOf(input) {
   // Not `input.buffer`, which a pooled Buffer refuses.
-  const buffer = ArrayBuffer.isView(input) && Reflect.get(input instanceof DataView ? input : Uint8Array.prototype, "buffer", input);
+  const buffer =
+    ArrayBuffer.isView(input) && Reflect.get(input instanceof DataView ? input : Uint8Array.prototype, "buffer", input);
   if (buffer) return new Uint8Array(buffer, input.byteOffset, input.byteLength);
   if (input instanceof ArrayBuffer || input instanceof SharedArrayBuffer) return new Uint8Array(input);
   const message = 'The "input" argument must be an instance of SharedArrayBuffer, ArrayBuffer or ArrayBufferView.';
@@ -101,7 +102,10 @@ function btoa(data) {
   requireArguments(arguments.length, 1, '"input" argument');
   const text = `${data}`;
   if (/[\u0100-\uffff]/.test(text)) throw domFailure("InvalidCharacterError", "Invalid character", 5);
-  return native("encodeBase64", Uint8Array.from(text, (character) => character.charCodeAt(0)));
+  return native(
+    "encodeBase64",
+    Uint8Array.from(text, (character) => character.charCodeAt(0)),
+  );
 }
 
 [TextEncoder, TextDecoder].forEach(webInterface);

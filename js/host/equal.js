@@ -17,7 +17,10 @@ function isEqual(a, b, parents = []) {
   if (kind === "Date" && !Object.is(a.getTime(), b.getTime())) return false;
   if (kind === "RegExp" && (`${a}` !== `${b}` || a.lastIndex !== b.lastIndex)) return false;
   const names = namesOf(a);
-  return names.length === namesOf(b).length && names.every((name) => has(b, name) && isEqual(a[name], b[name], [...parents, a]));
+  return (
+    names.length === namesOf(b).length &&
+    names.every((name) => has(b, name) && isEqual(a[name], b[name], [...parents, a]))
+  );
 }
 
 /** @type {(object: object, name: PropertyKey) => boolean} */

@@ -78,7 +78,11 @@ function basename(text, suffix = "") {
   const { base } = split(text);
   if (suffix === text) return "";
   // Node's matching runs over the segment's edge in these cases.
-  if (suffix && suffix.length <= text.length && (!base || suffix.includes("/") || (suffix.endsWith(base) && text.endsWith("/")))) {
+  if (
+    suffix &&
+    suffix.length <= text.length &&
+    (!base || suffix.includes("/") || (suffix.endsWith(base) && text.endsWith("/")))
+  ) {
     lack("`path.basename` with such a suffix");
   }
   return suffix && base !== suffix && base.endsWith(suffix) ? base.slice(0, -suffix.length) : base;

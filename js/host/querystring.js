@@ -30,7 +30,10 @@ function stringify(object, separator, equals, options) {
   if (typeof object !== "object" || object === null) return "";
   const encode = typeof options?.encodeURIComponent === "function" ? options.encodeURIComponent : escape;
   const fields = Object.entries(object).flatMap(([name, values]) =>
-    Array.from(Array.isArray(values) ? values : [values], (value) => `${encode(name)}${equals || "="}${encode(primitive(value))}`),
+    Array.from(
+      Array.isArray(values) ? values : [values],
+      (value) => `${encode(name)}${equals || "="}${encode(primitive(value))}`,
+    ),
   );
   return fields.join(separator || "&");
 }

@@ -192,7 +192,11 @@ class URL {
       const get = function () {
         return this.#parts[name];
       };
-      Object.defineProperty(this.prototype, name, { get, set: name === "origin" ? undefined : set, configurable: true });
+      Object.defineProperty(this.prototype, name, {
+        get,
+        set: name === "origin" ? undefined : set,
+        configurable: true,
+      });
     }
   }
 

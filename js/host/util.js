@@ -31,10 +31,12 @@ const PLACEHOLDERS = {
 /** @param {any[]} values */
 function format(...values) {
   if (typeof values[0] !== "string" || values.length === 1) return values.map(plain).join(" ");
-  const text = values.shift().replace(/%([sdifjoOc%])/g, (/** @type {string} */ written, /** @type {string} */ letter) => {
-    if (letter === "%") return letter;
-    return values.length ? PLACEHOLDERS[letter](values.shift()) : written;
-  });
+  const text = values
+    .shift()
+    .replace(/%([sdifjoOc%])/g, (/** @type {string} */ written, /** @type {string} */ letter) => {
+      if (letter === "%") return letter;
+      return values.length ? PLACEHOLDERS[letter](values.shift()) : written;
+    });
   return [text, ...values].map(plain).join(" ");
 }
 
@@ -71,12 +73,18 @@ const KINDS = `Date RegExp Map Set WeakMap WeakSet Promise Proxy NativeError Arr
   TypedArray StringObject NumberObject BooleanObject BigIntObject SymbolObject ArgumentsObject GeneratorObject
   MapIterator SetIterator`;
 for (const kind of KINDS.split(/\s+/)) types[`is${kind}`] = (value) => native("kind", value) === kind;
-for (const number of "Int8 Uint8 Uint8Clamped Int16 Uint16 Int32 Uint32 Float16 Float32 Float64 BigInt64 BigUint64".split(" ")) {
+for (const number of "Int8 Uint8 Uint8Clamped Int16 Uint16 Int32 Uint32 Float16 Float32 Float64 BigInt64 BigUint64".split(
+  " ",
+)) {
   types[`is${number}Array`] = (value) => types.isTypedArray(value) && value[Symbol.toStringTag] === `${number}Array`;
 }
 types.isAnyArrayBuffer = (value) => native("kind", value).endsWith("ArrayBuffer");
 types.isBoxedPrimitive = (value) => /^(String|Number|Boolean|BigInt|Symbol)Object$/.test(native("kind", value));
-lacking(types, "util.types", "isExternal isAsyncFunction isGeneratorFunction isModuleNamespaceObject isEventTarget isKeyObject isCryptoKey");
+lacking(
+  types,
+  "util.types",
+  "isExternal isAsyncFunction isGeneratorFunction isModuleNamespaceObject isEventTarget isKeyObject isCryptoKey",
+);
 
 const debuglog = () => Object.assign(() => {}, { enabled: false });
 

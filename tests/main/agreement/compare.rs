@@ -8,7 +8,7 @@ use fixrelay::process::Job;
 use fixrelay::repo::Tree;
 use fixrelay::syntax::{
     Candidate, Project, Reach, Selector, Target,
-    outline::{Form, Timing},
+    outline::{Form, Function, Timing},
 };
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -59,7 +59,7 @@ impl Bench {
     pub fn locate(&self, file: &str, name: &str) -> anyhow::Result<Candidate> {
         let found = self.project.locate(file, &Selector::Name(name.into()))?;
         // In `const name = wrap(() => …)` a name means the callback, whereas Node calls what `wrap` made of it.
-        let is_wrapped = matches!(found.target, Target::Function(id) if matches!(found.module.outline.function(id).timing, Timing::Passed(_)));
+        let is_wrapped = function_of(&found).is_some_and(|function| matches!(function.timing, Timing::Passed(_)));
         Ok(if is_wrapped { Candidate::new(&self.project.module(file)?, Target::Export(name.into())) } else { found })
     }
 
@@ -95,7 +95,7 @@ impl Bench {
         if !loads(&best) {
             best = Some(attempt(Reach::Module)).filter(loads).unwrap_or(best);
         }
-        let is_plain = matches!(candidate.target, Target::Function(id) if candidate.module.outline.function(id).form == Form::Declaration);
+        let is_plain = function_of(&candidate).is_some_and(|function| function.form == Form::Declaration);
         let ((file, name), (run, code)) = (self.home_of(&candidate, file, name), best);
         Subject { file, name, is_plain, code, calls, run }
     }
@@ -155,6 +155,10 @@ impl Bench {
         }
         tally
     }
+}
+
+fn function_of(candidate: &Candidate) -> Option<&Function> {
+    if let Target::Function(id) = candidate.target { Some(candidate.module.outline.function(id)) } else { None }
 }
 
 impl Subject {

@@ -6,8 +6,8 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { compileFunction } from "node:vm";
 
 const request = JSON.parse(readFileSync(0, "utf8"));
-const { encode, decode, encodeThrown, TOO_LARGE } = compileFunction(
-  `"use strict";${request.values}; return { encode, decode, encodeThrown, TOO_LARGE }`,
+const { encode, decode, encodeFailure } = compileFunction(
+  `"use strict";${request.values}; return { encode, decode, encodeFailure }`,
 )();
 const require = createRequire(pathToFileURL(`${process.cwd()}/`));
 const UNKNOWN = '{"stopped":{"kind":"timeout","detail":"Node gave no answer"}}';
@@ -32,8 +32,10 @@ async function list(name) {
   const names = new Map();
   const visit = (owner, path) => {
     const entries = Object.entries(owner).filter(([key]) => /^[a-z]\w*$/.test(key) && key !== "exports");
-    for (const [key, value] of entries) if (isFunction(value) && !names.has(value)) names.set(value, [...path, key].join("."));
-    for (const [key, value] of entries) if (value && typeof value === "object" && path.length < 2) visit(value, [...path, key]);
+    for (const [key, value] of entries)
+      if (isFunction(value) && !names.has(value)) names.set(value, [...path, key].join("."));
+    for (const [key, value] of entries)
+      if (value && typeof value === "object" && path.length < 2) visit(value, [...path, key]);
   };
   visit(await exportsOf(file), []);
   return { file, names: [...names.values()] };
@@ -50,8 +52,7 @@ async function outcomeOf(exports, name, isPlain, args) {
     }
     return result === UNKNOWN ? UNKNOWN : `{"returned":${encode(result, 65536)}}`;
   } catch (error) {
-    const isLimit = error === TOO_LARGE || /call stack size/.test(error?.message);
-    return isLimit ? UNKNOWN : encodeThrown(error);
+    return encodeFailure(error);
   }
 }
 
@@ -72,5 +73,5 @@ try {
   console.error(error);
   finish(1);
 }
-for (let rest = Buffer.from(`[${answers}]`); rest.length; ) rest = rest.subarray(writeSync(1, rest));
+for (let rest = Buffer.from(`[${answers}]`); rest.length;) rest = rest.subarray(writeSync(1, rest));
 finish(0);

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use fastrand::Rng;
-use fixrelay::engine::{Args, Program, Stop, Trial};
+use fixrelay::engine::{Args, Program, Sharing, Stop, Trial};
 use fixrelay::syntax::Reach;
 use serde_json::{Value, json};
 
@@ -70,7 +70,11 @@ fn a_frozen_isolate_gives_the_same_answers() {
         let (code, calls, budget) = (code_of(&bench, name), inputs(name, 20), Duration::from_secs(5));
         let alone = bench.engine.run(Program { code: &code, mapping: None }, &calls, budget).unwrap();
         let inputs: Vec<String> = calls.iter().map(|args| json!(args).to_string()).collect();
-        let shared = bench.engine.triage(&inputs, vec![Trial { code: &code, groups: vec![(0..20).collect()], budget }]);
+        let shared = bench.engine.triage(
+            &inputs,
+            vec![Trial { code: &code, groups: vec![(0..20).collect()], budget }],
+            Sharing::Frozen,
+        );
         assert_eq!(shared.unwrap()[0].outcomes, alone.outcomes, "{name}");
     }
 }
