@@ -113,6 +113,14 @@ fn a_string_that_becomes_a_list_can_be_filled() {
 }
 
 #[test]
+fn exports_may_be_assigned_under_another_name() {
+    let user = "import b from './b.cjs'; export const subject = (x) => b.wrap(x);";
+    let code = "var free = typeof module == 'object' && module; free.exports = { wrap: (x) => [x] };";
+    agrees(&[("a.mjs", user), ("b.cjs", code)]);
+    agrees(&[("a.mjs", user), ("b.cjs", &format!("(function () {{ {code} }}).call(this);"))]);
+}
+
+#[test]
 fn a_timer_is_no_result() {
     is_inconclusive(&[("a.mjs", "export const subject = () => setTimeout(() => {});")], "timer");
 }

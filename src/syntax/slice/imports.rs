@@ -146,6 +146,7 @@ impl Slicer<'_> {
                 return cutter.need(assigned, Want::Whole);
             }
             let Some(exports) = outline.global("module").or(outline.global("exports")) else { return };
+            cutter.need_hidden_exports(exports);
             let provided =
                 |cutter: &super::Cutter, want| matches!(want, Want::Property(name) if cutter.provides(exports, name));
             let marker = outline.name_id("__esModule").map_or(Want::Whole, Want::Property);

@@ -275,6 +275,23 @@ impl Slicer<'_> {
 }
 
 impl Cutter<'_> {
+    /// A file that never assigns its exports by name, such as lodash, does so through `var free = ok && module`.
+    pub(super) fn need_hidden_exports(&mut self, exports: Id) {
+        let outline = self.outline;
+        let own = [outline.global("module"), outline.global("exports")];
+        if own.into_iter().flatten().any(|id| outline.changes(id).next().is_some()) {
+            return;
+        }
+        for reference in outline.references.iter().filter(|reference| own.contains(&Some(reference.binding))) {
+            if let Some(site) = self.site_of(reference).filter(|site| site.deferred_in.is_none()) {
+                self.keep(site.unit, exports);
+                if let Some(alias) = outline.reference_at(outline.unit(site.unit).holder) {
+                    self.need(alias.binding, Want::Whole);
+                }
+            }
+        }
+    }
+
     fn keep_registration(&mut self, call: &Reference) {
         let Some(site) = self.site_of(call).filter(|site| site.deferred_in.is_none()) else { return };
         let holds_focus = !self.cut.focus.is_empty() && self.outline.unit(site.unit).range.contains(self.cut.focus);
