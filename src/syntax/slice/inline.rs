@@ -50,7 +50,7 @@ impl Cutter<'_> {
                 let binding = outline.binding(reference.binding);
                 let is_code =
                     matches!(binding.kind, BindingKind::Global | BindingKind::Function(_) | BindingKind::Import(_));
-                !is_code && !(reference.usage == Usage::Call && reference.depth == 0)
+                !(is_code || reference.usage == Usage::Call && reference.depth == 0)
             })
             .collect();
         let is_local = |reference: &&Reference| {

@@ -96,7 +96,7 @@ impl Walker<'_> {
             return;
         }
         match bare(expression) {
-            Expr::Assign(assignment) => _ = self.assignment(assignment, NOWHERE, true),
+            Expr::Assign(assignment) => self.assignment(assignment, NOWHERE, true),
             Expr::Unary(UnaryExpr { op: UnaryOp::Bang | UnaryOp::Void, arg, .. }) => self.effect(arg),
             Expr::Bin(BinExpr { op, left, right, .. }) if op.may_short_circuit() => {
                 self.token(Token::If);
