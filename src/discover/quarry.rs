@@ -65,7 +65,8 @@ impl<'a> Quarry<'a> {
     }
 
     pub(super) fn is_namesake(&self, name: &str) -> bool {
-        self.name_overlap(name) > 0.6 && !COMMON_NAMES.split_whitespace().any(|common| common == name)
+        let bare = name.trim_matches(|letter: char| !letter.is_alphabetic());
+        self.name_overlap(name) > 0.6 && !COMMON_NAMES.split_whitespace().any(|common| common == bare)
     }
 
     /// Whether a function deserves a large slice, the full time limit, and a mention if it cannot be run.

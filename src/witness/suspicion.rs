@@ -34,8 +34,10 @@ fn cosmetic_differences(case: &Case, outcome: &Outcome) -> Option<Vec<Difference
     if std::mem::discriminant(expected) != std::mem::discriminant(actual) {
         return None;
     }
+    // What a function gives that does nothing to an argument but, where text is expected, make text of it.
+    let untouched = |argument: &Value| if expected.is_string() { as_text(argument) } else { argument.clone() };
     let plain = |value: &Value| text_of(value).trim().to_lowercase();
-    let is_an_argument = |value: &Value| case.args.iter().any(|argument| plain(argument) == plain(value));
+    let is_an_argument = |value: &Value| case.args.iter().any(|argument| plain(&untouched(argument)) == plain(value));
     if case.args.contains(actual) || actual.is_string() && is_an_argument(actual) && !is_an_argument(expected) {
         return None;
     }
@@ -43,15 +45,28 @@ fn cosmetic_differences(case: &Case, outcome: &Outcome) -> Option<Vec<Difference
     let is_new_mark = |&(at, difference): &(usize, &Difference)| {
         matches!(difference, Difference::Mark(..)) && !found[..at].contains(difference)
     };
-    // A result no nearer than the argument was shows none of the function's work.
     let does_the_work = |argument: &Value| {
+        let baseline = untouched(argument);
         let is_comparable =
-            std::mem::discriminant(argument) == std::mem::discriminant(expected) && !value::same(argument, expected);
-        !is_comparable || cost(&found, &[]) < cost(&differences(expected, argument), &[])
+            std::mem::discriminant(&baseline) == std::mem::discriminant(expected) && !value::same(&baseline, expected);
+        !is_comparable || does_most_of(&differences(expected, &baseline), &found)
     };
     let is_cosmetic =
         !found.contains(&Difference::Substance) && found.iter().enumerate().filter(is_new_mark).count() <= 2;
     (is_cosmetic && case.args.iter().all(does_the_work)).then_some(found)
+}
+
+/// An array as JavaScript turns it into a string; any other value as it is.
+fn as_text(value: &Value) -> Value {
+    let part = |item: &Value| if item.is_null() { String::new() } else { text_of(&as_text(item)) };
+    value.as_array().map_or_else(|| value.clone(), |items| items.iter().map(part).collect::<Vec<_>>().join(",").into())
+}
+
+/// Whether a result is nearer than the argument was, and has at least half of the marks that the job puts in.
+fn does_most_of(job: &[Difference], rest: &[Difference]) -> bool {
+    let inserted = job.iter().filter(|difference| matches!(difference, Difference::Mark(Some(_), _))).count();
+    let missing = rest.iter().filter(|difference| matches!(difference, Difference::Mark(Some(_), None | Some(' '))));
+    cost(rest, &[]) < cost(job, &[]) && (job.contains(&Difference::Substance) || missing.count() * 2 <= inserted)
 }
 
 fn cost(found: &[Difference], excused: &[Difference]) -> u32 {
@@ -94,7 +109,7 @@ enum Step {
 fn steps_left_out(telling: &[&CaseResult]) -> Vec<Step> {
     let job_and_undone = |result: &&CaseResult| {
         let (expected, argument) = (result.case.expected.as_ref()?, result.case.args.first()?);
-        let (job, rest) = (differences(expected, argument), differences(expected, result.actual.value()?));
+        let (job, rest) = (differences(expected, &as_text(argument)), differences(expected, result.actual.value()?));
         let step = |difference: &Difference| match *difference {
             Difference::Case => Some(Step::ChangeCase),
             Difference::Mark(mark, _) => mark.map(Step::Insert),
@@ -263,6 +278,26 @@ mod tests {
         assert!(slug.suspects(["ab", "a_b", "ann", "foo-"], false));
         let cell = Source(&[("a,b", r#""a,b""#), (r#"a""#, r#""a""""#), (r#"b""#, r#""b""""#)], ["\r", "\"\r\"", "\r"]);
         assert!(!cell.suspects(["a,b", r#"a"""#, r#"b"""#, "\r"], false));
+    }
+
+    fn is_alike_on(argument: Value, expected: &str, actual: &str) -> bool {
+        let case = Case::expecting("case", Kind::Control, vec![argument], &Outcome::Returned(expected.into()));
+        is_alike(&case.unwrap(), &Outcome::Returned(actual.into()))
+    }
+
+    #[test]
+    fn turning_an_array_into_text_is_no_work() {
+        let rows = || json!([["a,b", "c"], ["d"]]);
+        for actual in ["a,b,c,d", "a,b,c/d", " * a,b,c,d", "'a,b,c,d'"] {
+            assert!(!is_alike_on(rows(), "\"a,b\",c\nd", actual), "{actual}");
+        }
+        assert!(is_alike_on(rows(), "\"a,b\",c\nd", "\"a,b\";c\nd"));
+    }
+
+    #[test]
+    fn half_of_the_marks_must_be_there() {
+        assert!(!is_alike_on(json!("(a|b)?"), r"\(a\|b\)\?", r"\(a|b)?"));
+        assert!(is_alike_on(json!("(a|b)?"), r"\(a\|b\)\?", r"\(a|b\)\?"));
     }
 
     #[test]
