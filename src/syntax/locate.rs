@@ -156,7 +156,12 @@ impl Project {
         if found.is_empty() {
             found = with(&|target| may_match(target) && module.dotted_name(target).ends_with(&format!(".{name}")));
         }
-        if found.is_empty() {
+        // What is put on a function is more likely meant than a variable of the same name.
+        let is_on_function = |write: &Reference| {
+            let is_function = matches!(outline.binding(write.binding).kind, BindingKind::Function(_));
+            is_function && write.writes() && outline.name(write.first) == name
+        };
+        if found.is_empty() && !outline.references.iter().any(is_on_function) {
             found = inlines_named(module, &name).into_iter().map(|target| Candidate::new(module, target)).collect();
         }
         // `module.exports = api` may export any property that the file sets.

@@ -121,6 +121,21 @@ fn exports_may_be_assigned_under_another_name() {
 }
 
 #[test]
+fn an_exported_table_is_filled_under_its_local_name() {
+    let user = "const { table } = require('./b.cjs'); exports.subject = () => table;";
+    let code = "exports = module.exports = {}; const own = exports.table = [];
+        const add = (value) => { own[own.length] = value; }; add(1); add(2);";
+    agrees(&[("a.cjs", user), ("b.cjs", code)]);
+}
+
+#[test]
+fn a_wrapper_does_not_return_before_its_function_is_handed_over() {
+    let code = "module.exports = (function () { var rules = []; function api() {}
+        api.subject = function (rule) { return rules.push(rule); }; return api; })();";
+    agrees(&[("a.cjs", code)]);
+}
+
+#[test]
 fn a_timer_is_no_result() {
     is_inconclusive(&[("a.mjs", "export const subject = () => setTimeout(() => {});")], "timer");
 }

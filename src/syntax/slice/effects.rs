@@ -274,10 +274,13 @@ impl Cutter<'_> {
         let want = if usage.depth == 0 { want } else { Want::Whole };
         for change in outline.changes(alias.binding).filter(|change| !change.is_whole()) {
             if self.effect_of(change, want) == Some(Effect::Certain)
-                && let Some(Site { unit, deferred_in: None }) = self.site_of(change)
-                && !outline.unit(unit).range.contains(self.cut.focus)
+                && let Some(Site { unit, deferred_in }) = self.site_of(change)
             {
-                self.keep(unit, usage.binding);
+                match deferred_in {
+                    Some(function) => self.keep_callers(function, unit, usage.binding, 2),
+                    None if outline.unit(unit).range.contains(self.cut.focus) => {}
+                    None => self.keep(unit, usage.binding),
+                }
             }
         }
     }

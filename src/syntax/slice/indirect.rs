@@ -8,7 +8,7 @@ use super::cut::{Cutter, Want};
 use super::effects::concerns;
 use super::{Reach, Slicer};
 use crate::syntax::globals::{Global, classify, is_iterating_method, is_mutating_method};
-use crate::syntax::outline::{BindingKind, Id, ImportStyle, NONE, ROOT, Range, Reference, Usage, flags};
+use crate::syntax::outline::{BindingKind, Id, ImportStyle, NONE, ROOT, Range, Reference, UnitKind, Usage, flags};
 
 /// Bundles beyond this many references would cost more to index than all the rest of a slice.
 const LARGEST_FILE: usize = 100_000;
@@ -112,7 +112,20 @@ impl<'a> Cutter<'a> {
         let holds_focus = !self.cut.focus.is_empty() && unit.range.contains(self.cut.focus);
         // What is done to the binding by name has been weighed already.
         let is_new = !(is_own && is_direct || holds_focus || self.cut.kept.contains(&site.unit));
-        if changes && is_now && is_new && unit.range.len() < LARGEST_UNIT && self.cannot_fail(unit.range) {
+        // `return api` would end the rebuilt scope before it hands over the function.
+        let may_leave = || {
+            let has = |word: &str| self.text[unit.range.indexes()].contains(word);
+            unit.kind == UnitKind::Compound
+                && unit.scope != ROOT
+                && ["return", "break", "continue"].into_iter().any(has)
+        };
+        if changes
+            && is_now
+            && is_new
+            && !may_leave()
+            && unit.range.len() < LARGEST_UNIT
+            && self.cannot_fail(unit.range)
+        {
             self.keep(site.unit, needed);
             if let Some(container) = self.outline.containers.get(unit.container as usize) {
                 self.need(container.this, Want::Whole);
