@@ -14,8 +14,9 @@ use crate::witness::is_alike;
 /// CPU time for one call, so that a busy machine loses no finding.
 const BUDGET: Duration = Duration::from_millis(3);
 
-/// Host modules and locale data load on first use, and the call that needs them pays for it.
-const FIRST_USE_BUDGET: Duration = Duration::from_millis(80);
+/// Host modules and locale data load on first use, and the call that needs them pays for it. One that runs out of
+/// time even so is tried once more, when they are there.
+const FIRST_USE_BUDGET: Duration = Duration::from_millis(10);
 
 /// Results are forgotten when there are this many, which bounds memory on any fleet.
 const MOST_REMEMBERED: usize = 2_000_000;
@@ -109,15 +110,19 @@ impl<'a> Triage<'a> {
 
     /// Runs together what can share an isolate, then the rest alone.
     fn run_open(&self, entries: &[Entry], open: &[(usize, Vec<usize>)]) -> Result<Vec<Run>> {
+        type IsDue = fn(&Slice, Option<&Run>) -> bool;
+        let rounds: [(Sharing, IsDue); 3] = [
+            (Sharing::Frozen, |slice, _| !slice.changes_globals),
+            (Sharing::Frozen, |slice, run| slice.loads_lazily && run.is_some_and(timed_out)),
+            (Sharing::None, |_, run| run.is_none_or(may_be_from_sharing)),
+        ];
         let mut runs: Vec<Option<Run>> = vec![None; open.len()];
-        for sharing in [Sharing::Frozen, Sharing::None] {
-            let is_due = |&at: &usize| {
-                runs[at].is_none() && (sharing == Sharing::None || !entries[open[at].0].0.changes_globals)
-            };
-            let due: Vec<usize> = (0..open.len()).filter(is_due).collect();
-            let trials = due.iter().map(|&at| self.trial(entries[open[at].0].0, &open[at].1)).collect();
+        for (sharing, is_due) in rounds {
+            let slice = |at: usize| entries[open[at].0].0;
+            let due: Vec<usize> = (0..open.len()).filter(|&at| is_due(slice(at), runs[at].as_ref())).collect();
+            let trials = due.iter().map(|&at| self.trial(slice(at), &open[at].1)).collect();
             for (at, run) in due.into_iter().zip(self.engine.triage(&self.inputs, trials, sharing)?) {
-                runs[at] = Some(run).filter(|run| sharing == Sharing::None || !may_be_from_sharing(run));
+                runs[at] = Some(run);
             }
         }
         Ok(runs.into_iter().flatten().collect())
@@ -160,4 +165,8 @@ fn may_be_from_sharing(run: &Run) -> bool {
         }
         Outcome::Returned(_) => false,
     })
+}
+
+fn timed_out(run: &Run) -> bool {
+    run.outcomes.iter().any(|outcome| outcome.stop() == Some(Stop::Timeout))
 }
