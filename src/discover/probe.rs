@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::engine::{self, Engine, Limits};
 use crate::repo::Tree;
 use crate::syntax::{self, Candidate, Piece, Position, Project, Target};
-use crate::witness::{Case, EngineKind, Judge, Judged, Judgement, Ran};
+use crate::witness::{Case, EngineKind, Judge, Judged, Judgement, Ran, Verdict};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -41,7 +41,7 @@ pub struct Evidence {
     /// The commit that the repository was on; the code on disk may have differed from it.
     pub commit: Option<String>,
     pub slice_hash: Option<String>,
-    /// The function's own text first, then its helpers and constants.
+    /// The function's own text first, then, for a copy, its helpers and constants.
     pub pieces: Vec<Piece>,
     /// An expression with no function of its own.
     pub inline: bool,
@@ -66,6 +66,8 @@ impl Probe {
     pub fn new(candidate: &Candidate, position: Position, score: f32, judge: &Judge, judged: Judged) -> Result<Probe> {
         let Judged { judgement, slice, ran, .. } = judged;
         let own_text = || vec![Piece { file: candidate.module.path.clone(), range: candidate.range() }];
+        // Only a copy is ever fixed or folded, and a large slice has hundreds of pieces.
+        let is_copy = judgement.suspected || matches!(judgement.verdict, Verdict::Reproduced | Verdict::NotReproduced);
         let outcomes: Vec<_> = judgement.cases.iter().map(|result| result.actual.to_string()).collect();
         Ok(Probe {
             id: String::new(),
@@ -85,7 +87,10 @@ impl Probe {
                 slice_hash: slice.as_ref().map(|slice| slice.hash()),
                 inline: matches!(candidate.target, Target::Inline(_)),
                 instance: slice.as_ref().and_then(|slice| slice.instance.clone()),
-                pieces: slice.map(|slice| slice.pieces).filter(|pieces| !pieces.is_empty()).unwrap_or_else(own_text),
+                pieces: slice
+                    .map(|slice| slice.pieces)
+                    .filter(|pieces| is_copy && !pieces.is_empty())
+                    .unwrap_or_else(own_text),
                 export: candidate.export(),
                 engine: judge.kind,
                 engine_version: if judge.kind == EngineKind::Node {

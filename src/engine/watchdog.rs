@@ -18,6 +18,8 @@ const OWN_MEMORY: u64 = 80 << 20;
 /// How much more CPU time a call may use after it was told to stop.
 const GRACE: Duration = Duration::from_millis(40);
 
+const SHORTEST_TICK_MICROS: u64 = 1000;
+
 struct Guarded {
     number: u64,
     isolate: v8::IsolateHandle,
@@ -35,7 +37,7 @@ static WATCHER: OnceLock<Thread> = OnceLock::new();
 /// Watches until [`rest`], often enough for the shortest budget.
 pub fn wake(memory_bytes: u64, shortest_budget: Duration) {
     MEMORY_CAP.store(memory_bytes + OWN_MEMORY, Relaxed);
-    TICK_MICROS.store((shortest_budget.as_micros() as u64 / 3).clamp(500, 4000), SeqCst);
+    TICK_MICROS.store((shortest_budget.as_micros() as u64 / 3).clamp(SHORTEST_TICK_MICROS, 4000), SeqCst);
     WATCHER.get_or_init(|| std::thread::spawn(watch).thread().clone()).unpark();
 }
 
@@ -79,10 +81,12 @@ impl Guarded {
 fn watch() {
     let parent = nix::unistd::getppid();
     let (mut watched, mut used, mut before) = (0, Duration::ZERO, Duration::ZERO);
+    let mut calls = 0;
     loop {
         match TICK_MICROS.load(SeqCst) {
-            0 => std::thread::park(),
-            micros => std::thread::sleep(Duration::from_micros(micros)),
+            // Batches often follow each other closely, and being woken for each costs more than looking twice.
+            0 if std::mem::replace(&mut calls, CALLS.load(Relaxed)) == calls => std::thread::park(),
+            micros => std::thread::sleep(Duration::from_micros(micros.max(SHORTEST_TICK_MICROS))),
         }
         let mut guarded = GUARDED.lock().unwrap();
         let Some(call) = guarded.as_mut() else { continue };

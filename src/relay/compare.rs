@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::engine::{Args, Engine, Limits, Outcome, Program, node, value};
 use crate::syntax::{Candidate, Project};
 use crate::text::{count, shorten};
+use crate::witness::is_absent;
 
 /// For one generated call. A call that needs more before the edit is not judged.
 const BUDGET: Duration = Duration::from_millis(25);
@@ -86,6 +87,7 @@ pub struct Example {
 pub fn compare(engine: &Engine, source: Option<Edit>, copy: Edit, inputs: &[Args]) -> Result<Comparison> {
     let mut rows = observe(engine, source, copy, inputs, BUDGET)?;
     rows.sort_by_cached_key(|row| value::show_list(&row.args).len());
+    excuse_coincidences(engine, source, copy, &mut rows)?;
     // Chance, the clock or a slow moment must not condemn an edit, so a failure has to happen again.
     let mut suspects: Vec<&mut Example> = rows.iter_mut().filter(|row| row.finding.fails()).collect();
     for batch in suspects.chunks_mut(EXAMPLES) {
@@ -101,6 +103,42 @@ pub fn compare(engine: &Engine, source: Option<Edit>, copy: Edit, inputs: &[Args
     let mut comparison = Comparison { has_source: source.is_some(), ..Comparison::default() };
     rows.into_iter().for_each(|row| comparison.add(row));
     Ok(comparison)
+}
+
+/// A copy that never knew weeks gives nothing for "-1.5w", as the buggy source does, but for a reason of its own:
+/// it also gives nothing for "1.5w", which the source always read. That outcome is the copy's, and is not judged.
+/// Only an edit that fixes most of what it should gets this benefit.
+fn excuse_coincidences(engine: &Engine, source: Option<Edit>, copy: Edit, rows: &mut [Example]) -> Result<()> {
+    let number = |finding| rows.iter().filter(|row| row.finding == finding).count();
+    if number(Finding::Unfixed) * 2 > number(Finding::Fixed) {
+        return Ok(());
+    }
+    let gives_up = |outcome: &Outcome| outcome.value().is_none_or(is_absent);
+    for row in rows.iter_mut().filter(|row| row.finding == Finding::Unfixed) {
+        let shows_own_gap = |near: &Example| {
+            let source_copes = near.source.as_ref().is_some_and(|[buggy, _]| !gives_up(buggy));
+            near.finding == Finding::Kept && near.before == row.before && source_copes
+        };
+        let is_left_alone = gives_up(&row.before) && row.after == row.before;
+        if !is_left_alone
+            || !observe(engine, source, copy, &one_character_shorter(&row.args), BUDGET)?.iter().any(shows_own_gap)
+        {
+            break;
+        }
+        row.finding = Finding::Unjudged;
+    }
+    Ok(())
+}
+
+fn one_character_shorter(args: &Args) -> Vec<Args> {
+    let texts = args.iter().enumerate().filter_map(|(index, argument)| Some((index, argument.as_str()?)));
+    let without = |index: usize, text: &str, at: usize| {
+        let (mut args, mut text) = (args.clone(), text.to_owned());
+        text.remove(at);
+        args[index] = text.into();
+        args
+    };
+    texts.flat_map(|(index, text)| text.char_indices().take(64).map(move |(at, _)| without(index, text, at))).collect()
 }
 
 fn observe(

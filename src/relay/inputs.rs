@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::compare::Edit;
 use super::version::Version;
 use crate::engine::{Args, Engine, value};
-use crate::syntax::{Project, Snapshot};
+use crate::syntax::{Project, Snapshot, Target};
 use crate::witness::Case;
 use crate::witness::generate::Generator;
 
@@ -16,6 +16,9 @@ const BATCH: usize = 256;
 /// The search ends once the source's fix shows on this many inputs, or after `STEPS`.
 const ENOUGH: usize = 48;
 const STEPS: usize = 6;
+
+/// A function with few distinct inputs must not be drawn for without end.
+const MOST_DRAWS: usize = 32;
 
 /// A function before and after an edit; its literals, patterns and types shape the inputs.
 pub type Pair<'a> = [&'a Version; 2];
@@ -34,9 +37,12 @@ pub fn unseen(
     let generator =
         |seed, pair: Pair| Generator::new(seed, &pair.map(|version| (&nowhere, &version.candidate)), &examples);
     let mut seen: FxHashSet<String> = examples.iter().map(|args| value::show_list(args)).collect();
+    // Nobody hands a copy the options that only its source takes.
+    let widest = examples.iter().map(Vec::len).chain([arity(copy[0])]).max().unwrap_or_default();
     let mut draw = |generator: &mut Generator, count: usize| {
         let batches = std::iter::repeat_with(|| generator.inputs(count)).take_while(|batch| !batch.is_empty());
-        batches.flatten().filter(|args| seen.insert(value::show_list(args))).take(count).collect::<Vec<_>>()
+        let inputs = batches.take(MOST_DRAWS).flatten().map(|args| args.into_iter().take(widest).collect::<Args>());
+        inputs.filter(|args| seen.insert(value::show_list(args))).take(count).collect::<Vec<_>>()
     };
     let mut inputs = draw(&mut generator(seed, copy), BATCH);
 
@@ -63,4 +69,18 @@ pub fn unseen(
         }
     }
     Ok(inputs)
+}
+
+/// How many arguments can make a difference to a function.
+fn arity(version: &Version) -> usize {
+    let outline = &version.candidate.module.outline;
+    match version.candidate.target {
+        _ if version.mapping.is_some() => usize::MAX,
+        Target::Function(id) => {
+            let (function, params) = (outline.function(id), outline.params_of(outline.function(id)));
+            if function.uses_arguments || params.iter().any(|param| param.is_rest) { usize::MAX } else { params.len() }
+        }
+        Target::Inline(_) => 1,
+        Target::Export(_) => usize::MAX,
+    }
 }

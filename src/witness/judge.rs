@@ -19,6 +19,9 @@ const LARGEST_MODULE: usize = 2 << 20;
 /// The time that a call gets in bulk, until the function turns out to be a likely copy.
 const BULK_BUDGET: Duration = Duration::from_millis(100);
 
+/// Runs are forgotten when they hold this many cases in all.
+const MOST_REMEMBERED: usize = 50_000;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum EngineKind {
@@ -168,7 +171,11 @@ impl Hearing<'_> {
         let runs = known.map_or_else(|| self.repeat(&slice), Ok)?;
         let judged = self.conclude(&runs, Some(slice), ran);
         if self.judge.in_bulk && judged.judgement.passed_controls() > 0 {
-            self.judge.known.lock().unwrap().insert(key, runs);
+            let mut known = self.judge.known.lock().unwrap();
+            if known.len() * self.judge.cases.len() > MOST_REMEMBERED {
+                known.clear();
+            }
+            known.insert(key, runs);
         }
         Ok(judged)
     }

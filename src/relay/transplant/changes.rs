@@ -84,9 +84,9 @@ impl Differ<'_> {
                         before.is_expression(old) && after.is_expression(new) && !is_in_callback(new)
                     });
                     self.changes.push(Change::Replace { old, new, core });
-                } else if before[old].kind == Kind::Block && after[new].kind == Kind::Block {
-                    return self.compare_pair(old, new);
-                } else if before[old].kind == after[new].kind && !before.is_statement(old) {
+                } else if before[old].kind == after[new].kind
+                    && (before[old].kind == Kind::Block || !before.is_statement(old))
+                {
                     return self.compare_pair(old, new);
                 }
                 core.into_iter().for_each(|(old, new)| self.compare(old, new));

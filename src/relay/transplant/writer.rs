@@ -103,7 +103,10 @@ impl<'a> Writer<'a> {
         if self.core == Some(id) {
             self.out.push(CORE);
         } else if let Some(&(_, own)) = self.holes.iter().find(|hole| hole.0 == id) {
-            self.enclose(copy.power(own) < power, |writer| Some(writer.keep(own)))?;
+            self.enclose(copy.power(own) < power, |writer| {
+                writer.keep(own);
+                Some(())
+            })?;
             if takes_semicolon(copy, own) && self.style.is_minified && !self.out.ends_with(';') {
                 self.out += ";";
             }
@@ -146,9 +149,10 @@ impl<'a> Writer<'a> {
         }
         match spelling {
             Spelling::Name(name) => self.push(&name),
-            Spelling::Copied(own) => {
-                self.enclose(self.carrier.copy.power(own) < power, |writer| Some(writer.keep(own)))?
-            }
+            Spelling::Copied(own) => self.enclose(self.carrier.copy.power(own) < power, |writer| {
+                writer.keep(own);
+                Some(())
+            })?,
             Spelling::Value(value) => {
                 self.depth = Some(self.depth + 1).filter(|&depth| depth < DEEPEST)?;
                 let indent = self.source_indent;

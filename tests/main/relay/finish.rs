@@ -191,3 +191,29 @@ fn a_witness_without_a_source_is_verified_as_far_as_it_can_be() {
     let result = plan.fix().finish().verified();
     assert_eq!(result["verification"]["copies"][0]["generated"]["hasSource"], false);
 }
+
+#[test]
+fn a_copy_need_not_learn_what_it_never_knew() {
+    let source = |sign: &str| {
+        format!(
+            r#"export function seconds(text, options) {{
+  const found = /^({sign}\d+)(s|sec|m|min|h|hr|w)$/.exec(text);
+  return found ? found[1] * {{ s: 1, m: 60, h: 3600, w: 604800 }}[found[2][0]] * (options?.scale ?? 1) : undefined;
+}}
+"#
+        )
+    };
+    let older =
+        |sign: &str| source(sign).replace("|w)", ")").replace(", options", "").replace("options?.scale ?? ", "");
+    let cases = json!([
+        {"id": "minutes", "kind": "control", "args": ["2m"], "expected": 120},
+        {"id": "hours", "kind": "control", "args": ["10h"], "expected": 36000},
+        {"id": "negative", "kind": "regression", "args": ["-2m"], "expected": -120},
+    ]);
+    let world = World::new();
+    world.capture(&source(""), &source("-?"), "seconds", cases);
+    world.commit("app", &[("time.js", &older(""))]);
+    let plan = world.plan_for("app/time.js:seconds", json!([]));
+    plan.write("time.js", &older("(?:-(?=\\d+m))?")).finish().rejects(1, "the fix is missing");
+    plan.write("time.js", &older("-?")).finish().verified();
+}
