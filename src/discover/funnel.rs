@@ -180,10 +180,10 @@ impl Pass<'_> {
             return None;
         }
         let candidate = Candidate::new(self.module, target.clone());
-        let reach = match resembles {
-            true => Reach::Full,
-            false if self.module.is_generated() && !exhaustive => Reach::Closed,
-            false => Reach::Cheap,
+        let reach = match (resembles || exhaustive, self.module.is_generated()) {
+            (true, _) => Reach::Full,
+            (false, true) => Reach::Closed,
+            (false, false) => Reach::Cheap,
         };
         let slices = self.slices(&candidate, reach).or_else(|why| match (&why, reach) {
             (Unsliceable::TooLarge, Reach::Cheap) => self.slices(&candidate, Reach::Near),

@@ -32,6 +32,7 @@ static CALLS: AtomicU64 = AtomicU64::new(0);
 static MEMORY_CAP: AtomicU64 = AtomicU64::new(u64::MAX);
 static TICK_MICROS: AtomicU64 = AtomicU64::new(0);
 static COLLECTING: AtomicBool = AtomicBool::new(false);
+static COLLECTIONS: AtomicU64 = AtomicU64::new(0);
 static WATCHER: OnceLock<Thread> = OnceLock::new();
 
 /// Watches until [`rest`], often enough for the shortest budget.
@@ -48,6 +49,7 @@ pub fn rest() {
 /// Runs guest code within a budget of CPU time. Fails with the limit that stopped it.
 pub fn guard<T>(isolate: &v8::IsolateHandle, budget: Duration, run: impl FnOnce() -> T) -> Result<T, Stop> {
     let number = CALLS.fetch_add(1, Relaxed) + 1;
+    COLLECTIONS.store(0, Relaxed);
     *GUARDED.lock().unwrap() = Some(Guarded { number, isolate: isolate.clone(), budget, stopped: None });
     let result = run();
     match GUARDED.lock().unwrap().take().and_then(|guarded| guarded.stopped) {
@@ -66,9 +68,9 @@ pub fn stop(limit: Stop) {
     }
 }
 
-/// In a shared isolate most garbage is other candidates', so time spent collecting it counts for little.
+/// In a shared isolate, a call's first collections are of other candidates' garbage, so their time counts for little.
 pub fn set_collecting(collecting: bool) {
-    COLLECTING.store(collecting, Relaxed);
+    COLLECTING.store(collecting && COLLECTIONS.fetch_add(1, Relaxed) < 2, Relaxed);
 }
 
 impl Guarded {

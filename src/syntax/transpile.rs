@@ -1,16 +1,34 @@
 //! Turns TypeScript and JSX into JavaScript.
 
+use std::cell::RefCell;
+
 use anyhow::Result;
 use deno_ast::{
     DecoratorsTranspileOption, EmitOptions, MediaType, ModuleKind, ModuleSpecifier, ParseParams, SourceMapOption,
     TranspileModuleOptions, TranspileOptions,
 };
+use rustc_hash::FxHashMap;
 
 use super::{Language, with_parser_stack};
 
+const MOST_REMEMBERED: usize = 2048;
+const LARGEST_REMEMBERED: usize = 8 << 10;
+
 /// For a slice, which holds neither imports nor JSX.
 pub fn strip_types(code: &str) -> Result<String> {
-    transpile(code, MediaType::TypeScript, None)
+    // Most slices of a project import the same few helpers, cut in the same way.
+    thread_local!(static KNOWN: RefCell<FxHashMap<String, String>> = RefCell::default());
+    KNOWN.with_borrow_mut(|known| {
+        if let Some(stripped) = known.get(code) {
+            return Ok(stripped.clone());
+        }
+        let stripped = transpile(code, MediaType::TypeScript, None)?;
+        if known.len() == MOST_REMEMBERED {
+            known.clear();
+        }
+        known.extend((code.len() <= LARGEST_REMEMBERED).then(|| (code.into(), stripped.clone())));
+        Ok(stripped)
+    })
 }
 
 pub fn whole_module(code: &str, language: Language, is_esm: bool) -> Result<String> {

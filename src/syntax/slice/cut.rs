@@ -55,6 +55,8 @@ pub(super) struct Request {
 pub(super) struct Budget {
     pub reach: Reach,
     pub bytes: usize,
+    /// How many more units with a function in them may be kept.
+    pub helpers: usize,
     pub refusal: Option<Unsliceable>,
 }
 
@@ -301,11 +303,20 @@ impl Cutter<'_> {
         left.is_some()
     }
 
+    fn afford_helper(&mut self, range: Range) -> bool {
+        let functions = &self.outline.functions;
+        let next = functions.get(functions.partition_point(|function| function.range.start < range.start));
+        let is_helper = next.is_some_and(|next| next.range.start < range.end) && !range.contains(self.cut.focus);
+        let left = self.budget.helpers.checked_sub(usize::from(is_helper));
+        self.budget.helpers = left.unwrap_or(0);
+        left.is_some()
+    }
+
     /// Keeps a unit for the sake of a binding. A container's members are kept one by one.
     pub fn keep(&mut self, id: Id, cause: Id) {
         if !self.cut.kept.contains(&id) {
             let ranges = own_ranges(self.outline, id);
-            if !self.afford(ranges[0].len() + ranges[1].len()) {
+            if !self.afford_helper(ranges[0]) || !self.afford(ranges[0].len() + ranges[1].len()) {
                 if matches!(self.budget.reach, Reach::Closed | Reach::Cheap) {
                     self.budget.refusal = Some(Unsliceable::TooLarge);
                 }

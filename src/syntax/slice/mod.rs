@@ -96,14 +96,15 @@ impl Candidate {
         reach: Reach,
         imports: &mut Vec<Import>,
     ) -> Result<Slice, Unsliceable> {
-        let bytes = match reach {
-            Reach::Closed => 6 << 10,
-            Reach::Cheap => 8 << 10,
-            Reach::Near => (self.range().len() + 1024).min(8 << 10),
-            Reach::Full => 1 << 20,
-            Reach::Module => usize::MAX,
+        // Copied utilities have few helpers, and compiling the many of other functions is most of triage.
+        let (bytes, helpers) = match reach {
+            Reach::Closed => (6 << 10, 4),
+            Reach::Cheap => (8 << 10, 10),
+            Reach::Near => ((self.range().len() + 1024).min(8 << 10), 4),
+            Reach::Full => (1 << 20, usize::MAX),
+            Reach::Module => (usize::MAX, usize::MAX),
         };
-        let budget = Budget { reach, bytes, refusal: None };
+        let budget = Budget { reach, bytes, helpers, refusal: None };
         let mut slicer = Slicer { project, cuts: vec![Cut::new(self.module.clone())], budget, imports: Vec::new() };
         slicer.cuts[0].wanted_instance = self.instance.clone();
         slicer.with_cutter(0, |cutter| cutter.start(&self.target));
