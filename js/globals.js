@@ -151,3 +151,16 @@ Date.prototype.constructor = globalThis.Date = new Proxy(Date, {
   apply: (RealDate) => `${new RealDate(RealDate.now())}`,
   construct: (RealDate, args, target) => Reflect.construct(RealDate, args.length ? args : [RealDate.now()], target),
 });
+
+// A formatter that is given no date reads the clock itself.
+const { formatToParts: realToParts } = Intl.DateTimeFormat.prototype;
+const realFormat = Object.getOwnPropertyDescriptor(Intl.DateTimeFormat.prototype, "format")?.get;
+Intl.DateTimeFormat.prototype.formatToParts = function formatToParts(date = Date.now()) {
+  return realToParts.call(this, date);
+};
+defineProperty(Intl.DateTimeFormat.prototype, "format", {
+  get() {
+    const format = realFormat?.call(this);
+    return (date = Date.now()) => format(date);
+  },
+});

@@ -190,3 +190,25 @@ fn a_slow_likely_copy_gets_the_full_time() {
     let found = world.run(&["discover", "app", "--no-source", "--format", "json"]).ok().json();
     assert_eq!(found["probes"][0]["verdict"], "reproduced");
 }
+
+#[test]
+fn every_way_to_read_the_clock_is_noticed() {
+    use fixrelay::engine::{Engine, Limits, Program};
+    let engine = Engine::with_binary(env!("CARGO_BIN_EXE_fixrelay").into(), Limits::default());
+    let is_volatile = |expression: &str| {
+        let code = format!("return [{{esm: false, links: [], run: (context) => context.found(() => {expression})}}]");
+        let run = engine.run(Program { code: &code, mapping: None }, &[Vec::new()], engine.timeout()).unwrap();
+        assert!(run.outcomes[0].value().is_some(), "{}", run.outcomes[0]);
+        run.volatile
+    };
+    for now in [
+        "Date.now()",
+        "new Date()",
+        "Date()",
+        "Intl.DateTimeFormat().format()",
+        "Intl.DateTimeFormat().formatToParts()",
+    ] {
+        assert!(is_volatile(now), "{now}");
+    }
+    assert!(!is_volatile("Intl.DateTimeFormat().format(new Date(0))"));
+}
