@@ -132,3 +132,11 @@ fn inputs_that_hang_do_not_crowd_out_ordinary_ones() {
     let args = &regression("chunk.js", code, "length - 1", "length")["args"];
     assert!(args[0].is_array() && args[1].is_u64(), "{args}");
 }
+
+#[test]
+fn a_string_that_is_spread_and_joined_stays_a_string() {
+    let before =
+        "export const cut = (text, max) => (text.length < max ? text : [...text].slice(0, max).join('') + '…');";
+    let case = regression("cut.js", before, "< max", "<= max");
+    assert!(case["args"][0].is_string(), "{case}");
+}

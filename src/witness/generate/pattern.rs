@@ -58,9 +58,11 @@ fn member(class: &ClassUnicode, rng: &mut Rng) -> char {
 /// Rewrites a pattern in the dialect of `regex_syntax`. What a lookaround asks for or forbids becomes optional.
 fn translate(source: &str) -> String {
     let (mut out, mut rest) = (String::new(), source.chars().peekable());
-    let (mut in_class, mut groups) = (false, Vec::new());
+    let (mut in_class, mut is_negated, mut groups) = (false, false, Vec::new());
     while let Some(letter) = rest.next() {
         match (letter, in_class) {
+            // A few spaces are enough to draw from, but not to rule out.
+            ('\\', true) if is_negated && rest.next_if_eq(&'s').is_some() => out += "\\s",
             ('\\', _) => escape(&mut rest, in_class, &mut out),
             (']', true) => {
                 out += if out.ends_with("[^") { "\\n]" } else { "]" };
@@ -68,7 +70,8 @@ fn translate(source: &str) -> String {
             }
             ('-', true) if !out.ends_with(['[', '^', ']', '-']) && rest.peek() != Some(&']') => out.push('-'),
             ('[', false) => {
-                out += if rest.next_if_eq(&'^').is_some() { "[^" } else { "[" };
+                is_negated = rest.next_if_eq(&'^').is_some();
+                out += if is_negated { "[^" } else { "[" };
                 in_class = true;
             }
             ('(', false) => {

@@ -238,6 +238,10 @@ impl Flow<'_> {
                 .any(|part| method.ends_with(part));
         let (sorts, weight): (&[Sort], u32) = match (is_string_member(method), is_array_member(method)) {
             _ if matches!(method, "toString" | "valueOf" | "toLocaleString") => (&[Sort::Number, Sort::Text], FAINT),
+            // `[...text].slice(…).join("")` takes a string apart and puts it together again.
+            _ if method == "join" && is_spread(&member.obj) && arguments.iter().any(is_empty_string) => {
+                (&[Sort::Text], USED)
+            }
             (true, true) if !method.starts_with("replace") => (&[Sort::Text, Sort::List], HINTED),
             (true, _) => (&[Sort::Text], USED),
             _ if matches!(method, "get" | "set" | "has" | "add" | "delete") => (&[Sort::Map, Sort::Set], HINTED),
@@ -463,4 +467,16 @@ impl Visit for Flow<'_> {
         arrow.body.visit_with(self);
         self.names = outer;
     }
+}
+
+fn is_spread(expression: &Expr) -> bool {
+    let callee = expression.as_call().and_then(|call| call.callee.as_expr());
+    let is_of_spread = |callee: &Expr| {
+        callee_name(callee) == "Array.from" || callee.as_member().is_some_and(|method| is_spread(&method.obj))
+    };
+    expression.is_array() || callee.is_some_and(|callee| is_of_spread(callee))
+}
+
+fn is_empty_string(argument: &ExprOrSpread) -> bool {
+    constant(&argument.expr, &|_| None).is_some_and(|value| value == "")
 }
