@@ -30,8 +30,6 @@ pub struct Proposal<'a> {
 }
 
 pub enum Change<'a> {
-    /// A diff that `git apply` takes.
-    Patch(&'a str),
     /// These files as they are now in the checkout.
     Files(&'a [PathBuf]),
     /// A commit or tree that is the base with the change made.
@@ -111,9 +109,6 @@ impl<'a> Proposal<'a> {
 
     fn tree(&self, base: &str) -> Result<String> {
         match self.change {
-            Change::Patch(patch) => {
-                edit_tree(self.checkout, base, &["apply", "--cached", "--whitespace=nowarn"], patch.to_owned())
-            }
             Change::Files(paths) => {
                 let paths = paths.iter().map(|path| format!("{}\0", path.display())).collect();
                 edit_tree(self.checkout, base, &["update-index", "--add", "--remove", "-z", "--stdin"], paths)
