@@ -23,7 +23,7 @@ def carry(binary: str, state: Path, copy: dict[str, Any], scratch: str) -> tuple
     repo = Path(scratch) / name
     if not repo.exists():
         run("git", "clone", "--quiet", CORPUS / "fleet" / name, repo, weigh=False)
-    place = {key: copy[key] for key in ("file", "line", "column") if key in copy}
+    place: dict[str, Any] = {key: copy[key] for key in ("file", "line", "column") if key in copy}
     probe = ask(binary, "probe", state, {"repo": str(repo), **place})
     plan = ask(binary, "prepare", state, {"probeId": probe["id"]})["planId"]
     adapted = run(binary, "adapt", plan, "--with", "transplant", "--state", state, weigh=False, exits=(0, 1))

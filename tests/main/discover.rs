@@ -55,9 +55,7 @@ fn copies_are_found_inside_every_kind_of_wrapper() {
         ),
         (
             "ncc.js",
-            format!(
-                "(()=>{{var e={{12:(t,n,r)=>{{var i=r(3);n.R=/[\",]/,n.q=function(e){{return'\"'+e.replace(/\"/g,'\"\"')+'\"'}},t.exports.c=function(e){{return n.R.test(e)?n.q(e):e}}}}}}}})();"
-            ),
+            r#"(()=>{var e={12:(t,n,r)=>{var i=r(3);n.R=/[",]/,n.q=function(e){return'"'+e.replace(/"/g,'""')+'"'},t.exports.c=function(e){return n.R.test(e)?n.q(e):e}}}})();"#.into(),
         ),
         (
             "umd.js",

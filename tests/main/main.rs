@@ -5,6 +5,7 @@ mod audit;
 mod autofix;
 mod cache;
 mod capture;
+mod cli;
 mod csv;
 mod discover;
 mod engine;
