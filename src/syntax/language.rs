@@ -15,7 +15,7 @@ pub struct Language {
 
 pub fn is_source_path(path: &str) -> bool {
     let Some((stem, extension)) = path.rsplit_once('.') else { return false };
-    match extension {
+    match &*extension.to_ascii_lowercase() {
         "js" | "jsx" | "mjs" | "cjs" | "tsx" | "vue" | "svelte" | "astro" => true,
         "ts" | "mts" | "cts" => !stem.ends_with(".d"),
         _ => false,
@@ -25,7 +25,7 @@ pub fn is_source_path(path: &str) -> bool {
 impl Language {
     /// The dialect of a file and its code. Markup is blanked, so that offsets in the code are offsets in the text.
     pub fn of<'a>(path: &str, text: &'a str) -> (Language, Cow<'a, str>) {
-        let extension = path.rsplit('.').next().unwrap_or_default();
+        let extension = &*path.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
         if matches!(extension, "vue" | "svelte" | "astro") {
             let (language, code) = script_blocks(text, extension == "astro");
             return (language, code.into());

@@ -154,7 +154,7 @@ fn a_checkout_is_judged_as_it_is_on_disk_ignored_files_aside() {
 fn odd_file_names_are_found_and_stay_text() {
     use std::os::unix::ffi::OsStrExt;
     let world = World::with_csv_witness();
-    for name in ["-rf.js", "a b/[id].js", "new\nline\u{1b}[2J.js", ".hidden/文.js"] {
+    for name in ["-rf.js", "a b/[id].js", "new\nline\u{1b}[2J.js", ".hidden/文.JS"] {
         world.commit("app", &[(name, BUGGY)]);
     }
     world.write(std::ffi::OsStr::from_bytes(b"app/caf\xe9.js"), BUGGY);
