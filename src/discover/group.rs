@@ -4,7 +4,6 @@ use rustc_hash::FxHashMap;
 
 use super::Probe;
 use crate::syntax::Piece;
-use crate::witness::Verdict;
 
 /// Drops inline code that is only a part of a reported copy, and puts wrappers in the group of what they wrap.
 pub fn relate(probes: &mut Vec<Probe>) {
@@ -34,10 +33,7 @@ pub fn relate(probes: &mut Vec<Probe>) {
 
 /// Each copy with each other copy that lies in its slice.
 fn nested_pairs(probes: &[Probe]) -> Vec<(usize, usize)> {
-    let is_copy = |probe: &Probe| {
-        probe.judgement.suspected || matches!(probe.judgement.verdict, Verdict::Reproduced | Verdict::NotReproduced)
-    };
-    let copies = || probes.iter().enumerate().filter(|(_, probe)| is_copy(probe));
+    let copies = || probes.iter().enumerate().filter(|(_, probe)| probe.judgement.is_copy());
     let mut starts: FxHashMap<&str, Vec<(u32, usize)>> = FxHashMap::default();
     copies().for_each(|(index, probe)| starts.entry(&probe.file).or_default().push((own(probe).range.start, index)));
     starts.values_mut().for_each(|starts| starts.sort_unstable());

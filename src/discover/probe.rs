@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::engine::{self, Engine, Limits};
 use crate::repo::Tree;
 use crate::syntax::{self, Candidate, Piece, Position, Project, Target};
-use crate::witness::{Case, EngineKind, Judge, Judged, Judgement, Ran, Verdict};
+use crate::witness::{Case, EngineKind, Judge, Judged, Judgement, Ran};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -67,7 +67,7 @@ impl Probe {
         let Judged { judgement, slice, ran, .. } = judged;
         let own_text = || vec![Piece { file: candidate.module.path.clone(), range: candidate.range() }];
         // Only a copy is ever fixed or folded, and a large slice has hundreds of pieces.
-        let is_copy = judgement.suspected || matches!(judgement.verdict, Verdict::Reproduced | Verdict::NotReproduced);
+        let is_copy = judgement.is_copy();
         let outcomes: Vec<_> = judgement.cases.iter().map(|result| result.actual.to_string()).collect();
         Ok(Probe {
             id: String::new(),

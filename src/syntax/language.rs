@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use deno_ast::MediaType;
 use regex::Regex;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -23,6 +24,14 @@ pub fn is_source_path(path: &str) -> bool {
 }
 
 impl Language {
+    pub(super) fn media_type(self) -> MediaType {
+        match (self.typescript, self.jsx) {
+            (true, true) => MediaType::Tsx,
+            (true, false) => MediaType::TypeScript,
+            (false, _) => MediaType::Jsx,
+        }
+    }
+
     /// The dialect of a file and its code. Markup is blanked, so that offsets in the code are offsets in the text.
     pub fn of<'a>(path: &str, text: &'a str) -> (Language, Cow<'a, str>) {
         let extension = &*path.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();

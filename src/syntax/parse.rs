@@ -1,10 +1,10 @@
 //! The one place that parses.
 
 use anyhow::{Result, anyhow, bail};
+use deno_ast::get_syntax;
 use deno_ast::swc::ast::{EsVersion, Program};
 use deno_ast::swc::common::{BytePos, Span, Spanned};
 use deno_ast::swc::parser::{Lexer, Parser, StringInput};
-use deno_ast::{MediaType, get_syntax};
 
 use super::nesting::is_too_deep;
 use super::{Language, Positions, Range};
@@ -33,11 +33,7 @@ pub fn parse(code: &str, language: Language) -> Result<Program> {
     if is_too_deep(code.as_bytes()) {
         bail!(TOO_DEEP);
     }
-    let syntax = get_syntax(match (language.typescript, language.jsx) {
-        (true, true) => MediaType::Tsx,
-        (true, false) => MediaType::TypeScript,
-        (false, _) => MediaType::Jsx,
-    });
+    let syntax = get_syntax(language.media_type());
     let input = StringInput::new(code, BytePos(1), BytePos(1 + u32::try_from(code.len())?));
     let mut parser = Parser::new_from(Lexer::new(syntax, EsVersion::latest(), input, None));
     let parsed = if language.module { parser.parse_module().map(Program::Module) } else { parser.parse_program() };

@@ -32,12 +32,7 @@ pub fn strip_types(code: &str) -> Result<String> {
 }
 
 pub fn whole_module(code: &str, language: Language, is_esm: bool) -> Result<String> {
-    let media_type = match (language.typescript, language.jsx) {
-        (true, true) => MediaType::Tsx,
-        (true, false) => MediaType::TypeScript,
-        (false, _) => MediaType::Jsx,
-    };
-    transpile(code, media_type, Some(if is_esm { ModuleKind::Esm } else { ModuleKind::Cjs }))
+    transpile(code, language.media_type(), Some(if is_esm { ModuleKind::Esm } else { ModuleKind::Cjs }))
 }
 
 fn transpile(code: &str, media_type: MediaType, module_kind: Option<ModuleKind>) -> Result<String> {

@@ -122,6 +122,11 @@ impl Judgement {
         self.symptom == Some(Symptom::Same)
     }
 
+    /// Evidently the source's kind of function, whether or not it has the bug.
+    pub fn is_copy(&self) -> bool {
+        self.suspected || matches!(self.verdict, Verdict::Reproduced | Verdict::NotReproduced)
+    }
+
     /// The order in which people want to read findings; lower first.
     pub fn rank(&self) -> u8 {
         match self.verdict {
