@@ -6,16 +6,20 @@
 
 pub mod audit;
 pub mod bot;
+pub mod checks;
 #[allow(clippy::print_stdout, clippy::print_stderr)]
 pub mod cli;
+pub mod config;
 pub mod discover;
 pub mod edit;
 pub mod engine;
 pub mod error;
 pub mod files;
 pub mod forge;
+pub mod markdown;
 pub mod model;
 pub mod process;
+pub mod proof;
 pub mod relay;
 pub mod repair;
 pub mod repo;

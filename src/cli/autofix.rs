@@ -16,7 +16,8 @@ use crate::bot::autofix::{Autofix, Checked, Command, Proposal, Settings, Task};
 use crate::bot::branch::Remote;
 use crate::engine::Engine;
 use crate::error::{advise, hint_of};
-use crate::forge::{self, Event, markdown};
+use crate::forge::{self, Event};
+use crate::markdown;
 use crate::model::Client;
 use crate::repo::{self, Tree};
 

@@ -10,10 +10,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Common, Exit};
+use crate::checks::{self, Checks};
 use crate::discover::Probe;
 use crate::engine::Engine;
 use crate::error::advise;
-use crate::relay::{BaselineFailure, Checks, Plan, Preparation, Status, Verification, checks, prepare};
+use crate::relay::{BaselineFailure, Plan, Preparation, Status, Verification, prepare};
 use crate::text::{count, one_line, printable};
 
 /// Make a worktree in which a reproduced copy gets its fix, with the witness, tests and configuration frozen

@@ -7,8 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Common, Exit};
-use crate::forge::markdown::code;
-use crate::relay::{brief, checks};
+use crate::checks;
+use crate::markdown::code;
+use crate::relay::brief;
 use crate::text::printable;
 
 /// Print a plan's brief, for a person or a coding agent

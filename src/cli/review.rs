@@ -13,7 +13,8 @@ use crate::audit::witnesses;
 use crate::bot::review::sides::Sides;
 use crate::bot::review::{Review, Reviewer, comment};
 use crate::error::advise;
-use crate::forge::{self, Event, Forge, Pull, RepoName, markdown};
+use crate::forge::{self, Event, Forge, Pull, RepoName};
+use crate::markdown;
 use crate::model::Client;
 use crate::repo;
 

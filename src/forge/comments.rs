@@ -5,7 +5,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::failure::unless;
-use super::{Comment, Forge, Issue, Label, RepoName, User, Written, markdown, same_text};
+use super::{Comment, Forge, Issue, Label, RepoName, User, Written, same_text};
+use crate::markdown;
 
 impl Forge {
     pub fn issue(&self, repo: &RepoName, number: u64) -> Result<Issue> {

@@ -6,7 +6,8 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::failure::{explain, unless};
-use super::{Comment, Forge, User, markdown};
+use super::{Comment, Forge, User};
+use crate::markdown;
 
 const WORKFLOW_LOGIN: &str = "github-actions[bot]";
 

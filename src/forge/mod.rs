@@ -10,7 +10,6 @@ mod failure;
 mod git;
 mod http;
 mod identity;
-pub mod markdown;
 mod pulls;
 mod records;
 mod repositories;

@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::failure::unless;
-use super::{Changes, Comment, Forge, Pull, RepoName, markdown};
+use super::{Changes, Comment, Forge, Pull, RepoName};
+use crate::markdown;
 use crate::text::count;
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -5,9 +5,10 @@ use std::fmt::Write;
 use anyhow::Result;
 
 use super::version::Version;
-use super::{PlannedCopy, Verifier, checks};
+use super::{PlannedCopy, Verifier};
+use crate::checks;
 use crate::engine::value;
-use crate::forge::markdown::{code, code_block};
+use crate::markdown::{code, code_block};
 use crate::process::git;
 use crate::syntax::{Piece, Positions};
 use crate::text::shorten;

@@ -2,11 +2,9 @@
 
 pub mod adapt;
 mod brief;
-pub mod checks;
 pub mod clean;
 pub mod compare;
 mod follow;
-pub mod frozen;
 mod inputs;
 mod pin;
 mod plan;
@@ -18,7 +16,6 @@ mod verify;
 mod version;
 
 pub use brief::brief;
-pub use checks::Checks;
 pub use compare::Comparison;
 pub use plan::{Plan, PlannedCopy, Status, Terms};
 pub use prepare::{BaselineFailure, Preparation, prepare};

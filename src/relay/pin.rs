@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
+use super::PlannedCopy;
 use super::follow::follow;
 use super::version::{Version, project_at, project_of};
-use super::{PlannedCopy, frozen};
+use crate::checks::frozen;
 use crate::discover::Probe;
 use crate::error::advise;
 use crate::repo::{self, Tree};

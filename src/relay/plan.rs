@@ -9,8 +9,8 @@ use anyhow::{Context, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::checks::Checks;
 use super::record::{Adaptation, Verification};
+use crate::checks::Checks;
 use crate::discover::Probe;
 use crate::engine::Args;
 use crate::error::advise;
@@ -79,6 +79,8 @@ pub enum Status {
     /// Nothing has been verified yet.
     Prepared,
     Verified,
+    /// Nothing speaks against the edit, but the evidence could not have shown that it is wrong. A person must judge it.
+    Unproved,
     /// It was verified, and then the worktree or the patch changed.
     Stale,
     Failed,
@@ -188,7 +190,7 @@ impl Plan {
             _ if !self.is_sealed() => Status::Broken,
             None => Status::Prepared,
             Some(verification) => match verification.status() {
-                Status::Verified if !is_current(verification) => Status::Stale,
+                Status::Verified | Status::Unproved if !is_current(verification) => Status::Stale,
                 status => status,
             },
         }
@@ -241,6 +243,7 @@ impl Status {
         match self {
             Status::Prepared => "prepared",
             Status::Verified => "verified",
+            Status::Unproved => "unproved",
             Status::Stale => "stale",
             Status::Failed => "failed",
             Status::Broken => "broken",

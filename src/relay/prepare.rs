@@ -7,7 +7,8 @@ use std::time::SystemTime;
 use anyhow::{Context, Result, bail};
 
 use super::pin::{Pinned, pin};
-use super::{Checks, Plan, Terms, Verifier, checks, clean, frozen, plan};
+use super::{Plan, Terms, Verifier, clean, plan};
+use crate::checks::{self, Checks, frozen};
 use crate::discover::Probe;
 use crate::engine::Engine;
 use crate::error::advise;

@@ -51,6 +51,9 @@ pub struct Verification {
     pub breaches: Vec<String>,
     /// Each reason why the edit is not a fix, as a sentence.
     pub failures: Vec<String>,
+    /// Each reason why the evidence does not prove the edit, as a sentence with the inputs for a person to judge.
+    #[serde(default)]
+    pub doubts: Vec<String>,
     /// In the order of the plan's copies.
     pub copies: Vec<CopyResult>,
     /// The checks that ran. They run only once all else has passed, and stop at the first that fails.
@@ -82,15 +85,19 @@ pub struct Place {
 impl Verification {
     /// As of when it was made.
     pub fn status(&self) -> Status {
-        match (self.breaches.is_empty(), self.failures.is_empty()) {
-            (false, _) => Status::Broken,
-            (_, false) => Status::Failed,
-            _ => Status::Verified,
+        if !self.breaches.is_empty() {
+            Status::Broken
+        } else if !self.failures.is_empty() {
+            Status::Failed
+        } else if !self.doubts.is_empty() {
+            Status::Unproved
+        } else {
+            Status::Verified
         }
     }
 
     pub fn problems(&self) -> impl Iterator<Item = &String> {
-        self.breaches.iter().chain(&self.failures)
+        self.breaches.iter().chain(&self.failures).chain(&self.doubts)
     }
 }
 

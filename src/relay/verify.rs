@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 
 use super::trial::Trial;
 use super::version::{Version, project_at};
-use super::{CopyResult, Plan, Status, Verification, checks, frozen, plan};
+use super::{CopyResult, Plan, Status, Verification, plan};
+use crate::checks::{self, frozen};
 use crate::engine::Engine;
 use crate::repo::worktree::{self, Change};
 use crate::state::State;

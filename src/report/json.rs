@@ -6,9 +6,10 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::{NOTICE, Report};
+use crate::checks::Checks;
 use crate::discover::{Probe, Summary};
 use crate::process::Finished;
-use crate::relay::{Adaptation, Checks, Plan, Status, Verification};
+use crate::relay::{Adaptation, Plan, Status, Verification};
 use crate::witness::{Version, Witness};
 
 const FORMAT_VERSION: u32 = 1;

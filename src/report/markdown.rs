@@ -7,7 +7,7 @@ use super::diff::Diff;
 use super::view::{Coverage, Fact, Finding, Fix, FixedCopy, Origin, Seen};
 use super::{NOTICE, Report};
 use crate::discover::Probe;
-use crate::forge::markdown::{cell, code, code_block, defused, plain};
+use crate::markdown::{cell, code, code_block, defused, plain};
 use crate::process::secrets;
 use crate::relay::{Plan, Status};
 use crate::text::shorten;

@@ -113,7 +113,7 @@ fn badge(status: Status) -> String {
     let colour = match status {
         Status::Verified => Style::new().green(),
         Status::Prepared => Style::new(),
-        Status::Stale => Style::new().yellow(),
+        Status::Unproved | Status::Stale => Style::new().yellow(),
         Status::Failed | Status::Broken => Style::new().red(),
     };
     colour.bold().apply_to(status.name()).to_string()

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::scratch::Scratch;
 use super::{Autofix, Checked, Proposal, credentials, guard};
-use crate::relay::checks::first_failure;
+use crate::checks::first_failure;
 use crate::repo::worktree::reuse_packages;
 
 pub fn run(autofix: &Autofix, proposal: &Proposal) -> Result<Checked> {

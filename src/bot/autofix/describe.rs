@@ -3,11 +3,11 @@
 use super::proof::Accepted;
 use super::proposal::Refusal;
 use super::{Checked, Fix, Task};
+use crate::checks::{self, frozen};
 use crate::edit::FileChange;
 use crate::engine::value;
-use crate::forge::markdown::{cell, code, code_block, defused, inert, plain};
+use crate::markdown::{cell, code, code_block, defused, inert, plain};
 use crate::process::secrets::redact;
-use crate::relay::{checks, frozen};
 use crate::repo::worktree::Change;
 use crate::text::shorten;
 use crate::witness::{Case, Witness};

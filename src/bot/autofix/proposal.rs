@@ -9,12 +9,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::proof::Claim;
+use crate::checks;
 use crate::edit::Hunk;
 use crate::error::advise;
 use crate::files;
 use crate::process::Finished;
 use crate::process::secrets::redact;
-use crate::relay::checks;
 use crate::text::count;
 
 const VERSION: u32 = 1;

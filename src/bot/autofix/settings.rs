@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Deserialize;
 
 use crate::bot::config::{self, Globs};
-use crate::relay::checks::{self, Argv, Checks};
+use crate::checks::{self, Argv, Checks};
 use crate::repo::Tree;
 
 #[derive(Clone, Deserialize)]

@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::behaviour::Example;
 use super::{Carrier, Finding, Gap, Place, Review};
-use crate::forge::markdown::{code, inert, plain};
 use crate::forge::{Comment, Forge, LineComment, Pull, RepoName};
+use crate::markdown::{code, inert, plain};
 use crate::text::count;
 
 const KEY: &str = "review";

@@ -7,7 +7,7 @@ use console::{Color, style};
 
 use crate::audit::{Audit, Audited, Finding, Status};
 use crate::cli::search::here;
-use crate::forge::markdown::{self, cell, code, plain};
+use crate::markdown::{self, cell, code, plain};
 use crate::report::findings::grounds;
 use crate::text::{count, one_line, shorten};
 

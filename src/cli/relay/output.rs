@@ -7,11 +7,12 @@ use anyhow::Result;
 use console::style;
 use serde::Serialize;
 
+use crate::checks;
 use crate::cli::Exit;
 use crate::cli::prepare::PlanOutput;
 use crate::discover::{Discovery, Probe, Summary};
 use crate::error::{Advice, hint_of};
-use crate::relay::{BaselineFailure, Plan, Status, checks};
+use crate::relay::{BaselineFailure, Plan, Status};
 use crate::report::{self, findings};
 use crate::state::State;
 use crate::text::{count, one_line, printable};

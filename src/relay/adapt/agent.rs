@@ -6,9 +6,9 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use super::{Editor, Turn};
+use crate::checks::{self, Argv};
 use crate::files;
 use crate::process::{Job, secrets};
-use crate::relay::checks::{self, Argv};
 use crate::relay::{Adaptation, Verifier, brief};
 
 const LOG_LIMIT: usize = 4 << 20;

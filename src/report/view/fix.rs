@@ -5,8 +5,9 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::{Cases, Fact, distinct, how_it_ran};
+use crate::checks;
 use crate::discover::Probe;
-use crate::relay::{Adaptation, Comparison, Plan, Status, checks};
+use crate::relay::{Adaptation, Comparison, Plan, Status};
 use crate::report::diff::Diff;
 use crate::text::count;
 

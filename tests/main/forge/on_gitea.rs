@@ -2,7 +2,8 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use fixrelay::forge::{FileStatus, NewPull, PullState, RepoName, Written, markdown};
+use fixrelay::forge::{FileStatus, NewPull, PullState, RepoName, Written};
+use fixrelay::markdown;
 use serde_json::{Value, json};
 
 use super::gitea::{ADMIN, DEFAULT_BRANCH, Gitea};

@@ -1,5 +1,7 @@
 //! A project's own commands, run in a worktree with a deadline and without secrets.
 
+pub mod frozen;
+
 use std::path::Path;
 use std::time::Duration;
 

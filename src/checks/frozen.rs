@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::checks::Argv;
+use super::Argv;
 use crate::repo::worktree::Change;
 
 static TEST: LazyLock<Regex> = LazyLock::new(|| {
