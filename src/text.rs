@@ -43,6 +43,21 @@ pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
     }
 }
 
+/// Two texts in at most `limit` characters each, cut so that the first place where they differ still shows.
+pub fn contrast(a: &str, b: &str, limit: usize) -> [String; 2] {
+    let shared = a.chars().zip(b.chars()).take_while(|(a, b)| a == b).count();
+    let longest = a.chars().count().max(b.chars().count());
+    if a == b || longest <= limit || shared <= limit * 2 / 3 {
+        return [a, b].map(|text| shorten(text, limit).into());
+    }
+    // A third of the room goes to what leads up to the difference, or more if the texts end soon after it.
+    let skipped = (shared - limit / 3).min(longest + 1 - limit);
+    [a, b].map(|text| {
+        let rest: String = text.chars().skip(skipped).collect();
+        shorten(&format!("…{rest}"), limit).into()
+    })
+}
+
 /// "1 file", "2 files".
 pub fn count(number: usize, noun: &str) -> String {
     match (number, noun.strip_suffix('y')) {
@@ -67,6 +82,17 @@ mod tests {
         let inert = inert_json(&value.to_string());
         assert_eq!(inert, r##"{"#\u0023[error]":"\u009b2J\u202e\u007fé"}"##);
         assert_eq!(serde_json::from_str::<serde_json::Value>(&inert).unwrap(), value);
+    }
+
+    #[test]
+    fn a_cut_keeps_the_place_where_texts_differ() {
+        let long = "文".repeat(40);
+        let around = |middle: &str| format!("{long}{middle}{long}");
+        assert_eq!(contrast(&around("a"), &around("b"), 9), ["…文文文a文文文…", "…文文文b文文文…"]);
+        assert_eq!(contrast(&long, &format!("{long}!"), 6), ["…文文文文", "…文文文文!"]);
+        assert_eq!(contrast(&format!("a{long}"), "b", 4), ["a文文…", "b"]);
+        assert_eq!(contrast("same but 1", "same but 2", 10), ["same but 1", "same but 2"]);
+        assert_eq!(contrast(&long, &long, 3), ["文文…", "文文…"]);
     }
 
     #[test]
