@@ -117,15 +117,6 @@ pub fn fit(body: &str, limit: usize) -> String {
     kept + &*open.closing() + CUT_NOTICE
 }
 
-/// The hidden first line by which we know a comment of ours.
-pub(super) fn marker(key: &str) -> String {
-    format!("<!-- fixrelay:v1:{} -->", super::http::encode(key).replace("%3A", ":"))
-}
-
-pub(super) fn marked(key: &str, body: &str) -> String {
-    format!("{}\n{body}", marker(key))
-}
-
 fn defuse_prose(text: &str) -> String {
     defuse(&ACTIVE_IN_PROSE, &defuse(&ALWAYS_ACTIVE, text))
 }

@@ -5,8 +5,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::failure::unless;
+use super::identity::marked;
 use super::{Comment, Forge, Issue, Label, RepoName, User, Written, same_text};
-use crate::markdown;
 
 impl Forge {
     pub fn issue(&self, repo: &RepoName, number: u64) -> Result<Issue> {
@@ -45,7 +45,7 @@ impl Forge {
 
     /// Keeps one comment for each key, such as "review", on an issue or a pull request.
     pub fn upsert_comment(&self, repo: &RepoName, number: u64, key: &str, body: &str) -> Result<(Comment, Written)> {
-        let body = self.sendable(&markdown::marked(key, body));
+        let body = self.sendable(&marked(key, body));
         let content = json!({ "body": body });
         let find = || self.find_comment(repo, number, key);
         if let Some(old) = find()? {

@@ -6,8 +6,8 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::failure::{explain, unless};
+use super::http::encode;
 use super::{Comment, Forge, User};
-use crate::markdown;
 
 const WORKFLOW_LOGIN: &str = "github-actions[bot]";
 
@@ -58,7 +58,7 @@ impl Forge {
 
     /// The first of these comments that we wrote under this key.
     pub(super) fn ours_among<'a>(&self, comments: &'a [Comment], key: &str) -> Result<Option<&'a Comment>> {
-        let marker = markdown::marker(key);
+        let marker = marker(key);
         for comment in comments.iter().filter(|comment| comment.body.starts_with(&marker)) {
             if self.is_us(&comment.user)? {
                 return Ok(Some(comment));
@@ -66,6 +66,15 @@ impl Forge {
         }
         Ok(None)
     }
+}
+
+/// The hidden first line by which we know a comment of ours.
+fn marker(key: &str) -> String {
+    format!("<!-- fixrelay:v1:{} -->", encode(key).replace("%3A", ":"))
+}
+
+pub(super) fn marked(key: &str, body: &str) -> String {
+    format!("{}\n{body}", marker(key))
 }
 
 fn remembered(cell: &OnceLock<Option<String>>, ask: impl FnOnce() -> Result<Option<String>>) -> Result<Option<&str>> {

@@ -29,6 +29,8 @@ pub use reviews::{LineComment, Reviewed};
 pub use server::{Kind, RepoName, Server};
 pub use settings::{Settings, TOKEN_VARIABLES};
 
+use crate::markdown;
+
 /// A connection to one server. It can be shared between threads; its writes take turns.
 pub struct Forge {
     client: http::Client,

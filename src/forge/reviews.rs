@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::failure::unless;
+use super::identity::marked;
 use super::{Changes, Comment, Forge, Pull, RepoName};
-use crate::markdown;
 use crate::text::count;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -102,7 +102,7 @@ impl Forge {
     }
 
     fn placed(&self, comment: &LineComment) -> Value {
-        let body = self.sendable(&markdown::marked(&comment.identity(), &comment.body));
+        let body = self.sendable(&marked(&comment.identity(), &comment.body));
         match self.is_gitea() {
             true => json!({ "path": comment.path, "new_position": comment.line, "body": body }),
             false => json!({ "path": comment.path, "line": comment.line, "side": "RIGHT", "body": body }),
