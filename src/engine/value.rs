@@ -1,7 +1,7 @@
 //! JavaScript values in the tagged JSON form of `js/values.js`.
 
 use anyhow::{Result, bail};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 pub const TAG: &str = "$js";
 
@@ -14,36 +14,100 @@ pub fn tagged(tag: &str) -> Value {
     json!({ TAG: tag })
 }
 
-/// Structural equality: key order is ignored, and 1 equals 1.0.
+/// The detail that names an object's class.
+const CLASS: &str = "class";
+
+/// Structural equality of all that was seen: key order is ignored, and 1 equals 1.0. Values that are the same may still
+/// differ where they are unknown; see [`has_unknown`].
 pub fn same(a: &Value, b: &Value) -> bool {
+    parts_agree(a, b, same)
+}
+
+/// Whether a result is all that `expected` states. Details that it leaves out, or gives as unknown, may be anything, and
+/// so may the name of a class, since each copy has its own names.
+pub fn meets(actual: &Value, expected: &Value) -> bool {
+    let has_detail = |(label, stated): (&String, &Value)| {
+        let found = details(actual).and_then(|details| details.get(label));
+        label == CLASS || tag(stated) == Some("unknown") || found.is_some_and(|found| meets(found, stated))
+    };
+    parts_agree(bare(actual), bare(expected), meets) && details(expected).into_iter().flatten().all(has_detail)
+}
+
+fn parts_agree(a: &Value, b: &Value, agree: fn(&Value, &Value) -> bool) -> bool {
     match (a, b) {
         (Value::Number(a), Value::Number(b)) => a.as_f64() == b.as_f64(),
-        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b)),
+        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| agree(a, b)),
         (Value::Object(fields), Value::Object(others)) => match (tag(a), fields.get("value"), others.get("value")) {
             (Some("Map" | "Set"), Some(Value::Array(items)), Some(Value::Array(other_items))) => {
-                let within = |items: &[Value], all: &[Value]| items.iter().all(|a| all.iter().any(|b| same(a, b)));
-                let same_size = tag(a) == tag(b) && items.len() == other_items.len();
-                same_size && within(items, other_items) && within(other_items, items)
+                tag(a) == tag(b)
+                    && items.len() == other_items.len()
+                    && items.iter().all(|a| other_items.iter().any(|b| agree(a, b)))
+                    && other_items.iter().all(|b| items.iter().any(|a| agree(a, b)))
             }
             _ => {
                 fields.len() == others.len()
-                    && fields.iter().all(|(name, a)| others.get(name).is_some_and(|b| same(a, b)))
+                    && fields.iter().all(|(name, a)| others.get(name).is_some_and(|b| agree(a, b)))
             }
         },
         _ => a == b,
     }
 }
 
+/// Whether some part cannot be looked into, such as private fields, a closure or a pending promise.
+pub fn has_unknown(value: &Value) -> bool {
+    match tag(value) {
+        Some("unknown" | "function" | "Promise") => true,
+        Some("object") => children(&value["value"]).any(has_unknown),
+        _ => children(value).any(has_unknown),
+    }
+}
+
+/// What else a caller could read of an object than its fields or items, by labels such as `.index` and `.toJSON()`.
+fn details(value: &Value) -> Option<&Map<String, Value>> {
+    value.get("details").filter(|_| tag(value) == Some("detailed"))?.as_object()
+}
+
+/// An object without its own details. What is in it keeps theirs.
+pub fn bare(value: &Value) -> &Value {
+    if details(value).is_some() { &value["value"] } else { value }
+}
+
+/// The value with no details at any depth.
+pub fn without_details(value: &Value) -> Value {
+    match bare(value) {
+        Value::Array(items) => items.iter().map(without_details).collect(),
+        Value::Object(fields) => fields.iter().map(|(name, field)| (name.clone(), without_details(field))).collect(),
+        simple => simple.clone(),
+    }
+}
+
 /// The value roughly as it would be written in JavaScript.
 pub fn show(value: &Value) -> String {
+    if let Some(details) = details(value) {
+        return show_detailed(bare(value), details);
+    }
     match (tag(value), value.get("value")) {
         (Some(tag), None) => tag.to_owned(),
         (Some("bigint"), Some(Value::String(digits))) => format!("{digits}n"),
         (Some("RegExp" | "function"), Some(Value::String(source))) => source.clone(),
+        (Some("unknown"), Some(Value::String(what))) => format!("<{what}>"),
+        (Some("inheriting"), Some(parts)) => format!("Object.setPrototypeOf({}, {})", show(&parts[1]), show(&parts[0])),
         (Some("object"), Some(fields)) => show_plain(fields),
         (Some(tag), Some(inner)) => format!("{tag}({})", show(inner)),
         (None, _) => show_plain(value),
     }
+}
+
+/// As in `Money {} with {.cents: 150, hidden: <private fields>}`.
+fn show_detailed(bare: &Value, details: &Map<String, Value>) -> String {
+    let mut shown = show(bare);
+    if let Some(class) = details.get(CLASS).and_then(Value::as_str) {
+        shown = format!("{class} {shown}");
+    }
+    let others = details.iter().filter(|(label, _)| *label != CLASS);
+    let others: Vec<String> =
+        others.map(|(label, detail)| format!("{}: {}", label.escape_debug(), show(detail))).collect();
+    if others.is_empty() { shown } else { format!("{shown} with {{{}}}", others.join(", ")) }
 }
 
 fn show_plain(value: &Value) -> String {
@@ -69,7 +133,17 @@ pub fn validate(value: &Value) -> Result<()> {
         (None, _) => return children(value).try_for_each(validate),
         (_, Some("undefined" | "NaN" | "Infinity" | "-Infinity" | "-0" | "Promise")) => inner.is_none(),
         (_, Some("function")) => inner.is_none_or(Value::is_string),
-        (_, Some("bigint" | "symbol" | "RegExp" | "URL" | "URLSearchParams")) => inner.is_some_and(Value::is_string),
+        (_, Some("bigint" | "symbol" | "RegExp" | "URL" | "URLSearchParams" | "unknown")) => {
+            inner.is_some_and(Value::is_string)
+        }
+        (_, Some("detailed")) => match (inner, details(value)) {
+            (Some(inner), Some(details)) => return details.values().chain([inner]).try_for_each(validate),
+            _ => bail!("{value} needs a \"value\" and an object of \"details\""),
+        },
+        (_, Some("inheriting")) => {
+            let parts = inner.and_then(Value::as_array).map(Vec::as_slice);
+            matches!(parts, Some([Value::Null | Value::Object(_), Value::Object(_)]))
+        }
         (_, Some("Date" | "boxed" | "cycle")) => inner.is_some(),
         (_, Some("object")) => inner.is_some_and(Value::is_object),
         (_, Some(tag)) if is_list_tag(tag) => inner.is_some_and(Value::is_array),
@@ -105,6 +179,21 @@ mod tests {
         assert!(!same(&tagged("undefined"), &Value::Null));
         assert!(!same(&tagged("undefined"), &tagged("NaN")));
         assert!(!same(&json!({"a": tagged("undefined")}), &json!({})));
+    }
+
+    #[test]
+    fn an_expectation_claims_only_what_it_states() {
+        let detailed = |details: Value| json!([{TAG: "detailed", "value": {"a": 1}, "details": details}]);
+        let hidden = json!({TAG: "unknown", "value": "private fields"});
+        let actual = detailed(json!({"class": "Money", ".cents": 5, "hidden": hidden}));
+        assert!(meets(&actual, &json!([{"a": 1}])) && !same(&actual, &json!([{"a": 1}])));
+        assert!(meets(&actual, &detailed(json!({"class": "Price", ".cents": 5}))));
+        assert!(!meets(&actual, &json!([{"a": 2}])));
+        assert!(!meets(&actual, &detailed(json!({".cents": 6}))));
+        assert!(!meets(&json!([{"a": 1}]), &actual));
+        assert_eq!(without_details(&actual), json!([{"a": 1}]));
+        assert_eq!(show(&actual), r#"[Money {"a": 1} with {.cents: 5, hidden: <private fields>}]"#);
+        assert!(has_unknown(&actual) && !has_unknown(&json!({TAG: "object", "value": {TAG: "unknown"}})));
     }
 
     #[test]
