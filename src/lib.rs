@@ -27,4 +27,5 @@ pub mod report;
 pub mod state;
 pub mod syntax;
 pub mod text;
+pub mod usecase;
 pub mod witness;

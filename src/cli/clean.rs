@@ -1,48 +1,25 @@
 //! `fixrelay clean`.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use clap::Arg;
 
+use super::arguments::{Arguments, positional, switch};
 use super::{Common, Exit};
-use crate::error::advise;
-use crate::relay::clean::remove_run;
-use crate::state::{State, runs_folder};
 use crate::text::{count, one_line};
+use crate::usecase::clean;
+pub use crate::usecase::clean::Request;
 
-/// Remove a run's evidence, with its worktrees and refs
-#[derive(clap::Args, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-#[command(after_help = "Example:\n  fixrelay clean ~/runs/csv")]
-pub struct Request {
-    /// The run's state folder, or its name among the default runs
-    #[arg(value_name = "RUN")]
-    pub run: Option<PathBuf>,
-    /// Remove it even if a worktree has edits that its original lacks
-    #[arg(long)]
-    pub force: bool,
+impl Arguments for Request {
+    const EXAMPLE: &str = "Example:\n  fixrelay clean ~/runs/csv";
+
+    fn arguments() -> Vec<Arg> {
+        vec![positional("run", "RUN"), switch("force")]
+    }
 }
 
-pub fn run(request: Request, common: &Common) -> Result<Exit> {
-    let request = common.request(request)?;
-    let folder = match (request.run, &common.state) {
-        (Some(name), None) if !name.exists() && runs_folder()?.join(&name).exists() => runs_folder()?.join(name),
-        (Some(folder), None) => folder,
-        (None, Some(folder)) => folder.clone(),
-        (Some(_), Some(_)) => return Err(advise("the run is named twice", "give RUN or --state, not both")),
-        (None, None) => {
-            let latest = State::latest()?.map(|latest| format!("; the latest is {}", latest.display()));
-            return Err(advise("no run is named", format!("name its state folder{}", latest.unwrap_or_default())));
-        }
-    };
-    let state = State::open(Some(&folder))?;
-    let plans = remove_run(&state, request.force)?;
-    let folder = state.folder().to_string_lossy();
-    common.print(&json!({ "removed": folder, "plans": plans }), |_| {
-        format!("Removed {}, with {}.", one_line(&folder), count(plans, "plan"))
+pub fn run(request: &Request, common: &Common) -> Result<Exit> {
+    common.print(&clean::run(request, &common.workspace())?, |cleaned| {
+        format!("Removed {}, with {}.", one_line(&cleaned.removed.to_string_lossy()), count(cleaned.plans, "plan"))
     })?;
     Ok(Exit::Done)
 }

@@ -2,15 +2,20 @@
 
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
+use console::style;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::terminal::Terminal;
 use crate::error::advise;
 use crate::files;
+use crate::text::{inert_json, printable};
+use crate::usecase::Workspace;
 
 /// How a command that ran to its end went. An `Err` exits like `Broken`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -89,6 +94,21 @@ impl Common {
         Ok(serde_json::from_value(merged.into())?)
     }
 
+    pub fn workspace(&self) -> Workspace {
+        self.workspace_at(here())
+    }
+
+    /// Its user is shown paths from `here`.
+    pub fn workspace_at(&self, here: PathBuf) -> Workspace {
+        let mut workspace = Workspace::new(Arc::new(Terminal { format: self.output_format(), here }), self.jobs);
+        workspace.state = self.state.clone();
+        if !self.no_cache {
+            let named = self.cache.clone().filter(|folder| !folder.as_os_str().is_empty());
+            workspace.cache = named.or_else(|| Some(dirs::cache_dir()?.join("fixrelay")));
+        }
+        workspace
+    }
+
     /// The format asked for, else the one that the request came in.
     pub fn output_format(&self) -> Format {
         self.format.unwrap_or(if self.json.is_some() || self.input.is_some() { Format::Json } else { Format::Text })
@@ -100,10 +120,23 @@ impl Common {
 
     /// Prints a result as JSON or as text for people.
     pub fn print<T: Serialize>(&self, result: &T, text: impl FnOnce(&T) -> String) -> Result<()> {
-        if !self.wants_json() {
-            return write_out(&text(result));
-        }
-        write_out(&crate::text::inert_json(&serde_json::to_string_pretty(result)?))
+        if self.wants_json() { print_json(result) } else { write_out(&text(result)) }
+    }
+}
+
+/// The folder that paths are shown from.
+pub fn here() -> PathBuf {
+    std::env::current_dir().unwrap_or_default()
+}
+
+pub fn print_json(result: &impl Serialize) -> Result<()> {
+    write_out(&inert_json(&serde_json::to_string_pretty(result)?))
+}
+
+pub fn print_error(cause: &str, hint: Option<&str>) {
+    eprintln!("{} {}", style("error:").for_stderr().red().bold(), printable(cause));
+    if let Some(hint) = hint {
+        eprintln!("{} {}", style("hint:").for_stderr().cyan(), printable(hint));
     }
 }
 

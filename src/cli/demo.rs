@@ -66,10 +66,10 @@ pub fn run(request: Request, common: &Common) -> Result<Exit> {
         all: true,
         omits_fragments: true,
         no_source: true,
-        capture: capture::Options { source: Some(folder.join(SOURCE)), ..Default::default() },
+        capture: capture::Request { source: Some(folder.join(SOURCE)), ..Default::default() },
         ..Default::default()
     };
-    relay::relay(&request, common, &folder)
+    relay::run_at(&request, common, &folder)
 }
 
 fn commit(repository: &Path, message: &str, files: Files) -> Result<()> {

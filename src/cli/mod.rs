@@ -1,6 +1,7 @@
-//! The command line: one file a command. Printing, colour and exit codes live here.
+//! The command line: one file a command, which parses, asks and prints. The work is done in `usecase`.
 
 mod adapt;
+mod arguments;
 mod audit;
 mod autofix;
 mod capture;
@@ -20,16 +21,15 @@ mod report;
 mod review;
 mod scan;
 mod schema;
-mod search;
+mod terminal;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use console::style;
 
-pub use common::{Common, Exit, Format};
+pub use common::{Common, Exit, Format, here};
 
-use crate::text::printable;
+use arguments::Parsed;
 
 const AFTER_HELP: &str = "\
 Example:
@@ -55,23 +55,23 @@ pub struct Cli {
 #[derive(Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "there is only ever one")]
 enum Command {
-    Relay(relay::Request),
-    Capture(capture::Request),
-    Scan(scan::Request),
-    Probe(probe::Request),
-    Discover(discover::Request),
-    Prepare(prepare::Request),
-    Prompt(prompt::Request),
-    Adapt(adapt::Request),
-    Finish(finish::Request),
+    Relay(Parsed<relay::Request>),
+    Capture(Parsed<capture::Request>),
+    Scan(Parsed<scan::Request>),
+    Probe(Parsed<probe::Request>),
+    Discover(Parsed<discover::Request>),
+    Prepare(Parsed<prepare::Request>),
+    Prompt(Parsed<prompt::Request>),
+    Adapt(Parsed<adapt::Request>),
+    Finish(Parsed<finish::Request>),
     Report(report::Request),
-    Audit(audit::Request),
-    Publish(publish::Request),
+    Audit(Parsed<audit::Request>),
+    Publish(Parsed<publish::Request>),
     Fix(fix::Request),
-    Autofix(autofix::Request),
-    Review(review::Request),
+    Autofix(Parsed<autofix::Request>),
+    Review(Parsed<review::Request>),
     Demo(demo::Request),
-    Clean(clean::Request),
+    Clean(Parsed<clean::Request>),
     Schema(schema::Request),
     Completions(completions::Request),
 }
@@ -81,37 +81,37 @@ pub fn main() -> ExitCode {
         return crate::engine::serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
     let Cli { command, common } = Cli::parse();
-    let result = match command {
-        Command::Relay(request) => relay::run(request, &common),
-        Command::Capture(request) => capture::run(request, &common),
-        Command::Scan(request) => scan::run(request, &common),
-        Command::Probe(request) => probe::run(request, &common),
-        Command::Discover(request) => discover::run(request, &common),
-        Command::Prepare(request) => prepare::run(request, &common),
-        Command::Prompt(request) => prompt::run(request, &common),
-        Command::Adapt(request) => adapt::run(request, &common),
-        Command::Finish(request) => finish::run(request, &common),
-        Command::Report(request) => report::run(request, &common),
-        Command::Audit(request) => audit::run(request, &common),
-        Command::Publish(request) => publish::run(request, &common),
-        Command::Fix(request) => fix::run(request, &common),
-        Command::Autofix(request) => autofix::run(request, &common),
-        Command::Review(request) => review::run(request, &common),
-        Command::Demo(request) => demo::run(request, &common),
-        Command::Clean(request) => clean::run(request, &common),
-        Command::Schema(request) => schema::run(request, &common),
-        Command::Completions(request) => completions::run(request, &common),
-    };
-    match result {
+    match run(command, &common) {
         Ok(Exit::Done) => ExitCode::SUCCESS,
         Ok(Exit::Failed) => ExitCode::from(1),
         Ok(Exit::Broken) => ExitCode::from(2),
         Err(error) => {
-            eprintln!("{} {}", style("error:").for_stderr().red().bold(), printable(&format!("{error:#}")));
-            if let Some(hint) = crate::error::hint_of(&error) {
-                eprintln!("{} {}", style("hint:").for_stderr().cyan(), printable(hint));
-            }
+            common::print_error(&format!("{error:#}"), crate::error::hint_of(&error));
             ExitCode::from(2)
         }
+    }
+}
+
+fn run(command: Command, common: &Common) -> anyhow::Result<Exit> {
+    match command {
+        Command::Relay(Parsed(request)) => relay::run(&common.request(request)?, common),
+        Command::Capture(Parsed(request)) => capture::run(&common.request(request)?, common),
+        Command::Scan(Parsed(request)) => scan::run(&common.request(request)?, common),
+        Command::Probe(Parsed(request)) => probe::run(&common.request(request)?, common),
+        Command::Discover(Parsed(request)) => discover::run(&common.request(request)?, common),
+        Command::Prepare(Parsed(request)) => prepare::run(&common.request(request)?, common),
+        Command::Prompt(Parsed(request)) => prompt::run(&common.request(request)?, common),
+        Command::Adapt(Parsed(request)) => adapt::run(&common.request(request)?, common),
+        Command::Finish(Parsed(request)) => finish::run(&common.request(request)?, common),
+        Command::Report(request) => report::run(request, common),
+        Command::Audit(Parsed(request)) => audit::run(&common.request(request)?, common),
+        Command::Publish(Parsed(request)) => publish::run(&common.request(request)?, common),
+        Command::Fix(request) => fix::run(request, common),
+        Command::Autofix(Parsed(request)) => autofix::run(&common.request(request)?, common),
+        Command::Review(Parsed(request)) => review::run(&common.request(request)?, common),
+        Command::Demo(request) => demo::run(request, common),
+        Command::Clean(Parsed(request)) => clean::run(&common.request(request)?, common),
+        Command::Schema(request) => schema::run(request, common),
+        Command::Completions(request) => completions::run(request, common),
     }
 }

@@ -1,162 +1,37 @@
 //! `fixrelay probe`.
 
-use std::path::{Path, PathBuf};
-
 use anyhow::Result;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use clap::Arg;
 
-use super::common::write_out;
-use super::search::{LimitOptions, here};
-use super::{Common, Exit};
-use crate::discover::{Probe, Quarry};
-use crate::error::advise;
-use crate::repo::{self, Tree};
+use super::arguments::{Arguments, limits, option, positional, switch};
+use super::common::print_json;
+use super::{Common, Exit, here};
 use crate::report::findings;
-use crate::state::State;
-use crate::syntax::{Project, Scorer, Selector};
-use crate::witness::{Case, EngineKind, Judge, Witness, draft_cases, validate_cases};
+pub use crate::usecase::probe::Request;
+use crate::usecase::probe::{self, Probed};
 
-/// Run the witness on one function, as it is on disk
-#[derive(clap::Args, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-#[command(
-    after_help = "Example:\n  fixrelay probe src/export.ts:csvCell\n  fixrelay probe src/export.ts:42 --map '(fn, text) => fn({ text }).cell'"
-)]
-pub struct Request {
-    /// FILE:NAME or FILE:LINE[:COLUMN]; in JSON, the file alone
-    #[arg(value_name = "FUNCTION")]
-    pub file: Option<String>,
-    /// The repository that the file's path starts from [default: the one that the file is in]
-    #[arg(long)]
-    pub repo: Option<PathBuf>,
-    /// Read the file from this revision instead of from disk
-    #[arg(long = "ref", value_name = "REVISION")]
-    #[serde(rename = "ref")]
-    pub revision: Option<String>,
-    /// An export, `default`, a private function's name or a dotted path
-    #[arg(skip)]
-    pub export_name: Option<String>,
-    #[arg(skip)]
-    pub line: Option<u32>,
-    #[arg(skip)]
-    pub column: Option<u32>,
-    /// Use a witness file instead of the run's witness
-    #[arg(long, value_name = "FILE")]
-    pub witness: Option<PathBuf>,
-    /// Run the cases in this file instead of the witness's
-    #[arg(long = "cases", value_name = "FILE")]
-    pub cases_file: Option<PathBuf>,
-    /// Run these cases instead of the witness's
-    #[arg(skip)]
-    pub cases: Option<Vec<Case>>,
-    /// Print a witness to edit, with this function's own control outputs and its symptom
-    #[arg(long)]
-    pub draft_cases: bool,
-    /// A JavaScript function that adapts arguments and result, such as '(fn, a, b) => fn(b, a).text'
-    #[arg(long, value_name = "EXPRESSION")]
-    pub map: Option<String>,
-    /// What runs the cases [default: v8]
-    #[arg(long)]
-    pub engine: Option<EngineKind>,
-    #[command(flatten)]
-    pub limits: LimitOptions,
-}
+impl Arguments for Request {
+    const EXAMPLE: &str = "Example:\n  fixrelay probe src/export.ts:csvCell\n  fixrelay probe src/export.ts:42 --map '(fn, text) => fn({ text }).cell'";
 
-pub fn run(request: Request, common: &Common) -> Result<Exit> {
-    let request = common.request(request)?;
-    let engine = request.limits.engine()?;
-    let (file, selector) = request.function()?;
-    let (mut tree, file) = request.tree_with(file)?;
-    tree.file_limit = request.limits.file_limit();
-    let project = Project::new(tree);
-    let candidate = project.locate(&file, &selector)?;
-
-    let own_cases =
-        request.cases_file.as_deref().map(Witness::load).transpose()?.map(|own| own.cases).or(request.cases.clone());
-    own_cases.as_deref().map(validate_cases).transpose()?;
-    let (state, witness) = match &own_cases {
-        // Cases of one's own are enough to probe with.
-        Some(cases) if request.witness.is_none() && common.state.is_none() && State::latest()?.is_none() => {
-            let witness = Witness::of_cases(cases.clone());
-            (State::for_witness(None, &witness)?, witness)
-        }
-        _ => common.run_of(request.witness.as_deref())?,
-    };
-    let tree = project.tree().expect("it was made from one");
-    if tree.commit().is_some() {
-        state.check_outside(&[tree.root()])?;
-    }
-    let cases = own_cases.clone().map(|cases| with_known_symptoms(cases, &witness));
-    let judge = Judge::new(&engine, cases.as_ref().unwrap_or(&witness.cases))
-        .using(request.engine.unwrap_or_default(), request.map.as_deref());
-    judge.check_mapping()?;
-
-    let (quarry, module) = (Quarry::new(&witness), &candidate.module);
-    let (score, resembles) = Scorer::with(|scorer| {
-        (quarry.score(module, &candidate.target, scorer), quarry.resembles(module, &candidate.target, scorer))
-    });
-    let judged = judge.judge(&project, &candidate, resembles)?;
-    let mut probe = Probe::new(&candidate, candidate.position(), score, &judge, judged)?.placed(tree, &module.path);
-    probe.evidence.cases_overridden = own_cases.is_some();
-    if request.draft_cases {
-        return print_draft(&probe, &witness);
-    }
-    state.record(std::slice::from_ref(&probe), None)?;
-    common.print(&probe, |probe| findings::probe(probe, &here()))?;
-    Ok(Exit::Done)
-}
-
-impl Request {
-    fn function(&self) -> Result<(&str, Selector)> {
-        let file = self
-            .file
-            .as_deref()
-            .ok_or_else(|| advise("no function is named", "write FILE:NAME or FILE:LINE[:COLUMN]"))?;
-        match (&self.export_name, self.line, self.column) {
-            (None, None, None) => Selector::split(file),
-            (Some(name), None, None) => Ok((file, Selector::Name(name.clone()))),
-            (None, Some(line), column) => Ok((file, Selector::At { line, column })),
-            _ => Err(advise(
-                "the request names the function in two ways, or by a column alone",
-                "give `exportName`, or `line` and `column`",
-            )),
-        }
-    }
-
-    /// The tree to read, and the file's path in it.
-    fn tree_with(&self, file: &str) -> Result<(Tree, String)> {
-        let (root, path) = match &self.repo {
-            Some(repo) => repo::canonical(repo).map(|root| (root.clone(), root.join(file)))?,
-            None if self.revision.is_some() => (repo::top(&repo::open(Path::new("."))?)?, here().join(file)),
-            None => repo::canonical(Path::new(file)).and_then(|path| Ok((repo::root_of(&path)?, path)))?,
-        };
-        let tree = self.revision.as_ref().map_or_else(|| Tree::open(&root), |revision| Tree::at(&root, revision))?;
-        let file = tree.canonical(&path).ok().and_then(|path| tree.relative(&path)).unwrap_or_else(|| file.into());
-        Ok((tree, file))
+    fn arguments() -> Vec<Arg> {
+        let own = vec![
+            positional("file", "FUNCTION"),
+            option("repo", "REPO"),
+            option("ref", "REVISION"),
+            option("witness", "FILE"),
+            option("casesFile", "FILE").long("cases"),
+            switch("draftCases"),
+            option("map", "EXPRESSION"),
+            option("engine", "ENGINE"),
+        ];
+        [own, limits()].concat()
     }
 }
 
-/// A case that the witness has too keeps the record of what the buggy source gave.
-fn with_known_symptoms(mut cases: Vec<Case>, witness: &Witness) -> Vec<Case> {
-    for case in
-        cases.iter_mut().filter(|case| case.buggy.is_none() && case.not_matching.is_none() && !case.is_control())
-    {
-        case.buggy = witness.cases.iter().find(|known| known.args == case.args).and_then(|known| known.buggy.clone());
+pub fn run(request: &Request, common: &Common) -> Result<Exit> {
+    match probe::run(request, &common.workspace())? {
+        Probed::Recorded(probe) => common.print(&probe, |probe| findings::probe(probe, &here()))?,
+        Probed::Draft(witness) => print_json(&witness)?,
     }
-    cases
-}
-
-fn print_draft(probe: &Probe, witness: &Witness) -> Result<Exit> {
-    let cases = draft_cases(&probe.judgement.cases);
-    if !cases.iter().any(Case::is_control) {
-        let reason = probe.judgement.reason.as_deref().unwrap_or_default();
-        return Err(advise(
-            format!("no control ran, so there is nothing to draft from: {reason}"),
-            "try --engine node or --map",
-        ));
-    }
-    let draft = Witness { instruction: witness.instruction.clone(), generated: true, ..Witness::of_cases(cases) };
-    write_out(&serde_json::to_string_pretty(&draft)?)?;
     Ok(Exit::Done)
 }

@@ -6,9 +6,8 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::common::write_out;
-use super::search::here;
-use super::{Common, Exit, Format};
+use super::common::{print_json, write_out};
+use super::{Common, Exit, Format, here};
 use crate::error::advise;
 use crate::report::{Report, sarif};
 use crate::state::State;
@@ -39,18 +38,15 @@ pub fn run(request: Request, common: &Common) -> Result<Exit> {
     let common = &Common { format: request.format.or(common.format), ..common.clone() };
     if !request.merge.is_empty() {
         anyhow::ensure!(request.plan_id.is_none(), "--merge joins audits, which have no plans; leave the plan out");
-        return super::audit::merge(&request.merge, common.output_format(), common);
+        return super::audit::merge(&request.merge, common.output_format());
     }
-    common.start_threads();
-    let report = Report::of(&State::open(common.state.as_deref())?, request.plan_id.as_deref())?;
+    let workspace = common.workspace();
+    let report = Report::of(&State::open(workspace.state.as_deref())?, request.plan_id.as_deref())?;
     match common.output_format() {
         Format::Text | Format::Json => common.print(&report, |report| report.text(&here()))?,
         Format::Markdown => write_out(&report.markdown())?,
         Format::Html => write_out(&report.html()?)?,
-        Format::Sarif => {
-            let as_json = Common { format: Some(Format::Json), ..common.clone() };
-            as_json.print(&sarif::of_run(&report.witness, &report.probes), |_| String::new())?;
-        }
+        Format::Sarif => print_json(&sarif::of_run(&report.witness, &report.probes))?,
     }
     Ok(Exit::Done)
 }

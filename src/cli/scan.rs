@@ -1,52 +1,33 @@
 //! `fixrelay scan`.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use clap::Arg;
 
-use super::search::{Bar, LimitOptions, here};
-use super::{Common, Exit};
-use crate::discover::Quarry;
-use crate::discover::scan::{Listed, Scan, scan};
+use super::arguments::{Arguments, limits, option, positional};
+use super::{Common, Exit, here};
+use crate::discover::scan::{Listed, Scan};
 use crate::report::findings;
 use crate::report::table::{cell, table};
-use crate::state::State;
 use crate::text::{count, one_line};
-use crate::witness::Witness;
+use crate::usecase::scan;
+pub use crate::usecase::scan::Request;
 
 const SHOWN_AS_TEXT: usize = 30;
 
-/// List functions, most like the witness's source first, without running any
-#[derive(clap::Args, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-#[command(after_help = "Example:\n  fixrelay scan ~/code/* --limit 10")]
-pub struct Request {
-    /// Repositories, worktrees or plain folders
-    #[arg(value_name = "REPO")]
-    pub repos: Vec<PathBuf>,
-    /// Use a witness file instead of the run's witness
-    #[arg(long, value_name = "FILE")]
-    pub witness: Option<PathBuf>,
-    /// List only the best N [default: 30 as text, all as JSON]
-    #[arg(long, value_name = "N")]
-    pub limit: Option<usize>,
-    #[command(flatten)]
-    pub limits: LimitOptions,
+impl Arguments for Request {
+    const EXAMPLE: &str = "Example:\n  fixrelay scan ~/code/* --limit 10";
+
+    fn arguments() -> Vec<Arg> {
+        [vec![positional("repos", "REPO"), option("witness", "FILE"), option("limit", "N")], limits()].concat()
+    }
 }
 
-pub fn run(request: Request, common: &Common) -> Result<Exit> {
-    let request = common.request(request)?;
-    let witness = match &request.witness {
-        Some(file) => Some(Witness::load(file)?),
-        None if common.state.is_none() && State::latest()?.is_none() => None,
-        None => Some(State::open(common.state.as_deref())?.witness()?),
-    };
-    let fleet = common.open_fleet(&request.repos, &request.limits)?;
-    let limit = request.limit.or((!common.wants_json()).then_some(SHOWN_AS_TEXT));
-    let found = scan(witness.as_ref().map(Quarry::new).as_ref(), &fleet, limit, &Bar::new("Scanning"))?;
-    common.print(&found, text)?;
+pub fn run(request: &Request, common: &Common) -> Result<Exit> {
+    let mut request = request.clone();
+    if !common.wants_json() {
+        request.limit.get_or_insert(SHOWN_AS_TEXT);
+    }
+    common.print(&scan::run(&request, &common.workspace())?, text)?;
     Ok(Exit::Done)
 }
 

@@ -10,7 +10,7 @@ use crate::process::Finished;
 use crate::syntax::Position;
 use crate::witness::Judgement;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Adapter {
     /// Map the source's change onto the copy's own text, offline

@@ -22,7 +22,7 @@ const BULK_BUDGET: Duration = Duration::from_millis(100);
 /// Runs are forgotten when they hold this many cases in all.
 const MOST_REMEMBERED: usize = 50_000;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum EngineKind {
     /// An isolate with no access to anything

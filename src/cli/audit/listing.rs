@@ -6,7 +6,7 @@ use std::path::Path;
 use console::{Color, style};
 
 use crate::audit::{Audit, Audited, Finding, Status};
-use crate::cli::search::here;
+use crate::cli::here;
 use crate::markdown::{self, cell, code, plain};
 use crate::report::findings::grounds;
 use crate::text::{count, one_line, shorten};

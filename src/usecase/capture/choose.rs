@@ -1,35 +1,32 @@
 //! Settles which function a capture is about, and gets its witness.
 
-use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
 
-use super::Options;
-use super::output::Notes;
-use crate::cli::common::ask;
+use super::{Notes, Request};
 use crate::engine::Engine;
 use crate::error::advise;
 use crate::syntax::{Candidate, Selector, is_source_path};
-use crate::text::printable;
+use crate::usecase::User;
 use crate::witness::capture::{Fix, prove};
 use crate::witness::changes::{self, Change};
-use crate::witness::synthesis::{DEFAULT_BUDGET, Search, explore, pursue};
+use crate::witness::synthesis::{Search, explore, pursue};
 use crate::witness::{Case, Witness};
 
-pub struct Task<'a> {
-    pub options: &'a Options,
+pub struct Chooser<'a> {
+    pub request: &'a Request,
+    pub user: &'a dyn User,
     pub engine: &'a Engine,
     pub fix: &'a Fix,
-    pub source: &'a Path,
-    pub budget: Option<Duration>,
+    pub budget: Duration,
     pub cases: Option<&'a [Case]>,
 }
 
-impl Task<'_> {
-    pub fn run(&self) -> Result<(Witness, Notes)> {
+impl Chooser<'_> {
+    pub fn witness(&self) -> Result<(Witness, Notes)> {
         let (file, selector) = self.wanted()?;
-        let file = file.map(|file| self.fix.path_of(self.source, file));
+        let file = file.map(|file| self.fix.path_of(self.request.source_folder(), file));
         if let (Some(file), Some(selector)) = (&file, &selector) {
             let [before, after] = self.fix.locate(file, selector)?;
             return self.of_function(&before, &after);
@@ -57,12 +54,12 @@ impl Task<'_> {
                 "name the commit that has the fix; tests, new functions and uncommitted edits do not count",
             ));
         }
-        self.cases.map_or_else(|| self.generate_among(&changes), |_| self.prove_among(&changes))
+        if self.cases.is_some() { self.prove_among(&changes) } else { self.generate_among(&changes) }
     }
 
     /// The file and the function, as far as the request names them.
     fn wanted(&self) -> Result<(Option<&str>, Option<Selector>)> {
-        let Options { function, entry, export_name, .. } = self.options;
+        let Request { function, entry, export_name, .. } = self.request;
         match function.as_deref() {
             None => Ok((entry.as_deref(), export_name.clone().map(Selector::Name))),
             Some(_) if entry.is_some() || export_name.is_some() => Err(advise(
@@ -78,17 +75,17 @@ impl Task<'_> {
     }
 
     fn of_function(&self, before: &Candidate, after: &Candidate) -> Result<(Witness, Notes)> {
-        let ([before, after], kind) = (self.fix.sides(before, after), self.options.engine.unwrap_or_default());
+        let ([before, after], kind) = (self.fix.sides(before, after), self.request.engine.unwrap_or_default());
         if let Some(cases) = self.cases {
             return Ok((prove(self.engine, kind, before, after, cases.to_vec())?, Notes::default()));
         }
-        let mut search = Search::new(self.engine, before, after, self.options.seed.unwrap_or_default())?;
-        pursue(std::slice::from_mut(&mut search), self.budget.unwrap_or(DEFAULT_BUDGET))?;
+        let mut search = Search::new(self.engine, before, after, self.request.seed.unwrap_or_default())?;
+        pursue(std::slice::from_mut(&mut search), self.budget)?;
         Ok((search.witness(kind)?, Notes { inputs: Some(search.tried), ..Notes::default() }))
     }
 
     fn generate_among(&self, changes: &[Change]) -> Result<(Witness, Notes)> {
-        let (seed, budget) = (self.options.seed.unwrap_or_default(), self.budget.unwrap_or(DEFAULT_BUDGET));
+        let (seed, budget) = (self.request.seed.unwrap_or_default(), self.budget);
         let explored = explore(self.engine, [&self.fix.before, &self.fix.after], changes, seed, budget)?;
         let (chosen, search) = self.pick(explored.differing, "behave differently after")?;
         let callers = changes.iter().filter(|other| other.relies_on(chosen));
@@ -97,7 +94,7 @@ impl Task<'_> {
             callers: callers.map(|caller| self.spelling(caller)).collect(),
             untried: explored.untried.iter().map(|change| self.spelling(change)).collect(),
         };
-        Ok((search.witness(self.options.engine.unwrap_or_default())?, notes))
+        Ok((search.witness(self.request.engine.unwrap_or_default())?, notes))
     }
 
     /// Given cases say which function they are for by holding on it.
@@ -110,10 +107,11 @@ impl Task<'_> {
             }
         }
         if let Some((change, error)) = failure.filter(|_| proven.is_empty()) {
-            let others =
-                if changes.len() > 1 { "no changed function (name one with --function), such as " } else { "" };
-            let verb = if others.is_empty() { "do not hold for" } else { "hold for" };
-            return Err(error.context(format!("the cases {verb} {others}{}", self.spelling(change))));
+            let function = self.spelling(change);
+            return Err(error.context(match changes.len() {
+                1 => format!("the cases do not hold for {function}"),
+                _ => format!("the cases hold for no changed function (name one with --function), such as {function}"),
+            }));
         }
         let all: Vec<&Change> = proven.iter().map(|(change, _)| *change).collect();
         proven.retain(|(change, _)| !change.is_explained_by(&all));
@@ -124,19 +122,13 @@ impl Task<'_> {
         if choices.len() == 1 {
             return Ok(choices.remove(0));
         }
-        let cause = format!("{} functions {what} {}:", choices.len(), self.fix.name());
+        let cause = format!("{} functions {what} {}", choices.len(), self.fix.name());
         let names: Vec<String> = choices.iter().map(|(change, _)| self.spelling(change)).collect();
-        let numbered: String = (1..).zip(&names).map(|(number, name)| format!("\n  {number}. {name}")).collect();
-        let answer = ask(&printable(&format!("{cause}{numbered}\nWhich has the fix? [1-{}]", names.len())))?;
-        match answer.and_then(|answer| answer.parse::<usize>().ok()).filter(|number| (1..=names.len()).contains(number))
-        {
-            Some(number) => Ok(choices.swap_remove(number - 1)),
-            None => {
-                let quoted =
-                    |name: &String| format!("\n  --function {}", shlex::try_quote(name).unwrap_or(name.into()));
-                Err(advise(format!("{cause}{}", names.iter().map(quoted).collect::<String>()), "pass one of these"))
-            }
+        if let Some(index) = self.user.choose(&format!("{cause}. Which has the fix?"), &names)? {
+            return Ok(choices.swap_remove(index));
         }
+        let option = |name: &String| format!("\n  --function {}", shlex::try_quote(name).unwrap_or(name.into()));
+        Err(advise(format!("{cause}:{}", names.iter().map(option).collect::<String>()), "pass one of these"))
     }
 
     /// What `--function` takes for it: its name if that leads to it, else its position.

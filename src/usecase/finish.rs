@@ -1,0 +1,31 @@
+//! Verifies a plan's worktree as it is.
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Workspace;
+use super::plans::PlanResult;
+
+/// Verify a plan's worktree: the witness, generated inputs, the checks and the frozen files
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Request {
+    /// A plan's id, or the start of it
+    pub plan_id: Option<String>,
+    /// A note for whoever reads the report
+    pub note: Option<String>,
+}
+
+pub fn run(request: &Request, workspace: &Workspace) -> Result<PlanResult> {
+    workspace.with_plan(request.plan_id.as_deref(), |mut verifier| {
+        if let Some(note) = &request.note
+            && !note.is_empty()
+            && !verifier.plan.notes.contains(note)
+        {
+            verifier.plan.notes.push(note.clone());
+        }
+        verifier.verify()?;
+        Ok(PlanResult::as_judged(verifier.plan))
+    })
+}

@@ -1,0 +1,91 @@
+//! Opens or updates the pull requests of a run's plans.
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Update, Workspace};
+use crate::bot::publish::{Mode, Publication, Publisher};
+use crate::error::advise;
+use crate::forge::Settings;
+use crate::relay::{Plan, Status};
+use crate::report::Report;
+use crate::state::State;
+
+/// Open a pull request for each verified plan, with the evidence as its body
+///
+/// Running it again updates those pull requests. It never merges or reopens one, and never overwrites a person's
+/// commits. The token comes from AUTOFIX_GITHUB_TOKEN, GITHUB_TOKEN or GH_TOKEN.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Request {
+    /// Plans' ids, or the start of each [default: every verified plan]
+    pub plan_ids: Vec<String>,
+    /// Open new pull requests as drafts
+    pub draft: bool,
+    /// Show what would be sent, and write nothing to the forge
+    pub dry_run: bool,
+    /// List where each plan's pull request stands, and write nothing
+    pub status: bool,
+    /// Put the source's own diff in the body too, for all who can read the target
+    pub source_diff: bool,
+    /// The forge's API: https://HOST/api/v3 for GitHub Enterprise Server, https://HOST/api/v1 for Gitea
+    /// [default: GITHUB_API_URL, else GitHub]
+    pub api_url: Option<String>,
+    /// Where the plans of one checkout go [default: each checkout's remote named origin]
+    pub repository: Option<String>,
+    /// Stop rather than wait longer than this for a rate limit to lift [default: 900]
+    pub max_wait: Option<u64>,
+}
+
+#[derive(Serialize)]
+pub struct Publications {
+    pub plans: Vec<Publication>,
+}
+
+impl Request {
+    pub fn mode(&self) -> Mode {
+        match (self.status, self.dry_run) {
+            (true, _) => Mode::Status,
+            (_, true) => Mode::DryRun,
+            _ => Mode::Publish,
+        }
+    }
+}
+
+pub fn run(request: &Request, workspace: &Workspace) -> Result<Publications> {
+    let (api_url, repository, mode) = (request.api_url.clone(), request.repository.clone(), request.mode());
+    let settings = Settings { api_url, repository, max_wait: request.max_wait, event: None };
+    let forge = workspace.connect(&settings)?;
+    let state = State::open(workspace.state.as_deref())?;
+    let _turn = state.lock("publish")?;
+    let run = Report::of(&state, None)?;
+    let plans = choose(&state, &run, &request.plan_ids, mode)?;
+    if mode == Mode::Publish {
+        forge.require_token()?;
+    }
+    let (draft, shows_source) = (request.draft, request.source_diff);
+    let publisher = Publisher { forge: &forge, settings: &settings, run: &run, mode, draft, shows_source };
+    // The user hears of each plan at once, and so knows what an interrupted command did.
+    let plans = publisher.publish(&plans, |publication| workspace.user.tell(Update::Published(publication)))?;
+    Ok(Publications { plans })
+}
+
+/// A plan that was asked for by name must be publishable, and is refused before anything is sent.
+fn choose<'a>(state: &State, run: &'a Report, ids: &[String], mode: Mode) -> Result<Vec<&'a (Plan, Status)>> {
+    let ids = ids.iter().map(|id| Ok(Plan::load(state, id)?.id)).collect::<Result<Vec<_>>>()?;
+    let plans: Vec<_> = run.plans.iter().filter(|(plan, _)| ids.is_empty() || ids.contains(&plan.id)).collect();
+    if plans.is_empty() {
+        return Err(advise(format!("{} has no plans", state.folder().display()), "`fixrelay relay` makes them"));
+    }
+    let unverified: Vec<_> = plans.iter().filter(|(_, status)| *status != Status::Verified).collect();
+    match unverified.first() {
+        Some((plan, status)) if mode != Mode::Status && (!ids.is_empty() || unverified.len() == plans.len()) => {
+            Err(advise(
+                format!("plan {} is {}, and only verified plans are published", plan.id, status.name()),
+                format!("`fixrelay finish {}` verifies it", plan.id),
+            ))
+        }
+        _ => Ok(plans),
+    }
+}

@@ -1,0 +1,183 @@
+//! From a fix to a judged diff for each of its copies.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use rayon::prelude::*;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::adapt::AdaptOptions;
+use super::discover::{self, Findings, Target, needs_fix};
+use super::plans::{PlanResult, Setback};
+use super::prepare::{CheckOptions, CommandLine};
+use super::{Update, User, Workspace, capture};
+use crate::discover::Probe;
+use crate::engine::Engine;
+use crate::error::advise;
+use crate::relay::adapt::{Means, adapt};
+use crate::relay::{Preparation, prepare};
+use crate::state::State;
+use crate::witness::{Verdict, Witness};
+use crate::{checks, repo};
+
+/// Carry a fix to its copies: capture it, find them, adapt each and verify it. The originals stay untouched
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Request {
+    /// The repositories to search
+    pub to: Vec<PathBuf>,
+    /// Repositories with checks of their own
+    pub targets: Vec<Target>,
+    /// A command that must pass before and after each edit; alone, each project's `test` script. May be repeated
+    pub checks: Vec<CommandLine>,
+    /// With no checks given, run each project's `test` script without asking
+    pub yes: bool,
+    /// Use a witness file instead of capturing a commit
+    pub witness: Option<PathBuf>,
+    /// Go on with the latest run, or that of --state, instead of capturing
+    pub resume: bool,
+    /// Give all the copies in a repository one plan, and so one diff
+    pub per_repo: bool,
+    /// Adapt copies in minified, bundled, compiled and vendored files too
+    pub generated: bool,
+    /// Adapt copies that go wrong in another way than the source did, too
+    pub any_symptom: bool,
+    /// Report every function that was run
+    pub all: bool,
+    /// With `all`, leave out the pieces of functions that turn out to be something else.
+    #[serde(skip)]
+    pub omits_fragments: bool,
+    /// Do not search the fix's own repository too
+    pub no_source: bool,
+    #[serde(flatten)]
+    pub check_options: CheckOptions,
+    #[serde(flatten)]
+    pub adapt: AdaptOptions,
+    #[serde(flatten)]
+    pub capture: capture::Request,
+}
+
+/// One plan to make.
+struct PlanOrder {
+    probes: Vec<Probe>,
+    preparation: Preparation,
+}
+
+pub fn run(request: &Request, workspace: &Workspace) -> Result<Findings> {
+    let named = request.to.iter().map(|repo| Target { repo: repo.clone(), checks: None });
+    let targets: Vec<Target> = named.chain(request.targets.iter().cloned()).collect();
+    if targets.is_empty() {
+        return Err(advise("no repository is named", "name one or more, as in `--to ~/code/*`"));
+    }
+    let (means, limits) = (request.adapt.means()?, request.capture.limits.clone());
+    let engine = limits.engine()?;
+    let (state, witness) = request.start(workspace, &engine, &targets)?;
+    means.check(&witness)?;
+
+    let search =
+        discover::Request { targets, all: request.all, no_source: request.no_source, limits, ..Default::default() };
+    let mut findings = discover::find(&search, workspace, &engine, &state, &witness)?;
+    if request.omits_fragments {
+        findings.probes.retain(|probe| !probe.evidence.inline || probe.judgement.verdict == Verdict::Reproduced);
+    }
+    workspace.user.tell(Update::Searched(&findings));
+
+    let orders = request.orders(&mut findings, &means, &*workspace.user)?;
+    let carry = |PlanOrder { probes, preparation }: &PlanOrder| {
+        if runs_commands(preparation, &means) {
+            workspace.user.tell(Update::Adapting(&probes[0]));
+        }
+        let mut verifier = prepare(&state, &witness, &engine, probes, preparation)?;
+        if !verifier.plan.is_verified() {
+            let adapted = adapt(&mut verifier, &means, request.adapt.rounds());
+            adapted.with_context(|| format!("cannot adapt plan {}", verifier.plan.id))?;
+        }
+        Ok(PlanResult::as_judged(verifier.plan))
+    };
+    // Checks may share a port or a database, and models and agents have rate limits.
+    let must_take_turns = orders.iter().any(|order| runs_commands(&order.preparation, &means));
+    let attempts: Vec<Result<PlanResult>> =
+        if must_take_turns { orders.iter().map(carry).collect() } else { orders.par_iter().map(carry).collect() };
+    for (order, attempt) in orders.iter().zip(attempts) {
+        findings.plans.add(&order.probes, attempt);
+    }
+    Ok(findings)
+}
+
+fn runs_commands(preparation: &Preparation, means: &Means) -> bool {
+    let checks = &preparation.checks;
+    !checks.commands.is_empty() || !checks.setup.is_empty() || !matches!(means, Means::Transplant)
+}
+
+impl Request {
+    /// Opens the run, or captures a new one.
+    fn start(&self, workspace: &Workspace, engine: &Engine, targets: &[Target]) -> Result<(State, Witness)> {
+        let is_captured = workspace.state.as_deref().is_some_and(|folder| self.is_run_of_this_fix(folder));
+        if self.resume || self.witness.is_some() || is_captured {
+            return workspace.open_run(self.witness.as_deref());
+        }
+        let roots: Vec<PathBuf> = targets.iter().filter_map(|target| target.repo.canonicalize().ok()).collect();
+        let roots: Vec<&Path> = roots.iter().map(PathBuf::as_path).collect();
+        let captured = capture::capture(&self.capture, workspace, engine, &roots)?;
+        workspace.user.tell(Update::Captured(&captured));
+        let state = State::open(Some(&captured.state))?;
+        state.witness().map(|witness| (state, witness))
+    }
+
+    /// It is when the same command was run before, and perhaps killed.
+    fn is_run_of_this_fix(&self, folder: &Path) -> bool {
+        let capture::Request { after, function, export_name, cases, cases_file, .. } = &self.capture;
+        let witness = State::open(Some(folder)).and_then(|state| state.witness());
+        let Ok(Witness { source: Some(source), .. }) = witness else { return false };
+        let named = function.as_ref().or(export_name.as_ref());
+        if cases.is_some() || cases_file.is_some() || named.is_some_and(|name| !name.ends_with(&source.after.function))
+        {
+            return false;
+        }
+        let Ok(repository) = repo::open(self.capture.source_folder()) else { return false };
+        let revision = after.as_deref().and_then(|range| range.rsplit("..").next()).unwrap_or("HEAD");
+        repo::commit(&repository, revision).is_ok_and(|commit| commit.id().to_string() == source.after.commit)
+    }
+
+    /// Copies that are left alone are noted in the findings.
+    fn orders(&self, findings: &mut Findings, means: &Means, user: &dyn User) -> Result<Vec<PlanOrder>> {
+        let mut by_repo: BTreeMap<&Path, Vec<Probe>> = BTreeMap::new();
+        for probe in findings.probes.iter().filter(|probe| needs_fix(probe)) {
+            if probe.generated && !self.generated {
+                findings.plans.leave(probe, "it is in a generated file; --generated adapts it", Setback::None);
+            } else if !probe.judgement.is_same_bug() && !self.any_symptom {
+                findings.plans.leave(probe, "it has another symptom; --any-symptom adapts it", Setback::None);
+            } else {
+                by_repo.entry(&probe.repo).or_default().push(probe.clone());
+            }
+        }
+        let mut orders = Vec::new();
+        for (repo, probes) in by_repo {
+            let mut preparation = self.check_options.preparation(&self.checks_of(repo, user)?);
+            preparation.reuses_packages &= runs_commands(&preparation, means);
+            for probes in probes.chunks(if self.per_repo { probes.len() } else { 1 }) {
+                orders.push(PlanOrder { probes: probes.into(), preparation: preparation.clone() });
+            }
+        }
+        Ok(orders)
+    }
+
+    /// The target's own, else those given for all, else its `test` script if the user consents.
+    fn checks_of(&self, repo: &Path, user: &dyn User) -> Result<Vec<CommandLine>> {
+        let mut own = self.targets.iter().filter(|target| target.repo.canonicalize().is_ok_and(|path| path == repo));
+        if let Some(checks) = own.find_map(|target| target.checks.clone()) {
+            return Ok(checks);
+        }
+        // An empty command asks for the `test` script.
+        let (empty, mut given): (Vec<_>, Vec<_>) = self.checks.iter().cloned().partition(|check| check.0.is_empty());
+        if let Some((argv, script)) = checks::test_script(repo) {
+            let question = format!("Run `{}` ({script}) in a worktree of {}?", checks::show(&argv), repo.display());
+            if !empty.is_empty() || given.is_empty() && (self.yes || user.confirm(&question)?) {
+                given.push(CommandLine(argv));
+            }
+        }
+        Ok(given)
+    }
+}

@@ -1,0 +1,96 @@
+//! What every use case is given besides its request.
+
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::{LimitOptions, Update, User};
+use crate::discover::Fleet;
+use crate::discover::cache::Cache;
+use crate::engine::Engine;
+use crate::error::advise;
+use crate::forge::{self, Forge};
+use crate::relay::{Plan, Verifier};
+use crate::state::State;
+use crate::syntax::PARSER_STACK;
+use crate::witness::Witness;
+
+const DEFAULT_CACHE_MB: u32 = 4096;
+
+pub struct Workspace {
+    /// The run's folder. Without one, a use case starts a new run or takes the latest.
+    pub state: Option<PathBuf>,
+    /// Without a folder, nothing is cached.
+    pub cache: Option<PathBuf>,
+    pub user: Arc<dyn User>,
+}
+
+impl Workspace {
+    /// The first workspace of a process starts its threads: `jobs` of them, or else one for each core.
+    pub fn new(user: Arc<dyn User>, jobs: Option<NonZeroUsize>) -> Workspace {
+        let threads = rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(0, usize::from));
+        threads.stack_size(PARSER_STACK).build_global().ok();
+        Workspace { state: None, cache: None, user }
+    }
+
+    pub(super) fn note(&self, text: &str) {
+        self.user.tell(Update::Note(text));
+    }
+
+    /// The run and its witness: that of the file, if one is given.
+    pub(super) fn open_run(&self, witness_file: Option<&Path>) -> Result<(State, Witness)> {
+        let Some(file) = witness_file else {
+            let state = State::open(self.state.as_deref())?;
+            return state.witness().map(|witness| (state, witness));
+        };
+        let witness = Witness::load(file)?;
+        Ok((State::for_witness(self.state.as_deref(), &witness)?, witness))
+    }
+
+    /// Does `work` on a plan of the run, with the limits that its probe had.
+    pub(super) fn with_plan<T>(&self, id: Option<&str>, work: impl FnOnce(Verifier) -> Result<T>) -> Result<T> {
+        let id = id.ok_or_else(|| advise("no plan is named", "`fixrelay report` lists the plans"))?;
+        let (state, witness) = self.open_run(None)?;
+        let plan = Plan::load(&state, id)?;
+        let engine = Engine::new(plan.probe().evidence.limits)?;
+        engine.warm()?;
+        work(Verifier::open(&state, &witness, &engine, &plan.id)?)
+    }
+
+    /// A folder that cannot be used only costs time, so that is a warning and no error.
+    pub(super) fn open_cache(&self) -> Result<Option<Arc<Cache>>> {
+        let Some(folder) = &self.cache else { return Ok(None) };
+        let megabytes = match std::env::var("FIXRELAY_CACHE_MB").ok().filter(|text| !text.is_empty()) {
+            Some(text) => text.trim().parse::<NonZeroU32>().map(u32::from).map_err(|_| {
+                advise(format!("FIXRELAY_CACHE_MB is `{text}`"), "set it to a number of megabytes, such as 4096")
+            })?,
+            None => DEFAULT_CACHE_MB,
+        };
+        match Cache::open(folder, u64::from(megabytes) << 20) {
+            Ok(cache) => Ok(Some(Arc::new(cache))),
+            Err(error) => {
+                self.note(&format!("warning: cannot use the cache {}: {error}", folder.display()));
+                Ok(None)
+            }
+        }
+    }
+
+    /// Fails only if no repository can be read.
+    pub(super) fn open_fleet(&self, paths: &[PathBuf], limits: &LimitOptions) -> Result<Fleet> {
+        let mut fleet = Fleet::open(paths, limits.file_limit());
+        fleet.cache = self.open_cache()?;
+        match (fleet.projects.is_empty(), fleet.problems.first()) {
+            (true, Some(problem)) => Err(advise(&problem.reason, "name repositories or folders that exist")),
+            (true, None) => Err(advise("no repository is named", "name one or more, such as `.` or `~/code/*`")),
+            _ => Ok(fleet),
+        }
+    }
+
+    /// The user hears of each wait for the forge.
+    pub(super) fn connect(&self, settings: &forge::Settings) -> Result<Forge> {
+        let user = self.user.clone();
+        Ok(settings.connect()?.on_wait(move |why| user.tell(Update::Note(why))))
+    }
+}
