@@ -16,6 +16,7 @@ pub mod engine;
 pub mod error;
 pub mod files;
 pub mod forge;
+pub mod http;
 pub mod markdown;
 pub mod model;
 pub mod process;

@@ -1,10 +1,13 @@
 //! What the server's refusals mean, and what to do about each.
 
+use std::time::{Duration, UNIX_EPOCH};
+
 use serde_json::Value;
 
 use super::http::Reply;
 use super::server::API_EXAMPLES;
 use crate::error::Advice;
+use crate::http;
 use crate::text::{one_line, shorten};
 
 pub(super) const SET_A_TOKEN: &str = "set AUTOFIX_GITHUB_TOKEN, GITHUB_TOKEN or GH_TOKEN; \
@@ -40,14 +43,45 @@ pub fn status_of(error: &anyhow::Error) -> Option<u16> {
     error.downcast_ref::<Refusal>().map(|refusal| refusal.status)
 }
 
-/// A rate limit that is too long to wait for.
 #[derive(Debug, thiserror::Error)]
 #[error("the forge's rate limit is reached")]
-pub(super) struct Limited(#[source] pub Advice);
+pub(super) struct RateLimited {
+    pub lifts_in: Option<Duration>,
+    #[source]
+    advice: Advice,
+}
+
+impl RateLimited {
+    /// `None` if the reply is not about a rate limit.
+    pub fn of(reply: &Reply, body: &str) -> Option<RateLimited> {
+        if !matches!(reply.status, 403 | 429) {
+            return None;
+        }
+        let lifts_in = http::retry_after(&reply.headers).or_else(|| time_until_reset(reply));
+        let words = body.to_lowercase();
+        let is_named = reply.status == 429 || words.contains("rate limit") || words.contains("abuse detection");
+        let cause = match lifts_in {
+            Some(wait) => format!("it lifts in {}", humantime::format_duration(wait)),
+            None if is_named => "the forge does not say when it lifts".into(),
+            None => return None,
+        };
+        let hint = "run the command again later, or raise --max-wait; requests without a token have a far lower limit";
+        Some(RateLimited { lifts_in, advice: Advice { cause, hint: hint.into() } })
+    }
+}
+
+/// If the hour's requests are used up.
+fn time_until_reset(reply: &Reply) -> Option<Duration> {
+    if reply.header("x-ratelimit-remaining")? != "0" {
+        return None;
+    }
+    let reset = UNIX_EPOCH.checked_add(http::parse_seconds(reply.header("x-ratelimit-reset")?)?)?;
+    Some(http::time_until(reset, &reply.headers))
+}
 
 /// Whether any other request would fail in the same way, so that work on other repositories is pointless.
 pub fn ends_all_work(error: &anyhow::Error) -> bool {
-    error.is::<Limited>() || error.is::<Unanswered>() || status_of(error) == Some(401)
+    error.is::<RateLimited>() || error.is::<Unanswered>() || status_of(error) == Some(401)
 }
 
 /// Whether trying again may help. If so, a write may have taken effect all the same.

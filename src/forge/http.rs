@@ -5,17 +5,17 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
+use backon::ExponentialBuilder;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use ureq::http::{HeaderMap, Method};
-use ureq::tls::{RootCerts, TlsConfig};
 use url::Url;
 
-use super::failure::{Refusal, TooLarge, Unanswered, is_passing};
+use super::failure::{RateLimited, Refusal, TooLarge, Unanswered, is_passing};
 use super::server::API_EXAMPLES;
-use super::waiting::{Waiter, rate_limit, retry_waits};
 use super::{Kind, Server, records};
 use crate::error::{Advice, advise};
+use crate::http;
 use crate::process::secrets::{REDACTED, redact_known};
 
 pub(super) const REPLY_LIMIT: u64 = 32 << 20;
@@ -24,11 +24,20 @@ const REDIRECT_LIMIT: usize = 5;
 /// GitHub allows 80 requests a minute that create content.
 const GITHUB_WRITE_GAP: Duration = Duration::from_millis(800);
 const JSON: &str = "application/vnd.github+json";
+const TIMEOUT: Duration = Duration::from_secs(90);
+/// GitHub's secondary limits lift within minutes; its hourly one is seldom worth a job's time.
+const LONGEST_WAIT: Duration = Duration::from_secs(900);
+const AFTER_A_FAILURE: ExponentialBuilder = ExponentialBuilder::new().with_max_times(3);
+/// Where it names no time, GitHub asks for a minute, and then for longer each time.
+const AFTER_A_RATE_LIMIT: ExponentialBuilder =
+    ExponentialBuilder::new().with_min_delay(Duration::from_secs(60)).without_max_delay().with_max_times(5);
 
 pub(super) struct Client {
     pub server: Server,
     pub token: Option<String>,
-    pub waiter: Waiter,
+    pub longest_wait: Duration,
+    pub report: Box<dyn Fn(&str) + Send + Sync>,
+    pub sleep: Box<dyn Fn(Duration) + Send + Sync>,
     agent: ureq::Agent,
     /// When the last write ended. Held during a write, so that writes are serial.
     last_write: Mutex<Option<Instant>>,
@@ -37,7 +46,7 @@ pub(super) struct Client {
 pub(super) struct Reply {
     pub status: u16,
     pub body: Vec<u8>,
-    headers: HeaderMap,
+    pub headers: HeaderMap,
 }
 
 struct Request<'a> {
@@ -49,14 +58,15 @@ struct Request<'a> {
 
 impl Client {
     pub fn new(server: Server, token: Option<String>) -> Client {
-        let config = ureq::Agent::config_builder()
-            .http_status_as_error(false)
-            .max_redirects(0) // Followed here, to keep the token and the method.
-            .timeout_connect(Some(Duration::from_secs(15)))
-            .timeout_global(Some(Duration::from_secs(90)))
-            .user_agent(concat!("fixrelay/", env!("CARGO_PKG_VERSION")))
-            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build());
-        Client { server, token, waiter: Waiter::default(), agent: config.build().into(), last_write: Mutex::new(None) }
+        Client {
+            agent: http::agent(server.api(), TIMEOUT),
+            server,
+            token,
+            longest_wait: LONGEST_WAIT,
+            report: Box::new(|_| ()),
+            sleep: Box::new(std::thread::sleep),
+            last_write: Mutex::new(None),
+        }
     }
 
     pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
@@ -70,7 +80,7 @@ impl Client {
 
     pub fn get_bytes(&self, path: &str, accept: &str) -> Result<Vec<u8>> {
         let request = Request { accept, ..self.request(Method::GET, path, None)? };
-        Ok(self.retrying(|_| self.send(&request))?.body)
+        Ok(self.retrying(|| self.send(&request))?.body)
     }
 
     /// Every page of a list.
@@ -80,7 +90,7 @@ impl Client {
         request.url.query_pairs_mut().append_pair("per_page", "100").append_pair("limit", "50");
         let mut items = Vec::new();
         for _ in 0..PAGE_LIMIT {
-            let reply = self.retrying(|_| self.send(&request))?;
+            let reply = self.retrying(|| self.send(&request))?;
             items.extend(request.parse::<Option<Vec<T>>>(&reply)?.unwrap_or_default());
             match reply.next_page().and_then(|link| request.url.join(link).ok()) {
                 None => return Ok(items),
@@ -94,7 +104,7 @@ impl Client {
 
     pub fn patch<T: DeserializeOwned>(&self, path: &str, body: &Value) -> Result<T> {
         let request = self.request(Method::PATCH, path, Some(body))?;
-        self.retrying(|_| request.parse(&self.write(&request)?))
+        self.retrying(|| request.parse(&self.write(&request)?))
     }
 
     /// A POST whose reply is lost may have taken effect, so `look` is asked for its result before it is repeated.
@@ -105,9 +115,13 @@ impl Client {
         look: impl Fn() -> Result<Option<T>>,
     ) -> Result<T> {
         let request = self.request(Method::POST, path, Some(body))?;
-        self.retrying(|is_retry| match if is_retry { look()? } else { None } {
-            Some(made) => Ok(made),
-            None => request.parse(&self.write(&request)?),
+        let mut was_sent = false;
+        self.retrying(|| {
+            if was_sent && let Some(made) = look()? {
+                return Ok(made);
+            }
+            was_sent = true;
+            request.parse(&self.write(&request)?)
         })
     }
 
@@ -130,19 +144,18 @@ impl Client {
     }
 
     fn read<T: DeserializeOwned>(&self, request: &Request) -> Result<T> {
-        request.parse(&self.retrying(|_| self.send(request))?)
+        request.parse(&self.retrying(|| self.send(request))?)
     }
 
-    fn retrying<T>(&self, attempt: impl Fn(bool) -> Result<T>) -> Result<T> {
-        let mut result = attempt(false);
-        for wait in retry_waits() {
-            match &result {
-                Err(error) if is_passing(error) => self.waiter.before_retry(error, wait),
-                _ => break,
+    fn retrying<T>(&self, attempt: impl FnMut() -> Result<T>) -> Result<T> {
+        http::retry(AFTER_A_FAILURE, attempt, |error, pause| {
+            if !is_passing(error) {
+                return false;
             }
-            result = attempt(true);
-        }
-        result
+            (self.report)(&format!("{error}; trying again"));
+            (self.sleep)(pause);
+            true
+        })
     }
 
     fn write(&self, request: &Request) -> Result<Reply> {
@@ -150,27 +163,37 @@ impl Client {
         if self.server.kind() == Kind::GitHub
             && let Some(rest) = last_write.and_then(|last| GITHUB_WRITE_GAP.checked_sub(last.elapsed()))
         {
-            (self.waiter.sleep)(rest);
+            (self.sleep)(rest);
         }
         let reply = self.send(request);
         *last_write = Some(Instant::now());
         reply
     }
 
-    /// Sends a request through any rate limits, to a successful reply or a refusal.
+    /// Sends a request through any rate limits. A limited request had no effect, so even a write can be repeated.
     fn send(&self, request: &Request) -> Result<Reply> {
-        let mut limits = 0;
-        loop {
-            let reply = self.follow(request)?;
-            if let Some(wait) = rate_limit(&reply, limits) {
-                self.waiter.sit_out(wait, limits)?;
-                limits += 1;
-            } else if reply.status >= 300 {
-                let body = self.redact(&String::from_utf8_lossy(&reply.body));
-                return Err(Refusal::new(request.describe(), &reply, &body, self.token.is_some()).into());
-            } else {
-                return Ok(reply);
+        let wait_it_out = |error: &anyhow::Error, pause| {
+            let Some(limit) = error.downcast_ref::<RateLimited>() else { return false };
+            let wait = limit.lifts_in.unwrap_or(pause);
+            if wait > self.longest_wait {
+                return false;
             }
+            (self.report)(&format!("{limit}; waiting {}", humantime::format_duration(wait)));
+            (self.sleep)(wait);
+            true
+        };
+        http::retry(AFTER_A_RATE_LIMIT, || self.send_once(request), wait_it_out)
+    }
+
+    fn send_once(&self, request: &Request) -> Result<Reply> {
+        let reply = self.follow(request)?;
+        if reply.status < 300 {
+            return Ok(reply);
+        }
+        let body = self.redact(&String::from_utf8_lossy(&reply.body));
+        match RateLimited::of(&reply, &body) {
+            Some(limit) => Err(limit.into()),
+            None => Err(Refusal::new(request.describe(), &reply, &body, self.token.is_some()).into()),
         }
     }
 
@@ -239,7 +262,7 @@ impl Request<'_> {
 
 impl Reply {
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.get(name)?.to_str().ok()
+        http::header(&self.headers, name)
     }
 
     fn next_page(&self) -> Option<&str> {

@@ -16,7 +16,6 @@ mod repositories;
 mod reviews;
 mod server;
 mod settings;
-mod waiting;
 
 use std::time::Duration;
 
@@ -54,13 +53,13 @@ impl Forge {
 
     /// Tells `report` of each wait for a rate limit or a retry, in words fit for a progress line.
     pub fn on_wait(mut self, report: impl Fn(&str) + Send + Sync + 'static) -> Forge {
-        self.client.waiter.report = Box::new(report);
+        self.client.report = Box::new(report);
         self
     }
 
     /// Replaces sleeping, so that a test can see the waits without sitting through them.
     pub fn with_sleep(mut self, sleep: impl Fn(Duration) + Send + Sync + 'static) -> Forge {
-        self.client.waiter.sleep = Box::new(sleep);
+        self.client.sleep = Box::new(sleep);
         self
     }
 

@@ -46,7 +46,7 @@ impl Settings {
         }
         let mut forge = Forge::new(server, token.map(|(_, token)| token));
         if let Some(seconds) = self.max_wait {
-            forge.client.waiter.longest = Duration::from_secs(seconds);
+            forge.client.longest_wait = Duration::from_secs(seconds);
         }
         Ok(forge)
     }

@@ -1,9 +1,11 @@
 //! What went wrong with a request, and whether another is worth sending.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use serde_json::Value;
 use ureq::http::HeaderMap;
+
+use crate::http;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 pub const CONTEXT_HINT: &str = "use a model with a larger context (Ollama: OLLAMA_CONTEXT_LENGTH; llama-server: -c)";
@@ -81,15 +83,12 @@ impl Failure {
     }
 }
 
+/// Gemini names its wait in the error, and not in a header.
 fn wait_asked(headers: &HeaderMap, error: &Value) -> Option<Duration> {
-    let header = |name: &str| headers.get(name)?.to_str().ok();
-    let seconds = |text: &str| Duration::try_from_secs_f64(text.trim().parse().ok()?).ok();
-    let until =
-        |date| Some(httpdate::parse_http_date(date).ok()?.duration_since(SystemTime::now()).unwrap_or_default());
-    let in_details = || error["details"].as_array()?.iter().find_map(|detail| detail["retryDelay"].as_str());
-    (header("retry-after-ms").and_then(seconds).map(|wait| wait / 1000))
-        .or_else(|| header("retry-after").and_then(|text| seconds(text).or_else(|| until(text))))
-        .or_else(|| seconds(in_details()?.trim_end_matches('s')))
+    http::retry_after(headers).or_else(|| {
+        let delay = error["details"].as_array()?.iter().find_map(|detail| detail["retryDelay"].as_str())?;
+        http::parse_seconds(delay.trim_end_matches('s'))
+    })
 }
 
 impl From<ureq::Error> for Failure {

@@ -9,9 +9,10 @@ mod reply;
 mod settings;
 
 use std::sync::Mutex;
+use std::time::Duration;
 
 use anyhow::Result;
-use backon::{BackoffBuilder, ExponentialBuilder};
+use backon::ExponentialBuilder;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -23,8 +24,13 @@ use failure::{Failure, Kind};
 pub use settings::{SETUP_HINT, Settings};
 
 use crate::error::advise;
+use crate::http;
 use crate::process::secrets::{REDACTED, redact};
 use crate::text::shorten;
+
+/// Few and short, since a person may be waiting.
+const PAUSES: ExponentialBuilder =
+    ExponentialBuilder::new().with_min_delay(Duration::from_millis(500)).with_max_times(2).with_jitter();
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Message {
@@ -65,13 +71,8 @@ impl Client {
     }
 
     pub fn new(settings: Settings) -> Client {
-        let tls = ureq::tls::TlsConfig::builder().root_certs(ureq::tls::RootCerts::PlatformVerifier).build();
-        // A redirect would carry Azure's key header, and the prompt, to another host.
-        let config = ureq::Agent::config_builder().max_redirects(0).http_status_as_error(false).tls_config(tls);
-        let config =
-            config.timeout_global(Some(settings.timeout)).user_agent(concat!("fixrelay/", env!("CARGO_PKG_VERSION")));
-        let config = if settings.is_local() { config.proxy(None) } else { config };
-        Client { agent: config.build().new_agent(), dialect: Mutex::new(Dialect::of(&settings)), settings }
+        let agent = http::agent(&settings.endpoint, settings.timeout);
+        Client { agent, dialect: Mutex::new(Dialect::of(&settings)), settings }
     }
 
     pub fn model(&self) -> &str {
@@ -130,25 +131,35 @@ impl Client {
 
     /// One answer's text, after whatever retries and changes of dialect it takes.
     fn complete(&self, messages: &[Message], schema: &Value, watch: &mut Watch) -> Result<String> {
-        let backoff = ExponentialBuilder::new().with_min_delay(std::time::Duration::from_millis(500));
-        let mut pauses = backoff.with_max_times(2).with_jitter().build();
+        let wait = |failure: &Failure, pause| {
+            let Kind::Passing { wait } = failure.kind else { return false };
+            std::thread::sleep(wait.unwrap_or(pause));
+            true
+        };
+        match http::retry(PAUSES, || self.negotiate(messages, schema, watch), wait) {
+            Ok(content) => Ok(self.hide(&content)),
+            Err(failure) => {
+                let message = redact(&self.hide(&failure.message));
+                let cause = format!("{} at {}: {}", self.model(), self.settings.host(), shorten(&message, 600));
+                Err(advise(cause, failure.hint))
+            }
+        }
+    }
+
+    /// Sends the request, and sends it again without each field that the service refuses.
+    fn negotiate(&self, messages: &[Message], schema: &Value, watch: &mut Watch) -> Result<String, Failure> {
         loop {
             let mut dialect = *self.dialect.lock().expect("no holder panics");
             let body = dialect.request(&self.settings, messages, schema, watch.is_some());
-            let failure = match self.send(&body, watch).and_then(|reply| reply.into_content(messages)) {
-                Ok(content) => return Ok(self.hide(&content)),
+            let failure = match self.send(&body, watch) {
+                Ok(reply) => return reply.into_content(messages),
                 Err(failure) => failure,
             };
             match &failure.kind {
                 Kind::Rejected { param } if dialect.adapt(param, &failure.message, watch.is_some()) => {
                     *self.dialect.lock().expect("no holder panics") = dialect;
                 }
-                Kind::Passing { wait } if let Some(pause) = pauses.next() => std::thread::sleep(wait.unwrap_or(pause)),
-                _ => {
-                    let message = redact(&self.hide(&failure.message));
-                    let cause = format!("{} at {}: {}", self.model(), self.settings.host(), shorten(&message, 600));
-                    return Err(advise(cause, failure.hint));
-                }
+                _ => return Err(failure),
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use url::{Host, Url};
+use url::Url;
 
 use crate::error::advise;
 
@@ -86,14 +86,6 @@ impl Settings {
 
     pub(super) fn host(&self) -> &str {
         &self.endpoint[url::Position::BeforeHost..url::Position::AfterPort]
-    }
-
-    pub(super) fn is_local(&self) -> bool {
-        match self.endpoint.host() {
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            host => host == Some(Host::Domain("localhost")),
-        }
     }
 }
 
