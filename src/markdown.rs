@@ -53,7 +53,9 @@ pub fn inert(text: &str) -> String {
 pub fn plain(text: &str) -> String {
     let mut escaped = String::new();
     for c in defuse_prose(&one_line(&text.split_whitespace().collect::<Vec<_>>().join(" "))).chars() {
-        escaped.extend("\\`*_~[]|".contains(c).then_some('\\'));
+        if "\\`*_~[]|".contains(c) {
+            escaped.push('\\');
+        }
         escaped.push(c);
     }
     // At the start of a line, these would open a heading, a quotation, a list or a rule.
@@ -96,7 +98,7 @@ pub fn fit(body: &str, limit: usize) -> String {
         return body.into();
     }
     let (mut kept, mut used) = (String::new(), CUT_NOTICE.len());
-    let mut open = Open::default();
+    let mut open = OpenBlocks::default();
     for line in body.lines() {
         let next = open.after(line);
         let room = limit.saturating_sub(used + next.closing().len().max(open.closing().len()) + 1);
@@ -104,9 +106,8 @@ pub fn fit(body: &str, limit: usize) -> String {
             // The cut may fall in inline code, and lay its text bare. Defusing at most doubles the length.
             let start: String = line.chars().take(room / 2).collect();
             if !start.is_empty() {
-                kept += &(if open.fence.is_some() { start } else { defuse_prose(&start) }
-                    + "
-");
+                let start = if open.fence.is_some() { start } else { defuse_prose(&start) };
+                kept.extend([&start, "\n"]);
             }
             break;
         }
@@ -160,16 +161,16 @@ impl<'a> Fence<'a> {
 
 /// The blocks that are open at some line of a body.
 #[derive(Clone, Copy, Default)]
-struct Open<'a> {
+struct OpenBlocks<'a> {
     fence: Option<Fence<'a>>,
     details: usize,
 }
 
-impl<'a> Open<'a> {
-    fn after(self, line: &'a str) -> Open<'a> {
+impl<'a> OpenBlocks<'a> {
+    fn after(self, line: &'a str) -> OpenBlocks<'a> {
         match self.fence {
-            Some(fence) => Open { fence: Some(fence).filter(|fence| !fence.is_closed_by(line)), ..self },
-            None => Open {
+            Some(fence) => OpenBlocks { fence: Some(fence).filter(|fence| !fence.is_closed_by(line)), ..self },
+            None => OpenBlocks {
                 fence: Fence::opened_by(line),
                 details: (self.details + line.matches("<details").count())
                     .saturating_sub(line.matches("</details").count()),

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::failure::unless;
 use super::identity::marked;
-use super::{Comment, Forge, Issue, Label, RepoName, User, Written, same_text};
+use super::{Account, Comment, Forge, Issue, IssueLabel, RepoName, Written, same_text};
 
 impl Forge {
     pub fn issue(&self, repo: &RepoName, number: u64) -> Result<Issue> {
@@ -14,23 +14,23 @@ impl Forge {
     }
 
     /// Who last put this label on an issue.
-    pub fn labeller(&self, repo: &RepoName, number: u64, label: &str) -> Result<Option<User>> {
+    pub fn labeller(&self, repo: &RepoName, number: u64, label: &str) -> Result<Option<Account>> {
         #[derive(Deserialize)]
-        struct Happening {
+        struct IssueEvent {
             event: Option<String>,
-            actor: Option<User>,
-            label: Option<Label>,
+            actor: Option<Account>,
+            label: Option<IssueLabel>,
             // Gitea's fields. Its `body` is "1" for a label that was added, and empty for one that was removed.
             body: Option<String>,
-            user: Option<User>,
+            user: Option<Account>,
         }
         let route = if self.is_gitea() { "timeline" } else { "events" };
-        let history: Vec<Happening> = self.client.list(&format!("repos/{repo}/issues/{number}/{route}"))?;
-        let adds_it = |happening: &Happening| {
-            happening.label.as_ref().is_some_and(|added| added.name.to_lowercase() == label.to_lowercase())
-                && (happening.event.as_deref() == Some("labeled") || happening.body.as_deref() == Some("1"))
-        };
-        Ok(history.into_iter().rfind(adds_it).and_then(|happening| happening.actor.or(happening.user)))
+        let history: Vec<IssueEvent> = self.client.list(&format!("repos/{repo}/issues/{number}/{route}"))?;
+        let last = history.into_iter().rfind(|entry| {
+            let is_addition = entry.event.as_deref() == Some("labeled") || entry.body.as_deref() == Some("1");
+            is_addition && entry.label.as_ref().is_some_and(|added| added.is_named(label))
+        });
+        Ok(last.and_then(|entry| entry.actor.or(entry.user)))
     }
 
     /// Oldest first.

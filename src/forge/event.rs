@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::{Comment, Issue, Label, Pull, RepoName, User, records};
+use super::{Account, Comment, Issue, IssueLabel, Pull, RepoName, records};
 use crate::files;
 
 /// Any event parses; one that is about neither an issue nor a pull request has neither.
@@ -14,24 +14,24 @@ use crate::files;
 pub struct Event {
     pub action: String,
     /// Who caused the event, who need not be the author.
-    pub sender: User,
+    pub sender: Account,
     pub issue: Option<Issue>,
     pub pull_request: Option<Pull>,
     pub comment: Option<Comment>,
-    label: Option<Label>,
+    label: Option<IssueLabel>,
     changes: LabelChanges,
-    repository: Named,
+    repository: EventRepository,
 }
 
 /// How Gitea names the labels of an event.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 struct LabelChanges {
-    added_labels: Vec<Label>,
+    added_labels: Vec<IssueLabel>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
-struct Named {
+struct EventRepository {
     full_name: Option<RepoName>,
 }
 

@@ -4,7 +4,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use serde_json::Value;
 
-use super::http::Reply;
+use super::http::ApiReply;
 use super::server::API_EXAMPLES;
 use crate::error::Advice;
 use crate::http;
@@ -16,7 +16,7 @@ pub(super) const SET_A_TOKEN: &str = "set AUTOFIX_GITHUB_TOKEN, GITHUB_TOKEN or 
 /// A reply with an error status. Its source holds the server's words and our hint.
 #[derive(Debug, thiserror::Error)]
 #[error("{request} was answered with {status}")]
-pub struct Refusal {
+pub(super) struct ErrorStatus {
     pub status: u16,
     request: String,
     #[source]
@@ -40,7 +40,7 @@ pub(super) struct TooLarge {
 
 /// The HTTP status behind an error, if the server refused.
 pub fn status_of(error: &anyhow::Error) -> Option<u16> {
-    error.downcast_ref::<Refusal>().map(|refusal| refusal.status)
+    error.downcast_ref::<ErrorStatus>().map(|refusal| refusal.status)
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -53,7 +53,7 @@ pub(super) struct RateLimited {
 
 impl RateLimited {
     /// `None` if the reply is not about a rate limit.
-    pub fn of(reply: &Reply, body: &str) -> Option<RateLimited> {
+    pub fn of(reply: &ApiReply, body: &str) -> Option<RateLimited> {
         if !matches!(reply.status, 403 | 429) {
             return None;
         }
@@ -71,7 +71,7 @@ impl RateLimited {
 }
 
 /// If the hour's requests are used up.
-fn time_until_reset(reply: &Reply) -> Option<Duration> {
+fn time_until_reset(reply: &ApiReply) -> Option<Duration> {
     if reply.header("x-ratelimit-remaining")? != "0" {
         return None;
     }
@@ -97,21 +97,21 @@ pub(super) fn unless<T>(statuses: &[u16], result: anyhow::Result<T>) -> anyhow::
     }
 }
 
-/// Gives a refusal the hint of a caller that knows better what it means.
-pub(super) fn explain(mut error: anyhow::Error, hint: impl FnOnce(&Refusal) -> Option<String>) -> anyhow::Error {
-    if let Some(refusal) = error.downcast_mut::<Refusal>()
-        && let Some(hint) = hint(refusal)
+/// Gives a refusal with this status the hint of a caller that knows better what it means.
+pub(super) fn explain(mut error: anyhow::Error, status: u16, hint: &str) -> anyhow::Error {
+    if let Some(refusal) = error.downcast_mut::<ErrorStatus>()
+        && refusal.status == status
     {
-        refusal.advice.hint = hint;
+        refusal.advice.hint = hint.into();
     }
     error
 }
 
-impl Refusal {
+impl ErrorStatus {
     /// `body` is the reply's text, with the token taken out.
-    pub(super) fn new(request: String, reply: &Reply, body: &str, has_token: bool) -> Refusal {
+    pub(super) fn new(request: String, reply: &ApiReply, body: &str, has_token: bool) -> ErrorStatus {
         let cause = shorten(&one_line(&message(body)), 500).into_owned();
-        Refusal { status: reply.status, request, advice: Advice { cause, hint: hint(reply, has_token) } }
+        ErrorStatus { status: reply.status, request, advice: Advice { cause, hint: hint(reply, has_token) } }
     }
 
     /// Whether the server's words hold this lower-case phrase.
@@ -135,7 +135,7 @@ fn message(body: &str) -> String {
     }
 }
 
-fn hint(reply: &Reply, has_token: bool) -> String {
+fn hint(reply: &ApiReply, has_token: bool) -> String {
     if let Some(sso) = reply.header("x-github-sso") {
         return format!("authorise the token for the organisation's single sign-on ({})", one_line(sso));
     }

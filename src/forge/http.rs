@@ -11,9 +11,9 @@ use serde_json::Value;
 use ureq::http::{HeaderMap, Method};
 use url::Url;
 
-use super::failure::{RateLimited, Refusal, TooLarge, Unanswered, is_passing};
+use super::failure::{ErrorStatus, RateLimited, TooLarge, Unanswered, is_passing};
 use super::server::API_EXAMPLES;
-use super::{Kind, Server, records};
+use super::{ForgeKind, Server, records};
 use crate::error::{Advice, advise};
 use crate::http;
 use crate::process::secrets::{REDACTED, redact_known};
@@ -32,7 +32,7 @@ const AFTER_A_FAILURE: ExponentialBuilder = ExponentialBuilder::new().with_max_t
 const AFTER_A_RATE_LIMIT: ExponentialBuilder =
     ExponentialBuilder::new().with_min_delay(Duration::from_secs(60)).without_max_delay().with_max_times(5);
 
-pub(super) struct Client {
+pub(super) struct Api {
     pub server: Server,
     pub token: Option<String>,
     pub longest_wait: Duration,
@@ -43,22 +43,22 @@ pub(super) struct Client {
     last_write: Mutex<Option<Instant>>,
 }
 
-pub(super) struct Reply {
+pub(super) struct ApiReply {
     pub status: u16,
     pub body: Vec<u8>,
     pub headers: HeaderMap,
 }
 
-struct Request<'a> {
+struct ApiRequest<'a> {
     method: Method,
     url: Url,
     accept: &'a str,
     body: Option<&'a Value>,
 }
 
-impl Client {
-    pub fn new(server: Server, token: Option<String>) -> Client {
-        Client {
+impl Api {
+    pub fn new(server: Server, token: Option<String>) -> Api {
+        Api {
             agent: http::agent(server.api(), TIMEOUT),
             server,
             token,
@@ -79,7 +79,7 @@ impl Client {
     }
 
     pub fn get_bytes(&self, path: &str, accept: &str) -> Result<Vec<u8>> {
-        let request = Request { accept, ..self.request(Method::GET, path, None)? };
+        let request = ApiRequest { accept, ..self.request(Method::GET, path, None)? };
         Ok(self.retrying(|| self.send(&request))?.body)
     }
 
@@ -135,15 +135,15 @@ impl Client {
         }
     }
 
-    fn request<'a>(&self, method: Method, path: &str, body: Option<&'a Value>) -> Result<Request<'a>> {
-        Ok(Request { method, url: self.server.api().join(path)?, accept: JSON, body })
+    fn request<'a>(&self, method: Method, path: &str, body: Option<&'a Value>) -> Result<ApiRequest<'a>> {
+        Ok(ApiRequest { method, url: self.server.api().join(path)?, accept: JSON, body })
     }
 
     fn is_ours(&self, url: &Url) -> bool {
         url.origin() == self.server.api().origin()
     }
 
-    fn read<T: DeserializeOwned>(&self, request: &Request) -> Result<T> {
+    fn read<T: DeserializeOwned>(&self, request: &ApiRequest) -> Result<T> {
         request.parse(&self.retrying(|| self.send(request))?)
     }
 
@@ -158,9 +158,9 @@ impl Client {
         })
     }
 
-    fn write(&self, request: &Request) -> Result<Reply> {
+    fn write(&self, request: &ApiRequest) -> Result<ApiReply> {
         let mut last_write = self.last_write.lock().unwrap_or_else(PoisonError::into_inner);
-        if self.server.kind() == Kind::GitHub
+        if self.server.kind() == ForgeKind::GitHub
             && let Some(rest) = last_write.and_then(|last| GITHUB_WRITE_GAP.checked_sub(last.elapsed()))
         {
             (self.sleep)(rest);
@@ -171,7 +171,7 @@ impl Client {
     }
 
     /// Sends a request through any rate limits. A limited request had no effect, so even a write can be repeated.
-    fn send(&self, request: &Request) -> Result<Reply> {
+    fn send(&self, request: &ApiRequest) -> Result<ApiReply> {
         let wait_it_out = |error: &anyhow::Error, pause| {
             let Some(limit) = error.downcast_ref::<RateLimited>() else { return false };
             let wait = limit.lifts_in.unwrap_or(pause);
@@ -185,7 +185,7 @@ impl Client {
         http::retry(AFTER_A_RATE_LIMIT, || self.send_once(request), wait_it_out)
     }
 
-    fn send_once(&self, request: &Request) -> Result<Reply> {
+    fn send_once(&self, request: &ApiRequest) -> Result<ApiReply> {
         let reply = self.follow(request)?;
         if reply.status < 300 {
             return Ok(reply);
@@ -193,12 +193,12 @@ impl Client {
         let body = self.redact(&String::from_utf8_lossy(&reply.body));
         match RateLimited::of(&reply, &body) {
             Some(limit) => Err(limit.into()),
-            None => Err(Refusal::new(request.describe(), &reply, &body, self.token.is_some()).into()),
+            None => Err(ErrorStatus::new(request.describe(), &reply, &body, self.token.is_some()).into()),
         }
     }
 
     /// Follows a renamed repository's redirects, on this server only.
-    fn follow(&self, request: &Request) -> Result<Reply> {
+    fn follow(&self, request: &ApiRequest) -> Result<ApiReply> {
         let mut url = request.url.clone();
         for _ in 0..=REDIRECT_LIMIT {
             let reply = self.exchange(request, &url)?;
@@ -218,7 +218,7 @@ impl Client {
         bail!("{} is redirected more than {REDIRECT_LIMIT} times", request.describe())
     }
 
-    fn exchange(&self, request: &Request, url: &Url) -> Result<Reply> {
+    fn exchange(&self, request: &ApiRequest, url: &Url) -> Result<ApiReply> {
         let mut head = ureq::http::Request::builder().method(&request.method).uri(url.as_str());
         head = head.header("Accept", request.accept).header("X-GitHub-Api-Version", "2022-11-28");
         if let Some(token) = &self.token {
@@ -241,16 +241,16 @@ impl Client {
         if body.len() as u64 > REPLY_LIMIT {
             return Err(TooLarge { request: request.describe() }.into());
         }
-        Ok(Reply { status: head.status.as_u16(), body, headers: head.headers })
+        Ok(ApiReply { status: head.status.as_u16(), body, headers: head.headers })
     }
 }
 
-impl Request<'_> {
+impl ApiRequest<'_> {
     fn describe(&self) -> String {
         format!("{} {}", self.method, &self.url[..url::Position::AfterPath])
     }
 
-    fn parse<T: DeserializeOwned>(&self, reply: &Reply) -> Result<T> {
+    fn parse<T: DeserializeOwned>(&self, reply: &ApiReply) -> Result<T> {
         let record = serde_json::from_slice(&reply.body).map_err(Into::into).and_then(records::from_json);
         record.map_err(|error| {
             let error = crate::text::shorten(&error.to_string(), 200).into_owned();
@@ -260,7 +260,7 @@ impl Request<'_> {
     }
 }
 
-impl Reply {
+impl ApiReply {
     pub fn header(&self, name: &str) -> Option<&str> {
         http::header(&self.headers, name)
     }

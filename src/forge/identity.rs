@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::failure::{explain, unless};
 use super::http::encode;
-use super::{Comment, Forge, User};
+use super::{Account, Comment, Forge};
 
 const WORKFLOW_LOGIN: &str = "github-actions[bot]";
 
@@ -21,21 +21,17 @@ impl Forge {
     /// The account that the token belongs to. A workflow's token and an app's have none.
     pub fn login(&self) -> Result<Option<&str>> {
         remembered(&self.identity.user, || {
-            let user = self.client.get::<User>("user");
-            let user = match self.is_gitea() {
-                true => Some(user.map_err(|error| {
-                    explain(error, |refusal| {
-                        (refusal.status == 403).then(|| "give the token the read:user scope".into())
-                    })
-                })?),
-                false => unless(&[403, 404], user)?,
-            };
-            Ok(user.map(|user| user.login))
+            let user = self.client.get::<Account>("user");
+            if self.is_gitea() {
+                let user = user.map_err(|error| explain(error, 403, "give the token the read:user scope"))?;
+                return Ok(Some(user.login));
+            }
+            Ok(unless(&[403, 404], user)?.map(|user| user.login))
         })
     }
 
     /// Whether this is the account that our writes appear under.
-    pub fn is_us(&self, user: &User) -> Result<bool> {
+    pub fn is_us(&self, user: &Account) -> Result<bool> {
         if self.client.token.is_none() {
             return Ok(false);
         }

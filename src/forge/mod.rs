@@ -1,6 +1,6 @@
 //! The one client for GitHub, GitHub Enterprise and Gitea. It never merges, approves or reopens.
 //!
-//! [`Settings::connect`] gives a [`Forge`], whose calls are grouped by subject in the files beside this one.
+//! [`ForgeSettings::connect`] gives a [`Forge`], whose calls are grouped by subject in the files beside this one.
 //! Text that we did not write goes through [`markdown`] before it becomes part of a body.
 
 mod changes;
@@ -21,18 +21,18 @@ use std::time::Duration;
 
 pub use changes::{ChangedFile, Changes, FileStatus};
 pub use event::Event;
-pub use failure::{Refusal, ends_all_work, status_of};
+pub use failure::{ends_all_work, status_of};
 pub use pulls::NewPull;
-pub use records::{Branch, Comment, Issue, Label, Pull, PullState, Repository, User};
+pub use records::{Account, Branch, Comment, Issue, IssueLabel, Pull, PullState, Repository};
 pub use reviews::{LineComment, Reviewed};
-pub use server::{Kind, RepoName, Server};
-pub use settings::{Settings, TOKEN_VARIABLES};
+pub use server::{ForgeKind, RepoName, Server};
+pub use settings::{ForgeSettings as Settings, ForgeSettings, TOKEN_VARIABLES};
 
 use crate::markdown;
 
 /// A connection to one server. It can be shared between threads; its writes take turns.
 pub struct Forge {
-    client: http::Client,
+    client: http::Api,
     identity: identity::Identity,
 }
 
@@ -48,7 +48,7 @@ pub enum Written {
 impl Forge {
     /// Sends nothing until it is asked to.
     pub fn new(server: Server, token: Option<String>) -> Forge {
-        Forge { client: http::Client::new(server, token), identity: Default::default() }
+        Forge { client: http::Api::new(server, token), identity: Default::default() }
     }
 
     /// Tells `report` of each wait for a rate limit or a retry, in words fit for a progress line.
@@ -76,7 +76,7 @@ impl Forge {
     }
 
     fn is_gitea(&self) -> bool {
-        self.server().kind() == Kind::Gitea
+        self.server().kind() == ForgeKind::Gitea
     }
 
     /// A body as it will be sent: without our secrets, and short enough to be accepted.

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::failure::{Refusal, explain, unless};
+use super::failure::{ErrorStatus, unless};
 use super::http::encode;
 use super::{Forge, Pull, PullState, RepoName, Written, same_text};
 use crate::error::advise;
@@ -59,16 +59,19 @@ impl Forge {
         let (title, body) = (self.title(&new.title, new.draft), self.sendable(&new.body));
         let content = json!({ "head": new.head, "base": new.base, "title": title, "body": body, "draft": new.draft });
         let find_open = || Ok(self.find_pull(repo, &new.head)?.filter(|pull| pull.state() == PullState::Open));
-        let error = match self.client.create(&format!("repos/{repo}/pulls"), &content, find_open) {
+        let mut error = match self.client.create(&format!("repos/{repo}/pulls"), &content, find_open) {
             Ok(pull) => return Ok((pull, Written::Created)),
             Err(error) => error,
         };
-        if error.downcast_ref::<Refusal>().is_some_and(|refusal| refusal.says("pull request already exists"))
-            && let Some(old) = find_open()?
-        {
-            return self.update_pull(repo, old, new);
+        if let Some(refusal) = error.downcast_mut::<ErrorStatus>() {
+            if refusal.says("pull request already exists")
+                && let Some(old) = find_open()?
+            {
+                return self.update_pull(repo, old, new);
+            }
+            refusal.advice.hint = creation_hint(refusal, repo, new);
         }
-        Err(explain(error, |refusal| creation_hint(refusal, repo, new)))
+        Err(error)
     }
 
     /// Whether an update would leave its title and body as they are.
@@ -102,8 +105,8 @@ impl Forge {
     }
 }
 
-fn creation_hint(refusal: &Refusal, repo: &RepoName, NewPull { head, base, .. }: &NewPull) -> Option<String> {
-    Some(match refusal.status {
+fn creation_hint(refusal: &ErrorStatus, repo: &RepoName, NewPull { head, base, .. }: &NewPull) -> String {
+    match refusal.status {
         403 if refusal.says("not permitted to create") => {
             "a setting forbids this, whatever `permissions:` says: turn on \
              \"Allow GitHub Actions to create and approve pull requests\" under Settings > Actions > General of the \
@@ -122,6 +125,6 @@ fn creation_hint(refusal: &Refusal, repo: &RepoName, NewPull { head, base, .. }:
         422 if refusal.says("no commits between") => NOTHING_TO_PROPOSE.into(),
         422 if refusal.says("draft") => "this repository's plan has no drafts; ask for an ordinary pull request".into(),
         422 => format!("check that the branches {head} and {base} are both in {repo}"),
-        _ => return None,
-    })
+        _ => refusal.advice.hint.clone(),
+    }
 }

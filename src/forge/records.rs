@@ -26,14 +26,20 @@ fn drop_nulls(json: &mut Value) {
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
-pub struct User {
+pub struct Account {
     /// Empty for a deleted account.
     pub login: String,
 }
 
 #[derive(Clone, Debug, Deserialize)]
-pub struct Label {
+pub struct IssueLabel {
     pub name: String,
+}
+
+impl IssueLabel {
+    pub(super) fn is_named(&self, name: &str) -> bool {
+        self.name.to_lowercase() == name.to_lowercase()
+    }
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -63,9 +69,9 @@ pub struct Issue {
     #[serde(default)]
     pub body: String,
     #[serde(default)]
-    pub user: User,
+    pub user: Account,
     #[serde(default)]
-    pub labels: Vec<Label>,
+    pub labels: Vec<IssueLabel>,
     #[serde(default)]
     pub html_url: String,
     #[serde(default)]
@@ -84,7 +90,7 @@ impl Issue {
     }
 
     pub fn has_label(&self, name: &str) -> bool {
-        self.labels.iter().any(|label| label.name.to_lowercase() == name.to_lowercase())
+        self.labels.iter().any(|label| label.is_named(name))
     }
 }
 
@@ -94,7 +100,7 @@ pub struct Comment {
     #[serde(default)]
     pub body: String,
     #[serde(default)]
-    pub user: User,
+    pub user: Account,
     #[serde(default)]
     pub html_url: String,
 }
@@ -107,7 +113,7 @@ pub struct Pull {
     #[serde(default)]
     pub body: String,
     #[serde(default)]
-    pub user: User,
+    pub user: Account,
     #[serde(default)]
     pub html_url: String,
     /// Its `sha` is the commit that line numbers refer to; a workflow's checkout is a test merge instead.

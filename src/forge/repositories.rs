@@ -25,7 +25,7 @@ impl Forge {
         {
             Some(repositories) => repositories,
             // GitHub lists a user's private repositories only by this route.
-            None if !self.is_gitea() && self.is_us(&super::User { login: owner.into() })? => {
+            None if !self.is_gitea() && self.is_us(&super::Account { login: owner.into() })? => {
                 self.client.list("user/repos?affiliation=owner")?
             }
             None => self.client.list(&format!("users/{owner}/repos"))?,
@@ -39,19 +39,21 @@ impl Forge {
     /// Whether a user has write access. An event's `author_association` does not say.
     pub fn can_write(&self, repo: &RepoName, login: &str) -> Result<bool> {
         #[derive(Deserialize)]
-        struct Access {
+        struct Collaborator {
             permission: String,
         }
         if !is_name(login.trim_end_matches("[bot]")) {
             return Ok(false);
         }
-        let access = self.client.get::<Access>(&format!("repos/{repo}/collaborators/{}/permission", encode(login)));
-        let access = unless(&[404], access).map_err(|error| {
-            explain(error, |refusal| {
+        let access =
+            self.client.get::<Collaborator>(&format!("repos/{repo}/collaborators/{}/permission", encode(login)));
+        let access = match unless(&[404], access) {
+            Err(error) if self.is_gitea() => {
                 let hint = "Gitea tells only a repository's administrators what others may do; use such a token";
-                (self.is_gitea() && refusal.status == 403).then(|| hint.into())
-            })
-        })?;
+                return Err(explain(error, 403, hint));
+            }
+            access => access?,
+        };
         match access {
             Some(access) => Ok(matches!(access.permission.as_str(), "owner" | "admin" | "maintain" | "write")),
             // Either there is no such user, or the token cannot see the repository, which is an error.

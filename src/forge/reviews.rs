@@ -52,16 +52,15 @@ impl Forge {
         let mut chosen = HashSet::new();
         for comment in comments {
             let identity = comment.identity();
-            let fate = if chosen.contains(&identity) || self.ours_among(&earlier, &identity)?.is_some() {
-                &mut reviewed.repeated
+            if chosen.contains(&identity) || self.ours_among(&earlier, &identity)?.is_some() {
+                reviewed.repeated.push(comment.clone());
             } else if changes.shows(&comment.path, comment.line) {
                 chosen.insert(identity);
-                &mut reviewed.posted
+                reviewed.posted.push(comment.clone());
             } else {
                 // One of these would make GitHub refuse the whole review.
-                &mut reviewed.unplaced
-            };
-            fate.push(comment.clone());
+                reviewed.unplaced.push(comment.clone());
+            }
         }
         let Some(first) = reviewed.posted.first() else { return Ok(reviewed) };
         let content = json!({
@@ -83,7 +82,7 @@ impl Forge {
     /// Everybody's comments on lines, outdated ones included.
     pub fn line_comments(&self, repo: &RepoName, number: u64) -> Result<Vec<Comment>> {
         #[derive(Deserialize)]
-        struct Review {
+        struct GiteaReview {
             id: u64,
             #[serde(default)]
             comments_count: usize,
@@ -93,7 +92,7 @@ impl Forge {
             return self.client.list(&format!("{pull}/comments"));
         }
         let mut comments = Vec::new();
-        for review in self.client.list::<Review>(&format!("{pull}/reviews"))? {
+        for review in self.client.list::<GiteaReview>(&format!("{pull}/reviews"))? {
             if review.comments_count > 0 {
                 comments.extend(self.client.list(&format!("{pull}/reviews/{}/comments", review.id))?);
             }
@@ -103,9 +102,10 @@ impl Forge {
 
     fn placed(&self, comment: &LineComment) -> Value {
         let body = self.sendable(&marked(&comment.identity(), &comment.body));
-        match self.is_gitea() {
-            true => json!({ "path": comment.path, "new_position": comment.line, "body": body }),
-            false => json!({ "path": comment.path, "line": comment.line, "side": "RIGHT", "body": body }),
+        if self.is_gitea() {
+            json!({ "path": comment.path, "new_position": comment.line, "body": body })
+        } else {
+            json!({ "path": comment.path, "line": comment.line, "side": "RIGHT", "body": body })
         }
     }
 }

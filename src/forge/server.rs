@@ -14,7 +14,7 @@ pub(super) const API_EXAMPLES: &str = "the API is at https://api.github.com for 
     https://HOST/api/v3 for GitHub Enterprise Server and https://HOST/api/v1 for Gitea";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum ForgeKind {
     GitHub,
     Gitea,
 }
@@ -48,8 +48,8 @@ impl Server {
         Ok(Server { api, web })
     }
 
-    pub fn kind(&self) -> Kind {
-        if self.api.path().ends_with("/api/v1/") { Kind::Gitea } else { Kind::GitHub }
+    pub fn kind(&self) -> ForgeKind {
+        if self.api.path().ends_with("/api/v1/") { ForgeKind::Gitea } else { ForgeKind::GitHub }
     }
 
     pub(super) fn api(&self) -> &Url {
@@ -168,10 +168,10 @@ mod tests {
     #[test]
     fn the_api_address_gives_the_kind_and_the_web_address() {
         for (api, kind, web) in [
-            ("https://api.github.com", Kind::GitHub, "https://github.com"),
-            ("https://api.acme.ghe.com/", Kind::GitHub, "https://acme.ghe.com"),
-            ("https://api.example.com/api/v3", Kind::GitHub, "https://api.example.com"),
-            (" http://example.com:3000/git/api/v1//", Kind::Gitea, "http://example.com:3000/git"),
+            ("https://api.github.com", ForgeKind::GitHub, "https://github.com"),
+            ("https://api.acme.ghe.com/", ForgeKind::GitHub, "https://acme.ghe.com"),
+            ("https://api.example.com/api/v3", ForgeKind::GitHub, "https://api.example.com"),
+            (" http://example.com:3000/git/api/v1//", ForgeKind::Gitea, "http://example.com:3000/git"),
         ] {
             let server = Server::at(api).unwrap();
             assert_eq!((server.kind(), server.to_string().as_str()), (kind, web));

@@ -16,8 +16,7 @@ pub const TOKEN_VARIABLES: [&str; 3] = ["AUTOFIX_GITHUB_TOKEN", "GITHUB_TOKEN", 
 #[derive(clap::Args, Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 #[group(id = "forge")]
-#[schemars(rename = "ForgeSettings")]
-pub struct Settings {
+pub struct ForgeSettings {
     /// The forge's API: https://HOST/api/v3 for GitHub Enterprise Server, https://HOST/api/v1 for Gitea
     /// [default: GITHUB_API_URL, else GitHub]
     #[arg(long, value_name = "URL")]
@@ -33,7 +32,7 @@ pub struct Settings {
     pub max_wait: Option<u64>,
 }
 
-impl Settings {
+impl ForgeSettings {
     /// Needs no token and sends nothing; see [`Forge::require_token`].
     pub fn connect(&self) -> Result<Forge> {
         let api = self.api_url.clone().or_else(|| variable("GITHUB_API_URL"));

@@ -5,6 +5,11 @@ use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+/// Each try reads on to the end, so a text full of braces would otherwise take quadratic time.
+const MOST_BRACES_TRIED: usize = 20;
+/// A surrogate pair, such as `\ud83d\ude00`.
+const LONGEST_ESCAPE: usize = 12;
+
 /// A type's schema in the subset that every service's strict mode takes.
 pub fn strict_schema<T: JsonSchema>() -> Value {
     let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
@@ -28,15 +33,19 @@ fn make_strict(schema: &mut Value) {
         keywords.insert("required".into(), names);
         keywords.insert("additionalProperties".into(), false.into());
     }
-    keywords.get_mut("items").into_iter().for_each(make_strict);
-    keywords.get_mut("anyOf").and_then(Value::as_array_mut).into_iter().flatten().for_each(make_strict);
+    if let Some(items) = keywords.get_mut("items") {
+        make_strict(items);
+    }
+    if let Some(Value::Array(choices)) = keywords.get_mut("anyOf") {
+        choices.iter_mut().for_each(make_strict);
+    }
 }
 
 /// Finds the answer among thoughts, code fences and chatter. The error is for the model to read.
 pub fn parse<T: DeserializeOwned>(content: &str) -> Result<T, String> {
     let mut rest = after_thoughts(content);
     let mut first_problem = None;
-    for _ in 0..20 {
+    for _ in 0..MOST_BRACES_TRIED {
         let Some(start) = rest.find('{') else { break };
         let mut values = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<Value>();
         let (problem, skip) = match values.next().expect("the text is not empty") {
@@ -68,10 +77,12 @@ fn after_thoughts(content: &str) -> &str {
 pub fn partial_field(content: &str, field: &str) -> String {
     let value = after_thoughts(content).split_once(&format!("\"{field}\""));
     let value = value.and_then(|(_, rest)| rest.trim_start().strip_prefix(':')).unwrap_or_default().trim_start();
-    // The text may stop inside an escape, and the longest is a surrogate pair of twelve bytes.
-    let closed = (0..12).filter_map(|cut| Some(format!("{}\"", value.get(..value.len().checked_sub(cut)?)?)));
-    closed
-        .filter_map(|text| serde_json::Deserializer::from_str(&text).into_iter().next()?.ok())
-        .next()
-        .unwrap_or_default()
+    // The text may stop inside an escape, so drop bytes from its end until a closing quote makes it a string.
+    for cut in 0..LONGEST_ESCAPE.min(value.len()) {
+        let Some(start) = value.get(..value.len() - cut) else { continue };
+        if let Some(Ok(text)) = serde_json::Deserializer::from_str(&format!("{start}\"")).into_iter().next() {
+            return text;
+        }
+    }
+    String::new()
 }

@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use super::Message;
-use super::settings::{Settings, api_version};
+use super::settings::{ModelSettings, api_version};
 
 #[derive(Clone, Copy)]
 pub struct Dialect {
-    format: Format,
+    format: AnswerFormat,
     /// The names still to try for the output limit, best first.
     limit_fields: &'static [&'static str],
     temperature: bool,
@@ -16,18 +16,18 @@ pub struct Dialect {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Format {
+enum AnswerFormat {
     Schema,
     Object,
     Text,
 }
 
 impl Dialect {
-    pub fn of(settings: &Settings) -> Dialect {
+    pub fn of(settings: &ModelSettings) -> Dialect {
         let predates = |date: &str| api_version(&settings.endpoint).is_some_and(|version| version.as_str() < date);
         let is_openai = settings.is_azure || settings.host() == "api.openai.com";
         Dialect {
-            format: if predates("2024-08-01") { Format::Object } else { Format::Schema },
+            format: if predates("2024-08-01") { AnswerFormat::Object } else { AnswerFormat::Schema },
             // Ollama ignores the newer name without a word, so only OpenAI's own hosts get it first.
             limit_fields: if is_openai && !predates("2024-09-01") {
                 &["max_completion_tokens", "max_tokens"]
@@ -40,15 +40,15 @@ impl Dialect {
         }
     }
 
-    pub fn request(&self, settings: &Settings, messages: &[Message], schema: &Value, streaming: bool) -> Value {
+    pub fn request(&self, settings: &ModelSettings, messages: &[Message], schema: &Value, streaming: bool) -> Value {
         let mut body = json!({ "model": settings.model, "messages": messages });
         match self.format {
-            Format::Schema => {
+            AnswerFormat::Schema => {
                 let named = json!({ "name": "answer", "strict": true, "schema": schema });
                 body["response_format"] = json!({ "type": "json_schema", "json_schema": named });
             }
-            Format::Object => body["response_format"] = json!({ "type": "json_object" }),
-            Format::Text => {}
+            AnswerFormat::Object => body["response_format"] = json!({ "type": "json_object" }),
+            AnswerFormat::Text => {}
         }
         if let Some(field) = self.limit_fields.first() {
             // Groq counts the limit against a small allowance per minute.
@@ -77,9 +77,9 @@ impl Dialect {
             self.stream_options = false;
         } else if streaming && self.stream && blamed.contains("stream") && !blamed.contains("upstream") {
             self.stream = false;
-        } else if self.format != Format::Text && (param.is_empty() || blamed.contains("response_format")) {
+        } else if self.format != AnswerFormat::Text && (param.is_empty() || blamed.contains("response_format")) {
             // Services word this refusal in too many ways to recognise it.
-            self.format = if self.format == Format::Schema { Format::Object } else { Format::Text };
+            self.format = if self.format == AnswerFormat::Schema { AnswerFormat::Object } else { AnswerFormat::Text };
         } else {
             return false;
         }

@@ -20,8 +20,8 @@ use serde_json::Value;
 
 pub use answer::strict_schema;
 use dialect::Dialect;
-use failure::{Failure, Kind};
-pub use settings::{SETUP_HINT, Settings};
+use failure::{ModelFailure, Recourse};
+pub use settings::{ModelSettings, SETUP_HINT};
 
 use crate::error::advise;
 use crate::http;
@@ -53,7 +53,7 @@ impl Message {
 }
 
 pub struct Client {
-    settings: Settings,
+    settings: ModelSettings,
     agent: ureq::Agent,
     /// What the service has turned out to accept, kept for later questions.
     dialect: Mutex<Dialect>,
@@ -62,7 +62,7 @@ pub struct Client {
 impl Client {
     /// `None` if the environment names no model.
     pub fn from_env() -> Result<Option<Client>> {
-        Ok(Settings::from_variables(|name| std::env::var(name).ok())?.map(Client::new))
+        Ok(ModelSettings::from_variables(|name| std::env::var(name).ok())?.map(Client::new))
     }
 
     /// For a command that cannot work without a model.
@@ -70,7 +70,7 @@ impl Client {
         Client::from_env()?.ok_or_else(|| advise("no model is configured", SETUP_HINT))
     }
 
-    pub fn new(settings: Settings) -> Client {
+    pub fn new(settings: ModelSettings) -> Client {
         let agent = http::agent(&settings.endpoint, settings.timeout);
         Client { agent, dialect: Mutex::new(Dialect::of(&settings)), settings }
     }
@@ -131,8 +131,8 @@ impl Client {
 
     /// One answer's text, after whatever retries and changes of dialect it takes.
     fn complete(&self, messages: &[Message], schema: &Value, watch: &mut Watch) -> Result<String> {
-        let wait = |failure: &Failure, pause| {
-            let Kind::Passing { wait } = failure.kind else { return false };
+        let wait = |failure: &ModelFailure, pause| {
+            let Recourse::Passing { wait } = failure.kind else { return false };
             std::thread::sleep(wait.unwrap_or(pause));
             true
         };
@@ -147,7 +147,7 @@ impl Client {
     }
 
     /// Sends the request, and sends it again without each field that the service refuses.
-    fn negotiate(&self, messages: &[Message], schema: &Value, watch: &mut Watch) -> Result<String, Failure> {
+    fn negotiate(&self, messages: &[Message], schema: &Value, watch: &mut Watch) -> Result<String, ModelFailure> {
         loop {
             let mut dialect = *self.dialect.lock().expect("no holder panics");
             let body = dialect.request(&self.settings, messages, schema, watch.is_some());
@@ -156,7 +156,7 @@ impl Client {
                 Err(failure) => failure,
             };
             match &failure.kind {
-                Kind::Rejected { param } if dialect.adapt(param, &failure.message, watch.is_some()) => {
+                Recourse::Rejected { param } if dialect.adapt(param, &failure.message, watch.is_some()) => {
                     *self.dialect.lock().expect("no holder panics") = dialect;
                 }
                 _ => return Err(failure),
@@ -164,7 +164,7 @@ impl Client {
         }
     }
 
-    fn send(&self, body: &Value, watch: &mut Watch) -> Result<reply::Reply, Failure> {
+    fn send(&self, body: &Value, watch: &mut Watch) -> Result<reply::Completion, ModelFailure> {
         let mut request = self.agent.post(self.settings.endpoint.as_str());
         if let Some((name, value)) = self.settings.authorization() {
             request = request.header(name, value);

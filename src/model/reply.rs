@@ -6,30 +6,30 @@ use serde_json::Value;
 use ureq::http::{HeaderMap, Response};
 
 use super::Message;
-use super::failure::{ADDRESS_HINT, CONTEXT_HINT, Failure, OTHER_MODEL_HINT};
+use super::failure::{ADDRESS_HINT, CONTEXT_HINT, ModelFailure, OTHER_MODEL_HINT};
 
 /// A stream spends a few hundred bytes on each token.
 const SIZE_LIMIT: u64 = 8 << 20;
 
 #[derive(Default)]
-pub struct Reply {
+pub struct Completion {
     content: String,
     refusal: String,
     finish_reason: Option<String>,
     prompt_tokens: Option<u64>,
 }
 
-pub fn read(response: Response<ureq::Body>, watch: &mut dyn FnMut(&str)) -> Result<Reply, Failure> {
+pub fn read(response: Response<ureq::Body>, watch: &mut dyn FnMut(&str)) -> Result<Completion, ModelFailure> {
     let (head, body) = response.into_parts();
     let is_stream = body.mime_type() == Some("text/event-stream");
     let mut reader = BufReader::new(body.into_with_config().limit(SIZE_LIMIT).reader());
-    let mut reply = Reply::default();
+    let mut reply = Completion::default();
     if !head.status.is_success() || !(is_stream || reader.fill_buf()?.starts_with(b"data:")) {
         let mut bytes = Vec::new();
         reader.read_to_end(&mut bytes)?;
         let text = String::from_utf8_lossy(&bytes);
         if !head.status.is_success() {
-            return Err(Failure::reported(head.status.as_u16(), &head.headers, &text));
+            return Err(ModelFailure::reported(head.status.as_u16(), &head.headers, &text));
         }
         reply.add(&text, &head.headers)?;
         watch(&reply.content);
@@ -52,18 +52,19 @@ pub fn read(response: Response<ureq::Body>, watch: &mut dyn FnMut(&str)) -> Resu
     }
     match reply.finish_reason {
         Some(_) => Ok(reply),
-        None => Err(Failure::passing("the reply broke off before its end")),
+        None => Err(ModelFailure::passing("the reply broke off before its end")),
     }
 }
 
-impl Reply {
+impl Completion {
     /// Takes in a whole completion or one chunk of it.
-    fn add(&mut self, text: &str, headers: &HeaderMap) -> Result<(), Failure> {
-        let json: Value = serde_json::from_str(text)
-            .map_err(|_| Failure::last(format!("the reply is not a chat completion: {}", text.trim()), ADDRESS_HINT))?;
+    fn add(&mut self, text: &str, headers: &HeaderMap) -> Result<(), ModelFailure> {
+        let json: Value = serde_json::from_str(text).map_err(|_| {
+            ModelFailure::last(format!("the reply is not a chat completion: {}", text.trim()), ADDRESS_HINT)
+        })?;
         let choice = &json["choices"][0];
         if [&json, &json[0], choice].iter().any(|part| !part["error"].is_null()) {
-            return Err(Failure::reported(200, headers, text));
+            return Err(ModelFailure::reported(200, headers, text));
         }
         let message = choice.get("delta").unwrap_or(&choice["message"]);
         match &message["content"] {
@@ -79,16 +80,23 @@ impl Reply {
     }
 
     /// The text, if it is a whole answer to the whole of what was sent.
-    pub fn into_content(self, sent: &[Message]) -> Result<String, Failure> {
+    pub fn into_content(self, sent: &[Message]) -> Result<String, ModelFailure> {
         if let Some(read) = self.prompt_tokens.filter(|read| is_truncated(sent, *read)) {
-            return Err(Failure::last(format!("the prompt was truncated: only {read} tokens were read"), CONTEXT_HINT));
+            return Err(ModelFailure::last(
+                format!("the prompt was truncated: only {read} tokens were read"),
+                CONTEXT_HINT,
+            ));
         }
         match self.finish_reason.as_deref() {
-            _ if !self.refusal.is_empty() => Err(Failure::last(format!("refused: {}", self.refusal), OTHER_MODEL_HINT)),
-            Some("length") => Err(Failure::last("the answer was cut off at the length limit", CONTEXT_HINT)),
-            Some("content_filter") => Err(Failure::last("the content filter blocked the answer", OTHER_MODEL_HINT)),
-            Some("error") => Err(Failure::passing("the service failed in the middle of its answer")),
-            _ if self.content.trim().is_empty() => Err(Failure::passing("the answer is empty")),
+            _ if !self.refusal.is_empty() => {
+                Err(ModelFailure::last(format!("refused: {}", self.refusal), OTHER_MODEL_HINT))
+            }
+            Some("length") => Err(ModelFailure::last("the answer was cut off at the length limit", CONTEXT_HINT)),
+            Some("content_filter") => {
+                Err(ModelFailure::last("the content filter blocked the answer", OTHER_MODEL_HINT))
+            }
+            Some("error") => Err(ModelFailure::passing("the service failed in the middle of its answer")),
+            _ if self.content.trim().is_empty() => Err(ModelFailure::passing("the answer is empty")),
             _ => Ok(self.content),
         }
     }

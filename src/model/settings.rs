@@ -24,7 +24,7 @@ const PROVIDERS: [(&str, &str, &str); 5] = [
 
 /// Not `Debug`, because it holds the key.
 #[derive(Clone)]
-pub struct Settings {
+pub struct ModelSettings {
     /// The whole address of `chat/completions`.
     pub endpoint: Url,
     pub model: String,
@@ -39,9 +39,9 @@ struct Provider {
     key: Option<String>,
 }
 
-impl Settings {
+impl ModelSettings {
     /// `None` if the variables name no service.
-    pub fn from_variables(lookup: impl Fn(&str) -> Option<String>) -> Result<Option<Settings>> {
+    pub fn from_variables(lookup: impl Fn(&str) -> Option<String>) -> Result<Option<ModelSettings>> {
         // CI turns a secret that is not set into an empty string.
         let variable = |name: &str| lookup(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
         let providers = PROVIDERS.map(|(key, base, model)| {
@@ -73,7 +73,7 @@ impl Settings {
         let is_azure = azure_hosts.iter().any(|suffix| host.ends_with(suffix))
             && ["openai", "cognitive", "services.ai"].iter().any(|service| host.contains(service));
         let endpoint = endpoint(base, is_azure, &model, variable("OPENAI_API_VERSION"));
-        Ok(Some(Settings { endpoint, model, timeout, is_azure, key }))
+        Ok(Some(ModelSettings { endpoint, model, timeout, is_azure, key }))
     }
 
     /// The header that carries the key.

@@ -1,6 +1,6 @@
 //! Settings, and the payloads of events.
 
-use fixrelay::forge::{Event, Settings};
+use fixrelay::forge::{Event, ForgeSettings};
 use serde_json::{Value, json};
 
 use super::assert_says;
@@ -11,8 +11,10 @@ use crate::world::{Ran, World};
 fn event(payload: Value) -> Event {
     // With a byte-order mark, as some editors save it.
     let world = World::new();
-    let settings =
-        Settings { event: Some(world.write("event.json", format!("\u{feff}{payload}\r\n"))), ..Settings::default() };
+    let settings = ForgeSettings {
+        event: Some(world.write("event.json", format!("\u{feff}{payload}\r\n"))),
+        ..ForgeSettings::default()
+    };
     settings.read_event().unwrap().unwrap()
 }
 
@@ -61,7 +63,7 @@ fn a_broken_payload_names_the_file_and_the_field() {
 fn a_checkout_names_its_repository_only_on_the_forge_that_was_chosen() {
     let world = World::new();
     let checkout = world.commit("shop", &[]);
-    let forge = |api: &str| Settings { api_url: Some(api.into()), ..Settings::default() }.connect().unwrap();
+    let forge = |api: &str| ForgeSettings { api_url: Some(api.into()), ..ForgeSettings::default() }.connect().unwrap();
     let enterprise = forge("https://git.example.com/api/v3");
     assert_says(enterprise.repository_of(&checkout), &["git remote named origin", "--repository"]);
     world.git("shop", &["config", "url.git@git.example.com:.insteadOf", "work:"]);
@@ -77,7 +79,7 @@ fn settings_flatten_into_a_request_in_both_spellings() {
     struct Request {
         #[command(flatten)]
         #[serde(flatten)]
-        forge: Settings,
+        forge: ForgeSettings,
     }
     let from_flags: Request = clap::Parser::parse_from(["fixrelay", "--repository", "acme/shop", "--max-wait", "5"]);
     let from_json: Request = serde_json::from_str(r#"{"repository": "acme/shop", "maxWait": 5}"#).unwrap();
@@ -89,7 +91,7 @@ fn settings_flatten_into_a_request_in_both_spellings() {
 #[test]
 fn the_environment_gives_the_server_the_token_and_the_repository() {
     if let Ok(expected) = std::env::var("EXPECTED_REPOSITORY") {
-        let settings = Settings::default();
+        let settings = ForgeSettings::default();
         let (forge, event) = (settings.connect().unwrap(), settings.read_event().unwrap());
         let repo = settings.repo_name(&forge, event.as_ref(), "nowhere".as_ref()).unwrap();
         if let Ok(key) = std::env::var("MODEL_API_KEY") {

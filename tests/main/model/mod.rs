@@ -2,7 +2,7 @@
 
 mod server;
 
-use fixrelay::model::{Client, Message, Settings, strict_schema};
+use fixrelay::model::{Client, Message, ModelSettings, strict_schema};
 use serde_json::{Value, json};
 pub use server::{KEY, MockModel, Reply};
 
@@ -11,9 +11,9 @@ struct Answer {
     text: String,
 }
 
-fn settings(variables: &str) -> anyhow::Result<Option<Settings>> {
+fn settings(variables: &str) -> anyhow::Result<Option<ModelSettings>> {
     let pairs = || variables.split(' ').filter_map(|pair| pair.split_once('='));
-    Settings::from_variables(|name| pairs().find(|pair| pair.0 == name).map(|pair| pair.1.to_owned()))
+    ModelSettings::from_variables(|name| pairs().find(|pair| pair.0 == name).map(|pair| pair.1.to_owned()))
 }
 
 fn client(model: &MockModel) -> Client {
