@@ -3,13 +3,24 @@
 use serde_json::{Value, json};
 
 use super::Message;
-use super::settings::{ModelSettings, api_version};
+use super::failure::{ModelFailure, Trouble};
+use super::settings::{ModelSettings, Vendor, api_version};
+
+/// Of a small allowance, the answer may take one part in three.
+const PARTS_OF_AN_ALLOWANCE: u32 = 3;
+/// Code has three or four. The difference is left for the instructions, the schema and earlier answers.
+const BYTES_IN_A_TOKEN: usize = 2;
 
 #[derive(Clone, Copy)]
 pub struct Dialect {
     format: AnswerFormat,
     /// The names still to try for the output limit, best first.
     limit_fields: &'static [&'static str],
+    output_limit: u32,
+    /// The most tokens that a prompt and its output limit may come to, once a refusal has told us.
+    allowance: Option<u32>,
+    /// Hidden reasoning counts against the output limit, so a small limit calls for little of it.
+    little_reasoning: bool,
     temperature: bool,
     stream: bool,
     stream_options: bool,
@@ -25,7 +36,7 @@ enum AnswerFormat {
 impl Dialect {
     pub fn of(settings: &ModelSettings) -> Dialect {
         let predates = |date: &str| api_version(&settings.endpoint).is_some_and(|version| version.as_str() < date);
-        let is_openai = settings.is_azure || settings.host() == "api.openai.com";
+        let is_openai = matches!(settings.vendor, Vendor::OpenAi | Vendor::Azure);
         Dialect {
             format: if predates("2024-08-01") { AnswerFormat::Object } else { AnswerFormat::Schema },
             // Ollama ignores the newer name without a word, so only OpenAI's own hosts get it first.
@@ -34,14 +45,21 @@ impl Dialect {
             } else {
                 &["max_tokens", "max_completion_tokens"]
             },
-            temperature: true,
+            output_limit: settings.output_limit,
+            allowance: None,
+            little_reasoning: false,
+            // Anthropic's present models refuse any.
+            temperature: settings.vendor != Vendor::Anthropic,
             stream: true,
             stream_options: !predates("2024-09-01"),
         }
     }
 
     pub fn request(&self, settings: &ModelSettings, messages: &[Message], schema: &Value, streaming: bool) -> Value {
-        let mut body = json!({ "model": settings.model, "messages": messages });
+        let mut body = json!({ "messages": messages });
+        if let Some(model) = &settings.model {
+            body["model"] = json!(model);
+        }
         match self.format {
             AnswerFormat::Schema => {
                 let named = json!({ "name": "answer", "strict": true, "schema": schema });
@@ -51,8 +69,10 @@ impl Dialect {
             AnswerFormat::Text => {}
         }
         if let Some(field) = self.limit_fields.first() {
-            // Groq counts the limit against a small allowance per minute.
-            body[field] = json!(if settings.host() == "api.groq.com" { 2048 } else { 8192 });
+            body[field] = json!(self.output_limit);
+        }
+        if self.little_reasoning {
+            body["reasoning_effort"] = json!("low");
         }
         if self.temperature {
             body["temperature"] = json!(0);
@@ -66,11 +86,37 @@ impl Dialect {
         body
     }
 
-    /// Gives up whatever a rejection blames. False if nothing is left to give up.
-    pub fn adapt(&mut self, param: &str, message: &str, streaming: bool) -> bool {
+    pub fn prompt_room(&self) -> Option<usize> {
+        Some((self.allowance? - self.output_limit) as usize * BYTES_IN_A_TOKEN)
+    }
+
+    /// Learns from a failure. False if the next request would be no different.
+    pub fn adapt(&mut self, failure: &ModelFailure, streaming: bool) -> bool {
+        match &failure.trouble {
+            Trouble::Field { param } => self.give_up(param, &failure.message, streaming),
+            Trouble::OverAllowance { allowance: Some(allowance) } => self.fit_into(*allowance),
+            _ => false,
+        }
+    }
+
+    fn fit_into(&mut self, allowance: u32) -> bool {
+        self.allowance = Some(allowance);
+        let share = allowance / PARTS_OF_AN_ALLOWANCE;
+        if self.output_limit <= share {
+            return false;
+        }
+        self.output_limit = share;
+        self.little_reasoning = true;
+        true
+    }
+
+    /// Gives up the field that a refusal blames.
+    fn give_up(&mut self, param: &str, message: &str, streaming: bool) -> bool {
         let blamed = if param.is_empty() { message } else { param }.to_lowercase();
         if self.temperature && blamed.contains("temperature") {
             self.temperature = false;
+        } else if self.little_reasoning && blamed.contains("reasoning") {
+            self.little_reasoning = false;
         } else if self.limit_fields.first().is_some_and(|field| blamed.contains(field)) {
             self.limit_fields = &self.limit_fields[1..];
         } else if streaming && self.stream_options && blamed.contains("stream_options") {

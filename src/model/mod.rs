@@ -3,11 +3,13 @@
 //! Ask for a type and get a checked value of it. Outgoing text is redacted here, so no caller can forget to.
 
 mod answer;
+mod catalogue;
 mod dialect;
 mod failure;
 mod reply;
 mod settings;
 
+use std::cell::LazyCell;
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -20,8 +22,8 @@ use serde_json::Value;
 
 pub use answer::strict_schema;
 use dialect::Dialect;
-use failure::{ModelFailure, Recourse};
-pub use settings::{ModelSettings, SETUP_HINT};
+use failure::{ModelFailure, Trouble};
+pub use settings::{ModelSettings, SETUP_HINT, Vendor};
 
 use crate::error::advise;
 use crate::http;
@@ -76,7 +78,13 @@ impl Client {
     }
 
     pub fn model(&self) -> &str {
-        &self.settings.model
+        self.settings.model.as_deref().unwrap_or("the server's model")
+    }
+
+    /// How many bytes of material one prompt may hold. It is unbounded until a refusal shows that the account has
+    /// a small allowance, so a caller whose question failed can look here and ask a shorter one.
+    pub fn prompt_room(&self) -> usize {
+        self.dialect.lock().expect("no holder panics").prompt_room().unwrap_or(usize::MAX)
     }
 
     /// The answer as a `T`, which must be a struct. Its doc comments reach the model as descriptions.
@@ -110,7 +118,7 @@ impl Client {
         let schema = strict_schema::<T>();
         let mut messages: Vec<Message> = messages
             .iter()
-            .map(|message| Message { content: self.hide(&redact(&message.content)), ..*message })
+            .map(|message| Message { content: redact(&self.hide(&message.content)), ..*message })
             .collect();
         // Local servers enforce a schema without showing it to the model, and routers may drop it.
         let format = format!("Answer with one JSON object and nothing else. Its JSON schema:\n{schema}");
@@ -132,21 +140,40 @@ impl Client {
     /// One answer's text, after whatever retries and changes of dialect it takes.
     fn complete(&self, messages: &[Message], schema: &Value, watch: &mut Watch) -> Result<String> {
         let wait = |failure: &ModelFailure, pause| {
-            let Recourse::Passing { wait } = failure.kind else { return false };
+            let Trouble::Passing { wait } = failure.trouble else { return false };
             std::thread::sleep(wait.unwrap_or(pause));
             true
         };
         match http::retry(PAUSES, || self.negotiate(messages, schema, watch), wait) {
             Ok(content) => Ok(self.hide(&content)),
-            Err(failure) => {
-                let message = redact(&self.hide(&failure.message));
-                let cause = format!("{} at {}: {}", self.model(), self.settings.host(), shorten(&message, 600));
-                Err(advise(cause, failure.hint))
-            }
+            Err(failure) => Err(self.explain(&failure)),
         }
     }
 
-    /// Sends the request, and sends it again without each field that the service refuses.
+    fn explain(&self, failure: &ModelFailure) -> anyhow::Error {
+        let (settings, host) = (&self.settings, self.settings.host());
+        let said = redact(&self.hide(&failure.message));
+        let said = shorten(&said, 600);
+        let others = LazyCell::new(|| catalogue::other_models(&self.agent, settings));
+        let is_about_the_model = match failure.trouble {
+            Trouble::NoSuchModel => true,
+            // A provider's own address is right, and so is one that gives a list of models.
+            Trouble::NotFound => settings.base_variable.is_none() || !others.is_empty(),
+            Trouble::Field { .. } => settings.model.is_none(),
+            _ => false,
+        };
+        if !is_about_the_model {
+            return advise(format!("{} at {host}: {said}", self.model()), failure.trouble.hint(settings));
+        }
+        let cause = match (&settings.model, settings.model_variable) {
+            (None, _) => format!("{host} needs to be told which model to use"),
+            (Some(model), None) => format!("the default model, {model}, is not available at {host}"),
+            (Some(model), Some(variable)) => format!("{model}, which {variable} names, is not available at {host}"),
+        };
+        advise(format!("{cause}: {said}"), self.hide(&catalogue::hint(&others)))
+    }
+
+    /// Sends the request, and sends it again for as long as a refusal shows what to change.
     fn negotiate(&self, messages: &[Message], schema: &Value, watch: &mut Watch) -> Result<String, ModelFailure> {
         loop {
             let mut dialect = *self.dialect.lock().expect("no holder panics");
@@ -155,11 +182,10 @@ impl Client {
                 Ok(reply) => return reply.into_content(messages),
                 Err(failure) => failure,
             };
-            match &failure.kind {
-                Recourse::Rejected { param } if dialect.adapt(param, &failure.message, watch.is_some()) => {
-                    *self.dialect.lock().expect("no holder panics") = dialect;
-                }
-                _ => return Err(failure),
+            let is_changed = dialect.adapt(&failure, watch.is_some());
+            *self.dialect.lock().expect("no holder panics") = dialect;
+            if !is_changed {
+                return Err(failure);
             }
         }
     }
@@ -170,11 +196,13 @@ impl Client {
             request = request.header(name, value);
         }
         let response = request.content_type("application/json").send(body.to_string())?;
-        reply::read(response, &mut |content| {
+        let mut completion = reply::read(response, &mut |content| {
             if let Some(watch) = watch {
                 watch(&self.hide(content));
             }
-        })
+        })?;
+        completion.is_from_ollama |= self.settings.endpoint.port() == Some(settings::OLLAMA_PORT);
+        Ok(completion)
     }
 
     /// Services quote a wrong key back. A placeholder such as "ollama" is no secret, and may be an ordinary word.

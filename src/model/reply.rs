@@ -6,10 +6,12 @@ use serde_json::Value;
 use ureq::http::{HeaderMap, Response};
 
 use super::Message;
-use super::failure::{ADDRESS_HINT, CONTEXT_HINT, ModelFailure, OTHER_MODEL_HINT};
+use super::failure::{CONTEXT_HINT, ModelFailure, OTHER_MODEL_HINT, Trouble};
 
 /// A stream spends a few hundred bytes on each token.
 const SIZE_LIMIT: u64 = 8 << 20;
+const LENGTH_HINT: &str = "raise FIX_MAX_TOKENS, which the model's reasoning counts against too; \
+    a local server may need a larger context instead";
 
 #[derive(Default)]
 pub struct Completion {
@@ -17,6 +19,7 @@ pub struct Completion {
     refusal: String,
     finish_reason: Option<String>,
     prompt_tokens: Option<u64>,
+    pub is_from_ollama: bool,
 }
 
 pub fn read(response: Response<ureq::Body>, watch: &mut dyn FnMut(&str)) -> Result<Completion, ModelFailure> {
@@ -60,7 +63,7 @@ impl Completion {
     /// Takes in a whole completion or one chunk of it.
     fn add(&mut self, text: &str, headers: &HeaderMap) -> Result<(), ModelFailure> {
         let json: Value = serde_json::from_str(text).map_err(|_| {
-            ModelFailure::last(format!("the reply is not a chat completion: {}", text.trim()), ADDRESS_HINT)
+            ModelFailure::new(Trouble::Address, format!("the reply is not a chat completion: {}", text.trim()))
         })?;
         let choice = &json["choices"][0];
         if [&json, &json[0], choice].iter().any(|part| !part["error"].is_null()) {
@@ -76,24 +79,28 @@ impl Completion {
             self.finish_reason = Some(reason.to_owned());
         }
         self.prompt_tokens = json["usage"]["prompt_tokens"].as_u64().or(self.prompt_tokens);
+        self.is_from_ollama |= json["system_fingerprint"] == "fp_ollama";
         Ok(())
     }
 
     /// The text, if it is a whole answer to the whole of what was sent.
     pub fn into_content(self, sent: &[Message]) -> Result<String, ModelFailure> {
-        if let Some(read) = self.prompt_tokens.filter(|read| is_truncated(sent, *read)) {
-            return Err(ModelFailure::last(
+        if self.is_from_ollama
+            && let Some(read) = self.prompt_tokens
+            && is_truncated(sent, read)
+        {
+            return Err(ModelFailure::other(
                 format!("the prompt was truncated: only {read} tokens were read"),
                 CONTEXT_HINT,
             ));
         }
         match self.finish_reason.as_deref() {
             _ if !self.refusal.is_empty() => {
-                Err(ModelFailure::last(format!("refused: {}", self.refusal), OTHER_MODEL_HINT))
+                Err(ModelFailure::other(format!("refused: {}", self.refusal), OTHER_MODEL_HINT))
             }
-            Some("length") => Err(ModelFailure::last("the answer was cut off at the length limit", CONTEXT_HINT)),
+            Some("length") => Err(ModelFailure::other("the answer was cut off at the length limit", LENGTH_HINT)),
             Some("content_filter") => {
-                Err(ModelFailure::last("the content filter blocked the answer", OTHER_MODEL_HINT))
+                Err(ModelFailure::other("the content filter blocked the answer", OTHER_MODEL_HINT))
             }
             Some("error") => Err(ModelFailure::passing("the service failed in the middle of its answer")),
             _ if self.content.trim().is_empty() => Err(ModelFailure::passing("the answer is empty")),
@@ -103,14 +110,25 @@ impl Completion {
 }
 
 /// Ollama cuts a long prompt to fit its window, and shows it only in the count of tokens read.
+/// Other services refuse such a prompt, and may count fewer tokens for other reasons, such as a cache.
 fn is_truncated(sent: &[Message], read: u64) -> bool {
-    let texts = || sent.iter().map(|message| message.content.as_str());
-    // A floor for any tokenizer: a token does not span two words, and seldom holds over twelve letters.
-    let words = texts().flat_map(|text| text.split(|c: char| !c.is_alphanumeric()));
-    let fewest = words.map(|word| word.len().div_ceil(12) as u64).sum::<u64>() * 9 / 10;
+    /// A token does not span two words, and seldom holds more letters than this.
+    const LONGEST_TOKEN: usize = 12;
+    const USUAL_TOKEN: usize = 4;
+    /// No window is this small, so a lower count is a gateway's placeholder.
+    const LEAST_COUNT: usize = 256;
+    const SMALLEST_WINDOW: usize = 2048;
+    /// How far below the size of its window the count of a cut prompt may be.
+    const SLACK: usize = 8;
+
+    let read = read as usize;
+    let text: String = sent.iter().flat_map(|message| [&message.content, "\n"]).collect();
+    let fewest: usize = text.split(|c: char| !c.is_alphanumeric()).map(|word| word.len().div_ceil(LONGEST_TOKEN)).sum();
     // Windows are powers of two, so a count right at one needs less evidence.
-    let is_at_a_window = read >= 2040 && read.checked_next_power_of_two().is_some_and(|window| window - read <= 8);
-    let likely = texts().map(str::len).sum::<usize>() as u64 / 4;
-    // No window is as small as 256 tokens: a count below that is a gateway's placeholder.
-    (256..fewest).contains(&read) || is_at_a_window && likely > read
+    let window = read.checked_next_power_of_two().unwrap_or_default();
+    if window >= SMALLEST_WINDOW && window - read <= SLACK && read < text.len() / USUAL_TOKEN {
+        return true;
+    }
+    // A tenth off, for tokenizers that do better than we expect.
+    (LEAST_COUNT..fewest * 9 / 10).contains(&read)
 }

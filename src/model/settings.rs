@@ -1,86 +1,129 @@
 //! Which service to ask, and with which key.
 
+use std::num::NonZeroU32;
 use std::time::Duration;
 
 use anyhow::Result;
 use url::Url;
 
 use crate::error::advise;
+use crate::process::parse_timeout;
 
-pub const SETUP_HINT: &str = "set ZENMUX_API_KEY, OPENAI_API_KEY, OPENROUTER_API_KEY, GROQ_API_KEY or GEMINI_API_KEY; \
-    or FIX_BASE_URL and FIX_MODEL for any other service (Ollama: http://localhost:11434/v1, no key)";
+pub const SETUP_HINT: &str = "set ZENMUX_API_KEY, OPENAI_API_KEY, OPENROUTER_API_KEY, GROQ_API_KEY, GEMINI_API_KEY or \
+    ANTHROPIC_API_KEY; or FIX_BASE_URL and FIX_MODEL for any other service (Ollama: http://localhost:11434/v1, no key)";
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(90);
+/// Enough for an edit and the reasoning before it, and within what hosted models allow.
+const DEFAULT_OUTPUT_LIMIT: u32 = 8192;
+const AZURE_API_VERSION: &str = "2024-10-21";
+pub(super) const OLLAMA_PORT: u16 = 11434;
+
+/// A service that a key alone is enough for.
+struct Provider {
+    key_variable: &'static str,
+    /// With this set, the key belongs to that address and not to `base`, as in the provider's own tools.
+    base_variable: Option<&'static str>,
+    base: &'static str,
+    model: &'static str,
+}
 
 const OPENAI_KEY: &str = "OPENAI_API_KEY";
-const OPENAI_MODEL: &str = "gpt-4o-mini";
+const ANTHROPIC_BASE: &str = "ANTHROPIC_BASE_URL";
 
-/// Key variable, base and model, in order of preference.
-const PROVIDERS: [(&str, &str, &str); 5] = [
-    ("ZENMUX_API_KEY", "https://zenmux.ai/api/v1", "deepseek/deepseek-v4-flash-free"),
-    (OPENAI_KEY, "https://api.openai.com/v1", OPENAI_MODEL),
-    ("OPENROUTER_API_KEY", "https://openrouter.ai/api/v1", "meta-llama/llama-3.3-70b-instruct:free"),
-    ("GROQ_API_KEY", "https://api.groq.com/openai/v1", "llama-3.3-70b-versatile"),
-    ("GEMINI_API_KEY", "https://generativelanguage.googleapis.com/v1beta/openai", "gemini-2.5-flash"),
+/// In order of preference.
+static PROVIDERS: [Provider; 6] = [
+    Provider::new("ZENMUX_API_KEY", "https://zenmux.ai/api/v1", "deepseek/deepseek-v4.1-flash"),
+    Provider::new(OPENAI_KEY, "https://api.openai.com/v1", "gpt-4o-mini").moved_by("OPENAI_BASE_URL"),
+    Provider::new("OPENROUTER_API_KEY", "https://openrouter.ai/api/v1", "openrouter/free"),
+    Provider::new("GROQ_API_KEY", "https://api.groq.com/openai/v1", "openai/gpt-oss-120b"),
+    Provider::new("GEMINI_API_KEY", "https://generativelanguage.googleapis.com/v1beta/openai", "gemini-flash-latest"),
+    Provider::new("ANTHROPIC_API_KEY", "https://api.anthropic.com/v1", "claude-sonnet-5").moved_by(ANTHROPIC_BASE),
 ];
+
+/// The services whose requests differ from everybody else's.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Vendor {
+    OpenAi,
+    Azure,
+    Anthropic,
+    Other,
+}
 
 /// Not `Debug`, because it holds the key.
 #[derive(Clone)]
 pub struct ModelSettings {
     /// The whole address of `chat/completions`.
     pub endpoint: Url,
-    pub model: String,
-    pub timeout: Duration,
-    pub is_azure: bool,
+    /// `None` leaves the choice to the server, which may have only one.
+    pub model: Option<String>,
+    pub vendor: Vendor,
+    pub(super) timeout: Duration,
+    pub(super) output_limit: u32,
     pub(super) key: Option<String>,
+    // The variables that the user set, so that a hint names no other.
+    pub(super) key_variable: Option<&'static str>,
+    pub(super) base_variable: Option<&'static str>,
+    pub(super) model_variable: Option<&'static str>,
 }
 
-struct Provider {
-    base: String,
-    model: String,
-    key: Option<String>,
-}
+/// Looks up a variable that is set and not empty.
+type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 impl ModelSettings {
     /// `None` if the variables name no service.
     pub fn from_variables(lookup: impl Fn(&str) -> Option<String>) -> Result<Option<ModelSettings>> {
         // CI turns a secret that is not set into an empty string.
         let variable = |name: &str| lookup(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
-        let providers = PROVIDERS.map(|(key, base, model)| {
-            let choose = |name, default: &str| variable(name).filter(|_| key == OPENAI_KEY).unwrap_or(default.into());
-            Provider { base: choose("OPENAI_BASE_URL", base), model: choose("OPENAI_MODEL", model), key: variable(key) }
-        });
-        let openai = &providers[1];
-        let preferred = providers.iter().find(|provider| provider.key.is_some());
-        let preferred = preferred.or(variable("OPENAI_BASE_URL").map(|_| openai));
-        let base = match (variable("FIX_BASE_URL"), preferred) {
-            (Some(base), _) => parse_base("FIX_BASE_URL", &base)?,
-            (None, Some(provider)) => parse_base("OPENAI_BASE_URL", &provider.base)?,
-            (None, None) if variable("FIX_API_KEY").is_some() => {
-                return Err(advise("FIX_API_KEY is set, but not the service that it belongs to", "set FIX_BASE_URL"));
-            }
-            (None, None) => return Ok(None),
+        let first_set = |names: &[Option<&'static str>]| {
+            names.iter().flatten().find_map(|&name| Some((name, variable(name)?))).unzip()
         };
-        let is_owner = |provider: &&Provider| Url::parse(&provider.base).is_ok_and(|own| own.origin() == base.origin());
-        let owner = providers.iter().filter(is_owner).min_by_key(|provider| provider.key.is_none());
-        let key = variable("FIX_API_KEY").or(owner.and_then(|owner| owner.key.clone()));
-        if key.as_ref().is_some_and(|key| !key.bytes().all(|byte| byte.is_ascii_graphic())) {
-            return Err(advise("the model's key holds a space or a character that no key has", "copy it again"));
+
+        let (base, provider) = if let Some(text) = variable("FIX_BASE_URL") {
+            let base = parse_base("FIX_BASE_URL", &text)?;
+            let provider = provider_at(&base, &variable);
+            (base, provider)
+        } else if let Some(provider) = preferred_provider(&variable) {
+            (provider.address(&variable)?, Some(provider))
+        } else if variable("FIX_API_KEY").is_some() {
+            return Err(advise("FIX_API_KEY is set, but not the service that it belongs to", "set FIX_BASE_URL"));
+        } else {
+            return Ok(None);
+        };
+        let (base_variable, _) = first_set(&[Some("FIX_BASE_URL"), provider.and_then(|it| it.base_variable)]);
+
+        let (key_variable, key) = first_set(&[Some("FIX_API_KEY"), provider.map(|it| it.key_variable)]);
+        if let (Some(name), Some(key)) = (key_variable, &key)
+            && !key.bytes().all(|byte| byte.is_ascii_graphic())
+        {
+            return Err(advise(format!("{name} holds a space or a character that no key has"), "copy it again"));
         }
-        let model = variable("FIX_MODEL").unwrap_or(owner.or(preferred).unwrap_or(openai).model.clone());
-        let timeout = variable("FIX_TIMEOUT").map(|text| crate::process::parse_timeout("FIX_TIMEOUT", &text));
-        let timeout = timeout.transpose()?.unwrap_or(Duration::from_secs(90));
-        let azure_hosts = [".azure.com", ".azure.us", ".azure.cn", ".api.cognitive.microsoft.com"];
-        let host = base.host_str().unwrap_or_default();
-        let is_azure = azure_hosts.iter().any(|suffix| host.ends_with(suffix))
-            && ["openai", "cognitive", "services.ai"].iter().any(|service| host.contains(service));
-        let endpoint = endpoint(base, is_azure, &model, variable("OPENAI_API_VERSION"));
-        Ok(Some(ModelSettings { endpoint, model, timeout, is_azure, key }))
+
+        let may_be_openai = provider.is_none_or(|provider| provider.key_variable == OPENAI_KEY);
+        let (model_variable, model) = first_set(&[Some("FIX_MODEL"), may_be_openai.then_some("OPENAI_MODEL")]);
+        let model = model.or(provider.map(|provider| provider.model.to_owned()));
+
+        let timeout =
+            variable("FIX_TIMEOUT").map_or(Ok(DEFAULT_TIMEOUT), |text| parse_timeout("FIX_TIMEOUT", &text))?;
+        let output_limit = variable("FIX_MAX_TOKENS").map_or(Ok(DEFAULT_OUTPUT_LIMIT), |text| parse_limit(&text))?;
+        let vendor = vendor_of(&base, base_variable);
+        Ok(Some(ModelSettings {
+            endpoint: endpoint(base, vendor, model.as_deref(), variable("OPENAI_API_VERSION"))?,
+            model,
+            vendor,
+            timeout,
+            output_limit,
+            key,
+            key_variable,
+            base_variable,
+            model_variable,
+        }))
     }
 
     /// The header that carries the key.
     pub fn authorization(&self) -> Option<(&'static str, String)> {
         let key = self.key.as_ref()?;
         // Azure takes its own keys in a header of its own, and Entra tokens like everybody else.
-        let is_azure_key = self.is_azure && !key.starts_with("eyJ");
+        let is_azure_key = self.vendor == Vendor::Azure && !key.starts_with("eyJ");
         Some(if is_azure_key { ("api-key", key.clone()) } else { ("authorization", format!("Bearer {key}")) })
     }
 
@@ -89,28 +132,89 @@ impl ModelSettings {
     }
 }
 
+impl Provider {
+    const fn new(key_variable: &'static str, base: &'static str, model: &'static str) -> Provider {
+        Provider { key_variable, base_variable: None, base, model }
+    }
+
+    const fn moved_by(self, variable: &'static str) -> Provider {
+        Provider { base_variable: Some(variable), ..self }
+    }
+
+    fn address(&self, variable: Variables) -> Result<Url> {
+        if let Some(name) = self.base_variable
+            && let Some(text) = variable(name)
+        {
+            return parse_base(name, &text);
+        }
+        Ok(Url::parse(self.base)?)
+    }
+}
+
+/// The first whose key is set. A server of one's own at OPENAI_BASE_URL may need none.
+fn preferred_provider(variable: Variables) -> Option<&'static Provider> {
+    let is_set_up = |name: &str| variable(name).is_some();
+    let keyless = PROVIDERS.iter().find(|provider| provider.key_variable == OPENAI_KEY && is_set_up("OPENAI_BASE_URL"));
+    PROVIDERS.iter().find(|provider| is_set_up(provider.key_variable)).or(keyless)
+}
+
+/// The provider whose key may go to this address: one with the same scheme, host and port.
+fn provider_at(base: &Url, variable: Variables) -> Option<&'static Provider> {
+    let owners = PROVIDERS.iter().filter(|it| it.address(variable).is_ok_and(|own| own.origin() == base.origin()));
+    owners.min_by_key(|provider| variable(provider.key_variable).is_none())
+}
+
+fn vendor_of(base: &Url, base_variable: Option<&str>) -> Vendor {
+    const AZURE_DOMAINS: [&str; 4] = [".azure.com", ".azure.us", ".azure.cn", ".api.cognitive.microsoft.com"];
+    const AZURE_SERVICES: [&str; 3] = ["openai", "cognitive", "services.ai"];
+    let host = base.host_str().unwrap_or_default();
+    if host == "api.openai.com" {
+        Vendor::OpenAi
+    } else if host == "api.anthropic.com" || base_variable == Some(ANTHROPIC_BASE) {
+        Vendor::Anthropic
+    } else if AZURE_DOMAINS.iter().any(|it| host.ends_with(it)) && AZURE_SERVICES.iter().any(|it| host.contains(it)) {
+        Vendor::Azure
+    } else {
+        Vendor::Other
+    }
+}
+
 pub(super) fn api_version(url: &Url) -> Option<String> {
     url.query_pairs().find(|(name, _)| name == "api-version").map(|(_, version)| version.into_owned())
 }
 
 fn parse_base(name: &str, text: &str) -> Result<Url> {
-    let base = Url::parse(text).ok().filter(|base| ["http", "https"].contains(&base.scheme()));
-    base.ok_or_else(|| {
-        advise(format!("{name} is not an http or https address"), "write it like http://localhost:11434/v1")
-    })
+    match Url::parse(text) {
+        Ok(base) if matches!(base.scheme(), "http" | "https") => Ok(base),
+        _ => Err(advise(format!("{name} is not an http or https address"), "write it like http://localhost:11434/v1")),
+    }
 }
 
-fn endpoint(mut url: Url, is_azure: bool, model: &str, version: Option<String>) -> Url {
+fn parse_limit(text: &str) -> Result<u32> {
+    let limit = text.parse().map(NonZeroU32::get);
+    limit.map_err(|_| advise("FIX_MAX_TOKENS is not a positive whole number", "write it like 16000"))
+}
+
+/// Completes a base to the address of `chat/completions`.
+fn endpoint(mut url: Url, vendor: Vendor, model: Option<&str>, version: Option<String>) -> Result<Url> {
     let mut path = url.path().trim_end_matches('/').trim_end_matches("/chat/completions").to_owned();
-    if is_azure && ["", "/openai"].contains(&path.as_str()) {
-        let is_versioned = version.is_some() || api_version(&url).is_some();
-        path = if is_versioned { format!("/openai/deployments/{model}") } else { "/openai/v1".to_owned() };
-    } else if path.is_empty() && (url.port() == Some(11434) || url.host_str() == Some("api.openai.com")) {
-        path = "/v1".to_owned();
+    let lacks_v1 = match vendor {
+        // Anthropic's own tools take a base without it, whatever the path.
+        Vendor::Anthropic => !path.ends_with("/v1"),
+        _ => path.is_empty() && (vendor == Vendor::OpenAi || url.port() == Some(OLLAMA_PORT)),
+    };
+    if vendor == Vendor::Azure && matches!(path.as_str(), "" | "/openai") {
+        path = "/openai/v1".to_owned();
+        if version.is_some() || api_version(&url).is_some() {
+            let deployment = model.ok_or_else(|| advise("Azure needs the name of a deployment", "set FIX_MODEL"))?;
+            path = format!("/openai/deployments/{deployment}");
+        }
+    } else if lacks_v1 {
+        path += "/v1";
     }
     if path.contains("/openai/deployments/") && api_version(&url).is_none() {
-        url.query_pairs_mut().append_pair("api-version", version.as_deref().unwrap_or("2024-10-21"));
+        url.query_pairs_mut().append_pair("api-version", version.as_deref().unwrap_or(AZURE_API_VERSION));
     }
     url.set_path(&format!("{path}/chat/completions"));
-    url
+    Ok(url)
 }

@@ -1,8 +1,9 @@
 //! The model client against each provider's habits.
 
+mod providers;
 mod server;
 
-use fixrelay::model::{Client, Message, ModelSettings, strict_schema};
+use fixrelay::model::{Client, Message, ModelSettings, Vendor, strict_schema};
 use serde_json::{Value, json};
 pub use server::{KEY, MockModel, Reply};
 
@@ -41,39 +42,10 @@ fn finishing(reason: &str, message: Value) -> Reply {
     Reply::status(200, json!({ "choices": [{ "message": message, "finish_reason": reason }] }))
 }
 
-#[test]
-fn settings_choose_the_service_and_keep_each_key_to_its_host() {
-    let azure = "OPENAI_API_KEY=o OPENAI_MODEL=d OPENAI_BASE_URL=https://r.openai.azure.com";
-    for (variables, expected) in [
-        ("ZENMUX_API_KEY=z OPENAI_API_KEY=o", "https://zenmux.ai/api/v1/… deepseek/deepseek-v4-flash-free Bearer z"),
-        ("ZENMUX_API_KEY= OPENAI_API_KEY=o GROQ_API_KEY=g", "https://api.openai.com/v1/… gpt-4o-mini Bearer o"),
-        ("OPENROUTER_API_KEY=r FIX_MODEL=m", "https://openrouter.ai/api/v1/… m Bearer r"),
-        ("GROQ_API_KEY=g FIX_API_KEY=f", "https://api.groq.com/openai/v1/… llama-3.3-70b-versatile Bearer f"),
-        ("GEMINI_API_KEY=g", "https://generativelanguage.googleapis.com/v1beta/openai/… gemini-2.5-flash Bearer g"),
-        ("OPENAI_API_KEY=o FIX_BASE_URL=http://localhost:11434 FIX_MODEL=m", "http://localhost:11434/v1/… m "),
-        ("OPENAI_API_KEY=o FIX_BASE_URL=http://api.openai.com/v1/", "http://api.openai.com/v1/… gpt-4o-mini "),
-        (
-            "OPENAI_API_KEY=o GROQ_API_KEY=g FIX_BASE_URL=https://api.groq.com/openai/v1/",
-            "https://api.groq.com/openai/v1/… llama-3.3-70b-versatile Bearer g",
-        ),
-        (azure, "https://r.openai.azure.com/openai/v1/… d o"),
-        (
-            &format!("{azure} OPENAI_API_VERSION=V"),
-            "https://r.openai.azure.com/openai/deployments/d/…?api-version=V d o",
-        ),
-        (
-            &format!("{azure}/openai/deployments/x/"),
-            "https://r.openai.azure.com/openai/deployments/x/…?api-version=2024-10-21 d o",
-        ),
-    ] {
-        let found = settings(variables).unwrap().unwrap();
-        let key = found.authorization().unwrap_or_default().1;
-        assert_eq!(format!("{} {} {key}", found.endpoint, found.model).replace("chat/completions", "…"), expected);
-    }
-    assert!(settings("FIX_MODEL=m").unwrap().is_none());
-    for bad in ["FIX_API_KEY=f", "FIX_BASE_URL=localhost:1", "GROQ_API_KEY=g FIX_TIMEOUT=soon", "GROQ_API_KEY=é"] {
-        assert!(settings(bad).is_err(), "{bad}");
-    }
+fn counting(fingerprint: &str, read: u32) -> Reply {
+    let choice = json!({ "message": { "content": "{\"text\":\"ok\"}" } });
+    let usage = json!({ "prompt_tokens": read });
+    Reply::status(200, json!({ "choices": [choice], "usage": usage, "system_fingerprint": fingerprint }))
 }
 
 #[test]
@@ -98,7 +70,7 @@ fn azure_gets_its_own_header_and_the_fields_of_its_version() {
         let model = MockModel::scripted([good()]);
         let base = format!("{}/openai/deployments/d", model.base_url());
         let mut azure = settings(&format!("OPENAI_BASE_URL={base} OPENAI_API_KEY=k OPENAI_API_VERSION={version}"));
-        azure.as_mut().unwrap().as_mut().unwrap().is_azure = true;
+        azure.as_mut().unwrap().as_mut().unwrap().vendor = Vendor::Azure;
         Client::new(azure.unwrap().unwrap()).ask::<Answer>(&[Message::user("hi")]).unwrap();
         let seen = &model.requests()[0];
         assert!(seen.path.ends_with(&format!("/d/chat/completions?api-version={version}")));
@@ -159,7 +131,6 @@ fn passing_failures_are_retried() {
 fn final_failures_are_named_after_one_request() {
     let elsewhere = MockModel::scripted([good()]);
     let whole = json!({ "content": "{\"text\":\"ok\"}" });
-    let truncated = json!({ "choices": [{ "message": whole }], "usage": { "prompt_tokens": 2048 } });
     for (reply, cause) in [
         (error(401, json!({ "message": format!("bad key {KEY}") })), "bad key [REDACTED]"),
         (error(402, json!({ "code": 402, "message": "no credit" })), "no credit"),
@@ -168,14 +139,14 @@ fn final_failures_are_named_after_one_request() {
         (error(413, json!({ "code": "rate_limit_exceeded" })), "413"),
         (error(400, json!({ "code": "content_filter", "message": "filtered" })), "filtered"),
         (error(400, json!({ "type": "exceed_context_size_error", "message": "too long" })), "too long"),
-        (error(404, json!("model not found")), "model not found"),
+        (error(400, json!({ "message": "Your credit balance is too low" })), "credit balance"),
         (with_header(429, "retry-after", "121"), "429"),
         (with_header(307, "location", &elsewhere.base_url()), "307"),
         (with_header(200, "content-type", "text/html"), "not a chat completion"),
         (finishing("length", whole.clone()), "cut off"),
         (finishing("content_filter", json!({})), "content filter"),
         (finishing("stop", json!({ "content": null, "refusal": "I cannot" })), "I cannot"),
-        (Reply::status(200, truncated), "only 2048 tokens"),
+        (counting("fp_ollama", 2048), "only 2048 tokens"),
         (Reply::Says("x".repeat(9 << 20)), "over the limit"),
     ] {
         let model = MockModel::scripted([reply]);
@@ -187,14 +158,12 @@ fn final_failures_are_named_after_one_request() {
 }
 
 #[test]
-fn a_prompt_cut_at_the_window_is_noticed_in_code_too() {
-    let counting = |read: u32| {
-        let choice = json!({ "message": { "content": "{\"text\":\"ok\"}" } });
-        MockModel::scripted([Reply::status(200, json!({ "choices": [choice], "usage": { "prompt_tokens": read } }))])
-    };
+fn only_ollama_is_suspected_of_cutting_a_prompt() {
     let code = "  if (value) { return; }\n".repeat(1000);
-    assert!(ask(&counting(4096), &code).unwrap_err().contains("truncated"));
-    assert!(ask(&counting(5000), &code).is_ok());
+    let asked = |fingerprint, read| ask(&MockModel::scripted([counting(fingerprint, read)]), &code);
+    assert!(asked("fp_ollama", 4096).unwrap_err().contains("truncated"));
+    assert!(asked("fp_ollama", 5000).is_ok());
+    assert!(asked("fp_44709d", 4096).is_ok() && asked("fp_44709d", 300).is_ok());
 }
 
 #[test]

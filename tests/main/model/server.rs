@@ -43,6 +43,19 @@ impl MockModel {
         MockModel::with(move |_| turns.next().unwrap_or_else(|| replies.last().unwrap().clone()))
     }
 
+    /// Like Groq's free tier, it refuses a request whose prompt and output limit come to more tokens than this.
+    pub fn allowing(tokens: u64, mut reply_to: impl FnMut(&Seen) -> Reply + Send + 'static) -> MockModel {
+        MockModel::with(move |seen| {
+            let requested = seen.prompt().len() as u64 / 3 + seen.body["max_tokens"].as_u64().unwrap();
+            if requested <= tokens {
+                return reply_to(seen);
+            }
+            let message =
+                format!("Request too large on tokens per minute (TPM): Limit {tokens}, Requested {requested}");
+            Reply::status(413, json!({ "error": { "message": message, "code": "rate_limit_exceeded" } }))
+        })
+    }
+
     pub fn with(mut reply_to: impl FnMut(&Seen) -> Reply + Send + 'static) -> MockModel {
         let server = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
         let model = MockModel { server: server.clone(), requests: Arc::default() };
