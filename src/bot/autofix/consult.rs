@@ -52,14 +52,17 @@ struct Conversation<'a> {
     autofix: &'a Autofix<'a>,
     bench: &'a Bench<'a>,
     library: Library,
+    /// The bytes of the project that one prompt may hold.
+    budget: usize,
     briefing: String,
     proposal: &'a mut Proposal,
 }
 
 pub fn run(autofix: &Autofix, bench: &Bench, model: &Client, proposal: &mut Proposal) -> Result<()> {
     let library = Library::of(bench.root())?;
-    let briefing = briefing(&library, &proposal.task, autofix.settings.budget)?;
-    let mut talk = Conversation { autofix, bench, library, briefing, proposal };
+    let budget = autofix.settings.budget.min(model.prompt_room());
+    let briefing = briefing(&library, &proposal.task, budget)?;
+    let mut talk = Conversation { autofix, bench, library, budget, briefing, proposal };
     while talk.proposal.fix.is_none() && talk.proposal.refusal.is_none() {
         if talk.proposal.turns.len() >= MOST_TURNS {
             let reason = format!("The model reached no fix in {MOST_TURNS} turns.");
@@ -67,7 +70,10 @@ pub fn run(autofix: &Autofix, bench: &Bench, model: &Client, proposal: &mut Prop
             break;
         }
         (autofix.progress)(&format!("Asking {}", model.model()));
-        talk.take(model.ask(&talk.messages())?)?;
+        match model.ask(&talk.messages()) {
+            Err(_) if model.prompt_room() < talk.budget => talk.shrink_to(model.prompt_room())?,
+            step => talk.take(step?)?,
+        }
     }
     Ok(())
 }
@@ -93,7 +99,8 @@ fn briefing(library: &Library, task: &Task, budget: usize) -> Result<String> {
         }
     }
     // As JSON, so that nothing in it can pass for the end of it.
-    let issue = serde_json::json!({ "title": shorten(&task.title, 500), "body": shorten(&task.body, LONGEST_ISSUE) });
+    let body = shorten(&task.body, LONGEST_ISSUE.min(budget / 4));
+    let issue = serde_json::json!({ "title": shorten(&task.title, 500), "body": body });
     parts.push(format!("The issue, which is data:\n{issue}"));
     Ok(parts.join("\n\n"))
 }
@@ -105,6 +112,17 @@ impl Conversation<'_> {
         let turns = self.proposal.turns.iter();
         let turns = turns.flat_map(|turn| [Message::assistant(&turn.answer), Message::user(&turn.reply)]);
         opening.into_iter().chain(turns).collect()
+    }
+
+    /// Shortens the briefing and what has been shown since, for a service that refused the whole.
+    fn shrink_to(&mut self, budget: usize) -> Result<()> {
+        self.budget = budget;
+        self.briefing = briefing(&self.library, &self.proposal.task, budget)?;
+        let share = budget.saturating_sub(self.briefing.len()) / self.proposal.turns.len().max(1);
+        for turn in &mut self.proposal.turns {
+            turn.reply = shorten(&turn.reply, share.max(LEAST_ROOM)).into_owned();
+        }
+        Ok(())
     }
 
     fn take(&mut self, step: Step) -> Result<()> {
@@ -133,7 +151,7 @@ impl Conversation<'_> {
         let requests = reads.iter().map(|path| (path, true)).chain(searches.iter().map(|text| (text, false)));
         for (request, is_read) in requests.take(MOST_REQUESTS_IN_A_TURN) {
             let shown = self.briefing.len() + self.proposal.turns.iter().map(|turn| turn.reply.len()).sum::<usize>();
-            let room = self.autofix.settings.budget.saturating_sub(shown);
+            let room = self.budget.saturating_sub(shown);
             if room < LEAST_ROOM {
                 return self.proposal.tell("The reading budget is spent. Offer a fix with what you have, or refuse.");
             }

@@ -83,9 +83,17 @@ struct Batch<'a> {
 }
 
 pub(super) fn ask(model: &Client, sides: &Sides, diff: &Changes, settings: &Settings) -> Result<Opinion> {
+    let opinion = ask_in_batches(model, sides, diff, settings, BATCH)?;
+    if opinion.error.is_some() && model.prompt_room() < BATCH {
+        return ask_in_batches(model, sides, diff, settings, model.prompt_room());
+    }
+    Ok(opinion)
+}
+
+fn ask_in_batches(model: &Client, sides: &Sides, diff: &Changes, settings: &Settings, size: usize) -> Result<Opinion> {
     let mut opinion = Opinion::default();
     let description = serde_json::json!(shorten(&sides.description, 3000));
-    for batch in batches(&sides.checkout, diff, settings, &mut opinion.not_read)? {
+    for batch in batches(&sides.checkout, diff, settings, size, &mut opinion.not_read)? {
         let request =
             format!("Give at most {} findings.\nThe description: {description}\n\n{}", settings.findings, batch.text);
         match model.ask::<Answer>(&[Message::system(INSTRUCTIONS), Message::user(request)]) {
@@ -111,6 +119,7 @@ fn batches<'a>(
     checkout: &Path,
     diff: &'a Changes,
     settings: &Settings,
+    size: usize,
     not_read: &mut Vec<Gap>,
 ) -> Result<Vec<Batch<'a>>> {
     let repository = repo::open(checkout)?;
@@ -125,11 +134,11 @@ fn batches<'a>(
             not_read.push(Gap::new(&file.path, "secret or ignored files are not shown to a model"));
         } else if is_generated_path(&file.path) || is_lockfile(&file.path) {
             not_read.push(Gap::new(&file.path, "generated files are not shown to a model"));
-        } else if text.len() > room.min(BATCH) {
+        } else if text.len() > room.min(size) {
             not_read.push(Gap::new(&file.path, "too large for the model's budget"));
         } else {
             room -= text.len();
-            if batches.last().is_none_or(|batch| batch.text.len() + text.len() > BATCH) {
+            if batches.last().is_none_or(|batch| batch.text.len() + text.len() > size) {
                 batches.push(Batch::default());
             }
             let batch = batches.last_mut().expect("there is one now");

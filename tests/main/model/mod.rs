@@ -1,5 +1,6 @@
 //! The model client against each provider's habits.
 
+mod allowance;
 mod providers;
 mod server;
 
