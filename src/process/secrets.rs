@@ -1,43 +1,62 @@
 //! Recognises tokens, keys and passwords, in the environment and in text.
 
 use std::ffi::OsString;
+use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::bytes::{Captures, Regex, RegexBuilder};
+use regex::bytes::{Regex, RegexBuilder};
 
 /// What stands in for a secret.
 pub const REDACTED: &str = "[REDACTED]";
 
-/// Secrets that can be told by their own shape, or by what must precede them. Group 1 is the secret, if there is one.
+/// Parts that several patterns share, by the name that stands for each.
+const SHARED_PARTS: [(&str, &str); 4] = [
+    // Before a token: a word's edge, or the end of an escape from JSON, an address or a terminal.
+    ("<START>", r"(?:\b|_|\\[nrt]|%[0-9A-Fa-f]{2}|\[[0-9;]*m)"),
+    // Issuers lengthen their tokens without notice, so a token runs on to whatever no token holds.
+    ("<REST>", r"(?:[.|]*[\w~+/=%-])*"),
+    // A string of code or JSON, or of JSON inside JSON, unless it starts with a placeholder.
+    ("<STRING>", r#"(?:"([^"\n$\{](?:[^"\\\n]|\\.){3,})"|'([^'\n$\{](?:[^'\\\n]|\\.){3,})'|\\"([^"\n$\{]{4,}?)\\")"#),
+    // A shell's word that starts with a quotation, unless that starts with a variable.
+    ("<QUOTED>", r#"(?:"[^"\n$](?:[^"\\\n]|\\.)*"|'[^'\n]+')(?:\\.|'[^'\n]*'|"[^"\n]*"|\w)*"#),
+];
+
+/// Secrets that can be told by their own shape, or by what must precede them. The group that matches is the secret.
 const SHAPES: &[&str] = &[
-    r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:.*?-----END [A-Z ]*-----|(?:\s+[A-Za-z0-9+/=]{16,})+)",
-    r"\b(?:gh[pousr]_|github_pat_|glpat-|gsk_|xai-|xox[a-z]-|xapp-|pypi-|whsec_|shpat_|dop_v1_|ya29\.)[\w-]{16,}",
-    r"\b(?:sk-[\w-]{16,}|[sr]k_(?:live|test)_\w{10,}|(?:npm|hf)_[A-Za-z0-9]{30,}|AIza[\w-]{30,}|SG\.[\w-]{16,}\.[\w-]{16,})",
-    r"\b(?:(?:AKIA|ASIA)[A-Z0-9]{16}\b|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)",
+    // A private key, whole or with either end cut off.
+    r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:.*?-----END [A-Z ]*-----|(?:(?:\s|\\[nr])+(?:[A-Za-z0-9+/=]{16,}|[A-Za-z0-9+/]+=+))+))",
+    r"((?:[A-Za-z0-9+/]{16,}(?:\s|\\[nr])+)+(?:[A-Za-z0-9+/=]+(?:\s|\\[nr])+)?-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----)",
+    r"<START>((?:gh[pousr]_|github_pat_|glpat-|gsk_|xai-|(?:xoxe\.)?xox[a-z]-|xapp-|pypi-|whsec_|shpat_|dop_v1_|sk-)[\w-]{16}<REST>)",
+    r"<START>((?:(?:ghs_|ya29\.)[\w.-]{20}|[sr]k_(?:live|test)_\w{10}|(?:npm|hf)_[A-Za-z0-9]{30}|AIza[\w-]{30}|SG\.[\w-]{16,}\.[\w-]{16})<REST>)",
+    r"<START>((?:AKIA|ASIA)[A-Z0-9]{16}\b(?:[:,][A-Za-z0-9+/]{40})?|eyJ[\w-]{8,}\.(?:[\w-]{8}|\.[\w-]{8})<REST>)",
     r"hooks\.slack\.com/services/([\w/]+)",
     r#"://[^\s/:@'"]*:([^\s/'"$\{][^\s/'"]*)@"#,
-    r"https?://([\w-]{20,})@",
-    r#"(?i)\bauthorization["']?\s*[:=]\s*["']?(?:bearer|basic|token) +([\w.~+/=-]{4,})"#,
-    r"\bBearer +([\w.~+/=-]{16,})",
+    r"https?://([\w-]{20}[^\s/:@]*)[^\s/@]*@",
+    r#"(?i)\bauthorization\\?["']?\s*[:=]\s*\\?["']?(?:bearer|basic|token|bot|apikey) +([\w.~+/=|:%-]{4}[^\s"'`\\]*)"#,
+    r#"\bBearer +([\w.~+/=|:%-]{16}[^\s"'`\\]*)"#,
 ];
 
 /// Secrets that can be told by their label. Narrow enough to leave code such as `token = next()` alone.
 const LABELLED: &[&str] = &[
-    r#"(?i)(?:passw(?:or)?d|passphrase|secret|(?:api|access|secret|private)[_-]?key|(?:auth|access|api|refresh)[_-]?token|_token)["']?\s*[:=]\s*["']([^"'\n$\{]{4,})["']"#,
-    r#"(?i)token["']?\s*[:=]\s*["']([\w.~+/=-]{16,})["']"#,
-    r#"\b(?:[A-Z0-9_]*(?:TOKEN|SECRET|PASSWORD|PASSWD|APIKEY|CREDENTIALS?)|[A-Z0-9_]+_(?:KEY|PASS|PWD|PAT|AUTH))=("[^"\n$]+"|'[^'\n]+'|[^\s"'$=]\S*)"#,
-    r#"(?im)(?:^|[\s?&;:'"])[\w.-]*(?:password|passwd|secret|token|api[_-]?key|_auth|signature)=([\w.~+/%=!@#*-]{4,})(?:$|[\s&'"])"#,
-    r#"[?&](?:key|sig)=([\w%-]{16,})"#,
-    r#"(?i)\s--?[\w-]*(?:password|passwd|passphrase|secret|token|api-?key|access-key|otp)[= ]("[^"\n]+"|'[^'\n]+'|[^\s"'$<-]\S*)"#,
-    r#"\bcurl\b[^\n]*\s(?:-u|--user)[ =]?["']?[^\s:]+:([^\s"']+)"#,
-    r"\b(?:mysql\w*|mariadb)\b[^\n]*\s-p(\S+)",
-    r"\b(?:sshpass|(?:docker|podman) login)\b[^\n]*?\s-p ?(\S+)",
-    r#"(?i)\b(?:x-[\w-]*(?:key|token)|api-key|private-token|cookie): +([^\s"'$\{][^\n"']{7,})"#,
-    r"(?im)^[ \t]*[\w.-]*(?:password|secret|token|api[_-]?key|access_key)(?:: +| = )([\w+/=!@#-]*[0-9][\w+/=!@#-]{3,}|[\w+/=!@#-]{5,}[0-9])\r?$",
+    r#"(?i)(?:passw(?:or)?d|passphrase|secret|(?:api|access|secret|private)[_-]?key|(?:auth|access|api|refresh)[_-]?token|_token)\\?["']?\s*[:=]\s*<STRING>"#,
+    r#"(?i)token\\?["']?\s*[:=]\s*\\?["']([\w.~+/=|:%-]{16,})\\?["']"#,
+    r#"\b(?:[A-Z0-9_]*(?:TOKEN|SECRET|PASSWORD|PASSWD|APIKEY|CREDENTIALS?)|[A-Z0-9_]+_(?:KEY|PASS|PWD|PAT|AUTH))=(<QUOTED>|[^\s"'$=](?:\\ |\S)*)"#,
+    r#"(?im)(?:^|[\s?&;:'"])[\w.-]*(?:password|passwd|secret|token|api[_-]?key|_auth|signature)=([\w.~+/%=!@#*|:-]{4,})(?:$|[\s&'"])"#,
+    r"[?&](?:key|sig)=([\w%-]{16}<REST>)",
+    r#"(?i)\s--?[\w-]*(?:password|passwd|passphrase|secret|token|api-?key|access-key|otp)[= ](<QUOTED>|[^\s"'$<-](?:\\ |\S)*)"#,
+    r#"\bcurl\b[^\n]*?\s(?:-u|--user)[ =]?(?:"[^\s:"]+:([^"\n]+)|'[^\s:']+:([^'\n]+)|[^\s:]+:(<QUOTED>|\S+))"#,
+    r"\b(?:mysql\w*|mariadb)\b[^\n]*\s-p(<QUOTED>|\S+)",
+    r"\b(?:sshpass|(?:docker|podman) login)\b[^\n]*?\s-p ?(<QUOTED>|\S+)",
+    r#"(?i)\b(?:x-[\w-]*(?:key|token)|api-key|private-token|cookie): +([^\s"'$\{](?:="[^\s"]+"|[^\n"']){7,})"#,
+    r"(?im)^[ \t]*[\w.-]*(?:password|secret|token|api[_-]?key|access_key)(?:: +| = )([\w+/=!@#-]*[0-9][\w+/=!@#-]{3,}|[\w+/=!@#-]{5,}[0-9]|[\w+/=-]{16,}\.[\w.+/=-]*[0-9][\w.+/=-]*)\r?$",
 ];
 
 fn compile(patterns: &[&str]) -> Vec<Regex> {
-    patterns.iter().map(|pattern| RegexBuilder::new(pattern).unicode(false).build().expect("it is valid")).collect()
+    let compile_one = |pattern: &&str| {
+        let whole = SHARED_PARTS.iter().fold(pattern.to_string(), |whole, (name, part)| whole.replace(name, part));
+        RegexBuilder::new(&whole).unicode(false).build().expect("it is valid")
+    };
+    patterns.iter().map(compile_one).collect()
 }
 
 static SHAPE_PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| compile(SHAPES));
@@ -45,21 +64,45 @@ static LABEL_PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| compile(LABELLED)
 
 /// Replaces the values of our secret variables, and whatever else looks like a secret.
 pub fn redact(text: &str) -> String {
-    let mut bytes = redact_known(text).into_bytes();
+    // Every pattern sees the whole text: were a part of a secret hidden first, the rest might not be recognised.
+    let mut secrets = places_of_known(text);
     for pattern in SHAPE_PATTERNS.iter().chain(LABEL_PATTERNS.iter()) {
-        let hide = |found: &Captures| {
-            let whole = found.get(0).expect("group 0 is the match");
-            let secret = found.get(1).unwrap_or(whole);
-            [&bytes[whole.start()..secret.start()], REDACTED.as_bytes(), &bytes[secret.end()..whole.end()]].concat()
-        };
-        bytes = pattern.replace_all(&bytes, hide).into_owned();
+        let mut from = 0;
+        while let Some(found) = pattern.captures_at(text.as_bytes(), from) {
+            let secret = found.iter().skip(1).flatten().next().expect("each pattern captures its secret");
+            secrets.push(secret.range());
+            // What ends one secret may begin the label of the next.
+            from = secret.end();
+        }
     }
-    String::from_utf8_lossy(&bytes).into_owned()
+    hide(text, secrets)
 }
 
 /// Replaces only the values of our secret variables, for text that must otherwise stay exact.
 pub fn redact_known(text: &str) -> String {
-    secret_values().iter().fold(text.to_owned(), |text, value| text.replace(value, REDACTED))
+    hide(text, places_of_known(text))
+}
+
+fn places_of_known(text: &str) -> Vec<Range<usize>> {
+    let mut places = Vec::new();
+    for value in secret_values() {
+        places.extend(text.match_indices(&value).map(|(start, _)| start..start + value.len()));
+    }
+    places
+}
+
+/// Secrets that overlap are hidden as one.
+fn hide(text: &str, mut secrets: Vec<Range<usize>>) -> String {
+    secrets.sort_by_key(|secret| secret.start);
+    let (mut shown, mut done) = (String::new(), 0);
+    for secret in secrets {
+        if secret.start >= done {
+            shown += &text[done..text.floor_char_boundary(secret.start).max(done)];
+            shown += REDACTED;
+        }
+        done = done.max(text.ceil_char_boundary(secret.end));
+    }
+    shown + &text[done..]
 }
 
 /// Whether a path names a file that usually holds secrets. A model neither reads nor edits one.
@@ -86,13 +129,11 @@ fn is_secret_name(name: &str) -> bool {
             || name.split(['_', '-']).any(|word| WORDS.contains(&word)))
 }
 
-/// Longest first, so that no part of one is left when it contains another.
 fn secret_values() -> Vec<String> {
     let variables = std::env::vars_os().filter(|(name, _)| is_secret_name(&name.to_string_lossy()));
     let mut values: Vec<String> = variables.map(|(_, value)| value.to_string_lossy().trim().to_owned()).collect();
     // Replacing a setting such as "true" or the path of a key file everywhere would only garble the text.
     values.retain(|value| value.len() >= 6 && !(value.starts_with('/') && std::path::Path::new(value).exists()));
-    values.sort_by_key(|value| std::cmp::Reverse(value.len()));
     values
 }
 
@@ -154,10 +195,55 @@ mod tests {
     }
 
     #[test]
+    fn no_part_of_a_token_is_left() {
+        let long = "hunter42".repeat(4);
+        for token in [
+            format!("ghs_15368_eyJ{long}.eyJ{long}.{long}"),
+            format!("ghs_1.{long}.{long}-a_b"),
+            format!("glpat-{long}.01.0w1hunter42"),
+            format!("ya29.c.{long}.{long}"),
+            format!("xoxe.xoxp-1-{long}"),
+            format!("sk-ant-api03-{long}+{long}/{long}=="),
+            format!("eyJ{long}.{long}.{long}.{long}.{long}"),
+            format!("eyJ{long}..{long}.{long}.{long}"),
+            format!("AKIA{}:{long}hunter42", "A".repeat(16)),
+        ] {
+            for (before, after) in
+                [("using ", ". Next"), (r"a\n", r"\n"), ("\x1b[31m", "\x1b[0m"), ("a%3D", "&é"), ("id_", "")]
+            {
+                assert_eq!(redact(&format!("{before}{token}{after}")), format!("{before}{REDACTED}{after}"));
+            }
+        }
+    }
+
+    #[test]
+    fn no_part_of_a_labelled_value_is_left() {
+        let line = "hunter42".repeat(8);
+        for (text, expected) in [
+            ("Authorization: Bearer 1234|hunter42:a%2Fb", "Authorization: Bearer #"),
+            (r#"{"password": "it's \"hunter42\" $1", "a": 1}"#, r##"{"password": "#", "a": 1}"##),
+            (r#""{\"apiKey\": \"hunter42\"}""#, r##""{\"apiKey\": \"#\"}""##),
+            (r"DB_PASSWORD='it'\''s hunter42' x", "DB_PASSWORD=# x"),
+            (r"DB_PASSWORD=a\ hunter42 x", "DB_PASSWORD=# x"),
+            (r#"tool --password "a$b \" hunter42" x"#, "tool --password # x"),
+            ("curl -u 'me:a hunter42' x", "curl -u 'me:#' x"),
+            ("mysql -p'a hunter42' shop", "mysql -p# shop"),
+            ("x?access_token=hunter42&refresh_token=hunter42&a=1", "x?access_token=#&refresh_token=#&a=1"),
+            (r#"Cookie: theme=dark; session="hunter42""#, "Cookie: #"),
+            (&format!("-----BEGIN PRIVATE KEY-----\\n{line}\\nhunter4= and"), "# and"),
+            (&format!("…{line}\n{line}\nhunter42\n-----END PRIVATE KEY-----"), "…#"),
+        ] {
+            assert_eq!(redact(text).replace(REDACTED, "#"), expected);
+            assert_eq!(redact(&redact(text)), redact(text));
+        }
+        assert_eq!(hide("abcdef", vec![2..5, 1..3, 3..4]), format!("a{REDACTED}f"));
+    }
+
+    #[test]
     fn ordinary_code_is_left_alone() {
         let code = "const token = tokens[i];\nif (token === 'identifier') key = \"name\";\nlogin(password=password)\n\
                     headers = { Authorization: `Bearer ${token}` };\n  password: string\nhttp://localhost:3000/@me é\n\
-                    SyntaxError: Unexpected token: punc";
+                    SyntaxError: Unexpected token: punc\nhighs_and_lows_of_the_market.length";
         assert_eq!(redact(code), code);
     }
 
