@@ -13,6 +13,22 @@ use crate::relay::{Adaptation, Verifier, brief};
 
 const LOG_LIMIT: usize = 4 << 20;
 
+const CODEX_KEYS: [&str; 2] = ["CODEX_API_KEY", "OPENAI_API_KEY"];
+const CLAUDE_KEYS: [&str; 3] = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"];
+const CLAUDE: [&str; 9] = [
+    "claude",
+    "--print",
+    "--permission-mode",
+    "acceptEdits",
+    // Without these two, it would start the target's own hooks and MCP servers unasked, and they would see the key.
+    "--setting-sources",
+    "user",
+    "--strict-mcp-config",
+    // Where its sandbox cannot start, it would otherwise go on without one.
+    "--settings",
+    r#"{"sandbox":{"enabled":true,"failIfUnavailable":true,"allowUnsandboxedCommands":false}}"#,
+];
+
 pub struct Agent {
     argv: Argv,
     /// The secret variables that it may see.
@@ -25,22 +41,18 @@ impl Agent {
 
     /// `codex` or `claude` alone is that tool in its own sandbox, with its own key. Any other command runs as given.
     pub fn new(command: Argv, mut keys: Vec<String>, timeout: Duration) -> Agent {
-        let setting = |name: &str, default: &str| {
-            std::env::var(name).ok().filter(|value| !value.is_empty()).unwrap_or_else(|| default.into())
+        let argv = if command[..] == ["codex"] {
+            keys.extend(CODEX_KEYS.map(String::from));
+            let program = variable_or("FIXRELAY_CODEX_BIN", "codex");
+            let sandbox = variable_or("FIXRELAY_CODEX_SANDBOX", "workspace-write");
+            vec![program, "exec".into(), "--sandbox".into(), sandbox, "-".into()]
+        } else if command[..] == ["claude"] {
+            keys.extend(CLAUDE_KEYS.map(String::from));
+            CLAUDE.map(String::from).into()
+        } else {
+            command
         };
-        let (program, sandbox) =
-            (setting("FIXRELAY_CODEX_BIN", "codex"), setting("FIXRELAY_CODEX_SANDBOX", "workspace-write"));
-        let sandboxed = r#"{"sandbox":{"enabled":true,"allowUnsandboxedCommands":false}}"#;
-        let (argv, own_keys): (Vec<&str>, &[&str]) = match command.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-            ["codex"] => (vec![&program, "exec", "--sandbox", &sandbox, "-"], &["CODEX_API_KEY", "OPENAI_API_KEY"]),
-            ["claude"] => (
-                vec!["claude", "--print", "--permission-mode", "acceptEdits", "--settings", sandboxed],
-                &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"],
-            ),
-            ref other => (other.to_vec(), &[]),
-        };
-        keys.extend(own_keys.iter().map(|key| key.to_string()));
-        Agent { argv: argv.into_iter().map(String::from).collect(), keys, timeout }
+        Agent { argv, keys, timeout }
     }
 
     pub fn name(&self) -> String {
@@ -48,11 +60,17 @@ impl Agent {
     }
 }
 
+fn variable_or(name: &str, default: &str) -> String {
+    std::env::var(name).ok().filter(|value| !value.is_empty()).unwrap_or_else(|| default.into())
+}
+
 impl Editor for &Agent {
     fn edit(&mut self, verifier: &mut Verifier, objection: Option<&str>, record: &mut Adaptation) -> Result<Turn> {
         let mut brief = brief(verifier)?;
         brief += "\nEdit the files and exit. fixrelay verifies them afterwards; do not run it yourself.\n";
-        brief.extend(objection.map(|objection| format!("\n## The edits so far were not accepted\n\n{objection}\n")));
+        if let Some(objection) = objection {
+            brief += &format!("\n## The edits so far were not accepted\n\n{objection}\n");
+        }
         let plan = &verifier.plan;
         let (brief_path, log_path) = (plan.folder().join("brief.md"), plan.folder().join("agent.log"));
         files::write_atomic(&brief_path, brief.as_bytes())?;
@@ -74,5 +92,20 @@ impl Editor for &Agent {
         }
         record.description = vec![ending];
         Ok(Turn::Edited)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn claude_needs_its_sandbox_and_ignores_the_targets_settings() {
+        let agent = Agent::new(vec!["claude".into()], Vec::new(), Agent::DEFAULT_TIMEOUT);
+        let value_of = |flag: &str| &agent.argv[agent.argv.iter().position(|word| word == flag).unwrap() + 1];
+        let settings: serde_json::Value = serde_json::from_str(value_of("--settings")).unwrap();
+        assert_eq!(settings["sandbox"]["failIfUnavailable"], true);
+        assert_eq!(value_of("--setting-sources"), "user");
+        assert!(agent.name().contains("--strict-mcp-config") && !agent.keys.contains(&"OPENAI_API_KEY".into()));
     }
 }
