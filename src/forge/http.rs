@@ -83,17 +83,23 @@ impl Api {
         Ok(self.retrying(|| self.send(&request))?.body)
     }
 
-    /// Every page of a list.
+    /// The items of every page of a list.
     pub fn list<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
+        // Gitea sends null for an empty page.
+        let pages: Vec<Option<Vec<T>>> = self.pages(path)?;
+        Ok(pages.into_iter().flatten().flatten().collect())
+    }
+
+    pub fn pages<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
         let mut request = self.request(Method::GET, path, None)?;
         // GitHub reads the first and Gitea the second.
         request.url.query_pairs_mut().append_pair("per_page", "100").append_pair("limit", "50");
-        let mut items = Vec::new();
+        let mut pages = Vec::new();
         for _ in 0..PAGE_LIMIT {
             let reply = self.retrying(|| self.send(&request))?;
-            items.extend(request.parse::<Option<Vec<T>>>(&reply)?.unwrap_or_default());
+            pages.push(request.parse(&reply)?);
             match reply.next_page().and_then(|link| request.url.join(link).ok()) {
-                None => return Ok(items),
+                None => return Ok(pages),
                 Some(next) if self.is_ours(&next) => request.url = next,
                 // A server behind a proxy links to its own idea of its address, which must not get the token.
                 Some(next) => request.url.set_query(next.query()),

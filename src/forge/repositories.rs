@@ -21,19 +21,37 @@ impl Forge {
         if !is_name(owner) {
             return Err(advise(format!("`{}` is not an organisation's name", one_line(owner)), "give the name alone"));
         }
-        let mut repositories: Vec<Repository> = match unless(&[404], self.client.list(&format!("orgs/{owner}/repos")))?
-        {
+        let mut repositories = match unless(&[404], self.client.list(&format!("orgs/{owner}/repos")))? {
             Some(repositories) => repositories,
-            // GitHub lists a user's private repositories only by this route.
-            None if !self.is_gitea() && self.is_us(&super::Account { login: owner.into() })? => {
-                self.client.list("user/repos?affiliation=owner")?
-            }
-            None => self.client.list(&format!("users/{owner}/repos"))?,
+            None => self.repositories_of_user(owner)?,
         };
         // A list that changes while it is read can repeat an entry on the next page.
         repositories.sort_by(|left, right| left.full_name.cmp(&right.full_name));
         repositories.dedup_by(|left, right| left.full_name == right.full_name);
         Ok(repositories)
+    }
+
+    fn repositories_of_user(&self, owner: &str) -> Result<Vec<Repository>> {
+        let mut repositories = self.client.list(&format!("users/{owner}/repos"))?;
+        // On GitHub those are only the public ones, whatever the token can see.
+        if !self.is_gitea() && self.client.token.is_some() {
+            let granted = self.repositories_of_token()?.into_iter();
+            repositories.extend(granted.filter(|repository| repository.full_name.owner().eq_ignore_ascii_case(owner)));
+        }
+        Ok(repositories)
+    }
+
+    /// The repositories that a user's token owns or was invited to, or that an app's token is installed on.
+    fn repositories_of_token(&self) -> Result<Vec<Repository>> {
+        #[derive(Deserialize)]
+        struct InstallationPage {
+            repositories: Vec<Repository>,
+        }
+        if self.login()?.is_some() {
+            return self.client.list("user/repos?affiliation=owner,collaborator");
+        }
+        let pages: Vec<InstallationPage> = self.client.pages("installation/repositories")?;
+        Ok(pages.into_iter().flat_map(|page| page.repositories).collect())
     }
 
     /// Whether a user has write access. An event's `author_association` does not say.

@@ -151,13 +151,29 @@ fn line_comments_stay_inside_hunks_and_are_made_once() {
 }
 
 #[test]
-fn all_pages_of_an_organisation_or_of_our_own_account_are_listed() {
+fn all_pages_of_an_organisation_are_listed() {
     let github = GitHub::start();
     github.state().repositories.extend((0..250).map(|number| (format!("acme/r{number}"), Default::default())));
     assert_eq!((github.forge().repositories_of("acme").unwrap().len(), github.count("GET")), (251, 3));
-    github.state().login = "acme".into();
-    assert_eq!(github.forge().repositories_of("acme").unwrap().len(), 251);
     assert_says(github.forge().repositories_of("nobody"), &["404", "check the name"]);
+}
+
+#[test]
+fn a_users_private_repositories_are_listed_with_every_kind_of_token() {
+    for login in ["dev", "collaborator", "our-app[bot]"] {
+        let github = GitHub::start();
+        github.state().login = login.into();
+        github.state().users.push("dev");
+        github.state().repositories.extend((0..150).map(|number| (format!("dev/r{number}"), Default::default())));
+        github.state().repositories.get_mut("dev/r0").unwrap().is_public = true;
+        assert_eq!(github.forge().repositories_of("dev").unwrap().len(), 150, "{login}");
+
+        // The public ones alone must not pass for all of them.
+        for route in ["GET /user/repos", "GET /installation"] {
+            github.fail(route, Fault::Answer(Reply::error(403, "Forbidden")));
+        }
+        assert_says(github.forge().repositories_of("dev"), &["403"]);
+    }
 }
 
 #[test]

@@ -27,6 +27,8 @@ pub struct GitHub {
 pub struct State {
     /// Whom the token writes as. Like GitHub's, a login that ends in `[bot]` is refused at `/user`.
     pub login: String,
+    /// The owners that are users and not organisations.
+    pub users: Vec<&'static str>,
     /// By `owner/name`.
     pub repositories: std::collections::BTreeMap<String, Repository>,
     pub requests: Vec<Request>,
@@ -37,6 +39,7 @@ pub struct State {
 /// The records have GitHub's own fields.
 #[derive(Default)]
 pub struct Repository {
+    pub is_public: bool,
     pub issues: Vec<Value>,
     pub pulls: Vec<Value>,
     /// Each also has the `number` of its issue or pull request.

@@ -20,8 +20,20 @@ pub fn answer(state: &mut State, request: &Request) -> Reply {
         ["user"] if state.login.ends_with("[bot]") => Reply::error(403, "Resource not accessible by integration"),
         ["user"] => Reply::new(200, user),
         ["graphql"] => Reply::new(200, json!({ "data": { "viewer": user } })),
-        ["orgs", owner, "repos"] if owner != state.login => list_owned(state, request, owner),
-        ["user", "repos"] => list_owned(state, request, &state.login),
+        ["orgs", owner, "repos"] if !state.users.contains(&owner) => {
+            let owned = listed(state, |name, _| name.starts_with(&format!("{owner}/")));
+            if owned.is_empty() { not_found() } else { page(request, owned) }
+        }
+        ["users", owner, "repos"] if state.users.contains(&owner) => {
+            page(request, listed(state, |name, repo| repo.is_public && name.starts_with(&format!("{owner}/"))))
+        }
+        ["user", "repos"] if !state.login.ends_with("[bot]") => {
+            let is_invited = request.parameter("affiliation").is_none_or(|kinds| kinds.contains("collaborator"));
+            page(request, listed(state, |name, _| is_invited || name.starts_with(&format!("{}/", state.login))))
+        }
+        ["installation", "repositories"] if state.login.ends_with("[bot]") => {
+            page_as(request, listed(state, |_, _| true), |items| json!({ "repositories": items }))
+        }
         ["repos", owner, name, ref rest @ ..] => {
             let name = format!("{owner}/{name}");
             let reply = state.repositories.get_mut(&name).and_then(|repo| repo.answer(&name, request, rest, user));
@@ -113,16 +125,18 @@ fn describe(name: &str) -> Value {
     json!({ "full_name": name, "default_branch": "trunk", "private": true, "description": null })
 }
 
-fn list_owned(state: &State, request: &Request, owner: &str) -> Reply {
-    let owned = state.repositories.keys().filter(|name| name.starts_with(&format!("{owner}/")));
-    let owned: Vec<Value> = owned.map(|name| describe(name)).collect();
-    if owned.is_empty() { not_found() } else { page(request, owned) }
+fn listed(state: &State, is_wanted: impl Fn(&str, &Repository) -> bool) -> Vec<Value> {
+    state.repositories.iter().filter(|(name, repo)| is_wanted(name, repo)).map(|(name, _)| describe(name)).collect()
 }
 
 fn page(request: &Request, items: Vec<Value>) -> Reply {
+    page_as(request, items, |items| json!(items))
+}
+
+fn page_as(request: &Request, items: Vec<Value>, body: fn(&[Value]) -> Value) -> Reply {
     let number = |name, default| request.parameter(name).map_or(default, |value| value.parse::<usize>().unwrap());
     let (size, page) = (number("per_page", 30).min(100), number("page", 1));
-    let reply = Reply::new(200, json!(items.chunks(size).nth(page - 1).unwrap_or_default()));
+    let reply = Reply::new(200, body(items.chunks(size).nth(page - 1).unwrap_or_default()));
     let link = |page: usize| {
         let mut url = request.url.clone();
         let others = request.url.query_pairs().filter(|(name, _)| name != "page");
