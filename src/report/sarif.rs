@@ -38,18 +38,22 @@ pub fn write_each(audit: &Audit, folder: &Path) -> Result<()> {
 pub fn of_run(witness: &Witness, probes: &[Probe]) -> Value {
     let source = witness.source.as_ref().map_or("bug", |source| &source.before.function);
     let rules = [Rule { name: format!("{source}-{:.8}", witness.hash()), instruction: witness.instruction.clone() }];
-    let mut seen = FxHashSet::default();
-    let run_of = |first: &Probe| {
-        let name = first.repo.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let (mut runs, mut seen, mut names) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
+    for first in probes.iter().filter(|probe| seen.insert(&probe.repo)) {
+        let mut name = first.repo.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        if !names.insert(name.clone()) {
+            name = format!("{name}/{}", runs.len() + 1);
+        }
         let own = probes.iter().filter(|probe| probe.repo == first.repo);
         let mut findings: Vec<Finding> =
             own.filter_map(|probe| Finding::of(probe, &rules[0].name, &name, FailOn::Same)).collect();
         baseline::apply(&mut findings, Vec::new());
         let (folder, commit) = (folder_in_checkout(&first.repo), first.evidence.commit.clone());
-        run(&rules, &Audited { name, folder, commit, ..Audited::default() }, findings.iter())
-    };
-    let mut runs: Vec<Value> = probes.iter().filter(|probe| seen.insert(&probe.repo)).map(run_of).collect();
-    runs.extend(runs.is_empty().then(|| run(&rules, &Audited::default(), [].iter())));
+        runs.push(run(&rules, &Audited { name, folder, commit, ..Audited::default() }, findings.iter()));
+    }
+    if runs.is_empty() {
+        runs.push(run(&rules, &Audited::default(), [].iter()));
+    }
     log(runs)
 }
 
@@ -75,18 +79,17 @@ fn run_of(audit: &Audit, target: &Audited) -> Value {
 /// An inconclusive copy is no result, since nothing was seen; it is a notification, like a file that was not searched.
 fn run<'a>(rules: &[Rule], target: &Audited, findings: impl Iterator<Item = &'a Finding>) -> Value {
     let (unclear, results): (Vec<_>, Vec<_>) = findings.partition(|finding| finding.is_inconclusive());
-    let notify = |text: String, locations: Vec<Value>| json!({ "level": "warning", "message": plain(&text), "locations": locations });
-    let mut notifications: Vec<Value> =
-        unclear.iter().map(|finding| notify(message(finding), vec![location(target, finding)])).collect();
-    notifications.extend(
-        target
-            .not_searched
-            .iter()
-            .map(|it| notify(format!("{} was not searched: {}.", it.file, it.reason), Vec::new())),
-    );
-    let left_out = results.len().saturating_sub(MOST_RESULTS);
-    notifications.extend((left_out > 0).then(|| notify(format!("{left_out} more results are left out."), Vec::new())));
-    json!({
+    let mut notifications = Vec::new();
+    for finding in unclear {
+        notifications.push(warning(&message(finding), &[location(target, finding)]));
+    }
+    for skipped in &target.not_searched {
+        notifications.push(warning(&format!("{} was not searched: {}.", skipped.file, skipped.reason), &[]));
+    }
+    if results.len() > MOST_RESULTS {
+        notifications.push(warning(&format!("{} more results are left out.", results.len() - MOST_RESULTS), &[]));
+    }
+    let mut run = json!({
         "tool": { "driver": {
             "name": "fixrelay",
             "semanticVersion": env!("CARGO_PKG_VERSION"),
@@ -96,7 +99,16 @@ fn run<'a>(rules: &[Rule], target: &Audited, findings: impl Iterator<Item = &'a 
         "invocations": [{ "executionSuccessful": true, "toolExecutionNotifications": notifications }],
         "results": results.iter().take(MOST_RESULTS).map(|finding| result(target, finding)).collect::<Vec<_>>(),
         "properties": { "repository": target.name, "commit": target.commit },
-    })
+    });
+    // GitHub refuses two runs of one category. Only one target is `.`, so its category is left to the upload.
+    if !matches!(target.name.as_str(), "." | "") {
+        run["automationDetails"] = json!({ "id": format!("fixrelay/{}/", target.name) });
+    }
+    run
+}
+
+fn warning(text: &str, locations: &[Value]) -> Value {
+    json!({ "level": "warning", "message": plain(text), "locations": locations })
 }
 
 fn rule(Rule { name, instruction }: &Rule) -> Value {
@@ -125,8 +137,8 @@ fn result(target: &Audited, finding: &Finding) -> Value {
         "level": level,
         "message": plain(&message(finding)),
         "locations": [location(target, finding)],
-        // The only one that GitHub reads.
-        "partialFingerprints": { "primaryLocationLineHash": finding.fingerprint },
+        // Not `primaryLocationLineHash`: upload-sarif computes that, and warns of each one that differs.
+        "partialFingerprints": { "fixrelay/v1": finding.fingerprint },
         "properties": { "verdict": finding.judgement.label(), "generated": finding.generated },
     });
     if finding.status == Status::Baselined {
@@ -157,9 +169,13 @@ fn file_name(target: &str) -> String {
 }
 
 fn escaped(text: &str, kept: &str) -> String {
-    let escape = |byte: u8| match byte.is_ascii_alphanumeric() || kept.as_bytes().contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
-    };
-    text.bytes().map(escape).collect()
+    let mut escaped = String::new();
+    for byte in text.bytes() {
+        if byte.is_ascii_alphanumeric() || kept.as_bytes().contains(&byte) {
+            escaped.push(byte.into());
+        } else {
+            escaped += &format!("%{byte:02X}");
+        }
+    }
+    escaped
 }

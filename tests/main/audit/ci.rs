@@ -39,7 +39,7 @@ fn each_repository_gets_sarif_that_github_accepts() {
         "region": {"startLine": 1, "startColumn": 8, "endLine": 1, "endColumn": 9},
     });
     assert_eq!((&result["ruleId"], &result["locations"][0]["physicalLocation"]), (&json!("csv"), &place));
-    assert!(result["partialFingerprints"]["primaryLocationLineHash"].is_string());
+    assert_eq!(Vec::from_iter(result["partialFingerprints"].as_object().unwrap().keys()), ["fixrelay/v1"]);
     assert_eq!(run["invocations"][0]["toolExecutionNotifications"].as_array().unwrap().len(), 2);
     for rule in run["tool"]["driver"]["rules"].as_array().unwrap() {
         assert!(
@@ -51,16 +51,34 @@ fn each_repository_gets_sarif_that_github_accepts() {
 
     let all = ["audit", "--witness", "witnesses", "mono", "clean", "--update-baseline", "--format", "sarif"];
     world.write("all.sarif", world.run(&all).ok().stdout);
-    assert_eq!(valid_sarif(&world, "all.sarif")["runs"][1]["results"][0]["suppressions"][0]["kind"], "external");
+    let log = valid_sarif(&world, "all.sarif");
+    assert_eq!(log["runs"][1]["results"][0]["suppressions"][0]["kind"], "external");
+    assert_eq!(categories(&log), ["fixrelay/clean/", "fixrelay/mono/"]);
+}
+
+#[test]
+fn the_category_of_the_repository_itself_is_left_to_the_upload() {
+    let world = World::with_witnesses();
+    world.commit("app", &[("a.js", &fixed(BUGGY)), ("fixrelay.toml", "witnesses = ['../witnesses']")]);
+    let log = Ran::of(world.fixrelay(&["audit", "--format", "sarif"]).current_dir(world.path("app"))).ok().json();
+    assert_eq!(categories(&log), [""]);
+}
+
+fn categories(log: &Value) -> Vec<&str> {
+    let runs = log["runs"].as_array().unwrap().iter();
+    runs.map(|run| run["automationDetails"]["id"].as_str().unwrap_or_default()).collect()
 }
 
 #[test]
 fn a_run_is_reported_as_sarif_too() {
     let world = World::with_csv_witness();
     world.commit("app", &[("a.js", BUGGY), ("b.js", &fixed(BUGGY))]);
-    world.run(&["discover", "--no-source", "app"]).ok();
+    world.commit("other/app", &[("a.js", BUGGY)]);
+    world.run(&["discover", "--no-source", "app", "other/app"]).ok();
     world.write("run.sarif", world.run(&["report", "--format", "sarif"]).ok().stdout);
-    assert_eq!(valid_sarif(&world, "run.sarif")["runs"][0]["results"].as_array().unwrap().len(), 1);
+    let log = valid_sarif(&world, "run.sarif");
+    assert_eq!(log["runs"][0]["results"].as_array().unwrap().len(), 1);
+    assert_eq!(categories(&log), ["fixrelay/app/", "fixrelay/app/2/"]);
 }
 
 #[test]
