@@ -32,3 +32,5 @@ jobs:
         with:
           init-shell: none
       - run: .ci/run
+      - name: Check that a release can be packed
+        run: scripts/package target/release/fixrelay "$RUNNER_TEMP/dist"

@@ -13,22 +13,30 @@ jobs:
   build:
     strategy:
       matrix:
-        # The older Ubuntu, so that the binaries run on older C libraries.
-        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, macos-15-intel]
+        include:
+          # Built in an older Ubuntu than the runner's, so that the binaries need no more than glibc 2.35.
+          - { runner: ubuntu-24.04, container: "buildpack-deps:22.04" }
+          - { runner: ubuntu-24.04-arm, container: "buildpack-deps:22.04" }
+          - { runner: macos-15 }
+          - { runner: macos-15-intel }
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.container }}
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - run: rustup update stable && rustup default stable
+      - uses: dtolnay/rust-toolchain@stable
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
       - name: Build, and run the main job once
         run: scripts/demo
       - name: Check that the tag is the crate's version
         if: github.ref_type == 'tag'
         run: test "$(target/release/fixrelay --version)" = "fixrelay ${GITHUB_REF_NAME#v}"
       - run: scripts/package target/release/fixrelay dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.runner }}
           path: dist/*.tar.gz
@@ -41,7 +49,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - name: Create the release
