@@ -26,7 +26,7 @@ inputs:
       repository's caches, so it is on by default only in a private repository.
     default: ${{ github.event.repository.private }}
   version:
-    description: The release to install, unless fixrelay is on PATH. The default is the action's own tag.
+    description: The release to install, unless fixrelay is on PATH. The default is the version of the action's own source.
     default: ""
 
 outputs:
@@ -43,11 +43,17 @@ runs:
     - name: Install fixrelay
       shell: bash
       env:
+        # gh reads one of the two, by the kind of host.
         GH_TOKEN: ${{ github.token }}
-        GH_REPO: ${{ github.action_repository }}
-        VERSION: ${{ inputs.version || github.action_ref }}
+        GH_ENTERPRISE_TOKEN: ${{ github.token }}
+        GH_REPO: ${{ github.action_repository || github.repository }}
+        VERSION: ${{ inputs.version }}
       run: |
         command -v fixrelay && exit
+        # The token belongs to the server that runs this job.
+        export GH_HOST=${GITHUB_SERVER_URL#*://}
+        # Not the action's ref, which may be a commit or a branch.
+        VERSION=${VERSION:-v$(sed -n 's/^version = "\(.*\)"/\1/p' "$GITHUB_ACTION_PATH/Cargo.toml" | head -n 1)}
         case $RUNNER_OS-$RUNNER_ARCH in
           Linux-X64) name=fixrelay-x86_64-unknown-linux-gnu ;;
           Linux-ARM64) name=fixrelay-aarch64-unknown-linux-gnu ;;
@@ -72,7 +78,7 @@ runs:
         echo "sarif=$folder/sarif" >> "$GITHUB_OUTPUT"
 
     # An entry is never replaced, so each run saves under a key of its own and restores the newest.
-    - uses: actions/cache/restore@v4
+    - uses: actions/cache/restore@v5
       id: restore
       if: inputs.cache == 'true' && inputs.merge == ''
       with:
@@ -100,7 +106,7 @@ runs:
         fixrelay audit "${arguments[@]}"
 
     # Findings fail the job, and a failed job would save nothing.
-    - uses: actions/cache/save@v4
+    - uses: actions/cache/save@v5
       if: always() && steps.restore.outcome == 'success'
       with:
         path: ${{ runner.temp }}/fixrelay-cache

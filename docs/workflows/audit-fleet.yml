@@ -1,4 +1,5 @@
 # Audits a fleet every night on four machines. Keep it in a private repository, with fixrelay.toml and the witnesses.
+# On GitHub Enterprise Server, name your own runners and change both artifact actions to @v3, the only one it runs.
 name: Audit the fleet
 
 on:
@@ -28,7 +29,7 @@ jobs:
         with:
           shard: ${{ matrix.index }}/${{ strategy.job-total }}
           token: ${{ secrets.FLEET_READ_TOKEN }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: audit-${{ matrix.index }}
           path: |
@@ -42,11 +43,11 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
-          pattern: audit-*
-          merge-multiple: true
-          path: results
+          path: artifacts
+      - name: Gather the shards' results
+        run: mkdir results && find artifacts -name 'shard-*.json' -exec mv {} results \;
       - uses: OWNER/fixrelay@v0.1.0
         with:
           merge: results

@@ -2,6 +2,7 @@
 #
 # The model's code runs only in `check` and `recheck`, which have no secret and a token that can only read the code.
 # The variable FIXRELAY_URL is the address of a release's archive for x86-64 Linux.
+# On GitHub Enterprise Server, name your own runners and change both artifact actions to @v3, the only one it runs.
 name: Autofix
 
 on:
@@ -36,7 +37,10 @@ jobs:
         name: Install fixrelay
         env:
           FIXRELAY_URL: ${{ vars.FIXRELAY_URL }}
-        run: curl -fsSL "$FIXRELAY_URL" | sudo tar -xz --strip-components=1 --no-same-owner -C /usr/local
+        run: |
+          mkdir "$RUNNER_TEMP/fixrelay"
+          curl -fsSL "$FIXRELAY_URL" | tar -xz --strip-components=1 -C "$RUNNER_TEMP/fixrelay"
+          echo "$RUNNER_TEMP/fixrelay/bin" >> "$GITHUB_PATH"
       - id: propose
         env:
           GITHUB_TOKEN: ${{ github.token }}
@@ -46,7 +50,7 @@ jobs:
             tee "$RUNNER_TEMP/result.json"
           jq -r '"status=\(.status)", "base=\(.base)"' "$RUNNER_TEMP/result.json" >> "$GITHUB_OUTPUT"
       - &hand-over-proposal
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: proposal
           path: ${{ runner.temp }}/work/proposal.json
@@ -70,16 +74,16 @@ jobs:
           ref: ${{ needs.propose.outputs.base }}
           persist-credentials: false
       - *install
-      - &take-over
-        uses: actions/download-artifact@v4
+      - &take-over-proposal
+        uses: actions/download-artifact@v8
         with:
+          name: proposal
           path: ${{ runner.temp }}/work
-          merge-multiple: true
       # Install the toolchain that your checks need here, with its cache off.
       - id: check
         continue-on-error: true
         run: fixrelay autofix --stage check --work "$RUNNER_TEMP/work"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: checks
           path: ${{ runner.temp }}/work/checks.json
@@ -97,7 +101,14 @@ jobs:
     steps:
       - *check-out-base
       - *install
-      - *take-over
+      # The proposal comes second, so that nothing from the job that ran the model's code can replace it.
+      - &take-over-checks
+        if: needs.check.result == 'success'
+        uses: actions/download-artifact@v8
+        with:
+          name: checks
+          path: ${{ runner.temp }}/work
+      - *take-over-proposal
       - env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
         run: fixrelay autofix --stage revise --work "$RUNNER_TEMP/work"
@@ -123,7 +134,8 @@ jobs:
     steps:
       - *check-out-base
       - *install
-      - *take-over
+      - *take-over-checks
+      - *take-over-proposal
       - env:
           GITHUB_TOKEN: ${{ github.token }}
           # Optional: with an app's or a personal token, the pull request's own checks start by themselves.

@@ -31,7 +31,10 @@ jobs:
       - name: Install fixrelay
         env:
           FIXRELAY_URL: ${{ vars.FIXRELAY_URL }}
-        run: curl -fsSL "$FIXRELAY_URL" | sudo tar -xz --strip-components=1 --no-same-owner -C /usr/local
+        run: |
+          mkdir "$RUNNER_TEMP/fixrelay"
+          curl -fsSL "$FIXRELAY_URL" | tar -xz --strip-components=1 -C "$RUNNER_TEMP/fixrelay"
+          echo "$RUNNER_TEMP/fixrelay/bin" >> "$GITHUB_PATH"
       - env:
           GITHUB_TOKEN: ${{ github.token }}
           # Optional: without it, the parts that need no model still run.

@@ -118,3 +118,20 @@ fn the_example_workflows_fit_the_action() {
     ];
     Ran::of(world.program("actionlint").current_dir(world.commit("repo", &files))).ok();
 }
+
+#[test]
+fn the_action_installs_the_release_of_its_own_source_whatever_it_is_pinned_by() {
+    let action = std::fs::read_to_string(Path::new(ROOT).join("action.yml")).unwrap();
+    let (_, steps) = action.split_once("run: |\n").unwrap();
+    let (install, _) = steps.split_once("\n\n").unwrap();
+    // Stand-ins: fixrelay is not installed, and gh only says what it was asked for.
+    let script = format!("command() {{ false; }}; gh() {{ echo \"$GH_HOST $3\"; exit; }}\n{install}");
+    let world = World::new();
+    for (input, release) in [("", concat!("v", env!("CARGO_PKG_VERSION"))), ("v9.9.9", "v9.9.9")] {
+        let mut bash = world.program("bash");
+        bash.args(["-eo", "pipefail", "-c", &script]).env("RUNNER_TEMP", world.path("")).env("VERSION", input);
+        bash.envs([("RUNNER_OS", "Linux"), ("RUNNER_ARCH", "X64"), ("GITHUB_ACTION_PATH", ROOT)]);
+        let asked = Ran::of(bash.env("GITHUB_SERVER_URL", "https://git.example")).ok().stdout;
+        assert_eq!(asked, format!("git.example {release}\n"));
+    }
+}
