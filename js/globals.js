@@ -18,7 +18,8 @@ let protect = () => {};
  * @returns {never}
  */
 function deny(reason) {
-  denied ||= reason;
+  // A getter that only the encoder reads says nothing about the call.
+  if (detailDepth === 0) denied ||= reason;
   throw new Error(reason);
 }
 
@@ -101,8 +102,14 @@ let skipped = 0;
 function addTimer(callback, delay, args, repeats) {
   const wait = delay === null ? 0 : Math.max(Number(delay) || 1, 1);
   const id = ++timersMade;
-  timers.push({ id, due: skipped + wait, every: repeats ? wait : 0, run: () => callback(...args) });
-  const handle = { ref: () => handle, unref: () => handle, hasRef: () => true, [Symbol.toPrimitive]: () => id };
+  const start = () => timers.push({ id, due: skipped + wait, every: repeats ? wait : 0, run: () => callback(...args) });
+  const refresh = () => {
+    clearTimer(id);
+    start();
+    return handle;
+  };
+  const handle = { ref: () => handle, unref: () => handle, hasRef: () => true, refresh, [Symbol.toPrimitive]: () => id };
+  start();
   return defineProperty(handle, "_idleStart", { enumerable: true, get: () => deny("its result holds a timer") });
 }
 
@@ -139,14 +146,54 @@ Object.assign(globalThis, {
 
 const { now: realNow } = Date;
 const { random: realRandom } = Math;
+
+/** A made-up clock stands still for this many readings in a call. Then it ticks, so that a busy wait ends. */
+const STILL_READINGS = 1000;
+
+/** @type {number | undefined} */
+let clockStart;
+let clockReadings = 0;
+let chanceSeed = 0;
+let chanceState = 0;
+
+/**
+ * Makes up the clock and chance, or without arguments leaves them real.
+ * @param {number} [start]
+ * @param {number} [seed]
+ */
+function setWorld(start, seed = 0) {
+  clockStart = start;
+  chanceSeed = seed;
+  skipped = 0;
+  restartWorld();
+}
+
+/** Every call meets the same made-up world. */
+function restartWorld() {
+  clockReadings = 0;
+  chanceState = Math.imul(chanceSeed, 0x9e3779b1);
+}
+
 Date.now = function now() {
   volatile = true;
-  return realNow() + skipped;
+  if (clockStart === undefined) return realNow() + skipped;
+  return clockStart + skipped + Math.max(++clockReadings - STILL_READINGS, 0);
 };
 Math.random = function random() {
   volatile = true;
-  return realRandom();
+  if (chanceSeed === 0) return realRandom();
+  // A 32-bit xorshift generator.
+  chanceState ^= chanceState << 13;
+  chanceState ^= chanceState >>> 17;
+  chanceState ^= chanceState << 5;
+  return (chanceState >>> 0) / 2 ** 32;
 };
+
+/** Some builds of V8 have Temporal, whose clock would pass ours by. It is not in the snapshot, so this runs later. */
+function denyTemporalClock() {
+  const { Temporal } = /** @type {{ Temporal?: object }} */ (globalThis);
+  if (Temporal) defineProperty(Temporal, "Now", { get: () => denyGlobal("Temporal.Now") });
+}
 Date.prototype.constructor = globalThis.Date = new Proxy(Date, {
   apply: (RealDate) => `${new RealDate(RealDate.now())}`,
   construct: (RealDate, args, target) => Reflect.construct(RealDate, args.length ? args : [RealDate.now()], target),

@@ -8,9 +8,12 @@ let loadedMapping;
 /**
  * @param {() => Module[]} slice
  * @param {(() => Function) | undefined} mapping
+ * @param {number} [start] a made-up time for the clock
+ * @param {number} [seed] for made-up chance
  * @returns {string | undefined} an outcome, if it would not load
  */
-function load(slice, mapping) {
+function load(slice, mapping, start, seed) {
+  setWorld(start, seed);
   denied = "";
   volatile = false;
   modulesStarting = 0;
@@ -71,6 +74,7 @@ function outcomeOf(args, outputLimit) {
  */
 function call(args, outputLimit) {
   denied = "";
+  restartWorld();
   const outcome = outcomeOf(args, outputLimit);
   return (volatile ? "v" : " ") + (denied ? stopped("denied", denied) : outcome);
 }
@@ -81,6 +85,7 @@ Object.assign(globalThis, {
   fixrelay(operations, shared) {
     Reflect.deleteProperty(globalThis, "fixrelay");
     native = operations;
+    denyTemporalClock();
     if (shared) protect = loadHost("freeze");
     return [load, call];
   },

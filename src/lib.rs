@@ -17,6 +17,7 @@ pub mod error;
 pub mod files;
 pub mod forge;
 pub mod http;
+pub mod lineage;
 pub mod markdown;
 pub mod model;
 pub mod process;

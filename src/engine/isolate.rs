@@ -1,6 +1,7 @@
 //! One V8 isolate, started from the snapshot, and the calls made in it.
 
 use std::ffi::c_void;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use deno_core::v8;
@@ -18,7 +19,18 @@ pub fn start_v8() {
     v8::V8::set_entropy_source(entropy);
     v8::V8::initialize();
     v8::icu::set_default_locale(LOCALE);
-    assert!(v8::icu::set_default_time_zone(TIME_ZONE), "ICU knows the time zone");
+    set_time_zone(TIME_ZONE);
+}
+
+/// The zone belongs to the process. An isolate reads it when it first needs it, and only the shared one, which always
+/// runs in UTC, outlives its task.
+fn set_time_zone(zone: &str) {
+    static CURRENT: Mutex<String> = Mutex::new(String::new());
+    let mut current = CURRENT.lock().unwrap();
+    if *current != zone {
+        assert!(v8::icu::set_default_time_zone(zone), "ICU knows the time zone");
+        *current = zone.into();
+    }
 }
 
 pub struct Isolate {
@@ -61,6 +73,7 @@ impl Isolate {
 
     /// Replies for each of the task's calls. Returns whether the isolate is fit for more work.
     pub fn run(&mut self, batch: &Batch, task: &Task, reply: &mut dyn FnMut(Reply)) -> bool {
+        set_time_zone(batch.world.time_zone);
         let handle = self.isolate.thread_safe_handle();
         let budget = Duration::from_micros(task.budget_micros);
         v8::scope!(let scope, &mut self.isolate);
@@ -71,8 +84,14 @@ impl Isolate {
         let output_limit = v8::Integer::new_from_unsigned(scope, batch.output_limit).into();
 
         let mapping = task.mapping.map_or(Ok(nothing), |mapping| compile(scope, &format!("return ({mapping}\n)"), &[]));
+        let [start, seed] = match batch.world.made_up {
+            Some(made_up) => {
+                [made_up.start_ms, made_up.seed.into()].map(|number| v8::Number::new(scope, number).into())
+            }
+            None => [nothing; 2],
+        };
         let compiled = match (compile(scope, task.code, &[]), mapping) {
-            (Ok(slice), Ok(mapping)) => [slice, mapping],
+            (Ok(slice), Ok(mapping)) => [slice, mapping, start, seed],
             (Err(error), _) | (_, Err(error)) => {
                 let outcome = serde_json::to_string(&Outcome::stopped(Stop::Load, error)).unwrap_or_default();
                 reply(Reply { outcome: Ok(&outcome), volatile: false, covers: Covers::RestOfTask });

@@ -4,11 +4,13 @@ pub mod host;
 mod isolate;
 pub mod node;
 mod outcome;
+mod pair;
 mod pool;
 mod protocol;
 pub mod value;
 mod watchdog;
 mod worker;
+mod world;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -19,8 +21,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use outcome::{Outcome, Stop};
+pub use pair::{Aspect, Observation, Pair, Runnable, Steps, around_mapping};
 pub use protocol::WORKER_ARGUMENT;
 pub use worker::serve;
+pub use world::World;
 
 use pool::Pool;
 use protocol::{Batch, Call, Task};
@@ -118,13 +122,13 @@ impl Engine {
 
     /// Loads the program in a fresh isolate and makes the calls in order. A call that hits a limit ends the run.
     pub fn run(&self, program: Program, calls: &[Args], budget: Duration) -> Result<Run> {
-        self.run_alone(program, calls, budget, false)
+        self.run_in(World::REAL, Steps::InOrder, program, calls, budget)
     }
 
     /// For many generated inputs: one fresh isolate, the program loaded anew for each call so that no call sees
     /// another's state, and a call that hits a limit costs only itself.
     pub fn sample(&self, program: Program, calls: &[Args], budget: Duration) -> Result<Run> {
-        self.run_alone(program, calls, budget, true)
+        self.run_in(World::numbered(0), Steps::Alone, program, calls, budget)
     }
 
     /// Runs many programs cheaply. The results may discard a candidate but prove nothing.
@@ -140,19 +144,21 @@ impl Engine {
         self.pool.run(self.batch(sharing == Sharing::Frozen, inputs, trials.into_iter().map(task).collect()))
     }
 
-    fn run_alone(&self, program: Program, calls: &[Args], budget: Duration, independent: bool) -> Result<Run> {
+    fn run_in(&self, world: World, steps: Steps, program: Program, calls: &[Args], budget: Duration) -> Result<Run> {
         let inputs: Vec<String> = calls.iter().map(serde_json::to_string).collect::<Result<_, _>>()?;
-        let calls =
-            (0..calls.len() as u32).map(|input| Call { input, starts_group: independent || input == 0 }).collect();
+        let calls = (0..calls.len() as u32)
+            .map(|input| Call { input, starts_group: steps == Steps::Alone || input == 0 })
+            .collect();
         let task =
             Task { code: program.code, mapping: program.mapping, calls, budget_micros: budget.as_micros() as u64 };
-        Ok(self.pool.run(self.batch(false, &inputs, vec![task]))?.remove(0))
+        Ok(self.pool.run(Batch { world, ..self.batch(false, &inputs, vec![task]) })?.remove(0))
     }
 
     fn batch<'a>(&self, shared: bool, inputs: &'a [String], tasks: Vec<Task<'a>>) -> Batch<'a> {
         Batch {
             shared,
             flush_each: !shared,
+            world: World::REAL,
             memory_bytes: self.limits.memory_mb << 20,
             output_limit: self.limits.output_kib.saturating_mul(1024),
             inputs: inputs.iter().map(String::as_str).collect(),

@@ -17,6 +17,9 @@ pub enum Outcome {
         name: String,
         #[serde(default)]
         message: String,
+        /// What was thrown, if it has more than a name and a message, such as a `code`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        carries: Option<Value>,
     },
     /// The call did not run to an end that says anything about the function.
     Stopped { kind: Stop, detail: String },
@@ -51,6 +54,22 @@ impl Outcome {
         if let Outcome::Returned(value) = self { Some(value) } else { None }
     }
 
+    /// Whether it is all that another function's outcome, or a stored one, states. Copies rename their classes.
+    pub fn meets(&self, stated: &Outcome) -> bool {
+        match (self, stated) {
+            (Outcome::Returned(actual), Outcome::Returned(stated)) => value::meets(actual, stated),
+            _ => self == stated,
+        }
+    }
+
+    /// Whether a part of it could not be looked into, so that an equal outcome may still differ.
+    pub fn has_unknown(&self) -> bool {
+        match self {
+            Outcome::Returned(value) | Outcome::Threw { carries: Some(value), .. } => value::has_unknown(value),
+            _ => false,
+        }
+    }
+
     pub fn stop(&self) -> Option<Stop> {
         if let Outcome::Stopped { kind, .. } = self { Some(*kind) } else { None }
     }
@@ -72,8 +91,8 @@ impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Outcome::Returned(returned) => f.write_str(&value::show(returned)),
-            Outcome::Threw { name, message } if message.is_empty() => write!(f, "throws {name}"),
-            Outcome::Threw { name, message } => write!(f, "throws {name}: {message}"),
+            Outcome::Threw { name, message, .. } if message.is_empty() => write!(f, "throws {name}"),
+            Outcome::Threw { name, message, .. } => write!(f, "throws {name}: {message}"),
             Outcome::Stopped { kind: Stop::Load, detail } => write!(f, "would not load: {detail}"),
             Outcome::Stopped { detail, .. } => f.write_str(detail),
         }

@@ -4,7 +4,7 @@ use std::io::{self, Read, Write};
 
 use serde::{Deserialize, Serialize};
 
-use super::Stop;
+use super::{Stop, World};
 
 /// The first argument that makes the binary a worker.
 pub const WORKER_ARGUMENT: &str = "--isolate-worker";
@@ -19,6 +19,8 @@ pub struct Batch<'a> {
     pub shared: bool,
     /// Send each reply at once, so that a death can be pinned on the call that caused it.
     pub flush_each: bool,
+    #[serde(borrow)]
+    pub world: World<'a>,
     pub memory_bytes: u64,
     pub output_limit: u32,
     /// Argument lists as JSON.

@@ -4,7 +4,6 @@ pub mod adapt;
 mod brief;
 pub mod clean;
 pub mod compare;
-mod follow;
 mod inputs;
 mod pin;
 mod plan;

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 
 use super::PlannedCopy;
-use super::follow::follow;
 use super::version::{Version, project_at, project_of};
 use crate::checks::frozen;
 use crate::discover::Probe;
 use crate::error::advise;
+use crate::lineage::follow;
 use crate::repo::{self, Tree};
 use crate::syntax::{Candidate, Project};
 use crate::witness::Verdict;

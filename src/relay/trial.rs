@@ -5,10 +5,10 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::compare::{Comparison, Edit, compare};
-use super::follow::follow;
 use super::version::Version;
 use super::{CopyResult, Place, PlannedCopy, inputs};
 use crate::engine::{Args, Engine, Stop};
+use crate::lineage::follow;
 use crate::report::findings;
 use crate::syntax::{Candidate, Project};
 use crate::witness::{Case, EngineKind, Judge, Judgement, Verdict};

@@ -88,28 +88,6 @@ impl Project {
         Ok(Candidate { instance, ..candidate })
     }
 
-    /// What code with no name of its own was in this project's version of its file, going by the lines that changed.
-    pub fn counterpart(&self, later: &Candidate) -> Option<Candidate> {
-        let is_inline = matches!(later.target, Target::Inline(_));
-        let earlier = self.module(&later.module.path).ok().filter(|_| is_inline || later.name().starts_with('('))?;
-        let line = later.position().line as usize - 1;
-        let diff = similar::TextDiff::from_lines(&*earlier.text, &*later.module.text);
-        let hunk = diff.ops().iter().find(|hunk| hunk.new_range().contains(&line))?;
-        let starting_in = |module: &Module, lines: std::ops::Range<usize>| {
-            let mut targets: Vec<Target> =
-                if is_inline { module.inlines().collect() } else { module.functions().collect() };
-            targets.sort_by_key(|target| module.range(target).start);
-            let mut positions = Positions::new(&module.text);
-            targets.retain(|target| lines.contains(&(positions.of(module.range(target).start).line as usize - 1)));
-            targets
-        };
-        let (old, new) = (starting_in(&earlier, hunk.old_range()), starting_in(&later.module, hunk.new_range()));
-        // The fix may have added callbacks of its own, which come after the one that holds them.
-        let index =
-            new.iter().position(|target| *target == later.target).filter(|&at| at == 0 || old.len() == new.len())?;
-        Some(Candidate { instance: later.instance.clone(), ..Candidate::new(&earlier, old.get(index)?.clone()) })
-    }
-
     fn named(&self, module: &Arc<Module>, name: &str) -> Vec<Candidate> {
         let (outline, path) = (&module.outline, path_of(name));
         let (name, mut tracer) = (path.join("."), Tracer { project: self, steps: 200 });

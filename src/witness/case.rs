@@ -64,7 +64,12 @@ impl Case {
 
     pub fn accepts(&self, outcome: &Outcome) -> bool {
         match (outcome, &self.expected, &self.not_matching) {
-            (Outcome::Returned(actual), Some(expected), _) => value::same(actual, expected),
+            (Outcome::Returned(actual), Some(expected), _) => {
+                // The fix may have only taken away a detail, about which `expected` says nothing.
+                let buggy = self.buggy.as_ref().and_then(Outcome::value);
+                let is_buggy = buggy.is_some_and(|buggy| value::same(actual, buggy) && !value::same(buggy, expected));
+                value::meets(actual, expected) && !is_buggy
+            }
             (Outcome::Returned(actual), _, Some(pattern)) => {
                 Regex::new(pattern).is_ok_and(|pattern| !pattern.is_match(&text_of(actual)))
             }
@@ -101,7 +106,7 @@ impl Case {
 
 /// What a `notMatching` pattern is tried on.
 pub(super) fn text_of(value: &Value) -> String {
-    value.as_str().map_or_else(|| value::show(value), String::from)
+    value.as_str().map_or_else(|| value::show(&value::without_details(value)), String::from)
 }
 
 pub fn validate_cases(cases: &[Case]) -> Result<()> {

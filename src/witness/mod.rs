@@ -2,7 +2,6 @@
 
 pub mod capture;
 mod case;
-pub mod changes;
 mod cosmetic;
 pub mod generate;
 mod judge;

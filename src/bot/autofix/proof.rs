@@ -13,10 +13,11 @@ use crate::bot::config::is_hidden;
 use crate::bot::review::behaviour;
 use crate::edit::Patch;
 use crate::engine::value;
+use crate::lineage;
 use crate::repo::{self, Tree};
 use crate::syntax::{Candidate, Project, Selector, is_source_path};
 use crate::witness::capture::{Side, prove};
-use crate::witness::{Case, EngineKind, Judge, Judgement, Kind, Witness, changes, validate_cases};
+use crate::witness::{Case, EngineKind, Judge, Judgement, Kind, Witness, validate_cases};
 
 const MOST_CASES: usize = 40;
 
@@ -155,7 +156,7 @@ impl<'a> Bench<'a> {
         let new = match claim.function.starts_with(|c: char| c.is_ascii_digit()) {
             // The edits may have moved it.
             true => {
-                let mut changed = changes::between(&self.before, &after)?.into_iter();
+                let mut changed = lineage::between(&self.before, &after)?.into_iter();
                 let is_it = |other: &Candidate| other.module.path == old.module.path && other.target == old.target;
                 changed
                     .find(|change| is_it(&change.before))

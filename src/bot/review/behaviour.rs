@@ -7,12 +7,12 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{Gap, Place};
+use crate::engine::Observation;
 use crate::engine::{Engine, Program, Stop, value};
+use crate::lineage::{self, Change};
 use crate::syntax::{Candidate, Project, Reach, Target};
 use crate::text::shorten;
 use crate::witness::capture::Side;
-use crate::witness::changes::{self, Change};
-use crate::witness::generate::Observation;
 use crate::witness::synthesis::{Search, pursue};
 use crate::witness::{EngineKind, Witness};
 
@@ -66,7 +66,7 @@ pub fn compare(
     after: &Project,
     is_reviewed: &dyn Fn(&str) -> bool,
 ) -> Result<Comparison> {
-    let mut changes = changes::between(before, after)?;
+    let mut changes = lineage::between(before, after)?;
     changes.retain(|change| !change.is_generated() && is_reviewed(&change.after.module.path));
     let (mut comparison, started) = (Comparison::default(), Instant::now());
     let mut differing: Vec<&Change> = Vec::new();

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::{Args, LOCALE, Limits, Outcome, Run, Stop, TIME_ZONE};
+use super::{Args, LOCALE, Limits, Outcome, Run, Stop, World};
 use crate::error::advise;
 use crate::process::{Finished, Job};
 use crate::syntax::{Candidate, Project};
@@ -42,6 +42,18 @@ pub fn run(
     limits: &Limits,
 ) -> Result<Vec<Run>> {
     version()?;
+    run_in(World::REAL, project, candidate, mapping, calls, limits)
+}
+
+/// For a function that [`run`] has run before, so that Node is known to be there.
+pub(super) fn run_in(
+    world: World,
+    project: &Project,
+    candidate: &Candidate,
+    mapping: Option<&str>,
+    calls: &[Args],
+    limits: &Limits,
+) -> Result<Vec<Run>> {
     let stopped = |kind, detail: String| {
         Ok(vec![Run { outcomes: vec![Outcome::stopped(kind, detail); calls.len()], volatile: false }])
     };
@@ -67,7 +79,7 @@ pub fn run(
     let job = Job::new(["node".as_ref(), heap.as_ref(), runner.as_os_str()], scratch.root())
         .stdin(request.to_string())
         .timeout(Duration::from_millis(limits.timeout_ms).saturating_add(START))
-        .env("TZ", TIME_ZONE)
+        .env("TZ", world.time_zone)
         .env("LC_ALL", format!("{}.UTF-8", LOCALE.replace('-', "_")))
         .env("HOME", scratch.home())
         .env("TMPDIR", scratch.temporary());

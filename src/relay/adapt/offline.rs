@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::{Editor, Turn};
 use crate::error::advise;
 use crate::files::decode;
-use crate::relay::follow::follow;
+use crate::lineage::follow;
 use crate::relay::transplant::{Method, Proposal, proposals};
 use crate::relay::{Adaptation, CopyResult, Verifier};
 use crate::repo::worktree;

@@ -7,10 +7,10 @@ use anyhow::Result;
 use super::{Notes, Request};
 use crate::engine::Engine;
 use crate::error::advise;
+use crate::lineage::{self, Change};
 use crate::syntax::{Candidate, Selector, is_source_path};
 use crate::usecase::User;
 use crate::witness::capture::{Fix, prove};
-use crate::witness::changes::{self, Change};
 use crate::witness::synthesis::{Search, explore, pursue};
 use crate::witness::{Case, Witness};
 
@@ -34,7 +34,7 @@ impl Chooser<'_> {
         if let Some(file) = &file {
             self.fix.after.module(file)?;
         }
-        let mut changes = changes::between(&self.fix.before, &self.fix.after)?;
+        let mut changes = lineage::between(&self.fix.before, &self.fix.after)?;
         changes.retain(|Change { after, .. }| {
             let is_named = |name: String| name == after.name() || name == after.module.dotted_name(&after.target);
             file.as_ref().is_none_or(|file| *file == after.module.path)

@@ -7,9 +7,9 @@ use git2::Repository;
 
 use super::Side;
 use crate::error::advise;
+use crate::lineage;
 use crate::repo::{self, Tree};
 use crate::syntax::{Candidate, Project, Selector};
-use crate::witness::changes;
 
 pub struct Fix {
     pub root: PathBuf,
@@ -57,9 +57,8 @@ impl Fix {
     pub fn locate(&self, file: &str, selector: &Selector) -> Result<[Candidate; 2]> {
         let after = self.after.locate(file, selector)?;
         let by_name = matches!(selector, Selector::Name(_)).then(|| self.before.locate(file, selector).ok()).flatten();
-        let by_name = by_name.or_else(|| self.before.counterpart(&after));
         let before =
-            by_name.map_or_else(|| changes::earlier(&self.before, &self.after, &after), |found| Ok(Some(found)))?;
+            by_name.map_or_else(|| lineage::earlier(&self.before, &self.after, &after), |found| Ok(Some(found)))?;
         let is_new = || {
             let cause = format!("`{}` is new in {}, so it has no behaviour before the fix", after.name(), self.name());
             advise(cause, "name a function that both commits have, such as its caller")

@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use super::literals::{constant, parse_expression, wrapped};
 use crate::engine::{Args, value};
+use crate::lineage::is_test_path;
 use crate::syntax::{Candidate, Project, range_of};
-use crate::witness::changes::is_test_path;
 
 const LARGEST_FILE: u64 = 512 << 10;
 const MOST_READ: u64 = 32 << 20;

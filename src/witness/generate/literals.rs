@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use deno_ast::swc::ast::*;
-use deno_ast::swc::common::EqIgnoreSpan;
 use deno_ast::swc::ecma_visit::{Visit, VisitWith};
 use serde_json::{Map, Value, json};
 
@@ -18,12 +17,6 @@ pub const SLICE_PREFIX: &str = "function slice(){";
 
 pub fn parse_slice(code: &str) -> Option<Program> {
     syntax::parse(&format!("{SLICE_PREFIX}{code}\n}}"), Language::default()).ok()
-}
-
-/// Whether two slices differ in nothing but layout and comments.
-pub fn is_same_code(a: &str, b: &str) -> bool {
-    a == b
-        || syntax::with_parser_stack(|| parse_slice(a).zip(parse_slice(b)).is_some_and(|(a, b)| a.eq_ignore_span(&b)))
 }
 
 pub fn parse_typescript(code: &str) -> Option<Program> {

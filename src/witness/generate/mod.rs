@@ -1,10 +1,9 @@
-//! The seeded input generator, and the comparison of two versions of a function on its inputs.
+//! The seeded input generator, and the shrinking of inputs on which two versions of a function differ.
 
 mod declared;
 mod examples;
 mod literals;
 mod oddness;
-mod pair;
 mod pattern;
 mod shape;
 mod shrink;
@@ -22,9 +21,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 pub use examples::Origin;
-pub use literals::is_same_code;
 pub use oddness::ILL_TYPED;
-pub use pair::{Observation, Pair};
 pub use symptom::{is_garbage, marks, option_names, outline};
 pub use trace::Tracer;
 

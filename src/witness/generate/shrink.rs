@@ -3,10 +3,10 @@
 use anyhow::Result;
 use serde_json::Value;
 
+use super::Generator;
 use super::literals::number;
 use super::oddness::{class, tokens};
-use super::{Generator, Observation, Pair};
-use crate::engine::{Args, value};
+use crate::engine::{Args, Observation, Pair, value};
 
 const MOST_ROUNDS: usize = 16;
 const TRIES_IN_A_ROUND: usize = 48;

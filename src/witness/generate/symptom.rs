@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use super::oddness::{class, tokens};
 use super::shape::Sort;
-use super::{Generator, Observation, Origin, Pair};
-use crate::engine::{Outcome, value};
+use super::{Generator, Origin};
+use crate::engine::{Observation, Outcome, Pair, value};
 use crate::witness::cosmetic::{GARBAGE, is_absent};
 
 const MOST_SHRUNK: usize = 16;

@@ -8,9 +8,9 @@ use rayon::prelude::*;
 use super::search::{Search, pursue};
 use crate::engine::Engine;
 use crate::error::advise;
+use crate::lineage::Change;
 use crate::syntax::Project;
 use crate::witness::capture::Side;
-use crate::witness::changes::Change;
 
 pub struct Explored<'a> {
     /// The functions that differ, without those that differ only by calling one of the others. Never empty.

@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::search::{Agreement, Search};
-use crate::engine::value;
+use crate::engine::{Observation, value};
 use crate::witness::cosmetic::is_absent;
-use crate::witness::generate::{Observation, Origin, is_garbage, marks, option_names};
+use crate::witness::generate::{Origin, is_garbage, marks, option_names};
 use crate::witness::{Case, Kind, telling_controls};
 
 const TELLING: usize = 5;

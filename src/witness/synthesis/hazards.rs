@@ -3,8 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
-use crate::engine::{Args, Outcome, Stop};
-use crate::witness::generate::{Observation, marks, outline};
+use crate::engine::{Args, Observation, Outcome, Stop};
+use crate::witness::generate::{marks, outline};
 
 /// An argument's index, and something special in it.
 type Trait = (usize, String);

@@ -10,25 +10,19 @@ use std::time::Duration;
 use anyhow::Result;
 
 pub use commit::{Explored, explore};
-pub use search::{Search, pursue};
+pub use hazards::Hazards;
+pub use search::{Attempt, LoadFailure, Search, pursue};
 
-use super::capture::{Side, prove};
+use super::capture::prove;
 use super::cosmetic::is_absent;
-use super::generate::{Observation, Origin, option_names, outline};
+use super::generate::{Origin, option_names, outline};
 use super::{Case, EngineKind, Kind, Witness};
-use crate::engine::{Args, Engine};
+use crate::engine::{Args, Observation};
 use crate::error::advise;
 
 pub const DEFAULT_BUDGET: Duration = Duration::from_secs(5);
 
 const MOST_REGRESSIONS: usize = 5;
-
-/// The witness of one function's fix. The budget ends a search that finds no difference.
-pub fn witness(engine: &Engine, before: Side, after: Side, seed: u64, budget: Duration) -> Result<Witness> {
-    let mut search = Search::new(engine, before, after, seed)?;
-    pursue(std::slice::from_mut(&mut search), budget)?;
-    search.witness(EngineKind::V8)
-}
 
 impl Search<'_> {
     /// Fails, with advice, if no difference or no control was found.
@@ -96,7 +90,7 @@ impl Search<'_> {
 
     fn first_disturbed(&self, chosen: &[Observation]) -> Result<Option<usize>> {
         let calls: Vec<Args> = chosen.iter().map(|seen| seen.args.clone()).collect();
-        let in_order = self.pair().in_order(&calls)?;
+        let in_order = self.pair().in_order().observe(&calls)?;
         Ok(chosen
             .iter()
             .zip(in_order)

@@ -7,12 +7,12 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::hazards::Hazards;
-use crate::engine::{Args, Engine, Outcome, Program, value};
+use crate::engine::{Args, Engine, Observation, Outcome, Pair, Program, Runnable, value};
 use crate::error::advise;
 use crate::syntax::{Candidate, Project, Reach};
 use crate::text::{count, shorten};
 use crate::witness::capture::Side;
-use crate::witness::generate::{Generator, Observation, Pair, Tracer, outline};
+use crate::witness::generate::{Generator, Tracer, outline};
 
 /// Early rounds are short, so that what hangs is learnt cheaply.
 const FIRST_ROUND: usize = 50;
@@ -49,8 +49,30 @@ pub struct Search<'a> {
     pub(super) second_call: Option<[Observation; 2]>,
     /// A call that did not end; if there is one, one that ended on the other side.
     stopped: Option<Observation>,
+    stopped_inputs: usize,
     has_unstable: bool,
     hazards: Hazards,
+}
+
+/// How a search has gone, for saying why it found nothing.
+pub struct Attempt {
+    pub is_same_code: bool,
+    /// It ran out of inputs, not of time.
+    pub is_exhausted: bool,
+    /// The plainest call that did not end; if there is one, one that ended on the other side.
+    pub stopped: Option<Observation>,
+    pub stopped_inputs: usize,
+    /// Some differences did not come out the same at another time.
+    pub has_unstable: bool,
+    pub returns_values: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("it will not load {when} the change: {detail}")]
+pub struct LoadFailure {
+    /// "before" or "after".
+    pub when: &'static str,
+    pub detail: String,
 }
 
 /// Advances all searches until one has settled on a difference, or until the budget is spent.
@@ -90,6 +112,7 @@ impl<'a> Search<'a> {
             agreeing: Vec::new(),
             second_call: None,
             stopped: None,
+            stopped_inputs: 0,
             has_unstable: false,
             hazards: Hazards::default(),
         })
@@ -99,9 +122,36 @@ impl<'a> Search<'a> {
         self.versions.each_ref().map(|(project, candidate)| Side { project, candidate }).into()
     }
 
-    pub(super) fn pair(&self) -> Pair<'_> {
-        let [before, after] = self.codes.each_ref().map(|code| Program { code, mapping: None });
-        Pair::new(self.engine, before, after)
+    pub fn pair(&self) -> Pair<'_> {
+        Pair::new(self.engine, self.codes.each_ref().map(|code| Runnable::Isolated(Program { code, mapping: None })))
+    }
+
+    /// The slices that run, before and after.
+    pub fn codes(&self) -> &[String; 2] {
+        &self.codes
+    }
+
+    /// The calls on which the versions agreed.
+    pub fn agreements(&self) -> impl Iterator<Item = &Observation> {
+        self.agreeing.iter().map(|agreement| &agreement.seen)
+    }
+
+    /// One call made twice, where the versions differ only the second time.
+    pub fn second_call(&self) -> Option<&Observation> {
+        self.second_call.as_ref().map(|[_, second]| second)
+    }
+
+    pub fn attempt(&self) -> Attempt {
+        let has_value =
+            |seen: &Observation| seen.after.value().is_some_and(|result| value::tag(result) != Some("undefined"));
+        Attempt {
+            is_same_code: self.codes[0] == self.codes[1],
+            is_exhausted: self.is_exhausted,
+            stopped: self.stopped.clone(),
+            stopped_inputs: self.stopped_inputs,
+            has_unstable: self.has_unstable,
+            returns_values: self.agreements().any(has_value),
+        }
     }
 
     pub fn differs(&self) -> bool {
@@ -140,6 +190,7 @@ impl<'a> Search<'a> {
         let order = |seen: &Observation| {
             (seen.before.stop().is_some() && seen.after.stop().is_some(), self.generator.oddness(&seen.args))
         };
+        self.stopped_inputs += stopped.len();
         self.stopped = self.stopped.clone().into_iter().chain(stopped).min_by_key(order);
         // A function that never gets to its end lacks something that no input can give it.
         self.is_exhausted |= ended.is_empty() && self.tried > 4 * FIRST_ROUND && !self.has_run();
@@ -198,8 +249,8 @@ impl<'a> Search<'a> {
         plain.retain(|seen| seen.after.value().is_some());
         plain.sort_by_cached_key(|seen| self.generator.oddness(&seen.args));
         let calls: Vec<Args> = plain.iter().take(150).flat_map(|seen| [seen.args.clone(), seen.args.clone()]).collect();
-        for suspect in self.pair().in_order(&calls)?.into_iter().filter(Observation::differs).take(8) {
-            let twice = self.pair().in_order(&[suspect.args.clone(), suspect.args])?;
+        for suspect in self.pair().in_order().observe(&calls)?.into_iter().filter(Observation::differs).take(8) {
+            let twice = self.pair().in_order().observe(&[suspect.args.clone(), suspect.args])?;
             let is_stable = self.pair().stable(twice[..1].to_vec())?.len() == 1;
             if is_stable && !twice[0].differs() && twice[1].differs() && twice[0].after == twice[1].after {
                 return Ok(twice.try_into().ok());
@@ -268,7 +319,7 @@ impl<'a> Search<'a> {
 }
 
 /// The code to run, and the candidate with the instance that this code makes.
-fn load(engine: &Engine, side: Side, when: &str) -> Result<(String, Candidate)> {
+fn load(engine: &Engine, side: Side, when: &'static str) -> Result<(String, Candidate)> {
     let mut failure = None;
     for reach in [Reach::Full, Reach::Module] {
         let problem = match side.candidate.slice(side.project, reach) {
@@ -283,8 +334,5 @@ fn load(engine: &Engine, side: Side, when: &str) -> Result<(String, Candidate)> 
         };
         failure.get_or_insert(problem);
     }
-    Err(advise(
-        format!("`{}` will not load {when} the fix: {}", side.candidate.name(), failure.unwrap_or_default()),
-        "write the cases yourself and pass them with --cases FILE, with --engine node",
-    ))
+    Err(LoadFailure { when, detail: failure.unwrap_or_default() }.into())
 }

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use deno_ast::swc::common::EqIgnoreSpan;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
-use super::generate::is_same_code;
+use super::follow::by_place;
+use super::pairing::{pair_functions, text};
 use crate::syntax::outline::{NONE, Timing};
-use crate::syntax::{Candidate, Likeness, Module, Piece, Project, Reach, Scorer, Target, is_generated_path};
+use crate::syntax::{self, Candidate, Language, Module, Piece, Project, Reach, Target, is_generated_path};
 
 /// In a larger file, a function whose own text is as it was gets only a small slice.
 const LARGE_FILE: usize = 256 << 10;
@@ -18,8 +19,14 @@ const LARGE_FILE: usize = 256 << 10;
 const FARTHEST: usize = 3;
 const MOST_IMPORTERS: usize = 200;
 
-/// From this likeness, a function that has gone and one that is new are the same under another name.
-const RENAMED: f32 = 0.5;
+pub struct Changes {
+    /// The edited functions, then the callers of changed helpers and constants.
+    pub changed: Vec<Change>,
+    /// The functions that only the earlier project has.
+    pub removed: Vec<Candidate>,
+    /// More files import the changed ones than were looked at.
+    pub is_cut_short: bool,
+}
 
 #[derive(Clone)]
 pub struct Change {
@@ -28,7 +35,7 @@ pub struct Change {
     /// Its own text changed, not only a helper or a constant.
     pub is_edited: bool,
     /// What it is made of afterwards.
-    pieces: Vec<Piece>,
+    pub pieces: Vec<Piece>,
 }
 
 impl Change {
@@ -67,9 +74,15 @@ pub fn is_test_path(path: &str) -> bool {
     })
 }
 
-/// The changed functions, then the callers of changed helpers and constants. Tests are left out, and so are
-/// functions that only one side has. Both projects must have trees.
+/// The changed functions, without tests. Both projects must have trees.
 pub fn between(before: &Project, after: &Project) -> Result<Vec<Change>> {
+    let mut paths = changed_paths(before, after)?;
+    paths.retain(|path| !is_test_path(path));
+    Ok(in_files(before, after, &paths)?.changed)
+}
+
+/// The source files that differ, or that only one project has. Both projects must have trees.
+pub fn changed_paths(before: &Project, after: &Project) -> Result<Vec<String>> {
     let (old, new) = (sources(before)?, sources(after)?);
     let is_same = |path: &str| match (old.get(path), new.get(path)) {
         (Some(Some(a)), Some(Some(b))) => a == b,
@@ -77,33 +90,63 @@ pub fn between(before: &Project, after: &Project) -> Result<Vec<Change>> {
         _ => false,
     };
     let changed: BTreeSet<&str> = old.keys().chain(new.keys()).copied().filter(|path| !is_same(path)).collect();
-    let affected = with_importers(after, &new, changed);
-    let functions = |project: &Project, paths: &Sources| -> Vec<Candidate> {
-        let present: Vec<&str> = affected.iter().copied().filter(|path| paths.contains_key(path)).collect();
-        present
-            .par_iter()
-            .filter_map(|path| project.module(path).ok())
-            .flat_map_iter(|module| utilities(&module))
-            .collect()
+    Ok(changed.into_iter().map(String::from).collect())
+}
+
+/// The changed source files that either project cannot read or parse, each with why. Tests are left out.
+pub fn unparsed(before: &Project, after: &Project) -> Result<Vec<(String, String)>> {
+    let mut found = Vec::new();
+    for path in changed_paths(before, after)?.into_iter().filter(|path| !is_test_path(path)) {
+        for project in [after, before] {
+            let is_there = project.tree().is_some_and(|tree| tree.size(&path).is_some());
+            if let Some(error) = project.module(&path).err().filter(|_| is_there) {
+                found.push((path, error.root_cause().to_string()));
+                break;
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// What changes to these files do to the functions in them, and in the files that import them.
+pub fn in_files(before: &Project, after: &Project, paths: &[String]) -> Result<Changes> {
+    let mut all = if after.tree().is_some() { sources(after)? } else { Sources::new() };
+    all.retain(|path, _| !is_test_path(path));
+    let affected = with_importers(after, &all, paths.iter().map(String::as_str).collect());
+    let functions = |project: &Project| -> Vec<Candidate> {
+        let modules = affected.par_iter().filter_map(|path| project.module(path).ok());
+        modules.flat_map_iter(|module| utilities(&module)).collect()
     };
-    let pairs = pair_up(functions(before, &old), functions(after, &new));
-    let mut changes: Vec<Change> = pairs.into_par_iter().filter_map(|pair| compare(before, after, pair)).collect();
-    changes.sort_by_cached_key(|change| (!change.is_edited, change.after.module.path.clone(), change.after.range()));
-    Ok(changes)
+    let mut removed = functions(before);
+    let pairs = pair_functions(&mut removed, functions(after));
+    let mut changed: Vec<Change> = pairs.into_par_iter().filter_map(|pair| compare(before, after, pair)).collect();
+    changed.sort_by_cached_key(|change| (!change.is_edited, change.after.module.path.clone(), change.after.range()));
+    Ok(Changes { changed, removed, is_cut_short: affected.len() >= paths.len() + MOST_IMPORTERS })
 }
 
 /// What a function of the later project was in the earlier one, wherever it stood and whatever it was called.
 pub fn earlier(before: &Project, after: &Project, candidate: &Candidate) -> Result<Option<Candidate>> {
-    let is_it = |other: &Candidate| other.module.path == candidate.module.path && other.target == candidate.target;
-    let (old, new) = (sources(before)?, sources(after)?);
-    let functions = |project: &Project, own: &Sources, other: &Sources| -> Vec<Candidate> {
-        let paths = own.iter().filter(|(path, blob)| **path == candidate.module.path || other.get(*path) != Some(blob));
-        paths.filter_map(|(path, _)| project.module(path).ok()).flat_map(|module| utilities(&module)).collect()
+    let with_instance = |earlier| Candidate { instance: candidate.instance.clone(), ..earlier };
+    let is_nameless = matches!(candidate.target, Target::Inline(_)) || candidate.name().starts_with('(');
+    if is_nameless
+        && let Ok(module) = before.module(&candidate.module.path)
+        && let Some(found) = by_place(candidate, &module)
+    {
+        return Ok(Some(with_instance(found)));
+    }
+    let mut paths = changed_paths(before, after)?;
+    paths.retain(|path| *path != candidate.module.path && !is_test_path(path));
+    paths.push(candidate.module.path.clone());
+    let functions = |project: &Project| -> Vec<Candidate> {
+        paths.iter().filter_map(|path| project.module(path).ok()).flat_map(|module| utilities(&module)).collect()
     };
-    let mut later = functions(after, &new, &old);
-    later.extend((!later.iter().any(is_it)).then(|| candidate.clone()));
-    let found = pair_up(functions(before, &old, &new), later).into_iter().find(|(_, later)| is_it(later));
-    Ok(found.map(|(earlier, _)| Candidate { instance: candidate.instance.clone(), ..earlier }))
+    let is_it = |other: &Candidate| other.module.path == candidate.module.path && other.target == candidate.target;
+    let mut later = functions(after);
+    if !later.iter().any(is_it) {
+        later.push(candidate.clone());
+    }
+    let found = pair_functions(&mut functions(before), later).into_iter().find(|(_, later)| is_it(later));
+    Ok(found.map(|(earlier, _)| with_instance(earlier)))
 }
 
 /// Paths, each with its blob's id if it is in a commit.
@@ -111,7 +154,7 @@ type Sources<'a> = BTreeMap<&'a str, Option<git2::Oid>>;
 
 fn sources(project: &Project) -> Result<Sources<'_>> {
     let listing = project.tree().context("changes are found between repositories")?.listing()?;
-    Ok(listing.sources.iter().filter(|file| !is_test_path(&file.path)).map(|file| (&*file.path, file.blob)).collect())
+    Ok(listing.sources.iter().map(|file| (&*file.path, file.blob)).collect())
 }
 
 fn with_importers<'a>(project: &Project, all: &Sources<'a>, changed: BTreeSet<&'a str>) -> BTreeSet<&'a str> {
@@ -141,7 +184,7 @@ fn with_importers<'a>(project: &Project, all: &Sources<'a>, changed: BTreeSet<&'
 }
 
 /// The functions of a file, without the callbacks that are only a part of another.
-fn utilities(module: &Arc<Module>) -> Vec<Candidate> {
+pub fn utilities(module: &Arc<Module>) -> Vec<Candidate> {
     let outline = &module.outline;
     let stands_alone = |target: &Target| {
         let Target::Function(id) = *target else { return false };
@@ -157,62 +200,6 @@ fn utilities(module: &Arc<Module>) -> Vec<Candidate> {
     module.functions().filter(stands_alone).map(|target| Candidate::new(module, target)).collect()
 }
 
-fn text(candidate: &Candidate) -> &str {
-    &candidate.module.text[candidate.range().indexes()]
-}
-
-/// Matches by file, name and text, then by less and less of that, and last by likeness.
-fn pair_up(old: Vec<Candidate>, mut new: Vec<Candidate>) -> Vec<(Candidate, Candidate)> {
-    let (mut old, mut pairs): (Vec<Option<Candidate>>, _) = (old.into_iter().map(Some).collect(), Vec::new());
-    let place = |candidate: &Candidate| {
-        let module = &candidate.module;
-        format!("{}\0{}\0{}", module.path, module.dotted_name(&candidate.target), candidate.name())
-    };
-    type Key<'a> = &'a dyn Fn(&Candidate) -> Option<String>;
-    let keys: [Key; 3] = [
-        &|candidate| Some(format!("{}\0{}", place(candidate), text(candidate))),
-        // A minifier hands out its short names anew each time.
-        &|candidate| (candidate.name().len() > 2 || !candidate.module.is_generated()).then(|| place(candidate)),
-        &|candidate| Some(text(candidate).into()),
-    ];
-    for key in keys {
-        let mut waiting: FxHashMap<String, Vec<usize>> = FxHashMap::default();
-        for (index, key) in
-            old.iter().enumerate().rev().filter_map(|(index, earlier)| Some((index, key(earlier.as_ref()?)?)))
-        {
-            waiting.entry(key).or_default().push(index);
-        }
-        new.retain(|later| {
-            let earlier = key(later).and_then(|key| old[waiting.get_mut(&key)?.pop()?].take());
-            earlier.map(|earlier| pairs.push((earlier, later.clone()))).is_none()
-        });
-    }
-    let mut scored = Vec::new();
-    for (later_index, later) in new.iter().enumerate().take(300) {
-        let likeness = Likeness::new(later.module.tokens(&later.target), &later.name());
-        for (index, earlier) in
-            old.iter().enumerate().filter_map(|(index, earlier)| Some((index, earlier.as_ref()?))).take(300)
-        {
-            let score =
-                Scorer::with(|scorer| likeness.of_function(scorer.read(earlier.module.tokens(&earlier.target))));
-            let bonus = match earlier.name() {
-                name if name != later.name() => 0.0,
-                name if name == "default" || name.starts_with('(') => RENAMED / 2.0,
-                _ => RENAMED,
-            };
-            scored.extend(Some((score + bonus, index, later_index)).filter(|(score, ..)| *score >= RENAMED));
-        }
-    }
-    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let mut new: Vec<Option<Candidate>> = new.into_iter().map(Some).collect();
-    for (_, index, later_index) in scored {
-        if old[index].is_some() && new[later_index].is_some() {
-            pairs.extend(old[index].take().zip(new[later_index].take()));
-        }
-    }
-    pairs
-}
-
 fn compare(before: &Project, after: &Project, (earlier, later): (Candidate, Candidate)) -> Option<Change> {
     let is_edited = text(&earlier) != text(&later);
     let reach = if is_edited || later.module.text.len() < LARGE_FILE { Reach::Full } else { Reach::Closed };
@@ -224,4 +211,11 @@ fn compare(before: &Project, after: &Project, (earlier, later): (Candidate, Cand
         is_edited,
         pieces: new.map(|slice| slice.pieces).unwrap_or_default(),
     })
+}
+
+/// Whether two slices differ in nothing but layout and comments.
+fn is_same_code(a: &str, b: &str) -> bool {
+    // A slice is the body of a function.
+    let parse = |code| syntax::parse(&format!("function slice(){{{code}\n}}"), Language::default()).ok();
+    a == b || syntax::with_parser_stack(|| parse(a).zip(parse(b)).is_some_and(|(a, b)| a.eq_ignore_span(&b)))
 }

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::syntax::outline::Range;
 use crate::syntax::{Candidate, Module, Project, Reach, Selector, Slice, Target};
-use align::Alignment;
+pub use align::{Alignment, words};
 
 /// `old` is in `before`. An error is a sentence on why `after` has no heir of it.
 pub fn follow(before: &Project, old: &Candidate, after: &Project) -> Result<Candidate> {
@@ -71,7 +71,7 @@ fn peers(module: &Module, like: &Target) -> Vec<(Target, Range)> {
     targets.into_iter().map(|target| (target.clone(), module.range(&target))).collect()
 }
 
-fn by_place(old: &Candidate, module: &Arc<Module>) -> Option<Candidate> {
+pub(super) fn by_place(old: &Candidate, module: &Arc<Module>) -> Option<Candidate> {
     let ((old_part, new_part), range) = (surroundings(old, module), old.range());
     let alignment = Alignment::of(&old.module.text, old_part, &module.text, new_part);
     let place = alignment.place_of(range);
