@@ -10,7 +10,7 @@ use super::arguments::{Arguments, limits, option, positional};
 use super::{Common, Exit};
 use crate::checks;
 use crate::engine::value;
-use crate::report::table::{cell, table};
+use crate::report::table::{cell, contrasted_cells, table};
 use crate::text::{count, one_line};
 pub use crate::usecase::capture::Request;
 use crate::usecase::capture::{self, Captured};
@@ -71,7 +71,10 @@ pub fn text(captured: &Captured) -> String {
 
 fn row(case: &Case) -> Vec<String> {
     let (before, after) = match &case.buggy {
-        Some(buggy) => (style(cell(buggy.to_string())).red(), cell(case.expectation())),
+        Some(buggy) => {
+            let [before, after] = contrasted_cells(buggy.to_string(), case.expectation());
+            (style(before).red(), after)
+        }
         None => (style("same".into()).dim(), cell(case.expectation())),
     };
     let kind = if case.is_control() { "control" } else { "regression" };

@@ -20,6 +20,7 @@ impl Arguments for Request {
         vec![
             positional("planIds", "PLAN"),
             switch("draft"),
+            switch("unproved"),
             switch("dryRun"),
             switch("status"),
             switch("sourceDiff"),

@@ -17,11 +17,11 @@ use super::{Common, Exit, Format, capture, finish, here};
 use crate::checks;
 use crate::error::advise;
 use crate::relay::Status;
-use crate::report::{self, Report};
+use crate::report::Report;
+use crate::report::text::plan_in_brief;
 use crate::state::State;
-use crate::text::{count, one_line, printable};
+use crate::text::{count, one_line};
 use crate::usecase::discover::Findings;
-use crate::usecase::plans::PlanResult;
 use crate::usecase::relay;
 pub use crate::usecase::relay::Request;
 
@@ -72,44 +72,18 @@ pub fn run_at(request: &Request, common: &Common, here: &Path) -> Result<Exit> {
 
 /// Each plan's diff with what it rests on, then the total.
 fn text(Findings { plans, state, .. }: &Findings, here: &Path) -> String {
-    let mut text: String = plans.plans.iter().map(|result| plan_text(result, here)).collect();
+    let mut text: String = plans.plans.iter().map(|result| plan_in_brief(&result.plan, result.status, here)).collect();
     text += &*unplanned_text(plans, here);
-    let verified = plans.plans.iter().filter(|result| result.verified).count();
-    let total = match plans.plans.len() - verified {
-        0 => count(verified, "verified diff"),
-        others => format!("{}, and {} not verified", count(verified, "verified diff"), count(others, "plan")),
-    };
+    let with = |status| plans.plans.iter().filter(|result| result.status == status).count();
+    let (verified, unproved) = (with(Status::Verified), with(Status::Unproved));
+    let mut total = count(verified, "verified diff");
+    if unproved > 0 {
+        let _ = write!(total, ", {} for you to judge", count(unproved, "unproved diff"));
+    }
+    if plans.plans.len() > verified + unproved {
+        let _ = write!(total, ", and {} not verified", count(plans.plans.len() - verified - unproved, "plan"));
+    }
     let state = checks::show(&[state.to_string_lossy().into_owned()]);
     let _ = writeln!(text, "\n{} The originals are untouched.", style(format!("{total}.")).bold());
     text + &*format!("All the evidence: fixrelay report --format html --state {} > report.html\n", one_line(&state))
-}
-
-fn plan_text(PlanResult { plan, status, .. }: &PlanResult, here: &Path) -> String {
-    let is_verified = *status == Status::Verified;
-    let badge = if is_verified { style(status.name()).green() } else { style(status.name()).red() };
-    let places: Vec<String> = plan.probes().map(|probe| one_line(&probe.location(here))).collect();
-    let mut text = format!("\n{}  {}  {}\n", badge.bold(), places.join(", "), style(format!("plan {}", plan.id)).dim());
-    let mut facts = plan.problems();
-    if is_verified {
-        facts.extend(plan.adaptation.iter().map(|done| format!("{}: {}", done.method(), done.description.join("; "))));
-        let copies = plan.verification.iter().flat_map(|verification| &verification.copies);
-        facts.extend(
-            copies.filter_map(|copy| Some(format!("the witness passes; {}", copy.generated.as_ref()?.summary()))),
-        );
-        let commands: Vec<String> = plan.terms.checks.commands.iter().map(|argv| checks::show(argv)).collect();
-        facts.push(match commands.is_empty() {
-            true => "no checks ran; --check runs the project's tests".into(),
-            false => format!("checks pass: {}", commands.join("; ")),
-        });
-    } else {
-        facts.push(format!("try `fixrelay adapt {0} --with model`, or `fixrelay prompt {0}` for a brief", plan.id));
-    }
-    text.extend(facts.iter().map(|fact| format!("  {}\n", printable(fact))));
-    if is_verified {
-        let [repository, patch] =
-            [&plan.terms.repository, &plan.patch_path()].map(|path| path.to_string_lossy().into_owned());
-        let apply = checks::show(&["git".into(), "-C".into(), repository, "apply".into(), patch]);
-        let _ = writeln!(text, "{}{}", report::text::diff(&plan.diff()), style(one_line(&apply)).dim());
-    }
-    text
 }

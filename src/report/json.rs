@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::{NOTICE, Report};
+use super::{NOTICE, Report, apply_command};
 use crate::checks::Checks;
 use crate::discover::{Probe, Summary};
 use crate::process::Finished;
@@ -47,6 +47,8 @@ struct PlanJson<'a> {
     worktree: PathBuf,
     patch: Option<PathBuf>,
     diff: String,
+    apply: Option<String>,
+    problems: Vec<String>,
     notes: &'a [String],
     checks: &'a Checks,
     checks_ran: bool,
@@ -80,6 +82,8 @@ fn plan((plan, status): &(Plan, Status)) -> PlanJson<'_> {
         worktree: plan.worktree_path(),
         patch: Some(plan.patch_path()).filter(|path| path.exists()),
         diff: plan.diff(),
+        apply: apply_command(plan, *status),
+        problems: plan.problems(),
         notes: &plan.notes,
         checks: &plan.terms.checks,
         checks_ran: plan.verification.as_ref().is_some_and(|verification| !verification.checks.is_empty()),

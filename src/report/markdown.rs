@@ -33,7 +33,7 @@ impl Report {
     }
 }
 
-/// A verified plan, told to the maintainers of its repository.
+/// A verified or unproved plan, told to the maintainers of its repository.
 pub struct Proposed<'a> {
     pub witness: &'a Witness,
     pub plan: &'a Plan,
@@ -42,8 +42,13 @@ pub struct Proposed<'a> {
 }
 
 impl Proposed<'_> {
+    fn is_proved(&self) -> bool {
+        self.plan.recorded_status() == Status::Verified
+    }
+
     pub fn title(&self) -> String {
-        let title = format!("Fix {}: {}", shorten(&Fix::name_of(self.plan), 80), Origin::of(self.witness).title);
+        let mark = if self.is_proved() { "" } else { "Not proved: " };
+        let title = format!("{mark}Fix {}: {}", shorten(&Fix::name_of(self.plan), 80), Origin::of(self.witness).title);
         defused(&title.split_whitespace().collect::<Vec<_>>().join(" "))
     }
 
@@ -56,16 +61,21 @@ impl Proposed<'_> {
     /// It has no logs. `is_moved` says that the branch does not start at the commit that was verified.
     pub fn body(&self, is_moved: bool) -> String {
         let origin = Origin::of(self.witness);
-        let mut fix = Fix::of(self.plan, Status::Verified, &self.plan.terms.repository);
+        let mut fix = Fix::of(self.plan, self.plan.recorded_status(), &self.plan.terms.repository);
         let commands = fix.checks.iter_mut().map(|check| &mut check.command);
-        for text in commands.chain(&mut fix.notes).chain(fix.facts.iter_mut().map(|(_, value)| value)) {
+        let values = fix.facts.iter_mut().map(|(_, value)| value);
+        for text in commands.chain(&mut fix.notes).chain(&mut fix.problems).chain(values) {
             *text = self.without_private_parts(text);
         }
-        let mut text = format!("**{}**\n\n{}", plain(&origin.title), introduction(&origin));
+        let mut text = format!("**{}**\n\n", plain(&origin.title));
+        if let [warning, doubts @ ..] = &fix.problems[..] {
+            let _ = write!(text, "**{warning}**\n\n{}\n", code_block("text", &doubts.join("\n")));
+        }
+        text += &*introduction(&origin);
         text +=
             "fixrelay ran the code below before and after this change. The bug showed before, and does not after.\n\n";
         if is_moved {
-            text += "It was verified on a commit that the default branch lacks. The files of these functions are the \
+            text += "It was run on a commit that the default branch lacks. The files of these functions are the \
                      same on both, but other files differ, so the checks may not hold here.\n\n";
         }
         text += &*results(&fix);

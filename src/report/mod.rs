@@ -17,6 +17,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use rayon::prelude::*;
 
+pub use view::apply_command;
+
 use crate::discover::{Probe, Summary};
 use crate::relay::{Plan, Status};
 use crate::state::State;

@@ -2,13 +2,18 @@
 
 use console::{Alignment, measure_text_width, pad_str, style};
 
-use crate::text::{one_line, shorten};
+use crate::text::{contrast, one_line, shorten};
 
 const WIDEST_CELL: usize = 60;
 
 /// Someone else's text, made fit for a cell.
 pub fn cell(text: impl AsRef<str>) -> String {
     shorten(&one_line(text.as_ref()), WIDEST_CELL).into_owned()
+}
+
+/// Two values as cells that show where they differ.
+pub fn contrasted_cells(a: impl AsRef<str>, b: impl AsRef<str>) -> [String; 2] {
+    contrast(&one_line(a.as_ref()), &one_line(b.as_ref()), WIDEST_CELL)
 }
 
 /// Cells may be styled, and must be printable already.

@@ -6,7 +6,7 @@ use std::path::Path;
 use console::{Style, style};
 
 use super::diff::{Diff, Kind};
-use super::table::{cell, table};
+use super::table::{cell, contrasted_cells, table};
 use super::view::{Fact, Fix, FixedCopy, Origin, Seen};
 use super::{NOTICE, Report, findings};
 use crate::relay::{Plan, Status};
@@ -53,9 +53,29 @@ pub fn plan(plan: &Plan, status: Status, here: &Path) -> String {
     results(&fix) + &*apply(&fix)
 }
 
-/// A patch in colour, fit for a terminal and not for `git apply`.
-pub fn diff(patch: &str) -> String {
-    Diff::parse(patch).text(paint)
+/// One plan among many: its diff and what that rests on, or why it has none.
+pub fn plan_in_brief(plan: &Plan, status: Status, here: &Path) -> String {
+    let fix = Fix::of(plan, status, here);
+    let places: Vec<String> = fix.copies.iter().map(|copy| one_line(&copy.place)).collect();
+    let mut text = format!("\n{}  {}  {}\n", badge(status), places.join(", "), style(format!("plan {}", fix.id)).dim());
+    text.extend(fix.problems.iter().map(|problem| indented(problem)));
+    let Some(apply) = &fix.apply else {
+        let next = format!("try `fixrelay adapt {0} --with model`, or `fixrelay prompt {0}` for a brief", fix.id);
+        return text + &*indented(&next);
+    };
+    if let Some(adaptation) = &plan.adaptation {
+        text += &*indented(&format!("{}: {}", adaptation.method(), adaptation.description.join("; ")));
+    }
+    for generated in fix.copies.iter().flat_map(|copy| &copy.generated) {
+        text += &*indented(&format!("the witness passes; {generated}"));
+    }
+    let commands: Vec<&str> = fix.checks.iter().map(|check| &*check.command).collect();
+    if commands.is_empty() {
+        text += "  no checks ran; --check runs the project's tests\n";
+    } else {
+        text += &*indented(&format!("checks pass: {}", commands.join("; ")));
+    }
+    format!("{text}{}{}\n", fix.diff.text(paint), style(one_line(apply)).dim())
 }
 
 fn evidence(fix: &Fix, origin: &Origin) -> String {
@@ -87,12 +107,15 @@ fn results(fix: &Fix) -> String {
 }
 
 fn copy(copy: &FixedCopy) -> String {
-    let seen = |Seen { text, passed }: &Seen| {
-        format!("{} {}", if *passed { style("pass").green() } else { style("FAIL").red() }, cell(text))
-    };
     let rows = copy.cases.rows.iter().map(|row| {
+        let wrong = row.after.as_ref().filter(|after| !after.passed).unwrap_or(&row.before);
+        let seen = |Seen { text, passed }: &Seen| {
+            let [text, _] = contrasted_cells(text, if *passed { &wrong.text } else { &row.expected });
+            format!("{} {text}", if *passed { style("pass").green() } else { style("FAIL").red() })
+        };
+        let [expected, _] = contrasted_cells(&row.expected, &wrong.text);
         let after = row.after.as_ref().map_or("not run".into(), seen);
-        vec![cell(row.id), row.kind.into(), cell(&row.args), cell(&row.expected), seen(&row.before), after]
+        vec![cell(row.id), row.kind.into(), cell(&row.args), expected, seen(&row.before), after]
     });
     let mut text = format!("\n{}  {}\n", one_line(&copy.place), style(one_line(copy.function)).bold());
     text += &*table(&["case", "kind", "arguments", "expected", "before", "after"], rows);

@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::discover::Probe;
 use crate::error::{Advice, hint_of};
 use crate::relay::{BaselineFailure, Plan, Status, Verification};
+use crate::report::apply_command;
 
 /// A plan, and where it stands.
 #[derive(Serialize)]
@@ -24,6 +25,10 @@ pub struct PlanResult {
     pub checks: Vec<Vec<String>>,
     /// Written by `adapt` and `finish`.
     pub patch: Option<PathBuf>,
+    /// The text of that patch.
+    pub diff: String,
+    /// The command that applies it, if it is verified or unproved.
+    pub apply: Option<String>,
     /// transplant, graft, model or agent.
     pub method: Option<&'static str>,
     /// Why it is not verified.
@@ -76,6 +81,8 @@ impl PlanResult {
             commit: plan.terms.commit.clone(),
             checks: plan.terms.checks.commands.clone(),
             patch: verification.map(|_| plan.patch_path()),
+            diff: plan.diff(),
+            apply: apply_command(&plan, status),
             method: plan.adaptation.as_ref().map(|adaptation| adaptation.method()),
             problems: plan.problems(),
             verification: verification.cloned(),

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Update, Workspace};
-use crate::bot::publish::{Mode, Publication, Publisher};
+use crate::bot::publish::{Mode, Publication, Publisher, objection};
 use crate::error::advise;
 use crate::forge::Settings;
 use crate::relay::{Plan, Status};
@@ -23,6 +23,8 @@ pub struct Request {
     pub plan_ids: Vec<String>,
     /// Open new pull requests as drafts
     pub draft: bool,
+    /// Publish unproved plans too; each pull request says that it is not proved, and why
+    pub unproved: bool,
     /// Show what would be sent, and write nothing to the forge
     pub dry_run: bool,
     /// List where each plan's pull request stands, and write nothing
@@ -60,32 +62,36 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<Publications> {
     let state = State::open(workspace.state.as_deref())?;
     let _turn = state.lock("publish")?;
     let run = Report::of(&state, None)?;
-    let plans = choose(&state, &run, &request.plan_ids, mode)?;
+    let plans = choose(&state, &run, request)?;
     if mode == Mode::Publish {
         forge.require_token()?;
     }
-    let (draft, shows_source) = (request.draft, request.source_diff);
-    let publisher = Publisher { forge: &forge, settings: &settings, run: &run, mode, draft, shows_source };
+    let (draft, shows_source, allows_unproved) = (request.draft, request.source_diff, request.unproved);
+    let publisher =
+        Publisher { forge: &forge, settings: &settings, run: &run, mode, draft, shows_source, allows_unproved };
     // The user hears of each plan at once, and so knows what an interrupted command did.
     let plans = publisher.publish(&plans, |publication| workspace.user.tell(Update::Published(publication)))?;
     Ok(Publications { plans })
 }
 
-/// A plan that was asked for by name must be publishable, and is refused before anything is sent.
-fn choose<'a>(state: &State, run: &'a Report, ids: &[String], mode: Mode) -> Result<Vec<&'a (Plan, Status)>> {
-    let ids = ids.iter().map(|id| Ok(Plan::load(state, id)?.id)).collect::<Result<Vec<_>>>()?;
+/// A plan that was asked for by name must be publishable, and otherwise at least one. This comes before anything is sent.
+fn choose<'a>(state: &State, run: &'a Report, request: &Request) -> Result<Vec<&'a (Plan, Status)>> {
+    let ids = request.plan_ids.iter().map(|id| Ok(Plan::load(state, id)?.id)).collect::<Result<Vec<_>>>()?;
     let plans: Vec<_> = run.plans.iter().filter(|(plan, _)| ids.is_empty() || ids.contains(&plan.id)).collect();
     if plans.is_empty() {
         return Err(advise(format!("{} has no plans", state.folder().display()), "`fixrelay relay` makes them"));
     }
-    let unverified: Vec<_> = plans.iter().filter(|(_, status)| *status != Status::Verified).collect();
-    match unverified.first() {
-        Some((plan, status)) if mode != Mode::Status && (!ids.is_empty() || unverified.len() == plans.len()) => {
-            Err(advise(
-                format!("plan {} is {}, and only verified plans are published", plan.id, status.name()),
-                format!("`fixrelay finish {}` verifies it", plan.id),
-            ))
-        }
-        _ => Ok(plans),
+    let refusal = |(plan, status): &&(Plan, Status)| {
+        let cause = format!("plan {} is {}", plan.id, objection(*status, request.unproved)?);
+        Some(advise(
+            cause,
+            format!("`fixrelay report {0}` says why, and `fixrelay finish {0}` judges it again", plan.id),
+        ))
+    };
+    let mut refusals: Vec<anyhow::Error> = plans.iter().filter_map(refusal).collect();
+    let tolerated = if ids.is_empty() { plans.len() - 1 } else { 0 };
+    if request.mode() != Mode::Status && refusals.len() > tolerated {
+        return Err(refusals.remove(0));
     }
+    Ok(plans)
 }

@@ -1,4 +1,4 @@
-//! Turns verified plans into pull requests.
+//! Turns plans into pull requests.
 //!
 //! Nothing is recorded here. A fix always gets the same branch, and the forge says what became of it, so a later
 //! command or a later run carries on where an earlier one stopped.
@@ -39,6 +39,17 @@ pub struct Publisher<'a> {
     pub mode: Mode,
     pub draft: bool,
     pub shows_source: bool,
+    pub allows_unproved: bool,
+}
+
+/// Why a plan with this status is not published, if it is not.
+pub fn objection(status: Status, allows_unproved: bool) -> Option<String> {
+    match status {
+        Status::Verified => None,
+        Status::Unproved if allows_unproved => None,
+        Status::Unproved => Some("unproved; once you have judged it, --unproved publishes it".into()),
+        _ => Some(format!("{}, not verified", status.name())),
+    }
 }
 
 impl Publisher<'_> {
@@ -62,22 +73,26 @@ impl Publisher<'_> {
             .map(|(plan, status)| Publication::new(plan, *status, naming::branch(self.run, plan)))
             .collect();
 
-        // Two plans for one copy, or two clones of one repository, want the same branch. The later verification wins.
-        let mut by_age: Vec<usize> = (0..plans.len()).filter(|&index| plans[index].1 == Status::Verified).collect();
-        by_age.sort_by_key(|&index| plans[index].0.verification.as_ref().map(|verification| &verification.time));
+        // Two plans for one copy, or two clones of one repository, want the same branch. A verified plan wins it from
+        // an unproved one, and otherwise the later verification does.
+        let is_fit = |index: &usize| objection(plans[*index].1, self.allows_unproved).is_none();
+        let mut best_last: Vec<usize> = (0..plans.len()).filter(is_fit).collect();
+        best_last.sort_by_key(|&index| {
+            let (plan, status) = plans[index];
+            (*status == Status::Verified, plan.verification.as_ref().map(|verification| &verification.time))
+        });
         let key = |index: usize| Some((places[index].as_ref().ok()?.clone(), publications[index].branch.clone()));
         let winners: FxHashMap<_, &str> =
-            by_age.into_iter().filter_map(|index| Some((key(index)?, &*plans[index].0.id))).collect();
+            best_last.into_iter().filter_map(|index| Some((key(index)?, &*plans[index].0.id))).collect();
 
         let mut is_stopped = false;
         for (((plan, status), repo), publication) in plans.iter().zip(places).zip(&mut publications) {
             publication.repository = repo.as_ref().ok().cloned();
             let winner = repo.as_ref().ok().and_then(|repo| winners.get(&(repo.clone(), publication.branch.clone())));
-            let result = match winner {
-                _ if self.mode != Mode::Status && *status != Status::Verified => {
-                    Ok(publication.because(Outcome::Skipped, format!("the plan is {}, not verified", status.name())))
-                }
-                Some(winner) if *winner != plan.id => {
+            let objection = objection(*status, self.allows_unproved).filter(|_| self.mode != Mode::Status);
+            let result = match (objection, winner) {
+                (Some(objection), _) => Ok(publication.because(Outcome::Skipped, format!("the plan is {objection}"))),
+                (_, Some(winner)) if *winner != plan.id => {
                     Ok(publication.because(Outcome::Skipped, format!("plan {winner} has the fix for this copy")))
                 }
                 _ => self.publish_one(plan, if is_stopped { Err(anyhow!(NOT_TRIED)) } else { repo }, publication),
@@ -113,7 +128,9 @@ impl Publisher<'_> {
         let (repo, branch) = (&repository.full_name, publication.branch.clone());
         (publication.repository, publication.base) = (Some(repo.clone()), Some(repository.default_branch.clone()));
         let old = self.forge.find_pull(repo, &branch)?;
-        old.iter().for_each(|pull| publication.link(pull));
+        if let Some(pull) = &old {
+            publication.link(pull);
+        }
         match old.as_ref().map(|pull| pull.state()) {
             Some(PullState::Closed) => return Ok(Outcome::Closed),
             Some(PullState::Merged) => return Ok(Outcome::Merged),

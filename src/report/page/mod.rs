@@ -59,10 +59,10 @@ impl Report {
         ))?)
     }
 
-    /// The id and status of its verified plan, else of its newest.
+    /// The id and status of its best plan, and among equals of its newest.
     fn plan_of_each_probe(&self) -> FxHashMap<&str, (&str, Status)> {
         let mut plans: Vec<&(Plan, Status)> = self.plans.iter().collect();
-        plans.sort_by_key(|(plan, status)| (*status == Status::Verified, &plan.created));
+        plans.sort_by_key(|(plan, status)| (*status == Status::Verified, *status == Status::Unproved, &plan.created));
         let entries =
             plans.into_iter().flat_map(|(plan, status)| plan.probes().map(move |probe| (probe, plan, status)));
         entries.map(|(probe, plan, status)| (&*probe.id, (&*plan.id, *status))).collect()

@@ -7,10 +7,12 @@ use serde::Serialize;
 use super::{Cases, Fact, distinct, how_it_ran};
 use crate::checks;
 use crate::discover::Probe;
-use crate::relay::{Adaptation, Comparison, Plan, Status};
+use crate::relay::{Adaptation, Plan, Status};
 use crate::report::diff::Diff;
 use crate::text::count;
 
+const NOT_PROVED: &str = "This edit is not proved. Nothing speaks against it, but the evidence could not have shown it to be \
+                          wrong. Judge the diff and the changed inputs yourself:";
 const NO_CHECKS: &str = "No project checks ran, since none were given.";
 
 #[derive(Serialize)]
@@ -31,7 +33,7 @@ pub struct Fix<'a> {
     /// These hold no local path.
     pub facts: Vec<Fact>,
     pub paths: Vec<Fact>,
-    /// The command that applies a verified fix to the original.
+    /// The command that applies a verified or unproved fix to the original.
     pub apply: Option<String>,
 }
 
@@ -62,13 +64,11 @@ impl<'a> Fix<'a> {
             _ if checks.is_empty() => "no project checks".into(),
             passed => format!("{passed} of {} passed", count(checks.len(), "check")),
         };
-        let (repository, patch) = (plan.terms.repository.display().to_string(), plan.patch_path());
-        let apply = ["git", "-C", &repository, "apply", &patch.to_string_lossy()].map(String::from);
         let log = plan.adaptation.as_ref().and_then(|adaptation| adaptation.log.clone());
         let paths = [
             ("Repository", Some(plan.terms.repository.clone())),
             ("Worktree", Some(plan.worktree_path())),
-            ("Patch", Some(patch).filter(|patch| patch.exists())),
+            ("Patch", Some(plan.patch_path()).filter(|patch| patch.exists())),
             ("Agent's log", log),
         ];
         Fix {
@@ -84,7 +84,7 @@ impl<'a> Fix<'a> {
             notes: notes(plan),
             facts: facts(plan),
             paths: paths.into_iter().filter_map(|(label, path)| Some((label, path?.display().to_string()))).collect(),
-            apply: (status == Status::Verified).then(|| checks::show(&apply)),
+            apply: apply_command(plan, status),
         }
     }
 
@@ -96,8 +96,15 @@ impl<'a> Fix<'a> {
     }
 }
 
+/// The command that applies a plan's patch to the original, if the patch is fit for that.
+pub fn apply_command(plan: &Plan, status: Status) -> Option<String> {
+    let (repository, patch) = (plan.terms.repository.display().to_string(), plan.patch_path().display().to_string());
+    let command = ["git".into(), "-C".into(), repository, "apply".into(), patch];
+    matches!(status, Status::Verified | Status::Unproved).then(|| checks::show(&command))
+}
+
 fn problems(plan: &Plan, status: Status) -> Vec<String> {
-    let recorded: Vec<String> = plan.verification.iter().flat_map(|found| found.problems()).cloned().collect();
+    let recorded = plan.problems();
     let finish = format!("`fixrelay finish {}`", plan.id);
     match status {
         Status::Prepared => vec![format!("Nothing has been verified yet. Adapt the copy, then run {finish}.")],
@@ -105,6 +112,7 @@ fn problems(plan: &Plan, status: Status) -> Vec<String> {
             "The worktree or the patch changed after it was verified, so these results no longer hold. Run {finish}."
         )],
         Status::Broken if recorded.is_empty() => vec!["The plan's frozen terms were changed.".into()],
+        Status::Unproved => [NOT_PROVED.into()].into_iter().chain(recorded).collect(),
         _ => recorded,
     }
 }
@@ -122,23 +130,9 @@ fn copy<'a>(plan: &Plan, index: usize, probe: &'a Probe, folder: &Path) -> Fixed
         function: &probe.function,
         place: probe.location(folder),
         cases: Cases::of(&probe.judgement, result.and_then(|result| result.judgement.as_ref())),
-        generated: comparison.map(tally),
+        generated: comparison.map(|comparison| format!("{}.", comparison.summary())),
         examples: examples.collect(),
     }
-}
-
-fn tally(comparison: &Comparison) -> String {
-    let parts = [
-        (comparison.kept, "unchanged"),
-        (comparison.fixed, "fixed as in the source"),
-        (comparison.moved, "moved to the source's outcome"),
-        (comparison.unfixed, "still wrong"),
-        (comparison.lost, "changed where the source did not"),
-        (comparison.unjudged, "not judged"),
-    ];
-    let parts = parts.iter().filter(|(number, _)| *number > 0).map(|(number, what)| format!("{number} {what}"));
-    let inputs = count(comparison.inputs, "generated input");
-    format!("{inputs} that the adapter never saw: {}.", parts.collect::<Vec<_>>().join(", "))
 }
 
 fn checks_of(plan: &Plan) -> Vec<Check> {
@@ -163,7 +157,9 @@ fn notes(plan: &Plan) -> Vec<String> {
     if let Some(adaptation) = &plan.adaptation {
         let grafted =
             "The fixed source's body was grafted in place of the copy's own, so the source's licence applies.";
-        notes.extend(adaptation.grafted.then(|| grafted.to_owned()));
+        if adaptation.grafted {
+            notes.push(grafted.into());
+        }
         let claim = if adaptation.by.is_some() { "In its author's words, unchecked: " } else { "" };
         notes.extend(adaptation.description.iter().map(|sentence| format!("{claim}{sentence}")));
     }

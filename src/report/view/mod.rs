@@ -7,13 +7,13 @@ use std::path::Path;
 
 use serde::Serialize;
 
-pub use fix::{Fix, FixedCopy};
+pub use fix::{Fix, FixedCopy, apply_command};
 
 use super::diff::Diff;
 use super::findings;
 use crate::discover::{Probe, Problem, Summary};
 use crate::engine::value;
-use crate::text::{count, shorten};
+use crate::text::{contrast, count, shorten};
 use crate::witness::{CaseResult, EngineKind, Judgement, License, Ran, Symptom, Witness};
 
 /// A witness may have thousands of cases, and a result 64 KiB. JSON has them whole.
@@ -148,20 +148,33 @@ impl<'a> Cases<'a> {
         let pair = |(index, result)| (result, after.and_then(|after| after.cases.get(index)));
         let mut pairs: Vec<(&CaseResult, Option<&CaseResult>)> = before.cases.iter().enumerate().map(pair).collect();
         pairs.sort_by_key(|(before, after)| (after.is_none_or(|after| after.passed), before.passed));
-        let short = |text: String| shorten(&text, WIDEST_VALUE).into_owned();
-        let seen = |result: &CaseResult| Seen { text: short(result.actual.to_string()), passed: result.passed };
-        let row = |&(before, after): &(&'a CaseResult, Option<&CaseResult>)| CaseRow {
-            id: &before.case.id,
-            kind: if before.case.is_control() { "control" } else { "regression" },
-            args: short(value::show_list(&before.case.args)),
-            expected: short(before.case.expectation()),
-            before: seen(before),
-            after: after.map(seen),
-        };
+        let row = |&(before, after): &(&'a CaseResult, Option<&CaseResult>)| CaseRow::of(before, after);
         let omitted = pairs.len().saturating_sub(MOST_CASES);
         Cases {
             rows: pairs.iter().take(MOST_CASES).map(row).collect(),
             rest: (omitted > 0).then(|| format!("The JSON report has {}.", count(omitted, "more case"))),
+        }
+    }
+}
+
+impl<'a> CaseRow<'a> {
+    fn of(before: &'a CaseResult, after: Option<&CaseResult>) -> CaseRow<'a> {
+        let expected = before.case.expectation();
+        // Long values are cut around the place where the wrong one parts from the expected one.
+        let wrong = after.filter(|after| !after.passed).unwrap_or(before).actual.to_string();
+        let seen = |result: &CaseResult| {
+            let other = if result.passed { &wrong } else { &expected };
+            let [text, _] = contrast(&result.actual.to_string(), other, WIDEST_VALUE);
+            Seen { text, passed: result.passed }
+        };
+        let [shown, _] = contrast(&expected, &wrong, WIDEST_VALUE);
+        CaseRow {
+            id: &before.case.id,
+            kind: if before.case.is_control() { "control" } else { "regression" },
+            args: shorten(&value::show_list(&before.case.args), WIDEST_VALUE).into(),
+            expected: shown,
+            before: seen(before),
+            after: after.map(seen),
         }
     }
 }
@@ -201,7 +214,9 @@ fn how_it_ran(probe: &Probe) -> String {
     let made = if evidence.inline { "Read as" } else { "Made with the arguments" };
     text.extend(instance.map(|instance| format!(" {made}: {}.", shorten(instance, WIDEST_VALUE))));
     text.extend(evidence.mapping.iter().map(|mapping| format!(" Called through the mapping: {mapping}.")));
-    text.extend(evidence.cases_overridden.then_some(" The cases are this copy's own, not the witness's."));
+    if evidence.cases_overridden {
+        text += " The cases are this copy's own, not the witness's.";
+    }
     text
 }
 
