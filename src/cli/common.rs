@@ -49,7 +49,7 @@ pub struct Common {
     /// Output format; markdown, html and sarif are for reports
     #[arg(long, global = true)]
     pub format: Option<Format>,
-    /// The folder of one run's evidence [default: a new run for capture and relay, else the latest]
+    /// The folder of one run's evidence [default: a new run for capture and relay, else this project's latest]
     #[arg(long, global = true, value_name = "DIR")]
     pub state: Option<PathBuf>,
     /// The cache folder [default: fixrelay in the user's cache folder]

@@ -10,7 +10,6 @@ use super::common::{print_json, write_out};
 use super::{Common, Exit, Format, here};
 use crate::error::advise;
 use crate::report::{Report, sarif};
-use crate::state::State;
 
 /// Show a run's probes and plans, or one plan's evidence, as text, JSON, Markdown, HTML or SARIF
 ///
@@ -40,8 +39,8 @@ pub fn run(request: Request, common: &Common) -> Result<Exit> {
         anyhow::ensure!(request.plan_id.is_none(), "--merge joins audits, which have no plans; leave the plan out");
         return super::audit::merge(&request.merge, common.output_format());
     }
-    let workspace = common.workspace();
-    let report = Report::of(&State::open(workspace.state.as_deref())?, request.plan_id.as_deref())?;
+    let plan_id = request.plan_id.as_deref();
+    let report = Report::of(&common.workspace().run_with_plan(plan_id)?, plan_id)?;
     match common.output_format() {
         Format::Text | Format::Json => common.print(&report, |report| report.text(&here()))?,
         Format::Markdown => write_out(&report.markdown())?,

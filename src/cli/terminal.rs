@@ -10,6 +10,7 @@ use super::{Format, capture, discover, publish};
 use crate::discover::Progress;
 use crate::markdown;
 use crate::process::secrets;
+use crate::report::witness_title;
 use crate::text::{one_line, printable};
 use crate::usecase::{Update, User};
 
@@ -27,6 +28,10 @@ impl User for Terminal {
         match update {
             // A workflow's runner must not take the line for a command.
             Update::Note(text) => eprintln!("{}", markdown::defused(&secrets::redact_known(text))),
+            Update::Using(witness, run) => {
+                eprintln!("{}", markdown::defused(&one_line(&format!("Witness: {}", witness_title(witness)))));
+                eprintln!("Run: {}", one_line(&run.to_string_lossy()));
+            }
             Update::Captured(captured) if is_text => show(capture::text(captured) + "\n"),
             Update::Searched(findings) if is_text => show(discover::text(findings, &self.here)),
             Update::Captured(_) | Update::Searched(_) => {}

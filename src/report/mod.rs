@@ -17,7 +17,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use rayon::prelude::*;
 
-pub use view::apply_command;
+pub use view::{apply_command, witness_title};
 
 use crate::discover::{Probe, Summary};
 use crate::relay::{Plan, Status};

@@ -21,6 +21,8 @@ pub mod review;
 pub mod scan;
 mod workspace;
 
+use std::path::Path;
+
 use anyhow::Result;
 
 pub use limits::LimitOptions;
@@ -28,6 +30,7 @@ pub use workspace::Workspace;
 
 use crate::bot::publish::Publication;
 use crate::discover::{Probe, Progress};
+use crate::witness::Witness;
 
 /// Whoever asked for the work.
 pub trait User: Send + Sync {
@@ -47,7 +50,9 @@ pub trait User: Send + Sync {
 pub enum Update<'a> {
     /// A line of progress or a warning. It may hold the words of a model or a server.
     Note(&'a str),
-    /// `relay` has its witness.
+    /// The use case works with this witness, in the run with this folder.
+    Using(&'a Witness, &'a Path),
+    /// `relay` has captured its witness.
     Captured(&'a capture::Captured),
     /// `relay` has found the copies.
     Searched(&'a discover::Findings),

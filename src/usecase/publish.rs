@@ -59,7 +59,7 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<Publications> {
     let (api_url, repository, mode) = (request.api_url.clone(), request.repository.clone(), request.mode());
     let settings = Settings { api_url, repository, max_wait: request.max_wait, event: None };
     let forge = workspace.connect(&settings)?;
-    let state = State::open(workspace.state.as_deref())?;
+    let (state, _) = workspace.announce(workspace.run_with_plan(request.plan_ids.first().map(String::as_str))?)?;
     let _turn = state.lock("publish")?;
     let run = Report::of(&state, None)?;
     let plans = choose(&state, &run, request)?;

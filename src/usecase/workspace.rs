@@ -19,6 +19,9 @@ use crate::witness::Witness;
 
 const DEFAULT_CACHE_MB: u32 = 4096;
 
+/// Fewer characters of a plan's id could lead to another project's plan by chance.
+const SHORTEST_SURE_ID: usize = 6;
+
 pub struct Workspace {
     /// The run's folder. Without one, a use case starts a new run or takes the latest.
     pub state: Option<PathBuf>,
@@ -41,18 +44,35 @@ impl Workspace {
 
     /// The run and its witness: that of the file, if one is given.
     pub(super) fn open_run(&self, witness_file: Option<&Path>) -> Result<(State, Witness)> {
-        let Some(file) = witness_file else {
-            let state = State::open(self.state.as_deref())?;
-            return state.witness().map(|witness| (state, witness));
-        };
+        let Some(file) = witness_file else { return self.announce(State::open(self.state.as_deref())?) };
         let witness = Witness::load(file)?;
-        Ok((State::for_witness(self.state.as_deref(), &witness)?, witness))
+        let state = State::for_witness(self.state.as_deref(), &witness)?;
+        self.user.tell(Update::Using(&witness, state.folder()));
+        Ok((state, witness))
+    }
+
+    /// Reads the run's witness, and tells the user which it is.
+    pub(super) fn announce(&self, state: State) -> Result<(State, Witness)> {
+        let witness = state.witness()?;
+        self.user.tell(Update::Using(&witness, state.folder()));
+        Ok((state, witness))
+    }
+
+    /// The named run, else the one that has this plan, else the latest.
+    pub fn run_with_plan(&self, id: Option<&str>) -> Result<State> {
+        let usual = State::open(self.state.as_deref());
+        let Some(id) = id.filter(|id| self.state.is_none() && id.len() >= SHORTEST_SURE_ID) else { return usual };
+        let has_plan = |run: &State| Plan::load(run, id).is_ok();
+        if usual.as_ref().is_ok_and(has_plan) {
+            return usual;
+        }
+        State::all()?.find(has_plan).map_or(usual, Ok)
     }
 
     /// Does `work` on a plan of the run, with the limits that its probe had.
     pub(super) fn with_plan<T>(&self, id: Option<&str>, work: impl FnOnce(Verifier) -> Result<T>) -> Result<T> {
         let id = id.ok_or_else(|| advise("no plan is named", "`fixrelay report` lists the plans"))?;
-        let (state, witness) = self.open_run(None)?;
+        let (state, witness) = self.announce(self.run_with_plan(Some(id))?)?;
         let plan = Plan::load(&state, id)?;
         let engine = Engine::new(plan.probe().evidence.limits)?;
         engine.warm()?;

@@ -121,6 +121,15 @@ impl Origin<'_> {
     }
 }
 
+/// What tells one witness from another, on one line.
+pub fn witness_title(witness: &Witness) -> String {
+    let Origin { title, source, .. } = Origin::of(witness);
+    match source {
+        Some(source) => format!("{} in {}, \"{title}\"", source.function, source.file),
+        None => format!("{}, \"{title}\"", count(witness.cases.len(), "case")),
+    }
+}
+
 impl<'a> Finding<'a> {
     pub fn of(probe: &'a Probe, folder: &Path) -> Finding<'a> {
         let marks = [

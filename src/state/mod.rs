@@ -1,5 +1,7 @@
 //! A run's folder: its witness, its probes, and whatever later commands add. Every write replaces one whole file.
 
+mod runs;
+
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -8,6 +10,8 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+
+pub use runs::{all_runs, runs_folder};
 
 use crate::discover::{Probe, Summary};
 use crate::error::advise;
@@ -29,14 +33,9 @@ struct Marker {
     version: u32,
     created: String,
     witness_hash: String,
-}
-
-/// Where runs go when no folder is named.
-pub fn runs_folder() -> Result<PathBuf> {
-    let base = dirs::state_dir()
-        .or_else(dirs::data_local_dir)
-        .ok_or_else(|| advise("there is no home folder to keep runs in", "pass --state DIR"))?;
-    Ok(base.join("fixrelay/runs"))
+    /// The project that the run was started in. Early runs do not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    project: Option<PathBuf>,
 }
 
 impl State {
@@ -61,8 +60,10 @@ impl State {
     pub fn create(folder: PathBuf, witness: &Witness) -> Result<State> {
         let json = serde_json::to_vec_pretty(witness)?;
         let created = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
-        let marker =
-            Marker { version: FORMAT_VERSION, created, witness_hash: blake3::hash(&json).to_hex().to_string() };
+        let witness_hash = blake3::hash(&json).to_hex().to_string();
+        // JSON cannot hold a path that is not text.
+        let project = runs::current_project().filter(|project| project.to_str().is_some());
+        let marker = Marker { version: FORMAT_VERSION, created, witness_hash, project };
         let write = || -> Result<()> {
             let parent = folder.parent().context("it has no parent")?;
             std::fs::create_dir_all(parent)?;
@@ -75,16 +76,11 @@ impl State {
         Ok(State { folder, marker })
     }
 
-    /// The named run, or else the latest.
+    /// The named run, or else [`State::latest`].
     pub fn open(named: Option<&Path>) -> Result<State> {
         let folder = match named {
             Some(named) => resolved(named)?,
-            None => State::latest()?.ok_or_else(|| {
-                advise(
-                    "there is no run yet",
-                    "start one with `fixrelay capture`, or pass --state DIR or --witness FILE",
-                )
-            })?,
+            None => return State::latest()?.ok_or_else(runs::no_latest_run),
         };
         if !folder.join("run.json").exists() {
             return Err(advise(
@@ -104,27 +100,16 @@ impl State {
         Ok(State { folder, marker })
     }
 
-    pub fn latest() -> Result<Option<PathBuf>> {
-        let runs = runs_folder()?
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-        Ok(runs.map(|entry| entry.path()).max())
-    }
-
-    /// The run for a witness file: the named or latest one if it has this very witness, else a new one.
+    /// The run for a witness file: the named one, or this project's latest if it has this very witness, else a new one.
     pub fn for_witness(named: Option<&Path>, witness: &Witness) -> Result<State> {
         let hash = blake3::hash(&serde_json::to_vec_pretty(witness)?).to_hex();
-        match State::open(named) {
-            Ok(state)
-                if state.marker.witness_hash == *hash
-                    || state.witness().is_ok_and(|own| own.hash() == witness.hash() && named.is_some()) =>
-            {
+        let existing = if named.is_some() { State::open(named).ok() } else { State::latest_of_this_project()? };
+        match existing {
+            Some(state) if state.marker.witness_hash == *hash => Ok(state),
+            Some(state) if named.is_some() && state.witness().is_ok_and(|own| own.hash() == witness.hash()) => {
                 Ok(state)
             }
-            Ok(state) if named.is_some() => Err(advise(
+            Some(state) if named.is_some() => Err(advise(
                 format!("{} is the run of another witness", state.folder.display()),
                 "name a new state folder",
             )),
@@ -156,10 +141,20 @@ impl State {
 
     /// Waits until no other command holds the lock of this name. It is released when dropped, or when we die.
     pub fn lock(&self, name: &str) -> Result<File> {
-        let file = File::create(self.folder.join(format!("{name}.lock")))
-            .with_context(|| format!("cannot lock {}", self.folder.display()))?;
+        let file = self.lock_file(name)?;
         file.lock()?;
         Ok(file)
+    }
+
+    /// Like [`State::lock`], but `None` at once if another command holds it.
+    pub fn try_lock(&self, name: &str) -> Result<Option<File>> {
+        let file = self.lock_file(name)?;
+        Ok(file.try_lock().is_ok().then_some(file))
+    }
+
+    fn lock_file(&self, name: &str) -> Result<File> {
+        File::create(self.folder.join(format!("{name}.lock")))
+            .with_context(|| format!("cannot lock {}", self.folder.display()))
     }
 
     /// Adds what one command found, in one file, beside all that was found before.
