@@ -22,8 +22,8 @@ use crate::report::text::plan_in_brief;
 use crate::state::State;
 use crate::text::{count, one_line};
 use crate::usecase::discover::Findings;
-use crate::usecase::relay;
 pub use crate::usecase::relay::Request;
+use crate::usecase::relay::{self, Relayed};
 
 impl Arguments for Request {
     const EXAMPLE: &str =
@@ -60,18 +60,19 @@ pub fn run_at(request: &Request, common: &Common, here: &Path) -> Result<Exit> {
     if common.output_format() == Format::Sarif {
         return Err(advise("relay prints no SARIF", "run `fixrelay report --format sarif` after it"));
     }
-    let found = relay::run(request, &common.workspace_at(here.into()))?;
+    let relayed = relay::run(request, &common.workspace_at(here.into()))?;
+    let found = &relayed.findings;
     let report = || Report::of(&State::open(Some(&found.state))?, None);
     match common.output_format() {
         Format::Markdown => write_out(&report()?.markdown())?,
         Format::Html => write_out(&report()?.html()?)?,
-        _ => common.print(&found, |found| text(found, here))?,
+        _ => common.print(&relayed, |relayed| text(relayed, here))?,
     }
     Ok(found.plans.plans.iter().map(finish::exit).fold(unplanned_exit(&found.plans), Exit::max))
 }
 
 /// Each plan's diff with what it rests on, then the total.
-fn text(Findings { plans, state, .. }: &Findings, here: &Path) -> String {
+fn text(Relayed { findings: Findings { plans, state, .. }, earlier_plans }: &Relayed, here: &Path) -> String {
     let mut text: String = plans.plans.iter().map(|result| plan_in_brief(&result.plan, result.status, here)).collect();
     text += &*unplanned_text(plans, here);
     let with = |status| plans.plans.iter().filter(|result| result.status == status).count();
@@ -83,7 +84,18 @@ fn text(Findings { plans, state, .. }: &Findings, here: &Path) -> String {
     if plans.plans.len() > verified + unproved {
         let _ = write!(total, ", and {} not verified", count(plans.plans.len() - verified - unproved, "plan"));
     }
-    let state = checks::show(&[state.to_string_lossy().into_owned()]);
     let _ = writeln!(text, "\n{} The originals are untouched.", style(format!("{total}.")).bold());
-    text + &*format!("All the evidence: fixrelay report --format html --state {} > report.html\n", one_line(&state))
+    if !earlier_plans.replaced.is_empty() {
+        let _ = writeln!(text, "Replaced {} for these copies.", count(earlier_plans.replaced.len(), "earlier plan"));
+    }
+    for kept in &earlier_plans.kept {
+        let worktree = one_line(&kept.worktree.to_string_lossy());
+        let _ = writeln!(text, "Kept the earlier plan {}, which may hold your edits: {worktree}", kept.plan_id);
+    }
+    let state = one_line(&checks::show(&[state.to_string_lossy().into_owned()]));
+    let _ = writeln!(text, "All the evidence: fixrelay report --format html --state {state} > report.html");
+    if !plans.plans.is_empty() {
+        let _ = writeln!(text, "To remove the worktrees when you are done: fixrelay clean {state}");
+    }
+    text
 }

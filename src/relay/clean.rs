@@ -15,14 +15,19 @@ use crate::text::count;
 /// The file in a plan's folder that names its repository. It is there before anything else is.
 pub(super) const ORIGIN: &str = "repository.json";
 
+/// The lock that `relay` holds on its run from start to end.
+pub const RELAY_LOCK: &str = "relay";
+
 /// Returns how many plans it had. Unless forced, it removes nothing if an edit is in no original.
 pub fn remove_run(state: &State, force: bool) -> Result<usize> {
+    let in_use = || advise("a `relay` is still at work in the run", "wait for it to end");
+    let _turn = state.try_lock(RELAY_LOCK)?.ok_or_else(in_use)?;
     let mut folders = plan::folders(state);
     folders.sort();
     let _locks = folders.iter().map(|folder| plan::lock(state, &plan::name_of(folder))).collect::<Result<Vec<_>>>()?;
-    let would_lose = |folder: &&PathBuf| plan::is_whole(folder) && has_unapplied_edits(folder).unwrap_or(true);
-    let edited: Vec<String> =
-        folders.iter().filter(|_| !force).filter(would_lose).map(|folder| plan::name_of(folder)).collect();
+    let would_lose =
+        |folder: &&PathBuf| !force && plan::is_whole(folder) && has_unapplied_edits(folder).unwrap_or(true);
+    let edited: Vec<String> = folders.iter().filter(would_lose).map(|folder| plan::name_of(folder)).collect();
     if !edited.is_empty() {
         return Err(advise(
             format!("edits would be lost in {}: {}", count(edited.len(), "plan"), edited.join(", ")),

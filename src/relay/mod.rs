@@ -9,6 +9,7 @@ mod pin;
 mod plan;
 mod prepare;
 mod record;
+pub mod replace;
 pub mod transplant;
 mod trial;
 mod verify;

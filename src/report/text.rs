@@ -5,7 +5,7 @@ use std::path::Path;
 
 use console::{Style, style};
 
-use super::diff::{Diff, Kind};
+use super::diff::Kind;
 use super::table::{cell, contrasted_cells, table};
 use super::view::{Fact, Fix, FixedCopy, Origin, Seen};
 use super::{NOTICE, Report, findings};

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
@@ -17,7 +18,9 @@ use crate::discover::Probe;
 use crate::engine::Engine;
 use crate::error::advise;
 use crate::relay::adapt::{Means, adapt};
-use crate::relay::{Preparation, prepare};
+use crate::relay::clean::RELAY_LOCK;
+use crate::relay::replace::{self, EarlierPlans};
+use crate::relay::{Plan, Preparation, prepare};
 use crate::state::State;
 use crate::witness::{Verdict, Witness};
 use crate::{checks, repo};
@@ -59,13 +62,21 @@ pub struct Request {
     pub capture: capture::Request,
 }
 
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Relayed {
+    #[serde(flatten)]
+    pub findings: Findings,
+    pub earlier_plans: EarlierPlans,
+}
+
 /// One plan to make.
 struct PlanOrder {
     probes: Vec<Probe>,
     preparation: Preparation,
 }
 
-pub fn run(request: &Request, workspace: &Workspace) -> Result<Findings> {
+pub fn run(request: &Request, workspace: &Workspace) -> Result<Relayed> {
     let named = request.to.iter().map(|repo| Target { repo: repo.clone(), checks: None });
     let targets: Vec<Target> = named.chain(request.targets.iter().cloned()).collect();
     if targets.is_empty() {
@@ -75,6 +86,8 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<Findings> {
     let engine = limits.engine()?;
     let (state, witness) = request.start(workspace, &engine, &targets)?;
     means.check(&witness)?;
+    let _turn = state.lock(RELAY_LOCK)?;
+    let started = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
 
     let search =
         discover::Request { targets, all: request.all, no_source: request.no_source, limits, ..Default::default() };
@@ -90,10 +103,13 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<Findings> {
             workspace.user.tell(Update::Adapting(&probes[0]));
         }
         let mut verifier = prepare(&state, &witness, &engine, probes, preparation)?;
-        if !verifier.plan.is_verified() {
-            let adapted = adapt(&mut verifier, &means, request.adapt.rounds());
-            adapted.with_context(|| format!("cannot adapt plan {}", verifier.plan.id))?;
+        let is_only_ours = verifier.plan.created >= started || replace::is_untouched(&verifier.plan);
+        let adapted =
+            if verifier.plan.is_verified() { Ok(()) } else { adapt(&mut verifier, &means, request.adapt.rounds()) };
+        if is_only_ours {
+            replace::mark(&verifier.plan)?;
         }
+        adapted.with_context(|| format!("cannot adapt plan {}", verifier.plan.id))?;
         Ok(PlanResult::as_judged(verifier.plan))
     };
     // Checks may share a port or a database, and models and agents have rate limits.
@@ -103,7 +119,20 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<Findings> {
     for (order, attempt) in orders.iter().zip(attempts) {
         findings.plans.add(&order.probes, attempt);
     }
-    Ok(findings)
+    let mut earlier_plans = EarlierPlans::default();
+    let replaced = Plan::all(&state).and_then(|mut new| {
+        // A plan on which the adapter gave an error is new too, though it is not among the findings.
+        new.retain(|plan| {
+            plan.created >= started || findings.plans.plans.iter().any(|result| result.plan_id == plan.id)
+        });
+        earlier_plans.replace_in(&state, &new)?;
+        // A run with a folder of its own stands apart from the others.
+        if workspace.state.is_none() { earlier_plans.replace_in_older_runs(&state, &witness, &new) } else { Ok(()) }
+    });
+    if let Err(error) = replaced {
+        workspace.note(&format!("warning: cannot replace the earlier plans: {error:#}"));
+    }
+    Ok(Relayed { findings, earlier_plans })
 }
 
 fn runs_commands(preparation: &Preparation, means: &Means) -> bool {
