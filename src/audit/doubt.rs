@@ -5,22 +5,22 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::baseline::Entry;
-use crate::discover::{Options, Probe, Quarry, Search};
+use crate::discover::{Options, Probe, Query, Search};
 use crate::engine::Engine;
 use crate::syntax::Project;
 use crate::witness::Verdict;
 
 /// What a search of one target for one witness came to.
-pub struct Evidence<'a> {
+pub struct SearchedTarget<'a> {
     pub engine: &'a Engine,
-    pub quarry: &'a Quarry<'a>,
+    pub query: &'a Query<'a>,
     pub project: &'a Project,
     pub probes: &'a [Probe],
     pub unread: &'a [(String, String)],
     pub entries: &'a [&'a Entry],
 }
 
-impl Evidence<'_> {
+impl SearchedTarget<'_> {
     /// Why an entry that no finding matches may still be a bug.
     pub fn doubt(&self, entry: &Entry) -> Result<Option<String>> {
         if let Some((_, reason)) = self.unread.iter().find(|(path, _)| Path::new(&entry.file).starts_with(path)) {
@@ -54,7 +54,7 @@ impl Evidence<'_> {
         let named = module.functions().filter(|target| module.name(target) == entry.function);
         let starts: Vec<u32> = named.map(|target| module.range(&target).start).collect();
         let options = Options { exhaustive: true, all: true, ..Options::default() };
-        let search = Search::new(self.engine, std::slice::from_ref(self.quarry), options);
+        let search = Search::new(self.engine, std::slice::from_ref(self.query), options);
         let findings =
             search.examine_where(self.project, &module, &|start| starts.contains(&start), None)?.findings.remove(0);
         let not_run = (findings.counts.skipped > 0).then(|| "it could not be run".into());

@@ -19,7 +19,7 @@ pub use shard::{Shard, merge};
 
 use crate::discover::cache::Cache;
 use crate::discover::fleet::Searched;
-use crate::discover::{Fleet, Options, Progress, Quarry, Search};
+use crate::discover::{Fleet, Options, Progress, Query, Search};
 use crate::engine::Engine;
 use crate::repo::Tree;
 use crate::repo::mirror::{Mirror, Mirrors};
@@ -64,8 +64,8 @@ impl Auditor<'_> {
             scope: self.scope(targets, shard)?,
             cache: Default::default(),
         };
-        let quarries: Vec<Quarry> = self.witnesses.iter().map(|named| Quarry::new(&named.witness)).collect();
-        let search = Search::new(self.engine, &quarries, Options::default());
+        let queries: Vec<Query> = self.witnesses.iter().map(|named| Query::new(&named.witness)).collect();
+        let search = Search::new(self.engine, &queries, Options::default());
         let own = targets.iter().filter(|target| shard.holds(&target.name));
         let (remote, local): (Vec<_>, Vec<_>) = own.partition(|target| matches!(target.origin, Origin::Remote { .. }));
         self.search(&search, local.into_iter().map(|target| (target, Ok(None))).collect(), &mut audit)?;
@@ -159,14 +159,14 @@ impl Auditor<'_> {
             audited.commit = tree.commit().map(String::from);
             audited.folder = if tree.tree_id().is_none() { folder_in_checkout(tree.root()) } else { String::new() };
         }
-        for ((named, quarry), found) in self.witnesses.iter().zip(search.quarries).zip(&searched.found) {
+        for ((named, query), found) in self.witnesses.iter().zip(search.queries).zip(&searched.found) {
             audited.counts.add(&found.counts);
             let finding = |probe| Finding::of(probe, &named.name, &target.name, self.fail_on);
             let mut findings: Vec<Finding> = found.probes.iter().filter_map(finding).collect();
             let entries = self.baseline.entries(&target.name, &named.name);
-            let evidence = doubt::Evidence {
+            let evidence = doubt::SearchedTarget {
                 engine: self.engine,
-                quarry,
+                query,
                 project,
                 probes: &found.probes,
                 unread: &searched.unread,

@@ -19,7 +19,7 @@ pub const FORMAT_VERSION: u32 = 1;
 #[serde(rename_all = "camelCase")]
 pub struct Audit {
     pub version: u32,
-    pub summary: Summary,
+    pub summary: AuditTotals,
     /// Every reproduced and suspected copy, and the likely copies that were inconclusive.
     pub findings: Vec<Finding>,
     /// The baseline's entries for these targets that no finding matches.
@@ -36,7 +36,7 @@ pub struct Audit {
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Summary {
+pub struct AuditTotals {
     pub new: usize,
     pub baselined: usize,
     pub noted: usize,
@@ -178,11 +178,11 @@ impl Audit {
             (it.status, it.judgement.rank(), it.target.clone(), it.file.clone(), it.line, it.column, it.witness.clone())
         });
         let with = |status| self.findings.iter().filter(|finding| finding.status == status).count();
-        let mut summary = Summary {
+        let mut summary = AuditTotals {
             new: with(Status::New),
             baselined: with(Status::Baselined),
             noted: with(Status::Noted),
-            ..Summary::default()
+            ..AuditTotals::default()
         };
         for target in &self.targets {
             *(if target.error.is_some() { &mut summary.unreadable } else { &mut summary.repos }) += 1;

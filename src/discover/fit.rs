@@ -19,11 +19,11 @@ pub struct Signature {
 }
 
 /// What a function's syntax says that it accepts.
-pub struct Shape<'a> {
+pub struct Parameters<'a> {
     function: &'a Function,
     params: &'a [Param],
     outline: &'a Outline,
-    /// Written code is given the benefit of more doubts than a bundle, where doubts are the rule.
+    /// In a bundle the syntax leaves most functions unclear, and running them all is too slow, so the test is stricter.
     is_generated: bool,
 }
 
@@ -58,9 +58,9 @@ fn kind_of(value: &Value) -> Kinds {
     }
 }
 
-impl<'a> Shape<'a> {
-    pub fn of(outline: &'a Outline, function: &'a Function, is_generated: bool) -> Shape<'a> {
-        Shape { function, params: outline.params_of(function), outline, is_generated }
+impl<'a> Parameters<'a> {
+    pub fn of(outline: &'a Outline, function: &'a Function, is_generated: bool) -> Parameters<'a> {
+        Parameters { function, params: outline.params_of(function), outline, is_generated }
     }
 
     pub fn fits(&self, signature: &Signature) -> Result<(), Skip> {
@@ -92,7 +92,7 @@ impl<'a> Shape<'a> {
                 .any(|usage| usage.depth == 0 && (usage.writes() || usage.usage == Usage::Test))
         };
         let is_unused = !binding.is_read_whole && self.outline.uses(param.binding).next().is_none();
-        // In a bundle, a helper that it is merely passed to is found by itself.
+        // It may only be passed on to a helper. In a bundle that is not enough, since the helper is searched too.
         binding.is_guarded
             || is_unused
             || is_replaced_or_tested()

@@ -5,10 +5,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::fit::Shape;
-use super::quarry::LIKELY;
-use super::triage::{Entry, Triage, Triaged};
-use super::{Counts, Probe, Quarry, Skip};
+use super::fit::Parameters;
+use super::triage::{Triage, TriageEntry, Triaged};
+use super::{Counts, Probe, Query, Skip};
 use crate::engine::Engine;
 use crate::syntax::{Candidate, Import, Module, Positions, Project, Reach, Scorer, Slice, Target, Unsliceable};
 use crate::witness::{Judge, Verdict};
@@ -28,7 +27,7 @@ pub struct Options {
 /// What one file came to.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Examined {
-    /// One for each quarry.
+    /// One for each query.
     pub findings: Vec<Findings>,
     /// Every import that was looked up. If there is none, the result depends on the file's content alone.
     pub imports: Vec<Import>,
@@ -49,29 +48,29 @@ pub struct Findings {
 pub type Admit<'a> = &'a dyn Fn(f32, u32) -> bool;
 
 pub struct Search<'a> {
-    pub quarries: &'a [Quarry<'a>],
+    pub queries: &'a [Query<'a>],
     pub engine: &'a Engine,
     pub options: Options,
     judges: Vec<Judge<'a>>,
     triage: Triage<'a>,
 }
 
-/// A function that is worth running for some quarries, all of whose sources it resembles or none.
-struct Prospect {
+/// A function that is worth running for some queries, all of whose sources it resembles or none.
+struct Shortlisted {
     candidate: Candidate,
-    quarries: Vec<usize>,
+    queries: Vec<usize>,
     resembles: bool,
     /// One for each instance; none if it is not to be triaged.
     slices: Vec<Slice>,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(engine: &'a Engine, quarries: &'a [Quarry<'a>], options: Options) -> Search<'a> {
-        let judges = quarries
+    pub fn new(engine: &'a Engine, queries: &'a [Query<'a>], options: Options) -> Search<'a> {
+        let judges = queries
             .iter()
-            .map(|quarry| Judge::new(engine, &quarry.witness.cases).in_bulk().stopping_early(!options.all))
+            .map(|query| Judge::new(engine, &query.witness.cases).in_bulk().stopping_early(!options.all))
             .collect();
-        Search { quarries, engine, options, judges, triage: Triage::new(engine, quarries) }
+        Search { queries, engine, options, judges, triage: Triage::new(engine, queries) }
     }
 
     pub fn examine(&self, project: &Project, module: &Arc<Module>) -> Result<Examined> {
@@ -86,7 +85,7 @@ impl<'a> Search<'a> {
         chosen: &dyn Fn(u32) -> bool,
         admit: Option<Admit>,
     ) -> Result<Examined> {
-        let examined = Examined { findings: vec![Findings::default(); self.quarries.len()], ..Examined::default() };
+        let examined = Examined { findings: vec![Findings::default(); self.queries.len()], ..Examined::default() };
         Scorer::with(|scorer| {
             let mut pass = Pass {
                 search: self,
@@ -102,8 +101,8 @@ impl<'a> Search<'a> {
             {
                 // Apart, so that a witness's results do not depend on which others are searched for with it.
                 let (unlikely, likely) = pass.sift(&target);
-                batch.extend(pass.prospect(&target, unlikely, false));
-                batch.extend(pass.prospect(&target, likely, true));
+                batch.extend(pass.shortlist(&target, unlikely, false));
+                batch.extend(pass.shortlist(&target, likely, true));
                 if batch.len() >= BATCH {
                     pass.run(&std::mem::take(&mut batch))?;
                 }
@@ -125,34 +124,27 @@ struct Pass<'a> {
 }
 
 impl Pass<'_> {
-    fn skip(&mut self, quarry: usize, reason: Skip) {
-        self.examined.findings[quarry].counts.skip(reason, 1);
+    fn skip(&mut self, query: usize, reason: Skip) {
+        self.examined.findings[query].counts.skip(reason, 1);
     }
 
-    /// The quarries that a function fits without resembling their source, and those whose source it resembles.
+    /// The queries that a function fits without resembling their source, and those whose source it resembles.
     fn sift(&mut self, target: &Target) -> (Vec<usize>, Vec<usize>) {
-        let (Search { quarries, options, .. }, module) = (self.search, self.module);
+        let (Search { queries, options, .. }, module) = (self.search, self.module);
         let (mut unlikely, mut likely) = (Vec::new(), Vec::new());
-        let (tokens, mut is_read, mut name) = (module.tokens(target), false, None);
-        for (index, quarry) in quarries.iter().enumerate() {
-            let mut likeness = |is_worth_scoring: bool| {
-                if is_worth_scoring && !std::mem::replace(&mut is_read, true) {
-                    self.scorer.read(tokens);
-                }
-                if is_worth_scoring { quarry.likeness_of(target, self.scorer) } else { 0.0 }
-            };
+        for (index, query) in queries.iter().enumerate() {
             let Target::Function(id) = *target else {
-                let likeness = likeness(quarry.signature.takes_one_argument());
-                unlikely.extend(quarry.admits_inline(module, tokens, likeness).then_some(index));
+                if query.admits_inline(module, target, self.scorer) {
+                    unlikely.push(index);
+                }
                 continue;
             };
-            let fit =
-                Shape::of(&module.outline, module.outline.function(id), module.is_generated()).fits(&quarry.signature);
-            let is_in_reach = quarry.likeness.as_ref().is_some_and(|likeness| likeness.is_in_reach(tokens.len()));
-            let mut is_namesake = || quarry.is_namesake(name.get_or_insert_with(|| module.name(target)));
-            match fit {
-                _ if likeness(is_in_reach) >= LIKELY => likely.push(index),
-                Ok(()) if !module.is_generated() && is_namesake() => likely.push(index),
+            if query.resembles(module, target, self.scorer) {
+                likely.push(index);
+                continue;
+            }
+            let parameters = Parameters::of(&module.outline, module.outline.function(id), module.is_generated());
+            match parameters.fits(&query.signature) {
                 Err(reason) if !options.exhaustive => self.skip(index, reason),
                 _ => unlikely.push(index),
             }
@@ -160,23 +152,23 @@ impl Pass<'_> {
         (unlikely, likely)
     }
 
-    fn keep_if(&mut self, quarries: &mut Vec<usize>, target: &Target, reason: Skip, admit: Admit) {
-        quarries.retain(|&quarry| {
-            let score = self.search.quarries[quarry].score(self.module, target, self.scorer);
+    fn keep_if(&mut self, queries: &mut Vec<usize>, target: &Target, reason: Skip, admit: Admit) {
+        queries.retain(|&query| {
+            let score = self.search.queries[query].score(self.module, target, self.scorer);
             let is_kept = admit(score, self.module.range(target).start);
             if !is_kept {
-                self.skip(quarry, reason);
+                self.skip(query, reason);
             }
             is_kept
         });
     }
 
-    fn prospect(&mut self, target: &Target, mut quarries: Vec<usize>, resembles: bool) -> Option<Prospect> {
+    fn shortlist(&mut self, target: &Target, mut queries: Vec<usize>, resembles: bool) -> Option<Shortlisted> {
         let Options { exhaustive, all, min_score } = self.search.options;
         if let Some(lowest) = min_score {
-            self.keep_if(&mut quarries, target, Skip::BelowMinScore, &|score, _| score >= lowest);
+            self.keep_if(&mut queries, target, Skip::BelowMinScore, &|score, _| score >= lowest);
         }
-        if quarries.is_empty() {
+        if queries.is_empty() {
             return None;
         }
         let candidate = Candidate::new(self.module, target.clone());
@@ -193,15 +185,15 @@ impl Pass<'_> {
             Ok(slices) if !exhaustive && !all => slices,
             Err(why) if !resembles => {
                 let reason = if why == Unsliceable::TooLarge { Skip::SliceTooLarge } else { Skip::UnmetNeeds };
-                quarries.drain(..).for_each(|quarry| self.skip(quarry, reason));
+                queries.drain(..).for_each(|query| self.skip(query, reason));
                 Vec::new()
             }
             _ => Vec::new(),
         };
         if let Some(admit) = self.admit {
-            self.keep_if(&mut quarries, target, Skip::OverLimit, admit);
+            self.keep_if(&mut queries, target, Skip::OverLimit, admit);
         }
-        (!quarries.is_empty()).then_some(Prospect { candidate, quarries, resembles, slices })
+        (!queries.is_empty()).then_some(Shortlisted { candidate, queries, resembles, slices })
     }
 
     fn slices(&mut self, candidate: &Candidate, reach: Reach) -> Result<Vec<Slice>, Unsliceable> {
@@ -219,19 +211,19 @@ impl Pass<'_> {
         Ok(slices)
     }
 
-    fn run(&mut self, prospects: &[Prospect]) -> Result<()> {
-        let entries: Vec<Entry> = prospects
+    fn run(&mut self, batch: &[Shortlisted]) -> Result<()> {
+        let entries: Vec<TriageEntry> = batch
             .iter()
-            .flat_map(|prospect| prospect.slices.iter().map(|slice| (slice, &prospect.quarries[..])))
+            .flat_map(|function| function.slices.iter().map(|slice| (slice, &function.queries[..])))
             .collect();
         let results = self.search.triage.run(&entries)?;
         let mut results = &results[..];
-        for prospect in prospects {
-            let own = results.split_off(..prospect.slices.len()).unwrap_or_default();
-            for (at, &quarry) in prospect.quarries.iter().enumerate() {
+        for function in batch {
+            let own = results.split_off(..function.slices.len()).unwrap_or_default();
+            for (at, &query) in function.queries.iter().enumerate() {
                 self.conclude(
-                    prospect,
-                    quarry,
+                    function,
+                    query,
                     own.iter().map(|instance| instance[at]).max().unwrap_or(Triaged::Related),
                 )?;
             }
@@ -239,29 +231,29 @@ impl Pass<'_> {
         Ok(())
     }
 
-    fn conclude(&mut self, prospect: &Prospect, quarry: usize, triaged: Triaged) -> Result<()> {
-        let findings = &mut self.examined.findings[quarry];
-        match (triaged, prospect.resembles) {
+    fn conclude(&mut self, function: &Shortlisted, query: usize, triaged: Triaged) -> Result<()> {
+        let findings = &mut self.examined.findings[query];
+        match (triaged, function.resembles) {
             (Triaged::Unmet, false) => findings.counts.skip(Skip::UnmetNeeds, 1),
             (Triaged::HitLimit, false) => {
                 findings.counts.skip(Skip::TriageLimit, 1);
-                findings.circumstantial.push(prospect.candidate.range().start);
+                findings.circumstantial.push(function.candidate.range().start);
             }
             (Triaged::Unrelated | Triaged::Threw | Triaged::Volatile, false) => findings.counts.probe(1),
-            _ => return self.probe(prospect, quarry),
+            _ => return self.probe(function, query),
         }
         Ok(())
     }
 
-    fn probe(&mut self, Prospect { candidate, resembles, .. }: &Prospect, quarry: usize) -> Result<()> {
-        let judge = &self.search.judges[quarry];
+    fn probe(&mut self, Shortlisted { candidate, resembles, .. }: &Shortlisted, query: usize) -> Result<()> {
+        let judge = &self.search.judges[query];
         let judged = judge.judge(self.project, candidate, *resembles)?;
         let Examined { findings, imports, searched_project } = &mut self.examined;
         for import in &judged.imports {
             imports.extend((!imports.contains(import)).then(|| import.clone()));
         }
         *searched_project |= judged.slice.as_ref().is_some_and(|slice| slice.searched_project);
-        let (findings, start) = (&mut findings[quarry], candidate.range().start);
+        let (findings, start) = (&mut findings[query], candidate.range().start);
         findings.counts.probe(1);
         findings.circumstantial.extend(judged.is_circumstantial.then_some(start));
         let is_reported = match judged.judgement.verdict {
@@ -270,7 +262,7 @@ impl Pass<'_> {
             Verdict::Inconclusive => *resembles || judged.judgement.passed_controls() > 0,
         };
         if is_reported || self.search.options.all {
-            let score = self.search.quarries[quarry].score(self.module, &candidate.target, self.scorer);
+            let score = self.search.queries[query].score(self.module, &candidate.target, self.scorer);
             findings.probes.push(Probe::new(candidate, self.positions.of(start), score, judge, judged)?);
         }
         Ok(())

@@ -8,14 +8,14 @@ use serde::Serialize;
 
 use super::cache::{Contents, key};
 use super::fleet::problems_of;
-use super::{Fleet, Problem, Progress, Quarry};
+use super::{Fleet, Problem, Progress, Query};
 use crate::syntax::{Module, Position, Positions, Project, Scorer, is_generated_path};
 
 #[derive(Serialize)]
 pub struct Scan {
     /// Best score first.
     pub candidates: Vec<Listed>,
-    pub summary: Summary,
+    pub summary: ScanTotals,
 }
 
 #[derive(Serialize)]
@@ -30,7 +30,7 @@ pub struct Listed {
 }
 
 #[derive(Serialize)]
-pub struct Summary {
+pub struct ScanTotals {
     pub repos: usize,
     pub files: usize,
     pub functions: usize,
@@ -40,9 +40,9 @@ pub struct Summary {
 /// A file's functions with their scores, names, lines and columns, and whether its text looks generated.
 type Index = (Vec<(f32, String, u32, u32)>, bool);
 
-/// Without a quarry every score is 0.
-pub fn scan(quarry: Option<&Quarry>, fleet: &Fleet, limit: Option<usize>, progress: &dyn Progress) -> Result<Scan> {
-    let mut summary = Summary { repos: 0, files: 0, functions: 0, problems: fleet.problems.clone() };
+/// Without a query every score is 0.
+pub fn scan(query: Option<&Query>, fleet: &Fleet, limit: Option<usize>, progress: &dyn Progress) -> Result<Scan> {
+    let mut summary = ScanTotals { repos: 0, files: 0, functions: 0, problems: fleet.problems.clone() };
     let mut places = Vec::new();
     for (index, _, tree) in fleet.trees() {
         let listed = fleet.places(index);
@@ -52,7 +52,7 @@ pub fn scan(quarry: Option<&Quarry>, fleet: &Fleet, limit: Option<usize>, progre
     }
     let contents_of = |project| Contents::of(fleet.cache.as_deref()?, project, Project::tree(project)?).ok();
     let contents: Vec<Option<Contents>> = fleet.projects.par_iter().map(contents_of).collect();
-    let witness = quarry.map(|quarry| quarry.witness.hash());
+    let witness = query.map(|query| query.witness.hash());
     let results = fleet.each_file(&places, progress, |place| {
         let cached = contents[place.index].as_ref().and_then(|contents| {
             let id = contents.id_of_listed(place.file)?;
@@ -60,7 +60,7 @@ pub fn scan(quarry: Option<&Quarry>, fleet: &Fleet, limit: Option<usize>, progre
         });
         let known = cached.and_then(|(contents, key)| contents.cache.find(&key, |_| true));
         Ok(known.unwrap_or_else(|| {
-            let index = place.parse(&place.read()?).map(|module| index_of(&module, quarry));
+            let index = place.parse(&place.read()?).map(|module| index_of(&module, query));
             let steady = cached.filter(|(contents, _)| contents.is_steady(&place.file.path));
             steady.inspect(|(contents, key)| contents.cache.put(*key, &(), &index));
             index
@@ -99,10 +99,10 @@ pub fn scan(quarry: Option<&Quarry>, fleet: &Fleet, limit: Option<usize>, progre
     Ok(Scan { candidates: candidates.collect(), summary })
 }
 
-fn index_of(module: &Module, quarry: Option<&Quarry>) -> Index {
+fn index_of(module: &Module, query: Option<&Query>) -> Index {
     let mut positions = Positions::new(&module.text);
     let functions = module.functions().map(|target| {
-        let score = quarry.map_or(0.0, |quarry| Scorer::with(|scorer| quarry.score(module, &target, scorer)));
+        let score = query.map_or(0.0, |query| Scorer::with(|scorer| query.score(module, &target, scorer)));
         let Position { line, column } = positions.of(module.range(&target).start);
         (score, module.name(&target), line, column)
     });

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use super::Quarry;
+use super::Query;
 use crate::engine::{Engine, Outcome, Run, Sharing, Stop, Trial};
 use crate::syntax::Slice;
 use crate::witness::is_alike;
@@ -37,52 +37,52 @@ pub enum Triaged {
 
 pub struct Triage<'a> {
     engine: &'a Engine,
-    quarries: &'a [Quarry<'a>],
-    /// The arguments of every quarry's triage cases, and where each quarry's start.
+    queries: &'a [Query<'a>],
+    /// The arguments of every query's triage cases, and where each query's start.
     inputs: Vec<String>,
     starts: Vec<u32>,
     known: Mutex<FxHashMap<(u128, usize), Triaged>>,
 }
 
-/// A slice and the quarries to try it for.
-pub type Entry<'a> = (&'a Slice, &'a [usize]);
+/// A slice and the queries to try it for.
+pub type TriageEntry<'a> = (&'a Slice, &'a [usize]);
 
 impl<'a> Triage<'a> {
-    pub fn new(engine: &'a Engine, quarries: &'a [Quarry<'a>]) -> Triage<'a> {
+    pub fn new(engine: &'a Engine, queries: &'a [Query<'a>]) -> Triage<'a> {
         let (mut inputs, mut starts) = (Vec::new(), Vec::new());
-        for quarry in quarries {
+        for query in queries {
             starts.push(inputs.len() as u32);
             inputs.extend(
-                quarry.triage_cases.iter().map(|case| serde_json::to_string(&case.args).expect("arguments are JSON")),
+                query.triage_cases.iter().map(|case| serde_json::to_string(&case.args).expect("arguments are JSON")),
             );
         }
-        Triage { engine, quarries, inputs, starts, known: Mutex::default() }
+        Triage { engine, queries, inputs, starts, known: Mutex::default() }
     }
 
-    /// For each entry, a result for each of its quarries.
-    pub fn run(&self, entries: &[Entry]) -> Result<Vec<Vec<Triaged>>> {
+    /// For each entry, a result for each of its queries.
+    pub fn run(&self, entries: &[TriageEntry]) -> Result<Vec<Vec<Triaged>>> {
         let hashes: Vec<u128> =
             entries.iter().map(|(slice, _)| xxhash_rust::xxh3::xxh3_128(slice.code.as_bytes())).collect();
         let mut results: FxHashMap<(u128, usize), Option<Triaged>> = FxHashMap::default();
-        // The slices that are new, each with the quarries that it is new to.
+        // The slices that are new, each with the queries that it is new to.
         let mut open: Vec<(usize, Vec<usize>)> = Vec::new();
         let known = self.known.lock().unwrap();
-        for (index, ((_, quarries), &hash)) in entries.iter().zip(&hashes).enumerate() {
-            let is_new = |&quarry: &usize| {
-                let result = known.get(&(hash, quarry)).copied();
-                results.insert((hash, quarry), result).is_none() && result.is_none()
+        for (index, ((_, queries), &hash)) in entries.iter().zip(&hashes).enumerate() {
+            let is_new = |&query: &usize| {
+                let result = known.get(&(hash, query)).copied();
+                results.insert((hash, query), result).is_none() && result.is_none()
             };
-            let new: Vec<usize> = quarries.iter().copied().filter(is_new).collect();
+            let new: Vec<usize> = queries.iter().copied().filter(is_new).collect();
             open.extend((!new.is_empty()).then_some((index, new)));
         }
         drop(known);
 
         let mut found = Vec::new();
-        for ((index, quarries), run) in open.iter().zip(self.run_open(entries, &open)?) {
+        for ((index, queries), run) in open.iter().zip(self.run_open(entries, &open)?) {
             let mut outcomes = &run.outcomes[..];
-            for &quarry in quarries {
-                let own = outcomes.split_off(..self.quarries[quarry].triage_cases.len()).unwrap_or_default();
-                found.push(((hashes[*index], quarry), self.assess(quarry, own, run.volatile)));
+            for &query in queries {
+                let own = outcomes.split_off(..self.queries[query].triage_cases.len()).unwrap_or_default();
+                found.push(((hashes[*index], query), self.assess(query, own, run.volatile)));
             }
         }
         results.extend(found.iter().map(|&(key, result)| (key, Some(result))));
@@ -91,25 +91,25 @@ impl<'a> Triage<'a> {
             known.clear();
         }
         known.extend(found);
-        let result_of = |hash: u128, quarry: usize| results[&(hash, quarry)].unwrap_or(Triaged::Related);
+        let result_of = |hash: u128, query: usize| results[&(hash, query)].unwrap_or(Triaged::Related);
         Ok(entries
             .iter()
             .zip(hashes)
-            .map(|((_, quarries), hash)| quarries.iter().map(|&quarry| result_of(hash, quarry)).collect())
+            .map(|((_, queries), hash)| queries.iter().map(|&query| result_of(hash, query)).collect())
             .collect())
     }
 
-    fn trial<'s>(&self, slice: &'s Slice, quarries: &[usize]) -> Trial<'s> {
-        let calls = |&quarry: &usize| (self.starts[quarry]..).take(self.quarries[quarry].triage_cases.len());
+    fn trial<'s>(&self, slice: &'s Slice, queries: &[usize]) -> Trial<'s> {
+        let calls = |&query: &usize| (self.starts[query]..).take(self.queries[query].triage_cases.len());
         Trial {
             code: &slice.code,
-            groups: quarries.iter().map(|quarry| calls(quarry).collect()).collect(),
+            groups: queries.iter().map(|query| calls(query).collect()).collect(),
             budget: budget_of(slice),
         }
     }
 
     /// Runs together what can share an isolate, then the rest alone.
-    fn run_open(&self, entries: &[Entry], open: &[(usize, Vec<usize>)]) -> Result<Vec<Run>> {
+    fn run_open(&self, entries: &[TriageEntry], open: &[(usize, Vec<usize>)]) -> Result<Vec<Run>> {
         type IsDue = fn(&Slice, Option<&Run>) -> bool;
         let rounds: [(Sharing, IsDue); 3] = [
             (Sharing::Frozen, |slice, _| !slice.changes_globals),
@@ -128,8 +128,8 @@ impl<'a> Triage<'a> {
         Ok(runs.into_iter().flatten().collect())
     }
 
-    fn assess(&self, quarry: usize, outcomes: &[Outcome], is_volatile: bool) -> Triaged {
-        let cases = &self.quarries[quarry].triage_cases;
+    fn assess(&self, query: usize, outcomes: &[Outcome], is_volatile: bool) -> Triaged {
+        let cases = &self.queries[query].triage_cases;
         if cases
             .iter()
             .zip(outcomes)

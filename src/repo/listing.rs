@@ -8,7 +8,6 @@ use anyhow::Result;
 use super::Entry;
 use super::committed::Committed;
 use super::tree::is_installed;
-use crate::syntax::is_source_path;
 
 #[derive(Default)]
 pub struct Listing {
@@ -27,6 +26,17 @@ pub struct SourceFile {
     pub blob: Option<git2::Oid>,
 }
 
+impl SourceFile {
+    pub fn has_source_name(path: &str) -> bool {
+        let Some((stem, extension)) = path.rsplit_once('.') else { return false };
+        match &*extension.to_ascii_lowercase() {
+            "js" | "jsx" | "mjs" | "cjs" | "tsx" | "vue" | "svelte" | "astro" => true,
+            "ts" | "mts" | "cts" => !stem.ends_with(".d"),
+            _ => false,
+        }
+    }
+}
+
 const SUBMODULE: &str = "it is a submodule that is not checked out here; name it as a target of its own";
 
 const OUTSIDE: &str = "it is a link that leads outside";
@@ -41,12 +51,12 @@ pub(super) fn of_commit(committed: &Committed) -> Result<Listing> {
         match kind {
             None => listing.unread.push((path.clone(), SUBMODULE.into())),
             Some(Entry::File) if is_manifest(path) => listing.manifests.push(path.clone()),
-            Some(Entry::File) if is_source_path(path) => listing.sources.push(SourceFile {
+            Some(Entry::File) if SourceFile::has_source_name(path) => listing.sources.push(SourceFile {
                 path: path.clone(),
                 size: committed.size(id).unwrap_or_default(),
                 blob: Some(id),
             }),
-            Some(Entry::Link) if is_source_path(path) => {
+            Some(Entry::Link) if SourceFile::has_source_name(path) => {
                 let target = String::from_utf8_lossy(&committed.read(id).unwrap_or_default()).into_owned();
                 let climbs = target.split('/').take_while(|part| *part == "..").count();
                 if target.starts_with('/') || climbs > path.matches('/').count() {
@@ -98,7 +108,7 @@ pub(super) fn of_folder(root: &Path, checkout: Option<&PathBuf>) -> Result<Listi
             if !root.join(submodule).join(".git").exists() {
                 listing.unread.push((submodule.into(), SUBMODULE.into()));
             }
-        } else if is_source_path(&path) {
+        } else if SourceFile::has_source_name(&path) {
             listing.add(root, path, is_absent_on_purpose);
         }
     }

@@ -94,14 +94,16 @@ impl Module {
 
     /// The name that people know it by.
     pub fn name(&self, target: &Target) -> String {
-        let own =
-            if let Target::Function(id) = target { self.outline.name(self.outline.function(*id).name) } else { "" };
-        let dotted = self.dotted_name(target);
-        match (own, dotted.rsplit('.').next().unwrap_or_default(), target) {
-            ("", "", Target::Inline(_)) => "(inline)".into(),
-            ("", "", _) => "(anonymous)".into(),
-            ("", last, _) => crate::text::shorten(last, 80).into(),
-            _ => own.into(),
+        if let Target::Function(id) = *target
+            && let own = self.outline.name(self.outline.function(id).name)
+            && !own.is_empty()
+        {
+            return own.into();
+        }
+        match (self.dotted_name(target).rsplit('.').next().unwrap_or_default(), target) {
+            ("", Target::Inline(_)) => "(inline)".into(),
+            ("", _) => "(anonymous)".into(),
+            (last, _) => crate::text::shorten(last, 80).into(),
         }
     }
 }

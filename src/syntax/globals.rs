@@ -86,3 +86,12 @@ pub fn is_mutating_method(name: &str) -> bool {
         "push" | "pop" | "shift" | "unshift" | "splice" | "sort" | "reverse" | "fill" | "copyWithin" | "set" | "add"
         | "delete" | "clear");
 }
+
+/// The script of `js/host` that stands in for one of Node's modules.
+pub fn host_module(specifier: &str) -> Option<&'static str> {
+    match specifier.strip_prefix("node:").unwrap_or(specifier) {
+        "url" => Some("node-url"),
+        "path/posix" => Some("path"),
+        builtin => ["assert", "buffer", "path", "querystring", "util"].into_iter().find(|name| *name == builtin),
+    }
+}

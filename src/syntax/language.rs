@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use deno_ast::MediaType;
 use regex::Regex;
 
+use crate::repo::SourceFile;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Language {
     pub typescript: bool,
@@ -15,12 +17,7 @@ pub struct Language {
 }
 
 pub fn is_source_path(path: &str) -> bool {
-    let Some((stem, extension)) = path.rsplit_once('.') else { return false };
-    match &*extension.to_ascii_lowercase() {
-        "js" | "jsx" | "mjs" | "cjs" | "tsx" | "vue" | "svelte" | "astro" => true,
-        "ts" | "mts" | "cts" => !stem.ends_with(".d"),
-        _ => false,
-    }
+    SourceFile::has_source_name(path)
 }
 
 impl Language {

@@ -21,6 +21,8 @@ pub struct Likeness {
 pub struct Scorer {
     seen_in: Box<[u16]>,
     round: u16,
+    /// The code that was read last, and its distinct trigrams.
+    tokens: Vec<u16>,
     trigrams: Vec<u16>,
 }
 
@@ -68,6 +70,12 @@ impl Likeness {
 
     /// The share of words that a name has in common with the source's.
     pub fn of_name(&self, name: &str) -> f32 {
+        // Nearly every name shares no word, and splitting each would show in the time of a search.
+        let has =
+            |word: &String| name.as_bytes().windows(word.len()).any(|part| part.eq_ignore_ascii_case(word.as_bytes()));
+        if name.is_ascii() && !self.name.iter().any(has) {
+            return 0.0;
+        }
         let own = words(name);
         let shared = own.iter().filter(|word| self.name.contains(word)).count();
         shared as f32 / own.len().max(self.name.len()).max(1) as f32
@@ -81,15 +89,20 @@ impl Scorer {
     }
 
     fn new() -> Scorer {
-        Scorer { seen_in: vec![0; SLOTS].into(), round: 0, trigrams: Vec::new() }
+        Scorer { seen_in: vec![0; SLOTS].into(), round: 0, tokens: Vec::new(), trigrams: Vec::new() }
     }
 
     /// Takes in the code that the next scores are for.
     pub fn read(&mut self, tokens: &[u16]) -> &Scorer {
+        // Each witness of a search asks about the same function in turn.
+        if self.tokens == tokens {
+            return self;
+        }
         if self.round == u16::MAX {
             *self = Scorer::new();
         }
         self.round += 1;
+        tokens.clone_into(&mut self.tokens);
         self.trigrams.clear();
         for slot in slots(tokens) {
             if std::mem::replace(&mut self.seen_in[slot as usize], self.round) != self.round {

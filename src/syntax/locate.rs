@@ -90,7 +90,7 @@ impl Project {
 
     fn named(&self, module: &Arc<Module>, name: &str) -> Vec<Candidate> {
         let (outline, path) = (&module.outline, path_of(name));
-        let (name, mut tracer) = (path.join("."), Tracer { project: self, steps: 200 });
+        let (name, mut tracer) = (path.join("."), ExportTracer { project: self, steps: 200 });
         let exported = tracer.export(module, &path);
         let is_export = outline.exports.iter().any(|(exported, _)| Some(&&**exported) == path.first());
         let with = |is_match: &dyn Fn(&Target) -> bool| {
@@ -252,13 +252,13 @@ fn not_found(module: &Module, selector: &Selector) -> anyhow::Error {
 }
 
 /// Follows names, properties, imports and factory calls to a function, without running anything.
-struct Tracer<'a> {
+struct ExportTracer<'a> {
     project: &'a Project,
     /// Aliases can form a cycle.
     steps: u32,
 }
 
-impl Tracer<'_> {
+impl ExportTracer<'_> {
     fn export(&mut self, module: &Arc<Module>, path: &[&str]) -> Option<Candidate> {
         let outline = &module.outline;
         // A barrel may list hundreds of files that lead no further.
@@ -375,7 +375,7 @@ pub(super) fn literal_calls_from_importers(
         return None;
     }
     let mut calls = Vec::new();
-    for importer in project.possible_importers(&module.path) {
+    for importer in project.importers_of(&module.path).into_iter().filter_map(|file| project.module(file).ok()) {
         for call in &importer.outline.calls {
             let Some(callee) = importer.outline.reference_at(call.callee) else { continue };
             let arguments = &importer.outline.arguments[call.arguments.indexes()];
@@ -385,7 +385,7 @@ pub(super) fn literal_calls_from_importers(
                 continue;
             }
             let path = properties(&importer, callee);
-            let called = Tracer { project, steps: 50 }.binding(&importer, callee.binding, &path);
+            let called = ExportTracer { project, steps: 50 }.binding(&importer, callee.binding, &path);
             let is_ours = called.is_some_and(|called| {
                 called.module.path == module.path && outline.unit(holder.unit).value == called.range()
             });

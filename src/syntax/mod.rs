@@ -3,6 +3,7 @@
 mod candidate;
 mod generated;
 mod globals;
+mod importers;
 mod language;
 mod likeness;
 mod locate;

@@ -52,10 +52,10 @@ pub struct Outline {
     pub references: Vec<Reference>,
     pub units: Vec<Unit>,
     pub containers: Vec<Container>,
-    pub calls: Vec<Call>,
+    pub calls: Vec<CallSite>,
     pub arguments: Vec<Range>,
     pub inlines: Vec<Inline>,
-    pub labels: Vec<Label>,
+    pub labels: Vec<NamePart>,
     pub imports: Vec<ImportedName>,
     pub exports: Vec<(Atom, Id)>,
     /// The specifiers of `export * from`.
@@ -287,14 +287,14 @@ pub enum UnitKind {
 /// A class, or an object literal with functions in it. A slice keeps only the members that it needs.
 pub struct Container {
     pub range: Range,
-    pub class: Option<Class>,
+    pub class: Option<ClassParts>,
     pub this: Id,
     /// The unit whose value it is.
     pub unit: Id,
     pub members: Vec<Id>,
 }
 
-pub struct Class {
+pub struct ClassParts {
     pub name: Id,
     pub base: Option<Range>,
     /// Its unit and function.
@@ -302,7 +302,7 @@ pub struct Class {
 }
 
 /// A call of a name with arguments simple enough to repeat.
-pub struct Call {
+pub struct CallSite {
     pub callee: u32,
     pub range: Range,
     pub arguments: Range,
@@ -319,7 +319,7 @@ pub struct Inline {
 }
 
 /// One part of a dotted name; an empty range is `default`.
-pub struct Label {
+pub struct NamePart {
     pub range: Range,
     pub parent: Id,
 }
@@ -422,7 +422,7 @@ impl Outline {
         self.references_in(Range { start: offset, end: offset.checked_add(1)? }).next()
     }
 
-    pub fn call_at(&self, callee: u32) -> Option<&Call> {
+    pub fn call_at(&self, callee: u32) -> Option<&CallSite> {
         self.calls.binary_search_by_key(&callee, |call| call.callee).ok().map(|index| &self.calls[index])
     }
 

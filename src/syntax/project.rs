@@ -1,14 +1,14 @@
 //! A tree's code: its parsed modules, and what their imports lead to.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::{Context, Result, bail};
-use regex::bytes::Regex;
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::importers::ImportIndex;
 use super::resolve::Resolver;
 use super::{Language, Outline, Slice, is_source_path};
 use crate::files;
@@ -47,19 +47,18 @@ pub struct Snapshot {
 }
 
 pub struct Project {
-    origin: Origin,
-    modules: Mutex<Remembered>,
-    /// The files that import something, by the last name in its specifier.
-    importers: OnceLock<FxHashMap<String, Vec<String>>>,
+    backing: Backing,
+    modules: Mutex<ParsedModules>,
+    pub(super) import_index: OnceLock<ImportIndex>,
 }
 
-enum Origin {
+enum Backing {
     Tree(Arc<Tree>, OnceLock<Box<Resolver>>),
     Snapshot(Snapshot),
 }
 
 #[derive(Default)]
-struct Remembered {
+struct ParsedModules {
     modules: FxHashMap<String, Result<Arc<Module>, String>>,
     bytes: usize,
 }
@@ -88,25 +87,25 @@ impl Module {
 impl Project {
     pub fn new(tree: Tree) -> Project {
         Project {
-            origin: Origin::Tree(Arc::new(tree), OnceLock::new()),
+            backing: Backing::Tree(Arc::new(tree), OnceLock::new()),
             modules: Mutex::default(),
-            importers: OnceLock::new(),
+            import_index: OnceLock::new(),
         }
     }
 
     pub fn from_snapshot(snapshot: Snapshot) -> Project {
-        Project { origin: Origin::Snapshot(snapshot), modules: Mutex::default(), importers: OnceLock::new() }
+        Project { backing: Backing::Snapshot(snapshot), modules: Mutex::default(), import_index: OnceLock::new() }
     }
 
     /// `None` for a snapshot.
     pub fn tree(&self) -> Option<&Tree> {
-        if let Origin::Tree(tree, _) = &self.origin { Some(tree) } else { None }
+        if let Backing::Tree(tree, _) = &self.backing { Some(tree) } else { None }
     }
 
     pub fn read(&self, path: &str) -> Result<Vec<u8>> {
-        match &self.origin {
-            Origin::Tree(tree, _) => tree.read(path),
-            Origin::Snapshot(snapshot) => {
+        match &self.backing {
+            Backing::Tree(tree, _) => tree.read(path),
+            Backing::Snapshot(snapshot) => {
                 Ok(snapshot.files.get(path).with_context(|| format!("the witness has no file {path}"))?.clone().into())
             }
         }
@@ -148,7 +147,7 @@ impl Project {
         let parsed = Module::from_bytes(path, bytes).map(Arc::new).map_err(|error| error.to_string());
         let mut remembered = self.modules.lock().unwrap();
         if remembered.bytes + bytes.len() > MOST_REMEMBERED {
-            *remembered = Remembered::default();
+            *remembered = ParsedModules::default();
         }
         remembered.bytes += bytes.len();
         remembered.modules.insert(path.into(), parsed.clone());
@@ -157,42 +156,22 @@ impl Project {
 
     /// Frees the parsed modules.
     pub fn forget(&self) {
-        *self.modules.lock().unwrap() = Remembered::default();
+        *self.modules.lock().unwrap() = ParsedModules::default();
     }
 
     /// The file that an import leads to, or the end of a sentence that says why there is none.
     pub fn resolve(&self, from: &str, specifier: &str, is_require: bool) -> Result<String, String> {
-        match &self.origin {
-            Origin::Tree(tree, resolver) => {
+        match &self.backing {
+            Backing::Tree(tree, resolver) => {
                 resolver.get_or_init(|| Box::new(Resolver::new(tree.clone()))).resolve(from, specifier, is_require)
             }
-            Origin::Snapshot(snapshot) => {
+            Backing::Snapshot(snapshot) => {
                 let import = snapshot.imports.iter().find(|import| {
                     (&*import.from, &*import.specifier, import.is_require) == (from, specifier, is_require)
                 });
                 import.and_then(|import| import.path.clone()).ok_or_else(|| "was not found".into())
             }
         }
-    }
-
-    /// The modules that mention the name by which a file would be imported.
-    pub(super) fn possible_importers(&self, path: &str) -> Vec<Arc<Module>> {
-        let importers = self.importers.get_or_init(|| self.index_importers()).get(imported_as(path));
-        importers.into_iter().flatten().filter(|file| *file != path).filter_map(|file| self.module(file).ok()).collect()
-    }
-
-    fn index_importers(&self) -> FxHashMap<String, Vec<String>> {
-        static SPECIFIER: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r#"(?-u)(?:from\s*|require\()["']([^"'\n]+)["']"#).expect("a valid pattern"));
-        let mut importers: FxHashMap<String, Vec<String>> = FxHashMap::default();
-        let Some((tree, Ok(listing))) = self.tree().map(|tree| (tree, tree.listing())) else { return importers };
-        for file in listing.sources.iter().filter(|file| file.size < 256 << 10) {
-            for found in SPECIFIER.captures_iter(&tree.read_listed(file).unwrap_or_default()) {
-                let files = importers.entry(imported_as(&String::from_utf8_lossy(&found[1])).into()).or_default();
-                files.extend((files.last() != Some(&file.path)).then(|| file.path.clone()));
-            }
-        }
-        importers
     }
 
     /// What is needed to cut a slice of `file` again.
@@ -203,12 +182,4 @@ impl Project {
             paths.chain([file]).map(|path| Ok((path.to_owned(), files::decode(&self.read(path)?).0.into_owned())));
         Ok(Snapshot { files: texts.collect::<Result<_>>()?, imports: slice.imports.clone() })
     }
-}
-
-/// `csv` for `../lib/csv.js` and for `src/csv/index.ts`.
-fn imported_as(path: &str) -> &str {
-    path.rsplit('/')
-        .map(|name| name.split('.').next().unwrap_or(name))
-        .find(|name| *name != "index")
-        .unwrap_or_default()
 }

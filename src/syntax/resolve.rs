@@ -11,13 +11,13 @@ use crate::files;
 use crate::repo::{Entry, Tree};
 
 /// The importing file, the specifier, and whether it is required.
-type Question = (String, String, bool);
+type ImportQuestion = (String, String, bool);
 
 pub struct Resolver {
     tree: Arc<Tree>,
     /// For `import` and for `require`, with the project's tsconfig and without.
     resolvers: [[ResolverGeneric<TreeFiles>; 2]; 2],
-    answers: Mutex<FxHashMap<Question, Result<String, String>>>,
+    answers: Mutex<FxHashMap<ImportQuestion, Result<String, String>>>,
     /// The folder of each package in the tree, by name.
     workspaces: OnceLock<FxHashMap<String, PathBuf>>,
 }

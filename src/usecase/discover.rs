@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::plans::{PlanResult, Plans};
 use super::prepare::{CheckOptions, CommandLine};
 use super::{LimitOptions, Workspace};
-use crate::discover::{Discovery, Options, Probe, Quarry, Search, Summary, discover};
+use crate::discover::{Discovery, Options, Probe, Query, Search, Summary, discover};
 use crate::engine::Engine;
 use crate::relay::prepare;
 use crate::state::State;
@@ -102,11 +102,11 @@ pub(super) fn find(
     let roots: Vec<&Path> = fleet.projects.iter().filter_map(|project| Some(project.tree()?.root())).collect();
     state.check_outside(&roots)?;
 
-    let quarries = [Quarry::new(witness)];
+    let queries = [Query::new(witness)];
     let options = Options { exhaustive: request.exhaustive, all: request.all, min_score: request.min_score };
     let progress = workspace.user.progress("Searching");
     let Discovery { probes, summary } =
-        discover(&Search::new(engine, &quarries, options), &fleet, request.limit, &*progress)?.remove(0);
+        discover(&Search::new(engine, &queries, options), &fleet, request.limit, &*progress)?.remove(0);
     state.record(&probes, Some(&summary))?;
     Ok(Findings { probes, plans: Plans::default(), summary, state: state.folder().into() })
 }

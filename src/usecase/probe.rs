@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{LimitOptions, Workspace};
-use crate::discover::{Probe, Quarry};
+use crate::discover::{Probe, Query};
 use crate::error::advise;
 use crate::repo::{self, Tree};
 use crate::state::State;
@@ -84,9 +84,9 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<Probed> {
         .using(request.engine.unwrap_or_default(), request.map.as_deref());
     judge.check_mapping()?;
 
-    let (quarry, module) = (Quarry::new(&witness), &candidate.module);
+    let (query, module) = (Query::new(&witness), &candidate.module);
     let (score, resembles) = Scorer::with(|scorer| {
-        (quarry.score(module, &candidate.target, scorer), quarry.resembles(module, &candidate.target, scorer))
+        (query.score(module, &candidate.target, scorer), query.resembles(module, &candidate.target, scorer))
     });
     let judged = judge.judge(&project, &candidate, resembles)?;
     let mut probe = Probe::new(&candidate, candidate.position(), score, &judge, judged)?.placed(tree, &module.path);

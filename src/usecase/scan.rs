@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{LimitOptions, Workspace};
-use crate::discover::Quarry;
+use crate::discover::Query;
 use crate::discover::scan::{Scan, scan};
 use crate::state::State;
 use crate::witness::Witness;
@@ -32,5 +32,5 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<Scan> {
         None => Some(workspace.open_run(None)?.1),
     };
     let fleet = workspace.open_fleet(&request.repos, &request.limits)?;
-    scan(witness.as_ref().map(Quarry::new).as_ref(), &fleet, request.limit, &*workspace.user.progress("Scanning"))
+    scan(witness.as_ref().map(Query::new).as_ref(), &fleet, request.limit, &*workspace.user.progress("Scanning"))
 }

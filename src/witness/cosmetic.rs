@@ -97,7 +97,7 @@ fn compare_texts(a: &str, b: &str, found: &mut Vec<Difference>) {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Token<'a> {
+enum TextToken<'a> {
     Number(&'a str),
     /// The word after a number.
     Unit(&'a str),
@@ -106,27 +106,27 @@ enum Token<'a> {
     Mark(char),
 }
 
-fn tokens(mut text: &str) -> Vec<Token<'_>> {
+fn tokens(mut text: &str) -> Vec<TextToken<'_>> {
     let mut tokens = Vec::new();
     while let Some(first) = text.chars().next() {
         let garbage = GARBAGE.into_iter().chain([BROKEN]).find(|garbage| text.starts_with(garbage));
         let (token, length) = if let Some(garbage) = garbage {
-            (Token::Garbage(garbage), garbage.len())
+            (TextToken::Garbage(garbage), garbage.len())
         } else if first.is_ascii_digit() {
             let end = text.find(|c: char| !matches!(c, '0'..='9' | '.' | ',')).unwrap_or(text.len());
             let number = text[..end].trim_end_matches(['.', ',']);
-            (Token::Number(number), number.len())
+            (TextToken::Number(number), number.len())
         } else if first.is_alphabetic() {
             let word = &text[..text.find(|c: char| !c.is_alphabetic()).unwrap_or(text.len())];
             let follows_number = match tokens[..] {
-                [.., Token::Number(_), Token::Mark(mark)] => SPACES.contains(&mark),
-                _ => matches!(tokens.last(), Some(Token::Number(_))),
+                [.., TextToken::Number(_), TextToken::Mark(mark)] => SPACES.contains(&mark),
+                _ => matches!(tokens.last(), Some(TextToken::Number(_))),
             };
-            (if follows_number { Token::Unit(word) } else { Token::Word(word) }, word.len())
+            (if follows_number { TextToken::Unit(word) } else { TextToken::Word(word) }, word.len())
         } else if text.starts_with("...") {
-            (Token::Mark('…'), 3)
+            (TextToken::Mark('…'), 3)
         } else {
-            (Token::Mark(first), first.len_utf8())
+            (TextToken::Mark(first), first.len_utf8())
         };
         tokens.push(token);
         text = &text[length..];
@@ -135,7 +135,7 @@ fn tokens(mut text: &str) -> Vec<Token<'_>> {
 }
 
 /// The cheapest edits that turn one text into the other.
-fn align(a: &[Token], b: &[Token], found: &mut Vec<Difference>) {
+fn align(a: &[TextToken], b: &[TextToken], found: &mut Vec<Difference>) {
     let front = a.iter().zip(b).take_while(|(a, b)| a == b).count();
     let back = a[front..].iter().rev().zip(b[front..].iter().rev()).take_while(|(a, b)| a == b).count();
     let (a, b) = (&a[front..a.len() - back], &b[front..b.len() - back]);
@@ -163,8 +163,8 @@ fn align(a: &[Token], b: &[Token], found: &mut Vec<Difference>) {
     }
 }
 
-fn between(a: Option<Token>, b: Option<Token>) -> Option<Difference> {
-    use Token::*;
+fn between(a: Option<TextToken>, b: Option<TextToken>) -> Option<Difference> {
+    use TextToken::*;
     let mark = |token| match token {
         Some(Mark(mark)) => Some(Some(mark)),
         other => other.is_none().then_some(None),

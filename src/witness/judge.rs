@@ -65,7 +65,7 @@ pub struct Judged {
 }
 
 /// What the attempts at one candidate share.
-struct Hearing<'a> {
+struct Attempts<'a> {
     judge: &'a Judge<'a>,
     project: &'a Project,
     resembles: bool,
@@ -124,15 +124,15 @@ impl<'a> Judge<'a> {
     /// Unless the candidate names an instance, reports the one that fits the controls best.
     /// `resembles` says whether it looks like the source.
     pub fn judge(&self, project: &Project, candidate: &Candidate, resembles: bool) -> Result<Judged> {
-        let mut hearing = Hearing { judge: self, project, resembles, imports: Vec::new() };
+        let mut attempts = Attempts { judge: self, project, resembles, imports: Vec::new() };
         if self.kind == EngineKind::Node {
             let runs = node::run(project, candidate, self.mapping, &self.calls, &self.engine.limits)?;
-            return Ok(hearing.conclude(&runs, candidate.slice(project, Reach::Full).ok(), Ran::Module));
+            return Ok(attempts.conclude(&runs, candidate.slice(project, Reach::Full).ok(), Ran::Module));
         }
-        let mut best = hearing.instance(candidate)?;
+        let mut best = attempts.instance(candidate)?;
         let others = best.slice.as_ref().filter(|_| candidate.instance.is_none()).map(|slice| slice.instances.clone());
         for instance in others.into_iter().flatten().skip(1) {
-            let other = hearing.instance(&Candidate { instance: Some(instance), ..candidate.clone() })?;
+            let other = attempts.instance(&Candidate { instance: Some(instance), ..candidate.clone() })?;
             let order = |judged: &Judged| {
                 (judged.judgement.rank().min(4), std::cmp::Reverse(judged.judgement.passed_controls()))
             };
@@ -140,16 +140,16 @@ impl<'a> Judge<'a> {
                 best = other;
             }
         }
-        Ok(Judged { imports: hearing.imports, ..best })
+        Ok(Judged { imports: attempts.imports, ..best })
     }
 }
 
-impl Hearing<'_> {
+impl Attempts<'_> {
     fn instance(&mut self, candidate: &Candidate) -> Result<Judged> {
         let judged = self.attempt(candidate, Reach::Full)?;
-        let needs_module = judged.judgement.cases.iter().any(|result| {
-            matches!(&result.actual, Outcome::Stopped { kind, detail } if *kind == Stop::Load || detail.contains("`eval`"))
-        });
+        let stopped_by = |stop| judged.judgement.cases.iter().any(|result| result.actual.stop() == Some(stop));
+        let calls_eval = judged.slice.as_ref().is_some_and(|slice| slice.calls_eval);
+        let needs_module = stopped_by(Stop::Load) || calls_eval && stopped_by(Stop::Denied);
         if !needs_module || candidate.module.text.len() > LARGEST_MODULE || self.judge.in_bulk && !self.resembles {
             return Ok(judged);
         }

@@ -34,7 +34,7 @@ fn cosmetic_differences(case: &Case, outcome: &Outcome) -> Option<Vec<Difference
     if std::mem::discriminant(expected) != std::mem::discriminant(actual) {
         return None;
     }
-    // What a function gives that does nothing to an argument but, where text is expected, make text of it.
+    // The argument as a function that does no work would return it: unchanged, or as text where text is expected.
     let untouched = |argument: &Value| if expected.is_string() { as_text(argument) } else { argument.clone() };
     let plain = |value: &Value| text_of(value).trim().to_lowercase();
     let is_an_argument = |value: &Value| case.args.iter().any(|argument| plain(&untouched(argument)) == plain(value));
@@ -94,36 +94,37 @@ fn is_same_kind(results: &[CaseResult], resembles: bool) -> bool {
         // Exactly half is enough only with more than one control to show it.
         count => alike * 2 > count || alike * 2 == count && alike > 1,
     };
-    // Code that looks the part may have chosen to keep the case.
-    has_enough && steps_left_out(&telling).iter().all(|step| resembles && *step == Step::ChangeCase)
+    // A function that resembles the source is still the same kind if it only leaves out the change of letter case.
+    has_enough && steps_left_out(&telling).iter().all(|step| resembles && *step == CosmeticStep::ChangeCase)
 }
 
 /// A part of a job that is itself cosmetic, such as making a slug.
 #[derive(Clone, Copy, PartialEq)]
-enum Step {
+enum CosmeticStep {
     ChangeCase,
     Insert(char),
 }
 
-/// What the source does to its arguments and this function never does in full. Without separators it makes no slugs.
-fn steps_left_out(telling: &[&CaseResult]) -> Vec<Step> {
+/// The steps that the source applies to its argument and this function does not. One that leaves out a step does
+/// another job: a function that never puts in hyphens is not a slug maker, however close its results are.
+fn steps_left_out(telling: &[&CaseResult]) -> Vec<CosmeticStep> {
     let job_and_undone = |result: &&CaseResult| {
         let (expected, argument) = (result.case.expected.as_ref()?, result.case.args.first()?);
         let (job, rest) = (differences(expected, &as_text(argument)), differences(expected, result.actual.value()?));
         let step = |difference: &Difference| match *difference {
-            Difference::Case => Some(Step::ChangeCase),
-            Difference::Mark(mark, _) => mark.map(Step::Insert),
+            Difference::Case => Some(CosmeticStep::ChangeCase),
+            Difference::Mark(mark, _) => mark.map(CosmeticStep::Insert),
             _ => None,
         };
         let has_no_substitute =
             |difference: &&Difference| !matches!(difference, Difference::Mark(_, Some(own)) if *own != ' ');
-        let undone: Vec<Step> = rest.iter().filter(has_no_substitute).filter_map(step).collect();
+        let undone: Vec<CosmeticStep> = rest.iter().filter(has_no_substitute).filter_map(step).collect();
         (!job.contains(&Difference::Substance)).then(|| (job.iter().filter_map(step).collect(), undone))
     };
-    let jobs: Vec<(Vec<Step>, Vec<Step>)> = telling.iter().filter_map(job_and_undone).collect();
-    let is_left_out = |step: &&Step| {
+    let jobs: Vec<(Vec<CosmeticStep>, Vec<CosmeticStep>)> = telling.iter().filter_map(job_and_undone).collect();
+    let is_left_out = |step: &&CosmeticStep| {
         let needed = || jobs.iter().filter(|(job, _)| job.contains(step));
-        let count = |steps: &[Step]| steps.iter().filter(|other| other == step).count();
+        let count = |steps: &[CosmeticStep]| steps.iter().filter(|other| other == step).count();
         needed().all(|(_, undone)| count(undone) > 0) && needed().any(|(job, undone)| count(undone) >= count(job))
     };
     jobs.iter().flat_map(|(job, _)| job).filter(is_left_out).copied().collect()
@@ -208,18 +209,18 @@ mod tests {
     use super::*;
 
     /// Controls as (argument, expected), then one regression as (argument, expected, buggy).
-    struct Source(&'static [(&'static str, &'static str)], [&'static str; 3]);
+    struct Example(&'static [(&'static str, &'static str)], [&'static str; 3]);
 
-    const ROUNDING: Source =
-        Source(&[("0", "0 Bytes"), ("1536", "1.5 KB"), ("5242880", "5 MB")], ["1048575", "1 MB", "1024 KB"]);
-    const NEGATIVE: Source = Source(ROUNDING.0, ["-1536", "-1.5 KB", "NaN undefined"]);
-    const HYPHENS: Source = Source(
+    const ROUNDING: Example =
+        Example(&[("0", "0 Bytes"), ("1536", "1.5 KB"), ("5242880", "5 MB")], ["1048575", "1 MB", "1024 KB"]);
+    const NEGATIVE: Example = Example(ROUNDING.0, ["-1536", "-1.5 KB", "NaN undefined"]);
+    const HYPHENS: Example = Example(
         &[("My Post", "my-post"), ("What's New", "whats-new"), (" Trim me", "trim-me")],
         ["Rock & Roll", "rock-roll", "rock--roll"],
     );
-    const ACCENTS: Source = Source(HYPHENS.0, ["Crème", "creme", "cr-me"]);
+    const ACCENTS: Example = Example(HYPHENS.0, ["Crème", "creme", "cr-me"]);
 
-    impl Source {
+    impl Example {
         fn suspects(&self, outputs: [&str; 4], resembles: bool) -> bool {
             let returned = |text: &str| Outcome::Returned(text.into());
             let case = |kind, argument: &str, expected| {
@@ -273,10 +274,11 @@ mod tests {
 
     #[test]
     fn one_control_is_enough_to_show_a_step() {
-        let slug = Source(&[("aB", "ab"), ("a b", "a-b"), ("Ann", "ann")], ["foo-", "foo", "foo-"]);
+        let slug = Example(&[("aB", "ab"), ("a b", "a-b"), ("Ann", "ann")], ["foo-", "foo", "foo-"]);
         assert!(!slug.suspects(["ab", "a b", "ann", "foo-"], true));
         assert!(slug.suspects(["ab", "a_b", "ann", "foo-"], false));
-        let cell = Source(&[("a,b", r#""a,b""#), (r#"a""#, r#""a""""#), (r#"b""#, r#""b""""#)], ["\r", "\"\r\"", "\r"]);
+        let cell =
+            Example(&[("a,b", r#""a,b""#), (r#"a""#, r#""a""""#), (r#"b""#, r#""b""""#)], ["\r", "\"\r\"", "\r"]);
         assert!(!cell.suspects(["a,b", r#"a"""#, r#"b"""#, "\r"], false));
     }
 
@@ -302,7 +304,7 @@ mod tests {
 
     #[test]
     fn a_single_letter_is_right_by_chance() {
-        let initials = Source(&[("ann", "A"), ("Mary", "M"), ("bo", "B")], ["😀", "😀", BROKEN]);
+        let initials = Example(&[("ann", "A"), ("Mary", "M"), ("bo", "B")], ["😀", "😀", BROKEN]);
         assert!(!initials.suspects(["a", "M", "b", BROKEN], false));
     }
 

@@ -42,6 +42,9 @@ pub struct Judgement {
     pub suspected: bool,
     pub symptom: Option<Symptom>,
     pub reason: Option<String>,
+    /// Inconclusive because a case varied between repetitions. It is not stored, so only a fresh judgement has it.
+    #[serde(skip)]
+    pub varied: bool,
     pub cases: Vec<CaseResult>,
 }
 
@@ -110,7 +113,7 @@ impl Judgement {
         let symptom =
             (verdict == Verdict::Reproduced).then_some(if is_same { Symptom::Same } else { Symptom::Different });
         let suspected = verdict == Verdict::Incompatible && suspicion::is_suspect(&results, resembles);
-        Judgement { verdict, suspected, symptom, reason, cases: results }
+        Judgement { verdict, suspected, symptom, reason, varied: varied.is_some(), cases: results }
     }
 
     pub fn passed_controls(&self) -> usize {

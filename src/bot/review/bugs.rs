@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::behaviour::{Changed, call, contrast};
 use super::{Place, Reviewer};
 use crate::audit::witnesses::Named;
-use crate::discover::{Fleet, Options, Probe, Quarry, Search, discover};
+use crate::discover::{Fleet, Options, Probe, Query, Search, discover};
 use crate::syntax::Project;
 use crate::witness::Witness;
 
@@ -67,15 +67,15 @@ fn search<'a>(
     project: Project,
     witnesses: impl Iterator<Item = &'a Witness>,
 ) -> Result<Vec<Vec<Probe>>> {
-    let quarries: Vec<Quarry> = witnesses.map(Quarry::new).collect();
-    if quarries.is_empty() {
+    let queries: Vec<Query> = witnesses.map(Query::new).collect();
+    if queries.is_empty() {
         return Ok(Vec::new());
     }
     let mut fleet = Fleet::default();
     fleet.projects.push(project);
     fleet.cache = reviewer.cache.clone();
     let has_bug = |probe: &Probe| (probe.judgement.is_same_bug() || probe.judgement.suspected) && probe.wraps.is_none();
-    let discoveries = discover(&Search::new(reviewer.engine, &quarries, Options::default()), &fleet, None, &())?;
+    let discoveries = discover(&Search::new(reviewer.engine, &queries, Options::default()), &fleet, None, &())?;
     Ok(discoveries.into_iter().map(|discovery| discovery.probes.into_iter().filter(has_bug).collect()).collect())
 }
 

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Cache, Key, hash, key};
+use super::{Cache, CacheKey, hash, key};
 use crate::discover::Examined;
 use crate::repo::{SourceFile, Tree};
 use crate::syntax::Project;
@@ -20,22 +20,22 @@ const COARSEST_TICK: i64 = 2_000_000_000;
 pub struct Contents<'a> {
     pub cache: &'a Cache,
     /// Names all the code in the tree.
-    pub id: Key,
+    pub id: CacheKey,
     /// A bare repository has no installed packages, so its id says where every import leads.
     pub is_sealed: bool,
     project: &'a Project,
     tree: &'a Tree,
     started: i64,
     /// The files on disk as the last run saw them.
-    earlier: FxHashMap<String, Seen>,
-    seen: Mutex<FxHashMap<String, Option<Seen>>>,
+    earlier: FxHashMap<String, SeenFile>,
+    seen: Mutex<FxHashMap<String, Option<SeenFile>>>,
 }
 
 /// What a result depends on besides its own file.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Basis {
     imports: Vec<Dependency>,
-    tree: Option<Key>,
+    tree: Option<CacheKey>,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -44,12 +44,12 @@ struct Dependency {
     specifier: String,
     is_require: bool,
     path: Option<String>,
-    content: Option<Key>,
+    content: Option<CacheKey>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-struct Seen {
-    id: Key,
+struct SeenFile {
+    id: CacheKey,
     stamp: Option<Stamp>,
 }
 
@@ -96,11 +96,11 @@ impl<'a> Contents<'a> {
     }
 
     /// `None` if it cannot be read.
-    pub fn id_of_listed(&self, file: &SourceFile) -> Option<Key> {
+    pub fn id_of_listed(&self, file: &SourceFile) -> Option<CacheKey> {
         file.blob.map(|blob| key(&blob.as_bytes())).or_else(|| self.id_of(&file.path))
     }
 
-    fn id_of(&self, path: &str) -> Option<Key> {
+    fn id_of(&self, path: &str) -> Option<CacheKey> {
         let known = self.seen.lock().unwrap().get(path).copied();
         let seen = known.unwrap_or_else(|| {
             let seen = self.look_at(path);
@@ -109,18 +109,18 @@ impl<'a> Contents<'a> {
         seen.map(|seen| seen.id)
     }
 
-    fn look_at(&self, path: &str) -> Option<Seen> {
+    fn look_at(&self, path: &str) -> Option<SeenFile> {
         let sources = &self.tree.listing().ok()?.sources;
         let listed = sources.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|at| &sources[at]);
         if let Some(file) = listed.filter(|file| file.blob.is_some()) {
-            return Some(Seen { id: self.id_of_listed(file)?, stamp: None });
+            return Some(SeenFile { id: self.id_of_listed(file)?, stamp: None });
         }
         let stamp = self.stamp_of(path);
         if let Some(earlier) = self.earlier.get(path).filter(|earlier| stamp.is_some() && earlier.stamp == stamp) {
             return Some(*earlier);
         }
         let bytes = listed.map_or_else(|| self.tree.read(path).ok(), |file| self.tree.read_listed(file).ok())?;
-        Some(Seen { id: hash(&bytes), stamp })
+        Some(SeenFile { id: hash(&bytes), stamp })
     }
 
     /// `None` for what does not come from the disk.
@@ -168,9 +168,9 @@ impl<'a> Contents<'a> {
 
     /// Spares the next run from reading the files that stay as they are.
     pub fn remember_stamps(self) {
-        let is_settled = |seen: &Seen| seen.stamp.is_some_and(|stamp| stamp.changed < self.started - COARSEST_TICK);
+        let is_settled = |seen: &SeenFile| seen.stamp.is_some_and(|stamp| stamp.changed < self.started - COARSEST_TICK);
         let seen = self.seen.into_inner().unwrap().into_iter();
-        let settled: FxHashMap<String, Seen> =
+        let settled: FxHashMap<String, SeenFile> =
             seen.filter_map(|(path, seen)| Some((path, seen.filter(is_settled)?))).collect();
         if settled.iter().any(|(path, seen)| self.earlier.get(path) != Some(seen)) {
             self.cache.put(stamps_key(self.tree), &(), &settled);
@@ -179,6 +179,6 @@ impl<'a> Contents<'a> {
 }
 
 /// The one key that holds a path. On another machine it misses, and the files are read again.
-fn stamps_key(tree: &Tree) -> Key {
+fn stamps_key(tree: &Tree) -> CacheKey {
     key(&("stamps", tree.root().to_string_lossy(), tree.file_limit))
 }

@@ -16,13 +16,13 @@ use store::Store;
 /// Changes with the code that parses, slices, runs and judges.
 const ENGINE: &str = env!("FIXRELAY_SOURCE_HASH");
 
-pub(super) type Key = [u8; 16];
+pub(super) type CacheKey = [u8; 16];
 
-pub(super) fn key(parts: &impl Serialize) -> Key {
+pub(super) fn key(parts: &impl Serialize) -> CacheKey {
     hash(&postcard::to_stdvec(&(ENGINE, parts)).expect("a key's parts are plain data"))
 }
 
-pub(super) fn hash(bytes: &[u8]) -> Key {
+pub(super) fn hash(bytes: &[u8]) -> CacheKey {
     *blake3::hash(bytes).as_bytes().first_chunk().expect("a hash is longer than a key")
 }
 
@@ -49,13 +49,13 @@ impl Cache {
     }
 
     /// The newest of the values under a key that `accept` takes.
-    pub(super) fn find<T: DeserializeOwned>(&self, key: &Key, accept: impl Fn(&T) -> bool) -> Option<T> {
+    pub(super) fn find<T: DeserializeOwned>(&self, key: &CacheKey, accept: impl Fn(&T) -> bool) -> Option<T> {
         let values = self.store.lock().unwrap().get(key);
         values.iter().filter_map(|bytes| postcard::from_bytes(bytes).ok()).find(accept)
     }
 
     /// A key holds one value for each `variant`.
-    pub(super) fn put(&self, key: Key, variant: &impl Serialize, value: &impl Serialize) {
+    pub(super) fn put(&self, key: CacheKey, variant: &impl Serialize, value: &impl Serialize) {
         if let (Ok(variant), Ok(value)) = (postcard::to_stdvec(variant), postcard::to_stdvec(value)) {
             self.store.lock().unwrap().put(key, hash(&variant), value);
         }

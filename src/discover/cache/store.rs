@@ -8,7 +8,7 @@ use anyhow::Result;
 use rusqlite::{Connection, ErrorCode, TransactionBehavior, params};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::Key;
+use super::CacheKey;
 
 /// The number is the version of the format.
 const FILE: &str = "results-1.sqlite";
@@ -31,7 +31,7 @@ pub struct Store {
     connection: Option<Connection>,
     may_rebuild: bool,
     hour: i64,
-    pending: Vec<(Key, Key, Vec<u8>)>,
+    pending: Vec<(CacheKey, CacheKey, Vec<u8>)>,
     /// The rows that were read and are not yet marked as used this hour.
     touched: Vec<i64>,
     written: Instant,
@@ -47,7 +47,7 @@ impl Store {
     }
 
     /// Newest first.
-    pub fn get(&mut self, key: &Key) -> Vec<Vec<u8>> {
+    pub fn get(&mut self, key: &CacheKey) -> Vec<Vec<u8>> {
         let rows = self.attempt(|connection| {
             let query = "SELECT rowid, used, checksum, value FROM entries WHERE key = ? ORDER BY rowid DESC LIMIT 32";
             let mut query = connection.prepare_cached(query)?;
@@ -61,7 +61,7 @@ impl Store {
         rows.into_iter().map(|(.., value)| value).collect()
     }
 
-    pub fn put(&mut self, key: Key, variant: Key, value: Vec<u8>) {
+    pub fn put(&mut self, key: CacheKey, variant: CacheKey, value: Vec<u8>) {
         self.pending.push((key, variant, value));
         if self.written.elapsed() > WRITE_INTERVAL {
             self.write();
@@ -152,7 +152,7 @@ fn is_damage(error: &rusqlite::Error) -> bool {
     )
 }
 
-fn checksum(key: &Key, value: &[u8]) -> i64 {
+fn checksum(key: &CacheKey, value: &[u8]) -> i64 {
     xxh3_64_with_seed(value, xxh3_64(key)) as i64
 }
 

@@ -6,8 +6,8 @@ use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::Place;
-use crate::discover::cache::{Basis, Contents, Key, as_json, hash, key};
+use super::FleetFile;
+use crate::discover::cache::{Basis, CacheKey, Contents, as_json, hash, key};
 use crate::discover::{Counts, Examined, Findings, Probe, Search, Skip};
 use crate::syntax::Module;
 
@@ -16,23 +16,23 @@ pub type Admitted = FxHashSet<(usize, String, u32)>;
 
 /// What one witness found in a file or a tree.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Found {
+pub struct WitnessResults {
     #[serde(with = "as_json")]
     pub probes: Vec<Probe>,
     pub counts: Counts,
 }
 
 /// What came of one file.
-pub enum Filed {
+pub enum FileResult {
     Unreadable(String),
     Unparsed { reason: String, is_lasting: bool },
-    Examined { records: Arc<Vec<Record>>, is_reused: bool },
+    Examined { records: Arc<Vec<FileRecord>>, is_reused: bool },
 }
 
 /// One file's results for one witness.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Record {
-    pub found: Found,
+pub struct FileRecord {
+    pub found: WitnessResults,
     /// `None` if it is not known what they depend on.
     pub basis: Option<Basis>,
     /// The offsets of the functions that must be run every time. None of their probes is stored.
@@ -43,65 +43,65 @@ pub struct Examiner<'a> {
     search: &'a Search<'a>,
     /// For each witness: a search for it alone, and a hash of it with the settings.
     alone: Vec<OnceLock<Search<'a>>>,
-    pub witnesses: Vec<Key>,
+    pub witnesses: Vec<CacheKey>,
     pub admitted: Option<Admitted>,
     /// The results of this run that depend on content alone.
-    twins: Mutex<FxHashMap<Key, Arc<Vec<Record>>>>,
+    twins: Mutex<FxHashMap<CacheKey, Arc<Vec<FileRecord>>>>,
 }
 
 impl<'a> Examiner<'a> {
     pub fn new(search: &'a Search<'a>) -> Examiner<'a> {
-        let Search { quarries, engine, options, .. } = search;
+        let Search { queries, engine, options, .. } = search;
         Examiner {
             search,
-            alone: quarries.iter().map(|_| OnceLock::new()).collect(),
-            witnesses: quarries.iter().map(|quarry| key(&(quarry.witness.hash(), engine.limits, options))).collect(),
+            alone: queries.iter().map(|_| OnceLock::new()).collect(),
+            witnesses: queries.iter().map(|query| key(&(query.witness.hash(), engine.limits, options))).collect(),
             admitted: None,
             twins: Mutex::default(),
         }
     }
 
-    pub fn examine(&self, place: Place, contents: Option<&Contents>) -> Result<Filed> {
+    pub fn examine(&self, place: FleetFile, contents: Option<&Contents>) -> Result<FileResult> {
         let bytes = OnceLock::new();
         let read = || bytes.get_or_init(|| place.read()).as_deref();
         let named = contents.and_then(|contents| Some((contents, contents.id_of_listed(place.file)?)));
         let id = match named.map_or_else(|| read().map(hash), |(_, id)| Ok(id)) {
             Ok(id) => key(&(id, place.extension(), place.tree.file_limit)),
-            Err(reason) => return Ok(Filed::Unreadable(reason.clone())),
+            Err(reason) => return Ok(FileResult::Unreadable(reason.clone())),
         };
         let slot = named.map(|(contents, _)| Slot { contents, id, path: &place.file.path });
         let twin = self.twins.lock().unwrap().get(&id).cloned();
         if let Some(records) = twin.filter(|_| slot.is_none_or(|slot| slot.is_steady())) {
-            return Ok(Filed::Examined { records, is_reused: true });
+            return Ok(FileResult::Examined { records, is_reused: true });
         }
 
-        let mut records: Vec<Option<Record>> = self.witnesses.iter().map(|witness| slot?.find(witness)).collect();
+        let mut records: Vec<Option<FileRecord>> = self.witnesses.iter().map(|witness| slot?.find(witness)).collect();
         let is_reused = records.iter().all(|record| record.as_ref().is_some_and(|record| record.open.is_empty()));
         if !is_reused {
             if let Some(reason) = slot.and_then(|slot| slot.contents.cache.find(&id, |_| true)) {
-                return Ok(Filed::Unparsed { reason, is_lasting: true });
+                return Ok(FileResult::Unparsed { reason, is_lasting: true });
             }
             match read().map(|bytes| place.parse(bytes)) {
                 Ok(Ok(module)) => self.complete(&mut records, place, &module, slot)?,
                 Ok(Err(reason)) => {
                     let slot = slot.filter(Slot::is_steady).inspect(|slot| slot.contents.cache.put(id, &(), &reason));
-                    return Ok(Filed::Unparsed { reason, is_lasting: slot.is_some() });
+                    return Ok(FileResult::Unparsed { reason, is_lasting: slot.is_some() });
                 }
-                Err(reason) => return Ok(Filed::Unreadable(reason.clone())),
+                Err(reason) => return Ok(FileResult::Unreadable(reason.clone())),
             }
         }
-        let records: Arc<Vec<Record>> = Arc::new(records.into_iter().flatten().collect());
+        let records: Arc<Vec<FileRecord>> = Arc::new(records.into_iter().flatten().collect());
         if self.admitted.is_none() && records.iter().all(|record| record.basis.as_ref().is_some_and(Basis::is_empty)) {
             self.twins.lock().unwrap().insert(id, records.clone());
         }
-        Ok(Filed::Examined { records, is_reused })
+        Ok(FileResult::Examined { records, is_reused })
     }
 
     /// Makes the records that are missing, and runs the open functions of the others.
     fn complete(
         &self,
-        records: &mut [Option<Record>],
-        place: Place,
+        records: &mut [Option<FileRecord>],
+        place: FleetFile,
         module: &Arc<Module>,
         slot: Option<Slot>,
     ) -> Result<()> {
@@ -117,7 +117,8 @@ impl<'a> Examiner<'a> {
                 Some(slot) => slot.contents.basis_of(examined).filter(|_| slot.is_steady()),
                 None => (examined.imports.is_empty() && !examined.searched_project).then(Basis::default),
             };
-            let record = Record { found: Found { probes: findings.probes, counts: findings.counts }, basis, open };
+            let record =
+                FileRecord { found: WitnessResults { probes: findings.probes, counts: findings.counts }, basis, open };
             slot.inspect(|slot| slot.put(&self.witnesses[witness], &record));
             Some(record)
         };
@@ -131,7 +132,7 @@ impl<'a> Examiner<'a> {
         for (witness, record) in records.iter_mut().enumerate() {
             match record {
                 Some(record) if record.open.is_empty() => {}
-                Some(Record { found, open, basis }) => {
+                Some(FileRecord { found, open, basis }) => {
                     let mut examined = examine(self.alone(witness), &|offset| open.contains(&offset))?;
                     let mut findings = examined.findings.remove(0);
                     // If they have all come to a clear end, the file is examined again so that this can be stored.
@@ -149,8 +150,8 @@ impl<'a> Examiner<'a> {
     }
 
     fn alone(&self, witness: usize) -> &Search<'a> {
-        let Search { quarries, engine, options, .. } = self.search;
-        self.alone[witness].get_or_init(|| Search::new(engine, &quarries[witness..=witness], *options))
+        let Search { queries, engine, options, .. } = self.search;
+        self.alone[witness].get_or_init(|| Search::new(engine, &queries[witness..=witness], *options))
     }
 }
 
@@ -174,7 +175,7 @@ fn start_of(probe: &Probe) -> u32 {
 #[derive(Clone, Copy)]
 struct Slot<'a> {
     contents: &'a Contents<'a>,
-    id: Key,
+    id: CacheKey,
     path: &'a str,
 }
 
@@ -184,20 +185,23 @@ impl Slot<'_> {
     }
 
     /// A record that depends on other files is good only for a file at the same path.
-    fn key(&self, witness: &Key, has_basis: bool) -> Key {
+    fn key(&self, witness: &CacheKey, has_basis: bool) -> CacheKey {
         key(&(self.id, witness, has_basis.then_some(self.path)))
     }
 
-    fn find(&self, witness: &Key) -> Option<Record> {
-        let holds = |record: &Record| record.basis.as_ref().is_some_and(|basis| self.contents.holds(basis));
+    fn find(&self, witness: &CacheKey) -> Option<FileRecord> {
+        let holds = |record: &FileRecord| record.basis.as_ref().is_some_and(|basis| self.contents.holds(basis));
         [false, true].into_iter().find_map(|has_basis| self.contents.cache.find(&self.key(witness, has_basis), holds))
     }
 
-    fn put(&self, witness: &Key, Record { found, basis, open }: &Record) {
+    fn put(&self, witness: &CacheKey, FileRecord { found, basis, open }: &FileRecord) {
         let Some(known) = basis else { return };
         let probes = found.probes.iter().filter(|probe| !open.contains(&start_of(probe))).cloned().collect();
-        let settled =
-            Record { found: Found { probes, counts: found.counts.clone() }, basis: basis.clone(), open: open.clone() };
+        let settled = FileRecord {
+            found: WitnessResults { probes, counts: found.counts.clone() },
+            basis: basis.clone(),
+            open: open.clone(),
+        };
         self.contents.cache.put(self.key(witness, !known.is_empty()), known, &settled);
     }
 }

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-pub use files::Found;
+pub use files::WitnessResults;
 pub use filter::Filter;
 pub use trees::{Reuse, Searched};
 
@@ -56,7 +56,7 @@ pub type Unread = (String, String);
 
 /// One file of one project.
 #[derive(Clone, Copy)]
-pub(super) struct Place<'a> {
+pub(super) struct FleetFile<'a> {
     pub index: usize,
     pub project: &'a Project,
     pub tree: &'a Tree,
@@ -110,12 +110,12 @@ impl Fleet {
     }
 
     /// A project's files to search, and the paths in it that could not be listed.
-    pub(super) fn places(&self, index: usize) -> Result<(Vec<Place<'_>>, Vec<Unread>)> {
+    pub(super) fn places(&self, index: usize) -> Result<(Vec<FleetFile<'_>>, Vec<Unread>)> {
         let (project, filter) = (&self.projects[index], self.filter(index));
         let Some(tree) = project.tree() else { return Ok(Default::default()) };
         let listing = tree.listing()?;
         let files = listing.sources.iter().filter(|file| filter.admits(&file.path));
-        let places: Vec<Place> = files.map(|file| Place { index, project, tree, file }).collect();
+        let places: Vec<FleetFile> = files.map(|file| FleetFile { index, project, tree, file }).collect();
         let mut unread: Vec<_> = listing.unread.iter().filter(|(path, _)| !filter.excludes(path)).cloned().collect();
         let emptiness = match listing.sources.is_empty() {
             true => "it has no JavaScript or TypeScript files",
@@ -128,9 +128,9 @@ impl Fleet {
     /// Does `work` on each file, and returns the results in the order of `places`.
     pub(super) fn each_file<T: Send>(
         &self,
-        places: &[Place],
+        places: &[FleetFile],
         progress: &dyn Progress,
-        work: impl Fn(Place) -> Result<T> + Sync,
+        work: impl Fn(FleetFile) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         progress.expect(places.iter().map(|place| place.file.size).sum());
         let left: Vec<AtomicUsize> = self.projects.iter().map(|_| AtomicUsize::new(0)).collect();
@@ -156,7 +156,7 @@ impl Fleet {
     }
 }
 
-impl Place<'_> {
+impl FleetFile<'_> {
     pub fn read(&self) -> Result<Vec<u8>, String> {
         self.tree.read_listed(self.file).map_err(|error| error.to_string())
     }
@@ -192,7 +192,7 @@ pub fn discover(
     progress: &dyn Progress,
 ) -> Result<Vec<Discovery>> {
     let mut summary = Summary { problems: fleet.problems.clone(), ..Summary::default() };
-    let mut found = vec![Found::default(); search.quarries.len()];
+    let mut found = vec![WitnessResults::default(); search.queries.len()];
     for ((.., tree), searched) in fleet.trees().zip(fleet.search(search, limit, progress)?) {
         summary.problems.extend(problems_of(tree, searched.as_ref().map(|searched| &searched.unread[..])));
         let Ok(searched) = searched else { continue };
@@ -204,7 +204,7 @@ pub fn discover(
         }
     }
     summary.problems.sort();
-    let discovery = |Found { mut probes, counts }| {
+    let discovery = |WitnessResults { mut probes, counts }| {
         probes.sort_by_cached_key(Probe::order);
         Discovery { probes, summary: Summary { counts, ..summary.clone() } }
     };

@@ -8,9 +8,9 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::files::{Admitted, Examiner, Filed, Found};
-use super::{Fleet, Place, Progress};
-use crate::discover::cache::{Basis, Contents, Key, key};
+use super::files::{Admitted, Examiner, FileResult, WitnessResults};
+use super::{Fleet, FleetFile, Progress};
+use crate::discover::cache::{Basis, CacheKey, Contents, key};
 use crate::discover::{Search, group};
 use crate::repo::Tree;
 use crate::syntax::Project;
@@ -21,7 +21,7 @@ pub struct Searched {
     /// The files that were parsed.
     pub files: usize,
     /// One for each witness.
-    pub found: Vec<Found>,
+    pub found: Vec<WitnessResults>,
     /// The paths that were not searched, each with the reason.
     pub unread: Vec<(String, String)>,
     /// Those of them that are files within the size limit, yet could not be read.
@@ -40,7 +40,7 @@ pub struct Reuse {
 
 /// The lasting part of a tree's results.
 #[derive(Default, Serialize, Deserialize)]
-struct Remembered {
+struct CachedTree {
     searched: Searched,
     basis: Basis,
     /// The files that it leaves out, which must be looked at every time. Sorted.
@@ -48,12 +48,12 @@ struct Remembered {
 }
 
 /// A tree whose files are about to be examined.
-struct Begun<'a> {
+struct PendingTree<'a> {
     tree: &'a Tree,
-    cached: Option<(Contents<'a>, Key)>,
+    cached: Option<(Contents<'a>, CacheKey)>,
     /// What is known without examining `places`.
     searched: Searched,
-    places: Vec<Place<'a>>,
+    places: Vec<FleetFile<'a>>,
 }
 
 impl Fleet {
@@ -67,19 +67,20 @@ impl Fleet {
         let mut examiner = Examiner::new(search);
         examiner.admitted = limit.map(|limit| self.best_functions(search, limit)).transpose()?;
         let begin = |(index, project): (usize, _)| Some(self.begin(&examiner, index, project, Project::tree(project)?));
-        let begun: Vec<Option<Result<Begun>>> = self.projects.par_iter().enumerate().map(begin).collect();
-        let places: Vec<Place> = begun.iter().flatten().flatten().flat_map(|begun| &begun.places).copied().collect();
-        let mut filed = self
+        let pending: Vec<Option<Result<PendingTree>>> = self.projects.par_iter().enumerate().map(begin).collect();
+        let places: Vec<FleetFile> =
+            pending.iter().flatten().flatten().flat_map(|pending| &pending.places).copied().collect();
+        let mut result = self
             .each_file(&places, progress, |place| {
-                let cached = begun[place.index].iter().flatten().flat_map(|begun| &begun.cached).next();
+                let cached = pending[place.index].iter().flatten().flat_map(|pending| &pending.cached).next();
                 examiner.examine(place, cached.map(|(contents, _)| contents))
             })?
             .into_iter();
-        let mut finish = |begun: Begun| {
-            let own = filed.by_ref().take(begun.places.len()).collect();
-            begun.finish(own)
+        let mut finish = |pending: PendingTree| {
+            let own = result.by_ref().take(pending.places.len()).collect();
+            pending.finish(own)
         };
-        let searched = begun.into_iter().flatten().map(|begun| begun.map(&mut finish)).collect();
+        let searched = pending.into_iter().flatten().map(|pending| pending.map(&mut finish)).collect();
         self.cache.as_ref().inspect(|cache| cache.save());
         Ok(searched)
     }
@@ -90,7 +91,7 @@ impl Fleet {
         index: usize,
         project: &'a Project,
         tree: &'a Tree,
-    ) -> Result<Begun<'a>> {
+    ) -> Result<PendingTree<'a>> {
         // Under a limit, what is run in one file depends on all the others.
         let cache = self.cache.as_deref().filter(|_| examiner.admitted.is_none());
         let cached = cache.map(|cache| Contents::of(cache, project, tree)).transpose()?.map(|contents| {
@@ -99,20 +100,25 @@ impl Fleet {
         });
         let remembered = cached
             .as_ref()
-            .and_then(|(contents, key)| contents.cache.find(key, |it: &Remembered| contents.holds(&it.basis)));
-        let Some(Remembered { mut searched, open, .. }) = remembered else {
+            .and_then(|(contents, key)| contents.cache.find(key, |it: &CachedTree| contents.holds(&it.basis)));
+        let Some(CachedTree { mut searched, open, .. }) = remembered else {
             let (places, unread) = self.places(index)?;
-            let found = vec![Found::default(); examiner.witnesses.len()];
-            return Ok(Begun { tree, cached, searched: Searched { found, unread, ..Searched::default() }, places });
+            let found = vec![WitnessResults::default(); examiner.witnesses.len()];
+            return Ok(PendingTree {
+                tree,
+                cached,
+                searched: Searched { found, unread, ..Searched::default() },
+                places,
+            });
         };
         searched.reuse = Reuse { trees_skipped: 1, files_examined: 0 };
         let mut places = if open.is_empty() { Vec::new() } else { self.places(index)?.0 };
         places.retain(|place| open.binary_search(&place.file.path).is_ok());
-        Ok(Begun { tree, cached, searched, places })
+        Ok(PendingTree { tree, cached, searched, places })
     }
 
     fn best_functions(&self, search: &Search, limit: usize) -> Result<Admitted> {
-        let places: Vec<Place> =
+        let places: Vec<FleetFile> =
             self.trees().flat_map(|(index, ..)| self.places(index)).flat_map(|(places, _)| places).collect();
         let scored = Mutex::new(Vec::new());
         self.each_file(&places, &(), |place| {
@@ -131,25 +137,25 @@ impl Fleet {
     }
 }
 
-impl Begun<'_> {
-    fn finish(self, filed: Vec<Filed>) -> Searched {
-        let Begun { tree, cached, mut searched, places } = self;
-        let (lasting, open): (Vec<_>, Vec<_>) = places.iter().zip(&filed).partition(|(_, filed)| filed.is_lasting());
-        lasting.iter().for_each(|(place, filed)| searched.add(place, filed));
+impl PendingTree<'_> {
+    fn finish(self, result: Vec<FileResult>) -> Searched {
+        let PendingTree { tree, cached, mut searched, places } = self;
+        let (lasting, open): (Vec<_>, Vec<_>) = places.iter().zip(&result).partition(|(_, result)| result.is_lasting());
+        lasting.iter().for_each(|(place, result)| searched.add(place, result));
         if let Some((contents, key)) = cached {
             if searched.reuse.trees_skipped == 0 {
-                let bases = lasting.iter().flat_map(|(_, filed)| filed.bases()).filter(|_| !contents.is_sealed);
+                let bases = lasting.iter().flat_map(|(_, result)| result.bases()).filter(|_| !contents.is_sealed);
                 let open = open.iter().map(|(place, _)| place.file.path.clone()).collect();
-                let remembered = Remembered { searched, basis: Basis::union(bases), open };
+                let remembered = CachedTree { searched, basis: Basis::union(bases), open };
                 contents.cache.put(key, &remembered.basis, &remembered);
                 searched = remembered.searched;
             }
             contents.remember_stamps();
         }
-        open.iter().for_each(|(place, filed)| searched.add(place, filed));
+        open.iter().for_each(|(place, result)| searched.add(place, result));
         searched.unread.sort();
-        for Found { probes, .. } in &mut searched.found {
-            // Remembered probes were placed in another commit, and perhaps another folder.
+        for WitnessResults { probes, .. } in &mut searched.found {
+            // CachedTree probes were placed in another commit, and perhaps another folder.
             *probes = probes
                 .drain(..)
                 .map(|probe| (probe.file.clone(), probe))
@@ -162,32 +168,32 @@ impl Begun<'_> {
     }
 }
 
-impl Filed {
+impl FileResult {
     fn is_lasting(&self) -> bool {
         match self {
-            Filed::Unreadable(_) => false,
-            Filed::Unparsed { is_lasting, .. } => *is_lasting,
-            Filed::Examined { records, .. } => {
+            FileResult::Unreadable(_) => false,
+            FileResult::Unparsed { is_lasting, .. } => *is_lasting,
+            FileResult::Examined { records, .. } => {
                 records.iter().all(|record| record.basis.is_some() && record.open.is_empty())
             }
         }
     }
 
     fn bases(&self) -> impl Iterator<Item = &Basis> {
-        let records = if let Filed::Examined { records, .. } = self { &records[..] } else { &[] };
+        let records = if let FileResult::Examined { records, .. } = self { &records[..] } else { &[] };
         records.iter().filter_map(|record| record.basis.as_ref())
     }
 }
 
 impl Searched {
-    fn add(&mut self, Place { tree, file, .. }: &Place, filed: &Filed) {
-        match filed {
-            Filed::Unreadable(reason) | Filed::Unparsed { reason, .. } => {
-                let is_unreadable = matches!(filed, Filed::Unreadable(_)) && file.size <= tree.file_limit;
+    fn add(&mut self, FleetFile { tree, file, .. }: &FleetFile, result: &FileResult) {
+        match result {
+            FileResult::Unreadable(reason) | FileResult::Unparsed { reason, .. } => {
+                let is_unreadable = matches!(result, FileResult::Unreadable(_)) && file.size <= tree.file_limit;
                 self.unreadable.extend(is_unreadable.then(|| file.path.clone()));
                 self.unread.push((file.path.clone(), reason.clone()));
             }
-            Filed::Examined { records, is_reused } => {
+            FileResult::Examined { records, is_reused } => {
                 self.files += 1;
                 self.reuse.files_examined += usize::from(!is_reused);
                 for (all, record) in self.found.iter_mut().zip(records.iter()) {

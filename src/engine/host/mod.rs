@@ -27,15 +27,6 @@ pub(super) fn source(name: &str) -> Option<String> {
     Some(script.replacen("\nexport default ", "\nreturn ", 1))
 }
 
-/// The host module that stands in for one of Node's, named without `node:`.
-pub fn stand_in(builtin: &str) -> Option<&'static str> {
-    match builtin {
-        "url" => Some("node-url"),
-        "path/posix" => Some("path"),
-        _ => ["assert", "buffer", "path", "querystring", "util"].into_iter().find(|name| *name == builtin),
-    }
-}
-
 /// What `native(operation, argument)` returns to a host script; an error is thrown as a `TypeError`.
 pub(super) fn operate<'s>(
     scope: &mut v8::PinScope<'s, '_>,

@@ -46,7 +46,7 @@ pub(super) enum Link {
 }
 
 /// A need that only another file can meet.
-pub(super) struct Request {
+pub(super) struct ImportRequest {
     pub link: usize,
     pub import: Id,
     pub property: Option<String>,
@@ -79,7 +79,7 @@ pub(super) struct Cut {
     pub linked: FxHashMap<(Id, Id), usize>,
     /// ESM exports in use, each with its binding or its link.
     pub exposed: Vec<(String, Result<Id, usize>)>,
-    pub requests: Vec<Request>,
+    pub requests: Vec<ImportRequest>,
     /// The `this` that the focus runs with.
     pub receiver: Id,
     /// The arguments chosen for each factory or constructor.
@@ -91,9 +91,10 @@ pub(super) struct Cut {
     pub instances: Vec<String>,
     pub searched_project: bool,
     pub changes_globals: bool,
+    pub calls_eval: bool,
     /// The file itself runs, so its top level is there already.
     pub is_in_place: bool,
-    pub search: super::indirect::Search,
+    pub search: super::indirect::IndirectSearch,
     wants: FxHashSet<(Id, Want)>,
     queue: VecDeque<(Id, Want)>,
 }
@@ -129,6 +130,7 @@ impl Cut {
             instances: Vec::new(),
             searched_project: false,
             changes_globals: false,
+            calls_eval: false,
             is_in_place: false,
             search: Default::default(),
             wants: FxHashSet::default(),
@@ -218,18 +220,18 @@ impl Cutter<'_> {
         let lexical_this = self.cut.chain.iter().map(|&id| self.outline.scope(id).this).find(|&this| this != NONE);
         self.cut.receiver = if scope.this == NONE { lexical_this.unwrap_or(NONE) } else { scope.this };
         match self.access(id) {
-            Access::Name(binding) => {
+            FunctionAccess::Name(binding) => {
                 // Kept first, the function itself is never what the budget leaves out.
                 let unit = self.outline.reference_at(function.holder).map_or(NONE, |name| name.unit);
                 self.budget.bytes = self.budget.bytes.saturating_add(function.range.len());
                 self.keep(unit, binding);
             }
-            Access::Member(unit) => {
+            FunctionAccess::Member(unit) => {
                 self.budget.bytes = self.budget.bytes.saturating_add(function.range.len());
                 self.keep(unit, self.cut.receiver);
                 self.need(self.cut.receiver, Want::Value);
             }
-            Access::Text => self.follow(function.range),
+            FunctionAccess::Text => self.follow(function.range),
         }
         if function.uses_this {
             self.need_own_this(scope.this, function.range);
@@ -237,15 +239,19 @@ impl Cutter<'_> {
     }
 
     /// How the slice gets hold of a function.
-    pub fn access(&self, id: Id) -> Access {
+    pub fn access(&self, id: Id) -> FunctionAccess {
         let function = self.outline.function(id);
         if function.member != NONE {
             let UnitKind::Member { container, name, .. } = self.outline.unit(function.member).kind else {
-                return Access::Text;
+                return FunctionAccess::Text;
             };
             let this = self.outline.container(container).this;
             let needs_members = self.outline.references_in(function.range).any(|reference| reference.binding == this);
-            return if needs_members && name != NONE { Access::Member(function.member) } else { Access::Text };
+            return if needs_members && name != NONE {
+                FunctionAccess::Member(function.member)
+            } else {
+                FunctionAccess::Text
+            };
         }
         let name = self.outline.reference_at(function.holder).filter(|_| function.form == Form::Declaration);
         let is_reassigned = |name: &&Reference| {
@@ -253,7 +259,7 @@ impl Cutter<'_> {
                 .changes(name.binding)
                 .any(|other| other.writes() && other.is_whole() && !function.range.contains(other.range))
         };
-        name.filter(|name| !is_reassigned(name)).map_or(Access::Text, |name| Access::Name(name.binding))
+        name.filter(|name| !is_reassigned(name)).map_or(FunctionAccess::Text, |name| FunctionAccess::Name(name.binding))
     }
 
     fn keep_everything(&mut self) {
@@ -398,7 +404,7 @@ impl Cutter<'_> {
     }
 }
 
-pub(super) enum Access {
+pub(super) enum FunctionAccess {
     Name(Id),
     Member(Id),
     /// Its own text, as an expression.

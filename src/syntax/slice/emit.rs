@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::json;
 
-use super::cut::{Access, Cutter, Link, Supply, own_ranges};
+use super::cut::{Cutter, FunctionAccess, Link, Supply, own_ranges};
 use super::inline::PARAMETER;
 use super::instances::Arguments;
 use super::{Piece, Slice, Slicer, Unsliceable};
@@ -17,7 +17,7 @@ impl Slicer<'_> {
         for index in 0..self.cuts.len() {
             let target = Some(target).filter(|_| index == 0);
             let (run, ranges) = self.with_cutter(index, |cutter| {
-                let mut writer = Writer { cutter, out: String::new(), pieces: Vec::new() };
+                let mut writer = SliceWriter { cutter, out: String::new(), pieces: Vec::new() };
                 writer.module(target);
                 (writer.out, writer.pieces)
             });
@@ -57,6 +57,7 @@ impl Slicer<'_> {
             imports: self.imports,
             searched_project,
             changes_globals,
+            calls_eval: first.calls_eval,
             loads_lazily,
         })
     }
@@ -64,7 +65,7 @@ impl Slicer<'_> {
 
 /// A function that hands over the target, to stand at the end of its own file.
 pub(super) fn handover(cutter: &Cutter, target: &Target) -> String {
-    let mut writer = Writer { cutter, out: String::new(), pieces: Vec::new() };
+    let mut writer = SliceWriter { cutter, out: String::new(), pieces: Vec::new() };
     writer.module(Some(target));
     writer.out
 }
@@ -77,13 +78,13 @@ pub(super) fn private_getter(name: &str, is_static: bool) -> String {
     }
 }
 
-struct Writer<'a, 'b> {
+struct SliceWriter<'a, 'b> {
     cutter: &'a Cutter<'b>,
     out: String,
     pieces: Vec<Range>,
 }
 
-impl Writer<'_, '_> {
+impl SliceWriter<'_, '_> {
     fn module(&mut self, target: Option<&Target>) {
         let Cutter { outline, cut, .. } = self.cutter;
         self.out +=
@@ -116,7 +117,7 @@ impl Writer<'_, '_> {
                 self.out += "if(typeof $default!=\"undefined\")$fr.module.exports=$default;\n";
             }
         }
-        // Exports that lost a part to a trap must not pass for whole.
+        // If code that fills the exports was left out, reading them must fail, not give an incomplete object.
         let own = ["module", "exports"].into_iter().filter_map(|name| outline.global(name));
         let assigned = outline.exports.iter().map(|export| export.1);
         if let Some(link) = own.chain(assigned).find_map(|id| cut.linked.get(&(id, NONE))).filter(|_| !outline.is_esm) {
@@ -134,7 +135,7 @@ impl Writer<'_, '_> {
         self.cutter.outline.name(self.cutter.outline.binding(binding).name)
     }
 
-    /// Text that is written later than it is made.
+    /// Returns what `write` writes instead of keeping it, so that the caller can put it in later.
     fn aside(&mut self, write: impl FnOnce(&mut Self)) -> String {
         let start = self.out.len();
         write(self);
@@ -376,7 +377,7 @@ impl Writer<'_, '_> {
         };
         let function = outline.function(id);
         let has_own_receiver = outline.scope(function.scope).this == cut.receiver
-            || function.member != NONE && matches!(self.cutter.access(id), Access::Member(_));
+            || function.member != NONE && matches!(self.cutter.access(id), FunctionAccess::Member(_));
         self.out += "var $self=";
         if has_own_receiver {
             self.receiver()
@@ -385,13 +386,13 @@ impl Writer<'_, '_> {
         }
         self.out += ";$fr.found(";
         match self.cutter.access(id) {
-            Access::Name(binding) => self.out += outline.name(outline.binding(binding).name),
-            Access::Member(unit) => {
+            FunctionAccess::Name(binding) => self.out += outline.name(outline.binding(binding).name),
+            FunctionAccess::Member(unit) => {
                 let name =
                     if let UnitKind::Member { name, .. } = outline.unit(unit).kind { outline.name(name) } else { "" };
                 let _ = write!(self.out, "$self[{}]", json!(if name.starts_with('#') { "$private" } else { name }));
             }
-            Access::Text => {
+            FunctionAccess::Text => {
                 self.out += "(";
                 let mut text = function.range;
                 if let Form::Method { after_name, is_async, is_generator } = function.form {

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::cut::{Cut, Link, Request, Want};
+use super::cut::{Cut, ImportRequest, Link, Want};
 use super::{Reach, Slicer, Unsliceable};
-use crate::engine::host;
+use crate::syntax::globals::host_module;
 use crate::syntax::outline::{Id, ImportStyle};
 use crate::syntax::{Import, Module};
 
@@ -15,7 +15,7 @@ const CHEAP_FILE: u64 = 256 << 10;
 const DEEPEST_BARREL: u8 = 12;
 
 impl Slicer<'_> {
-    pub(super) fn serve(&mut self, from: usize, Request { link, import, property }: Request) {
+    pub(super) fn serve(&mut self, from: usize, ImportRequest { link, import, property }: ImportRequest) {
         let importer = self.cuts[from].module.clone();
         let import = &importer.outline.imports[import as usize];
         if let Link::Pending(_) = self.cuts[from].links[link] {
@@ -53,7 +53,7 @@ impl Slicer<'_> {
             ImportStyle::StarInterop => "star-interop",
         };
         let how = format!("\"{style_name}\",{}", serde_json::json!(name));
-        if let Some(host) = host::stand_in(specifier.strip_prefix("node:").unwrap_or(specifier)) {
+        if let Some(host) = host_module(specifier) {
             return Link::Host(host, how);
         }
         match self.load(importer, specifier, style != ImportStyle::Import) {

@@ -4,7 +4,7 @@
 
 use serde_json::json;
 
-use super::cut::{Access, Budget, Cut, Link, Want};
+use super::cut::{Budget, Cut, FunctionAccess, Link, Want};
 use super::{Reach, Slicer, Unsliceable, emit};
 use crate::syntax::outline::UnitKind;
 use crate::syntax::{Candidate, Language, Project, Target};
@@ -18,7 +18,7 @@ impl Candidate {
         let member = slicer.with_cutter(0, |cutter| {
             cutter.start(&self.target);
             let Target::Function(id) = self.target else { return None };
-            let Access::Member(unit) = cutter.access(id) else { return None };
+            let FunctionAccess::Member(unit) = cutter.access(id) else { return None };
             // The real constructor runs, and needs its arguments.
             cutter.need(cutter.cut.receiver, Want::Whole);
             Some(unit)

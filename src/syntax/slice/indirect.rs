@@ -1,6 +1,7 @@
 //! Finds load-time code that changes a binding at one remove: through an alias, a callback or a chain of calls.
 //!
-//! It cannot be sure, so it keeps only code that cannot fail for want of something. Only full slices are worth it.
+//! This is guesswork, so it keeps only code that needs no import or host API, which could make the slice fail. It is
+//! slow, so only full slices get it.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -31,13 +32,13 @@ enum Path {
 }
 
 /// A binding, the one property of it that matters or `NONE`, and why.
-type Lead = (Id, Id, Path);
+type IndirectLead = (Id, Id, Path);
 
 #[derive(Default)]
-pub(super) struct Search {
+pub(super) struct IndirectSearch {
     /// All the references to each binding of the scopes that the slice rebuilds.
     references: Option<FxHashMap<Id, Vec<Id>>>,
-    seen: FxHashSet<Lead>,
+    seen: FxHashSet<IndirectLead>,
     steps: usize,
     /// The names under which other files may call code that changes what the slice needs.
     changers: Vec<String>,
@@ -87,7 +88,13 @@ impl<'a> Cutter<'a> {
     }
 
     /// Keeps the unit around one reference if it may change `needed` while loading, and notes where else it leads.
-    fn trace(&mut self, needed: Id, reference: &Reference, (from, _, path): Lead, leads: &mut Vec<Lead>) {
+    fn trace(
+        &mut self,
+        needed: Id,
+        reference: &Reference,
+        (from, _, path): IndirectLead,
+        leads: &mut Vec<IndirectLead>,
+    ) {
         self.cut.search.steps += 1;
         let is_own = from == needed && path == Path::Alias;
         let is_rebinding = reference.is_whole() && reference.writes();

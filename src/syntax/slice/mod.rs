@@ -66,6 +66,8 @@ pub struct Slice {
     pub searched_project: bool,
     /// It changes a global, so it cannot share an isolate.
     pub changes_globals: bool,
+    /// It calls `eval`, which may name anything in the file, so only the whole module can run that call.
+    pub calls_eval: bool,
     /// It may use a host API or locale data, which take time to load once.
     pub loads_lazily: bool,
 }

@@ -1,7 +1,7 @@
 //! How each kind of binding is supplied.
 
 use super::Reach;
-use super::cut::{Cutter, Link, Request, Supply, Want};
+use super::cut::{Cutter, ImportRequest, Link, Supply, Want};
 use crate::syntax::globals::{Global, classify};
 use crate::syntax::outline::{BindingKind, Id, NONE, Outline, ROOT, Range, Reference, Usage, flags};
 
@@ -42,7 +42,7 @@ impl Cutter<'_> {
         };
         self.cut.linked.insert((id, NONE), link);
         let property = if let Want::Property(name) = want { Some(self.outline.name(name).to_owned()) } else { None };
-        self.cut.requests.push(Request { link, import, property });
+        self.cut.requests.push(ImportRequest { link, import, property });
         self.need_effects(id, want);
     }
 
@@ -53,14 +53,17 @@ impl Cutter<'_> {
             self.supply(id, if name == "module" { Supply::Module } else { Supply::Exports(NONE) });
             return self.need_with_partner(id, want);
         }
-        // A name that the file assigns or tests for is not one that it takes for granted.
+        // If the file assigns a global or tests for it, it copes without the host's.
         let is_provided_for =
             || outline.uses(id).any(|usage| usage.is_whole() && (usage.writes() || usage.usage == Usage::Test));
         let is_called = || outline.uses(id).any(|usage| usage.usage == Usage::Call && usage.depth == 0);
         match classify(name) {
             // Only a direct call can see the names around it.
             Global::Denied if name == "eval" && (self.budget.reach == Reach::Module || !is_called()) => {}
-            Global::Denied => self.trap(id, NONE, denial),
+            Global::Denied => {
+                self.cut.calls_eval |= name == "eval";
+                self.trap(id, NONE, denial)
+            }
             Global::Browser if !is_provided_for() => self.trap(id, NONE, denial),
             Global::Unknown if self.budget.reach == Reach::Closed && !is_provided_for() => self.trap(id, NONE, denial),
             _ => self.need_effects(id, want),

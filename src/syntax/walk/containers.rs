@@ -6,15 +6,15 @@ use super::*;
 
 /// The key of a member.
 #[derive(Clone, Copy)]
-struct Key {
+struct MemberKey {
     name: Id,
     range: Range,
     is_static: bool,
 }
 
 impl Walker<'_> {
-    pub(super) fn object(&mut self, object: &ObjectLit, place: Place) {
-        self.token(Token::Object);
+    pub(super) fn object(&mut self, object: &ObjectLit, place: Surroundings) {
+        self.token(SyntaxToken::Object);
         let may_hold_code = |property: &PropOrSpread| match property.as_prop().map(|property| &**property) {
             Some(Prop::KeyValue(field)) => {
                 matches!(bare(&field.value), Expr::Fn(_) | Expr::Arrow(_) | Expr::Ident(_) | Expr::Object(_))
@@ -26,7 +26,7 @@ impl Walker<'_> {
                 if let Some(field) = property.as_prop().and_then(|property| property.as_key_value()) {
                     field.key.visit_with(self);
                     let label = if field.value.is_lit() { NONE } else { self.label(range_of(&field.key), place.label) };
-                    self.value(&field.value, Place { label, ..NOWHERE });
+                    self.value(&field.value, Surroundings { label, ..NOWHERE });
                 } else {
                     property.visit_with(self);
                 }
@@ -42,7 +42,7 @@ impl Walker<'_> {
             };
             let key = match &**property {
                 Prop::Shorthand(name) | Prop::Assign(AssignProp { key: name, .. }) => {
-                    Key { name: self.name(&name.sym), range: range_of(name), is_static: true }
+                    MemberKey { name: self.name(&name.sym), range: range_of(name), is_static: true }
                 }
                 Prop::KeyValue(KeyValueProp { key, .. })
                 | Prop::Getter(GetterProp { key, .. })
@@ -58,7 +58,7 @@ impl Walker<'_> {
         }
     }
 
-    fn property(&mut self, property: &Prop, key: Key, place: Place) {
+    fn property(&mut self, property: &Prop, key: MemberKey, place: Surroundings) {
         match property {
             Prop::Shorthand(name) => {
                 self.hold(NONE, key.range, NONE);
@@ -80,7 +80,7 @@ impl Walker<'_> {
         }
     }
 
-    fn accessor(&mut self, key: &PropName, param: Option<&Pat>, body: Option<&BlockStmt>, place: Place) {
+    fn accessor(&mut self, key: &PropName, param: Option<&Pat>, body: Option<&BlockStmt>, place: Surroundings) {
         key.visit_with(self);
         let Some(body) = body else { return };
         let range = Range { start: range_of(key).end, end: range_of(body).end };
@@ -92,13 +92,13 @@ impl Walker<'_> {
         range: Range,
         form: Form,
         params: &'p mut dyn Iterator<Item = &'p Pat>,
-        place: Place,
+        place: Surroundings,
         body: impl FnOnce(&mut Self),
     ) -> Id {
         self.in_function(Parts { range, inside: range.start, form, is_arrow: false, params }, place, body) as Id
     }
 
-    fn method(&mut self, function: &Function, key: Key, kind: MethodKind, place: Place) {
+    fn method(&mut self, function: &Function, key: MemberKey, kind: MethodKind, place: Surroundings) {
         let Function { is_async, is_generator, .. } = *function;
         let range = Range { start: key.range.start, end: range_of(function).end };
         function.decorators.visit_with(self);
@@ -120,17 +120,17 @@ impl Walker<'_> {
         class: &Class,
         range: Range,
         name: Option<&Ident>,
-        place: Place,
+        place: Surroundings,
         is_declaration: bool,
     ) {
-        self.token(Token::Class);
+        self.token(SyntaxToken::Class);
         let label = match name {
             Some(name) if place.label == NONE => self.label(range_of(name), NONE),
             _ => place.label,
         };
         let own_name = name.map_or(NONE, |name| self.name(&name.sym));
         let shape =
-            outline::Class { name: own_name, base: class.super_class.as_ref().map(range_of), constructor: None };
+            outline::ClassParts { name: own_name, base: class.super_class.as_ref().map(range_of), constructor: None };
         let container = self.add_container(range, Some(shape), place);
         let outer = std::mem::replace(&mut self.class, container);
         self.in_scope(Range { start: name.map_or(range.start, |name| range_of(name).end), ..range }, NONE, |walker| {
@@ -140,13 +140,13 @@ impl Walker<'_> {
             }
             class.super_class.visit_with(walker);
             for member in &class.body {
-                walker.class_member(container, member, Place { label, ..NOWHERE });
+                walker.class_member(container, member, Surroundings { label, ..NOWHERE });
             }
         });
         self.class = outer;
     }
 
-    fn class_member(&mut self, container: Id, member: &ClassMember, class: Place) {
+    fn class_member(&mut self, container: Id, member: &ClassMember, class: Surroundings) {
         let range = range_of(member);
         match member {
             ClassMember::Method(method) if method.function.body.is_some() => {
@@ -189,14 +189,14 @@ impl Walker<'_> {
     }
 
     /// A field's initialiser has the instance as `this`, like a method.
-    fn field(&mut self, value: Option<&Expr>, key: Key, place: Place) {
+    fn field(&mut self, value: Option<&Expr>, key: MemberKey, place: Surroundings) {
         let Some(value) = value else { return };
         self.hold(NONE, range_of(assigned(value)), NONE);
         let range = Range { start: key.range.end, end: range_of(value).end };
         self.implicit(range, Form::Implicit, &mut std::iter::empty(), place, |walker| _ = walker.value(value, place));
     }
 
-    fn constructor(&mut self, container: Id, constructor: &Constructor, class: Place) {
+    fn constructor(&mut self, container: Id, constructor: &Constructor, class: Surroundings) {
         let Some(body) = &constructor.body else { return };
         let (range, key) = (range_of(constructor), self.key(&constructor.key, false));
         let as_pattern = |param: &ParamOrTsParamProp| match param {
@@ -228,7 +228,7 @@ impl Walker<'_> {
         });
     }
 
-    fn add_container(&mut self, range: Range, class: Option<outline::Class>, place: Place) -> Id {
+    fn add_container(&mut self, range: Range, class: Option<outline::ClassParts>, place: Surroundings) -> Id {
         let id = self.out.containers.len() as Id;
         let name = self.name(&"this".into());
         let this = self.add_binding(name, self.scope, range, BindingKind::Members(id));
@@ -245,36 +245,44 @@ impl Walker<'_> {
         id
     }
 
-    fn in_member(&mut self, container: Id, range: Range, key: Key, outer: Place, walk: impl FnOnce(&mut Self, Place)) {
+    fn in_member(
+        &mut self,
+        container: Id,
+        range: Range,
+        key: MemberKey,
+        outer: Surroundings,
+        walk: impl FnOnce(&mut Self, Surroundings),
+    ) {
         let kind = UnitKind::Member { container, name: key.name, key: key.range, is_static: key.is_static };
         let label = if key.name == NONE { NONE } else { self.label(key.range, outer.label) };
         let timing = if let Timing::Passed(_) = outer.timing { outer.timing } else { Timing::Later };
-        let unit =
-            self.in_unit(range, kind, |walker| walk(walker, Place { label, holder: NONE, unit: walker.unit, timing }));
+        let unit = self.in_unit(range, kind, |walker| {
+            walk(walker, Surroundings { label, holder: NONE, unit: walker.unit, timing })
+        });
         self.out.containers[container as usize].members.push(unit);
     }
 
-    fn key(&mut self, key: &PropName, is_static: bool) -> Key {
+    fn key(&mut self, key: &PropName, is_static: bool) -> MemberKey {
         let name = match key {
             PropName::Ident(name) if name.sym != "__proto__" => self.name(&name.sym),
             PropName::Str(name) => self.name(&atom_of(name)),
             PropName::Num(number) => self.name(&number.value.to_string().into()),
             _ => NONE,
         };
-        Key { name, range: range_of(key), is_static }
+        MemberKey { name, range: range_of(key), is_static }
     }
 
-    fn unnamed(&self, is_static: bool) -> Key {
-        Key { name: NONE, range: Range::default(), is_static }
+    fn unnamed(&self, is_static: bool) -> MemberKey {
+        MemberKey { name: NONE, range: Range::default(), is_static }
     }
 
-    fn private_key(&mut self, key: &PrivateName, is_static: bool) -> Key {
-        Key { name: self.name(&format!("#{}", key.name).into()), range: range_of(key), is_static }
+    fn private_key(&mut self, key: &PrivateName, is_static: bool) -> MemberKey {
+        MemberKey { name: self.name(&format!("#{}", key.name).into()), range: range_of(key), is_static }
     }
 
     /// A use of `#name` needs its declaration, whichever object it is read from.
     pub(super) fn private_name(&mut self, key: &PrivateName) -> Id {
-        let Key { name, range, .. } = self.private_key(key, false);
+        let MemberKey { name, range, .. } = self.private_key(key, false);
         if let Some(this) = self.out.containers.get(self.class as usize).map(|class| class.this) {
             let reference = self.add_reference(Range { end: range.start, ..range }, this, Usage::Read, flags::BOUND);
             (self.out.references[reference].first, self.out.references[reference].depth) = (name, 1);

@@ -1,7 +1,7 @@
 //! Expressions become references, calls and tokens.
 
 use super::super::globals::{is_built_in_method, is_iterating_method};
-use super::super::outline::{Call, Form, Inline};
+use super::super::outline::{CallSite, Form, Inline};
 use super::*;
 
 /// Shorter code is too little to call a copy, and longer is not one expression's worth.
@@ -9,7 +9,7 @@ const INLINE_SIZES: std::ops::Range<usize> = 16..1500;
 
 impl Walker<'_> {
     /// Walks an expression whose value is used whole. Returns the reference, if it is one.
-    pub(super) fn value(&mut self, expression: &Expr, place: Place) -> Option<usize> {
+    pub(super) fn value(&mut self, expression: &Expr, place: Surroundings) -> Option<usize> {
         let expression = bare(expression);
         if !matches!(expression, Expr::Call(_) | Expr::OptChain(_) | Expr::Cond(_) | Expr::Tpl(_) | Expr::Bin(_)) {
             return self.expression(expression, place);
@@ -28,7 +28,7 @@ impl Walker<'_> {
     }
 
     /// Walks the value that a unit gives to its holder.
-    pub(super) fn held_value(&mut self, value: &Expr, place: Place) {
+    pub(super) fn held_value(&mut self, value: &Expr, place: Surroundings) {
         if let Some(reference) = self.value(value, place).filter(|_| place.unit != NONE) {
             self.out.references[reference].flags |= flags::ALIASED;
         }
@@ -60,16 +60,16 @@ impl Walker<'_> {
         reference.flags |= flags;
     }
 
-    fn expression(&mut self, expression: &Expr, place: Place) -> Option<usize> {
+    fn expression(&mut self, expression: &Expr, place: Surroundings) -> Option<usize> {
         let expression = bare(expression);
         match expression {
             Expr::Ident(ident) => return Some(self.identifier(ident)),
             Expr::This(this) => return Some(self.this_reference(range_of(this))),
             Expr::Lit(literal) => self.token(match literal {
-                Lit::Str(_) => Token::String,
-                Lit::Num(_) | Lit::BigInt(_) => Token::Number,
-                Lit::Regex(_) => Token::Pattern,
-                _ => Token::Keyword,
+                Lit::Str(_) => SyntaxToken::String,
+                Lit::Num(_) | Lit::BigInt(_) => SyntaxToken::Number,
+                Lit::Regex(_) => SyntaxToken::Pattern,
+                _ => SyntaxToken::Keyword,
             }),
             _ if self.must_stop() => {}
             Expr::Member(member) => return self.member(member),
@@ -92,7 +92,7 @@ impl Walker<'_> {
                 prop.visit_with(self);
             }
             Expr::New(NewExpr { callee, args, .. }) => {
-                self.token(Token::New);
+                self.token(SyntaxToken::New);
                 if let Some(reference) = self.used_as(callee, Usage::New, 0) {
                     self.note_call(reference, expression, args.as_deref().unwrap_or_default());
                 }
@@ -107,10 +107,10 @@ impl Walker<'_> {
             Expr::Assign(assignment) => self.assignment(assignment, place, false),
             Expr::Update(update) => {
                 self.used_as(&update.arg, Usage::Update, 0);
-                self.token(Token::Update);
+                self.token(SyntaxToken::Update);
             }
             Expr::Unary(UnaryExpr { op, arg, .. }) => {
-                self.out.tokens.push(Token::Unary as u16 + *op as u16);
+                self.out.tokens.push(SyntaxToken::Unary as u16 + *op as u16);
                 match op {
                     UnaryOp::TypeOf => _ = self.used_as(arg, Usage::Test, 0),
                     UnaryOp::Delete => _ = self.used_as(arg, Usage::Update, 0),
@@ -120,10 +120,10 @@ impl Walker<'_> {
             }
             Expr::Bin(binary) => self.binary(binary),
             Expr::Cond(CondExpr { test, cons, alt, .. }) => {
-                self.token(Token::If);
+                self.token(SyntaxToken::If);
                 self.guarded(test);
                 for branch in [cons, alt] {
-                    self.value(branch, Place { label: place.label, ..NOWHERE });
+                    self.value(branch, Surroundings { label: place.label, ..NOWHERE });
                 }
             }
             Expr::MetaProp(meta) if meta.kind == MetaPropKind::ImportMeta => {
@@ -132,11 +132,11 @@ impl Walker<'_> {
             Expr::PrivateName(name) => _ = self.private_name(name),
             _ => {
                 match expression {
-                    Expr::Tpl(_) => self.token(Token::Template),
-                    Expr::Array(_) => self.token(Token::Array),
+                    Expr::Tpl(_) => self.token(SyntaxToken::Template),
+                    Expr::Array(_) => self.token(SyntaxToken::Array),
                     Expr::Await(_) | Expr::Yield(_) => self.suspension(range_of(expression)),
                     Expr::JSXElement(_) | Expr::JSXFragment(_) => {
-                        self.token(Token::Markup);
+                        self.token(SyntaxToken::Markup);
                         self.cover(range_of(expression), "JSX");
                     }
                     _ => {}
@@ -162,12 +162,12 @@ impl Walker<'_> {
             BinaryOp::NotEq => BinaryOp::NotEqEq,
             other => *other,
         };
-        self.out.tokens.push(Token::Binary as u16 + op as u16);
+        self.out.tokens.push(SyntaxToken::Binary as u16 + op as u16);
         operand(self, right);
     }
 
     pub(super) fn identifier(&mut self, ident: &Ident) -> usize {
-        self.token(Token::Name);
+        self.token(SyntaxToken::Name);
         if ident.sym == "arguments" {
             self.note_arguments(&ident.sym);
         }
@@ -187,7 +187,7 @@ impl Walker<'_> {
                 }
             },
         };
-        self.out.tokens.push(self.name_tokens.get(name as usize).copied().unwrap_or(Token::Index as u16));
+        self.out.tokens.push(self.name_tokens.get(name as usize).copied().unwrap_or(SyntaxToken::Index as u16));
         self.extend_chain(reference?, name, range_of(member).end);
         reference
     }
@@ -210,7 +210,7 @@ impl Walker<'_> {
         reference.depth = reference.depth.saturating_add(1);
     }
 
-    pub(super) fn assignment(&mut self, assignment: &AssignExpr, outer: Place, is_whole_unit: bool) {
+    pub(super) fn assignment(&mut self, assignment: &AssignExpr, outer: Surroundings, is_whole_unit: bool) {
         let AssignExpr { op, left, right, .. } = assignment;
         let reference = match left {
             AssignTarget::Simple(SimpleAssignTarget::Ident(name)) => Some(self.identifier(name)),
@@ -229,7 +229,7 @@ impl Walker<'_> {
                 None
             }
         };
-        self.token(Token::Assign);
+        self.token(SyntaxToken::Assign);
         let (Some(reference), AssignOp::Assign) = (reference, op) else {
             reference.inspect(|&reference| self.mark(reference, Usage::Update, 0));
             return right.visit_with(self);
@@ -239,12 +239,12 @@ impl Walker<'_> {
         let label = if outer.label == NONE { self.label(range_of(left), NONE) } else { outer.label };
         let place = match is_whole_unit {
             true => self.hold(holder, range_of(assigned(right)), label),
-            false => Place { label, holder: if outer.holder == NONE { holder } else { outer.holder }, ..outer },
+            false => Surroundings { label, holder: if outer.holder == NONE { holder } else { outer.holder }, ..outer },
         };
         self.held_value(right, place);
     }
 
-    pub(super) fn call(&mut self, call: &Expr, place: Place, flags: u8) -> Option<usize> {
+    pub(super) fn call(&mut self, call: &Expr, place: Surroundings, flags: u8) -> Option<usize> {
         if let Some(reference) = self.require(call) {
             return Some(reference);
         }
@@ -267,7 +267,7 @@ impl Walker<'_> {
         let mut timing = Timing::Later;
         if is_function(callee) {
             let arguments = self.note_arguments_of(args);
-            self.expression(callee, Place { timing: Timing::Invoked(arguments), ..NOWHERE });
+            self.expression(callee, Surroundings { timing: Timing::Invoked(arguments), ..NOWHERE });
         } else if let Some(reference) = self.expression(callee, NOWHERE) {
             self.mark(reference, Usage::Call, flags);
             self.note_call(reference, call, args);
@@ -285,7 +285,7 @@ impl Walker<'_> {
             } else {
                 NONE
             };
-            let reference = self.value(&argument.expr, Place { label, timing, ..NOWHERE });
+            let reference = self.value(&argument.expr, Surroundings { label, timing, ..NOWHERE });
             self.guard(reference.filter(|_| method.is_some()));
             let Some(reference) = reference.filter(|_| index == 0) else { continue };
             let key = args.get(1).and_then(|key| string_of(&key.expr));
@@ -297,14 +297,14 @@ impl Walker<'_> {
                 self.mark(reference, Usage::Argument, doubt);
             }
         }
-        self.token(Token::Call);
+        self.token(SyntaxToken::Call);
         None
     }
 
     fn note_call(&mut self, callee: usize, call: &Expr, args: &[ExprOrSpread]) {
         if args.iter().all(|argument| argument.spread.is_none() && is_repeatable(&argument.expr)) {
             let arguments = self.note_arguments_of(args);
-            self.out.calls.push(Call {
+            self.out.calls.push(CallSite {
                 callee: self.out.references[callee].range.start,
                 range: range_of(call),
                 arguments,

@@ -21,7 +21,7 @@ impl Walker<'_> {
         range: Range,
         name: Option<&Ident>,
         form: Form,
-        place: Place,
+        place: Surroundings,
     ) {
         let Some(body) = &function.body else { return };
         let inside = match (form, name) {
@@ -43,19 +43,19 @@ impl Walker<'_> {
         }
     }
 
-    pub(super) fn arrow(&mut self, arrow: &ArrowExpr, place: Place) {
+    pub(super) fn arrow(&mut self, arrow: &ArrowExpr, place: Surroundings) {
         let (range, params) = (range_of(arrow), &mut arrow.params.iter());
         let parts = Parts { range, inside: range.start, form: Form::Expression, is_arrow: true, params };
         self.in_function(parts, place, |walker| match &*arrow.body {
             BlockStmtOrExpr::BlockStmt(body) => walker.function_body(body),
             BlockStmtOrExpr::Expr(value) => {
-                walker.token(Token::Return);
+                walker.token(SyntaxToken::Return);
                 walker.returns(value);
             }
         });
     }
 
-    pub(super) fn in_function(&mut self, parts: Parts, place: Place, body: impl FnOnce(&mut Self)) -> usize {
+    pub(super) fn in_function(&mut self, parts: Parts, place: Surroundings, body: impl FnOnce(&mut Self)) -> usize {
         let (id, start) = (self.out.functions.len(), self.out.tokens.len() as u32);
         let member = self.out.units.get(place.unit as usize).and_then(|unit| match unit.kind {
             UnitKind::Member { container, .. } => Some(self.out.container(container).this),
@@ -77,7 +77,7 @@ impl Walker<'_> {
             uses_arguments: false,
             uses_this: false,
         });
-        self.token(Token::Function);
+        self.token(SyntaxToken::Function);
         let outer = (self.function, self.var_scope, self.this);
         self.in_scope(Range { start: parts.inside, ..parts.range }, id as Id, |walker| {
             (walker.function, walker.var_scope) = (id as Id, walker.scope);
@@ -156,7 +156,7 @@ impl Walker<'_> {
     }
 
     pub(super) fn this_reference(&mut self, range: Range) -> usize {
-        self.token(Token::Keyword);
+        self.token(SyntaxToken::Keyword);
         let Some(function) = self.out.functions.get_mut(self.this.function as usize) else {
             // At the top of a CommonJS file, `this` is its exports; in a module it is undefined.
             let name = self.name(&if self.out.is_esm { "undefined" } else { "exports" }.into());

@@ -140,7 +140,7 @@ pub(super) fn accepted_by(pattern: &Pat) -> Kinds {
 fn of_type(annotation: &TsType) -> Kinds {
     match annotation {
         TsType::TsKeywordType(keyword) => match keyword.kind {
-            // A copy that is typed for one of these often copes with the other.
+            // A function whose parameter is declared as one of these types often works with the other too.
             TsKeywordTypeKind::TsStringKeyword | TsKeywordTypeKind::TsNumberKeyword => STRING | NUMBER | NULLISH,
             TsKeywordTypeKind::TsBooleanKeyword => BOOLEAN | NULLISH,
             TsKeywordTypeKind::TsNullKeyword | TsKeywordTypeKind::TsUndefinedKeyword => NULLISH,

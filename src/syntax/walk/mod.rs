@@ -14,7 +14,7 @@ use deno_ast::swc::atoms::Atom;
 use deno_ast::swc::ecma_visit::{Visit, VisitWith, noop_visit_type};
 
 use super::outline::{
-    Binding, BindingKind, Id, ImportedName, Label, NONE, Outline, ROOT, Range, Reference, Scope, Timing, Unit,
+    Binding, BindingKind, Id, ImportedName, NONE, NamePart, Outline, ROOT, Range, Reference, Scope, Timing, Unit,
     UnitKind, Usage, flags,
 };
 use super::parse::{NESTING_ALLOWANCE, TOO_DEEP};
@@ -75,7 +75,7 @@ struct This {
 
 /// What the place of a function, class or object says about it.
 #[derive(Clone, Copy)]
-struct Place {
+struct Surroundings {
     label: Id,
     holder: u32,
     /// The unit whose value it is.
@@ -83,11 +83,11 @@ struct Place {
     timing: Timing,
 }
 
-const NOWHERE: Place = Place { label: NONE, holder: NONE, unit: NONE, timing: Timing::Later };
+const NOWHERE: Surroundings = Surroundings { label: NONE, holder: NONE, unit: NONE, timing: Timing::Later };
 
 /// Tokens for syntax. Operators follow these, and the hashes of property names follow those.
 #[derive(Clone, Copy)]
-enum Token {
+enum SyntaxToken {
     Name = 1,
     String,
     Number,
@@ -148,7 +148,7 @@ impl<'a> Walker<'a> {
         self.is_too_deep
     }
 
-    fn token(&mut self, token: Token) {
+    fn token(&mut self, token: SyntaxToken) {
         self.out.tokens.push(token as u16);
     }
 
@@ -159,8 +159,8 @@ impl<'a> Walker<'a> {
         let id = self.out.names.len() as Id;
         self.out.names.push(name.clone());
         self.out.name_ids.insert(name.clone(), id);
-        let first = Token::Property as u16;
-        // Copies swap these for one another.
+        let first = SyntaxToken::Property as u16;
+        // Copies often use one of these names for another, so they share a token.
         let name = match &**name {
             "replaceAll" => "replace",
             "substring" | "substr" => "slice",
@@ -173,7 +173,7 @@ impl<'a> Walker<'a> {
     }
 
     fn label(&mut self, range: Range, parent: Id) -> Id {
-        self.out.labels.push(Label { range, parent });
+        self.out.labels.push(NamePart { range, parent });
         self.out.labels.len() as Id - 1
     }
 
@@ -209,10 +209,10 @@ impl<'a> Walker<'a> {
     }
 
     /// Says what the current unit gives a value to, and returns that value's place.
-    fn hold(&mut self, holder: u32, value: Range, label: Id) -> Place {
+    fn hold(&mut self, holder: u32, value: Range, label: Id) -> Surroundings {
         let unit = &mut self.out.units[self.unit as usize];
         (unit.holder, unit.value) = (holder, value);
-        Place { label, holder, unit: self.unit, timing: Timing::Later }
+        Surroundings { label, holder, unit: self.unit, timing: Timing::Later }
     }
 
     /// A binding that no name leads to.

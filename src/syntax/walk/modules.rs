@@ -133,7 +133,7 @@ impl Walker<'_> {
     }
 
     /// The value goes in a variable of our own, which no reference names.
-    fn default_export(&mut self, range: Range, value: Range, walk: impl FnOnce(&mut Self, Place)) {
+    fn default_export(&mut self, range: Range, value: Range, walk: impl FnOnce(&mut Self, Surroundings)) {
         let name = self.name(&"$default".into());
         let binding = self.add_binding(name, ROOT, Range::EVERYTHING, BindingKind::Lexical);
         self.out.exports.push(("default".into(), binding));
@@ -158,7 +158,7 @@ impl Walker<'_> {
     pub(super) fn require(&mut self, call: &Expr) -> Option<usize> {
         let specifier = required_specifier(call)?;
         self.requires.push((range_of(call).start, ImportedName { specifier, name: None, style: ImportStyle::Require }));
-        self.token(Token::Call);
+        self.token(SyntaxToken::Call);
         Some(self.cover(range_of(call), "require"))
     }
 

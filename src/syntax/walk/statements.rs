@@ -19,14 +19,14 @@ impl Walker<'_> {
     fn compound(&mut self, statement: &Stmt, range: Range) {
         match statement {
             Stmt::Return(statement) => {
-                self.token(Token::Return);
+                self.token(SyntaxToken::Return);
                 match statement.arg.as_deref() {
                     Some(value) => self.returns(value),
                     None => self.note_return(super::super::outline::kinds::NULLISH, None),
                 }
             }
             Stmt::If(IfStmt { test, cons, alt, .. }) => {
-                self.token(Token::If);
+                self.token(SyntaxToken::If);
                 self.guarded(test);
                 for branch in [Some(cons), alt.as_ref()].into_iter().flatten() {
                     self.body(branch);
@@ -46,7 +46,7 @@ impl Walker<'_> {
                 self.in_loop(range, body, |walker| test.visit_with(walker))
             }
             Stmt::Switch(switch) => {
-                self.token(Token::Switch);
+                self.token(SyntaxToken::Switch);
                 switch.discriminant.visit_with(self);
                 let cases = Range { start: range_of(&switch.discriminant).end, ..range };
                 self.in_scope(cases, NONE, |walker| switch.cases.visit_with(walker));
@@ -58,8 +58,8 @@ impl Walker<'_> {
             }
             _ => {
                 match statement {
-                    Stmt::Throw(_) => self.token(Token::Throw),
-                    Stmt::Try(_) => self.token(Token::Try),
+                    Stmt::Throw(_) => self.token(SyntaxToken::Throw),
+                    Stmt::Try(_) => self.token(SyntaxToken::Try),
                     _ => {}
                 }
                 statement.visit_children_with(self);
@@ -76,7 +76,7 @@ impl Walker<'_> {
     }
 
     fn in_loop(&mut self, range: Range, body: &Stmt, head: impl FnOnce(&mut Self)) {
-        self.token(Token::Loop);
+        self.token(SyntaxToken::Loop);
         self.in_scope(range, NONE, |walker| {
             head(walker);
             walker.body(body);
@@ -99,7 +99,7 @@ impl Walker<'_> {
             Expr::Assign(assignment) => self.assignment(assignment, NOWHERE, true),
             Expr::Unary(UnaryExpr { op: UnaryOp::Bang | UnaryOp::Void, arg, .. }) => self.effect(arg),
             Expr::Bin(BinExpr { op, left, right, .. }) if op.may_short_circuit() => {
-                self.token(Token::If);
+                self.token(SyntaxToken::If);
                 self.guarded(left);
                 self.effect(right);
             }
@@ -147,7 +147,7 @@ impl Walker<'_> {
         range: Range,
         scope: Id,
         kind: BindingKind,
-        walk: impl FnOnce(&mut Self, Place),
+        walk: impl FnOnce(&mut Self, Surroundings),
     ) {
         self.in_unit(range, UnitKind::Declaration, |walker| {
             walker.declare(&name.sym, scope, kind);
@@ -185,7 +185,7 @@ impl Walker<'_> {
                 return walker.pattern(&declarator.name, Some(declared), Usage::Reserve);
             };
             walker.pattern(&declarator.name, Some(declared), Usage::Declare);
-            walker.token(Token::Assign);
+            walker.token(SyntaxToken::Assign);
             walker.note_required(&declarator.name, init);
             let (Pat::Ident(_), Some(name)) = (&declarator.name, walker.out.references.last().map(|name| name.range))
             else {
@@ -237,7 +237,7 @@ impl Walker<'_> {
         if let Some((scope, kind)) = declares {
             self.declare(&name.sym, scope, kind);
         }
-        self.token(Token::Name);
+        self.token(SyntaxToken::Name);
         self.refer(name, usage)
     }
 }

@@ -5,7 +5,13 @@ use crate::syntax::{Likeness, Module, Scorer, Target};
 use crate::witness::{Case, Witness, telling_controls};
 
 /// From this score, a function resembles the source.
-pub const LIKELY: f32 = 0.5;
+const LIKELY: f32 = 0.5;
+
+/// With more than this share of its words in common, a name is the source's: `formatFileSize` for `fileSize`.
+const SAME_NAME: f32 = 0.6;
+
+/// How much of the way to a score of 1 the same name makes up. Code says more than names do.
+const NAME_WEIGHT: f32 = 0.2;
 
 /// From this share of its trigrams, inline code is worth running. A bundle has too much of it to be as generous.
 const INLINE_IN_WRITTEN_CODE: f32 = 0.1;
@@ -15,16 +21,16 @@ const INLINE_IN_GENERATED_CODE: f32 = 0.3;
 const COMMON_NAMES: &str = "parse format stringify encode decode convert transform normalize validate check test match
     get set has create build run main handler render process compile resolve serialize toString";
 
-pub struct Quarry<'a> {
+pub struct Query<'a> {
     pub witness: &'a Witness,
-    pub(super) likeness: Option<Likeness>,
+    likeness: Option<Likeness>,
     pub(super) signature: Signature,
     /// A function that is far off on all of these can be neither a copy nor a suspect.
     pub(super) triage_cases: Vec<&'a Case>,
 }
 
-impl<'a> Quarry<'a> {
-    pub fn new(witness: &'a Witness) -> Quarry<'a> {
+impl<'a> Query<'a> {
+    pub fn new(witness: &'a Witness) -> Query<'a> {
         let telling: Vec<&Case> =
             telling_controls(&witness.cases).into_iter().map(|index| &witness.cases[index]).collect();
         let controls: Vec<&Case> = witness.cases.iter().filter(|case| case.is_control()).collect();
@@ -35,11 +41,11 @@ impl<'a> Quarry<'a> {
             triage_cases.extend(controls.iter().copied().chain(&witness.cases).find(|case| case.id != only.id));
         }
         let likeness = witness.source.as_ref().and_then(|source| source.before.likeness());
-        Quarry { witness, likeness, signature: Signature::of(deciding), triage_cases }
+        Query { witness, likeness, signature: Signature::of(deciding), triage_cases }
     }
 
     /// The score of code that `scorer` has read, before its name is counted.
-    pub(super) fn likeness_of(&self, target: &Target, scorer: &Scorer) -> f32 {
+    fn likeness_of(&self, target: &Target, scorer: &Scorer) -> f32 {
         self.likeness.as_ref().map_or(0.0, |likeness| match target {
             Target::Inline(_) => likeness.of_inline(scorer),
             _ => likeness.of_function(scorer),
@@ -47,8 +53,13 @@ impl<'a> Quarry<'a> {
     }
 
     /// Inline code counts as a function only once it resembles the source.
-    pub(super) fn admits_inline(&self, module: &Module, tokens: &[u16], likeness: f32) -> bool {
-        if module.is_generated() || !self.signature.takes_one_argument() {
+    pub(super) fn admits_inline(&self, module: &Module, target: &Target, scorer: &mut Scorer) -> bool {
+        if !self.signature.takes_one_argument() {
+            return false;
+        }
+        let tokens = module.tokens(target);
+        let likeness = self.likeness_of(target, scorer.read(tokens));
+        if module.is_generated() {
             return likeness >= INLINE_IN_GENERATED_CODE;
         }
         likeness >= INLINE_IN_WRITTEN_CODE || self.likeness.iter().any(|source| source.has_vocabulary_of(tokens))
@@ -57,22 +68,27 @@ impl<'a> Quarry<'a> {
     /// From 0 to 1; always 0 for a witness without a source.
     pub fn score(&self, module: &Module, target: &Target, scorer: &mut Scorer) -> f32 {
         let score = self.likeness_of(target, scorer.read(module.tokens(target)));
-        score + (1.0 - score) * 0.2 * self.name_overlap(&module.name(target))
+        score + (1.0 - score) * NAME_WEIGHT * self.name_overlap(&module.name(target))
     }
 
     fn name_overlap(&self, name: &str) -> f32 {
         self.likeness.as_ref().map_or(0.0, |likeness| likeness.of_name(name))
     }
 
-    pub(super) fn is_namesake(&self, name: &str) -> bool {
+    fn is_namesake(&self, name: &str) -> bool {
         let bare = name.trim_matches(|letter: char| !letter.is_alphabetic());
-        self.name_overlap(name) > 0.6 && !COMMON_NAMES.split_whitespace().any(|common| common == bare)
+        self.name_overlap(name) > SAME_NAME && !COMMON_NAMES.split_whitespace().any(|common| common == bare)
     }
 
-    /// Whether a function deserves a large slice, the full time limit, and a mention if it cannot be run.
+    /// Whether a function has code or a name like the source's. It then gets a large slice and the full time limit, and
+    /// is always listed.
     pub fn resembles(&self, module: &Module, target: &Target, scorer: &mut Scorer) -> bool {
-        let is_namesake = !module.is_generated() && self.is_namesake(&module.name(target));
-        matches!(target, Target::Function(_))
-            && (is_namesake || self.likeness_of(target, scorer.read(module.tokens(target))) >= LIKELY)
+        let (Some(source), Target::Function(_)) = (&self.likeness, target) else { return false };
+        let tokens = module.tokens(target);
+        if source.is_in_reach(tokens.len()) && source.of_function(scorer.read(tokens)) >= LIKELY {
+            return true;
+        }
+        // A bundle has the names of many packages, and a minifier's.
+        !module.is_generated() && self.is_namesake(&module.name(target))
     }
 }
