@@ -24,9 +24,9 @@ pub use event::Event;
 pub use failure::{ends_all_work, status_of};
 pub use pulls::NewPull;
 pub use records::{Account, Branch, Comment, Issue, IssueLabel, Pull, PullState, Repository};
-pub use reviews::{LineComment, Reviewed};
+pub use reviews::{LineComment, LineCommentFates};
 pub use server::{ForgeKind, RepoName, Server};
-pub use settings::{ForgeSettings as Settings, ForgeSettings, TOKEN_VARIABLES};
+pub use settings::{ForgeSettings, TOKEN_VARIABLES};
 
 use crate::markdown;
 

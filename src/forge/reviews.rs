@@ -24,7 +24,7 @@ pub struct LineComment {
 
 /// What became of each comment.
 #[derive(Clone, Debug, Default)]
-pub struct Reviewed {
+pub struct LineCommentFates {
     pub posted: Vec<LineComment>,
     /// Made before, and so not made again.
     pub repeated: Vec<LineComment>,
@@ -46,8 +46,8 @@ impl Forge {
         pull: &Pull,
         changes: &Changes,
         comments: &[LineComment],
-    ) -> Result<Reviewed> {
-        let mut reviewed = Reviewed::default();
+    ) -> Result<LineCommentFates> {
+        let mut reviewed = LineCommentFates::default();
         let earlier = if comments.is_empty() { Vec::new() } else { self.line_comments(repo, pull.number)? };
         let mut chosen = HashSet::new();
         for comment in comments {

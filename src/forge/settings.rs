@@ -12,23 +12,17 @@ use crate::error::advise;
 /// The first of these that is not empty holds the token. It has no flag, since others can read a command line.
 pub const TOKEN_VARIABLES: [&str; 3] = ["AUTOFIX_GITHUB_TOKEN", "GITHUB_TOKEN", "GH_TOKEN"];
 
-// Not clap's `env`: a value from there would count as an argument, and clash with one in a JSON request.
-#[derive(clap::Args, Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-#[group(id = "forge")]
 pub struct ForgeSettings {
     /// The forge's API: https://HOST/api/v3 for GitHub Enterprise Server, https://HOST/api/v1 for Gitea
     /// [default: GITHUB_API_URL, else GitHub]
-    #[arg(long, value_name = "URL")]
     pub api_url: Option<String>,
     /// The repository on the forge [default: GITHUB_REPOSITORY, else the remote named origin]
-    #[arg(long, value_name = "OWNER/NAME")]
     pub repository: Option<String>,
     /// The payload of the event to act on [default: GITHUB_EVENT_PATH]
-    #[arg(long, value_name = "FILE")]
     pub event: Option<PathBuf>,
     /// Stop rather than wait longer than this for a rate limit to lift [default: 900]
-    #[arg(long, value_name = "SECONDS")]
     pub max_wait: Option<u64>,
 }
 

@@ -94,7 +94,7 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<AuditResult> {
     }
     config.exclude.append(&mut request.exclude);
     config.skip.append(&mut request.skip);
-    let forge = workspace.connect(&forge::Settings { api_url: request.api_url, ..Default::default() })?;
+    let forge = workspace.connect(&forge::ForgeSettings { api_url: request.api_url, ..Default::default() })?;
     let targets = targets::resolve(&config, targets_base, home, &forge)?;
 
     let mut audit = Auditor {

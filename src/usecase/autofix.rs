@@ -37,7 +37,7 @@ pub struct Request {
     /// Ask the model and run the checks, but edit, push and post nothing
     pub dry_run: bool,
     #[serde(flatten)]
-    pub forge: forge::Settings,
+    pub forge: forge::ForgeSettings,
     pub limits: LimitOptions,
 }
 

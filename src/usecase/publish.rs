@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Update, Workspace};
 use crate::bot::publish::{Mode, Publication, Publisher, objection};
 use crate::error::advise;
-use crate::forge::Settings;
+use crate::forge::ForgeSettings;
 use crate::relay::{Plan, Status};
 use crate::report::Report;
 use crate::state::State;
@@ -57,7 +57,7 @@ impl Request {
 
 pub fn run(request: &Request, workspace: &Workspace) -> Result<Publications> {
     let (api_url, repository, mode) = (request.api_url.clone(), request.repository.clone(), request.mode());
-    let settings = Settings { api_url, repository, max_wait: request.max_wait, event: None };
+    let settings = ForgeSettings { api_url, repository, max_wait: request.max_wait, event: None };
     let forge = workspace.connect(&settings)?;
     let (state, _) = workspace.announce(workspace.run_with_plan(request.plan_ids.first().map(String::as_str))?)?;
     let _turn = state.lock("publish")?;

@@ -31,7 +31,7 @@ pub struct Request {
     /// Print the review, and post nothing
     pub dry_run: bool,
     #[serde(flatten)]
-    pub forge: forge::Settings,
+    pub forge: forge::ForgeSettings,
     pub limits: LimitOptions,
 }
 

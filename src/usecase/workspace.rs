@@ -109,7 +109,7 @@ impl Workspace {
     }
 
     /// The user hears of each wait for the forge.
-    pub(super) fn connect(&self, settings: &forge::Settings) -> Result<Forge> {
+    pub(super) fn connect(&self, settings: &forge::ForgeSettings) -> Result<Forge> {
         let user = self.user.clone();
         Ok(settings.connect()?.on_wait(move |why| user.tell(Update::Note(why))))
     }

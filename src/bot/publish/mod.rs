@@ -15,7 +15,7 @@ pub use outcome::{Outcome, Publication};
 
 use super::branch::{Change, Found, Proposal};
 use crate::error::{advise, hint_of};
-use crate::forge::{Forge, NewPull, PullState, RepoName, Settings, Written, ends_all_work};
+use crate::forge::{Forge, ForgeSettings, NewPull, PullState, RepoName, Written, ends_all_work};
 use crate::relay::{Plan, Status};
 use crate::report::Report;
 use crate::report::markdown::Proposed;
@@ -33,7 +33,7 @@ pub enum Mode {
 
 pub struct Publisher<'a> {
     pub forge: &'a Forge,
-    pub settings: &'a Settings,
+    pub settings: &'a ForgeSettings,
     /// The whole run.
     pub run: &'a Report,
     pub mode: Mode,

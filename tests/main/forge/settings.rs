@@ -72,21 +72,6 @@ fn a_checkout_names_its_repository_only_on_the_forge_that_was_chosen() {
     assert_says(forge("https://example.org/api/v1").repository_of(&checkout), &["is on git.example.com", "--api-url"]);
 }
 
-#[test]
-fn settings_flatten_into_a_request_in_both_spellings() {
-    #[derive(clap::Parser, serde::Deserialize, Default)]
-    #[serde(default, deny_unknown_fields)]
-    struct Request {
-        #[command(flatten)]
-        #[serde(flatten)]
-        forge: ForgeSettings,
-    }
-    let from_flags: Request = clap::Parser::parse_from(["fixrelay", "--repository", "acme/shop", "--max-wait", "5"]);
-    let from_json: Request = serde_json::from_str(r#"{"repository": "acme/shop", "maxWait": 5}"#).unwrap();
-    assert_eq!(json!(from_flags.forge), json!(from_json.forge));
-    assert!(serde_json::from_str::<Request>(r#"{"token": "x"}"#).is_err());
-}
-
 /// A test cannot change its own environment safely, so this one runs itself again with each.
 #[test]
 fn the_environment_gives_the_server_the_token_and_the_repository() {
