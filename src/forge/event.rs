@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::{Account, Comment, Issue, IssueLabel, Pull, RepoName, records};
+use super::{Account, Issue, IssueLabel, Pull, RepoName, records};
 use crate::files;
 
 /// Any event parses; one that is about neither an issue nor a pull request has neither.
@@ -17,7 +17,6 @@ pub struct Event {
     pub sender: Account,
     pub issue: Option<Issue>,
     pub pull_request: Option<Pull>,
-    pub comment: Option<Comment>,
     label: Option<IssueLabel>,
     changes: LabelChanges,
     repository: EventRepository,
@@ -42,11 +41,6 @@ impl Event {
 
     pub fn repo_name(&self) -> Option<&RepoName> {
         self.repository.full_name.as_ref()
-    }
-
-    /// The issue that the event is about, unless that is really a pull request.
-    pub fn plain_issue(&self) -> Option<&Issue> {
-        self.issue.as_ref().filter(|issue| !issue.is_pull())
     }
 
     /// The pull request that the event is about, or that a comment was made on.

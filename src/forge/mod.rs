@@ -26,7 +26,7 @@ pub use pulls::NewPull;
 pub use records::{Account, Branch, Comment, Issue, IssueLabel, Pull, PullState, Repository};
 pub use reviews::{LineComment, LineCommentFates};
 pub use server::{ForgeKind, RepoName, Server};
-pub use settings::{ForgeSettings, TOKEN_VARIABLES};
+pub use settings::ForgeSettings;
 
 use crate::markdown;
 

@@ -49,16 +49,9 @@ pub struct Repository {
     #[serde(default)]
     pub default_branch: String,
     #[serde(default)]
-    pub html_url: String,
-    #[serde(default)]
-    pub private: bool,
-    #[serde(default)]
     pub fork: bool,
     #[serde(default)]
     pub archived: bool,
-    /// Only Gitea says when a repository has no commits.
-    #[serde(default)]
-    pub empty: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -72,8 +65,6 @@ pub struct Issue {
     pub user: Account,
     #[serde(default)]
     pub labels: Vec<IssueLabel>,
-    #[serde(default)]
-    pub html_url: String,
     #[serde(default)]
     state: String,
     pull_request: Option<IgnoredAny>,
@@ -112,8 +103,6 @@ pub struct Pull {
     pub title: String,
     #[serde(default)]
     pub body: String,
-    #[serde(default)]
-    pub user: Account,
     #[serde(default)]
     pub html_url: String,
     /// Its `sha` is the commit that line numbers refer to; a workflow's checkout is a test merge instead.

@@ -10,7 +10,7 @@ use super::{Event, Forge, RepoName, Server};
 use crate::error::advise;
 
 /// The first of these that is not empty holds the token. It has no flag, since others can read a command line.
-pub const TOKEN_VARIABLES: [&str; 3] = ["AUTOFIX_GITHUB_TOKEN", "GITHUB_TOKEN", "GH_TOKEN"];
+const TOKEN_VARIABLES: [&str; 3] = ["AUTOFIX_GITHUB_TOKEN", "GITHUB_TOKEN", "GH_TOKEN"];
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]

@@ -123,7 +123,6 @@ fn an_organisation_is_listed_past_its_first_page() {
     let made: Vec<_> =
         (10..62).map(|number| gitea.new_empty_repository(&organisation, &format!("r{number}"))).collect();
     let listed = gitea.forge().repositories_of(&organisation).unwrap();
-    assert!(listed.iter().all(|repo| repo.empty && repo.private));
     assert_eq!(listed.into_iter().map(|repo| repo.full_name).collect::<Vec<_>>(), made);
 }
 

@@ -30,7 +30,7 @@ fn a_labelled_issue_names_its_author_its_labeller_and_the_label() {
         payload["sender"] = json!({ "login": "labeller" });
         payload["repository"] = json!({ "full_name": "acme/shop" });
         let event = event(payload);
-        let issue = event.plain_issue().unwrap();
+        let issue = event.issue.as_ref().unwrap();
         assert_eq!((issue.number, issue.body.as_str(), issue.has_label("autofix")), (7, "", true));
         assert_eq!([&issue.user.login, &event.sender.login], ["author", "labeller"]);
         assert_eq!(event.added_labels().collect::<Vec<_>>(), ["AutoFix"]);
@@ -42,7 +42,7 @@ fn a_labelled_issue_names_its_author_its_labeller_and_the_label() {
 #[test]
 fn a_pull_is_told_from_an_issue() {
     let commented = event(json!({ "issue": { "number": 3, "pull_request": {} }, "comment": { "id": 1 } }));
-    assert_eq!((commented.plain_issue().is_none(), commented.pull_number()), (true, Some(3)));
+    assert_eq!(commented.pull_number(), Some(3));
     let base = json!({ "ref": "trunk", "repo": { "full_name": "acme/shop" } });
     let deleted_fork =
         event(json!({ "pull_request": { "number": 4, "head": { "sha": "abc", "repo": null }, "base": base } }));
