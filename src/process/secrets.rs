@@ -26,9 +26,11 @@ const SHAPES: &[&str] = &[
     // A private key, whole or with either end cut off.
     r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:.*?-----END [A-Z ]*-----|(?:(?:\s|\\[nr])+(?:[A-Za-z0-9+/=]{16,}|[A-Za-z0-9+/]+=+))+))",
     r"((?:[A-Za-z0-9+/]{16,}(?:\s|\\[nr])+)+(?:[A-Za-z0-9+/=]+(?:\s|\\[nr])+)?-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----)",
-    r"<START>((?:gh[pousr]_|github_pat_|glpat-|gsk_|xai-|(?:xoxe\.)?xox[a-z]-|xapp-|pypi-|whsec_|shpat_|dop_v1_|sk-)[\w-]{16}<REST>)",
-    r"<START>((?:(?:ghs_|ya29\.)[\w.-]{20}|[sr]k_(?:live|test)_\w{10}|(?:npm|hf)_[A-Za-z0-9]{30}|AIza[\w-]{30}|SG\.[\w-]{16,}\.[\w-]{16})<REST>)",
-    r"<START>((?:AKIA|ASIA)[A-Z0-9]{16}\b(?:[:,][A-Za-z0-9+/]{40})?|eyJ[\w-]{8,}\.(?:[\w-]{8}|\.[\w-]{8})<REST>)",
+    r"(?x) <START> ( (?:
+        (?: gh[pousr]_ | github_pat_ | glpat- | gsk_ | xai- | (?:xoxe\.)? xox[a-z]- | xapp- | pypi- | whsec_ | shpat_ | dop_v1_ | sk- ) [\w-]{16}
+        | (?: ghs_ | ya29\. ) [\w.-]{20} | [sr]k_ (?:live|test) _\w{10} | (?:npm|hf) _[A-Za-z0-9]{30} | AIza[\w-]{30}
+        | SG\.[\w-]{16,}\.[\w-]{16} | eyJ[\w-]{8,}\.\.?[\w-]{8}
+      ) <REST> | (?:AKIA|ASIA) [A-Z0-9]{16}\b (?: [:,][A-Za-z0-9+/]{40} )? )",
     r"hooks\.slack\.com/services/([\w/]+)",
     r#"://[^\s/:@'"]*:([^\s/'"$\{][^\s/'"]*)@"#,
     r"https?://([\w-]{20}[^\s/:@]*)[^\s/@]*@",
