@@ -1,54 +1,54 @@
 //! What the source's commit changed, as steps that can be carried one by one.
 
-use super::matching::{Matching, Step};
-use super::tree::{Id, Kind, Tree};
+use super::matching::{MatchStep, Matching};
+use super::tree::{CodeTree, NodeId, Syntax};
 
 /// `old` nodes are in the source before the fix, `new` ones after it.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Change {
+pub enum FixChange {
     /// Another operator, property or literal.
-    Relabel { old: Id, new: Id },
+    Relabel { old: NodeId, new: NodeId },
     /// `core` is a part of each that stays, as when a call is put around an expression.
-    Replace { old: Id, new: Id, core: Option<(Id, Id)> },
+    Replace { old: NodeId, new: NodeId, core: Option<(NodeId, NodeId)> },
     /// Items of a list give way to others, before the child of `parent` with the index `at`. One side may be empty.
-    Splice { parent: Id, at: usize, old: Vec<Id>, new: Vec<Id> },
+    Splice { parent: NodeId, at: usize, old: Vec<NodeId>, new: Vec<NodeId> },
 }
 
-impl Change {
-    pub fn new_nodes(&self) -> &[Id] {
+impl FixChange {
+    pub fn new_nodes(&self) -> &[NodeId] {
         match self {
-            Change::Relabel { new, .. } | Change::Replace { new, .. } => std::slice::from_ref(new),
-            Change::Splice { new, .. } => new,
+            FixChange::Relabel { new, .. } | FixChange::Replace { new, .. } => std::slice::from_ref(new),
+            FixChange::Splice { new, .. } => new,
         }
     }
 
     /// The node that it is at, or the list that it is in.
-    pub fn anchor(&self) -> Id {
+    pub fn anchor(&self) -> NodeId {
         match self {
-            Change::Relabel { old, .. } | Change::Replace { old, .. } => *old,
-            Change::Splice { parent, old, .. } => old.first().copied().unwrap_or(*parent),
+            FixChange::Relabel { old, .. } | FixChange::Replace { old, .. } => *old,
+            FixChange::Splice { parent, old, .. } => old.first().copied().unwrap_or(*parent),
         }
     }
 
     /// Whether it rewrites all that another change touches.
-    pub fn covers(&self, other: &Change, before: &Tree) -> bool {
+    pub fn covers(&self, other: &FixChange, before: &CodeTree) -> bool {
         let inner = other.anchor();
         match self {
             _ if self == other => false,
-            Change::Relabel { .. } => false,
+            FixChange::Relabel { .. } => false,
             // A splice that removes the same node is the larger change.
-            Change::Replace { old, .. } if matches!(other, Change::Splice { old: gone, .. } if gone.contains(old)) => {
+            FixChange::Replace { old, .. } if matches!(other, FixChange::Splice { old: gone, .. } if gone.contains(old)) => {
                 false
             }
-            Change::Replace { old, core, .. } => {
+            FixChange::Replace { old, core, .. } => {
                 before.holds(*old, inner) && core.is_none_or(|(kept, _)| !before.holds(kept, inner))
             }
-            Change::Splice { old, .. } => old.iter().any(|&old| before.holds(old, inner)),
+            FixChange::Splice { old, .. } => old.iter().any(|&old| before.holds(old, inner)),
         }
     }
 }
 
-pub fn between(fix: &Matching) -> Vec<Change> {
+pub fn between(fix: &Matching) -> Vec<FixChange> {
     let mut differ = Differ { fix, changes: Vec::new(), seen: Vec::new() };
     fix.pieces.iter().for_each(|&(old, new)| differ.compare(old, new));
     differ.changes
@@ -56,36 +56,36 @@ pub fn between(fix: &Matching) -> Vec<Change> {
 
 struct Differ<'a> {
     fix: &'a Matching<'a>,
-    changes: Vec<Change>,
-    seen: Vec<(Id, Id)>,
+    changes: Vec<FixChange>,
+    seen: Vec<(NodeId, NodeId)>,
 }
 
 impl Differ<'_> {
-    fn compare(&mut self, old: Id, new: Id) {
+    fn compare(&mut self, old: NodeId, new: NodeId) {
         let (before, after) = (self.fix.left, self.fix.right);
         if self.fix.is_same(old, new) || self.seen.contains(&(old, new)) {
             return;
         }
         self.seen.push((old, new));
         match self.fix.step(old, new).1 {
-            Step::Pair => self.compare_pair(old, new),
-            Step::Follow(old, new) => self.compare(old, new),
-            Step::Descend(..) | Step::Stop => {
+            MatchStep::Pair => self.compare_pair(old, new),
+            MatchStep::Follow(old, new) => self.compare(old, new),
+            MatchStep::Descend(..) | MatchStep::Stop => {
                 let core = self.fix.core(old, new);
                 if before.is_expression(old) && after.is_expression(new) {
                     // What moves into a callback gets other names there.
-                    let is_in_callback = |part: Id| {
+                    let is_in_callback = |part: NodeId| {
                         after
                             .ancestors(part)
                             .take_while(|&id| id >= new)
-                            .any(|id| after[id].kind == Kind::Function && id != part)
+                            .any(|id| after[id].kind == Syntax::Function && id != part)
                     };
                     let core = core.filter(|&(old, new)| {
                         before.is_expression(old) && after.is_expression(new) && !is_in_callback(new)
                     });
-                    self.changes.push(Change::Replace { old, new, core });
+                    self.changes.push(FixChange::Replace { old, new, core });
                 } else if before[old].kind == after[new].kind
-                    && (before[old].kind == Kind::Block || !before.is_statement(old))
+                    && (before[old].kind == Syntax::Block || !before.is_statement(old))
                 {
                     return self.compare_pair(old, new);
                 }
@@ -94,8 +94,8 @@ impl Differ<'_> {
         }
     }
 
-    fn compare_pair(&mut self, old: Id, new: Id) {
-        use Kind::*;
+    fn compare_pair(&mut self, old: NodeId, new: NodeId) {
+        use Syntax::*;
         let (own, other) = (&self.fix.left[old], &self.fix.right[new]);
         let pairs = self.fix.children(old, new).1;
         let is_list = matches!(own.kind, Block | Params | Var | Switch | Case | Array | Object | Call | Method);
@@ -110,14 +110,14 @@ impl Differ<'_> {
             && !own.children.is_empty()
             && self.fix.likeness(old, new) < 0.4;
         if is_rewritten {
-            return self.changes.push(Change::Replace { old, new, core: None });
+            return self.changes.push(FixChange::Replace { old, new, core: None });
         }
         if !has_same_shape || own.kind == Name || is_relabelled && !has_mark {
-            self.changes.push(Change::Replace { old, new, core: None });
+            self.changes.push(FixChange::Replace { old, new, core: None });
             return pairs.into_iter().for_each(|(old, new)| self.compare(old, new));
         }
         if is_relabelled {
-            self.changes.push(Change::Relabel { old, new });
+            self.changes.push(FixChange::Relabel { old, new });
         }
         if is_crossed {
             pairs.into_iter().for_each(|(old, new)| self.compare(old, new));
@@ -128,7 +128,7 @@ impl Differ<'_> {
         }
     }
 
-    fn compare_list(&mut self, parent: Id, new_parent: Id, pairs: Vec<(Id, Id)>) {
+    fn compare_list(&mut self, parent: NodeId, new_parent: NodeId, pairs: Vec<(NodeId, NodeId)>) {
         let (before, after) = (self.fix.left, self.fix.right);
         let (own, other) = (&before[parent].children, &after[new_parent].children);
         let (mut i, mut j) = (0, 0);
@@ -140,7 +140,7 @@ impl Differ<'_> {
             {
                 continue;
             }
-            let is_kept = self.fix.step(old, new).1 == Step::Pair && before[old].kind == after[new].kind
+            let is_kept = self.fix.step(old, new).1 == MatchStep::Pair && before[old].kind == after[new].kind
                 || before.is_expression(old) && after.is_expression(new);
             if is_kept {
                 let (k, l) = (before.position(old), after.position(new));
@@ -152,28 +152,28 @@ impl Differ<'_> {
         self.splice(parent, i, &own[i..], &other[j..]);
     }
 
-    fn splice(&mut self, parent: Id, at: usize, old: &[Id], new: &[Id]) {
+    fn splice(&mut self, parent: NodeId, at: usize, old: &[NodeId], new: &[NodeId]) {
         let (before, after) = (self.fix.left, self.fix.right);
         // New variables are brought in by the changes that use them, and old ones go when nothing uses them.
 
         let is_dropped =
-            |&id: &Id| before.declared(id).iter().map(|symbol| self.fix.symbols.get(symbol)).max() == Some(None);
+            |&id: &NodeId| before.declared(id).iter().map(|symbol| self.fix.symbols.get(symbol)).max() == Some(None);
         let are_apart = old.iter().all(is_dropped) || new.iter().all(|&id| self.fix.declares_only_new(id));
-        if !old.is_empty() && !new.is_empty() && are_apart && before[parent].kind != Kind::Params {
+        if !old.is_empty() && !new.is_empty() && are_apart && before[parent].kind != Syntax::Params {
             self.splice(parent, at, old, &[]);
             return self.splice(parent, at, &[], new);
         }
         match (old, new) {
             (&[old], &[new]) if before.is_expression(old) && after.is_expression(new) => self.compare(old, new),
             ([], _) => {
-                let added = new.iter().map(|&new| Change::Splice { parent, at, old: Vec::new(), new: vec![new] });
+                let added = new.iter().map(|&new| FixChange::Splice { parent, at, old: Vec::new(), new: vec![new] });
                 self.changes.extend(added);
             }
             (_, []) => {
-                let removed = old.iter().map(|&old| Change::Splice { parent, at, old: vec![old], new: Vec::new() });
+                let removed = old.iter().map(|&old| FixChange::Splice { parent, at, old: vec![old], new: Vec::new() });
                 self.changes.extend(removed);
             }
-            _ => self.changes.push(Change::Splice { parent, at, old: old.to_vec(), new: new.to_vec() }),
+            _ => self.changes.push(FixChange::Splice { parent, at, old: old.to_vec(), new: new.to_vec() }),
         }
     }
 }

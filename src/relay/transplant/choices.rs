@@ -1,12 +1,12 @@
 //! Carries an added or removed choice between code that lists its choices in different ways: a character class,
 //! an alternation, a chain of tests or replacements, an array, a table, or the cases of a `switch`.
 
-use super::carrier::{Carrier, Placement};
 use super::edit::Edit;
 use super::literal::{content, is_pattern, rewritten};
-use super::pattern::{self, Class};
+use super::pattern::{self, CharacterClass};
+use super::placement::{Placement, Transplant};
 use super::style::{Style, indent_at, starts_line};
-use super::tree::{Id, Kind, Tree, operator_power, span};
+use super::tree::{CodeTree, NodeId, Syntax, operator_power, span};
 
 #[derive(Clone, PartialEq)]
 struct Choice {
@@ -14,13 +14,13 @@ struct Choice {
     /// What it is replaced by or mapped to.
     value: Option<String>,
     /// The operand, item, case or call; for a pattern, the literal.
-    node: Id,
-    key_node: Id,
-    value_node: Option<Id>,
+    node: NodeId,
+    key_node: NodeId,
+    value_node: Option<NodeId>,
 }
 
 #[derive(Clone, PartialEq)]
-enum Form {
+enum ListForm {
     /// These bytes of a pattern.
     Class(std::ops::Range<usize>),
     Alternation(std::ops::Range<usize>),
@@ -33,8 +33,8 @@ enum Form {
 }
 
 struct List {
-    node: Id,
-    form: Form,
+    node: NodeId,
+    form: ListForm,
     choices: Vec<Choice>,
 }
 
@@ -52,7 +52,7 @@ impl List {
     }
 }
 
-impl Carrier<'_> {
+impl Transplant<'_> {
     /// A way for each list of the copy that is like one that the fix changed, the most alike first.
     pub fn carry_choices(&self) -> Vec<Placement> {
         let (old_lists, new_lists, own_lists) = (lists(self.before), lists(self.after), lists(self.copy));
@@ -64,7 +64,7 @@ impl Carrier<'_> {
         let value_of = |key: &str| {
             new_lists.iter().flat_map(|list| &list.choices).filter(|it| it.key == key).find_map(|it| it.value.clone())
         };
-        let mut ways: Vec<(usize, Id, Placement)> = Vec::new();
+        let mut ways: Vec<(usize, NodeId, Placement)> = Vec::new();
         for new in new_lists.iter().filter(|new| !is_in(new, &old_lists)) {
             let Some(old) = old_lists.iter().max_by_key(|old| (old.shared(new), !is_in(old, &new_lists))) else {
                 continue;
@@ -95,14 +95,15 @@ impl Carrier<'_> {
         let keys = |is_in_class| added.iter().map(move |choice| pattern::quote(&choice.key, is_in_class));
         let kept = || list.choices.iter().filter(|choice| !removed.contains(choice));
         let body = match &list.form {
-            Form::Class(range) => {
-                let (mut class, members) = (Class::parse(&body[range.clone()])?, keys(true).collect::<Vec<_>>());
+            ListForm::Class(range) => {
+                let (mut class, members) =
+                    (CharacterClass::parse(&body[range.clone()])?, keys(true).collect::<Vec<_>>());
                 added.iter().try_for_each(|choice| choice.key.parse::<char>().ok().map(drop))?;
                 removed.iter().for_each(|choice| class.remove(&pattern::quote(&choice.key, true)));
                 members.iter().for_each(|member| class.add(member, None));
                 format!("{}{}{}", &body[..range.start], class.text(), &body[range.end..])
             }
-            Form::Alternation(range) => {
+            ListForm::Alternation(range) => {
                 let own = match removed.is_empty() {
                     true => vec![body[range.clone()].to_owned()],
                     false => kept().map(|choice| pattern::quote(&choice.key, false)).collect(),
@@ -110,7 +111,7 @@ impl Carrier<'_> {
                 let branches: Vec<String> = own.into_iter().chain(keys(false)).collect();
                 format!("{}{}{}", &body[..range.start], branches.join("|"), &body[range.end..])
             }
-            Form::Characters => kept().chain(added.iter().copied()).map(|choice| &*choice.key).collect(),
+            ListForm::Characters => kept().chain(added.iter().copied()).map(|choice| &*choice.key).collect(),
             _ => {
                 let removals = removed.iter().map(|choice| self.remove_choice(&list.form, choice.node));
                 let mut edits = removals.collect::<Option<Vec<_>>>()?;
@@ -123,17 +124,17 @@ impl Carrier<'_> {
         Some(vec![self.edit(id, copy[id].range, rewritten(copy, id, &body, flags), 0)])
     }
 
-    fn remove_choice(&self, form: &Form, id: Id) -> Option<Edit> {
+    fn remove_choice(&self, form: &ListForm, id: NodeId) -> Option<Edit> {
         let copy = self.copy;
         let range = match (form, &copy.parent(id).children[..]) {
-            (Form::Replacements, _) => span(copy[copy[id].children[0]].outer.end, copy[id].range.end),
-            (Form::Tests(_), &[left, right]) if copy.parent(id).kind == Kind::Binary && left == id => {
+            (ListForm::Replacements, _) => span(copy[copy[id].children[0]].outer.end, copy[id].range.end),
+            (ListForm::Tests(_), &[left, right]) if copy.parent(id).kind == Syntax::Binary && left == id => {
                 span(copy[left].outer.start, copy[right].outer.start)
             }
-            (Form::Tests(_), &[left, right]) if copy.parent(id).kind == Kind::Binary => {
+            (ListForm::Tests(_), &[left, right]) if copy.parent(id).kind == Syntax::Binary => {
                 span(copy[left].outer.end, copy[right].outer.end)
             }
-            (Form::Tests(_), _) => return None,
+            (ListForm::Tests(_), _) => return None,
             _ => return self.removal(id),
         };
         Some(self.edit(id, range, "", 0))
@@ -143,17 +144,17 @@ impl Carrier<'_> {
     fn add_choices(&self, list: &List, model: &Choice, added: &[&Choice]) -> Option<Vec<Edit>> {
         let (copy, id) = (self.copy, model.node);
         let (text, style, node) = (copy.source(id), Style::at(copy, id), &copy[id]);
-        let is_shared_case = list.form == Form::Cases && added.iter().all(|choice| choice.value.is_none());
+        let is_shared_case = list.form == ListForm::Cases && added.iter().all(|choice| choice.value.is_none());
         let range = match list.form {
-            Form::Replacements => span(copy[node.children[0]].outer.end, node.range.end),
-            Form::Cases if is_shared_case => span(node.range.start, copy[model.key_node].outer.end),
+            ListForm::Replacements => span(copy[node.children[0]].outer.end, node.range.end),
+            ListForm::Cases if is_shared_case => span(node.range.start, copy[model.key_node].outer.end),
             _ => node.outer,
         };
         let like_model = |choice: &&Choice| {
             let key = &copy[model.key_node];
             let written = match key.kind {
-                Kind::Regex => format!("/{}/{}", pattern::quote(&choice.key, false), content(copy, model.key_node).1),
-                Kind::Number => u32::from(choice.key.parse::<char>().ok()?).to_string(),
+                Syntax::Regex => format!("/{}/{}", pattern::quote(&choice.key, false), content(copy, model.key_node).1),
+                Syntax::Number => u32::from(choice.key.parse::<char>().ok()?).to_string(),
                 _ => style.string(&choice.key),
             };
             let mut code = text[range.indexes()].to_owned();
@@ -163,7 +164,7 @@ impl Carrier<'_> {
             if let Some(value) = model.value_node.filter(|_| !is_shared_case) {
                 put(copy[value].range, &style.string(choice.value.as_ref()?));
             }
-            put(if key.kind == Kind::Property { key.mark } else { key.range }, &written);
+            put(if key.kind == Syntax::Property { key.mark } else { key.range }, &written);
             Some(code)
         };
         let items = added.iter().map(like_model).collect::<Option<Vec<_>>>()?;
@@ -173,17 +174,17 @@ impl Carrier<'_> {
         let line = indent_at(text, range.start).filter(|_| starts_line(text, range.start));
         let gap = line.map_or(style.space().into(), |indent| format!("{}{indent}", style.newline));
         Some(match list.form {
-            Form::Items => self.insert_items(list.node, copy.position(id) + 1, &items, 0)?,
-            Form::Cases if is_shared_case => vec![at(range.start, joined("", &format!(":{gap}")))],
-            Form::Cases => vec![at(range.end, joined(&gap, ""))],
-            Form::Tests(operator) if list.node == id => {
+            ListForm::Items => self.insert_items(list.node, copy.position(id) + 1, &items, 0)?,
+            ListForm::Cases if is_shared_case => vec![at(range.start, joined("", &format!(":{gap}")))],
+            ListForm::Cases => vec![at(range.end, joined(&gap, ""))],
+            ListForm::Tests(operator) if list.node == id => {
                 let (open, close) = if operator_power(operator) < copy.slot_power(id) { ("(", ")") } else { ("", "") };
                 vec![
                     at(range.start, open.into()),
                     at(range.end, joined(&format!("{0}{operator}{0}", style.space()), "") + close),
                 ]
             }
-            Form::Tests(operator) => {
+            ListForm::Tests(operator) => {
                 let operands = &copy.parent(id).children;
                 let joint = &text[copy[operands[0]].outer.end as usize..copy[operands[1]].outer.start as usize];
                 let plain = format!(" {operator} ");
@@ -194,46 +195,47 @@ impl Carrier<'_> {
     }
 }
 
-fn lists(tree: &Tree) -> Vec<List> {
+fn lists(tree: &CodeTree) -> Vec<List> {
     let mut found = Vec::new();
     for id in 1..tree.nodes.len() {
         let (node, parent) = (&tree[id], tree.parent(id));
-        let is_receiver =
-            |labels: &[&str]| parent.kind == Kind::Method && tree.position(id) == 0 && labels.contains(&&*parent.label);
-        let is_logic = |node: &super::tree::Node| node.kind == Kind::Binary && matches!(&*node.label, "||" | "&&");
+        let is_receiver = |labels: &[&str]| {
+            parent.kind == Syntax::Method && tree.position(id) == 0 && labels.contains(&&*parent.label)
+        };
+        let is_logic = |node: &super::tree::Node| node.kind == Syntax::Binary && matches!(&*node.label, "||" | "&&");
         let mut add = |form, choices: Vec<Choice>| {
             found.extend((!choices.is_empty()).then_some(List { node: id, form, choices }))
         };
-        let each = |ids: &[Id]| ids.iter().filter_map(|&id| choice(tree, id)).collect::<Vec<_>>();
+        let each = |ids: &[NodeId]| ids.iter().filter_map(|&id| choice(tree, id)).collect::<Vec<_>>();
         match node.kind {
             _ if is_pattern(tree, id) => pattern_lists(content(tree, id).0)
                 .into_iter()
                 .for_each(|(form, keys)| add(form, literal_choices(id, keys))),
-            Kind::Text if is_receiver(&["includes", "indexOf", "split"]) => {
-                add(Form::Characters, literal_choices(id, node.label.chars().map(String::from).collect()))
+            Syntax::Text if is_receiver(&["includes", "indexOf", "split"]) => {
+                add(ListForm::Characters, literal_choices(id, node.label.chars().map(String::from).collect()))
             }
-            Kind::Array | Kind::Object => add(Form::Items, each(&node.children)),
-            Kind::Switch => add(Form::Cases, each(&node.children[1..])),
-            Kind::Method if node.label.starts_with("replace") && !is_receiver(&["replace", "replaceAll"]) => {
+            Syntax::Array | Syntax::Object => add(ListForm::Items, each(&node.children)),
+            Syntax::Switch => add(ListForm::Cases, each(&node.children[1..])),
+            Syntax::Method if node.label.starts_with("replace") && !is_receiver(&["replace", "replaceAll"]) => {
                 let calls = std::iter::successors(Some(id), |&call| tree[call].children.first().copied());
-                let mut calls: Vec<Id> = calls
-                    .take_while(|&call| tree[call].kind == Kind::Method && tree[call].label.starts_with("replace"))
+                let mut calls: Vec<NodeId> = calls
+                    .take_while(|&call| tree[call].kind == Syntax::Method && tree[call].label.starts_with("replace"))
                     .collect();
                 calls.reverse();
-                add(Form::Replacements, each(&calls));
+                add(ListForm::Replacements, each(&calls));
             }
-            Kind::Binary if is_logic(node) && !(parent.kind == Kind::Binary && parent.label == node.label) => {
-                let is_operand = |&inner: &Id| {
-                    let is_link = |link: Id| tree[link].kind == Kind::Binary && tree[link].label == node.label;
+            Syntax::Binary if is_logic(node) && !(parent.kind == Syntax::Binary && parent.label == node.label) => {
+                let is_operand = |&inner: &NodeId| {
+                    let is_link = |link: NodeId| tree[link].kind == Syntax::Binary && tree[link].label == node.label;
                     !is_link(inner) && tree.ancestors(inner).skip(1).take_while(|&link| link >= id).all(is_link)
                 };
-                let operands: Vec<Id> = tree.subtree(id).filter(is_operand).collect();
-                add(Form::Tests(if node.label == "||" { "||" } else { "&&" }), each(&operands));
+                let operands: Vec<NodeId> = tree.subtree(id).filter(is_operand).collect();
+                add(ListForm::Tests(if node.label == "||" { "||" } else { "&&" }), each(&operands));
             }
             _ if !is_logic(parent) && is_lone_test(tree, id) => {
-                let is_negative =
-                    matches!(&*node.label, "!==" | "!=") && node.children.iter().any(|&id| tree[id].kind == Kind::Text);
-                add(Form::Tests(if is_negative { "&&" } else { "||" }), each(&[id]));
+                let is_negative = matches!(&*node.label, "!==" | "!=")
+                    && node.children.iter().any(|&id| tree[id].kind == Syntax::Text);
+                add(ListForm::Tests(if is_negative { "&&" } else { "||" }), each(&[id]));
             }
             _ => {}
         }
@@ -241,62 +243,63 @@ fn lists(tree: &Tree) -> Vec<List> {
     found
 }
 
-fn is_lone_test(tree: &Tree, id: Id) -> bool {
+fn is_lone_test(tree: &CodeTree, id: NodeId) -> bool {
     match tree[id].kind {
-        Kind::Method => matches!(&*tree[id].label, "includes" | "startsWith" | "endsWith"),
-        kind => kind == Kind::Binary && matches!(operator_power(&tree[id].label), 10 | 11),
+        Syntax::Method => matches!(&*tree[id].label, "includes" | "startsWith" | "endsWith"),
+        kind => kind == Syntax::Binary && matches!(operator_power(&tree[id].label), 10 | 11),
     }
 }
 
-fn literal_choices(id: Id, keys: Vec<String>) -> Vec<Choice> {
+fn literal_choices(id: NodeId, keys: Vec<String>) -> Vec<Choice> {
     keys.into_iter().map(|key| Choice { key, value: None, node: id, key_node: id, value_node: None }).collect()
 }
 
-fn choice(tree: &Tree, id: Id) -> Option<Choice> {
+fn choice(tree: &CodeTree, id: NodeId) -> Option<Choice> {
     let node = &tree[id];
     let skipped =
-        if node.kind == Kind::Method && node.label.starts_with("replace") { tree[node.children[0]].end } else { id };
-    let key_of = |id: Id| match tree[id].kind {
-        Kind::Text | Kind::Property => Some(tree[id].label.clone()),
-        Kind::Regex => plain(content(tree, id).0),
-        Kind::Number if matches!(&*tree.parent(id).label, "===" | "!==" | "==" | "!=") => {
+        if node.kind == Syntax::Method && node.label.starts_with("replace") { tree[node.children[0]].end } else { id };
+    let key_of = |id: NodeId| match tree[id].kind {
+        Syntax::Text | Syntax::Property => Some(tree[id].label.clone()),
+        Syntax::Regex => plain(content(tree, id).0),
+        Syntax::Number if matches!(&*tree.parent(id).label, "===" | "!==" | "==" | "!=") => {
             tree[id].label.parse::<u8>().ok().filter(|code| (9..127).contains(code)).map(|code| char::from(code).into())
         }
         _ => None,
     };
     let (key_node, key) = (skipped..node.end).find_map(|id| Some((id, key_of(id)?)))?;
-    let has_value = matches!(node.kind, Kind::Property | Kind::Case | Kind::Array) || skipped != id;
+    let has_value = matches!(node.kind, Syntax::Property | Syntax::Case | Syntax::Array) || skipped != id;
     let value_node =
-        (key_node + 1..node.end).find(|&id| has_value && tree[id].kind == Kind::Text && tree.is_expression(id));
-    let is_typeof = tree.subtree(id).any(|id| tree[id].kind == Kind::Unary && tree[id].label == "typeof");
-    let is_whole = tree[key_node].kind == Kind::Property || tree.is_expression(key_node);
+        (key_node + 1..node.end).find(|&id| has_value && tree[id].kind == Syntax::Text && tree.is_expression(id));
+    let is_typeof = tree.subtree(id).any(|id| tree[id].kind == Syntax::Unary && tree[id].label == "typeof");
+    let is_whole = tree[key_node].kind == Syntax::Property || tree.is_expression(key_node);
     let value = value_node.map(|id| tree[id].label.clone());
     (!is_typeof && is_whole && node.label != "default").then_some(Choice { key, value, node: id, key_node, value_node })
 }
 
 /// The text that a pattern without operators matches.
 fn plain(pattern: &str) -> Option<String> {
-    let character = |token: pattern::Token| pattern::literal(token.atom, false).filter(|_| token.quantifier.is_empty());
+    let character =
+        |token: pattern::PatternToken| pattern::literal(token.atom, false).filter(|_| token.quantifier.is_empty());
     pattern::tokens(pattern).into_iter().map(character).collect()
 }
 
-fn pattern_lists(body: &str) -> Vec<(Form, Vec<String>)> {
+fn pattern_lists(body: &str) -> Vec<(ListForm, Vec<String>)> {
     let (mut found, mut at) = (Vec::new(), 0);
     // For each open group: where it starts, where its last branch starts, and its plain branches.
     let mut groups = vec![(0, 0, Vec::new())];
     let tokens = pattern::tokens(body);
     for (atom, quantifier) in tokens.iter().map(|token| (token.atom, token.quantifier)).chain([(")", "")]) {
         let next = at + atom.len() + quantifier.len();
-        if let Some(class) = Class::parse(atom) {
+        if let Some(class) = CharacterClass::parse(atom) {
             let members = class.members.iter().filter_map(|member| pattern::literal(member, true));
-            found.push((Form::Class(at..at + atom.len()), members.map(String::from).collect()));
+            found.push((ListForm::Class(at..at + atom.len()), members.map(String::from).collect()));
         } else if atom.starts_with('(') {
             groups.push((next, next, Vec::new()));
         } else if let Some((start, branch, mut keys)) = groups.pop_if(|_| matches!(atom, "|" | ")")) {
             keys.extend(plain(&body[branch..at]).filter(|key| !key.is_empty()));
             match atom {
                 "|" => groups.push((start, next, keys)),
-                _ => found.push((Form::Alternation(start..at), keys)),
+                _ => found.push((ListForm::Alternation(start..at), keys)),
             }
         }
         at = next;

@@ -1,28 +1,28 @@
 //! Puts the whole fixed body in place of the copy's, under the copy's own name and signature.
 
-use super::carrier::{Carrier, Mode, Placement};
+use super::placement::{Approach, Placement, Transplant};
 use super::style::indent_at;
-use super::tree::{Id, Kind, span};
-use super::writer::Writer;
+use super::tree::{NodeId, Syntax, span};
+use super::writer::CodeWriter;
 
-impl Carrier<'_> {
+impl Transplant<'_> {
     pub fn graft(&self) -> Option<Placement> {
-        debug_assert!(self.mode == Mode::Graft);
+        debug_assert!(self.approach == Approach::Graft);
         let (after, copy) = (self.after, self.copy);
         let body = after.body().filter(|_| !self.has_own_features())?;
         let only_result = match after[body].children[..] {
-            [only] if after[only].kind == Kind::Return => after[only].children.first().copied(),
+            [only] if after[only].kind == Syntax::Return => after[only].children.first().copied(),
             _ => None,
         };
         let Some(own) = copy.body() else { return self.graft_inline(only_result) };
-        let mut writer = Writer::new(self, own, self.before.focus, &[body]);
+        let mut writer = CodeWriter::new(self, own, self.before.focus, &[body]);
         let mut edits = self.complete_parameters(&mut writer)?;
         let (text, range) = (copy.source(own), copy[own].range);
         let head = text[..range.start as usize].trim_end().len() as u32;
         writer.indent = indent_at(text, copy[copy.focus].range.start).unwrap_or_default().into();
         let code = match only_result {
             Some(result) if copy[own].is_implicit => {
-                writer.expression(result, if after[result].kind == Kind::Object { u8::MAX } else { 2 })?
+                writer.expression(result, if after[result].kind == Syntax::Object { u8::MAX } else { 2 })?
             }
             _ if after[body].is_implicit => {
                 let line = format!("{}{}", writer.style.newline, writer.indent);
@@ -45,24 +45,26 @@ impl Carrier<'_> {
     /// A parameter or an option that the source lacks is behaviour that no generated input would show to be lost.
     fn has_own_features(&self) -> bool {
         let (before, copy) = (self.before, self.copy);
-        let is_option = |id: Id| {
-            copy[id].kind == Kind::Member && copy[id].label != "length" && copy[copy[id].children[0]].kind == Kind::Name
+        let is_option = |id: NodeId| {
+            copy[id].kind == Syntax::Member
+                && copy[id].label != "length"
+                && copy[copy[id].children[0]].kind == Syntax::Name
         };
-        let is_known = |id: Id| before.nodes.iter().any(|node| node.label == copy[id].label);
+        let is_known = |id: NodeId| before.nodes.iter().any(|node| node.label == copy[id].label);
         copy.inputs.len() > before.inputs.len()
             || copy.inputs.contains(&None)
             || copy.subtree(copy.focus).any(|id| is_option(id) && !is_known(id))
     }
 
     /// Adds the parameters and the default values that only the source has.
-    fn complete_parameters(&self, writer: &mut Writer) -> Option<Vec<super::Edit>> {
+    fn complete_parameters(&self, writer: &mut CodeWriter) -> Option<Vec<super::Edit>> {
         let (after, copy) = (self.after, self.copy);
         let (new, own, mut edits) = (after.params(), copy.params(), Vec::new());
         for (&new, &own) in new.iter().zip(own) {
-            let name = if after[new].kind == Kind::Default { after[new].children[0] } else { new };
+            let name = if after[new].kind == Syntax::Default { after[new].children[0] } else { new };
             after[name].symbol?;
             let is_optional = copy.source(own)[copy[own].range.end as usize..].starts_with('?');
-            if name != new && copy[own].kind == Kind::Name && !is_optional {
+            if name != new && copy[own].kind == Syntax::Name && !is_optional {
                 let (value, end) = (writer.expression(after[new].children[1], 2)?, copy[own].outer.end);
                 edits.push(self.edit(own, span(end, end), format!("{0}={0}{value}", writer.style.space()), 0));
                 edits.extend(self.parenthesise(copy[own].parent));
@@ -78,10 +80,10 @@ impl Carrier<'_> {
     }
 
     /// Inline code becomes the fixed expression, or else a call of the fixed function.
-    fn graft_inline(&self, only_result: Option<Id>) -> Option<Placement> {
+    fn graft_inline(&self, only_result: Option<NodeId>) -> Option<Placement> {
         let (after, copy, own) = (self.after, self.copy, self.copy.focus);
         if let Some(result) = only_result.filter(|_| after.inputs.len() == 1) {
-            let mut writer = Writer::new(self, own, self.before.focus, &[result]);
+            let mut writer = CodeWriter::new(self, own, self.before.focus, &[result]);
             let code = writer.expression(result, copy.required_power(own))?;
             return Some(writer.placement.with([self.edit(own, copy[own].range, code, 0)]));
         }

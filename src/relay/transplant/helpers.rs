@@ -2,35 +2,35 @@
 
 use regex::Regex;
 
-use super::carrier::{Carrier, Placement};
 use super::edit::Edit;
-use super::lists::Side;
+use super::lists::Beside;
+use super::placement::{Placement, Transplant};
 use super::style::{indent_at, line_before, with_comments};
-use super::tree::{Id, Kind, ROOT, SymbolId, span};
-use super::writer::Writer;
+use super::tree::{NodeId, ROOT, SymbolId, Syntax, span};
+use super::writer::CodeWriter;
 use crate::syntax::outline::UnitKind;
 
-impl Carrier<'_> {
+impl Transplant<'_> {
     /// Declares one of the fixed source's outer names in the copy, with the statements that fill it.
     pub fn bring(&self, symbol: SymbolId) -> Option<Vec<Placement>> {
         let after = self.after;
         let home = after.ancestors(after.symbols[symbol].declaration?).last()?;
-        let fills = |&piece: &Id| {
+        let fills = |&piece: &NodeId| {
             let first = after.subtree(piece).find_map(|id| after[id].symbol);
-            after[piece].kind != Kind::Declarator && !after.holds(piece, after.focus) && first == Some(symbol)
+            after[piece].kind != Syntax::Declarator && !after.holds(piece, after.focus) && first == Some(symbol)
         };
         let fillers = after[ROOT].children.iter().copied().filter(fills).filter(|&piece| piece != home);
         [home].into_iter().chain(fillers).map(|piece| self.declare(piece, None)).collect()
     }
 
     /// Puts a piece of the fixed source above the copy. `head` makes a declaration of a function that is none.
-    pub fn declare(&self, piece: Id, head: Option<&str>) -> Option<Placement> {
+    pub fn declare(&self, piece: NodeId, head: Option<&str>) -> Option<Placement> {
         let (after, copy) = (self.after, self.copy);
         let Some(start) = self.room_above() else {
             let first = *copy[copy.body().filter(|_| head.is_none())?].children.first()?;
-            return self.insert_statement(piece, first, Side::Before, self.before.focus);
+            return self.insert_statement(piece, first, Beside::Before, self.before.focus);
         };
-        let mut writer = Writer::new(self, copy.focus, self.before.focus, &[piece]);
+        let mut writer = CodeWriter::new(self, copy.focus, self.before.focus, &[piece]);
         writer.indent = indent_at(copy.source(copy.focus), start)?.into();
         let code = match head {
             Some(head) => format!("{head}{}", writer.expression(piece, 0)?),
@@ -80,20 +80,21 @@ impl Carrier<'_> {
     fn unused(&self, symbol: SymbolId, edits: &[Edit]) -> Option<Edit> {
         let (copy, symbol) = (self.copy, &self.copy.symbols[symbol]);
         let name = symbol.declaration.filter(|_| symbol.value.is_some() && symbol.mentions.len() > 1)?;
-        let is_gone =
-            |id: Id| edits.iter().any(|edit| edit.file == copy.module(id).path && edit.range.contains(copy[id].range));
+        let is_gone = |id: NodeId| {
+            edits.iter().any(|edit| edit.file == copy.module(id).path && edit.range.contains(copy[id].range))
+        };
         if copy.holds(copy[name].parent, copy.focus) || !symbol.mentions.iter().all(|&id| is_gone(id) != (id == name)) {
             return None;
         }
         let word = Regex::new(&format!(r"(?:^|[^\w$]){}(?:$|[^\w$])", regex::escape(&symbol.name))).ok()?;
         let is_used_elsewhere =
             symbol.scope == ROOT && word.find_iter(copy.source(name)).nth(symbol.mentions.len()).is_some();
-        let acts = |id: Id| {
-            copy[id].kind == Kind::Assign
+        let acts = |id: NodeId| {
+            copy[id].kind == Syntax::Assign
                 || matches!(&*copy[id].label, "++" | "--" | "await" | "pop" | "shift" | "splice" | "exec" | "next")
         };
         let has_effect =
-            symbol.value.is_some_and(|value| copy[value].kind != Kind::Function && copy.subtree(value).any(acts));
+            symbol.value.is_some_and(|value| copy[value].kind != Syntax::Function && copy.subtree(value).any(acts));
         if is_used_elsewhere || has_effect || edits.iter().any(|edit| word.is_match(&edit.text)) {
             return None;
         }

@@ -1,21 +1,21 @@
 //! Adds, removes and replaces statements, arguments and other items of lists in the copy.
 
-use super::carrier::{Carrier, Placement};
 use super::edit::Edit;
+use super::placement::{Placement, Transplant};
 use super::style::{Style, indent_at, line_before, line_end, starts_line, takes_semicolon, with_comments};
-use super::tree::{Id, Kind, ROOT, span};
-use super::writer::Writer;
+use super::tree::{NodeId, ROOT, Syntax, span};
+use super::writer::CodeWriter;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Side {
+pub enum Beside {
     Before,
     After,
 }
 
-impl Carrier<'_> {
-    pub fn splice(&self, parent: Id, at: usize, old: &[Id], new: &[Id]) -> Vec<Placement> {
+impl Transplant<'_> {
+    pub fn splice(&self, parent: NodeId, at: usize, old: &[NodeId], new: &[NodeId]) -> Vec<Placement> {
         let is_statement =
-            |tree: &super::tree::Tree, id: Id| tree.is_statement(id) || tree.parent(id).kind == Kind::Var;
+            |tree: &super::tree::CodeTree, id: NodeId| tree.is_statement(id) || tree.parent(id).kind == Syntax::Var;
         match (old, new) {
             ([], &[new]) if is_statement(self.after, new) => self.add_statement(parent, at, new),
             ([], _) => self.add_items(parent, at, new).into_iter().collect(),
@@ -25,7 +25,7 @@ impl Carrier<'_> {
                 removal.map(|edit| Placement::default().with([edit])).into_iter().collect()
             }
             _ if self.before.is_statement(old[0]) => {
-                let mut own: Vec<Id> = old.iter().filter_map(|&old| self.statement_of(old)).collect();
+                let mut own: Vec<NodeId> = old.iter().filter_map(|&old| self.statement_of(old)).collect();
                 own.sort();
                 own.dedup_by(|inner, outer| self.copy.holds(*outer, *inner));
                 self.replace_statements(old, new, &own).into_iter().collect()
@@ -39,45 +39,48 @@ impl Carrier<'_> {
     }
 
     /// The copy's statement that does the work of one of the source.
-    fn statement_of(&self, old: Id) -> Option<Id> {
+    fn statement_of(&self, old: NodeId) -> Option<NodeId> {
         let copy = self.copy;
-        let telling = self.before.subtree(old).filter(|&id| !matches!(self.before[id].kind, Kind::Name | Kind::Block));
+        let telling =
+            self.before.subtree(old).filter(|&id| !matches!(self.before[id].kind, Syntax::Name | Syntax::Block));
         let mut partners = telling.filter_map(|id| self.kin.partner(id));
         partners.find_map(|own| copy.ancestors(own).find(|&own| copy.is_statement(own)))
     }
 
-    fn add_statement(&self, parent: Id, at: usize, new: Id) -> Vec<Placement> {
+    fn add_statement(&self, parent: NodeId, at: usize, new: NodeId) -> Vec<Placement> {
         let (before, copy) = (self.before, self.copy);
         let siblings = &before[parent].children;
         let origin = siblings.get(at).copied().unwrap_or(before[parent].end);
-        let block = self.kin.partner(parent).filter(|&own| copy[own].kind == Kind::Block);
+        let block = self.kin.partner(parent).filter(|&own| copy[own].kind == Syntax::Block);
         // A neighbour's work may be done deeper in the copy than where the new statement belongs.
-        let level = |own: Id| copy.ancestors(own).find(|&outer| Some(copy[outer].parent) == block).unwrap_or(own);
-        let neighbour = |&old: &Id| {
-            self.statement_of(old).filter(|_| before.is_statement(old) || before[old].kind == Kind::Declarator)
+        let level = |own: NodeId| copy.ancestors(own).find(|&outer| Some(copy[outer].parent) == block).unwrap_or(own);
+        let neighbour = |&old: &NodeId| {
+            self.statement_of(old).filter(|_| before.is_statement(old) || before[old].kind == Syntax::Declarator)
         };
         let previous = siblings[..at].iter().rev().find_map(neighbour);
         let next = siblings[at..].iter().find_map(neighbour);
         let is_function_body = Some(parent) == before.body();
         let start =
             block.or(copy.body().filter(|_| is_function_body)).and_then(|block| copy[block].children.first().copied());
-        let start =
-            start.filter(|&first| copy[first].kind != Kind::Effect || copy[copy[first].children[0]].kind != Kind::Text);
-        let is_open = |&own: &Id| copy[own].kind != Kind::Return && !next.is_some_and(|next| copy.holds(own, next));
+        let start = start
+            .filter(|&first| copy[first].kind != Syntax::Effect || copy[copy[first].children[0]].kind != Syntax::Text);
+        let is_open =
+            |&own: &NodeId| copy[own].kind != Syntax::Return && !next.is_some_and(|next| copy.holds(own, next));
 
-        let mut sites: Vec<(Id, Side)> = Vec::new();
+        let mut sites: Vec<(NodeId, Beside)> = Vec::new();
         let choices = [
-            (start.filter(|_| at == 0), Side::Before),
-            (previous.map(level).filter(is_open), Side::After),
-            (next.map(level), Side::Before),
-            (next, Side::Before),
-            (previous.filter(is_open), Side::After),
-            (start, Side::Before),
+            (start.filter(|_| at == 0), Beside::Before),
+            (previous.map(level).filter(is_open), Beside::After),
+            (next.map(level), Beside::Before),
+            (next, Beside::Before),
+            (previous.filter(is_open), Beside::After),
+            (start, Beside::Before),
         ];
         for site in choices.into_iter().filter_map(|(own, side)| Some((own?, side))) {
-            let follows =
-                |own: Id| site.1 == Side::Before && copy[own].end == site.0 && copy[own].parent == copy[site.0].parent;
-            if !sites.iter().any(|&known| known == site || known.1 == Side::After && follows(known.0)) {
+            let follows = |own: NodeId| {
+                site.1 == Beside::Before && copy[own].end == site.0 && copy[own].parent == copy[site.0].parent
+            };
+            if !sites.iter().any(|&known| known == site || known.1 == Beside::After && follows(known.0)) {
                 sites.push(site);
             }
         }
@@ -85,14 +88,14 @@ impl Carrier<'_> {
         ways.take(3).chain(self.guard_inline(new, origin).filter(|_| is_function_body)).collect()
     }
 
-    pub fn insert_statement(&self, new: Id, own: Id, side: Side, origin: Id) -> Option<Placement> {
+    pub fn insert_statement(&self, new: NodeId, own: NodeId, side: Beside, origin: NodeId) -> Option<Placement> {
         let (after, copy) = (self.after, self.copy);
         let (text, range, block) = (copy.source(own), copy[own].range, copy[own].parent);
-        if (after[new].kind == Kind::Case) != (copy[own].kind == Kind::Case) {
+        if (after[new].kind == Syntax::Case) != (copy[own].kind == Syntax::Case) {
             return None;
         }
-        let mut writer = Writer::new(self, own, origin, &[new]);
-        writer.placement.follows_site = side == Side::After;
+        let mut writer = CodeWriter::new(self, own, origin, &[new]);
+        writer.placement.follows_site = side == Beside::After;
         let mut edits = self.braces(block, &mut writer);
         let is_on_own_line = !writer.style.is_minified && (copy[block].is_implicit || starts_line(text, range.start));
         writer.style.has_semicolons |= !is_on_own_line;
@@ -102,8 +105,8 @@ impl Carrier<'_> {
         let above = &source[..with_comments(source, new_range.start) as usize];
         let below = &source[new_range.end as usize..];
         let is_set_off = match side {
-            Side::Before => has_blank(&below[..below.len() - below.trim_start().len()]),
-            Side::After => has_blank(&above[above.trim_end().len()..]),
+            Beside::Before => has_blank(&below[..below.len() - below.trim_start().len()]),
+            Beside::After => has_blank(&above[above.trim_end().len()..]),
         };
         let joint = match is_on_own_line {
             true => format!("{}{}", writer.style.newline.repeat(1 + usize::from(is_set_off)), writer.indent),
@@ -112,15 +115,15 @@ impl Carrier<'_> {
         let is_unended = copy.subtree(own).any(|id| takes_semicolon(copy, id) && copy[id].range.end == range.end)
             && !copy.text(own).ends_with(';');
         let (at, code) = match side {
-            Side::Before if copy[block].is_implicit => (range.start, format!("{code}{joint}")),
-            Side::Before => (with_comments(text, range.start), format!("{code}{joint}")),
-            Side::After => match line_end(text, range.end).filter(|_| is_on_own_line && !copy[block].is_implicit) {
+            Beside::Before if copy[block].is_implicit => (range.start, format!("{code}{joint}")),
+            Beside::Before => (with_comments(text, range.start), format!("{code}{joint}")),
+            Beside::After => match line_end(text, range.end).filter(|_| is_on_own_line && !copy[block].is_implicit) {
                 Some(end) => (end, format!("{joint}{code}")),
                 None => (range.end, format!("{}{joint}{code}", if is_unended && !is_on_own_line { ";" } else { "" })),
             },
         };
         // At one offset, a statement goes before all that is put around the expression there, or after it.
-        let order = i64::from(new_range.start) + if side == Side::Before { -(1 << 40) } else { 1 << 40 };
+        let order = i64::from(new_range.start) + if side == Beside::Before { -(1 << 40) } else { 1 << 40 };
         edits.push(self.edit(own, span(at, at), code, order));
         if copy[own].is_implicit {
             edits.push(self.edit(own, span(at, at), "return ", -1));
@@ -131,7 +134,7 @@ impl Carrier<'_> {
     }
 
     /// Gives braces to a block that has none, and has the writer indent for it.
-    pub fn braces(&self, block: Id, writer: &mut Writer) -> Vec<Edit> {
+    pub fn braces(&self, block: NodeId, writer: &mut CodeWriter) -> Vec<Edit> {
         let copy = self.copy;
         if !copy[block].is_implicit {
             return Vec::new();
@@ -156,14 +159,14 @@ impl Carrier<'_> {
     }
 
     /// An early return, for a copy that is an expression: a condition in front of it.
-    fn guard_inline(&self, new: Id, origin: Id) -> Option<Placement> {
+    fn guard_inline(&self, new: NodeId, origin: NodeId) -> Option<Placement> {
         let (after, copy, own) = (self.after, self.copy, self.copy.focus);
         let &[test, body] = &after[new].children[..] else { return None };
         let &[only] = &after[body].children[..] else { return None };
-        if copy.body().is_some() || after[new].kind != Kind::If || after[only].kind != Kind::Return {
+        if copy.body().is_some() || after[new].kind != Syntax::If || after[only].kind != Syntax::Return {
             return None;
         }
-        let mut writer = Writer::new(self, own, origin, &[new]);
+        let mut writer = CodeWriter::new(self, own, origin, &[new]);
         let test = writer.expression(test, 4)?;
         let result = after[only].children.first().map_or(Some("undefined".into()), |&id| writer.expression(id, 2))?;
         let (open, close) = if copy.required_power(own) > 3 { ("(", ")") } else { ("", "") };
@@ -174,16 +177,16 @@ impl Carrier<'_> {
         Some(writer.placement.with(edits.map(|(at, text, order)| self.edit(own, span(at, at), text, order))))
     }
 
-    pub fn replace_statements(&self, old: &[Id], new: &[Id], own: &[Id]) -> Option<Placement> {
+    pub fn replace_statements(&self, old: &[NodeId], new: &[NodeId], own: &[NodeId]) -> Option<Placement> {
         let (copy, first, last) = (self.copy, *own.first()?, *own.last()?);
         let is_one_run =
             own.windows(2).all(|pair| copy[pair[0]].end == pair[1] && copy[pair[0]].parent == copy[pair[1]].parent);
         if !is_one_run || !copy.is_statement(first) {
             return None;
         }
-        let mut writer = Writer::new(self, first, old[0], new);
+        let mut writer = CodeWriter::new(self, first, old[0], new);
         writer.holes = self.holes(old, new, own);
-        let is_chained = new.len() == 1 && copy[first].kind == Kind::If && self.after[new[0]].kind == Kind::If;
+        let is_chained = new.len() == 1 && copy[first].kind == Syntax::If && self.after[new[0]].kind == Syntax::If;
         let mut edits = if is_chained { Vec::new() } else { self.braces(copy[first].parent, &mut writer) };
         let joint =
             if writer.style.is_minified { String::new() } else { format!("{}{}", writer.style.newline, writer.indent) };
@@ -200,22 +203,22 @@ impl Carrier<'_> {
     }
 
     /// Adds arguments, parameters, elements or properties.
-    fn add_items(&self, parent: Id, at: usize, new: &[Id]) -> Option<Placement> {
+    fn add_items(&self, parent: NodeId, at: usize, new: &[NodeId]) -> Option<Placement> {
         let (before, copy) = (self.before, self.copy);
         let list = self.places(parent).into_iter().find(|&own| copy[own].kind == before[parent].kind)?;
         let pairs = self.kin.children(parent, list).1;
         let earlier =
             pairs.iter().filter(|pair| before.position(pair.0) < at).map(|pair| copy.position(pair.1) + 1).max();
         let index = match copy[list].kind {
-            Kind::Array | Kind::Object if at == before[parent].children.len() => copy[list].children.len(),
-            Kind::Array | Kind::Object => earlier.unwrap_or(0),
+            Syntax::Array | Syntax::Object if at == before[parent].children.len() => copy[list].children.len(),
+            Syntax::Array | Syntax::Object => earlier.unwrap_or(0),
             _ => Some(at).filter(|&at| at == copy[list].children.len() || at < before[parent].children.len())?,
         };
-        let mut writer = Writer::new(self, list, parent, new);
+        let mut writer = CodeWriter::new(self, list, parent, new);
         let items = new.iter().map(|&new| {
             let text = writer.expression(new, 2)?;
             let node = &self.after[new];
-            let is_quoted = node.kind == Kind::Property && text.starts_with(['"', '\'']);
+            let is_quoted = node.kind == Syntax::Property && text.starts_with(['"', '\'']);
             Some(if is_quoted { writer.style.string(&node.label) + &text[node.mark.len()..] } else { text })
         });
         let items = items.collect::<Option<Vec<_>>>()?;
@@ -223,9 +226,9 @@ impl Carrier<'_> {
         Some(writer.placement.with(edits))
     }
 
-    pub fn insert_items(&self, list: Id, index: usize, items: &[String], order: i64) -> Option<Vec<Edit>> {
+    pub fn insert_items(&self, list: NodeId, index: usize, items: &[String], order: i64) -> Option<Vec<Edit>> {
         let (copy, node, style) = (self.copy, &self.copy[list], Style::at(self.copy, list));
-        let (text, heads) = (copy.source(list), usize::from(matches!(node.kind, Kind::Call | Kind::Method)));
+        let (text, heads) = (copy.source(list), usize::from(matches!(node.kind, Syntax::Call | Syntax::Method)));
         let own = &node.children[heads..];
         let broken = own.last().map(|&last| copy[last].outer.start).filter(|&start| starts_line(text, start));
         let joint = match broken.and_then(|start| indent_at(text, start)) {
@@ -236,7 +239,7 @@ impl Carrier<'_> {
         let (at, code) = match (index.checked_sub(1), own.first()) {
             (Some(previous), _) => (copy[own[previous]].outer.end, format!("{joint}{items}")),
             (None, Some(&first)) => (copy[first].outer.start, format!("{items}{joint}")),
-            (None, None) if node.kind == Kind::Params => (node.range.end, items),
+            (None, None) if node.kind == Syntax::Params => (node.range.end, items),
             (None, None) => (Some(node.range.end - 1).filter(|_| copy.text(list).ends_with([')', ']', '}']))?, items),
         };
         Some(
@@ -248,9 +251,9 @@ impl Carrier<'_> {
     }
 
     /// The parentheses that the lone parameter of an arrow needs once it is more than a name.
-    pub fn parenthesise(&self, list: Id) -> Vec<Edit> {
+    pub fn parenthesise(&self, list: NodeId) -> Vec<Edit> {
         let (node, text) = (&self.copy[list], self.copy.source(list));
-        let is_bare = node.kind == Kind::Params && text[node.range.end as usize..].trim_start().starts_with("=>");
+        let is_bare = node.kind == Syntax::Params && text[node.range.end as usize..].trim_start().starts_with("=>");
         let marks = [(node.range.start, "(", i64::MIN), (node.range.end, ")", i64::MAX)];
         marks
             .into_iter()
@@ -260,7 +263,7 @@ impl Carrier<'_> {
     }
 
     /// Takes out a statement or an item of a list, with its line if it has one to itself.
-    pub fn removal(&self, own: Id) -> Option<Edit> {
+    pub fn removal(&self, own: NodeId) -> Option<Edit> {
         let (copy, parent) = (self.copy, self.copy.parent(own));
         let (text, mut range) = (copy.source(own), copy[own].outer);
         if copy[own].parent == ROOT {
@@ -272,13 +275,14 @@ impl Carrier<'_> {
                 with_comments(text, range.start - Some(head.len() as u32).filter(|_| is_whole)?),
                 range.end + ends,
             );
-        } else if parent.kind == Kind::Var && parent.children.len() == 1 {
+        } else if parent.kind == Syntax::Var && parent.children.len() == 1 {
             return self.removal(copy[own].parent).filter(|_| copy.is_statement(copy[own].parent));
         } else if parent.is_implicit {
             return Some(self.edit(own, range, "{}", 0));
         } else if !copy.is_statement(own) {
-            let heads = usize::from(matches!(parent.kind, Kind::Call | Kind::Method));
-            let is_list = heads == 1 || matches!(parent.kind, Kind::Var | Kind::Params | Kind::Array | Kind::Object);
+            let heads = usize::from(matches!(parent.kind, Syntax::Call | Syntax::Method));
+            let is_list =
+                heads == 1 || matches!(parent.kind, Syntax::Var | Syntax::Params | Syntax::Array | Syntax::Object);
             let index = Some(copy.position(own)).filter(|&index| is_list && index >= heads)?;
             match parent.children.get(index + 1) {
                 Some(&next) => range.end = copy[next].outer.start,

@@ -7,25 +7,25 @@ use regex::Regex;
 use super::align::overlap;
 use super::pattern::{characters, merge, tokens};
 use super::style::escape;
-use super::tree::{Id, Kind, Tree};
+use super::tree::{CodeTree, NodeId, Syntax};
 
 /// What a string holds, or the body of a pattern; and a pattern's flags.
-pub fn content(tree: &Tree, id: Id) -> (&str, &str) {
+pub fn content(tree: &CodeTree, id: NodeId) -> (&str, &str) {
     let label = &*tree[id].label;
     match tree[id].kind {
-        Kind::Regex => label[1..].rsplit_once('/').unwrap_or_default(),
+        Syntax::Regex => label[1..].rsplit_once('/').unwrap_or_default(),
         _ => (label, ""),
     }
 }
 
 /// Whether a literal is a pattern, or a string that goes into making one.
-pub fn is_pattern(tree: &Tree, id: Id) -> bool {
-    let makes_pattern = |id: Id| tree[id].kind == Kind::Call && tree[tree[id].children[0]].label == "RegExp";
-    tree[id].kind == Kind::Regex || tree[id].kind == Kind::Text && tree.ancestors(id).take(4).any(makes_pattern)
+pub fn is_pattern(tree: &CodeTree, id: NodeId) -> bool {
+    let makes_pattern = |id: NodeId| tree[id].kind == Syntax::Call && tree[tree[id].children[0]].label == "RegExp";
+    tree[id].kind == Syntax::Regex || tree[id].kind == Syntax::Text && tree.ancestors(id).take(4).any(makes_pattern)
 }
 
 /// The text of the copy's literal once it has had the change from `old` to `new`.
-pub fn merged(old: (&Tree, Id), new: (&Tree, Id), own: (&Tree, Id)) -> Option<String> {
+pub fn merged(old: (&CodeTree, NodeId), new: (&CodeTree, NodeId), own: (&CodeTree, NodeId)) -> Option<String> {
     let literals = [old, new, own];
     let [(old_body, old_flags), (new_body, new_flags), (own_body, own_flags)] = literals.map(|(t, id)| content(t, id));
     let body = if old_body == own_body {
@@ -45,11 +45,11 @@ pub fn merged(old: (&Tree, Id), new: (&Tree, Id), own: (&Tree, Id)) -> Option<St
 }
 
 /// The text of a literal with other content.
-pub fn rewritten(tree: &Tree, id: Id, body: &str, flags: &str) -> String {
+pub fn rewritten(tree: &CodeTree, id: NodeId, body: &str, flags: &str) -> String {
     static CHARACTER: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?s)\\(?:u\{\w+\}|u[[:xdigit:]]{4}|x[[:xdigit:]]{2}|.)|\r\n|.").expect("a valid pattern")
     });
-    if tree[id].kind == Kind::Regex {
+    if tree[id].kind == Syntax::Regex {
         let escaped = tokens(body).into_iter().map(|token| match token.atom {
             "/" => format!("\\/{}", token.quantifier),
             atom => format!("{}{}", atom.replace('\n', "\\n").replace('\r', "\\r"), token.quantifier),

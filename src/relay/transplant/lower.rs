@@ -4,16 +4,16 @@ use deno_ast::swc::ast::*;
 use deno_ast::swc::common::Spanned;
 use deno_ast::swc::ecma_visit::{Visit, VisitWith};
 
-use super::tree::{Id, Kind, Node, ROOT, Tree, span};
+use super::tree::{CodeTree, Node, NodeId, ROOT, Syntax, span};
 use crate::syntax::{Module, Range, range_of};
 
 pub struct Lowering<'a> {
-    pub tree: &'a mut Tree,
+    pub tree: &'a mut CodeTree,
     pub module: &'a Module,
     pub file: usize,
     /// What to add to the parser's offsets.
     pub shift: i64,
-    pub parent: Id,
+    pub parent: NodeId,
 }
 
 impl Lowering<'_> {
@@ -38,7 +38,7 @@ impl Lowering<'_> {
         span(from, from)
     }
 
-    fn add(&mut self, kind: Kind, label: &str, range: Range, children: impl FnOnce(&mut Self)) -> &mut Node {
+    fn add(&mut self, kind: Syntax, label: &str, range: Range, children: impl FnOnce(&mut Self)) -> &mut Node {
         let (id, parent) = (self.tree.nodes.len(), self.parent);
         let node = Node { kind, label: label.into(), file: self.file, range, outer: range, parent, ..Node::default() };
         self.tree.nodes.push(node);
@@ -51,15 +51,15 @@ impl Lowering<'_> {
         &mut self.tree.nodes[id]
     }
 
-    fn leaf(&mut self, kind: Kind, label: &str, range: Range) -> &mut Node {
+    fn leaf(&mut self, kind: Syntax, label: &str, range: Range) -> &mut Node {
         self.add(kind, label, range, |_| {})
     }
 
-    fn token(&mut self, kind: Kind, label: &str, range: Range) {
+    fn token(&mut self, kind: Syntax, label: &str, range: Range) {
         self.leaf(kind, label, range);
     }
 
-    fn branch<N: Spanned + VisitWith<Self>>(&mut self, kind: Kind, label: &str, node: &N) -> &mut Node {
+    fn branch<N: Spanned + VisitWith<Self>>(&mut self, kind: Syntax, label: &str, node: &N) -> &mut Node {
         self.add(kind, label, self.range(node), |this| node.visit_children_with(this))
     }
 
@@ -80,18 +80,18 @@ impl Lowering<'_> {
 
     fn name(&mut self, name: &Ident) -> &mut Node {
         let start = self.range(name).start;
-        self.leaf(Kind::Name, &name.sym, span(start, start + name.sym.len() as u32))
+        self.leaf(Syntax::Name, &name.sym, span(start, start + name.sym.len() as u32))
     }
 
     fn body(&mut self, body: &Stmt) {
         match body {
             Stmt::Block(block) => block.visit_with(self),
-            _ => self.add(Kind::Block, "", self.range(body), |this| body.visit_with(this)).is_implicit = true,
+            _ => self.add(Syntax::Block, "", self.range(body), |this| body.visit_with(this)).is_implicit = true,
         }
     }
 
     fn repeat(&mut self, label: &str, range: Range, head: impl FnOnce(&mut Self), body: &Stmt) {
-        self.add(Kind::Loop, label, range, |this| {
+        self.add(Syntax::Loop, label, range, |this| {
             head(this);
             this.body(body);
         });
@@ -102,12 +102,12 @@ impl Lowering<'_> {
             (Some(first), Some(last)) => span(self.range(*first).start, self.range(*last).end),
             _ => span(self.find(from, "(").end, self.find(from, "(").end),
         };
-        self.add(Kind::Params, "", range, |this| params.iter().for_each(|param| param.visit_with(this)));
+        self.add(Syntax::Params, "", range, |this| params.iter().for_each(|param| param.visit_with(this)));
     }
 
     /// The label is empty for what follows the name of a declaration or a method.
     fn function(&mut self, label: &str, range: Range, function: &Function) {
-        self.add(Kind::Function, label, range, |this| {
+        self.add(Syntax::Function, label, range, |this| {
             function.type_params.visit_with(this);
             this.params(range.start, function.params.iter().map(|param| &param.pat).collect());
             function.return_type.visit_with(this);
@@ -117,8 +117,8 @@ impl Lowering<'_> {
 
     fn member_declaration(&mut self, whole: Range, key: Range, value: impl FnOnce(&mut Self)) {
         let name = format!("this.{}", &self.module.text[key.indexes()]);
-        self.add(Kind::Declarator, "member", whole, |this| {
-            this.leaf(Kind::Name, &name, key).is_target = true;
+        self.add(Syntax::Declarator, "member", whole, |this| {
+            this.leaf(Syntax::Name, &name, key).is_target = true;
             value(this);
         });
     }
@@ -132,14 +132,14 @@ impl Lowering<'_> {
         match member.filter(|member| !member.obj.is_this()).and_then(|member| Some((member, member.prop.as_ident()?))) {
             Some((member, name)) => {
                 let mark = self.range(name);
-                self.add(Kind::Method, &name.sym, range, |this| {
+                self.add(Syntax::Method, &name.sym, range, |this| {
                     member.obj.visit_with(this);
                     args.visit_with(this);
                 })
                 .mark = mark;
             }
             None => {
-                self.add(Kind::Call, "", range, |this| {
+                self.add(Syntax::Call, "", range, |this| {
                     callee.visit_with(this);
                     args.visit_with(this);
                 });
@@ -147,7 +147,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn operation<N: Spanned + VisitWith<Self>>(&mut self, kind: Kind, operator: &str, node: &N, left: Range) {
+    fn operation<N: Spanned + VisitWith<Self>>(&mut self, kind: Syntax, operator: &str, node: &N, left: Range) {
         let mark = self.find(left.end, operator);
         self.branch(kind, operator, node).mark = mark;
     }
@@ -159,7 +159,7 @@ impl Lowering<'_> {
             PropName::Computed(_) => String::new(),
             _ => self.module.text[mark.indexes()].to_owned(),
         };
-        self.add(Kind::Property, &label, whole, |this| {
+        self.add(Syntax::Property, &label, whole, |this| {
             key.as_computed().inspect(|computed| computed.expr.visit_with(this));
             value(this);
         })
@@ -167,7 +167,7 @@ impl Lowering<'_> {
     }
 
     pub fn declarator(&mut self, keyword: &str, declarator: &VarDeclarator) {
-        self.branch(Kind::Declarator, keyword, declarator);
+        self.branch(Syntax::Declarator, keyword, declarator);
     }
 }
 
@@ -177,7 +177,7 @@ impl Visit for Lowering<'_> {
         match statement {
             Stmt::Block(_) | Stmt::Decl(_) | Stmt::Empty(_) => statement.visit_children_with(self),
             Stmt::If(choice) => {
-                _ = self.add(Kind::If, "", range, |this| {
+                _ = self.add(Syntax::If, "", range, |this| {
                     choice.test.visit_with(this);
                     [Some(&choice.cons), choice.alt.as_ref()].into_iter().flatten().for_each(|body| this.body(body));
                 })
@@ -201,14 +201,14 @@ impl Visit for Lowering<'_> {
             }
             _ => {
                 let (kind, label) = match statement {
-                    Stmt::Return(_) => (Kind::Return, ""),
-                    Stmt::Expr(_) => (Kind::Effect, ""),
-                    Stmt::Switch(_) => (Kind::Switch, ""),
-                    Stmt::Throw(_) => (Kind::Statement, "throw"),
-                    Stmt::Break(_) => (Kind::Statement, "break"),
-                    Stmt::Continue(_) => (Kind::Statement, "continue"),
-                    Stmt::Try(_) => (Kind::Statement, "try"),
-                    _ => (Kind::Statement, ""),
+                    Stmt::Return(_) => (Syntax::Return, ""),
+                    Stmt::Expr(_) => (Syntax::Effect, ""),
+                    Stmt::Switch(_) => (Syntax::Switch, ""),
+                    Stmt::Throw(_) => (Syntax::Statement, "throw"),
+                    Stmt::Break(_) => (Syntax::Statement, "break"),
+                    Stmt::Continue(_) => (Syntax::Statement, "continue"),
+                    Stmt::Try(_) => (Syntax::Statement, "try"),
+                    _ => (Syntax::Statement, ""),
                 };
                 self.branch(kind, label, statement);
             }
@@ -216,34 +216,34 @@ impl Visit for Lowering<'_> {
     }
 
     fn visit_block_stmt(&mut self, block: &BlockStmt) {
-        self.branch(Kind::Block, "", block);
+        self.branch(Syntax::Block, "", block);
     }
 
     fn visit_switch_case(&mut self, case: &SwitchCase) {
-        self.branch(Kind::Case, if case.test.is_some() { "" } else { "default" }, case);
+        self.branch(Syntax::Case, if case.test.is_some() { "" } else { "default" }, case);
     }
 
     fn visit_catch_clause(&mut self, clause: &CatchClause) {
-        self.branch(Kind::Other, "catch", clause);
+        self.branch(Syntax::Other, "catch", clause);
     }
 
     fn visit_var_decl(&mut self, list: &VarDecl) {
         let keyword = list.kind.as_str();
-        self.add(Kind::Var, keyword, self.range(list), |this| {
+        self.add(Syntax::Var, keyword, self.range(list), |this| {
             list.decls.iter().for_each(|declarator| this.declarator(keyword, declarator));
         });
     }
 
     fn visit_fn_decl(&mut self, declaration: &FnDecl) {
         let (range, name) = (self.range(&*declaration.function), self.range(&declaration.ident));
-        self.add(Kind::Declarator, "function", range, |this| {
+        self.add(Syntax::Declarator, "function", range, |this| {
             this.name(&declaration.ident).is_target = true;
             this.function("", span(name.end, range.end), &declaration.function);
         });
     }
 
     fn visit_class_decl(&mut self, declaration: &ClassDecl) {
-        self.add(Kind::Declarator, "class", self.range(declaration), |this| {
+        self.add(Syntax::Declarator, "class", self.range(declaration), |this| {
             this.name(&declaration.ident).is_target = true;
             declaration.class.visit_with(this);
         });
@@ -260,7 +260,7 @@ impl Visit for Lowering<'_> {
             ClassMember::PrivateProp(it) => {
                 self.member_declaration(whole, self.range(&it.key), |this| it.value.visit_with(this))
             }
-            _ => _ = self.branch(Kind::Other, "member", member),
+            _ => _ = self.branch(Syntax::Other, "member", member),
         }
     }
 
@@ -270,16 +270,16 @@ impl Visit for Lowering<'_> {
 
     fn visit_arrow_expr(&mut self, arrow: &ArrowExpr) {
         let range = self.range(arrow);
-        self.add(Kind::Function, "=>", range, |this| {
+        self.add(Syntax::Function, "=>", range, |this| {
             arrow.type_params.visit_with(this);
             this.params(range.start, arrow.params.iter().collect());
             arrow.return_type.visit_with(this);
             let BlockStmtOrExpr::Expr(result) = &*arrow.body else { return arrow.body.visit_with(this) };
             let body = this.range(&**result);
             let returns = |this: &mut Self| {
-                this.add(Kind::Return, "", body, |this| result.visit_with(this)).is_implicit = true;
+                this.add(Syntax::Return, "", body, |this| result.visit_with(this)).is_implicit = true;
             };
-            this.add(Kind::Block, "", body, returns).is_implicit = true;
+            this.add(Syntax::Block, "", body, returns).is_implicit = true;
         });
     }
 
@@ -300,7 +300,7 @@ impl Visit for Lowering<'_> {
             | Expr::TsConstAssertion(TsConstAssertion { expr, .. })
             | Expr::TsInstantiation(TsInstantiation { expr, .. }) => return self.around(range, expr, true),
             Expr::Fn(_) | Expr::Arrow(_) | Expr::Member(_) => return expression.visit_children_with(self),
-            Expr::Ident(name) => return self.token(Kind::Name, &name.sym, range),
+            Expr::Ident(name) => return self.token(Syntax::Name, &name.sym, range),
             Expr::Call(CallExpr { callee: Callee::Expr(callee), args, type_args, .. }) => {
                 type_args.visit_with(self);
                 return self.call(range, callee, args);
@@ -309,27 +309,27 @@ impl Visit for Lowering<'_> {
                 OptChainBase::Member(member) => return member.visit_with(self),
                 OptChainBase::Call(call) => return self.call(range, &call.callee, &call.args),
             },
-            Expr::Bin(it) => return self.operation(Kind::Binary, it.op.as_str(), it, self.range(&*it.left)),
-            Expr::Assign(it) => return self.operation(Kind::Assign, it.op.as_str(), it, self.range(&it.left)),
-            Expr::Lit(Lit::Str(text)) => return self.token(Kind::Text, &text.value.to_string_lossy(), range),
-            Expr::Lit(Lit::Num(number)) => return self.token(Kind::Number, &number.value.to_string(), range),
+            Expr::Bin(it) => return self.operation(Syntax::Binary, it.op.as_str(), it, self.range(&*it.left)),
+            Expr::Assign(it) => return self.operation(Syntax::Assign, it.op.as_str(), it, self.range(&it.left)),
+            Expr::Lit(Lit::Str(text)) => return self.token(Syntax::Text, &text.value.to_string_lossy(), range),
+            Expr::Lit(Lit::Num(number)) => return self.token(Syntax::Number, &number.value.to_string(), range),
             Expr::Tpl(template) => return template.visit_with(self),
-            Expr::Lit(Lit::Regex(_)) => (Kind::Regex, &self.module.text[range.indexes()]),
-            Expr::Lit(_) | Expr::This(_) => (Kind::Word, &self.module.text[range.indexes()]),
+            Expr::Lit(Lit::Regex(_)) => (Syntax::Regex, &self.module.text[range.indexes()]),
+            Expr::Lit(_) | Expr::This(_) => (Syntax::Word, &self.module.text[range.indexes()]),
             Expr::Unary(it) => match &self.module.text[range.indexes()] {
-                "void 0" => return self.token(Kind::Word, "undefined", range),
-                "!0" => return self.token(Kind::Word, "true", range),
-                "!1" => return self.token(Kind::Word, "false", range),
-                _ => (Kind::Unary, it.op.as_str()),
+                "void 0" => return self.token(Syntax::Word, "undefined", range),
+                "!0" => return self.token(Syntax::Word, "true", range),
+                "!1" => return self.token(Syntax::Word, "false", range),
+                _ => (Syntax::Unary, it.op.as_str()),
             },
-            Expr::Update(it) => (Kind::Unary, it.op.as_str()),
-            Expr::Await(_) => (Kind::Unary, "await"),
-            Expr::New(_) => (Kind::Call, "new"),
-            Expr::Cond(_) => (Kind::Conditional, ""),
-            Expr::Seq(_) => (Kind::Sequence, ""),
-            Expr::Array(_) => (Kind::Array, ""),
-            Expr::Object(_) => (Kind::Object, ""),
-            _ => (Kind::Other, "expression"),
+            Expr::Update(it) => (Syntax::Unary, it.op.as_str()),
+            Expr::Await(_) => (Syntax::Unary, "await"),
+            Expr::New(_) => (Syntax::Call, "new"),
+            Expr::Cond(_) => (Syntax::Conditional, ""),
+            Expr::Seq(_) => (Syntax::Sequence, ""),
+            Expr::Array(_) => (Syntax::Array, ""),
+            Expr::Object(_) => (Syntax::Object, ""),
+            _ => (Syntax::Other, "expression"),
         };
         self.branch(kind, label, expression);
     }
@@ -338,21 +338,21 @@ impl Visit for Lowering<'_> {
         let (range, mark) = (self.range(member), self.range(&member.prop));
         let name = &self.module.text[mark.indexes()];
         match &member.prop {
-            MemberProp::Computed(_) => _ = self.branch(Kind::Index, "", member),
+            MemberProp::Computed(_) => _ = self.branch(Syntax::Index, "", member),
             // A field plays the part that a constant plays elsewhere.
-            _ if member.obj.is_this() => self.token(Kind::Name, &format!("this.{name}"), range),
-            _ => self.branch(Kind::Member, name, member).mark = mark,
+            _ if member.obj.is_this() => self.token(Syntax::Name, &format!("this.{name}"), range),
+            _ => self.branch(Syntax::Member, name, member).mark = mark,
         }
     }
 
     fn visit_tpl(&mut self, template: &Tpl) {
         let cooked = |part: &TplElement| part.cooked.as_ref().map(|text| text.to_string_lossy().into_owned());
         if let [only] = &template.quasis[..] {
-            return self.token(Kind::Text, &cooked(only).unwrap_or_default(), self.range(template));
+            return self.token(Syntax::Text, &cooked(only).unwrap_or_default(), self.range(template));
         }
-        self.add(Kind::Template, "", self.range(template), |this| {
+        self.add(Syntax::Template, "", self.range(template), |this| {
             for (index, part) in template.quasis.iter().enumerate() {
-                this.leaf(Kind::Text, &cooked(part).unwrap_or_default(), this.range(part));
+                this.leaf(Syntax::Text, &cooked(part).unwrap_or_default(), this.range(part));
                 template.exprs.get(index).inspect(|expression| expression.visit_with(this));
             }
         });
@@ -360,13 +360,13 @@ impl Visit for Lowering<'_> {
 
     fn visit_expr_or_spread(&mut self, item: &ExprOrSpread) {
         match item.spread {
-            Some(_) => _ = self.branch(Kind::Other, "...", item),
+            Some(_) => _ = self.branch(Syntax::Other, "...", item),
             None => item.expr.visit_with(self),
         }
     }
 
     fn visit_spread_element(&mut self, spread: &SpreadElement) {
-        self.branch(Kind::Other, "...", spread);
+        self.branch(Syntax::Other, "...", spread);
     }
 
     fn visit_prop(&mut self, property: &Prop) {
@@ -375,16 +375,16 @@ impl Visit for Lowering<'_> {
             Prop::Shorthand(name) => self.name(name).is_implicit = true,
             Prop::KeyValue(it) => self.property(range, &it.key, |this| it.value.visit_with(this)),
             Prop::Method(it) => self.method(range, self.range(&it.key), &it.function),
-            _ => _ = self.branch(Kind::Other, "accessor", property),
+            _ => _ = self.branch(Syntax::Other, "accessor", property),
         }
     }
 
     fn visit_pat(&mut self, pattern: &Pat) {
         let (kind, label) = match pattern {
-            Pat::Assign(_) => (Kind::Default, ""),
-            Pat::Array(_) => (Kind::Array, ""),
-            Pat::Object(_) => (Kind::Object, ""),
-            Pat::Rest(_) => (Kind::Other, "..."),
+            Pat::Assign(_) => (Syntax::Default, ""),
+            Pat::Array(_) => (Syntax::Array, ""),
+            Pat::Object(_) => (Syntax::Object, ""),
+            Pat::Rest(_) => (Syntax::Other, "..."),
             _ => return pattern.visit_children_with(self),
         };
         self.branch(kind, label, pattern);
@@ -400,9 +400,9 @@ impl Visit for Lowering<'_> {
                     (name.is_target, name.is_implicit) = (true, true);
                     it.value.visit_with(this);
                 };
-                if it.value.is_some() { _ = self.add(Kind::Default, "", range, parts) } else { parts(self) }
+                if it.value.is_some() { _ = self.add(Syntax::Default, "", range, parts) } else { parts(self) }
             }
-            ObjectPatProp::Rest(rest) => _ = self.branch(Kind::Other, "...", rest),
+            ObjectPatProp::Rest(rest) => _ = self.branch(Syntax::Other, "...", rest),
         }
     }
 

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use rustc_hash::FxHashMap;
 
 use super::align::{align, overlap, pair_greedily};
-use super::tree::{Id, Kind, ROOT, SymbolId, Tree, mirrored};
+use super::tree::{CodeTree, NodeId, ROOT, SymbolId, Syntax, mirrored};
 
 /// What it costs to step over a node that the other side lacks.
 const SKIP: f32 = 0.05;
@@ -21,30 +21,30 @@ pub enum Relation {
 
 /// The best way to go on from two nodes.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Step {
+pub enum MatchStep {
     Pair,
     /// Into a child on one side.
-    Descend(Id, Id),
+    Descend(NodeId, NodeId),
     /// From a name to its constant value on one side.
-    Follow(Id, Id),
+    Follow(NodeId, NodeId),
     Stop,
 }
 
 pub struct Matching<'a> {
-    pub left: &'a Tree,
-    pub right: &'a Tree,
+    pub left: &'a CodeTree,
+    pub right: &'a CodeTree,
     relation: Relation,
     scores: Vec<Cell<f32>>,
     /// For each node on the left. A constant that is written out twice has two.
-    pub partners: Vec<Vec<Id>>,
+    pub partners: Vec<Vec<NodeId>>,
     pub is_taken: Vec<bool>,
     pub symbols: FxHashMap<SymbolId, SymbolId>,
     /// The pieces that belong together.
-    pub pieces: Vec<(Id, Id)>,
+    pub pieces: Vec<(NodeId, NodeId)>,
 }
 
 impl<'a> Matching<'a> {
-    pub fn of(left: &'a Tree, right: &'a Tree, relation: Relation) -> Matching<'a> {
+    pub fn of(left: &'a CodeTree, right: &'a CodeTree, relation: Relation) -> Matching<'a> {
         let inputs = left.inputs.iter().zip(&right.inputs).filter_map(|(a, b)| a.zip(*b));
         let mut matching = Matching {
             left,
@@ -92,7 +92,7 @@ impl<'a> Matching<'a> {
         self.recover_moved();
     }
 
-    fn is_same_declaration(&self, a: Id, b: Id) -> bool {
+    fn is_same_declaration(&self, a: NodeId, b: NodeId) -> bool {
         let (own, other) = (self.left.declared(a), self.right.declared(b));
         own.first().zip(other.first()).is_some_and(|(own, other)| {
             let name = &self.left.symbols[*own].name;
@@ -112,25 +112,25 @@ impl<'a> Matching<'a> {
         }
         scored.sort_by(|a, b| b.0.total_cmp(&a.0));
         for (_, a, b) in scored {
-            if self.partners[a].is_empty() && !self.is_taken[b] && self.step(a, b).1 == Step::Pair {
+            if self.partners[a].is_empty() && !self.is_taken[b] && self.step(a, b).1 == MatchStep::Pair {
                 self.record(a, b);
             }
         }
     }
 
-    fn record(&mut self, a: Id, b: Id) {
+    fn record(&mut self, a: NodeId, b: NodeId) {
         match self.step(a, b).1 {
-            Step::Pair if !self.partners[a].contains(&b) => {
+            MatchStep::Pair if !self.partners[a].contains(&b) => {
                 self.partners[a].push(b);
                 self.is_taken[b] = true;
                 self.children(a, b).1.into_iter().for_each(|(a, b)| self.record(a, b));
             }
-            Step::Follow(value, other) if value != a && !self.partners[a].contains(&b) => {
+            MatchStep::Follow(value, other) if value != a && !self.partners[a].contains(&b) => {
                 self.partners[a].push(b);
                 self.record(value, other);
             }
-            Step::Descend(a, b) => self.record(a, b),
-            Step::Follow(own, value) if own == a && self.partners[a].is_empty() => self.record(a, value),
+            MatchStep::Descend(a, b) => self.record(a, b),
+            MatchStep::Follow(own, value) if own == a && self.partners[a].is_empty() => self.record(a, value),
             _ => {}
         }
     }
@@ -139,7 +139,7 @@ impl<'a> Matching<'a> {
         let mut votes: FxHashMap<(SymbolId, SymbolId), f32> = FxHashMap::default();
         for (a, partners) in self.partners.iter().enumerate() {
             // A commit renames a variable only where the code around it stays.
-            let is_in_context = |&&b: &&Id| {
+            let is_in_context = |&&b: &&NodeId| {
                 self.relation == Relation::Copies
                     || self.likeness(self.left[a].parent.max(1), self.right[b].parent.max(1)) > 0.6
             };
@@ -167,7 +167,7 @@ impl<'a> Matching<'a> {
         self.symbols = pair_greedily(scored.collect()).into_iter().collect();
     }
 
-    pub fn score(&self, a: Id, b: Id) -> f32 {
+    pub fn score(&self, a: NodeId, b: NodeId) -> f32 {
         let known = &self.scores[a * self.right.nodes.len() + b];
         if known.get().is_nan() {
             // Constants may refer to each other in a circle.
@@ -178,53 +178,54 @@ impl<'a> Matching<'a> {
     }
 
     /// From 0 to 1: how much of both subtrees is matched.
-    pub fn likeness(&self, a: Id, b: Id) -> f32 {
-        let weight = |tree: &Tree, id: Id| tree.subtree(id).map(|id| weight(tree[id].kind)).sum::<f32>();
+    pub fn likeness(&self, a: NodeId, b: NodeId) -> f32 {
+        let weight = |tree: &CodeTree, id: NodeId| tree.subtree(id).map(|id| weight(tree[id].kind)).sum::<f32>();
         (2.0 * self.score(a, b) / (weight(self.left, a) + weight(self.right, b))).min(1.0)
     }
 
-    pub fn step(&self, a: Id, b: Id) -> (f32, Step) {
-        let mut best = self.own_score(a, b).map_or((0.0, Step::Stop), |own| (own + self.children(a, b).0, Step::Pair));
-        let mut consider = |score: f32, step: Step| {
+    pub fn step(&self, a: NodeId, b: NodeId) -> (f32, MatchStep) {
+        let mut best =
+            self.own_score(a, b).map_or((0.0, MatchStep::Stop), |own| (own + self.children(a, b).0, MatchStep::Pair));
+        let mut consider = |score: f32, step: MatchStep| {
             if score - SKIP > best.0 {
                 best = (score - SKIP, step);
             }
         };
-        self.left[a].children.iter().for_each(|&child| consider(self.score(child, b), Step::Descend(child, b)));
-        self.right[b].children.iter().for_each(|&child| consider(self.score(a, child), Step::Descend(a, child)));
+        self.left[a].children.iter().for_each(|&child| consider(self.score(child, b), MatchStep::Descend(child, b)));
+        self.right[b].children.iter().for_each(|&child| consider(self.score(a, child), MatchStep::Descend(a, child)));
         let follow = match (self.left[a].kind, self.right[b].kind) {
-            (Kind::Name, Kind::Name) => None,
+            (Syntax::Name, Syntax::Name) => None,
             _ => self.left.definition(a).map(|value| (value, b)).or(self.right.definition(b).map(|value| (a, value))),
         };
         // A value counts only as a whole; else each use of a variable would stand for all that went into it.
-        let is_whole = |&(a, b): &(Id, Id)| {
+        let is_whole = |&(a, b): &(NodeId, NodeId)| {
             let is_alike = self
                 .own_score(a, b)
                 .is_some_and(|own| self.left.is_literal(a) || 2.0 * own >= weight(self.left[a].kind));
             is_alike && self.likeness(a, b) > 0.45
         };
         if let Some((a, b)) = follow.filter(is_whole) {
-            consider(self.score(a, b), Step::Follow(a, b));
+            consider(self.score(a, b), MatchStep::Follow(a, b));
         }
         best
     }
 
     /// Steps down to the first nodes that pair, if any do.
-    pub fn core(&self, a: Id, b: Id) -> Option<(Id, Id)> {
+    pub fn core(&self, a: NodeId, b: NodeId) -> Option<(NodeId, NodeId)> {
         match self.step(a, b).1 {
-            Step::Pair | Step::Follow(..) => Some((a, b)),
-            Step::Descend(a, b) => self.core(a, b),
-            Step::Stop => None,
+            MatchStep::Pair | MatchStep::Follow(..) => Some((a, b)),
+            MatchStep::Descend(a, b) => self.core(a, b),
+            MatchStep::Stop => None,
         }
     }
 
-    pub fn children(&self, a: Id, b: Id) -> (f32, Vec<(Id, Id)>) {
+    pub fn children(&self, a: NodeId, b: NodeId) -> (f32, Vec<(NodeId, NodeId)>) {
         let (own, other) = (&self.left[a].children, &self.right[b].children);
         if own.is_empty() || other.is_empty() {
             return (0.0, Vec::new());
         }
         // A receiver, a callee or a declared name is no argument or value.
-        let has_head = |kind| matches!(kind, Kind::Method | Kind::Call | Kind::Declarator | Kind::Assign);
+        let has_head = |kind| matches!(kind, Syntax::Method | Syntax::Call | Syntax::Declarator | Syntax::Assign);
         let keeps_head = has_head(self.left[a].kind) && self.left[a].kind == self.right[b].kind;
         let score = |i: usize, j: usize| {
             if keeps_head && (i == 0) != (j == 0) { 0.0 } else { self.score(own[i], other[j]) }
@@ -232,7 +233,7 @@ impl<'a> Matching<'a> {
         let (total, pairs) = align(own.len(), other.len(), score);
         let straight = (total, pairs.into_iter().map(|(i, j)| (own[i], other[j])).collect());
         let is_unordered = self.relation == Relation::Copies
-            && matches!(self.left[a].kind, Kind::Block | Kind::Object | Kind::Switch | Kind::Var);
+            && matches!(self.left[a].kind, Syntax::Block | Syntax::Object | Syntax::Switch | Syntax::Var);
         let crossed = match (&own[..], &other[..]) {
             ([_, _, ..], [_, _, ..]) if is_unordered => {
                 let all = own.iter().flat_map(|&a| other.iter().map(move |&b| (self.score(a, b), a, b)));
@@ -249,24 +250,24 @@ impl<'a> Matching<'a> {
         if total > straight.0 { (total, crossed) } else { straight }
     }
 
-    fn may_cross(&self, a: Id, b: Id) -> bool {
+    fn may_cross(&self, a: NodeId, b: NodeId) -> bool {
         let (own, other) = (&self.left[a], &self.right[b]);
         match (own.kind, other.kind, self.relation) {
-            (Kind::Binary, Kind::Binary, Relation::Versions) => mirrored(&own.label) == Some(&other.label),
-            (Kind::Binary, Kind::Binary, _) => mirrored(&own.label).is_some() || matches!(&*own.label, "&&" | "||"),
-            (Kind::If | Kind::Conditional, _, Relation::Copies) => own.children.len() == 3,
+            (Syntax::Binary, Syntax::Binary, Relation::Versions) => mirrored(&own.label) == Some(&other.label),
+            (Syntax::Binary, Syntax::Binary, _) => mirrored(&own.label).is_some() || matches!(&*own.label, "&&" | "||"),
+            (Syntax::If | Syntax::Conditional, _, Relation::Copies) => own.children.len() == 3,
             _ => false,
         }
     }
 
     /// Whether the operands of two paired nodes stand in opposite orders.
-    pub fn is_crossed(&self, a: Id, b: Id) -> bool {
+    pub fn is_crossed(&self, a: NodeId, b: NodeId) -> bool {
         matches!(self.children(a, b).1[..], [.., (_, first), (_, second)] if first > second)
     }
 
     /// What two nodes are worth as a pair, their children aside.
-    fn own_score(&self, a: Id, b: Id) -> Option<f32> {
-        use Kind::*;
+    fn own_score(&self, a: NodeId, b: NodeId) -> Option<f32> {
+        use Syntax::*;
         let (own, other) = (&self.left[a], &self.right[b]);
         let share = match (own.kind, other.kind) {
             (Name, Name) => match own.symbol.and_then(|symbol| self.symbols.get(&symbol)) {
@@ -304,11 +305,11 @@ impl<'a> Matching<'a> {
     }
 
     /// Whether two subtrees are the same but for their names.
-    pub fn is_same(&self, a: Id, b: Id) -> bool {
+    pub fn is_same(&self, a: NodeId, b: NodeId) -> bool {
         let (own, other) = (&self.left[a], &self.right[b]);
         let is_same_label = match own.kind {
-            Kind::Name => own.symbol.and_then(|symbol| self.symbols.get(&symbol).copied()) == other.symbol,
-            Kind::Function | Kind::Var | Kind::Declarator => true,
+            Syntax::Name => own.symbol.and_then(|symbol| self.symbols.get(&symbol).copied()) == other.symbol,
+            Syntax::Function | Syntax::Var | Syntax::Declarator => true,
             _ => own.label == other.label,
         };
         own.kind == other.kind
@@ -323,24 +324,24 @@ impl<'a> Matching<'a> {
     }
 
     /// Whether a node on the right declares names, and the left has none of them.
-    pub fn declares_only_new(&self, b: Id) -> bool {
+    pub fn declares_only_new(&self, b: NodeId) -> bool {
         let declared = self.right.declared(b);
         !declared.is_empty() && declared.into_iter().all(|symbol| self.origin(symbol).is_none())
     }
 
     /// A node's best partner.
-    pub fn partner(&self, a: Id) -> Option<Id> {
+    pub fn partner(&self, a: NodeId) -> Option<NodeId> {
         self.partners[a].iter().copied().min_by(|&b, &c| self.likeness(a, c).total_cmp(&self.likeness(a, b)))
     }
 }
 
 /// How much a node says about where it is.
-fn weight(kind: Kind) -> f32 {
+fn weight(kind: Syntax) -> f32 {
     match kind {
-        Kind::Regex => 4.0,
-        Kind::Method | Kind::Member | Kind::Property | Kind::Text => 2.0,
-        Kind::Number | Kind::Word => 1.5,
-        Kind::Name | Kind::Binary | Kind::Unary | Kind::If | Kind::Conditional | Kind::Loop => 1.0,
+        Syntax::Regex => 4.0,
+        Syntax::Method | Syntax::Member | Syntax::Property | Syntax::Text => 2.0,
+        Syntax::Number | Syntax::Word => 1.5,
+        Syntax::Name | Syntax::Binary | Syntax::Unary | Syntax::If | Syntax::Conditional | Syntax::Loop => 1.0,
         _ => 0.5,
     }
 }

@@ -4,7 +4,6 @@
 //! which gives their places and names. Nothing here runs code, so a proposal is a guess until it is verified.
 
 mod align;
-mod carrier;
 mod changes;
 mod choices;
 mod edit;
@@ -16,6 +15,7 @@ mod lower;
 mod matching;
 mod names;
 mod pattern;
+mod placement;
 mod read;
 mod search;
 mod style;
@@ -32,11 +32,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::syntax::{Candidate, Project, with_parser_stack};
 use crate::witness::{Source, Version};
-use carrier::{Carrier, Mode};
 pub use edit::Edit;
 use matching::{Matching, Relation};
+use placement::{Approach, Transplant};
 use style::Style;
-use tree::Tree;
+use tree::CodeTree;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -60,15 +60,15 @@ pub struct Proposal {
 pub fn proposals(source: &Source, project: &Project, copy: &Candidate) -> Result<Vec<Proposal>> {
     let read = |version: &Version, other: &Version| {
         let (project, candidate) = version.open()?;
-        Tree::read(&project, &candidate, |piece| other.snapshot.files.values().any(|text| text.contains(piece)))
+        CodeTree::read(&project, &candidate, |piece| other.snapshot.files.values().any(|text| text.contains(piece)))
     };
     with_parser_stack(|| {
         let (before, after) = (&read(&source.before, &source.after)?, &read(&source.after, &source.before)?);
-        let copy = &Tree::read(project, copy, |_| false)?;
+        let copy = &CodeTree::read(project, copy, |_| false)?;
         let (fix, kin) =
             (&Matching::of(before, after, Relation::Versions), &Matching::of(before, copy, Relation::Copies));
         let source_unit = &Style::at(after, after.focus).unit;
-        Ok(search::proposals(Carrier { before, after, copy, fix, kin, source_unit, mode: Mode::Declaring }))
+        Ok(search::proposals(Transplant { before, after, copy, fix, kin, source_unit, approach: Approach::Declaring }))
     })
 }
 

@@ -1,27 +1,27 @@
 //! What the copy calls the things that the fixed source names.
 
-use super::carrier::Mode;
+use super::placement::Approach;
 use super::style::line_before;
-use super::tree::{Id, Kind, ROOT, SymbolId, span};
-use super::writer::Writer;
+use super::tree::{NodeId, ROOT, SymbolId, Syntax, span};
+use super::writer::CodeWriter;
 
 #[derive(PartialEq)]
 pub enum Spelling {
     Name(String),
     /// An expression of the copy.
-    Copied(Id),
+    Copied(NodeId),
     /// An expression of the fixed source, for a constant that the copy lacks.
-    Value(Id),
+    Value(NodeId),
 }
 
-impl Writer<'_> {
-    pub fn spelling(&mut self, name: Id) -> Option<Spelling> {
-        let (carrier, after) = (self.carrier, self.carrier.after);
+impl CodeWriter<'_> {
+    pub fn spelling(&mut self, name: NodeId) -> Option<Spelling> {
+        let (transplant, after) = (self.transplant, self.transplant.after);
         let index = after[name].symbol?;
         let symbol = &after.symbols[index];
         if symbol.name.trim_start_matches("this.") == after.name && symbol.scope == ROOT {
-            let is_method = carrier.copy.parent(carrier.copy.focus).label == "member";
-            return Some(Spelling::Name(format!("{}{}", if is_method { "this." } else { "" }, carrier.copy.name)));
+            let is_method = transplant.copy.parent(transplant.copy.focus).label == "member";
+            return Some(Spelling::Name(format!("{}{}", if is_method { "this." } else { "" }, transplant.copy.name)));
         }
         if let Some(spelling) = self.through_window(index) {
             return Some(spelling);
@@ -31,22 +31,22 @@ impl Writer<'_> {
             if after[name].is_target && !is_declared_here {
                 self.make_assignable(own);
             }
-            return Some(Spelling::Name(carrier.copy.symbols[own].name.clone()));
+            return Some(Spelling::Name(transplant.copy.symbols[own].name.clone()));
         }
-        let old = carrier.fix.origin(index).filter(|_| carrier.mode != Mode::Graft);
+        let old = transplant.fix.origin(index).filter(|_| transplant.approach != Approach::Graft);
         if is_declared_here {
             return Some(Spelling::Name(self.fresh(index)));
         }
         if let Some(old) = old.filter(|_| symbol.scope != ROOT || after.definition(name).is_some()) {
-            let mentions = carrier.before.symbols[old].mentions.iter();
-            let mut written_out = mentions.filter_map(|&mention| carrier.kin.partner(mention));
-            let is_usable = |&own: &Id| {
-                let names = carrier.copy.subtree(own).filter_map(|id| carrier.copy[id].symbol);
-                carrier.copy.is_expression(own) && names.into_iter().all(|own| self.is_visible(own))
+            let mentions = transplant.before.symbols[old].mentions.iter();
+            let mut written_out = mentions.filter_map(|&mention| transplant.kin.partner(mention));
+            let is_usable = |&own: &NodeId| {
+                let names = transplant.copy.subtree(own).filter_map(|id| transplant.copy[id].symbol);
+                transplant.copy.is_expression(own) && names.into_iter().all(|own| self.is_visible(own))
             };
             let own = written_out.find(is_usable);
-            let is_unchanged = match (carrier.before.symbols[old].value, symbol.value) {
-                (Some(old), Some(new)) => carrier.fix.is_same(old, new),
+            let is_unchanged = match (transplant.before.symbols[old].value, symbol.value) {
+                (Some(old), Some(new)) => transplant.fix.is_same(old, new),
                 _ => true,
             };
             return match after.definition(name) {
@@ -55,7 +55,7 @@ impl Writer<'_> {
                 _ => own.map(Spelling::Copied),
             };
         }
-        if let Some(value) = after.definition(name).filter(|_| carrier.mode == Mode::Inlining) {
+        if let Some(value) = after.definition(name).filter(|_| transplant.approach == Approach::Inlining) {
             return Some(Spelling::Value(value));
         }
         if symbol.name.starts_with("this.") {
@@ -63,7 +63,7 @@ impl Writer<'_> {
         }
         if symbol.declaration.is_none() {
             // An import or an outer variable, which only a copy with the same name for it can have.
-            return carrier
+            return transplant
                 .copy
                 .module(self.site)
                 .outline
@@ -75,25 +75,25 @@ impl Writer<'_> {
     }
 
     fn declares(&self, symbol: SymbolId) -> bool {
-        let after = self.carrier.after;
+        let after = self.transplant.after;
         after.symbols[symbol].declaration.is_some_and(|name| self.roots.iter().any(|&root| after.holds(root, name)))
     }
 
     /// The copy's symbol for one of the fixed source.
     fn counterpart(&self, symbol: SymbolId, is_declared_here: bool) -> Option<SymbolId> {
-        let carrier = self.carrier;
-        let (before, after, copy) = (carrier.before, carrier.after, carrier.copy);
-        if carrier.mode == Mode::Graft {
+        let transplant = self.transplant;
+        let (before, after, copy) = (transplant.before, transplant.after, transplant.copy);
+        if transplant.approach == Approach::Graft {
             if let Some(index) = after.inputs.iter().position(|&input| input == Some(symbol)) {
                 return copy.inputs.get(index).copied().flatten().filter(|_| !is_declared_here);
             }
-            return carrier.reusable(symbol).filter(|_| !is_declared_here);
+            return transplant.reusable(symbol).filter(|_| !is_declared_here);
         }
-        let old = carrier.fix.origin(symbol)?;
-        let usual = carrier.kin.symbols.get(&old).copied();
+        let old = transplant.fix.origin(symbol)?;
+        let usual = transplant.kin.symbols.get(&old).copied();
         if is_declared_here {
             let is_replaced =
-                |name: Id| self.holes.iter().any(|hole| copy.holds(hole.1, name)) || copy.holds(self.site, name);
+                |name: NodeId| self.holes.iter().any(|hole| copy.holds(hole.1, name)) || copy.holds(self.site, name);
             return usual.filter(|&own| {
                 copy.symbols[own].mentions.iter().any(|&name| is_replaced(name)) || after.symbols[symbol].scope != ROOT
             });
@@ -102,8 +102,8 @@ impl Writer<'_> {
         let mut mentions = before.symbols[old].mentions.clone();
         mentions.retain(|&name| !before[name].is_target);
         mentions.sort_by_key(|&name| (name < self.origin, name.abs_diff(self.origin)));
-        let near = mentions.into_iter().filter_map(|name| copy[carrier.kin.partner(name)?].symbol);
-        let is_free = |&own: &SymbolId| carrier.kin.origin(own).is_none_or(|other| other == old);
+        let near = mentions.into_iter().filter_map(|name| copy[transplant.kin.partner(name)?].symbol);
+        let is_free = |&own: &SymbolId| transplant.kin.origin(own).is_none_or(|other| other == old);
         near.clone()
             .filter(is_free)
             .chain(usual)
@@ -112,7 +112,7 @@ impl Writer<'_> {
     }
 
     pub fn is_visible(&self, own: SymbolId) -> bool {
-        let copy = self.carrier.copy;
+        let copy = self.transplant.copy;
         let symbol = &copy.symbols[own];
         let Some(declaration) = symbol.declaration else { return true };
         let is_hoisted = copy.parent(declaration).label == "function" || symbol.scope == ROOT;
@@ -123,30 +123,30 @@ impl Writer<'_> {
 
     /// Turns the copy's `const` into `let` for a variable that the fix assigns.
     fn make_assignable(&mut self, own: SymbolId) {
-        let copy = self.carrier.copy;
+        let copy = self.transplant.copy;
         let Some(name) = copy.symbols[own].declaration.filter(|&name| copy.parent(name).label == "const") else {
             return;
         };
         let list = copy.parent(name).parent;
         let head = line_before(copy.source(name), copy[name].range.start).filter(|head| head.ends_with("const "));
         let start = match copy[list].kind {
-            Kind::Var => Some(copy[list].range.start),
+            Syntax::Var => Some(copy[list].range.start),
             _ => head.map(|_| copy[name].range.start - "const ".len() as u32),
         };
-        self.placement.edits.extend(start.map(|start| self.carrier.edit(name, span(start, start + 5), "let", 0)));
+        self.placement.edits.extend(start.map(|start| self.transplant.edit(name, span(start, start + 5), "let", 0)));
     }
 
     /// The source's own name, with a number after it if that would clash with one of the copy's.
     fn fresh(&self, index: SymbolId) -> String {
-        let carrier = self.carrier;
-        let (after, copy, symbol) = (carrier.after, carrier.copy, &carrier.after.symbols[index]);
+        let transplant = self.transplant;
+        let (after, copy, symbol) = (transplant.after, transplant.copy, &transplant.after.symbols[index]);
         let is_private = symbol.scope != ROOT && self.roots.iter().any(|&root| after.holds(root, symbol.scope));
         let clashes = |name: &str| {
             let is_named = |own: SymbolId| copy.symbols[own].name == name;
             if symbol.scope == ROOT {
                 let outline = &copy.module(copy.focus).outline;
                 outline.name_id(name).is_some_and(|id| outline.bindings.iter().any(|binding| binding.name == id))
-            } else if is_private || carrier.mode == Mode::Graft {
+            } else if is_private || transplant.approach == Approach::Graft {
                 let used = after.subtree(symbol.scope).filter_map(|id| after[id].symbol);
                 let kept = self.holes.iter().flat_map(|hole| copy.subtree(hole.1)).filter_map(|id| copy[id].symbol);
                 let inputs =

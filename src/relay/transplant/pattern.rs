@@ -13,7 +13,7 @@ const ESCAPE: &str = r"\\(?:u\{\w+\}|u[[:xdigit:]]{4}|x[[:xdigit:]]{2}|[pP]\{[^}
 
 /// An atom and its quantifier, or one character of a string.
 #[derive(Clone, Debug)]
-pub struct Token<'a> {
+pub struct PatternToken<'a> {
     pub atom: &'a str,
     pub quantifier: &'a str,
     /// The same for all spellings of the atom.
@@ -21,29 +21,29 @@ pub struct Token<'a> {
 }
 
 /// A character class.
-pub struct Class<'a> {
+pub struct CharacterClass<'a> {
     is_negated: bool,
     pub members: Vec<&'a str>,
 }
 
-pub fn tokens(pattern: &str) -> Vec<Token<'_>> {
+pub fn tokens(pattern: &str) -> Vec<PatternToken<'_>> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         let atom = format!(r"{ESCAPE}|\[(?:\\.|[^\]\\])*\]|\(\?(?:[:=!]|<[=!]|<\w+>)|.");
         Regex::new(&format!(r"(?s)({atom})((?:[*+?]|\{{\d+,?\d*\}})\??)?")).expect("a valid pattern")
     });
     let token = |found: regex::Captures| {
         let part = |index| found.get(index).map_or("", |part| &pattern[part.range()]);
-        let key = match Class::parse(part(1)) {
+        let key = match CharacterClass::parse(part(1)) {
             Some(class) => class.key(),
             None => literal(part(1), false).map_or_else(|| part(1).to_owned(), |character| format!("'{character}")),
         };
-        Token { atom: part(1), quantifier: part(2), key }
+        PatternToken { atom: part(1), quantifier: part(2), key }
     };
     TOKEN.captures_iter(pattern).map(token).collect()
 }
 
-pub fn characters(text: &str) -> Vec<Token<'_>> {
-    text.split_inclusive(|_| true).map(|atom| Token { atom, quantifier: "", key: atom.into() }).collect()
+pub fn characters(text: &str) -> Vec<PatternToken<'_>> {
+    text.split_inclusive(|_| true).map(|atom| PatternToken { atom, quantifier: "", key: atom.into() }).collect()
 }
 
 /// The one character that an atom or a member of a class matches.
@@ -76,14 +76,14 @@ pub fn quote(text: &str, is_in_class: bool) -> String {
     text.chars().map(escape).collect()
 }
 
-impl<'a> Class<'a> {
-    pub fn parse(atom: &'a str) -> Option<Class<'a>> {
+impl<'a> CharacterClass<'a> {
+    pub fn parse(atom: &'a str) -> Option<CharacterClass<'a>> {
         static MEMBER: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(&format!(r"(?s)\\[dDwWsS]|(?:{ESCAPE}|.)(?:-(?:{ESCAPE}|.))?")).expect("a valid pattern")
         });
         let inside = atom.strip_prefix('[')?.strip_suffix(']')?;
         let members = MEMBER.find_iter(inside.strip_prefix('^').unwrap_or(inside)).map(|member| member.as_str());
-        Some(Class { is_negated: inside.starts_with('^'), members: members.collect() })
+        Some(CharacterClass { is_negated: inside.starts_with('^'), members: members.collect() })
     }
 
     fn key(&self) -> String {
@@ -133,7 +133,7 @@ fn member_key(member: &str) -> String {
 }
 
 /// For each token on the left, the index of its partner.
-fn partners(left: &[Token], right: &[Token]) -> Vec<Option<usize>> {
+fn partners(left: &[PatternToken], right: &[PatternToken]) -> Vec<Option<usize>> {
     let score = |i: usize, j: usize| {
         let (a, b) = (&left[i], &right[j]);
         let quantifier = if a.quantifier == b.quantifier { 0.3 } else { 0.0 };
@@ -149,11 +149,11 @@ fn partners(left: &[Token], right: &[Token]) -> Vec<Option<usize>> {
 }
 
 /// Does to `own` what turned `old` into `new`.
-pub fn merge(old: &[Token], new: &[Token], own: &[Token]) -> Option<String> {
+pub fn merge(old: &[PatternToken], new: &[PatternToken], own: &[PatternToken]) -> Option<String> {
     if old.len().max(new.len()).max(own.len()) > MOST_TOKENS {
         return None;
     }
-    let written = |token: &Token| format!("{}{}", token.atom, token.quantifier);
+    let written = |token: &PatternToken| format!("{}{}", token.atom, token.quantifier);
     let (fixed, copied) = (partners(old, new), partners(old, own));
     let mut merged: Vec<String> = own.iter().map(written).collect();
     let mut added = vec![String::new(); own.len() + 1];
@@ -178,8 +178,8 @@ pub fn merge(old: &[Token], new: &[Token], own: &[Token]) -> Option<String> {
     Some(added.into_iter().zip(merged).flat_map(<[String; 2]>::from).collect())
 }
 
-fn merge_atom(old: &Token, new: &Token, own: &Token) -> String {
-    match [old, new, own].map(|token| Class::parse(token.atom)) {
+fn merge_atom(old: &PatternToken, new: &PatternToken, own: &PatternToken) -> String {
+    match [old, new, own].map(|token| CharacterClass::parse(token.atom)) {
         _ if old.key == new.key => own.atom.into(),
         _ if old.atom == own.atom => new.atom.into(),
         [Some(old), Some(new), Some(mut own)] => {

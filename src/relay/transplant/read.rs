@@ -8,7 +8,7 @@ use deno_ast::swc::ecma_visit::{Visit, VisitWith};
 use rustc_hash::FxHashMap;
 
 use super::lower::Lowering;
-use super::tree::{Id, Kind, Node, ROOT, Symbol, Tree};
+use super::tree::{CodeTree, Node, NodeId, ROOT, Symbol, Syntax};
 use crate::syntax::outline::{Form, UnitKind};
 use crate::syntax::{self, Candidate, Module, Piece, Project, Range, Reach, Target};
 
@@ -26,15 +26,15 @@ enum Frame {
     Property,
 }
 
-impl Tree {
+impl CodeTree {
     /// Where not all pieces fit, those that `is_dull` picks by their text are the first to be left out.
-    pub fn read(project: &Project, candidate: &Candidate, is_dull: impl Fn(&str) -> bool) -> Result<Tree> {
+    pub fn read(project: &Project, candidate: &Candidate, is_dull: impl Fn(&str) -> bool) -> Result<CodeTree> {
         let slice = candidate.slice(project, Reach::Full).ok();
         let own = Piece { file: candidate.module.path.clone(), range: candidate.range() };
         let (pieces, instance) = slice.map(|slice| (slice.pieces, slice.instance)).unwrap_or_default();
         let is_inline = matches!(candidate.target, Target::Inline(_));
         let own = pieces.first().filter(|_| is_inline).cloned().unwrap_or(own);
-        let mut tree = Tree {
+        let mut tree = CodeTree {
             modules: vec![candidate.module.clone()],
             nodes: vec![Node::default()],
             symbols: Vec::new(),
@@ -47,7 +47,7 @@ impl Tree {
         let Some(&first) = tree[ROOT].children.first().filter(|_| tree.nodes.len() <= MOST_NODES) else {
             bail!("{} in {} is too large to transplant, or is made by code that runs first", tree.name, own.file);
         };
-        let is_declaration = tree[first].kind == Kind::Declarator;
+        let is_declaration = tree[first].kind == Syntax::Declarator;
         tree.focus = tree[first].children.last().copied().filter(|_| is_declaration).unwrap_or(first);
 
         let mut helpers = Vec::new();
@@ -102,42 +102,42 @@ impl Tree {
         let (code, focus) = (self.text(self.focus), self.subtree(self.focus));
         let start = self[self.focus].range.start as usize + reading.find("$input")?;
         let mut there = focus.clone().filter(|&id| self[id].outer.start as usize == start);
-        let written = |id: Id| &self.source(id)[self[id].outer.indexes()];
+        let written = |id: NodeId| &self.source(id)[self[id].outer.indexes()];
         let input = there.find(|&id| reading.replace("$input", written(id)) == code)?;
         let input = self.text(input).to_owned();
         for id in focus.filter(|&id| self.text(id) == input).collect::<Vec<_>>() {
             for inner in self.subtree(id) {
-                self.nodes[inner].kind = Kind::Other;
+                self.nodes[inner].kind = Syntax::Other;
                 self.nodes[inner].children.clear();
             }
-            (self.nodes[id].kind, self.nodes[id].label) = (Kind::Name, input.clone());
+            (self.nodes[id].kind, self.nodes[id].label) = (Syntax::Name, input.clone());
         }
         Some(input)
     }
 
     /// The scope that a name is declared in here, if this is a declaration.
-    fn declaring_scope(&self, name: Id) -> Option<Id> {
-        let is_holder = |&id: &Id| {
-            matches!(self[id].kind, Kind::Declarator | Kind::Params | Kind::Assign | Kind::Loop)
-                || self[id].kind == Kind::Other && self[id].label == "catch"
+    fn declaring_scope(&self, name: NodeId) -> Option<NodeId> {
+        let is_holder = |&id: &NodeId| {
+            matches!(self[id].kind, Syntax::Declarator | Syntax::Params | Syntax::Assign | Syntax::Loop)
+                || self[id].kind == Syntax::Other && self[id].label == "catch"
         };
         let holder = self.ancestors(name).find(is_holder).filter(|_| self[name].is_target)?;
-        let nearest = |kinds: &[Kind]| self.ancestors(holder).find(|&id| kinds.contains(&self[id].kind));
+        let nearest = |kinds: &[Syntax]| self.ancestors(holder).find(|&id| kinds.contains(&self[id].kind));
         match (self[holder].kind, &*self[holder].label) {
-            (Kind::Assign | Kind::Loop, _) => None,
-            (Kind::Other, _) => Some(holder),
-            (Kind::Params, _) | (_, "var") => Some(nearest(&[Kind::Function]).unwrap_or(ROOT)),
-            _ => Some(nearest(&[Kind::Block, Kind::Loop, Kind::Switch]).unwrap_or(ROOT)),
+            (Syntax::Assign | Syntax::Loop, _) => None,
+            (Syntax::Other, _) => Some(holder),
+            (Syntax::Params, _) | (_, "var") => Some(nearest(&[Syntax::Function]).unwrap_or(ROOT)),
+            _ => Some(nearest(&[Syntax::Block, Syntax::Loop, Syntax::Switch]).unwrap_or(ROOT)),
         }
     }
 
     /// Links names to symbols. Names of different files that are spelled alike count as one.
     fn resolve(&mut self, input: Option<String>) {
-        let names: Vec<Id> = (0..self.nodes.len()).filter(|&id| self[id].kind == Kind::Name).collect();
-        let mut known: FxHashMap<(Id, String), usize> = FxHashMap::default();
+        let names: Vec<NodeId> = (0..self.nodes.len()).filter(|&id| self[id].kind == Syntax::Name).collect();
+        let mut known: FxHashMap<(NodeId, String), usize> = FxHashMap::default();
         for &id in &names {
             let Some(scope) = self.declaring_scope(id) else { continue };
-            let value = self.parent(id).children.get(1).copied().filter(|_| self.parent(id).kind == Kind::Declarator);
+            let value = self.parent(id).children.get(1).copied().filter(|_| self.parent(id).kind == Syntax::Declarator);
             let name = self[id].label.clone();
             known.entry((scope, name.clone())).or_insert_with(|| {
                 self.symbols.push(Symbol { name, scope, declaration: Some(id), value, ..Symbol::default() });
@@ -149,7 +149,7 @@ impl Tree {
             let found = self.ancestors(id).chain([ROOT]).find_map(|scope| known.get(&(scope, name.clone())).copied());
             let is_input = input.as_ref() == Some(&name);
             if found.is_none() && !is_input && self.module(id).outline.global(&name).is_some() {
-                self.nodes[id].kind = Kind::Word;
+                self.nodes[id].kind = Syntax::Word;
                 continue;
             }
             let index = found.unwrap_or_else(|| {
@@ -157,7 +157,7 @@ impl Tree {
                 self.symbols.push(Symbol { name, ..Symbol::default() });
                 self.symbols.len() - 1
             });
-            let is_stepped = self.parent(id).kind == Kind::Unary && matches!(&*self.parent(id).label, "++" | "--");
+            let is_stepped = self.parent(id).kind == Syntax::Unary && matches!(&*self.parent(id).label, "++" | "--");
             self.nodes[id].is_target |= is_stepped;
             self.nodes[id].symbol = Some(index);
             let symbol = &mut self.symbols[index];
@@ -169,20 +169,20 @@ impl Tree {
         self.inputs = match (input, self.params()) {
             (Some(input), _) => vec![known.get(&(ROOT, input)).copied()],
             (None, params) => {
-                let name = |id: Id| if self[id].kind == Kind::Default { self[id].children[0] } else { id };
+                let name = |id: NodeId| if self[id].kind == Syntax::Default { self[id].children[0] } else { id };
                 params.iter().map(|&param| self[name(param)].symbol).collect()
             }
         };
     }
 
-    pub fn params(&self) -> &[Id] {
+    pub fn params(&self) -> &[NodeId] {
         let focus = &self[self.focus];
-        if focus.kind == Kind::Function { &self[focus.children[0]].children } else { &[] }
+        if focus.kind == Syntax::Function { &self[focus.children[0]].children } else { &[] }
     }
 
     /// `None` for inline code.
-    pub fn body(&self) -> Option<Id> {
-        self[self.focus].children.get(1).copied().filter(|_| self[self.focus].kind == Kind::Function)
+    pub fn body(&self) -> Option<NodeId> {
+        self[self.focus].children.get(1).copied().filter(|_| self[self.focus].kind == Syntax::Function)
     }
 }
 

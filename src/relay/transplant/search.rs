@@ -1,9 +1,9 @@
 //! Chooses which of the source's changes to try together, the fewest first.
 
-use super::carrier::{Carrier, Mode, Placement};
-use super::changes::{self, Change};
+use super::changes::{self, FixChange};
 use super::edit::{Edit, settle};
-use super::tree::{Kind, ROOT, SymbolId};
+use super::placement::{Approach, Placement, Transplant};
+use super::tree::{ROOT, SymbolId, Syntax};
 use super::{Method, Proposal};
 
 /// Each proposal costs a run of the witness.
@@ -11,42 +11,42 @@ const MOST_PROPOSALS: usize = 64;
 const MOST_OF_ONE_SIZE: usize = 20;
 
 struct Carried {
-    change: Change,
+    change: FixChange,
     ways: Vec<Placement>,
 }
 
 /// A change, by its index, and which of its ways to take.
 type Pick = (usize, usize);
 
-pub fn proposals(carrier: Carrier) -> Vec<Proposal> {
-    let changes = changes::between(carrier.fix);
-    let [declaring, inlining, grafting] =
-        [Mode::Declaring, Mode::Inlining, Mode::Graft].map(|mode| Carrier { mode, ..carrier });
-    let (first, second) = (Search::new(declaring, &changes), Search::new(inlining, &changes));
-    let mut found = Found(Vec::new());
-    for way in carrier.carry_choices() {
+pub fn proposals(transplant: Transplant) -> Vec<Proposal> {
+    let changes = changes::between(transplant.fix);
+    let [declaring, inlining, grafting] = [Approach::Declaring, Approach::Inlining, Approach::Graft]
+        .map(|approach| Transplant { approach, ..transplant });
+    let (first, second) = (Combiner::new(declaring, &changes), Combiner::new(inlining, &changes));
+    let mut found = Proposals(Vec::new());
+    for way in transplant.carry_choices() {
         let description = "made the source's change to the copy's own list of choices";
         found.add(Method::Transplant, description, first.complete(&[], way));
     }
     // Whatever drops code of the copy's own comes after all that does not.
     for may_lose in [false, true] {
         let room = found.0.len() + MOST_PROPOSALS / 2;
-        for (search, picks) in first.trials().chain(second.trials()) {
-            let is_lossy = picks.iter().any(|&(index, way)| search.carried[index].ways[way].is_lossy);
+        for (combiner, picks) in first.trials().chain(second.trials()) {
+            let is_lossy = picks.iter().any(|&(index, way)| combiner.carried[index].ways[way].is_lossy);
             if is_lossy == may_lose && found.0.len() < room + if may_lose { 0 } else { MOST_PROPOSALS / 4 } {
-                search.propose(&picks, &mut found);
+                combiner.propose(&picks, &mut found);
             }
         }
     }
     found.0.truncate(MOST_PROPOSALS - 1);
-    let graft = grafting.graft().and_then(|graft| Search::new(grafting, &[]).complete(&[], graft));
+    let graft = grafting.graft().and_then(|graft| Combiner::new(grafting, &[]).complete(&[], graft));
     found.add(Method::Graft, "replaced the copy's body with the source's fixed one", graft);
     found.0
 }
 
-struct Found(Vec<Proposal>);
+struct Proposals(Vec<Proposal>);
 
-impl Found {
+impl Proposals {
     fn add(&mut self, method: Method, description: &str, edits: Option<Vec<Edit>>) {
         if let Some(edits) = edits.filter(|edits| !edits.is_empty() && self.0.iter().all(|known| known.edits != *edits))
         {
@@ -55,42 +55,42 @@ impl Found {
     }
 }
 
-struct Search<'a> {
-    carrier: Carrier<'a>,
+struct Combiner<'a> {
+    transplant: Transplant<'a>,
     carried: Vec<Carried>,
     /// The changes that have a place in the copy and an effect of their own.
     wanted: Vec<usize>,
 }
 
-impl<'a> Search<'a> {
-    fn new(carrier: Carrier<'a>, changes: &[Change]) -> Search<'a> {
-        let carry = |change: &Change| {
-            let mut ways = carrier.place(change);
-            let widened = carrier.widened(change).filter(|_| carrier.places(change.anchor()).is_empty());
-            ways.extend(widened.iter().flat_map(|wider| carrier.place(wider)).take(1));
-            ways.extend(carrier.widen_guard(change).unwrap_or_default());
+impl<'a> Combiner<'a> {
+    fn new(transplant: Transplant<'a>, changes: &[FixChange]) -> Combiner<'a> {
+        let carry = |change: &FixChange| {
+            let mut ways = transplant.place(change);
+            let widened = transplant.widened(change).filter(|_| transplant.places(change.anchor()).is_empty());
+            ways.extend(widened.iter().flat_map(|wider| transplant.place(wider)).take(1));
+            ways.extend(transplant.widen_guard(change).unwrap_or_default());
             ways.sort_by_key(|way| way.is_lossy);
             Carried { change: change.clone(), ways }
         };
-        let mut search = Search { carrier, carried: changes.iter().map(carry).collect(), wanted: Vec::new() };
-        let has_effect = |change: &Change| match change {
-            Change::Splice { old, new, .. } => {
-                old.iter().any(|&id| carrier.before.declared(id).is_empty())
-                    || new.iter().any(|&id| !carrier.fix.declares_only_new(id))
+        let mut combiner = Combiner { transplant, carried: changes.iter().map(carry).collect(), wanted: Vec::new() };
+        let has_effect = |change: &FixChange| match change {
+            FixChange::Splice { old, new, .. } => {
+                old.iter().any(|&id| transplant.before.declared(id).is_empty())
+                    || new.iter().any(|&id| !transplant.fix.declares_only_new(id))
             }
             _ => true,
         };
         let is_wanted = |&index: &usize| {
-            has_effect(&changes[index]) && search.complete(&[(index, 0)], Placement::default()).is_some()
+            has_effect(&changes[index]) && combiner.complete(&[(index, 0)], Placement::default()).is_some()
         };
-        search.wanted =
-            (0..changes.len()).filter(|&index| !search.carried[index].ways.is_empty()).filter(is_wanted).collect();
-        search
+        combiner.wanted =
+            (0..changes.len()).filter(|&index| !combiner.carried[index].ways.is_empty()).filter(is_wanted).collect();
+        combiner
     }
 
     /// Sets of changes by size. Of many changes, those in one statement or one piece are tried together.
     fn subsets(&self) -> Vec<Vec<usize>> {
-        let (wanted, before) = (&self.wanted, self.carrier.before);
+        let (wanted, before) = (&self.wanted, self.transplant.before);
         let mut subsets: Vec<Vec<usize>> = Vec::new();
         if wanted.len() <= 4 {
             let members =
@@ -126,7 +126,7 @@ impl<'a> Search<'a> {
         trials.into_iter().map(move |picks| (self, picks))
     }
 
-    fn propose(&self, picks: &[Pick], found: &mut Found) {
+    fn propose(&self, picks: &[Pick], found: &mut Proposals) {
         let description = match (picks.len(), self.wanted.len()) {
             (some, all) if some == all => "made the source's change in the copy's own names and style".into(),
             (some, all) => format!("made {some} of the source's {all} changes in the copy's own names and style"),
@@ -140,22 +140,22 @@ impl<'a> Search<'a> {
         loop {
             let change = |pick: &Pick| &self.carried[pick.0].change;
             let is_covered =
-                |pick: &Pick| picks.iter().any(|other| change(other).covers(change(pick), self.carrier.before));
+                |pick: &Pick| picks.iter().any(|other| change(other).covers(change(pick), self.transplant.before));
             let ways =
                 picks.iter().filter(|pick| !is_covered(pick)).map(|&(index, way)| self.carried[index].ways.get(way));
             let ways: Vec<&Placement> = ways.chain([Some(&extra)]).collect::<Option<_>>()?;
             let Some(need) = ways.iter().flat_map(|way| &way.needs).copied().find(|need| !met.contains(need)) else {
                 let mut edits = ways.into_iter().flat_map(|way| way.edits.clone()).collect();
-                self.carrier.sweep(&mut edits);
+                self.transplant.sweep(&mut edits);
                 return settle(edits);
             };
             met.push(need);
-            if self.carrier.after.symbols[need].scope == ROOT {
-                for brought in self.carrier.bring(need)? {
+            if self.transplant.after.symbols[need].scope == ROOT {
+                for brought in self.transplant.bring(need)? {
                     extra.needs.extend(brought.needs);
                     extra.edits.extend(brought.edits);
                 }
-            } else if self.carrier.mode != Mode::Graft {
+            } else if self.transplant.approach != Approach::Graft {
                 let providers: Vec<usize> =
                     (0..self.carried.len()).filter(|&index| self.provides(index, need)).collect();
                 providers.first()?;
@@ -167,16 +167,17 @@ impl<'a> Search<'a> {
 
     /// Whether a change declares, assigns or fills a variable that the fix brings in.
     fn provides(&self, index: usize, symbol: SymbolId) -> bool {
-        let (after, change) = (self.carrier.after, &self.carried[index].change);
+        let (after, change) = (self.transplant.after, &self.carried[index].change);
         let is_filled = |name: usize| {
-            after.position(name) == 0 && matches!(after.parent(after[name].parent).kind, Kind::Effect | Kind::Assign)
+            after.position(name) == 0
+                && matches!(after.parent(after[name].parent).kind, Syntax::Effect | Syntax::Assign)
         };
         let is_written = |name: usize| match change {
-            Change::Relabel { .. } => false,
-            Change::Replace { new, core, .. } => {
+            FixChange::Relabel { .. } => false,
+            FixChange::Replace { new, core, .. } => {
                 after.holds(*new, name) && core.is_none_or(|core| !after.holds(core.1, name))
             }
-            Change::Splice { .. } => change.new_nodes().iter().any(|&new| after.holds(new, name)),
+            FixChange::Splice { .. } => change.new_nodes().iter().any(|&new| after.holds(new, name)),
         };
         after.symbols[symbol]
             .mentions

@@ -1,6 +1,6 @@
 //! How a piece of code is written: quotes, semicolons, indentation, line ends and keywords.
 
-use super::tree::{Id, Kind, Tree};
+use super::tree::{CodeTree, NodeId, Syntax};
 
 /// Lines are looked at this far and no further, since a minified file is one line.
 const LONGEST_LINE: usize = 1000;
@@ -24,13 +24,13 @@ pub struct Style {
 }
 
 impl Style {
-    pub fn at(tree: &Tree, id: Id) -> Style {
+    pub fn at(tree: &CodeTree, id: NodeId) -> Style {
         let piece = tree.ancestors(id).last().unwrap_or(id);
         let (text, range) = (tree.source(piece), tree[piece].range);
         let from = text.floor_char_boundary((range.start as usize).saturating_sub(NEIGHBOURHOOD));
         let around = &text[from..text.floor_char_boundary(range.end as usize + NEIGHBOURHOOD)];
         let nodes = || (1..tree.nodes.len()).filter(|&other| tree[other].file == tree[id].file);
-        let vote = |ballot: &dyn Fn(Id) -> Option<bool>| {
+        let vote = |ballot: &dyn Fn(NodeId) -> Option<bool>| {
             let lead: i32 = nodes().filter_map(ballot).map(|yes| if yes { 1 } else { -1 }).sum();
             (lead != 0).then_some(lead > 0)
         };
@@ -42,18 +42,19 @@ impl Style {
                 && is_squeezed(tree, piece);
 
         let is_single = vote(&|id| {
-            let is_free = tree[id].kind == Kind::Text && !tree[id].label.contains(['"', '\'']);
+            let is_free = tree[id].kind == Syntax::Text && !tree[id].label.contains(['"', '\'']);
             let quote = tree.text(id).chars().next().filter(|quote| is_free && matches!(quote, '"' | '\''))?;
             Some(quote == '\'')
         });
         let has_semicolons = vote(&|id| takes_semicolon(tree, id).then(|| tree.text(id).ends_with(';')));
         let is_modern = vote(&|id| match (tree[id].kind, &*tree[id].label) {
-            (Kind::Declarator, "var") => Some(false),
-            (Kind::Declarator, "let" | "const") => Some(true),
+            (Syntax::Declarator, "var") => Some(false),
+            (Syntax::Declarator, "let" | "const") => Some(true),
             _ => None,
         });
         let omits_braces = vote(&|id| {
-            let is_lone = tree[id].kind == Kind::Block && tree.parent(id).kind == Kind::If && tree.position(id) == 1;
+            let is_lone =
+                tree[id].kind == Syntax::Block && tree.parent(id).kind == Syntax::If && tree.position(id) == 1;
             (is_lone && tree[id].children.len() == 1).then_some(tree[id].is_implicit)
         });
         let ends_in_semicolon = around.lines().filter(|line| line.trim_end().ends_with(';')).count();
@@ -107,21 +108,21 @@ fn is_invisible(character: char) -> bool {
         || matches!(character, '\u{300}'..='\u{36f}' | '\u{200b}'..='\u{200f}' | '\u{feff}')
 }
 
-pub fn takes_semicolon(tree: &Tree, id: Id) -> bool {
+pub fn takes_semicolon(tree: &CodeTree, id: NodeId) -> bool {
     let is_simple = match tree[id].kind {
-        Kind::Var | Kind::Return | Kind::Effect => true,
-        Kind::Statement => matches!(&*tree[id].label, "throw" | "break" | "continue"),
-        kind => kind == Kind::Loop && tree[id].label == "do",
+        Syntax::Var | Syntax::Return | Syntax::Effect => true,
+        Syntax::Statement => matches!(&*tree[id].label, "throw" | "break" | "continue"),
+        kind => kind == Syntax::Loop && tree[id].label == "do",
     };
     is_simple && tree.is_statement(id) && !tree[id].is_implicit
 }
 
 /// Whether the only spaces outside literals are those that part two words.
-fn is_squeezed(tree: &Tree, piece: Id) -> bool {
+fn is_squeezed(tree: &CodeTree, piece: NodeId) -> bool {
     let spaces = |text: &str| [" =", "= ", ", ", ") ", "; ", " ?"].iter().map(|pair| text.matches(pair).count()).sum();
     let literals = tree.subtree(piece).filter(|&id| tree.is_literal(id));
     let (all, quoted): (usize, usize) = (spaces(tree.text(piece)), literals.map(|id| spaces(tree.text(id))).sum());
-    all == quoted && tree[piece].kind != Kind::Method
+    all == quoted && tree[piece].kind != Syntax::Method
 }
 
 /// The first step by which a line is indented further than the one before it.

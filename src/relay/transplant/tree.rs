@@ -5,14 +5,14 @@ use std::sync::Arc;
 use crate::syntax::{Module, Range};
 
 /// Nodes are numbered in pre-order, so a subtree is a run of numbers.
-pub type Id = usize;
+pub type NodeId = usize;
 pub type SymbolId = usize;
 
 /// Its children are the pieces, the function first.
-pub const ROOT: Id = 0;
+pub const ROOT: NodeId = 0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Kind {
+pub enum Syntax {
     Function,
     Params,
     Block,
@@ -58,7 +58,7 @@ pub enum Kind {
 
 #[derive(Clone, Debug, Default)]
 pub struct Node {
-    pub kind: Kind,
+    pub kind: Syntax,
     /// An operator, a name or a literal's value.
     pub label: String,
     /// An index into the tree's modules.
@@ -68,10 +68,10 @@ pub struct Node {
     pub outer: Range,
     /// Where an operator or a property's name is written.
     pub mark: Range,
-    pub parent: Id,
-    pub children: Vec<Id>,
+    pub parent: NodeId,
+    pub children: Vec<NodeId>,
     /// The first node after its subtree.
-    pub end: Id,
+    pub end: NodeId,
     pub symbol: Option<SymbolId>,
     /// A block without braces, the `return` of a concise arrow, or a shorthand property.
     pub is_implicit: bool,
@@ -82,33 +82,33 @@ pub struct Node {
 #[derive(Debug, Default)]
 pub struct Symbol {
     pub name: String,
-    pub scope: Id,
-    pub declaration: Option<Id>,
+    pub scope: NodeId,
+    pub declaration: Option<NodeId>,
     /// Its initial value, if nothing assigns another.
-    pub value: Option<Id>,
+    pub value: Option<NodeId>,
     pub is_assigned: bool,
     /// Every mention, the declaration included.
-    pub mentions: Vec<Id>,
+    pub mentions: Vec<NodeId>,
 }
 
-pub struct Tree {
+pub struct CodeTree {
     pub modules: Vec<Arc<Module>>,
     pub nodes: Vec<Node>,
     pub symbols: Vec<Symbol>,
     /// The stretches that only TypeScript has, with their files.
     pub types: Vec<(usize, Range)>,
     /// The function, or the inline expression.
-    pub focus: Id,
+    pub focus: NodeId,
     /// What the function is called.
     pub name: String,
     /// The function's parameters, or the input of inline code; `None` for a pattern.
     pub inputs: Vec<Option<SymbolId>>,
 }
 
-impl std::ops::Index<Id> for Tree {
+impl std::ops::Index<NodeId> for CodeTree {
     type Output = Node;
 
-    fn index(&self, id: Id) -> &Node {
+    fn index(&self, id: NodeId) -> &Node {
         &self.nodes[id]
     }
 }
@@ -117,115 +117,115 @@ pub fn span(start: u32, end: u32) -> Range {
     Range { start, end }
 }
 
-impl Tree {
-    pub fn module(&self, id: Id) -> &Module {
+impl CodeTree {
+    pub fn module(&self, id: NodeId) -> &Module {
         &self.modules[self[id].file]
     }
 
     /// The whole text of a node's file.
-    pub fn source(&self, id: Id) -> &str {
+    pub fn source(&self, id: NodeId) -> &str {
         &self.module(id).text
     }
 
-    pub fn text(&self, id: Id) -> &str {
+    pub fn text(&self, id: NodeId) -> &str {
         &self.source(id)[self[id].range.indexes()]
     }
 
-    pub fn subtree(&self, id: Id) -> std::ops::Range<Id> {
+    pub fn subtree(&self, id: NodeId) -> std::ops::Range<NodeId> {
         id..self[id].end
     }
 
-    pub fn holds(&self, outer: Id, inner: Id) -> bool {
+    pub fn holds(&self, outer: NodeId, inner: NodeId) -> bool {
         self.subtree(outer).contains(&inner)
     }
 
     /// A node and those around it, innermost first, without the root.
-    pub fn ancestors(&self, id: Id) -> impl Iterator<Item = Id> {
+    pub fn ancestors(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
         std::iter::successors(Some(id), |&id| Some(self[id].parent)).take_while(|&id| id != ROOT)
     }
 
-    pub fn parent(&self, id: Id) -> &Node {
+    pub fn parent(&self, id: NodeId) -> &Node {
         &self[self[id].parent]
     }
 
-    pub fn position(&self, id: Id) -> usize {
+    pub fn position(&self, id: NodeId) -> usize {
         self.parent(id).children.iter().position(|&child| child == id).unwrap_or_default()
     }
 
-    pub fn symbol(&self, id: Id) -> Option<&Symbol> {
+    pub fn symbol(&self, id: NodeId) -> Option<&Symbol> {
         self[id].symbol.map(|symbol| &self.symbols[symbol])
     }
 
     /// The constant that a name stands for, functions aside.
-    pub fn definition(&self, id: Id) -> Option<Id> {
+    pub fn definition(&self, id: NodeId) -> Option<NodeId> {
         let value = self.symbol(id).filter(|_| !self[id].is_target)?.value?;
-        (self[value].kind != Kind::Function && !self.holds(value, id)).then_some(value)
+        (self[value].kind != Syntax::Function && !self.holds(value, id)).then_some(value)
     }
 
     /// The names that a declaration brings in; none for any other node.
-    pub fn declared(&self, id: Id) -> Vec<SymbolId> {
-        let is_parameter = self.parent(id).kind == Kind::Params;
-        if !is_parameter && !matches!(self[id].kind, Kind::Var | Kind::Declarator) {
+    pub fn declared(&self, id: NodeId) -> Vec<SymbolId> {
+        let is_parameter = self.parent(id).kind == Syntax::Params;
+        if !is_parameter && !matches!(self[id].kind, Syntax::Var | Syntax::Declarator) {
             return Vec::new();
         }
-        let is_declared = |&name: &Id| {
+        let is_declared = |&name: &NodeId| {
             self.symbol(name).is_some_and(|symbol| symbol.declaration == Some(name) && !self.holds(id, symbol.scope))
         };
         self.subtree(id).filter(is_declared).filter_map(|name| self[name].symbol).collect()
     }
 
-    pub fn is_statement(&self, id: Id) -> bool {
+    pub fn is_statement(&self, id: NodeId) -> bool {
         match self.parent(id).kind {
-            Kind::Block => true,
-            Kind::Switch => self[id].kind == Kind::Case,
-            Kind::Case => self.position(id) > 0 || self.parent(id).label == "default",
+            Syntax::Block => true,
+            Syntax::Switch => self[id].kind == Syntax::Case,
+            Syntax::Case => self.position(id) > 0 || self.parent(id).label == "default",
             _ => false,
         }
     }
 
-    pub fn is_expression(&self, id: Id) -> bool {
-        use Kind::*;
+    pub fn is_expression(&self, id: NodeId) -> bool {
+        use Syntax::*;
         let is_other = matches!(self[id].kind, Params | Block | Var | Declarator | Property | Other);
         let is_bare = self[id].kind == Function && self[id].label.is_empty();
         !is_other && !is_bare && !self.is_statement(id) && !self.is_template_text(id)
     }
 
-    pub fn is_assigned_to(&self, id: Id) -> bool {
-        self[id].is_target || self.parent(id).kind == Kind::Assign && self.position(id) == 0
+    pub fn is_assigned_to(&self, id: NodeId) -> bool {
+        self[id].is_target || self.parent(id).kind == Syntax::Assign && self.position(id) == 0
     }
 
-    pub fn is_template_text(&self, id: Id) -> bool {
-        self.parent(id).kind == Kind::Template && self.position(id).is_multiple_of(2)
+    pub fn is_template_text(&self, id: NodeId) -> bool {
+        self.parent(id).kind == Syntax::Template && self.position(id).is_multiple_of(2)
     }
 
-    pub fn is_literal(&self, id: Id) -> bool {
-        matches!(self[id].kind, Kind::Text | Kind::Number | Kind::Regex)
+    pub fn is_literal(&self, id: NodeId) -> bool {
+        matches!(self[id].kind, Syntax::Text | Syntax::Number | Syntax::Regex)
     }
 
-    /// How tightly an expression holds together; see [`Tree::required_power`].
-    pub fn power(&self, id: Id) -> u8 {
+    /// How tightly an expression holds together; see [`CodeTree::required_power`].
+    pub fn power(&self, id: NodeId) -> u8 {
         let node = &self[id];
         match node.kind {
-            Kind::Sequence => 1,
-            Kind::Assign => 2,
-            Kind::Function if node.label == "=>" => 2,
-            Kind::Conditional => 3,
-            Kind::Binary => operator_power(&node.label),
-            Kind::Unary => 16,
-            Kind::Word if self.text(id) != node.label => 16,
-            Kind::Number | Kind::Function => 17,
+            Syntax::Sequence => 1,
+            Syntax::Assign => 2,
+            Syntax::Function if node.label == "=>" => 2,
+            Syntax::Conditional => 3,
+            Syntax::Binary => operator_power(&node.label),
+            Syntax::Unary => 16,
+            Syntax::Word if self.text(id) != node.label => 16,
+            Syntax::Number | Syntax::Function => 17,
             _ => TIGHTEST,
         }
     }
 
     /// The power that an expression needs to stand in a node's place without parentheses of its own.
-    pub fn required_power(&self, id: Id) -> u8 {
+    pub fn required_power(&self, id: NodeId) -> u8 {
         let is_parenthesised = self.source(id)[self[id].outer.indexes()].starts_with('(');
         if is_parenthesised && self[id].outer.start < self[id].range.start { 0 } else { self.slot_power(id) }
     }
 
-    /// Like [`Tree::required_power`], for the place outside the node's parentheses.
-    pub fn slot_power(&self, id: Id) -> u8 {
+    /// Like [`CodeTree::required_power`], for the place outside the node's parentheses.
+    pub fn slot_power(&self, id: NodeId) -> u8 {
         let (parent, is_first) = (self.parent(id), self.position(id) == 0);
         match parent.kind {
             // What is around inline code is not in the tree.
@@ -238,16 +238,16 @@ impl Tree {
                     || after.starts_with(['.', '[', '+', '-', '*', '%', '&', '|', '?', '=', '!', '>', '<']);
                 if is_operand { self.power(id).min(18) } else { 0 }
             }
-            Kind::Binary if parent.label == "??" => operator_power("|"),
-            Kind::Binary => {
+            Syntax::Binary if parent.label == "??" => operator_power("|"),
+            Syntax::Binary => {
                 operator_power(&parent.label) + u8::from(!is_first && !matches!(&*parent.label, "&&" | "||"))
             }
-            Kind::Unary => 16,
-            Kind::Call | Kind::Method | Kind::Member | Kind::Index if is_first => 18,
-            Kind::Conditional if is_first => 4,
-            Kind::Return if parent.is_implicit => 2,
-            Kind::Return | Kind::If | Kind::Loop | Kind::Effect | Kind::Index | Kind::Template => 0,
-            _ => 1 + u8::from(self[id].kind != Kind::Sequence),
+            Syntax::Unary => 16,
+            Syntax::Call | Syntax::Method | Syntax::Member | Syntax::Index if is_first => 18,
+            Syntax::Conditional if is_first => 4,
+            Syntax::Return if parent.is_implicit => 2,
+            Syntax::Return | Syntax::If | Syntax::Loop | Syntax::Effect | Syntax::Index | Syntax::Template => 0,
+            _ => 1 + u8::from(self[id].kind != Syntax::Sequence),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Takes types out of code that goes to JavaScript, and puts them into code that goes to TypeScript.
 
-use super::tree::{Id, Kind, Tree};
+use super::tree::{CodeTree, NodeId, Syntax};
 use crate::syntax::{self, Range};
 
 /// Words of types that mean the same in every project.
@@ -9,7 +9,7 @@ const KNOWN: &str = "string number boolean bigint symbol object unknown any void
     Uint8Array RegExpExecArray RegExpMatchArray";
 
 /// A stretch of the source, without the types that the copy's language or project does not have.
-pub fn adapted(tree: &Tree, id: Id, range: Range, is_typed: bool) -> String {
+pub fn adapted(tree: &CodeTree, id: NodeId, range: Range, is_typed: bool) -> String {
     let source = tree.source(id);
     let mut types: Vec<Range> =
         tree.types.iter().filter(|(file, own)| *file == tree[id].file && range.contains(*own)).map(|it| it.1).collect();
@@ -35,26 +35,26 @@ pub fn adapted(tree: &Tree, id: Id, range: Range, is_typed: bool) -> String {
 }
 
 /// The type to write after a name of JavaScript, where strict TypeScript would not infer one.
-pub fn annotation(tree: &Tree, name: Id) -> Option<String> {
+pub fn annotation(tree: &CodeTree, name: NodeId) -> Option<String> {
     let symbol = tree.symbol(name).filter(|symbol| symbol.declaration == Some(name))?;
-    if tree.parent(name).kind == Kind::Params {
+    if tree.parent(name).kind == Syntax::Params {
         let function = tree.parent(name).parent;
         let is_callback =
-            matches!(tree.parent(function).kind, Kind::Method | Kind::Call) && tree.position(function) > 0;
+            matches!(tree.parent(function).kind, Syntax::Method | Syntax::Call) && tree.position(function) > 0;
         let is_bare = tree[function].range.start == tree[name].range.start;
         let mark = if function == tree.focus && tree.position(name) > 0 { "?" } else { "" };
         let kind = symbol.mentions.iter().find_map(|&mention| used_as(tree, mention)).filter(|_| mark.is_empty());
         return (!is_callback && !is_bare).then(|| format!("{mark}: {}", kind.unwrap_or("any")));
     }
-    let is_indexed = |&mention: &Id| tree.parent(mention).kind == Kind::Index && tree.position(mention) == 0;
+    let is_indexed = |&mention: &NodeId| tree.parent(mention).kind == Syntax::Index && tree.position(mention) == 0;
     let table =
-        symbol.value.filter(|&value| tree[value].kind == Kind::Object && symbol.mentions.iter().any(is_indexed))?;
+        symbol.value.filter(|&value| tree[value].kind == Syntax::Object && symbol.mentions.iter().any(is_indexed))?;
     let values =
         || tree[table].children.iter().map(|&property| tree[property].children.last().map(|&id| tree[id].kind));
     let holds = |kind| values().next().is_some() && values().all(|value| value == Some(kind));
-    let kind = if holds(Kind::Text) {
+    let kind = if holds(Syntax::Text) {
         "string"
-    } else if holds(Kind::Number) {
+    } else if holds(Syntax::Number) {
         "number"
     } else {
         "any"
@@ -62,11 +62,11 @@ pub fn annotation(tree: &Tree, name: Id) -> Option<String> {
     Some(format!(": Record<string, {kind}>"))
 }
 
-fn used_as(tree: &Tree, name: Id) -> Option<&'static str> {
+fn used_as(tree: &CodeTree, name: NodeId) -> Option<&'static str> {
     let (parent, is_first) = (tree.parent(name), tree.position(name) == 0);
     let label = &*parent.label;
     match parent.kind {
-        Kind::Method if is_first => {
+        Syntax::Method if is_first => {
             match (syntax::is_string_member(label), syntax::is_array_member(label), syntax::is_number_member(label)) {
                 (true, false, false) => Some("string"),
                 (false, true, false) => Some("any[]"),
@@ -74,9 +74,9 @@ fn used_as(tree: &Tree, name: Id) -> Option<&'static str> {
                 _ => None,
             }
         }
-        Kind::Method if label == "test" => Some("string"),
-        Kind::Method if tree[parent.children[0]].label == "Math" => Some("number"),
-        Kind::Binary | Kind::Unary if matches!(label, "-" | "*" | "/" | "%" | "**" | "++" | "--") => Some("number"),
+        Syntax::Method if label == "test" => Some("string"),
+        Syntax::Method if tree[parent.children[0]].label == "Math" => Some("number"),
+        Syntax::Binary | Syntax::Unary if matches!(label, "-" | "*" | "/" | "%" | "**" | "++" | "--") => Some("number"),
         _ => None,
     }
 }

@@ -2,10 +2,10 @@
 //!
 //! A commit may make that rewrite for speed along with its fix, which a copy needs without the rewrite.
 
-use super::carrier::Mode;
 use super::names::Spelling;
-use super::tree::{Id, Kind, SymbolId, Tree};
-use super::writer::Writer;
+use super::placement::Approach;
+use super::tree::{CodeTree, NodeId, SymbolId, Syntax};
+use super::writer::CodeWriter;
 
 /// The names in `part = whole.slice(start, end)`.
 #[derive(Clone, Copy)]
@@ -15,37 +15,38 @@ pub struct Window {
     pub bounds: [SymbolId; 3],
 }
 
-impl Tree {
+impl CodeTree {
     pub fn windows(&self) -> impl Iterator<Item = Window> {
         self.symbols.iter().enumerate().filter_map(|(part, symbol)| {
-            let value = symbol.value.filter(|&value| self[value].kind != Kind::Function)?;
+            let value = symbol.value.filter(|&value| self[value].kind != Syntax::Function)?;
             let bounds = self.subtree(value).find_map(|id| self.bounds(id))?;
             Some(Window { part, bounds })
         })
     }
 
-    fn bounds(&self, call: Id) -> Option<[SymbolId; 3]> {
+    fn bounds(&self, call: NodeId) -> Option<[SymbolId; 3]> {
         let &[whole, start, end] = &self[call].children[..] else { return None };
-        let is_cut = self[call].kind == Kind::Method && matches!(&*self[call].label, "slice" | "substring");
+        let is_cut = self[call].kind == Syntax::Method && matches!(&*self[call].label, "slice" | "substring");
         is_cut.then_some([self[whole].symbol?, self[start].symbol?, self[end].symbol?])
     }
 }
 
-impl Writer<'_> {
+impl CodeWriter<'_> {
     /// How the copy says a bound of a window that only the fixed source has.
     pub fn through_window(&self, symbol: SymbolId) -> Option<Spelling> {
-        let (carrier, after, copy) = (self.carrier, self.carrier.after, self.carrier.copy);
+        let (transplant, after, copy) = (self.transplant, self.transplant.after, self.transplant.copy);
         let written = || self.roots.iter().flat_map(|&root| after.subtree(root));
-        let is_bound = |window: &Window, id: Id| after[id].symbol.is_some_and(|own| window.bounds[1..].contains(&own));
+        let is_bound =
+            |window: &Window, id: NodeId| after[id].symbol.is_some_and(|own| window.bounds[1..].contains(&own));
         let window = after.windows().find(|window| {
             window.bounds.contains(&symbol)
-                && window.bounds[1..].iter().all(|&bound| carrier.fix.origin(bound).is_none())
+                && window.bounds[1..].iter().all(|&bound| transplant.fix.origin(bound).is_none())
                 && written().any(|id| is_bound(window, id))
                 && !written().any(|id| is_bound(window, id) && after[id].is_target)
         });
-        let window = window.filter(|_| carrier.mode == Mode::Declaring)?;
+        let window = window.filter(|_| transplant.approach == Approach::Declaring)?;
         let index = window.bounds.iter().position(|&bound| bound == symbol)?;
-        let part = *carrier.kin.symbols.get(&carrier.fix.origin(window.part)?)?;
+        let part = *transplant.kin.symbols.get(&transplant.fix.origin(window.part)?)?;
         let name = &copy.symbols[part].name;
         Some(Spelling::Name(match copy.windows().find(|own| own.part == part) {
             Some(own) if !self.is_visible(part) => copy.symbols[own.bounds[index]].name.clone(),

@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::carrier::{Carrier, Placement};
 use super::names::Spelling;
+use super::placement::{Placement, Transplant};
 use super::style::{Style, indent_at, leading_space, line_end, starts_line, takes_semicolon, with_comments};
-use super::tree::{Id, Kind, Tree, span};
+use super::tree::{CodeTree, NodeId, Syntax, span};
 use super::types;
 use crate::syntax::Range;
 
@@ -17,18 +17,18 @@ pub const CORE: char = '\u{fdd0}';
 /// Constants that are written out in place of their names may nest this deep.
 const DEEPEST: usize = 8;
 
-pub struct Writer<'a> {
-    pub carrier: &'a Carrier<'a>,
+pub struct CodeWriter<'a> {
+    pub transplant: &'a Transplant<'a>,
     pub style: Style,
     /// The node of the copy that is replaced, or written next to.
-    pub site: Id,
+    pub site: NodeId,
     /// The same place in the source before the fix.
-    pub origin: Id,
+    pub origin: NodeId,
     /// The nodes that are being written.
-    pub roots: Vec<Id>,
+    pub roots: Vec<NodeId>,
     /// Nodes that are written as the copy has them.
-    pub holes: Vec<(Id, Id)>,
-    pub core: Option<Id>,
+    pub holes: Vec<(NodeId, NodeId)>,
+    pub core: Option<NodeId>,
     /// The indentation of the first line.
     pub indent: String,
     /// What else it takes for the written code to work.
@@ -38,11 +38,11 @@ pub struct Writer<'a> {
     depth: usize,
 }
 
-impl<'a> Writer<'a> {
-    pub fn new(carrier: &'a Carrier<'a>, site: Id, origin: Id, roots: &[Id]) -> Writer<'a> {
-        let copy = carrier.copy;
-        Writer {
-            carrier,
+impl<'a> CodeWriter<'a> {
+    pub fn new(transplant: &'a Transplant<'a>, site: NodeId, origin: NodeId, roots: &[NodeId]) -> CodeWriter<'a> {
+        let copy = transplant.copy;
+        CodeWriter {
+            transplant,
             style: Style::at(copy, site),
             site,
             origin,
@@ -57,27 +57,27 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn after(&self) -> &'a Tree {
-        self.carrier.after
+    fn after(&self) -> &'a CodeTree {
+        self.transplant.after
     }
 
-    fn begin(&mut self, id: Id) {
+    fn begin(&mut self, id: NodeId) {
         self.source_indent = indent_at(self.after().source(id), self.after()[id].range.start).unwrap_or_default();
     }
 
     /// In parentheses if it holds together less than `power`.
-    pub fn expression(&mut self, id: Id, power: u8) -> Option<String> {
+    pub fn expression(&mut self, id: NodeId, power: u8) -> Option<String> {
         self.begin(id);
         self.write(id, power)?;
         Some(std::mem::take(&mut self.out))
     }
 
     /// With the comments above it. A declarator becomes a statement of its own.
-    pub fn statement(&mut self, id: Id) -> Option<String> {
+    pub fn statement(&mut self, id: NodeId) -> Option<String> {
         let (after, node) = (self.after(), &self.after()[id]);
         let text = after.source(id);
         self.begin(id);
-        let is_variable = node.kind == Kind::Declarator && matches!(&*node.label, "var" | "let" | "const");
+        let is_variable = node.kind == Syntax::Declarator && matches!(&*node.label, "var" | "let" | "const");
         let head = super::style::line_before(text, node.range.start).unwrap_or_default().trim_start();
         let is_only_keywords = head.split_whitespace().all(|word| matches!(word, "export" | "var" | "let" | "const"));
         if is_only_keywords && !self.style.is_minified {
@@ -87,7 +87,7 @@ impl<'a> Writer<'a> {
         if is_variable {
             self.out += self.keyword(id);
             self.out += " ";
-        } else if node.is_implicit && node.kind == Kind::Return {
+        } else if node.is_implicit && node.kind == Syntax::Return {
             self.out += "return ";
         }
         self.write(id, 0)?;
@@ -97,8 +97,8 @@ impl<'a> Writer<'a> {
         Some(std::mem::take(&mut self.out))
     }
 
-    fn write(&mut self, id: Id, power: u8) -> Option<()> {
-        let (after, copy) = (self.after(), self.carrier.copy);
+    fn write(&mut self, id: NodeId, power: u8) -> Option<()> {
+        let (after, copy) = (self.after(), self.transplant.copy);
         let node = &after[id];
         if self.core == Some(id) {
             self.out.push(CORE);
@@ -110,9 +110,9 @@ impl<'a> Writer<'a> {
             if takes_semicolon(copy, own) && self.style.is_minified && !self.out.ends_with(';') {
                 self.out += ";";
             }
-        } else if node.kind == Kind::Name {
+        } else if node.kind == Syntax::Name {
             self.name(id, power)?;
-        } else if node.kind == Kind::Text && !after.is_template_text(id) && !after.text(id).starts_with('`') {
+        } else if node.kind == Syntax::Text && !after.is_template_text(id) && !after.text(id).starts_with('`') {
             let literal = self.style.string(&node.label);
             // The source's own escapes are kept where its quotes are the copy's.
             self.push(if literal[..1] == after.text(id)[..1] { after.text(id) } else { &literal });
@@ -141,7 +141,7 @@ impl<'a> Writer<'a> {
         self.out += text;
     }
 
-    fn name(&mut self, id: Id, power: u8) -> Option<()> {
+    fn name(&mut self, id: NodeId, power: u8) -> Option<()> {
         let (after, node) = (self.after(), &self.after()[id]);
         let spelling = self.spelling(id)?;
         if node.is_implicit && spelling != Spelling::Name(node.label.clone()) {
@@ -149,7 +149,7 @@ impl<'a> Writer<'a> {
         }
         match spelling {
             Spelling::Name(name) => self.push(&name),
-            Spelling::Copied(own) => self.enclose(self.carrier.copy.power(own) < power, |writer| {
+            Spelling::Copied(own) => self.enclose(self.transplant.copy.power(own) < power, |writer| {
                 writer.keep(own);
                 Some(())
             })?,
@@ -168,8 +168,8 @@ impl<'a> Writer<'a> {
     }
 
     /// The copy's own text, moved to the present indentation.
-    fn keep(&mut self, own: Id) {
-        let copy = self.carrier.copy;
+    fn keep(&mut self, own: NodeId) {
+        let copy = self.transplant.copy;
         let old = indent_at(copy.source(own), copy[own].range.start).unwrap_or_default();
         let new = self.out.rsplit_once('\n').map_or(&*self.indent, |(_, line)| leading_space(line));
         let is_movable = !copy.subtree(own).any(|id| copy.is_literal(id) && copy.text(id).contains('\n'));
@@ -181,12 +181,12 @@ impl<'a> Writer<'a> {
         self.push(&moved);
     }
 
-    fn keyword(&self, id: Id) -> &'a str {
+    fn keyword(&self, id: NodeId) -> &'a str {
         let (after, node) = (self.after(), &self.after()[id]);
-        let declarators = if node.kind == Kind::Var { &node.children[..] } else { &[id] };
+        let declarators = if node.kind == Syntax::Var { &node.children[..] } else { &[id] };
         let is_constant = after.declared(id).iter().all(|&symbol| !after.symbols[symbol].is_assigned)
             && declarators.iter().all(|&declarator| after[declarator].children.len() > 1);
-        let home = after.ancestors(id).find(|&outer| matches!(after[outer].kind, Kind::Block | Kind::Loop));
+        let home = after.ancestors(id).find(|&outer| matches!(after[outer].kind, Syntax::Block | Syntax::Loop));
         let escapes =
             after.subtree(id).filter(|&name| after[name].is_target).filter_map(|name| after.symbol(name)).any(
                 |symbol| {
@@ -196,8 +196,8 @@ impl<'a> Writer<'a> {
         // A closure in a loop needs a binding of its own for each round.
         let is_captured = after
             .ancestors(id)
-            .filter(|&outer| after[outer].kind == Kind::Loop)
-            .any(|outer| after.subtree(outer).any(|inner| after[inner].kind == Kind::Function));
+            .filter(|&outer| after[outer].kind == Syntax::Loop)
+            .any(|outer| after.subtree(outer).any(|inner| after[inner].kind == Syntax::Function));
         match &*node.label {
             "var" if self.style.is_modern && !escapes => {
                 if is_constant {
@@ -211,17 +211,17 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn compound(&mut self, id: Id) -> Option<()> {
+    fn compound(&mut self, id: NodeId) -> Option<()> {
         let (after, node) = (self.after(), &self.after()[id]);
         let (text, space) = (after.source(id), self.style.space());
         let (mut from, mut end) = (node.range.start, node.range.end);
         if takes_semicolon(after, id) && after.text(id).ends_with(';') {
             end -= 1;
         }
-        if node.kind == Kind::Var {
+        if node.kind == Syntax::Var {
             self.push(self.keyword(id));
             from += node.label.len() as u32;
-        } else if node.kind == Kind::If && text[from as usize..].starts_with("if(") {
+        } else if node.kind == Syntax::If && text[from as usize..].starts_with("if(") {
             self.push(&format!("if{space}"));
             from += 2;
         }
@@ -229,11 +229,11 @@ impl<'a> Writer<'a> {
         children.sort_by_key(|&child| after[child].range.start);
         for child in children {
             let gap = span(from, after[child].range.start.max(from));
-            if node.kind == Kind::If && after.position(child) == 1 && self.rebrace(id, gap)? {
+            if node.kind == Syntax::If && after.position(child) == 1 && self.rebrace(id, gap)? {
                 return Some(());
             }
             match node.kind {
-                Kind::Binary | Kind::Assign if text[gap.indexes()] == node.label => {
+                Syntax::Binary | Syntax::Assign if text[gap.indexes()] == node.label => {
                     self.push(&format!("{space}{}{space}", node.label))
                 }
                 _ => self.gap(id, gap),
@@ -246,7 +246,7 @@ impl<'a> Writer<'a> {
             }
             from = after[child].range.end;
         }
-        if node.kind == Kind::Block && self.style.is_minified && self.out.ends_with(';') && !node.is_implicit {
+        if node.kind == Syntax::Block && self.style.is_minified && self.out.ends_with(';') && !node.is_implicit {
             self.out.pop();
         }
         self.gap(id, span(from, end.max(from)));
@@ -258,12 +258,12 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes the one short statement of an `if` with braces or without, where the copy's habit is not the source's.
-    fn rebrace(&mut self, id: Id, gap: Range) -> Option<bool> {
+    fn rebrace(&mut self, id: NodeId, gap: Range) -> Option<bool> {
         let after = self.after();
         let &[_, body] = &after[id].children[..] else { return Some(false) };
         let &[only] = &after[body].children[..] else { return Some(false) };
         let is_short =
-            takes_semicolon(after, only) && after[only].kind != Kind::Var && !after.text(only).contains('\n');
+            takes_semicolon(after, only) && after[only].kind != Syntax::Var && !after.text(only).contains('\n');
         let has_comment = ["//", "/*"].iter().any(|opener| after.text(body).contains(opener));
         let is_other_habit = self.style.omits_braces == Some(!after[body].is_implicit) && !self.style.is_minified;
         if !is_short || has_comment || !is_other_habit || !starts_line(after.source(id), after[id].range.start) {
@@ -282,7 +282,7 @@ impl<'a> Writer<'a> {
     }
 
     /// What lies between nodes: punctuation, keywords, space, comments and types.
-    fn gap(&mut self, id: Id, range: Range) {
+    fn gap(&mut self, id: NodeId, range: Range) {
         static TOKEN: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"(?s)//[^\n]*|/\*.*?\*/|\s+|[^\s/]+|/").expect("a valid pattern"));
         let text = types::adapted(self.after(), id, range, self.style.is_typed);
@@ -295,7 +295,7 @@ impl<'a> Writer<'a> {
                 .filter(is_code)
                 .for_each(|token| self.push(token));
         }
-        let source_unit = self.carrier.source_unit.len();
+        let source_unit = self.transplant.source_unit.len();
         let lines: Vec<&str> = text.split('\n').map(|line| line.trim_end_matches('\r')).collect();
         self.push(lines[0]);
         for (index, line) in lines.iter().enumerate().skip(1) {

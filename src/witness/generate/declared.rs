@@ -16,7 +16,7 @@ use crate::syntax::{Candidate, Project};
 const LARGEST_FILE: usize = 256 << 10;
 const DEEPEST: u8 = 6;
 
-enum Named {
+enum NamedType {
     Alias(Box<TsType>),
     Interface(TsInterfaceDecl),
     Enum(Vec<Value>),
@@ -25,7 +25,7 @@ enum Named {
 /// The types that a function's file declares or imports.
 #[derive(Default)]
 struct Types {
-    named: FxHashMap<Atom, Named>,
+    named: FxHashMap<Atom, NamedType>,
     /// The parameters of functions that are declared without a body.
     signatures: Vec<(Atom, Vec<Pat>)>,
     specifiers: Vec<String>,
@@ -164,12 +164,12 @@ impl Types {
     #[allow(clippy::borrowed_box, reason = "it is how the syntax tree holds types")]
     fn reference(&self, name: &Atom, argument: Option<&Box<TsType>>, shape: &mut Shape, depth: u8) -> bool {
         match (self.named.get(name), Sort::named(name), argument) {
-            (Some(Named::Alias(alias)), ..) => return self.apply(alias, shape, depth),
-            (Some(Named::Enum(values)), ..) => {
+            (Some(NamedType::Alias(alias)), ..) => return self.apply(alias, shape, depth),
+            (Some(NamedType::Enum(values)), ..) => {
                 values.iter().for_each(|value| shape.note_literal(value.clone(), DECLARED));
                 return true;
             }
-            (Some(Named::Interface(interface)), ..) => {
+            (Some(NamedType::Interface(interface)), ..) => {
                 self.members(&interface.body.body, shape, depth);
                 for base in interface.extends.iter().filter_map(|base| base.expr.as_ident()).filter(|_| depth > 0) {
                     self.reference(&base.sym, None, shape, depth - 1);
@@ -211,11 +211,11 @@ impl Visit for Types {
     }
 
     fn visit_ts_type_alias_decl(&mut self, alias: &TsTypeAliasDecl) {
-        self.named.entry(alias.id.sym.clone()).or_insert_with(|| Named::Alias(alias.type_ann.clone()));
+        self.named.entry(alias.id.sym.clone()).or_insert_with(|| NamedType::Alias(alias.type_ann.clone()));
     }
 
     fn visit_ts_interface_decl(&mut self, interface: &TsInterfaceDecl) {
-        self.named.entry(interface.id.sym.clone()).or_insert_with(|| Named::Interface(interface.clone()));
+        self.named.entry(interface.id.sym.clone()).or_insert_with(|| NamedType::Interface(interface.clone()));
     }
 
     fn visit_ts_enum_decl(&mut self, declared: &TsEnumDecl) {
@@ -223,7 +223,7 @@ impl Visit for Types {
             member.init.as_ref().map_or(Some(index.into()), |init| constant(init, &|_| None))
         };
         let values = declared.members.iter().enumerate().filter_map(value).collect();
-        self.named.entry(declared.id.sym.clone()).or_insert(Named::Enum(values));
+        self.named.entry(declared.id.sym.clone()).or_insert(NamedType::Enum(values));
     }
 
     fn visit_fn_decl(&mut self, declaration: &FnDecl) {

@@ -54,7 +54,7 @@ impl Visit for Helpers {
 }
 
 /// A parameter's index, then fields by name and items as `None`.
-type Place = (usize, Vec<Option<String>>);
+type ArgumentPath = (usize, Vec<Option<String>>);
 
 pub fn infer(function: &Callable, helpers: &Helpers, parameters: &mut Parameters) {
     let mut flow = Flow { parameters, helpers, names: FxHashMap::default(), entered: FxHashSet::default(), depth: 0 };
@@ -78,12 +78,12 @@ pub fn infer(function: &Callable, helpers: &Helpers, parameters: &mut Parameters
 struct Flow<'a> {
     parameters: &'a mut Parameters,
     helpers: &'a Helpers,
-    names: FxHashMap<Atom, Place>,
-    entered: FxHashSet<(Atom, Vec<Option<Place>>)>,
+    names: FxHashMap<Atom, ArgumentPath>,
+    entered: FxHashSet<(Atom, Vec<Option<ArgumentPath>>)>,
     depth: usize,
 }
 
-fn within(mut place: Place, step: Option<String>) -> Option<Place> {
+fn within(mut place: ArgumentPath, step: Option<String>) -> Option<ArgumentPath> {
     place.1.push(step);
     (place.1.len() <= DEEPEST).then_some(place)
 }
@@ -103,7 +103,7 @@ fn callee_name(callee: &Expr) -> String {
 }
 
 impl Flow<'_> {
-    fn shape(&mut self, (index, steps): &Place) -> &mut Shape {
+    fn shape(&mut self, (index, steps): &ArgumentPath) -> &mut Shape {
         steps.iter().fold(self.parameters.at_mut(*index), |shape, step| match step {
             Some(name) => shape.field_mut(name),
             None => shape.item_mut(),
@@ -117,7 +117,7 @@ impl Flow<'_> {
     }
 
     /// The part of an argument that an expression stands for, or is a plain copy of.
-    fn place(&self, expression: &Expr) -> Option<Place> {
+    fn place(&self, expression: &Expr) -> Option<ArgumentPath> {
         match expression {
             Expr::Ident(name) => self.names.get(&name.sym).cloned(),
             Expr::Paren(ParenExpr { expr, .. })
@@ -152,7 +152,7 @@ impl Flow<'_> {
         }
     }
 
-    fn member(&self, member: &MemberExpr) -> Option<Place> {
+    fn member(&self, member: &MemberExpr) -> Option<ArgumentPath> {
         let key = member.prop.as_computed().map(|key| &*key.expr);
         if member.obj.is_ident_ref_to("arguments") && self.depth == 0 {
             let index = key?.as_lit()?.as_num()?.value as usize;
@@ -162,7 +162,7 @@ impl Flow<'_> {
         within(self.place(&member.obj)?, member.prop.as_ident().map(|name| name.sym.to_string()).or(written))
     }
 
-    fn bind(&mut self, pattern: &Pat, place: Option<Place>) {
+    fn bind(&mut self, pattern: &Pat, place: Option<ArgumentPath>) {
         match (pattern, place) {
             (Pat::Ident(name), None) => _ = self.names.remove(&name.sym),
             (Pat::Ident(name), Some(place)) => self.name(&name.id, place),
@@ -194,7 +194,7 @@ impl Flow<'_> {
         }
     }
 
-    fn name(&mut self, name: &Ident, place: Place) {
+    fn name(&mut self, name: &Ident, place: ArgumentPath) {
         let shape = self.shape(&place);
         shape.is_optional |= name.optional;
         if shape.name.is_empty() || shape.name.ends_with(" item") && name.sym.len() > 2 {
@@ -203,13 +203,13 @@ impl Flow<'_> {
         self.names.insert(name.sym.clone(), place);
     }
 
-    fn default(&mut self, place: &Place, default: &Expr) {
+    fn default(&mut self, place: &ArgumentPath, default: &Expr) {
         let shape = self.shape(place);
         shape.is_optional = true;
         constant(default, &|_| None).iter().for_each(|default| shape.learn(default, USED));
     }
 
-    fn enter(&mut self, callee: &Expr, arguments: Vec<Option<Place>>) {
+    fn enter(&mut self, callee: &Expr, arguments: Vec<Option<ArgumentPath>>) {
         let helper = callee.as_ident().and_then(|name| Some((name, self.helpers.0.get(&name.sym)?)));
         let outer = match helper {
             _ if arguments.iter().all(Option::is_none) || self.depth >= DEEPEST => return,

@@ -11,18 +11,18 @@ use super::stock;
 use crate::engine::{Args, value};
 
 /// Things to draw from. Those that only one version has are drawn half of the time.
-pub struct Pool<T> {
+pub struct Supply<T> {
     pub common: Vec<T>,
     pub changed: Vec<T>,
 }
 
-impl<T> Default for Pool<T> {
-    fn default() -> Pool<T> {
-        Pool { common: Vec::new(), changed: Vec::new() }
+impl<T> Default for Supply<T> {
+    fn default() -> Supply<T> {
+        Supply { common: Vec::new(), changed: Vec::new() }
     }
 }
 
-impl<T> Pool<T> {
+impl<T> Supply<T> {
     pub fn add(&mut self, thing: T, is_changed: bool) {
         if is_changed { &mut self.changed } else { &mut self.common }.push(thing);
     }
@@ -36,10 +36,10 @@ impl<T> Pool<T> {
 /// What the code itself offers.
 #[derive(Default)]
 pub struct Material {
-    pub texts: Pool<String>,
-    pub numbers: Pool<f64>,
-    pub patterns: Pool<Pattern>,
-    pub keys: Pool<String>,
+    pub texts: Supply<String>,
+    pub numbers: Supply<f64>,
+    pub patterns: Supply<Pattern>,
+    pub keys: Supply<String>,
     /// Strings for a function of this name.
     pub topical: Vec<&'static str>,
 }

@@ -1,16 +1,16 @@
 //! Carries one change of the source to its place in the copy.
 
-use super::changes::Change;
+use super::changes::FixChange;
 use super::edit::Edit;
 use super::literal;
 use super::matching::Matching;
 use super::style::{Style, indent_at, starts_line};
-use super::tree::{Id, Kind, ROOT, SymbolId, Tree, mirrored, negated, operator_power, span};
-use super::writer::{CORE, Writer};
+use super::tree::{CodeTree, NodeId, ROOT, SymbolId, Syntax, mirrored, negated, operator_power, span};
+use super::writer::{CORE, CodeWriter};
 use crate::syntax::Range;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Mode {
+pub enum Approach {
     /// What the fix declares is declared in the copy too.
     Declaring,
     /// A constant of the fix is written out where it is used.
@@ -20,17 +20,17 @@ pub enum Mode {
 }
 
 #[derive(Clone, Copy)]
-pub struct Carrier<'a> {
-    pub before: &'a Tree,
-    pub after: &'a Tree,
-    pub copy: &'a Tree,
+pub struct Transplant<'a> {
+    pub before: &'a CodeTree,
+    pub after: &'a CodeTree,
+    pub copy: &'a CodeTree,
     /// From the source before the fix to the source after it.
     pub fix: &'a Matching<'a>,
     /// From the source before the fix to the copy.
     pub kin: &'a Matching<'a>,
     /// One level of the fixed source's indentation.
     pub source_unit: &'a str,
-    pub mode: Mode,
+    pub approach: Approach,
 }
 
 /// One way to make a change in the copy.
@@ -52,11 +52,11 @@ impl Placement {
     }
 }
 
-impl Carrier<'_> {
+impl Transplant<'_> {
     /// The ways to make a change, the likeliest first.
-    pub fn place(&self, change: &Change) -> Vec<Placement> {
+    pub fn place(&self, change: &FixChange) -> Vec<Placement> {
         let mut ways: Vec<Placement> = match *change {
-            Change::Relabel { old, new } => {
+            FixChange::Relabel { old, new } => {
                 let places = self.places(old);
                 let mut ways: Vec<_> = places.iter().filter_map(|&own| self.relabel(old, new, own)).collect();
                 // A constant of the source may be written out at each of its uses.
@@ -66,10 +66,10 @@ impl Carrier<'_> {
                 ways.push(Placement::default().with(twins.flat_map(|way| way.edits)));
                 ways
             }
-            Change::Replace { old, new, core } => {
+            FixChange::Replace { old, new, core } => {
                 self.places(old).into_iter().filter_map(|own| self.replace(old, new, core, own)).collect()
             }
-            Change::Splice { parent, at, ref old, ref new } => self.splice(parent, at, old, new),
+            FixChange::Splice { parent, at, ref old, ref new } => self.splice(parent, at, old, new),
         };
         for way in &mut ways {
             let text =
@@ -86,9 +86,9 @@ impl Carrier<'_> {
     /// Whether edits drop a test, a call or a literal of the copy that the source never had.
     fn loses_code(&self, edits: &[Edit]) -> bool {
         let copy = self.copy;
-        let is_own = |&id: &Id| {
-            let is_telling =
-                copy.is_literal(id) || matches!(copy[id].kind, Kind::Method | Kind::Member | Kind::Word | Kind::Unary);
+        let is_own = |&id: &NodeId| {
+            let is_telling = copy.is_literal(id)
+                || matches!(copy[id].kind, Syntax::Method | Syntax::Member | Syntax::Word | Syntax::Unary);
             is_telling && self.before.nodes.iter().all(|node| node.label != copy[id].label)
         };
         (1..copy.nodes.len()).filter(is_own).any(|id| {
@@ -103,24 +103,24 @@ impl Carrier<'_> {
     }
 
     /// Ways to make a change to the condition of an early exit, for a copy whose own condition differs or is missing.
-    pub fn widen_guard(&self, change: &Change) -> Option<Vec<Placement>> {
+    pub fn widen_guard(&self, change: &FixChange) -> Option<Vec<Placement>> {
         let (before, after, copy) = (self.before, self.after, self.copy);
         let guard = before.ancestors(change.anchor()).find(|&id| before.is_statement(id))?;
         let &[test, body] = &before[guard].children[..] else { return None };
         let exits = before[body]
             .children
             .last()
-            .is_some_and(|&last| matches!(before[last].kind, Kind::Return | Kind::Statement));
-        if before[guard].kind != Kind::If || !exits || !before.holds(test, change.anchor()) {
+            .is_some_and(|&last| matches!(before[last].kind, Syntax::Return | Syntax::Statement));
+        if before[guard].kind != Syntax::If || !exits || !before.holds(test, change.anchor()) {
             return None;
         }
-        let new = self.fix.partner(guard).filter(|&new| after[new].kind == Kind::If)?;
-        let own = self.kin.partner(guard).filter(|&own| matches!(copy[own].kind, Kind::If | Kind::Conditional));
+        let new = self.fix.partner(guard).filter(|&new| after[new].kind == Syntax::If)?;
+        let own = self.kin.partner(guard).filter(|&own| matches!(copy[own].kind, Syntax::If | Syntax::Conditional));
         let either = own
             .map(|own| copy[own].children[0])
             .filter(|&own| !self.kin.is_same(test, own) && copy.power(own) >= operator_power("||"));
         let either = either.and_then(|own| {
-            let mut writer = Writer::new(self, own, test, &after[new].children[..1]);
+            let mut writer = CodeWriter::new(self, own, test, &after[new].children[..1]);
             let text = format!(
                 "{0}||{0}{1}",
                 writer.style.space(),
@@ -133,36 +133,37 @@ impl Carrier<'_> {
     }
 
     /// The change of the smallest larger expression, for a copy that has nothing like the node that changed.
-    pub fn widened(&self, change: &Change) -> Option<Change> {
+    pub fn widened(&self, change: &FixChange) -> Option<FixChange> {
         let mut around = self.before.ancestors(change.anchor()).skip(1).take_while(|&id| self.before.is_expression(id));
-        let old = around.find(|&old| self.before[old].kind != Kind::Function && !self.places(old).is_empty())?;
-        Some(Change::Replace { old, new: self.fix.partner(old)?, core: None })
+        let old = around.find(|&old| self.before[old].kind != Syntax::Function && !self.places(old).is_empty())?;
+        Some(FixChange::Replace { old, new: self.fix.partner(old)?, core: None })
     }
 
-    pub fn edit(&self, at: Id, range: Range, text: impl Into<String>, order: i64) -> Edit {
+    pub fn edit(&self, at: NodeId, range: Range, text: impl Into<String>, order: i64) -> Edit {
         Edit { file: self.copy.module(at).path.clone(), range, text: text.into(), order }
     }
 
     /// The nodes of the copy that may play the part of one of the source, the likeliest first.
-    pub fn places(&self, old: Id) -> Vec<Id> {
+    pub fn places(&self, old: NodeId) -> Vec<NodeId> {
         let (before, copy, kin) = (self.before, self.copy, self.kin);
-        let mut places: Vec<Id> = kin.partner(old).into_iter().collect();
+        let mut places: Vec<NodeId> = kin.partner(old).into_iter().collect();
         if let Some(parent) = kin.partner(before[old].parent) {
             let pairs = kin.children(before[old].parent, parent).1;
             let paired = pairs.iter().find(|pair| pair.0 == old).map(|pair| pair.1);
             let is_alike = copy[parent].children.len() == before.parent(old).children.len();
             let opposite = copy[parent].children.get(before.position(old)).copied().filter(|own| {
-                is_alike && pairs.iter().all(|pair| pair.1 != *own) && before.parent(old).kind != Kind::Block
+                is_alike && pairs.iter().all(|pair| pair.1 != *own) && before.parent(old).kind != Syntax::Block
             });
             places.extend(paired.or(opposite).filter(|own| !places.contains(own)));
         }
-        let context =
-            |own: Id| kin.likeness(old, own) + 0.5 * kin.likeness(before[old].parent.max(1), copy[own].parent.max(1));
+        let context = |own: NodeId| {
+            kin.likeness(old, own) + 0.5 * kin.likeness(before[old].parent.max(1), copy[own].parent.max(1))
+        };
         let rivals = (1..copy.nodes.len()).filter(|own| {
             copy[*own].kind == before[old].kind && !places.contains(own) && kin.likeness(old, *own) > 0.6
         });
         let rival =
-            rivals.filter(|_| before[old].kind != Kind::Name).max_by(|&a, &b| context(a).total_cmp(&context(b)));
+            rivals.filter(|_| before[old].kind != Syntax::Name).max_by(|&a, &b| context(a).total_cmp(&context(b)));
         places.extend(rival);
         places.retain(|&own| {
             copy.is_expression(own) == before.is_expression(old) || copy.is_literal(own) && before.is_literal(old)
@@ -171,22 +172,22 @@ impl Carrier<'_> {
     }
 
     /// Everywhere that the copy has the very same literal.
-    fn twins(&self, old: Id) -> impl Iterator<Item = Id> {
+    fn twins(&self, old: NodeId) -> impl Iterator<Item = NodeId> {
         (1..self.copy.nodes.len()).filter(move |&own| self.before.is_literal(old) && self.kin.is_same(old, own))
     }
 
-    fn relabel(&self, old: Id, new: Id, own: Id) -> Option<Placement> {
+    fn relabel(&self, old: NodeId, new: NodeId, own: NodeId) -> Option<Placement> {
         let own = self.copy.definition(own).unwrap_or(own);
-        let is_constructed = self.before[old].kind == Kind::Regex && self.copy[own].kind == Kind::Call;
+        let is_constructed = self.before[old].kind == Syntax::Regex && self.copy[own].kind == Syntax::Call;
         let own =
             self.copy.subtree(own).find(|&id| is_constructed && literal::is_pattern(self.copy, id)).unwrap_or(own);
         let (from, to, node) = (&self.before[old], &self.after[new], &self.copy[own]);
         let (range, text) = match (from.kind, node.kind) {
-            (Kind::Text | Kind::Regex, Kind::Text | Kind::Regex) => {
+            (Syntax::Text | Syntax::Regex, Syntax::Text | Syntax::Regex) => {
                 (node.range, literal::merged((self.before, old), (self.after, new), (self.copy, own))?)
             }
-            (Kind::Number, Kind::Number) => (node.range, self.after.text(new).to_owned()),
-            (Kind::Binary, Kind::Binary) => {
+            (Syntax::Number, Syntax::Number) => (node.range, self.after.text(new).to_owned()),
+            (Syntax::Binary, Syntax::Binary) => {
                 let (mut from, mut to) = (&*from.label, &*to.label);
                 if self.kin.is_crossed(old, own) {
                     (from, to) = (mirrored(from).unwrap_or(from), mirrored(to).unwrap_or(to));
@@ -194,14 +195,14 @@ impl Carrier<'_> {
                 if negated(from) == Some(&node.label) {
                     to = negated(to)?;
                 }
-                let regroups = node.children.iter().any(|&child| self.copy[child].kind == Kind::Binary)
+                let regroups = node.children.iter().any(|&child| self.copy[child].kind == Syntax::Binary)
                     || operator_power(to) < self.copy.required_power(own);
                 if regroups && operator_power(to) != operator_power(&node.label) || to.contains(char::is_alphabetic) {
                     return self.replace(old, new, None, own);
                 }
                 (node.mark, to.to_owned())
             }
-            (Kind::Method, Kind::Method) | (Kind::Member, Kind::Member) | (Kind::Assign, Kind::Assign) => {
+            (Syntax::Method, Syntax::Method) | (Syntax::Member, Syntax::Member) | (Syntax::Assign, Syntax::Assign) => {
                 (node.mark, to.label.clone())
             }
             _ if self.copy.is_expression(own) => {
@@ -213,27 +214,30 @@ impl Carrier<'_> {
     }
 
     /// The parts of the new code that the old had too, each with the copy's own way to write it.
-    pub fn holes(&self, old: &[Id], new: &[Id], own: &[Id]) -> Vec<(Id, Id)> {
+    pub fn holes(&self, old: &[NodeId], new: &[NodeId], own: &[NodeId]) -> Vec<(NodeId, NodeId)> {
         let (before, after, copy) = (self.before, self.after, self.copy);
-        let is_whole = |id: Id| after[id].kind != Kind::Name && (after.is_expression(id) || after.is_statement(id));
-        let hole = |part: Id| {
+        let is_whole =
+            |id: NodeId| after[id].kind != Syntax::Name && (after.is_expression(id) || after.is_statement(id));
+        let hole = |part: NodeId| {
             let same = old.iter().flat_map(|&old| before.subtree(old)).filter(|&old| self.fix.is_same(old, part));
-            let mut same: Vec<Id> = same.collect();
+            let mut same: Vec<NodeId> = same.collect();
             same.sort_by_key(|&old| !self.fix.partners[old].contains(&part));
-            let fits = |&kept: &Id| {
+            let fits = |&kept: &NodeId| {
                 own.iter().any(|&own| copy.holds(own, kept))
                     && (copy.is_expression(kept), copy.is_statement(kept))
                         == (after.is_expression(part), after.is_statement(part))
                     && !copy[kept].is_implicit
                     && after.is_assigned_to(part) == copy.is_assigned_to(kept)
-                    && (!after.is_literal(part) || copy[kept].kind == after[part].kind || copy[kept].kind == Kind::Name)
+                    && (!after.is_literal(part)
+                        || copy[kept].kind == after[part].kind
+                        || copy[kept].kind == Syntax::Name)
             };
             Some((part, same.into_iter().flat_map(|old| self.places(old).into_iter().take(2)).find(fits)?))
         };
         new.iter().flat_map(|&new| after.subtree(new)).filter(|&part| is_whole(part)).filter_map(hole).collect()
     }
 
-    pub fn replace(&self, old: Id, new: Id, core: Option<(Id, Id)>, own: Id) -> Option<Placement> {
+    pub fn replace(&self, old: NodeId, new: NodeId, core: Option<(NodeId, NodeId)>, own: NodeId) -> Option<Placement> {
         let (after, copy) = (self.after, self.copy);
         if self.before.is_statement(old) {
             return self.replace_statements(&[old], &[new], &[own]);
@@ -242,7 +246,7 @@ impl Carrier<'_> {
         if is_other_role || copy[own].is_implicit || copy.is_template_text(own) || after.is_template_text(new) {
             return None;
         }
-        let mut writer = Writer::new(self, own, old, &[new]);
+        let mut writer = CodeWriter::new(self, own, old, &[new]);
         writer.holes = self.holes(&[old], &[new], &[own]);
         let kept = core.and_then(|(part, new_part)| {
             let mut places = if part == old { vec![own] } else { self.places(part) };
@@ -284,19 +288,19 @@ impl Carrier<'_> {
     }
 
     /// Keeps new text off a keyword that minified code has right before it.
-    fn apart(&self, own: Id, text: String) -> String {
+    fn apart(&self, own: NodeId, text: String) -> String {
         let is_word = |character: char| character.is_alphanumeric() || matches!(character, '_' | '$');
         let before = &self.copy.source(own)[..self.copy[own].range.start as usize];
         if before.ends_with(is_word) && text.starts_with(is_word) { format!(" {text}") } else { text }
     }
 
     /// Breaks the line before an added call or operand if, and only if, the copy's chain is written that way.
-    fn continued(&self, kept: Id, tail: &str, style: &Style) -> String {
+    fn continued(&self, kept: NodeId, tail: &str, style: &Style) -> String {
         let (copy, code) = (self.copy, tail.trim_start());
         let text = copy.source(kept);
         let mut links = [kept, copy[kept].parent].into_iter().filter(|&link| link != ROOT);
         if code.starts_with('.') {
-            let dot = |link: Id| (copy[link].kind == Kind::Method).then(|| copy[link].mark.start - 1);
+            let dot = |link: NodeId| (copy[link].kind == Syntax::Method).then(|| copy[link].mark.start - 1);
             let broken = links.filter_map(dot).find(|&dot| starts_line(text, dot));
             let gap = broken.and_then(|dot| indent_at(text, dot)).map(|indent| format!("{}{indent}", style.newline));
             let is_link = |line: &str| line.trim_start().starts_with('.');
@@ -309,7 +313,7 @@ impl Carrier<'_> {
         let Some((operator, operand)) = code.split_at_checked(2).filter(|(it, _)| matches!(*it, "&&" | "||")) else {
             return tail.into();
         };
-        let joint = links.find(|&link| copy[link].kind == Kind::Binary && copy[link].label == operator).map(|link| {
+        let joint = links.find(|&link| copy[link].kind == Syntax::Binary && copy[link].label == operator).map(|link| {
             &text[copy[copy[link].children[0]].outer.end as usize..copy[copy[link].children[1]].outer.start as usize]
         });
         let plain = format!("{0}{operator}{0}", style.space());
