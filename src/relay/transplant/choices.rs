@@ -214,7 +214,7 @@ fn lists(tree: &CodeTree) -> Vec<List> {
             Syntax::Text if is_receiver(&["includes", "indexOf", "split"]) => {
                 add(ListForm::Characters, literal_choices(id, node.label.chars().map(String::from).collect()))
             }
-            Syntax::Array | Syntax::Object => add(ListForm::Items, each(&node.children)),
+            Syntax::Array | Syntax::Object if !tree.is_scale(id) => add(ListForm::Items, each(&node.children)),
             Syntax::Switch => add(ListForm::Cases, each(&node.children[1..])),
             Syntax::Method if node.label.starts_with("replace") && !is_receiver(&["replace", "replaceAll"]) => {
                 let calls = std::iter::successors(Some(id), |&call| tree[call].children.first().copied());

@@ -1,7 +1,5 @@
 //! Brings along the helpers and constants that new code needs, and clears away those that it leaves unused.
 
-use regex::Regex;
-
 use super::edit::Edit;
 use super::lists::Beside;
 use super::placement::{Placement, Transplant};
@@ -43,7 +41,7 @@ impl Transplant<'_> {
     }
 
     /// The start of the statement, on a line of its own, that holds the copy.
-    fn room_above(&self) -> Option<u32> {
+    pub fn room_above(&self) -> Option<u32> {
         let copy = self.copy;
         let (module, range) = (copy.module(copy.focus), copy[copy.focus].range);
         let around = module.outline.units.iter().filter(|unit| unit.range.contains(range));
@@ -77,8 +75,20 @@ impl Transplant<'_> {
         }
     }
 
-    fn unused(&self, symbol: SymbolId, edits: &[Edit]) -> Option<Edit> {
-        let (copy, symbol) = (self.copy, &self.copy.symbols[symbol]);
+    /// The name of one of the copy's symbols, without the `this.` of a member.
+    pub fn plain_name(&self, symbol: SymbolId) -> &str {
+        self.copy.symbols[symbol].name.trim_start_matches("this.")
+    }
+
+    /// Whether the file that declares it names it outside the copy's slice.
+    pub fn is_named_elsewhere(&self, symbol: SymbolId) -> bool {
+        let (copy, declared) = (self.copy, &self.copy.symbols[symbol]);
+        let times = declared.declaration.map_or(0, |name| times_named(copy.source(name), self.plain_name(symbol)));
+        declared.scope == ROOT && times > declared.mentions.len()
+    }
+
+    fn unused(&self, index: SymbolId, edits: &[Edit]) -> Option<Edit> {
+        let (copy, symbol) = (self.copy, &self.copy.symbols[index]);
         let name = symbol.declaration.filter(|_| symbol.value.is_some() && symbol.mentions.len() > 1)?;
         let is_gone = |id: NodeId| {
             edits.iter().any(|edit| edit.file == copy.module(id).path && edit.range.contains(copy[id].range))
@@ -86,18 +96,26 @@ impl Transplant<'_> {
         if copy.holds(copy[name].parent, copy.focus) || !symbol.mentions.iter().all(|&id| is_gone(id) != (id == name)) {
             return None;
         }
-        let word = Regex::new(&format!(r"(?:^|[^\w$]){}(?:$|[^\w$])", regex::escape(&symbol.name))).ok()?;
-        let is_used_elsewhere =
-            symbol.scope == ROOT && word.find_iter(copy.source(name)).nth(symbol.mentions.len()).is_some();
         let acts = |id: NodeId| {
             copy[id].kind == Syntax::Assign
                 || matches!(&*copy[id].label, "++" | "--" | "await" | "pop" | "shift" | "splice" | "exec" | "next")
         };
         let has_effect =
             symbol.value.is_some_and(|value| copy[value].kind != Syntax::Function && copy.subtree(value).any(acts));
-        if is_used_elsewhere || has_effect || edits.iter().any(|edit| word.is_match(&edit.text)) {
+        if has_effect
+            || self.is_named_elsewhere(index)
+            || edits.iter().any(|edit| times_named(&edit.text, &symbol.name) > 0)
+        {
             return None;
         }
         self.removal(copy[name].parent).filter(|removal| !edits.contains(removal))
     }
+}
+
+/// How often a name stands in a text as a whole word.
+pub fn times_named(text: &str, name: &str) -> usize {
+    let is_word = |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | '$');
+    let is_whole =
+        |&(at, _): &(usize, &str)| !text[..at].ends_with(is_word) && !text[at + name.len()..].starts_with(is_word);
+    text.match_indices(name).filter(is_whole).count()
 }

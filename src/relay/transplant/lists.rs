@@ -214,6 +214,13 @@ impl Transplant<'_> {
             Syntax::Array | Syntax::Object => earlier.unwrap_or(0),
             _ => Some(at).filter(|&at| at == copy[list].children.len() || at < before[parent].children.len())?,
         };
+        // "TB" follows "GB". What follows the copy's "Gbps" or "MB" is not for the source to say.
+        let item_before = |tree: &super::tree::CodeTree, list: NodeId, index: usize| {
+            Some(tree[*tree[list].children.get(index.saturating_sub(1))?].label.clone())
+        };
+        if copy.is_scale(list) && item_before(before, parent, at) != item_before(copy, list, index) {
+            return None;
+        }
         let mut writer = CodeWriter::new(self, list, parent, new);
         let items = new.iter().map(|&new| {
             let text = writer.expression(new, 2)?;

@@ -21,6 +21,7 @@ mod search;
 mod style;
 mod tree;
 mod types;
+mod unshare;
 mod window;
 mod writer;
 

@@ -49,9 +49,14 @@ impl CodeWriter<'_> {
                 (Some(old), Some(new)) => transplant.fix.is_same(old, new),
                 _ => true,
             };
+            // The bounds of a table are those of the copy's own table.
+            let old_value = transplant.before.symbols[old].value;
+            let is_own_table = own
+                .zip(old_value)
+                .is_some_and(|(own, old)| transplant.copy.is_scale(own) && !transplant.kin.is_same(old, own));
             return match after.definition(name) {
                 _ if after[name].is_target => None,
-                Some(value) if !is_unchanged || own.is_none() => Some(Spelling::Value(value)),
+                Some(value) if own.is_none() || !(is_unchanged || is_own_table) => Some(Spelling::Value(value)),
                 _ => own.map(Spelling::Copied),
             };
         }

@@ -4,6 +4,7 @@ use super::changes::{self, FixChange};
 use super::edit::{Edit, settle};
 use super::placement::{Approach, Placement, Transplant};
 use super::tree::{ROOT, SymbolId, Syntax};
+use super::unshare::Unshared;
 use super::{Method, Proposal};
 
 /// Each proposal costs a run of the witness.
@@ -41,7 +42,19 @@ pub fn proposals(transplant: Transplant) -> Vec<Proposal> {
     found.0.truncate(MOST_PROPOSALS - 1);
     let graft = grafting.graft().and_then(|graft| Combiner::new(grafting, &[]).complete(&[], graft));
     found.add(Method::Graft, "replaced the copy's body with the source's fixed one", graft);
-    found.0
+    found.0.into_iter().flat_map(|proposal| with_unshared(transplant, proposal)).collect()
+}
+
+/// A proposal, and after it one that spares the other users of what it changes, if there are any.
+fn with_unshared(transplant: Transplant, proposal: Proposal) -> Vec<Proposal> {
+    let Some(Unshared { edits, spared }) = transplant.unshare(&proposal.edits) else { return vec![proposal] };
+    let description = format!(
+        "{}, in its own version of `{}`, which other code uses too",
+        proposal.description,
+        spared.join("` and `")
+    );
+    let unshared = Proposal { method: proposal.method, description, edits };
+    vec![proposal, unshared]
 }
 
 struct Proposals(Vec<Proposal>);

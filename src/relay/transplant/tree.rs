@@ -162,6 +162,14 @@ impl CodeTree {
         (self[value].kind != Syntax::Function && !self.holds(value, id)).then_some(value)
     }
 
+    /// Whether it is an array whose items are looked up by position, such as a list of units.
+    pub fn is_scale(&self, id: NodeId) -> bool {
+        let is_indexed = |id: NodeId| self.parent(id).kind == Syntax::Index && self.position(id) == 0;
+        let holder = self.symbols.iter().find(|symbol| symbol.value == Some(id));
+        let mentions = holder.iter().flat_map(|symbol| &symbol.mentions);
+        self[id].kind == Syntax::Array && mentions.copied().chain([id]).any(is_indexed)
+    }
+
     /// The names that a declaration brings in; none for any other node.
     pub fn declared(&self, id: NodeId) -> Vec<SymbolId> {
         let is_parameter = self.parent(id).kind == Syntax::Params;

@@ -22,6 +22,7 @@ use serde_json::Value;
 
 pub use examples::Origin;
 pub use oddness::ILL_TYPED;
+pub use stock::words_of;
 pub use symptom::{is_garbage, marks, option_names, outline};
 pub use trace::Tracer;
 

@@ -91,7 +91,7 @@ pub const FUNCTIONS: &[&str] = &[
 pub const PATTERNS: &[&str] = &["/a/", "/o/g", "/\\d+/", "/^foo/i", "/\\s+/g"];
 
 /// The lower-case words of a name in any spelling.
-fn words(name: &str) -> Vec<String> {
+pub fn words_of(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     for letter in name.chars() {
         if !letter.is_alphanumeric() || letter.is_uppercase() && spaced.ends_with(char::is_lowercase) {
@@ -107,7 +107,7 @@ fn is_among(word: &str, list: &str) -> bool {
 }
 
 pub fn texts_for(name: &str) -> Vec<&'static str> {
-    let words = words(name);
+    let words = words_of(name);
     let topics = TOPICS.iter().filter(|(topic, _)| words.iter().any(|word| is_among(word, topic)));
     topics.flat_map(|(_, texts)| texts.iter().copied()).collect()
 }
@@ -132,11 +132,11 @@ pub fn sort_for(name: &str) -> Option<Sort> {
         (Sort::Date, "date"),
         (Sort::Function, "fn func callback cb predicate iteratee comparator"),
     ];
-    let last = words(name).pop()?;
+    let last = words_of(name).pop()?;
     SORTS.iter().find(|(_, names)| names.split(' ').any(|known| known == last)).map(|(sort, _)| *sort)
 }
 
 /// Whether the name is that of a parameter which callers usually leave out.
 pub fn is_options(name: &str) -> bool {
-    words(name).last().is_some_and(|word| is_among(word, "option opt config setting"))
+    words_of(name).last().is_some_and(|word| is_among(word, "option opt config setting"))
 }

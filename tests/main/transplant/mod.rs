@@ -2,6 +2,7 @@
 
 mod disguise;
 mod files;
+mod shared;
 mod spec;
 
 use std::sync::LazyLock;
