@@ -1,14 +1,84 @@
 //! How unusual an input is for a function. Shrinking and the choice of cases both prefer the ordinary.
+//!
+//! Oddness is a sum of costs. The unit is about one character that a reader has to take in, and only the order of
+//! two sums matters.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::shape::{Parameters, Shape, Sort};
+use super::shape::{Parameters, Shape, Sort, UNKNOWN};
+use super::stock::ODD_KEYS;
 use crate::engine::value;
 
 /// What a value of the wrong type costs: more than any plausible input does.
 pub const ILL_TYPED: u32 = 300;
 
+// A call.
+/// Older copies lack the optional arguments, so a case is better without them.
+const OPTIONAL_ARGUMENT: u32 = 8;
+/// A type that is allowed, where the code hints at another.
+const UNLIKELY_TYPE: u32 = 50;
+/// Where nothing is known of a parameter, text and numbers are the best guess.
+const UNGUESSED_TYPE: u32 = 10;
+
+// Simple values.
+const BOOLEAN: u32 = 3;
+/// Copies differ in what they make of `null` and `undefined`, so these go after any usual value.
+const NOTHING: u32 = 80;
+/// `NaN`, the infinities, `-0` and an invalid date are the results of earlier mistakes, and go last.
+const BROKEN_VALUE: u32 = 120;
+/// A date, a map, a function or the like is harder to read in a case than plain JSON.
+const TAGGED_VALUE: u32 = 10;
+const MILLISECONDS: u32 = 4;
+
+// Lists and records. Empty and tiny ones show little of what a function does.
+const EMPTY_LIST: u32 = 40;
+const LIST_OF_ONE: u32 = 20;
+const MIXED_LIST: u32 = 25;
+const EMPTY_RECORD: u32 = 25;
+const FIELD: u32 = 6;
+/// A key such as `__proto__`.
+const ODD_KEY: u32 = 30;
+/// One with inherited or symbol keys, or without a prototype: used only where no plain one shows the same.
+const UNUSUAL_OBJECT: u32 = 60;
+const MISSING_FIELD: u32 = 25;
+/// A function that reads many fields needs only a few of them in any one call.
+const MOST_MISSED_FIELDS: usize = 3;
+
+// Numbers.
+const NUMBER: u32 = 3;
+const SIGNIFICANT_DIGIT: u32 = 2;
+/// Many different functions agree on 0, and several on 1.
+const ZERO: u32 = 12;
+const ONE: u32 = 3;
+const NEGATIVE: u32 = 14;
+const FRACTION: u32 = 8;
+/// Near and beyond these bounds, JavaScript writes numbers with an exponent.
+const USUAL_SIZES: std::ops::Range<f64> = 1e-4..1e19;
+const UNUSUAL_SIZE: u32 = 50;
+
+// Text. The shortest strings are the least surprising, yet a mark is more at home between words than alone.
+const MARK_AT_AN_END: u32 = 8;
+const ONLY_MARKS: u32 = 12;
+const EMPTY_TEXT: u32 = 15;
+const LEADING_ZERO: u32 = 6;
+/// A word that somebody wrote is read at a glance, and an invented one letter by letter.
+const KNOWN_WORD: u32 = 2;
+const LETTERS_AT_A_GLANCE: u32 = 6;
+const INVENTED_WORD: u32 = 5;
+
+// The chance that one kind of token follows another: mostly how often it did, and a little how common it is at all.
+const SHARE_OF_PAIRS: f32 = 0.85;
+const SHARE_OF_SINGLES: f32 = 0.1;
+/// Keeps a kind of token that was hardly seen from making its followers certain.
+const SMOOTHING: f32 = 0.2;
+/// The chance of a token that was never seen, on a keyboard and off it.
+const UNSEEN_KEY: f32 = 0.002;
+const UNSEEN_CHARACTER: f32 = 0.0001;
+/// Turns the logarithm of that chance into a cost, so that an unseen mark costs about as much as a missing field.
+const SURPRISE: f32 = 4.0;
+
+/// Stands before the first token and after the last.
 const EDGE: char = '\u{ffff}';
 
 /// Words, numbers and single marks.
@@ -78,88 +148,117 @@ impl Familiarity {
         let missing = parameters.required().saturating_sub(args.len()) as u32;
         let extra = args.len().saturating_sub(parameters.required()) as u32;
         let own: u32 = args.iter().enumerate().map(|(index, arg)| self.of(parameters.at(index), arg)).sum();
-        own + missing * ILL_TYPED + extra * 8
+        own + missing * ILL_TYPED + extra * OPTIONAL_ARGUMENT
     }
 
     fn of(&self, shape: &Shape, value: &Value) -> u32 {
         let sort = Sort::of(value);
-        let own = match (value, value::tag(value)) {
+        let of_type = match sort {
+            _ if !shape.allows(sort) => ILL_TYPED,
+            _ if shape.is_likely(sort) => 0,
+            _ if shape.certainty() > 0 => UNLIKELY_TYPE,
+            Sort::Text | Sort::Number => 0,
+            _ => UNGUESSED_TYPE,
+        };
+        let own = self.of_content(shape, value);
+        let is_simple = !value.is_array() && !value.is_object();
+        if !is_simple || !(shape.examples.contains(value) || shape.literals.contains(value)) {
+            return of_type + own;
+        }
+        // A value that somebody wrote is a quarter cheaper, and such a text costs little more than its length.
+        let discounted = own * 3 / 4;
+        match value.as_str() {
+            Some(text) if !text.is_empty() => of_type + discounted.min(text.len() as u32 + 4 + own / 8),
+            _ => of_type + discounted,
+        }
+    }
+
+    fn of_content(&self, shape: &Shape, value: &Value) -> u32 {
+        match (value, value::tag(value)) {
             (Value::String(_) | Value::Number(_), _) if shape.is_closed && !shape.literals.contains(value) => ILL_TYPED,
             (Value::String(text), _) => self.of_text(text),
             (Value::Number(number), _) => of_number(number.as_f64().unwrap_or_default()),
-            (Value::Bool(_), _) => 3,
+            (Value::Bool(_), _) => BOOLEAN,
             (Value::Array(items), _) => {
                 let is_mixed = items.iter().any(|item| Sort::of(item) != Sort::of(&items[0]));
                 let inner: u32 = items.iter().map(|item| self.of(shape.items(), item)).sum();
-                inner + [40, 20].get(items.len()).unwrap_or(&0) + 25 * u32::from(is_mixed)
+                inner + total([(items.is_empty(), EMPTY_LIST), (items.len() == 1, LIST_OF_ONE), (is_mixed, MIXED_LIST)])
             }
-            (Value::Object(fields), None) => {
-                let missing =
-                    shape.fields.iter().filter(|(name, field)| !field.is_optional && !fields.contains_key(*name));
-                let of_field = |(name, field): (&String, &Value)| {
-                    let is_odd = !shape.fields.contains_key(name) && super::stock::ODD_KEYS.contains(&&**name);
-                    6 + 30 * u32::from(is_odd) + self.of(shape.field(name), field)
-                };
-                fields.iter().map(of_field).sum::<u32>()
-                    + 25 * (missing.count() as u32).min(3)
-                    + 25 * u32::from(fields.is_empty())
+            (Value::Object(fields), None) => self.of_record(shape, fields),
+            (_, Some("Date")) if value["value"].is_null() => BROKEN_VALUE,
+            (_, Some("Date")) => {
+                let has_milliseconds = value["value"].as_str().is_some_and(|text| !text.ends_with(".000Z"));
+                TAGGED_VALUE + total([(has_milliseconds, MILLISECONDS)])
             }
-            (_, Some("Date")) if value["value"].is_null() => 120,
-            (_, Some("Date")) => 10 + value["value"].as_str().map_or(0, |text| u32::from(!text.ends_with(".000Z")) * 4),
-            (_, Some("Map" | "Set")) => 10 + self.of(&super::shape::UNKNOWN, &value["value"]),
-            _ if sort == Sort::Number => 120,
-            _ if sort == Sort::Nothing => 80,
-            _ => 10 + value["value"].to_string().len() as u32 / 4,
-        };
-        let is_known = !value.is_array()
-            && !value.is_object()
-            && (shape.examples.contains(value) || shape.literals.contains(value));
-        let unlikely = match sort {
-            _ if !shape.allows(sort) => ILL_TYPED,
-            _ if shape.is_likely(sort) => 0,
-            _ if shape.certainty() > 0 => 50,
-            Sort::Text | Sort::Number => 0,
-            _ => 10,
-        };
-        let length = value.as_str().map(|text| text.len() as u32).filter(|length| *length > 0);
-        unlikely + if is_known { (own * 3 / 4).min(length.map_or(own, |length| 4 + own / 8 + length)) } else { own }
+            (_, Some("Map" | "Set")) => TAGGED_VALUE + self.of(&UNKNOWN, &value["value"]),
+            (_, Some("inheriting" | "entries")) => UNUSUAL_OBJECT + self.of(&UNKNOWN, &value["value"]),
+            _ => match Sort::of(value) {
+                Sort::Number => BROKEN_VALUE,
+                Sort::Nothing => NOTHING,
+                // Its JSON is mostly punctuation.
+                _ => TAGGED_VALUE + value["value"].to_string().len() as u32 / 4,
+            },
+        }
+    }
+
+    fn of_record(&self, shape: &Shape, fields: &Map<String, Value>) -> u32 {
+        let missing = shape.fields.iter().filter(|(name, field)| !field.is_optional && !fields.contains_key(*name));
+        let mut cost = MISSING_FIELD * missing.count().min(MOST_MISSED_FIELDS) as u32;
+        for (name, field) in fields {
+            let is_odd = !shape.fields.contains_key(name) && ODD_KEYS.contains(&name.as_str());
+            cost += FIELD + total([(is_odd, ODD_KEY)]) + self.of(shape.field(name), field);
+        }
+        cost + total([(fields.is_empty(), EMPTY_RECORD)])
     }
 
     fn of_text(&self, text: &str) -> u32 {
         let tokens = tokens(text);
+        let order: f32 = steps(&tokens).map(|step| -SURPRISE * self.chance_of(step).ln()).sum();
+        let spelling: u32 = tokens.iter().map(|token| self.of_token(token)).sum();
+        let marks = total([
+            (!text.starts_with(char::is_alphanumeric), MARK_AT_AN_END),
+            (!text.ends_with(char::is_alphanumeric), MARK_AT_AN_END),
+            (!text.contains(char::is_alphanumeric), ONLY_MARKS),
+            (text.is_empty(), EMPTY_TEXT),
+        ]);
+        order as u32 + spelling + marks
+    }
+
+    fn chance_of(&self, (first, next): (char, char)) -> f32 {
         let count = |class: char| self.singles.get(&class).copied().unwrap_or_default();
-        let surprise = |step: (char, char)| {
-            let after = self.pairs.get(&step).copied().unwrap_or_default() / (count(step.0) + 0.2);
-            let floor = if step.1.is_ascii_graphic() || " \n\ré".contains(step.1) { 0.002 } else { 0.0001 };
-            -4.0 * (0.85 * after + 0.1 * count(step.1) / (self.total + 1.0) + floor).ln()
-        };
-        let spelling = |token: &&str| match (class(token), token.chars().count() as u32) {
-            ('0', length) => length + 6 * u32::from(token.starts_with('0')),
-            (class, _) if !class.is_alphabetic() => 1,
+        let after_first = self.pairs.get(&(first, next)).copied().unwrap_or_default() / (count(first) + SMOOTHING);
+        let unseen = if next.is_ascii_graphic() || " \n\ré".contains(next) { UNSEEN_KEY } else { UNSEEN_CHARACTER };
+        SHARE_OF_PAIRS * after_first + SHARE_OF_SINGLES * count(next) / (self.total + 1.0) + unseen
+    }
+
+    fn of_token(&self, token: &str) -> u32 {
+        let length = token.chars().count() as u32;
+        match class(token) {
+            '0' => length + total([(token.starts_with('0'), LEADING_ZERO)]),
+            mark if !mark.is_alphabetic() => length,
             _ if self.written.iter().any(|word| word == token) => 0,
-            (_, length) if self.words.contains(*token) => 2 + length / 6,
-            (_, length) => 5 + length,
-        };
-        // The shortest strings are the least surprising, yet a mark is more at home between words than alone.
-        let bare_ends = [text.chars().next(), text.chars().last()]
-            .iter()
-            .filter(|end| !end.is_some_and(char::is_alphanumeric))
-            .count();
-        let blank = 8 * bare_ends as u32
-            + 12 * u32::from(!text.contains(char::is_alphanumeric))
-            + 15 * u32::from(text.is_empty());
-        steps(&tokens).map(surprise).sum::<f32>() as u32 + tokens.iter().map(spelling).sum::<u32>() + blank
+            _ if self.words.contains(token) => KNOWN_WORD + length / LETTERS_AT_A_GLANCE,
+            _ => INVENTED_WORD + length,
+        }
     }
 }
 
 fn of_number(number: f64) -> u32 {
     let size = number.abs();
-    let significant = format!("{size:e}").split('e').next().unwrap_or_default().replace('.', "").len() as u32;
+    let digits = format!("{size:e}").split('e').next().unwrap_or_default().replace('.', "").len() as u32;
     let magnitude = match size {
-        0.0 => 12,
-        1.0 => 3,
-        _ if !(1e-4..1e19).contains(&size) => 50,
-        _ => size.log10().abs() as u32,
+        0.0 => ZERO,
+        1.0 => ONE,
+        _ if USUAL_SIZES.contains(&size) => size.log10().abs() as u32,
+        _ => UNUSUAL_SIZE,
     };
-    3 + 2 * significant + magnitude + 14 * u32::from(number < 0.0) + 8 * u32::from(number.fract() != 0.0)
+    NUMBER
+        + SIGNIFICANT_DIGIT * digits
+        + magnitude
+        + total([(number < 0.0, NEGATIVE), (number.fract() != 0.0, FRACTION)])
+}
+
+/// The sum of the costs that apply.
+fn total<const N: usize>(costs: [(bool, u32); N]) -> u32 {
+    costs.iter().filter(|(applies, _)| *applies).map(|(_, cost)| cost).sum()
 }
