@@ -2,38 +2,46 @@
 
 use super::shape::Sort;
 
-/// The words that a name may have, and strings that such a thing holds.
+/// The words that a name may have, and strings that such a thing holds. The topics are the kinds of text that
+/// applications handle, and the strings are everyday ones: what is odd comes from changing them.
 #[rustfmt::skip]
 const TOPICS: &[(&str, &[&str])] = &[
-    ("path file filename filepath dir directory folder slash ext extension basename dirname posix",
-        &["src/index.js", "/usr/local/bin", "C:\\Users\\me\\notes.txt", "docs\\guide.md", "../lib/a.test.js", "report.pdf", "./a/b/", "archive.tar.gz", ".gitignore"]),
+    // Writing.
+    ("slug slugify permalink title heading headline anchor", &["Hello World", "Ten tips for 2024", "My first post", "Salt & pepper", "What is new?"]),
+    ("sentence word truncate excerpt summary description wrap capitalize", &["The quick brown fox", "one two three", "It works. Try it.", "hello world"]),
+    ("plural pluralize singular noun", &["item", "box", "city", "days", "child"]),
+    ("name initials user author", &["Ann Lee", "ann", "Mary Jane Watson", "Jean-Luc"]),
+    ("line indent newline eol comment markdown", &["one\ntwo", "  one\n    two\n", "\tone\n\ntwo", "# Title", "a **bold** [link](/x)"]),
+    ("separator sep delimiter delim", &[",", "-", " ", "_", "/"]),
+    ("char fill padding suffix prefix ellipsis", &["0", " ", "*", "..."]),
+    // Places.
+    ("path file filename filepath dir directory folder ext extension basename dirname",
+        &["src/index.js", "/usr/local/bin", "C:\\Users\\me\\notes.txt", "../lib/a.test.js", "report.pdf", "./a/b/", "archive.tar.gz", ".gitignore"]),
     ("url uri href link origin host hostname domain endpoint route",
         &["https://example.com/docs?page=2#top", "http://example.com", "https://www.example.com/a/b/", "/users/42", "example.com", "http://localhost:3000/api", "//example.com/a.js"]),
     ("query search qs querystring params", &["a=1&b=2", "?page=2&sort=name", "q=hello%20world", "tag=a&tag=b", "q=a+b"]),
-    ("cookie cookies header", &["foo=bar", "a=1; b=2", "name=\"value\"", "id=a%20b", "text/html; charset=utf-8"]),
-    ("email mail address", &["ann@example.com", "first.last@mail.example.org", "ann+news@example.com"]),
-    ("date day time timestamp iso birthday", &["2024-03-15", "2023-12-31T23:59:59Z", "2024-02-29", "2021-07-04T09:05:00.000Z", "12:30", "01:02:03", "03/15/2024"]),
-    ("duration ms interval period timeout", &["2h", "10 minutes", "1.5s", "3d", "1h 30m", "500ms"]),
-    ("color colour hex rgb rgba hsl", &["#ff8800", "#fa0", "336699", "#0A0B0C", "rgb(255, 128, 0)", "#ff880080", "red"]),
-    ("version semver", &["1.2.3", "1.10.0", "2.0.0", "v0.9.12", "1.2", "1.0.0-beta.1"]),
-    ("html xml markup tag tags entities", &["<b>bold</b>", "Tom & Jerry", "<a href=\"/x\">link</a>", "1 < 2", "it's", "a &amp; b"]),
-    ("regexp regex pattern glob", &["a.b", "(a|b)*", "1+1?", "^start$", "[x]{2}", "*.js", "src/**/*.ts"]),
-    ("csv cell row tsv", &["a,b", "say \"hi\"", "a,b,c\n1,2,3", "two\nlines"]),
-    ("case camel kebab snake pascal slug slugify title capitalize dash decamelize humanize",
-        &["hello world", "fooBar", "foo-bar-baz", "foo_bar", "Hello World!", "XMLHttpRequest", "version2Name"]),
-    ("name initials user author", &["Ann Lee", "ann", "Mary Jane Watson", "Jean-Luc"]),
-    ("json", &["{\"a\":1}", "[1,2,3]", "{\"a\":{\"b\":\"c\"}}", "null"]),
-    ("size bytes", &["1KB", "1.5 MB", "512", "10gb"]),
-    ("number num amount price money currency digits int float", &["42", "1234567", "3.14", "-5", "1,234.50", "$10"]),
-    ("phone tel card", &["555-123-4567", "(555) 123-4567", "5551234567", "4111111111111111"]),
     ("ip ipv4 ipv6 cidr", &["192.168.0.1", "10.0.0.255", "::1", "2001:db8::1", "10.0.0.0/8"]),
+    ("email mail address", &["ann@example.com", "first.last@mail.example.org", "ann+news@example.com"]),
+    ("phone tel card zip postcode iban", &["555-123-4567", "(555) 123-4567", "5551234567", "4111111111111111", "SW1A 1AA"]),
+    // Amounts.
+    ("number num amount price money currency digits int float percent", &["42", "1234567", "3.14", "-5", "1,234.50", "$10", "15%"]),
+    ("unit size width quantity duration interval timeout", &["12px", "1.5em", "3 kg", "20 MB", "45s", "2 days"]),
+    ("date day time timestamp iso birthday", &["2024-03-15", "2023-12-31T23:59:59Z", "2024-02-29", "2021-07-04T09:05:00.000Z", "12:30", "01:02:03", "03/15/2024"]),
+    ("range span pages", &["1-5", "2,4,6", "10..20"]),
+    ("version semver", &["1.2.3", "1.10.0", "2.0.0", "v0.9.12", "1.2", "1.0.0-beta.1"]),
+    ("color colour hex rgb rgba hsl", &["#ff8800", "#fa0", "336699", "#0A0B0C", "rgb(255, 128, 0)", "#ff880080", "red"]),
+    // Code and data.
+    ("case camel kebab snake pascal dash decamelize humanize identifier", &["hello world", "fooBar", "foo-bar-baz", "foo_bar", "XMLHttpRequest", "version2Name"]),
     ("key prop property get set", &["a", "a.b", "name", "a[0].b", "id"]),
-    ("base64 b64", &["aGVsbG8=", "aGk", "YQ==", "Pz8_"]),
-    ("uuid guid", &["3b241101-e2bb-4255-8caf-4136c566a962"]),
-    ("locale lang language", &["en-US", "de", "fr-FR"]),
-    ("line lines indent newline eol comment markdown", &["one\ntwo", "  one\n    two\n", "one\r\ntwo", "\tone\n\ntwo", "# Title"]),
-    ("separator sep delimiter delim", &[",", "-", " ", "_", "/"]),
-    ("char fill padding suffix prefix ellipsis", &["0", " ", "*", "..."]),
+    ("html xml markup tag entities", &["<b>bold</b>", "Tom & Jerry", "<a href=\"/x\">link</a>", "1 < 2", "it's", "a &amp; b"]),
+    ("css style selector class classname", &["color: red; margin: 0", ".menu > a", "btn btn-large"]),
+    ("header cookie mime accept authorization", &["text/html; charset=utf-8", "theme=dark; lang=en", "Bearer abc123", "image/png"]),
+    ("template placeholder interpolate", &["Hello {name}", "Hi {{ user }}", "%s of %d"]),
+    ("shell command arg argv sql quote", &["ls -l", "--name=Ann", "my file.txt", "O'Brien", "say \"hi\""]),
+    ("regexp regex pattern glob", &["a.b", "(a|b)*", "^start$", "*.js", "src/**/*.ts"]),
+    ("json csv tsv row", &["{\"a\":1}", "[1,2,3]", "{\"a\":{\"b\":\"c\"}}", "a,b", "id,name\n1,Ann"]),
+    ("base64 b64 token uuid guid hash password", &["aGVsbG8=", "aGk", "Pz8_", "3b241101-e2bb-4255-8caf-4136c566a962", "Secret123!"]),
+    ("locale lang language zone timezone", &["en-US", "de", "fr-FR", "Europe/Paris"]),
 ];
 
 pub const TEXTS: &[&str] = &[
