@@ -1,6 +1,7 @@
 //! The seeded input generator, and the shrinking of inputs on which two versions of a function differ.
 
 mod declared;
+mod edges;
 mod examples;
 mod literals;
 mod oddness;
@@ -38,6 +39,16 @@ use values::{Maker, Material};
 /// Longer inputs, as JSON, are neither readable nor quick.
 const LONGEST_INPUT: usize = 2000;
 const MOST_EXAMPLES: usize = 500;
+
+/// How much each source of strings says about what is ordinary. Eight of the function's own examples outweigh the rest.
+const WEIGHT_OF_AN_EXAMPLE: f32 = 2.0;
+const WEIGHT_OF_ALL_EXAMPLES: f32 = 16.0;
+const WEIGHT_OF_TOPIC: f32 = 6.0;
+const WEIGHT_OF_PLAIN_TEXT: f32 = 3.0;
+const WEIGHT_OF_A_GUESS: f32 = 1.0;
+
+/// The first words of the examples cost nothing in a case.
+const FREE_WORDS: usize = 6;
 
 pub struct Generator {
     rng: Rng,
@@ -115,6 +126,15 @@ impl Generator {
             }
         }
         inputs
+    }
+
+    /// Up to `most` calls that each differ from one of `calls` in one place, by being at or beside a literal of the
+    /// code. Chance seldom hits these. The literals that only one version has come first.
+    pub fn edges(&mut self, calls: &[Args], most: usize) -> Vec<Args> {
+        let mut edges = edges::around(calls, &self.parameters, &self.material, &mut self.rng);
+        edges.retain(|args| self.seen.insert(key(args)));
+        edges.truncate(most);
+        edges
     }
 
     /// Makes an input one that later inputs are mutations of, as when it reached new code.
@@ -217,15 +237,15 @@ fn familiarity(parameters: &mut Parameters, material: &Material, rng: &mut Rng) 
     for word in
         written.iter().flat_map(|text| oddness::tokens(text)).filter(|token| token.starts_with(char::is_alphabetic))
     {
-        if familiarity.written.len() < 6 && !familiarity.written.iter().any(|known| known == word) {
+        if familiarity.written.len() < FREE_WORDS && !familiarity.written.iter().any(|known| known == word) {
             familiarity.written.push(word.into());
         }
     }
-    familiarity.learn(&written, (written.len() as f32 * 2.0).min(16.0));
-    familiarity.learn(&topical, 6.0);
-    familiarity.learn(&matching, 1.0);
-    familiarity.learn(stock::TEXTS, 3.0);
-    familiarity.learn(&stock::all_texts().collect::<Vec<_>>(), 1.0);
+    familiarity.learn(&written, (written.len() as f32 * WEIGHT_OF_AN_EXAMPLE).min(WEIGHT_OF_ALL_EXAMPLES));
+    familiarity.learn(&topical, WEIGHT_OF_TOPIC);
+    familiarity.learn(&matching, WEIGHT_OF_A_GUESS);
+    familiarity.learn(stock::TEXTS, WEIGHT_OF_PLAIN_TEXT);
+    familiarity.learn(&stock::all_texts().collect::<Vec<_>>(), WEIGHT_OF_A_GUESS);
     let own = written.iter().chain(&material.texts.common).chain(&material.keys.common).map(String::as_str);
     own.for_each(|text| familiarity.learn_words(text));
     stock::all_texts().chain(stock::WORDS.iter().copied()).for_each(|text| familiarity.learn_words(text));

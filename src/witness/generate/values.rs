@@ -126,6 +126,7 @@ impl Maker<'_> {
             Sort::Boolean => self.rng.bool().into(),
             Sort::Nothing => self.pick(&[Value::Null, value::tagged("undefined")]),
             Sort::List => self.list(shape.items(), depth).into(),
+            Sort::Record if shape.fields.is_empty() && self.one_in(25) => self.unusual_object(shape, depth),
             Sort::Record => self.record(shape, depth).into(),
             Sort::Date if self.one_in(40) => wrapped("Date", Value::Null),
             Sort::Date => wrapped("Date", self.date()),
@@ -167,6 +168,15 @@ impl Maker<'_> {
             record.insert(self.key(), self.value(shape.items(), depth + 1));
         }
         record
+    }
+
+    /// An object that inherits keys, has a symbol for a key, or has no prototype.
+    fn unusual_object(&mut self, shape: &Shape, depth: u8) -> Value {
+        let mut own = Value::from(self.record(shape, depth));
+        if self.one_in(3) {
+            own = wrapped("entries", json!([[wrapped("symbol", "id"), 1]]));
+        }
+        wrapped("inheriting", vec![self.pick(&[Value::Null, json!({"inherited": 1}), json!({"a": "inherited"})]), own])
     }
 
     fn key(&mut self) -> String {
