@@ -58,6 +58,16 @@ pub fn contrast(a: &str, b: &str, limit: usize) -> [String; 2] {
     })
 }
 
+/// An item on each line, after what the caller has written. A long list ends with how many were left out.
+pub fn list(items: &[String]) -> String {
+    const MOST_LISTED: usize = 20;
+    let mut text: String = items.iter().take(MOST_LISTED).map(|item| format!("\n  {item}")).collect();
+    if items.len() > MOST_LISTED {
+        text += &*format!("\n  and {} more", items.len() - MOST_LISTED);
+    }
+    text
+}
+
 /// "1 file", "2 files".
 pub fn count(number: usize, noun: &str) -> String {
     match (number, noun.strip_suffix('y')) {

@@ -11,7 +11,7 @@ use super::{Common, Exit};
 use crate::checks;
 use crate::engine::value;
 use crate::report::table::{cell, contrasted_cells, table};
-use crate::text::{count, one_line};
+use crate::text::{count, list, one_line, printable};
 pub use crate::usecase::capture::Request;
 use crate::usecase::capture::{self, Captured};
 use crate::witness::Case;
@@ -61,6 +61,12 @@ pub fn text(captured: &Captured) -> String {
         let from = count(inputs, "input");
         let _ = writeln!(text, "These cases were generated from {from}: they say what the fix did, not what is right.");
     }
+    if let Some(why) = &notes.inputs_not_run {
+        let _ = writeln!(text, "The cases may miss a part of the fix. Could not run {}.", one_line(why));
+    }
+    if !notes.unparsed.is_empty() {
+        let _ = writeln!(text, "Changed too, but could not be parsed:{}", printable(&list(&notes.unparsed)));
+    }
     text += &*other_functions("It is called by", &notes.callers);
     text += &*other_functions("Changed too, but not run:", &notes.untried);
     if let Some(out) = &captured.out {
@@ -85,9 +91,9 @@ fn other_functions(title: &str, names: &[String]) -> String {
     if names.is_empty() {
         return String::new();
     }
-    let mut list = one_line(&names[..names.len().min(MOST_NAMED)].join(", "));
+    let mut shown = one_line(&names[..names.len().min(MOST_NAMED)].join(", "));
     if names.len() > MOST_NAMED {
-        let _ = write!(list, " and {} more", names.len() - MOST_NAMED);
+        let _ = write!(shown, " and {} more", names.len() - MOST_NAMED);
     }
-    format!("{title} {list}; --function captures another.\n")
+    format!("{title} {shown}; --function captures another.\n")
 }

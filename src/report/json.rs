@@ -30,7 +30,7 @@ struct Json<'a> {
 #[serde(untagged)]
 enum Subject<'a> {
     Run { summary: &'a Option<Summary>, plans: Vec<PlanJson<'a>> },
-    Plan(PlanJson<'a>),
+    Plan(Box<PlanJson<'a>>),
 }
 
 #[derive(Serialize)]
@@ -60,7 +60,7 @@ struct PlanJson<'a> {
 impl Serialize for Report {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let subject = match self.only_plan() {
-            Some(only) => Subject::Plan(plan(only)),
+            Some(only) => Subject::Plan(plan(only).into()),
             None => Subject::Run { summary: &self.summary, plans: self.plans.iter().map(plan).collect() },
         };
         let (state, created, probes) = (&*self.folder, &*self.created, &*self.probes);

@@ -27,4 +27,5 @@ pub use outline::{Outline, Range};
 pub use parse::{PARSER_STACK, parse, range_of, with_parser_stack};
 pub use position::{Position, Positions};
 pub use project::{Import, Module, Project, Snapshot};
+pub use resolve::is_built_in_module;
 pub use slice::{Piece, Reach, Slice, Unsliceable};

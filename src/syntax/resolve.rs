@@ -161,3 +161,9 @@ impl FileSystem for TreeFiles {
         self.tree()?.canonical(path)
     }
 }
+
+/// Whether an import names one of Node's own modules.
+pub fn is_built_in_module(specifier: &str) -> bool {
+    let options = ResolveOptions { builtin_modules: true, ..Default::default() };
+    matches!(oxc_resolver::Resolver::new(options).resolve("/", specifier), Err(ResolveError::Builtin { .. }))
+}

@@ -127,3 +127,68 @@ fn the_published_witness_schema_is_current() {
     }
     world.run(&["schema", "witnes"]).refuses("there is no schema called `witnes`");
 }
+
+#[test]
+fn the_cause_of_a_failure_is_true_and_its_hint_fits() {
+    let guarded = |rest: &str| format!("export function f(s) {{ if (!s) return ''; return {rest}; }}");
+    let importing = |module: &str, code: &str| format!("import {{ x }} from '{module}';\n{code}");
+    let decorated = "export class A { @x static on = new Set(); static f(k: string) { return this.on.has(k) || 1; } }";
+    let install = r#"install or build "absent""#;
+    for (code, cause, fact, hint) in [
+        (guarded("window.innerHeight - 1"), "could not run", "`window`", "does without it"),
+        (importing("absent", &guarded("x(s)[1]")), "could not run", "is not installed", install),
+        (importing("fs", &guarded("x(s)[1]")), "could not run", r#""fs""#, "--engine node"),
+        (importing("absent", decorated), "could not run", r#""absent""#, install),
+        ("export function f(s) { throw new Error(s + 1); }".into(), "could not run", "threw on all", "add a test"),
+        (guarded("(s + 1"), "could not parse", "f.ts: ", "parses in both commits"),
+        ("export function f(list) { list.length = 1; }".into(), "no case can show", "no value", "name a caller"),
+        ("export const f = (n) => () => n + 1;".into(), "could not run 1 of the 2", "returns a function", "caller"),
+        (guarded("String(s).length < -1"), "no observable change", "gave the same", "rare input"),
+    ] {
+        let world = with_fix("f.ts", &code, "1", "2");
+        let ran =
+            world.run(&["capture", "--source", "source", "--budget", "300ms"]).refuses(&format!("error: {cause}"));
+        let (error, advice) = ran.stderr.split_once("hint:").unwrap();
+        assert!(error.contains(fact) && advice.contains(hint), "{code}\n{}", ran.stderr);
+        assert_eq!(advice.contains("install"), hint == install, "{code}\n{}", ran.stderr);
+    }
+}
+
+#[test]
+fn absurd_inputs_make_no_witness_where_ordinary_ones_cannot_run() {
+    let code = "import { compact } from 'absent';
+export function parts(s) { if (!s || !s.length) return []; return compact(s.split('&')); }";
+    let world =
+        with_fix("f.js", code, "return compact(s.split('&'));", "try { return s.split(';'); } catch { return []; }");
+    for named in [&[][..], &["--function", "f.js:parts"]] {
+        world
+            .run(&[&["capture", "--source", "source", "--budget", "1"], named].concat())
+            .refuses(r#"before the fix: needs "absent""#);
+    }
+}
+
+#[test]
+fn a_file_that_does_not_parse_is_named_whatever_else_happens() {
+    let world = World::new();
+    world.commit("source", &[("torn.js", "function f( {"), ("csv.js", BUGGY)]);
+    world.commit("source", &[("torn.js", "function f() {}"), ("csv.js", &csv::fixed(BUGGY))]);
+    assert!(capture(&world, &[]).ok().json()["unparsed"][0].as_str().unwrap().starts_with("torn.js: "));
+    capture(&world, &["--function", "torn.js:f"]).refuses("error: could not parse");
+}
+
+#[test]
+fn callers_are_not_counted_among_the_changed_functions() {
+    let callers: String =
+        (0..30).map(|n| format!("export const caller{n} = (x) => twice(x) + half(x) + {n};\n")).collect();
+    let code = format!("const twice = (n) => n * 2;\nconst half = (n) => n / 2;\n{callers}");
+    let world = with_fix("f.js", &code, " 2;\nconst half = (n) => n / 2", " (1 + 1);\nconst half = (n) => n * 0.5");
+    let ran = world.run(&["capture", "--source", "source", "--budget", "300ms"]).refuses("in the 2 functions");
+    assert!(!ran.stderr.contains("caller"), "{}", ran.stderr);
+}
+
+#[test]
+fn long_values_are_shown_where_they_differ() {
+    let code = "export const sign = (n) => '-'.repeat(500) + (n > 0 ? 'plus' : n < 0 ? 'mnus' : '') + '-'.repeat(500);";
+    let text = with_fix("f.js", code, "mnus", "minus").run(&["capture", "--source", "source"]).ok().stdout;
+    assert!(text.lines().any(|line| line.contains("-mnus-") && line.contains("-minus-")), "{text}");
+}

@@ -6,12 +6,13 @@ use anyhow::Result;
 
 use super::{Notes, Request};
 use crate::engine::Engine;
-use crate::error::advise;
+use crate::error::{Advice, advise};
 use crate::lineage::{self, Change};
 use crate::syntax::{Candidate, Selector, is_source_path};
+use crate::text::{count, list};
 use crate::usecase::User;
 use crate::witness::capture::{Fix, prove};
-use crate::witness::synthesis::{Search, explore, pursue};
+use crate::witness::synthesis::{Search, explore, explore_one};
 use crate::witness::{Case, Witness};
 
 pub struct Chooser<'a> {
@@ -27,34 +28,62 @@ impl Chooser<'_> {
     pub fn witness(&self) -> Result<(Witness, Notes)> {
         let (file, selector) = self.wanted()?;
         let file = file.map(|file| self.fix.path_of(self.request.source_folder(), file));
-        if let (Some(file), Some(selector)) = (&file, &selector) {
-            let [before, after] = self.fix.locate(file, selector)?;
-            return self.of_function(&before, &after);
+        let mut unparsed = lineage::unparsed(&self.fix.before, &self.fix.after)?;
+        unparsed.retain(|(path, _)| file.as_ref().is_none_or(|file| file == path));
+        let unparsed: Vec<String> = unparsed.into_iter().map(|(path, why)| format!("{path}: {why}")).collect();
+        let named = file.as_deref().zip(selector.as_ref());
+        let changes = if named.is_some() { Vec::new() } else { self.changes(file.as_deref(), selector.as_ref())? };
+        let could_not_parse =
+            format!("could not parse {} that the commit changes:{}", count(unparsed.len(), "file"), list(&unparsed));
+        if changes.is_empty() && !unparsed.is_empty() {
+            return Err(advise(
+                could_not_parse,
+                "the fixed file must be JavaScript or TypeScript that parses in both commits",
+            ));
         }
-        if let Some(file) = &file {
-            self.fix.after.module(file)?;
+        let found = match named {
+            Some((file, selector)) => {
+                self.fix.locate(file, selector).and_then(|[before, after]| self.of_function(&before, &after))
+            }
+            None if changes.is_empty() => Err(self.nothing_changed(file.as_deref(), selector.as_ref())),
+            None if self.cases.is_some() => self.prove_among(&changes),
+            None => self.generate_among(&changes),
+        };
+        match found {
+            Ok((witness, notes)) => Ok((witness, Notes { unparsed, ..notes })),
+            Err(error) if unparsed.is_empty() => Err(error),
+            // The fix may well be in such a file, so that comes first.
+            Err(error) => {
+                let Advice { cause, hint } = Advice::of(&error);
+                Err(advise(format!("{could_not_parse}\nIn the other files, {cause}"), hint))
+            }
         }
+    }
+
+    /// The changed functions that fit what the request names.
+    fn changes(&self, file: Option<&str>, selector: Option<&Selector>) -> Result<Vec<Change>> {
         let mut changes = lineage::between(&self.fix.before, &self.fix.after)?;
         changes.retain(|Change { after, .. }| {
             let is_named = |name: String| name == after.name() || name == after.module.dotted_name(&after.target);
-            file.as_ref().is_none_or(|file| *file == after.module.path)
-                && selector.as_ref().map(Selector::to_string).is_none_or(is_named)
+            file.is_none_or(|file| file == after.module.path) && selector.map(Selector::to_string).is_none_or(is_named)
         });
         // Build output repeats its sources.
-        let has_written = changes.iter().any(|change| !change.is_generated());
-        changes.retain(|change| !has_written || !change.is_generated());
-        if changes.is_empty() {
-            let name = selector.map(|name| format!(" called `{name}`")).unwrap_or_default();
-            let place = file.map(|file| format!(" in {file}")).unwrap_or_default();
-            return Err(advise(
-                format!(
-                    "no observable change: {} changes the code of no existing function{name}{place}",
-                    self.fix.name()
-                ),
-                "name the commit that has the fix; tests, new functions and uncommitted edits do not count",
-            ));
+        if changes.iter().any(|change| !change.is_generated()) {
+            changes.retain(|change| !change.is_generated());
         }
-        if self.cases.is_some() { self.prove_among(&changes) } else { self.generate_among(&changes) }
+        Ok(changes)
+    }
+
+    fn nothing_changed(&self, file: Option<&str>, selector: Option<&Selector>) -> anyhow::Error {
+        if let Some(Err(error)) = file.map(|file| self.fix.after.module(file)) {
+            return error;
+        }
+        let name = selector.map(|name| format!(" called `{name}`")).unwrap_or_default();
+        let place = file.map(|file| format!(" in {file}")).unwrap_or_default();
+        advise(
+            format!("no observable change: {} changes the code of no existing function{name}{place}", self.fix.name()),
+            "name the commit that has the fix; tests, new functions, other languages and uncommitted edits do not count",
+        )
     }
 
     /// The file and the function, as far as the request names them.
@@ -79,20 +108,19 @@ impl Chooser<'_> {
         if let Some(cases) = self.cases {
             return Ok((prove(self.engine, kind, before, after, cases.to_vec())?, Notes::default()));
         }
-        let mut search = Search::new(self.engine, before, after, self.request.seed.unwrap_or_default())?;
-        pursue(std::slice::from_mut(&mut search), self.budget)?;
-        Ok((search.witness(kind)?, Notes { inputs: Some(search.tried), ..Notes::default() }))
+        let search = explore_one(self.engine, [before, after], self.request.seed.unwrap_or_default(), self.budget)?;
+        Ok((search.witness(kind)?, notes_of(&search)))
     }
 
     fn generate_among(&self, changes: &[Change]) -> Result<(Witness, Notes)> {
         let (seed, budget) = (self.request.seed.unwrap_or_default(), self.budget);
-        let explored = explore(self.engine, [&self.fix.before, &self.fix.after], changes, seed, budget)?;
+        let explored = explore(self.engine, self.fix, changes, seed, budget)?;
         let (chosen, search) = self.pick(explored.differing, "behave differently after")?;
         let callers = changes.iter().filter(|other| other.relies_on(chosen));
         let notes = Notes {
-            inputs: Some(search.tried),
             callers: callers.map(|caller| self.spelling(caller)).collect(),
             untried: explored.untried.iter().map(|change| self.spelling(change)).collect(),
+            ..notes_of(&search)
         };
         Ok((search.witness(self.request.engine.unwrap_or_default())?, notes))
     }
@@ -127,8 +155,8 @@ impl Chooser<'_> {
         if let Some(index) = self.user.choose(&format!("{cause}. Which has the fix?"), &names)? {
             return Ok(choices.swap_remove(index));
         }
-        let option = |name: &String| format!("\n  --function {}", shlex::try_quote(name).unwrap_or(name.into()));
-        Err(advise(format!("{cause}:{}", names.iter().map(option).collect::<String>()), "pass one of these"))
+        let option = |name: &String| format!("--function {}", shlex::try_quote(name).unwrap_or(name.into()));
+        Err(advise(format!("{cause}:{}", list(&names.iter().map(option).collect::<Vec<_>>())), "pass one of these"))
     }
 
     /// What `--function` takes for it: its name if that leads to it, else its position.
@@ -141,4 +169,8 @@ impl Chooser<'_> {
         let name = [after.name(), after.module.dotted_name(&after.target)].into_iter().find(leads_to_it);
         format!("{file}:{}", name.unwrap_or_else(|| after.position().to_string()))
     }
+}
+
+fn notes_of(search: &Search) -> Notes {
+    Notes { inputs: Some(search.tried), inputs_not_run: search.inputs_not_run(), ..Notes::default() }
 }

@@ -71,12 +71,17 @@ pub struct Captured {
 }
 
 #[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Notes {
     /// How many inputs the search ran; `None` if the cases were given.
     pub inputs: Option<usize>,
+    /// Why some of them could not be run.
+    pub inputs_not_run: Option<String>,
     /// Both lists spell functions as a request's `function` does.
     pub callers: Vec<String>,
     pub untried: Vec<String>,
+    /// The changed files that could not be parsed, each with why.
+    pub unparsed: Vec<String>,
 }
 
 pub fn run(request: &Request, workspace: &Workspace) -> Result<Captured> {

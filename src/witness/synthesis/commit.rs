@@ -5,52 +5,60 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use rayon::prelude::*;
 
+use super::cause::NoWitness;
 use super::search::{Search, pursue};
 use crate::engine::Engine;
-use crate::error::advise;
 use crate::lineage::Change;
-use crate::syntax::Project;
-use crate::witness::capture::Side;
+use crate::witness::capture::{Fix, Side};
+
+/// So many functions are tried however small the budget is.
+const ALWAYS_TRIED: usize = 4;
 
 pub struct Explored<'a> {
     /// The functions that differ, without those that differ only by calling one of the others. Never empty.
     pub differing: Vec<(&'a Change, Search<'a>)>,
-    /// Changed functions that could not be loaded, or that the budget did not reach.
+    /// Changed functions that could not be run, or that the budget did not reach. Mere callers are not among them.
     pub untried: Vec<&'a Change>,
 }
 
-/// Fails, with advice, if no function differs.
+/// Fails, with the cause, if the function does not differ.
+pub fn explore_one<'a>(engine: &'a Engine, sides: [Side<'a>; 2], seed: u64, budget: Duration) -> Result<Search<'a>> {
+    let mut search = open(engine, sides, seed)?.map_err(NoWitness::into_error)?;
+    pursue(std::slice::from_mut(&mut search), budget)?;
+    if search.shows_fix()? { Ok(search) } else { Err(search.nothing_found()) }
+}
+
+/// Fails, with the cause for each changed function, if none differs.
 pub fn explore<'a>(
     engine: &'a Engine,
-    [before, after]: [&'a Project; 2],
+    fix: &'a Fix,
     changes: &'a [Change],
     seed: u64,
     budget: Duration,
 ) -> Result<Explored<'a>> {
     let start = Instant::now();
-    let is_caller =
-        |change: &Change| !change.is_edited && changes.iter().any(|other| other.is_edited && change.relies_on(other));
-    let (later, first): (Vec<&Change>, Vec<&Change>) = changes.iter().partition(|change| is_caller(change));
-    let (mut opened, mut searches, mut untried, mut failures) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    // Callers are tried only if the edited functions show nothing in half of the time.
-    for (stage, end) in [(&first, if later.is_empty() { budget } else { budget / 2 }), (&later, budget)] {
-        let open = |(index, change): (usize, &&'a Change)| {
-            let sides = [(before, &change.before), (after, &change.after)]
-                .map(|(project, candidate)| Side { project, candidate });
-            (index < 4 || start.elapsed() < end).then(|| Search::new(engine, sides[0], sides[1], seed))
+    let edited: Vec<&Change> = changes.iter().filter(|change| change.is_edited).collect();
+    let is_caller = |change: &Change| !change.is_edited && edited.iter().any(|other| change.relies_on(other));
+    let (callers, changed): (Vec<&Change>, Vec<&Change>) = changes.iter().partition(|change| is_caller(change));
+
+    let (mut opened, mut searches, mut unopened) = (Vec::new(), Vec::new(), Vec::new());
+    // Callers are tried only if the changed functions show nothing in half of the time.
+    for (stage, end) in [(&changed, if callers.is_empty() { budget } else { budget / 2 }), (&callers, budget)] {
+        let open_in_time = |(index, change): (usize, &&'a Change)| {
+            if index >= ALWAYS_TRIED && start.elapsed() >= end {
+                return Ok(Err(NoWitness::out_of_time(&change.after.name())));
+            }
+            open(engine, fix.sides(&change.before, &change.after), seed)
         };
-        let results: Vec<_> = stage.par_iter().enumerate().map(open).collect();
+        let results = stage.par_iter().enumerate().map(open_in_time).collect::<Result<Vec<_>>>()?;
         for (&change, result) in stage.iter().zip(results) {
-            match result.transpose() {
-                Ok(Some(search)) => {
+            match result {
+                Ok(search) => {
                     opened.push(change);
                     searches.push(search);
                 }
-                Ok(None) => untried.push(change),
-                Err(error) => {
-                    untried.push(change);
-                    failures.push(error);
-                }
+                Err(_) if is_caller(change) => {}
+                Err(why) => unopened.push((change, why)),
             }
         }
         pursue(&mut searches, end.saturating_sub(start.elapsed()))?;
@@ -59,26 +67,31 @@ pub fn explore<'a>(
         }
     }
 
-    let (mut differing, same): (Vec<_>, Vec<_>) =
-        opened.into_iter().zip(searches).partition(|(_, search)| search.differs());
+    let (mut untried, mut causes): (Vec<&Change>, Vec<NoWitness>) = unopened.into_iter().unzip();
+    let mut differing = Vec::new();
+    for (change, search) in opened.into_iter().zip(searches) {
+        if search.shows_fix()? {
+            differing.push((change, search));
+        } else if !is_caller(change) {
+            let why = search.why_no_witness();
+            if why.could_not_run() {
+                untried.push(change);
+            }
+            causes.push(why);
+        }
+    }
     if differing.is_empty() {
-        failures.splice(0..0, same.iter().map(|(_, search)| search.nothing_found()));
-        return Err(nothing_differs(failures, changes.len()));
+        return Err(NoWitness::of_all(causes));
     }
     let all: Vec<&Change> = differing.iter().map(|(change, _)| *change).collect();
     differing.retain(|(change, _)| !change.is_explained_by(&all));
     Ok(Explored { differing, untried })
 }
 
-fn nothing_differs(mut reasons: Vec<anyhow::Error>, changed: usize) -> anyhow::Error {
-    if changed == 1 {
-        return reasons.remove(0);
+/// The outer error is the engine's, and the inner one is the function's.
+fn open<'a>(engine: &'a Engine, sides: [Side<'a>; 2], seed: u64) -> Result<Result<Search<'a>, NoWitness>> {
+    match Search::new(engine, sides[0], sides[1], seed) {
+        Ok(search) => Ok(Ok(search)),
+        Err(error) => Ok(Err(NoWitness::of_load(&error.downcast()?, sides))),
     }
-    let line =
-        |reason: &anyhow::Error| format!("\n  {}", reason.to_string().trim_start_matches("no observable change: "));
-    let lines: String = reasons.iter().take(10).map(line).collect();
-    advise(
-        format!("no observable change was found in the {changed} functions that the commit touches:{lines}"),
-        "give one all the time with --function FILE:NAME, raise --budget, or pass your own cases with --cases FILE",
-    )
 }

@@ -1,5 +1,6 @@
 //! Writes cases from the two versions of a function.
 
+mod cause;
 mod commit;
 mod controls;
 mod hazards;
@@ -9,7 +10,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-pub use commit::{Explored, explore};
+pub use commit::{Explored, explore, explore_one};
 pub use hazards::Hazards;
 pub use search::{Attempt, LoadFailure, Search, pursue};
 

@@ -8,7 +8,6 @@ use rustc_hash::FxHashSet;
 
 use super::hazards::Hazards;
 use crate::engine::{Args, Engine, Observation, Outcome, Pair, Program, Runnable, value};
-use crate::error::advise;
 use crate::syntax::{Candidate, Project, Reach};
 use crate::text::{count, shorten};
 use crate::witness::capture::Side;
@@ -266,22 +265,6 @@ impl<'a> Search<'a> {
     /// Why it proves little that no difference was found; `None` if the versions really agreed.
     pub fn obstacle(&self) -> Option<String> {
         self.obstacle_and_hint().map(|(cause, _)| cause)
-    }
-
-    /// Says why there is no difference to show, and what to try.
-    pub fn nothing_found(&self) -> anyhow::Error {
-        let name = self.versions[1].1.name();
-        if self.codes[0] == self.codes[1] {
-            let cause = format!("no observable change: `{name}` and all that it uses are the same in both commits");
-            return advise(cause, "check the commit, or leave out --function to see what it changed");
-        }
-        let (cause, hint) = self.obstacle_and_hint().unwrap_or_else(|| {
-            let ending = if self.is_exhausted { "" } else { ", and then the budget ran out" };
-            let cause =
-                format!("no observable change: `{name}` gave the same on {}{ending}", count(self.tried, "input"));
-            (cause, "if the fix needs a rare input, add a test that has it or raise --budget")
-        });
-        advise(cause, format!("{hint}; or write the cases yourself and pass them with --cases FILE"))
     }
 
     fn obstacle_and_hint(&self) -> Option<(String, &'static str)> {
