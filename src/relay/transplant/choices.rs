@@ -204,7 +204,9 @@ fn lists(tree: &CodeTree) -> Vec<List> {
         };
         let is_logic = |node: &super::tree::Node| node.kind == Syntax::Binary && matches!(&*node.label, "||" | "&&");
         let mut add = |form, choices: Vec<Choice>| {
-            found.extend((!choices.is_empty()).then_some(List { node: id, form, choices }))
+            if !choices.is_empty() {
+                found.push(List { node: id, form, choices });
+            }
         };
         let each = |ids: &[NodeId]| ids.iter().filter_map(|&id| choice(tree, id)).collect::<Vec<_>>();
         match node.kind {

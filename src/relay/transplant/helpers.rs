@@ -2,7 +2,7 @@
 
 use super::edit::Edit;
 use super::lists::Beside;
-use super::placement::{Placement, Transplant};
+use super::placement::{Placement, Transplant, order};
 use super::style::{indent_at, line_before, with_comments};
 use super::tree::{NodeId, ROOT, SymbolId, Syntax, span};
 use super::writer::CodeWriter;
@@ -36,7 +36,7 @@ impl Transplant<'_> {
         };
         let text = format!("{code}{0}{0}{1}", writer.style.newline, writer.indent);
         // What other files hold comes first, as it does when they are imported.
-        let order = i64::from(after[piece].range.start) - ((after[piece].file as i64 + 1) << 44);
+        let order = i64::from(after[piece].range.start) + (after[piece].file as i64 + 1) * order::HELPER;
         Some(writer.placement.with([self.edit(copy.focus, span(start, start), text, order)]))
     }
 

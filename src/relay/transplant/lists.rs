@@ -1,7 +1,8 @@
 //! Adds, removes and replaces statements, arguments and other items of lists in the copy.
 
 use super::edit::Edit;
-use super::placement::{Placement, Transplant};
+use super::matching::ALIKE;
+use super::placement::{Placement, Transplant, order};
 use super::style::{Style, indent_at, line_before, line_end, starts_line, takes_semicolon, with_comments};
 use super::tree::{NodeId, ROOT, Syntax, span};
 use super::writer::CodeWriter;
@@ -21,7 +22,7 @@ impl Transplant<'_> {
             ([], _) => self.add_items(parent, at, new).into_iter().collect(),
             (&[old], []) => {
                 let own = if self.before.is_statement(old) { self.statement_of(old) } else { self.kin.partner(old) };
-                let removal = own.filter(|&own| self.kin.likeness(old, own) > 0.5).and_then(|own| self.removal(own));
+                let removal = own.filter(|&own| self.kin.likeness(old, own) > ALIKE).and_then(|own| self.removal(own));
                 removal.map(|edit| Placement::default().with([edit])).into_iter().collect()
             }
             _ if self.before.is_statement(old[0]) => {
@@ -122,13 +123,14 @@ impl Transplant<'_> {
                 None => (range.end, format!("{}{joint}{code}", if is_unended && !is_on_own_line { ";" } else { "" })),
             },
         };
-        // At one offset, a statement goes before all that is put around the expression there, or after it.
-        let order = i64::from(new_range.start) + if side == Beside::Before { -(1 << 40) } else { 1 << 40 };
+        let order = i64::from(new_range.start)
+            + if side == Beside::Before { order::STATEMENT_BEFORE } else { order::STATEMENT_AFTER };
         edits.push(self.edit(own, span(at, at), code, order));
         if copy[own].is_implicit {
-            edits.push(self.edit(own, span(at, at), "return ", -1));
-            let end = span(range.end, range.end);
-            edits.extend(writer.style.has_semicolons.then(|| self.edit(own, end, ";", 1 << 39)));
+            edits.push(self.edit(own, span(at, at), "return ", order::RETURN));
+            if writer.style.has_semicolons {
+                edits.push(self.edit(own, span(range.end, range.end), ";", order::SEMICOLON));
+            }
         }
         Some(writer.placement.with(edits))
     }
@@ -143,17 +145,17 @@ impl Transplant<'_> {
         let head = text[..range.start as usize].trim_end().len() as u32;
         let (gap, end) = (span(head, range.start), span(range.end, range.end));
         if writer.style.is_minified {
-            return vec![self.edit(block, gap, "{", i64::MIN), self.edit(block, end, "}", i64::MAX)];
+            return vec![self.edit(block, gap, "{", order::OPENING), self.edit(block, end, "}", order::CLOSING)];
         }
         let outer = indent_at(text, head).unwrap_or_default();
         let inner = format!("{outer}{unit}");
-        let opening = self.edit(block, gap, format!(" {{{newline}{inner}"), i64::MIN);
-        let mut edits = vec![opening, self.edit(block, end, format!("{newline}{outer}}}"), i64::MAX)];
+        let opening = self.edit(block, gap, format!(" {{{newline}{inner}"), order::OPENING);
+        let mut edits = vec![opening, self.edit(block, end, format!("{newline}{outer}}}"), order::CLOSING)];
         let is_quoted =
             |at: u32| copy.subtree(block).any(|id| copy.is_literal(id) && copy[id].range.contains(span(at - 1, at)));
         let lines = copy.text(block).match_indices('\n').map(|(at, _)| range.start + at as u32 + 1);
         let shifted = lines.filter(|&at| !starts_line(text, range.start) && !is_quoted(at));
-        edits.extend(shifted.map(|at| self.edit(block, span(at, at), unit, i64::MIN)));
+        edits.extend(shifted.map(|at| self.edit(block, span(at, at), unit, order::OPENING)));
         writer.indent = inner;
         edits
     }
@@ -171,7 +173,7 @@ impl Transplant<'_> {
         let result = after[only].children.first().map_or(Some("undefined".into()), |&id| writer.expression(id, 2))?;
         let (open, close) = if copy.required_power(own) > 3 { ("(", ")") } else { ("", "") };
         let (range, space, order) =
-            (copy[own].range, writer.style.space(), i64::from(after[new].range.start) - (1 << 40));
+            (copy[own].range, writer.style.space(), i64::from(after[new].range.start) + order::STATEMENT_BEFORE);
         let head = format!("{open}{test}{space}?{space}{result}{space}:{space}");
         let edits = [(range.start, &*head, order), (range.end, close, -order)];
         Some(writer.placement.with(edits.map(|(at, text, order)| self.edit(own, span(at, at), text, order))))
@@ -252,7 +254,7 @@ impl Transplant<'_> {
         Some(
             self.parenthesise(list)
                 .into_iter()
-                .chain([self.edit(list, span(at, at), code, order + (1 << 32))])
+                .chain([self.edit(list, span(at, at), code, order + order::ITEM)])
                 .collect(),
         )
     }
@@ -261,7 +263,7 @@ impl Transplant<'_> {
     pub fn parenthesise(&self, list: NodeId) -> Vec<Edit> {
         let (node, text) = (&self.copy[list], self.copy.source(list));
         let is_bare = node.kind == Syntax::Params && text[node.range.end as usize..].trim_start().starts_with("=>");
-        let marks = [(node.range.start, "(", i64::MIN), (node.range.end, ")", i64::MAX)];
+        let marks = [(node.range.start, "(", order::OPENING), (node.range.end, ")", order::CLOSING)];
         marks
             .into_iter()
             .filter(|_| is_bare)

@@ -12,6 +12,25 @@ const SKIP: f32 = 0.05;
 /// What it costs to pair statements or properties out of order.
 const REORDERING: f32 = 1.5;
 
+/// The likeness at which two nodes in corresponding places are one piece of code, and that at which they are wherever
+/// they stand. A constant's value needs a little less, since its use has vouched for it.
+pub const ALIKE: f32 = 0.5;
+pub const ALIKE_ANYWHERE: f32 = 0.6;
+const ALIKE_AS_A_VALUE: f32 = 0.45;
+/// A lone name or number scores no more than this, and is too common to be followed when it moves.
+const TRIVIAL_SCORE: f32 = 1.5;
+
+/// How many times over a pair of pieces counts if they are the function, or have one name: in a copy, and in a version.
+const LIKELY_PAIR: f32 = 1.5;
+const CERTAIN_PAIR: f32 = 1000.0;
+
+/// Each pair of matched mentions is one vote that two names correspond. A version keeps its names unless all else says
+/// otherwise, a copy keeps the order of its parameters, and a copy's names say little.
+const VOTES_OF_A_DECLARATION: f32 = 1.5;
+const VOTES_OF_A_NAME_IN_A_COPY: f32 = 2.0;
+const VOTES_OF_A_PARAMETER: f32 = 50.0;
+const VOTES_OF_A_NAME_IN_A_VERSION: f32 = 100.0;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Relation {
     /// Two versions of one function, where names mostly stay and order matters.
@@ -74,12 +93,12 @@ impl<'a> Matching<'a> {
                 let is_focus = left.holds(a, left.focus) && right.holds(b, right.focus);
                 let (a, b) = if is_focus { (left.focus, right.focus) } else { (a, b) };
                 let is_named_alike = self.is_same_declaration(a, b);
-                if is_focus || is_named_alike || self.likeness(a, b) > 0.5 {
+                if is_focus || is_named_alike || self.likeness(a, b) > ALIKE {
                     let is_certain = self.relation == Relation::Versions && (is_focus || is_named_alike);
                     let bonus = if is_certain {
-                        1e3
+                        CERTAIN_PAIR
                     } else if is_focus || is_named_alike {
-                        1.5
+                        LIKELY_PAIR
                     } else {
                         1.0
                     };
@@ -105,7 +124,10 @@ impl<'a> Matching<'a> {
         let mut scored = Vec::new();
         for a in (1..self.left.nodes.len()).filter(|&a| self.partners[a].is_empty()) {
             for b in (1..self.right.nodes.len()).filter(|&b| !self.is_taken[b]) {
-                if self.left[a].kind == self.right[b].kind && self.score(a, b) > 1.5 && self.likeness(a, b) > 0.6 {
+                if self.left[a].kind == self.right[b].kind
+                    && self.score(a, b) > TRIVIAL_SCORE
+                    && self.likeness(a, b) > ALIKE_ANYWHERE
+                {
                     scored.push((self.score(a, b) * self.likeness(a, b), a, b));
                 }
             }
@@ -141,17 +163,17 @@ impl<'a> Matching<'a> {
             // A commit renames a variable only where the code around it stays.
             let is_in_context = |&&b: &&NodeId| {
                 self.relation == Relation::Copies
-                    || self.likeness(self.left[a].parent.max(1), self.right[b].parent.max(1)) > 0.6
+                    || self.likeness(self.left[a].parent.max(1), self.right[b].parent.max(1)) > ALIKE_ANYWHERE
             };
             for pair in
                 partners.iter().filter(is_in_context).filter_map(|&b| self.left[a].symbol.zip(self.right[b].symbol))
             {
-                *votes.entry(pair).or_default() += if self.left[a].is_target { 1.5 } else { 1.0 };
+                *votes.entry(pair).or_default() += if self.left[a].is_target { VOTES_OF_A_DECLARATION } else { 1.0 };
             }
         }
         let is_same_code = self.relation == Relation::Versions;
         for pair in self.left.inputs.iter().zip(&self.right.inputs).filter_map(|(a, b)| a.zip(*b)) {
-            *votes.entry(pair).or_default() += 50.0;
+            *votes.entry(pair).or_default() += VOTES_OF_A_PARAMETER;
         }
         for (a, own) in self.left.symbols.iter().enumerate() {
             for (b, other) in self.right.symbols.iter().enumerate().filter(|(_, other)| other.name == own.name) {
@@ -159,7 +181,8 @@ impl<'a> Matching<'a> {
                     || self.partners[own.scope].contains(&other.scope)
                     || votes.contains_key(&(a, b));
                 if is_same_scope && (is_same_code || own.name.len() > 2) {
-                    *votes.entry((a, b)).or_default() += if is_same_code { 100.0 } else { 2.0 };
+                    *votes.entry((a, b)).or_default() +=
+                        if is_same_code { VOTES_OF_A_NAME_IN_A_VERSION } else { VOTES_OF_A_NAME_IN_A_COPY };
                 }
             }
         }
@@ -202,7 +225,7 @@ impl<'a> Matching<'a> {
             let is_alike = self
                 .own_score(a, b)
                 .is_some_and(|own| self.left.is_literal(a) || 2.0 * own >= weight(self.left[a].kind));
-            is_alike && self.likeness(a, b) > 0.45
+            is_alike && self.likeness(a, b) > ALIKE_AS_A_VALUE
         };
         if let Some((a, b)) = follow.filter(is_whole) {
             consider(self.score(a, b), MatchStep::Follow(a, b));

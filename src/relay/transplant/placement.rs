@@ -3,7 +3,7 @@
 use super::changes::FixChange;
 use super::edit::Edit;
 use super::literal;
-use super::matching::Matching;
+use super::matching::{ALIKE_ANYWHERE, Matching};
 use super::style::{Style, indent_at, starts_line};
 use super::tree::{CodeTree, NodeId, ROOT, SymbolId, Syntax, mirrored, negated, operator_power, span};
 use super::writer::{CORE, CodeWriter};
@@ -31,6 +31,22 @@ pub struct Transplant<'a> {
     /// One level of the fixed source's indentation.
     pub source_unit: &'a str,
     pub approach: Approach,
+}
+
+/// Where an insertion goes among others at the same offset, from first to last. What is put around an expression is
+/// ordered by its offset in the fixed source, which lies between `STATEMENT_BEFORE` and `ITEM`.
+pub mod order {
+    pub const OPENING: i64 = i64::MIN;
+    /// Counted once more for each further file, since imports run before the code that imports them.
+    pub const HELPER: i64 = -(1 << 44);
+    pub const OWN_HELPER: i64 = -(1 << 43);
+    pub const STATEMENT_BEFORE: i64 = -(1 << 40);
+    pub const RETURN: i64 = -1;
+    pub const ITEM: i64 = 1 << 32;
+    pub const ALTERNATIVE: i64 = 1 << 33;
+    pub const SEMICOLON: i64 = 1 << 39;
+    pub const STATEMENT_AFTER: i64 = 1 << 40;
+    pub const CLOSING: i64 = i64::MAX;
 }
 
 /// One way to make a change in the copy.
@@ -126,7 +142,12 @@ impl Transplant<'_> {
                 writer.style.space(),
                 writer.expression(after[new].children[0], operator_power("||"))?
             );
-            Some(writer.placement.with([self.edit(own, span(copy[own].outer.end, copy[own].outer.end), text, 1 << 33)]))
+            Some(writer.placement.with([self.edit(
+                own,
+                span(copy[own].outer.end, copy[own].outer.end),
+                text,
+                order::ALTERNATIVE,
+            )]))
         });
         let added = self.splice(before[guard].parent, before.position(guard) + 1, &[], &[new]);
         Some(either.into_iter().chain(added.into_iter().take(1)).collect())
@@ -160,7 +181,7 @@ impl Transplant<'_> {
             kin.likeness(old, own) + 0.5 * kin.likeness(before[old].parent.max(1), copy[own].parent.max(1))
         };
         let rivals = (1..copy.nodes.len()).filter(|own| {
-            copy[*own].kind == before[old].kind && !places.contains(own) && kin.likeness(old, *own) > 0.6
+            copy[*own].kind == before[old].kind && !places.contains(own) && kin.likeness(old, *own) > ALIKE_ANYWHERE
         });
         let rival =
             rivals.filter(|_| before[old].kind != Syntax::Name).max_by(|&a, &b| context(a).total_cmp(&context(b)));

@@ -3,7 +3,7 @@
 use regex::{Captures, Regex};
 
 use super::edit::{Edit, settle};
-use super::placement::Transplant;
+use super::placement::{Transplant, order};
 use super::style::{Style, indent_at, line_before, line_end};
 use super::tree::{NodeId, ROOT, SymbolId, Syntax, span};
 use crate::syntax::Range;
@@ -178,7 +178,7 @@ impl Transplant<'_> {
             false => code.clone(),
         };
         // Where two are declared at one place, the one that the other uses was declared first.
-        let order = i64::from(range.start) - (1 << 43);
+        let order = i64::from(range.start) + order::OWN_HELPER;
         let insert = |at: u32, code: String| Some(self.edit(site, span(at, at), code, order));
 
         if self.is_imported(helper) {
