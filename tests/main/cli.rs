@@ -20,6 +20,17 @@ fn every_command_shows_an_example() {
 }
 
 #[test]
+fn a_bad_value_is_refused_under_the_name_of_its_option() {
+    let world = World::new();
+    for (option, value) in
+        [("--timeout-ms", "0"), ("--memory-mb", "99999999999"), ("--shard", "3/2"), ("--fail-on", "all")]
+    {
+        world.run(&["audit", option, value]).refuses(&format!("invalid value '{value}' for '{option}"));
+    }
+    world.run(&["discover", "--min-score", "NaN"]).refuses("invalid value");
+}
+
+#[test]
 fn bash_completes_commands() {
     let world = World::new();
     let script = world.run(&["completions", "bash"]).ok().stdout;

@@ -235,6 +235,27 @@ fn only_a_verified_and_needed_fix_is_published() {
 }
 
 #[test]
+fn an_unproved_plan_is_published_only_on_request_and_says_so() {
+    let fleet = Fleet::new();
+    let [blog, shop] = ["blog", "shop"].map(|name| fleet.repository(name));
+    let unproved = fleet.verify(&blog);
+    unproved.doubt("nothing judged the change: (41) gives 42");
+    fleet.publish(&[]).refuses("--unproved");
+    fleet.verify(&shop);
+    fleet.publish(&[&unproved.id]).refuses("--unproved");
+    assert_eq!(outcomes(fleet.publish(&[]).ok()), ["skipped", "created"]);
+
+    // A later unproved plan does not take the place of a verified one.
+    fleet.verify(&shop).doubt("another doubt");
+    assert_eq!(outcomes(fleet.publish(&["--unproved"]).ok()), ["created", "unchanged", "skipped"]);
+    let pull = fleet.pulls(&blog).remove(0);
+    let body = pull["body"].as_str().unwrap();
+    assert!(pull["title"].as_str().unwrap().starts_with("Not proved: "), "{pull}");
+    assert!(body.contains("This edit is not proved") && body.contains("(41) gives 42"), "{body}");
+    assert!(!fleet.pulls(&shop)[0].to_string().contains("proved"));
+}
+
+#[test]
 fn on_github_it_stops_at_a_long_rate_limit_and_resumes_after_the_push() {
     let (world, github) = (World::with_csv_witness(), GitHub::start());
     github.state().repositories.insert("acme/till".into(), Default::default());

@@ -56,6 +56,19 @@ fn relay_gives_each_written_copy_a_diff_and_runs_tests_only_on_consent() {
 }
 
 #[test]
+fn a_rejected_edit_says_why_on_the_terminal() {
+    let world = app();
+    let check = "cmp -s cell.js \"$HOME/cell.js\" || { echo 'It must stay as it is.'; exit 1; }";
+    world.write("home/cell.js", BUGGY);
+    let relayed = world.run(&["relay", "--resume", "--to", "app", "--check", check]).exits(1).stdout;
+    let id = &relayed.split_once("  plan ").unwrap().1[..12];
+    let later = [&["finish", id][..], &["adapt", id, "--reset"]].map(|command| world.run(command).exits(1).stdout);
+    for text in later.iter().chain([&relayed]) {
+        assert!(text.contains("\n      It must stay as it is."), "{text}");
+    }
+}
+
+#[test]
 fn clean_removes_a_named_run_and_loses_no_edit() {
     let world = app();
     world.git("app", &["worktree", "add", "-q", "../absent"]);

@@ -33,6 +33,14 @@ impl Planned {
         plan
     }
 
+    /// Records a doubt, as a proof does whose evidence could not have failed.
+    pub fn doubt(&self, doubt: &str) {
+        let state = State::open(self.file.ancestors().nth(4)).unwrap();
+        let mut plan = fixrelay::relay::Plan::load(&state, &self.id).unwrap();
+        plan.verification.as_mut().unwrap().doubts.push(doubt.into());
+        plan.save().unwrap();
+    }
+
     pub fn edit(&self, change: impl Fn(&str) -> String) {
         std::fs::write(&self.file, change(&std::fs::read_to_string(&self.file).unwrap())).unwrap();
     }
@@ -99,6 +107,23 @@ fn a_plan_is_reported_as_it_stands_now() {
     assert_all_say(&reports, &["stale", "no longer hold"]);
     assert!(reports.iter().all(|report| !report.contains("git -C") && !report.contains("save the patch")));
     assert_eq!((&json()["verified"], &json()["stale"]), (&json!(false), &json!(true)));
+}
+
+#[test]
+fn an_unproved_plan_shows_all_that_a_person_needs_to_judge_it() {
+    let world = World::with_csv_witness();
+    world.commit("shop", &[("csv.js", BUGGY)]);
+    let plan = Planned::verified(&world, "shop", json!([]));
+    let doubt = "nothing judged the change: (41) gives 42";
+    plan.doubt(doubt);
+    assert_all_say(&readable(&world, &[&plan.id]), &["unproved", "is not proved", doubt, "test(text)", "git -C"]);
+    let json = world.run(&["report", &plan.id, "--format", "json"]).ok().json();
+    assert_eq!(
+        (&json["status"], &json["verified"], &json["problems"]),
+        (&json!("unproved"), &json!(false), &json!([doubt]))
+    );
+    Ran::of(world.program("sh").args(["-c", json["apply"].as_str().unwrap()])).ok();
+    assert_eq!(world.read("shop/csv.js"), fixed(BUGGY));
 }
 
 #[test]
