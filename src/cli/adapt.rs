@@ -3,13 +3,13 @@
 use anyhow::Result;
 use clap::Arg;
 
-use super::arguments::{Arguments, command_line, option, positional, switch};
+use super::arguments::{CommandArguments, command_line, option, positional, switch};
 use super::finish::print_result;
 use super::{Common, Exit};
 use crate::usecase::adapt;
 pub use crate::usecase::adapt::Request;
 
-impl Arguments for Request {
+impl CommandArguments for Request {
     const EXAMPLE: &str = "Example:\n  fixrelay adapt 8d41be\n  fixrelay adapt 8d41be --agent claude";
 
     fn arguments() -> Vec<Arg> {

@@ -15,7 +15,7 @@ use serde_json::{Number, Value, json};
 
 use crate::checks;
 
-pub trait Arguments: JsonSchema + DeserializeOwned + 'static {
+pub trait CommandArguments: JsonSchema + DeserializeOwned + 'static {
     /// The end of the help.
     const EXAMPLE: &str;
 
@@ -24,7 +24,7 @@ pub trait Arguments: JsonSchema + DeserializeOwned + 'static {
 }
 
 /// The request that the arguments spell.
-pub struct Parsed<R>(pub R);
+pub struct Spelled<R>(pub R);
 
 pub fn positional(field: &'static str, value_name: &'static str) -> Arg {
     let is_path = ["FILE", "DIR", "REPO", "PATH", "RUN"].iter().any(|word| value_name.contains(word));
@@ -76,7 +76,7 @@ fn long_name(field: &str) -> String {
     long
 }
 
-impl<R: Arguments> clap::Args for Parsed<R> {
+impl<R: CommandArguments> clap::Args for Spelled<R> {
     fn augment_args(command: Command) -> Command {
         let schema = schema_of::<R>();
         let about = description(&schema);
@@ -92,7 +92,7 @@ impl<R: Arguments> clap::Args for Parsed<R> {
     }
 }
 
-impl<R: Arguments> clap::FromArgMatches for Parsed<R> {
+impl<R: CommandArguments> clap::FromArgMatches for Spelled<R> {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let mut request = json!({});
         for argument in described_arguments::<R>(&schema_of::<R>()) {
@@ -107,7 +107,7 @@ impl<R: Arguments> clap::FromArgMatches for Parsed<R> {
             }
         }
         let invalid = |error| clap::Error::raw(clap::error::ErrorKind::InvalidValue, error);
-        serde_json::from_value(request).map(Parsed).map_err(invalid)
+        serde_json::from_value(request).map(Spelled).map_err(invalid)
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
@@ -120,7 +120,7 @@ fn schema_of<R: JsonSchema>() -> Value {
     settings.into_generator().into_root_schema_for::<R>().into()
 }
 
-fn described_arguments<R: Arguments>(schema: &Value) -> impl Iterator<Item = Arg> {
+fn described_arguments<R: CommandArguments>(schema: &Value) -> impl Iterator<Item = Arg> {
     R::arguments().into_iter().map(move |argument| {
         let path = argument.get_id().to_string();
         let field = path.split('.').fold(schema, |parent, name| &parent["properties"][name]);
@@ -139,7 +139,7 @@ fn described_arguments<R: Arguments>(schema: &Value) -> impl Iterator<Item = Arg
 }
 
 /// Turns an argument's text into JSON that the request accepts for the field.
-fn parser<R: Arguments>(path: String, field: &Value) -> ValueParser {
+fn parser<R: CommandArguments>(path: String, field: &Value) -> ValueParser {
     // This is how a schema says "an optional enum".
     if let Some(variants) = field["anyOf"][0]["oneOf"].as_array() {
         let choice = |variant: &Value| {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::Arg;
 
-use super::arguments::{Arguments, forge, limits, option, switch};
+use super::arguments::{CommandArguments, forge, limits, option, switch};
 use super::{Common, Exit};
 use crate::bot::autofix::deliver::{Outcome, Status};
 use crate::error::Advice;
@@ -11,7 +11,7 @@ use crate::markdown;
 use crate::usecase::autofix;
 pub use crate::usecase::autofix::Request;
 
-impl Arguments for Request {
+impl CommandArguments for Request {
     const EXAMPLE: &str = "With ISSUE_TITLE (and ISSUE_BODY, ISSUE_NUMBER) set and no --issue or --event, it edits the \
     checkout and uses no forge.\n\nExample:\n  fixrelay autofix --issue 7 --check 'npm test'";
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::Arg;
 use console::style;
 
-use super::arguments::{Arguments, limits, option, positional};
+use super::arguments::{CommandArguments, limits, option, positional};
 use super::{Common, Exit};
 use crate::checks;
 use crate::engine::value;
@@ -19,7 +19,7 @@ use crate::witness::Case;
 const MOST_ROWS: usize = 40;
 const MOST_NAMED: usize = 5;
 
-impl Arguments for Request {
+impl CommandArguments for Request {
     const EXAMPLE: &str = "Example:\n  fixrelay capture HEAD\n  fixrelay capture v1.2.0..v1.2.1 --function src/csv.ts:csvCell --out csv.witness.json";
 
     fn arguments() -> Vec<Arg> {

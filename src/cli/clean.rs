@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::Arg;
 use indicatif::HumanBytes;
 
-use super::arguments::{Arguments, option, positional, switch};
+use super::arguments::{CommandArguments, option, positional, switch};
 use super::common::print_error;
 use super::{Common, Exit};
 use crate::report::table::{cell, table};
@@ -15,7 +15,7 @@ use crate::text::{count, one_line};
 pub use crate::usecase::clean::Request;
 use crate::usecase::clean::{self, Cleaned, RunEntry};
 
-impl Arguments for Request {
+impl CommandArguments for Request {
     const EXAMPLE: &str =
         "Example:\n  fixrelay clean --list\n  fixrelay clean ~/runs/csv\n  fixrelay clean --older-than 30d";
 

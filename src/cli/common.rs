@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::terminal::Terminal;
+use super::terminal::TerminalUser;
 use crate::error::advise;
 use crate::files;
 use crate::text::{inert_json, printable};
@@ -100,7 +100,7 @@ impl Common {
 
     /// Its user is shown paths from `here`.
     pub fn workspace_at(&self, here: PathBuf) -> Workspace {
-        let mut workspace = Workspace::new(Arc::new(Terminal { format: self.output_format(), here }), self.jobs);
+        let mut workspace = Workspace::new(Arc::new(TerminalUser { format: self.output_format(), here }), self.jobs);
         workspace.state = self.state.clone();
         if !self.no_cache {
             let named = self.cache.clone().filter(|folder| !folder.as_os_str().is_empty());

@@ -17,12 +17,12 @@ use crate::error::advise;
     after_help = "Example:\n  fixrelay completions zsh > ~/.zfunc/_fixrelay\n  fixrelay completions man | man -l -"
 )]
 pub struct Request {
-    pub shell: Option<Kind>,
+    pub shell: Option<CompletionKind>,
 }
 
 #[derive(Clone, Copy, ValueEnum, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum CompletionKind {
     Bash,
     Zsh,
     Fish,
@@ -40,13 +40,13 @@ pub fn run(request: Request, common: &Common) -> Result<Exit> {
     let (mut command, mut out) = (Cli::command(), Vec::new());
     let mut complete = |shell: Shell| clap_complete::generate(shell, &mut command, "fixrelay", &mut out);
     match kind {
-        Kind::Bash => complete(Shell::Bash),
-        Kind::Zsh => complete(Shell::Zsh),
-        Kind::Fish => complete(Shell::Fish),
-        Kind::Elvish => complete(Shell::Elvish),
-        Kind::Powershell => complete(Shell::PowerShell),
-        Kind::Man => man_page(command, &mut out)?,
-        Kind::Markdown => out = reference(command).into(),
+        CompletionKind::Bash => complete(Shell::Bash),
+        CompletionKind::Zsh => complete(Shell::Zsh),
+        CompletionKind::Fish => complete(Shell::Fish),
+        CompletionKind::Elvish => complete(Shell::Elvish),
+        CompletionKind::Powershell => complete(Shell::PowerShell),
+        CompletionKind::Man => man_page(command, &mut out)?,
+        CompletionKind::Markdown => out = reference(command).into(),
     }
     write_out(&String::from_utf8(out).context("the page is not text")?)?;
     Ok(Exit::Done)

@@ -28,12 +28,12 @@ macro_rules! fixtures {
     };
 }
 
-type Files = &'static [(&'static str, &'static str)];
+type DemoFiles = &'static [(&'static str, &'static str)];
 
 const SOURCE: &str = "csv-kit";
 
 /// The repository, message and files of each commit.
-const COMMITS: [(&str, &str, Files); 8] = [
+const COMMITS: [(&str, &str, DemoFiles); 8] = [
     (SOURCE, "Write CSV", fixtures!("csv-kit": "package.json", "src/csv.js", "test/csv.test.js")),
     (SOURCE, "Quote a cell that holds a line break", fixtures!("csv-kit-fix": "src/csv.js", "test/csv.test.js")),
     ("admin", "Export users", fixtures!("admin": "src/UserTable.vue")),
@@ -72,7 +72,7 @@ pub fn run(request: Request, common: &Common) -> Result<Exit> {
     relay::run_at(&request, common, &folder)
 }
 
-fn commit(repository: &Path, message: &str, files: Files) -> Result<()> {
+fn commit(repository: &Path, message: &str, files: DemoFiles) -> Result<()> {
     files.iter().try_for_each(|(path, text)| files::write_atomic(&repository.join(path), text.as_bytes()))?;
     let commit =
         ["-c", "user.name=fixrelay", "-c", "user.email=fixrelay@localhost", "commit", "--quiet", "-m", message];

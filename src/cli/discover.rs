@@ -8,15 +8,15 @@ use clap::Arg;
 use console::style;
 use serde_json::json;
 
-use super::arguments::{Arguments, command_line, limits, option, positional, switch};
+use super::arguments::{CommandArguments, command_line, limits, option, positional, switch};
 use super::{Common, Exit, here};
 use crate::report::findings;
 use crate::text::{one_line, printable};
 pub use crate::usecase::discover::Request;
-use crate::usecase::discover::{self, Findings};
+use crate::usecase::discover::{self, Discovered};
 use crate::usecase::plans::{PlanResult, Plans, Setback, Unplanned};
 
-impl Arguments for Request {
+impl CommandArguments for Request {
     const EXAMPLE: &str = "Example:\n  fixrelay discover ~/code/*";
 
     fn arguments() -> Vec<Arg> {
@@ -47,7 +47,7 @@ pub fn run(request: &Request, common: &Common) -> Result<Exit> {
     Ok(unplanned_exit(&found.plans))
 }
 
-pub fn text(found: &Findings, here: &Path) -> String {
+pub fn text(found: &Discovered, here: &Path) -> String {
     [findings::list(&found.probes, here), findings::summary(&found.summary, here)].concat()
 }
 

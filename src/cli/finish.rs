@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::Arg;
 
-use super::arguments::{Arguments, option, positional};
+use super::arguments::{CommandArguments, option, positional};
 use super::{Common, Exit, here};
 use crate::relay::Status;
 use crate::report;
@@ -11,7 +11,7 @@ use crate::usecase::finish;
 pub use crate::usecase::finish::Request;
 use crate::usecase::plans::PlanResult;
 
-impl Arguments for Request {
+impl CommandArguments for Request {
     const EXAMPLE: &str = "Example:\n  fixrelay finish 8d41be --note 'Kept the semicolon delimiter.'";
 
     fn arguments() -> Vec<Arg> {

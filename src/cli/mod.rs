@@ -29,7 +29,7 @@ use clap::{Parser, Subcommand};
 
 pub use common::{Common, Exit, Format, here};
 
-use arguments::Parsed;
+use arguments::Spelled;
 
 const AFTER_HELP: &str = "\
 Example:
@@ -47,31 +47,31 @@ Exit codes:
 #[command(name = "fixrelay", version, about, max_term_width = 110, after_help = AFTER_HELP)]
 pub struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: CliCommand,
     #[command(flatten)]
     common: Common,
 }
 
 #[derive(Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "there is only ever one")]
-enum Command {
-    Relay(Parsed<relay::Request>),
-    Capture(Parsed<capture::Request>),
-    Scan(Parsed<scan::Request>),
-    Probe(Parsed<probe::Request>),
-    Discover(Parsed<discover::Request>),
-    Prepare(Parsed<prepare::Request>),
-    Prompt(Parsed<prompt::Request>),
-    Adapt(Parsed<adapt::Request>),
-    Finish(Parsed<finish::Request>),
+enum CliCommand {
+    Relay(Spelled<relay::Request>),
+    Capture(Spelled<capture::Request>),
+    Scan(Spelled<scan::Request>),
+    Probe(Spelled<probe::Request>),
+    Discover(Spelled<discover::Request>),
+    Prepare(Spelled<prepare::Request>),
+    Prompt(Spelled<prompt::Request>),
+    Adapt(Spelled<adapt::Request>),
+    Finish(Spelled<finish::Request>),
     Report(report::Request),
-    Audit(Parsed<audit::Request>),
-    Publish(Parsed<publish::Request>),
+    Audit(Spelled<audit::Request>),
+    Publish(Spelled<publish::Request>),
     Fix(fix::Request),
-    Autofix(Parsed<autofix::Request>),
-    Review(Parsed<review::Request>),
+    Autofix(Spelled<autofix::Request>),
+    Review(Spelled<review::Request>),
     Demo(demo::Request),
-    Clean(Parsed<clean::Request>),
+    Clean(Spelled<clean::Request>),
     Schema(schema::Request),
     Completions(completions::Request),
 }
@@ -92,26 +92,26 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run(command: Command, common: &Common) -> anyhow::Result<Exit> {
+fn run(command: CliCommand, common: &Common) -> anyhow::Result<Exit> {
     match command {
-        Command::Relay(Parsed(request)) => relay::run(&common.request(request)?, common),
-        Command::Capture(Parsed(request)) => capture::run(&common.request(request)?, common),
-        Command::Scan(Parsed(request)) => scan::run(&common.request(request)?, common),
-        Command::Probe(Parsed(request)) => probe::run(&common.request(request)?, common),
-        Command::Discover(Parsed(request)) => discover::run(&common.request(request)?, common),
-        Command::Prepare(Parsed(request)) => prepare::run(&common.request(request)?, common),
-        Command::Prompt(Parsed(request)) => prompt::run(&common.request(request)?, common),
-        Command::Adapt(Parsed(request)) => adapt::run(&common.request(request)?, common),
-        Command::Finish(Parsed(request)) => finish::run(&common.request(request)?, common),
-        Command::Report(request) => report::run(request, common),
-        Command::Audit(Parsed(request)) => audit::run(&common.request(request)?, common),
-        Command::Publish(Parsed(request)) => publish::run(&common.request(request)?, common),
-        Command::Fix(request) => fix::run(request, common),
-        Command::Autofix(Parsed(request)) => autofix::run(&common.request(request)?, common),
-        Command::Review(Parsed(request)) => review::run(&common.request(request)?, common),
-        Command::Demo(request) => demo::run(request, common),
-        Command::Clean(Parsed(request)) => clean::run(&common.request(request)?, common),
-        Command::Schema(request) => schema::run(request, common),
-        Command::Completions(request) => completions::run(request, common),
+        CliCommand::Relay(Spelled(request)) => relay::run(&common.request(request)?, common),
+        CliCommand::Capture(Spelled(request)) => capture::run(&common.request(request)?, common),
+        CliCommand::Scan(Spelled(request)) => scan::run(&common.request(request)?, common),
+        CliCommand::Probe(Spelled(request)) => probe::run(&common.request(request)?, common),
+        CliCommand::Discover(Spelled(request)) => discover::run(&common.request(request)?, common),
+        CliCommand::Prepare(Spelled(request)) => prepare::run(&common.request(request)?, common),
+        CliCommand::Prompt(Spelled(request)) => prompt::run(&common.request(request)?, common),
+        CliCommand::Adapt(Spelled(request)) => adapt::run(&common.request(request)?, common),
+        CliCommand::Finish(Spelled(request)) => finish::run(&common.request(request)?, common),
+        CliCommand::Report(request) => report::run(request, common),
+        CliCommand::Audit(Spelled(request)) => audit::run(&common.request(request)?, common),
+        CliCommand::Publish(Spelled(request)) => publish::run(&common.request(request)?, common),
+        CliCommand::Fix(request) => fix::run(request, common),
+        CliCommand::Autofix(Spelled(request)) => autofix::run(&common.request(request)?, common),
+        CliCommand::Review(Spelled(request)) => review::run(&common.request(request)?, common),
+        CliCommand::Demo(request) => demo::run(request, common),
+        CliCommand::Clean(Spelled(request)) => clean::run(&common.request(request)?, common),
+        CliCommand::Schema(request) => schema::run(request, common),
+        CliCommand::Completions(request) => completions::run(request, common),
     }
 }

@@ -5,7 +5,7 @@ use clap::Arg;
 use console::style;
 use serde_json::json;
 
-use super::arguments::{Arguments, command_line, option, positional, switch};
+use super::arguments::{CommandArguments, command_line, option, positional, switch};
 use super::common::print_error;
 use super::{Common, Exit};
 use crate::relay::BaselineFailure;
@@ -14,7 +14,7 @@ use crate::usecase::plans::PlanResult;
 use crate::usecase::prepare;
 pub use crate::usecase::prepare::Request;
 
-impl Arguments for Request {
+impl CommandArguments for Request {
     const EXAMPLE: &str = "Example:\n  fixrelay prepare 3f9c2a --check 'npm test'";
 
     fn arguments() -> Vec<Arg> {

@@ -3,14 +3,14 @@
 use anyhow::Result;
 use clap::Arg;
 
-use super::arguments::{Arguments, limits, option, positional, switch};
+use super::arguments::{CommandArguments, limits, option, positional, switch};
 use super::common::print_json;
 use super::{Common, Exit, here};
 use crate::report::findings;
 pub use crate::usecase::probe::Request;
 use crate::usecase::probe::{self, Probed};
 
-impl Arguments for Request {
+impl CommandArguments for Request {
     const EXAMPLE: &str = "Example:\n  fixrelay probe src/export.ts:csvCell\n  fixrelay probe src/export.ts:42 --map '(fn, text) => fn({ text }).cell'";
 
     fn arguments() -> Vec<Arg> {

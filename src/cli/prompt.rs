@@ -3,13 +3,13 @@
 use anyhow::Result;
 use clap::Arg;
 
-use super::arguments::{Arguments, positional};
+use super::arguments::{CommandArguments, positional};
 use super::{Common, Exit};
 use crate::text::printable;
 use crate::usecase::prompt;
 pub use crate::usecase::prompt::Request;
 
-impl Arguments for Request {
+impl CommandArguments for Request {
     const EXAMPLE: &str = "Example:\n  fixrelay prompt 8d41be > brief.md";
 
     fn arguments() -> Vec<Arg> {

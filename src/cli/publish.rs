@@ -4,16 +4,16 @@ use anyhow::Result;
 use clap::Arg;
 use console::Style;
 
-use super::arguments::{Arguments, option, positional, switch};
+use super::arguments::{CommandArguments, option, positional, switch};
 use super::common::print_error;
 use super::{Common, Exit};
-use crate::bot::publish::{Mode, Outcome, Publication};
+use crate::bot::publish::{Mode, Publication, PullOutcome};
 use crate::relay::Status;
 use crate::text::{one_line, printable};
 use crate::usecase::publish;
 pub use crate::usecase::publish::Request;
 
-impl Arguments for Request {
+impl CommandArguments for Request {
     const EXAMPLE: &str = "Example:\n  fixrelay publish --dry-run\n  fixrelay publish --draft";
 
     fn arguments() -> Vec<Arg> {
@@ -33,7 +33,7 @@ impl Arguments for Request {
 
 pub fn run(request: &Request, common: &Common) -> Result<Exit> {
     let published = publish::run(request, &common.workspace())?;
-    let has_failed = published.plans.iter().any(|publication| publication.outcome == Outcome::Failed);
+    let has_failed = published.plans.iter().any(|publication| publication.outcome == PullOutcome::Failed);
     common.print(&published, |_| match request.mode() {
         Mode::DryRun => "This was a dry run: nothing was pushed or opened.".into(),
         Mode::Publish if has_failed => "Run it again to carry on; what is done is not repeated.".into(),
@@ -43,7 +43,7 @@ pub fn run(request: &Request, common: &Common) -> Result<Exit> {
 }
 
 pub fn print_failure(Publication { outcome, plan_id, reason, hint, .. }: &Publication) {
-    if let (Outcome::Failed, Some(reason)) = (outcome, reason) {
+    if let (PullOutcome::Failed, Some(reason)) = (outcome, reason) {
         print_error(&format!("plan {plan_id}: {}", one_line(reason)), hint.as_deref().map(one_line).as_deref());
     }
 }
@@ -51,21 +51,21 @@ pub fn print_failure(Publication { outcome, plan_id, reason, hint, .. }: &Public
 pub fn text(publication: &Publication) -> String {
     let Publication { outcome, plan_id, plan_status, function, branch, .. } = publication;
     let colour = match outcome {
-        Outcome::Created | Outcome::Updated | Outcome::Merged => Style::new().green(),
-        Outcome::Kept | Outcome::Skipped | Outcome::Closed => Style::new().yellow(),
-        Outcome::Failed => Style::new().red(),
+        PullOutcome::Created | PullOutcome::Updated | PullOutcome::Merged => Style::new().green(),
+        PullOutcome::Kept | PullOutcome::Skipped | PullOutcome::Closed => Style::new().yellow(),
+        PullOutcome::Failed => Style::new().red(),
         _ => Style::new(),
     };
     let place = publication.repository.as_ref().map_or(publication.repo.display().to_string(), ToString::to_string);
     let remark = match &publication.reason {
-        Some(reason) if *outcome != Outcome::Failed => Some(reason.clone()),
+        Some(reason) if *outcome != PullOutcome::Failed => Some(reason.clone()),
         _ if *plan_status != Status::Verified => Some(format!("the plan is {}", plan_status.name())),
         _ => publication.draft.then(|| "draft".into()),
     };
     let parts = [Some(plan_id.clone()), Some(place), Some(function.clone()), publication.url.clone()];
     let parts: Vec<String> = parts.into_iter().chain([remark.map(|remark| format!("({remark})"))]).flatten().collect();
     let mut text = format!("{:<12}  {}\n", colour.bold().apply_to(outcome.name()), one_line(&parts.join("  ")));
-    if let (Outcome::WouldCreate | Outcome::WouldUpdate | Outcome::Failed, Some(title), Some(body)) =
+    if let (PullOutcome::WouldCreate | PullOutcome::WouldUpdate | PullOutcome::Failed, Some(title), Some(body)) =
         (outcome, &publication.title, &publication.body)
     {
         let base = publication.base.as_deref().unwrap_or("the default branch");

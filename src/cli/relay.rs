@@ -9,7 +9,7 @@ use console::style;
 use serde_json::Value;
 
 use super::adapt::adapt_options;
-use super::arguments::{Arguments, option, switch};
+use super::arguments::{CommandArguments, option, switch};
 use super::common::write_out;
 use super::discover::{unplanned_exit, unplanned_text};
 use super::prepare::check_options;
@@ -21,11 +21,11 @@ use crate::report::Report;
 use crate::report::text::plan_in_brief;
 use crate::state::State;
 use crate::text::{count, one_line};
-use crate::usecase::discover::Findings;
+use crate::usecase::discover::Discovered;
 pub use crate::usecase::relay::Request;
 use crate::usecase::relay::{self, Relayed};
 
-impl Arguments for Request {
+impl CommandArguments for Request {
     const EXAMPLE: &str =
         "Example:\n  fixrelay relay HEAD --to ~/code/*\n  fixrelay relay --to ../shop --check 'npm test'";
 
@@ -72,7 +72,7 @@ pub fn run_at(request: &Request, common: &Common, here: &Path) -> Result<Exit> {
 }
 
 /// Each plan's diff with what it rests on, then the total.
-fn text(Relayed { findings: Findings { plans, state, .. }, earlier_plans }: &Relayed, here: &Path) -> String {
+fn text(Relayed { findings: Discovered { plans, state, .. }, earlier_plans }: &Relayed, here: &Path) -> String {
     let mut text: String = plans.plans.iter().map(|result| plan_in_brief(&result.plan, result.status, here)).collect();
     text += &*unplanned_text(plans, here);
     let with = |status| plans.plans.iter().filter(|result| result.status == status).count();

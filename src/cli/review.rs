@@ -3,12 +3,12 @@
 use anyhow::Result;
 use clap::Arg;
 
-use super::arguments::{Arguments, forge, limits, option, switch};
+use super::arguments::{CommandArguments, forge, limits, option, switch};
 use super::{Common, Exit};
 use crate::usecase::review;
 pub use crate::usecase::review::Request;
 
-impl Arguments for Request {
+impl CommandArguments for Request {
     const EXAMPLE: &str = "Example:\n  fixrelay review --base main\n  fixrelay review --pr 12";
 
     fn arguments() -> Vec<Arg> {

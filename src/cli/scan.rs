@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::Arg;
 
-use super::arguments::{Arguments, limits, option, positional};
+use super::arguments::{CommandArguments, limits, option, positional};
 use super::{Common, Exit, here};
 use crate::discover::scan::{Listed, Scan};
 use crate::report::findings;
@@ -14,7 +14,7 @@ pub use crate::usecase::scan::Request;
 
 const SHOWN_AS_TEXT: usize = 30;
 
-impl Arguments for Request {
+impl CommandArguments for Request {
     const EXAMPLE: &str = "Example:\n  fixrelay scan ~/code/* --limit 10";
 
     fn arguments() -> Vec<Arg> {

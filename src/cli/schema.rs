@@ -18,7 +18,7 @@ pub struct Request {
     pub name: Option<String>,
 }
 
-type Entry = (&'static str, fn() -> Schema);
+type NamedSchema = (&'static str, fn() -> Schema);
 
 macro_rules! schemas {
     ($($command:ident),*) => {
@@ -26,7 +26,7 @@ macro_rules! schemas {
     };
 }
 
-const SCHEMAS: &[Entry] = schemas![
+const SCHEMAS: &[NamedSchema] = schemas![
     relay, capture, scan, probe, discover, prepare, prompt, adapt, finish, report, audit, publish, fix, autofix,
     review, demo, clean
 ];

@@ -12,15 +12,15 @@ use crate::markdown;
 use crate::process::secrets;
 use crate::report::witness_title;
 use crate::text::{one_line, printable};
-use crate::usecase::{Update, User};
+use crate::usecase::{Requester, Update};
 
-pub struct Terminal {
+pub struct TerminalUser {
     pub format: Format,
     /// Paths below it are shown from there.
     pub here: PathBuf,
 }
 
-impl User for Terminal {
+impl Requester for TerminalUser {
     fn tell(&self, update: Update) {
         // Output that cannot be written is reported when the result is printed.
         let show = |text: String| _ = write_out(&text);

@@ -21,14 +21,14 @@ struct Json<'a> {
     state: &'a Path,
     created: &'a str,
     #[serde(flatten)]
-    subject: Subject<'a>,
+    subject: ReportSubject<'a>,
     witness: Value,
     probes: &'a [Probe],
 }
 
 #[derive(Serialize)]
 #[serde(untagged)]
-enum Subject<'a> {
+enum ReportSubject<'a> {
     Run { summary: &'a Option<Summary>, plans: Vec<PlanJson<'a>> },
     Plan(Box<PlanJson<'a>>),
 }
@@ -60,8 +60,8 @@ struct PlanJson<'a> {
 impl Serialize for Report {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let subject = match self.only_plan() {
-            Some(only) => Subject::Plan(plan(only).into()),
-            None => Subject::Run { summary: &self.summary, plans: self.plans.iter().map(plan).collect() },
+            Some(only) => ReportSubject::Plan(plan(only).into()),
+            None => ReportSubject::Run { summary: &self.summary, plans: self.plans.iter().map(plan).collect() },
         };
         let (state, created, probes) = (&*self.folder, &*self.created, &*self.probes);
         let witness = witness(&self.witness);

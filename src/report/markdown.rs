@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use super::diff::Diff;
-use super::view::{Coverage, Fact, Finding, Fix, FixedCopy, Origin, Seen};
+use super::view::{Coverage, Fact, FindingView, FixedCopy, PlanView, ShownResult, WitnessView};
 use super::{NOTICE, Report};
 use crate::discover::Probe;
 use crate::markdown::{cell, code, code_block, defused, plain};
@@ -15,14 +15,14 @@ use crate::witness::Witness;
 
 impl Report {
     pub fn markdown(&self) -> String {
-        let (origin, folder) = (Origin::of(&self.witness), self.fleet_folder());
+        let (origin, folder) = (WitnessView::of(&self.witness), self.fleet_folder());
         let mut text = format!("# {}\n\n> {NOTICE}\n\n{}", plain(&origin.title), introduction(&origin));
         if let Some(source) = &origin.source {
             let _ = write!(text, "## The source's fix\n\n{}\n{}\n", diff(&source.diff), facts(&source.facts));
         }
         text += &*licence(&origin);
         for (plan, status) in &self.plans {
-            text += &*section(&Fix::of(plan, *status, &folder));
+            text += &*section(&PlanView::of(plan, *status, &folder));
         }
         text.extend(self.nothing_found().map(|sentence| format!("{sentence}\n\n")));
         if self.only_plan().is_none() {
@@ -48,20 +48,24 @@ impl Proposed<'_> {
 
     pub fn title(&self) -> String {
         let mark = if self.is_proved() { "" } else { "Not proved: " };
-        let title = format!("{mark}Fix {}: {}", shorten(&Fix::name_of(self.plan), 80), Origin::of(self.witness).title);
+        let title = format!(
+            "{mark}Fix {}: {}",
+            shorten(&PlanView::name_of(self.plan), 80),
+            WitnessView::of(self.witness).title
+        );
         defused(&title.split_whitespace().collect::<Vec<_>>().join(" "))
     }
 
     pub fn commit_message(&self) -> String {
-        let source = Origin::of(self.witness).source;
+        let source = WitnessView::of(self.witness).source;
         let why = source.map(|source| format!("It had the bug that {} fixed in {}.", source.commit, source.function));
         format!("{}\n\n{}", self.title(), defused(&why.unwrap_or_default()))
     }
 
     /// It has no logs. `is_moved` says that the branch does not start at the commit that was verified.
     pub fn body(&self, is_moved: bool) -> String {
-        let origin = Origin::of(self.witness);
-        let mut fix = Fix::of(self.plan, self.plan.recorded_status(), &self.plan.terms.repository);
+        let origin = WitnessView::of(self.witness);
+        let mut fix = PlanView::of(self.plan, self.plan.recorded_status(), &self.plan.terms.repository);
         let commands = fix.checks.iter_mut().map(|check| &mut check.command);
         let values = fix.facts.iter_mut().map(|(_, value)| value);
         for text in commands.chain(&mut fix.notes).chain(&mut fix.problems).chain(values) {
@@ -97,7 +101,7 @@ impl Proposed<'_> {
     }
 }
 
-fn introduction(origin: &Origin) -> String {
+fn introduction(origin: &WitnessView) -> String {
     let source = origin.source.as_ref().map(|source| {
         format!(
             "The bug was first fixed in {} ({}), by {}.",
@@ -111,7 +115,7 @@ fn introduction(origin: &Origin) -> String {
     paragraphs.iter().flatten().map(|paragraph| format!("{paragraph}\n\n")).collect()
 }
 
-fn section(fix: &Fix) -> String {
+fn section(fix: &PlanView) -> String {
     let mut text = format!("## Plan {}: {}, {}\n\n", code(fix.id), code(&fix.name), fix.status.name());
     text.extend(fix.problems.iter().map(|problem| code_block("text", problem) + "\n"));
     text += &*results(fix);
@@ -125,7 +129,7 @@ fn section(fix: &Fix) -> String {
     text + &*folded("Provenance", &facts(fix.facts.iter().chain(&fix.paths)))
 }
 
-fn results(fix: &Fix) -> String {
+fn results(fix: &PlanView) -> String {
     let mut text: String = fix.copies.iter().map(copy).collect();
     text += "### Checks\n\n";
     text.extend(fix.no_checks.map(|sentence| format!("{sentence}\n")));
@@ -139,7 +143,8 @@ fn results(fix: &Fix) -> String {
 
 fn copy(copy: &FixedCopy) -> String {
     let value = |text: &str| cell(&code(text));
-    let seen = |Seen { text, passed }: &Seen| format!("{} {}", if *passed { "✓" } else { "✗" }, value(text));
+    let seen =
+        |ShownResult { text, passed }: &ShownResult| format!("{} {}", if *passed { "✓" } else { "✗" }, value(text));
     let mut text = format!("### {} at {}\n\n", code(copy.function), code(&copy.place));
     text += "| Case | Kind | Arguments | Expected | Before | After |\n|---|---|---|---|---|---|\n";
     for row in &copy.cases.rows {
@@ -156,7 +161,9 @@ fn copy(copy: &FixedCopy) -> String {
 fn listing(probes: &[Probe], folder: &Path) -> String {
     let mut text = format!("## Findings, {}: {}\n\n", probes[0].judgement.label(), probes.len());
     text += "| Place | Function | Evidence | Probe |\n|---|---|---|---|\n";
-    for Finding { place, function, marks, grounds, id, .. } in probes.iter().map(|probe| Finding::of(probe, folder)) {
+    for FindingView { place, function, marks, grounds, id, .. } in
+        probes.iter().map(|probe| FindingView::of(probe, folder))
+    {
         let marks: String = marks.iter().map(|mark| format!(" _{mark}_")).collect();
         let grounds: Vec<String> = grounds.iter().map(|line| code(line)).collect();
         let cells = [code(&place), code(function) + &*marks, grounds.join("; "), code(id)];
@@ -174,7 +181,7 @@ fn coverage(coverage: &Coverage) -> String {
     text
 }
 
-fn licence(origin: &Origin) -> String {
+fn licence(origin: &WitnessView) -> String {
     let license = origin.source.as_ref().and_then(|source| source.license);
     license.map(|license| folded("The source's licence", &code_block("text", &license.text))).unwrap_or_default()
 }

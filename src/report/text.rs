@@ -7,7 +7,7 @@ use console::{Style, style};
 
 use super::diff::Kind;
 use super::table::{cell, contrasted_cells, table};
-use super::view::{Fact, Fix, FixedCopy, Origin, Seen};
+use super::view::{Fact, FixedCopy, PlanView, ShownResult, WitnessView};
 use super::{NOTICE, Report, findings};
 use crate::relay::{Plan, Status};
 use crate::text::{one_line, printable};
@@ -15,7 +15,7 @@ use crate::text::{one_line, printable};
 impl Report {
     /// Paths below `here` are shown from there.
     pub fn text(&self, here: &Path) -> String {
-        let origin = Origin::of(&self.witness);
+        let origin = WitnessView::of(&self.witness);
         let mut text = format!("{}\n", style(one_line(&origin.title)).bold());
         if let Some(source) = &origin.source {
             let place = format!("{} in {}, fixed by {}", source.function, source.file, source.commit);
@@ -24,7 +24,7 @@ impl Report {
         text.extend(origin.caveat.map(|caveat| format!("{caveat}\n")));
         text += "\n";
         match self.only_plan() {
-            Some((plan, status)) => text += &*evidence(&Fix::of(plan, *status, here), &origin),
+            Some((plan, status)) => text += &*evidence(&PlanView::of(plan, *status, here), &origin),
             None => text += &*self.listing(here),
         }
         format!("{text}\n{}\n", style(NOTICE).dim())
@@ -36,7 +36,7 @@ impl Report {
         if !self.plans.is_empty() {
             let _ = writeln!(text, "{}", style(format!("Plans: {}", self.plans.len())).bold());
             let row = |(plan, status): &(Plan, Status)| {
-                let Fix { name, gist, .. } = Fix::of(plan, *status, here);
+                let PlanView { name, gist, .. } = PlanView::of(plan, *status, here);
                 vec![one_line(&plan.id), badge(*status), cell(name), one_line(&plan.probe().location(here)), gist]
             };
             text += &*table(&["plan", "status", "function", "place", ""], self.plans.iter().map(row));
@@ -49,13 +49,13 @@ impl Report {
 
 /// One plan's results and diff, and how to apply it.
 pub fn plan(plan: &Plan, status: Status, here: &Path) -> String {
-    let fix = Fix::of(plan, status, here);
+    let fix = PlanView::of(plan, status, here);
     results(&fix) + &*apply(&fix)
 }
 
 /// One plan among many: its diff and what that rests on, or why it has none.
 pub fn plan_in_brief(plan: &Plan, status: Status, here: &Path) -> String {
-    let fix = Fix::of(plan, status, here);
+    let fix = PlanView::of(plan, status, here);
     let places: Vec<String> = fix.copies.iter().map(|copy| one_line(&copy.place)).collect();
     let mut text = format!("\n{}  {}  {}\n", badge(status), places.join(", "), style(format!("plan {}", fix.id)).dim());
     text.extend(fix.problems.iter().map(|problem| indented(problem)));
@@ -78,7 +78,7 @@ pub fn plan_in_brief(plan: &Plan, status: Status, here: &Path) -> String {
     format!("{text}{}{}\n", fix.diff.text(paint), style(one_line(apply)).dim())
 }
 
-fn evidence(fix: &Fix, origin: &Origin) -> String {
+fn evidence(fix: &PlanView, origin: &WitnessView) -> String {
     let mut text = results(fix);
     let source_facts = origin.source.iter().flat_map(|source| &source.facts);
     if let Some(source) = &origin.source {
@@ -89,7 +89,7 @@ fn evidence(fix: &Fix, origin: &Origin) -> String {
     format!("{text}\n{}\n{facts}{}", style("Provenance").bold(), apply(fix))
 }
 
-fn results(fix: &Fix) -> String {
+fn results(fix: &PlanView) -> String {
     let mut text = format!("{}  plan {}  {}\n", badge(fix.status), one_line(fix.id), style(&fix.gist).dim());
     text.extend(fix.problems.iter().map(|problem| indented(problem)));
     text.extend(fix.copies.iter().map(copy));
@@ -109,7 +109,7 @@ fn results(fix: &Fix) -> String {
 fn copy(copy: &FixedCopy) -> String {
     let rows = copy.cases.rows.iter().map(|row| {
         let wrong = row.after.as_ref().filter(|after| !after.passed).unwrap_or(&row.before);
-        let seen = |Seen { text, passed }: &Seen| {
+        let seen = |ShownResult { text, passed }: &ShownResult| {
             let [text, _] = contrasted_cells(text, if *passed { &wrong.text } else { &row.expected });
             format!("{} {text}", if *passed { style("pass").green() } else { style("FAIL").red() })
         };
@@ -124,7 +124,7 @@ fn copy(copy: &FixedCopy) -> String {
     text
 }
 
-fn apply(fix: &Fix) -> String {
+fn apply(fix: &PlanView) -> String {
     fix.apply.as_ref().map(|command| format!("\nTo apply it: {}\n", one_line(command))).unwrap_or_default()
 }
 

@@ -20,7 +20,7 @@ use crate::witness::{Verdict, Witness};
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Request {
     /// Repositories, worktrees or plain folders
-    pub targets: Vec<Target>,
+    pub targets: Vec<SearchTarget>,
     /// Use a witness file instead of the run's witness
     pub witness: Option<PathBuf>,
     /// Run at most N functions, best score first
@@ -40,7 +40,7 @@ pub struct Request {
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Target {
+pub struct SearchTarget {
     pub repo: PathBuf,
     /// Commands as argv arrays. A target that has them gets plans.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -48,7 +48,7 @@ pub struct Target {
 }
 
 #[derive(Serialize)]
-pub struct Findings {
+pub struct Discovered {
     pub probes: Vec<Probe>,
     #[serde(flatten)]
     pub plans: Plans,
@@ -57,7 +57,7 @@ pub struct Findings {
     pub state: PathBuf,
 }
 
-pub fn run(request: &Request, workspace: &Workspace) -> Result<Findings> {
+pub fn run(request: &Request, workspace: &Workspace) -> Result<Discovered> {
     let (state, witness) = workspace.open_run(request.witness.as_deref())?;
     let engine = request.limits.engine()?;
     let mut findings = find(request, workspace, &engine, &state, &witness)?;
@@ -88,7 +88,7 @@ pub(super) fn find(
     engine: &Engine,
     state: &State,
     witness: &Witness,
-) -> Result<Findings> {
+) -> Result<Discovered> {
     anyhow::ensure!(
         request.min_score.is_none_or(|score| (0.0..=1.0).contains(&score)),
         "`minScore` must be from 0 to 1"
@@ -108,5 +108,5 @@ pub(super) fn find(
     let Discovery { probes, summary } =
         discover(&Search::new(engine, &queries, options), &fleet, request.limit, &*progress)?.remove(0);
     state.record(&probes, Some(&summary))?;
-    Ok(Findings { probes, plans: Plans::default(), summary, state: state.folder().into() })
+    Ok(Discovered { probes, plans: Plans::default(), summary, state: state.folder().into() })
 }

@@ -1,6 +1,6 @@
 //! What fixrelay does for a user. Each use case is a function `run` from a `Request` to a result, both plain data.
 //!
-//! Nothing here prints or reads a terminal: progress and questions go to the [`User`] of the [`Workspace`].
+//! Nothing here prints or reads a terminal: progress and questions go to the [`Requester`] of the [`Workspace`].
 //! The doc comments of a request are its help on the command line, and its descriptions in the JSON Schema.
 
 pub mod adapt;
@@ -33,7 +33,7 @@ use crate::discover::{Probe, Progress};
 use crate::witness::Witness;
 
 /// Whoever asked for the work.
-pub trait User: Send + Sync {
+pub trait Requester: Send + Sync {
     fn tell(&self, update: Update);
 
     /// The index of the chosen answer, or `None` if there is no answer.
@@ -55,7 +55,7 @@ pub enum Update<'a> {
     /// `relay` has captured its witness.
     Captured(&'a capture::Captured),
     /// `relay` has found the copies.
-    Searched(&'a discover::Findings),
+    Searched(&'a discover::Discovered),
     /// `relay` starts on a copy that may take long.
     Adapting(&'a Probe),
     /// `publish` is done with one plan.

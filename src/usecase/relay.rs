@@ -10,10 +10,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::adapt::AdaptOptions;
-use super::discover::{self, Findings, Target, needs_fix};
+use super::discover::{self, Discovered, SearchTarget, needs_fix};
 use super::plans::{PlanResult, Setback};
 use super::prepare::{CheckOptions, CommandLine};
-use super::{Update, User, Workspace, capture};
+use super::{Requester, Update, Workspace, capture};
 use crate::discover::Probe;
 use crate::engine::Engine;
 use crate::error::advise;
@@ -32,7 +32,7 @@ pub struct Request {
     /// The repositories to search
     pub to: Vec<PathBuf>,
     /// Repositories with checks of their own
-    pub targets: Vec<Target>,
+    pub targets: Vec<SearchTarget>,
     /// A command that must pass before and after each edit; alone, each project's `test` script. May be repeated
     pub checks: Vec<CommandLine>,
     /// With no checks given, run each project's `test` script without asking
@@ -66,7 +66,7 @@ pub struct Request {
 #[serde(rename_all = "camelCase")]
 pub struct Relayed {
     #[serde(flatten)]
-    pub findings: Findings,
+    pub findings: Discovered,
     pub earlier_plans: EarlierPlans,
 }
 
@@ -77,8 +77,8 @@ struct PlanOrder {
 }
 
 pub fn run(request: &Request, workspace: &Workspace) -> Result<Relayed> {
-    let named = request.to.iter().map(|repo| Target { repo: repo.clone(), checks: None });
-    let targets: Vec<Target> = named.chain(request.targets.iter().cloned()).collect();
+    let named = request.to.iter().map(|repo| SearchTarget { repo: repo.clone(), checks: None });
+    let targets: Vec<SearchTarget> = named.chain(request.targets.iter().cloned()).collect();
     if targets.is_empty() {
         return Err(advise("no repository is named", "name one or more, as in `--to ~/code/*`"));
     }
@@ -142,7 +142,7 @@ fn runs_commands(preparation: &Preparation, means: &Means) -> bool {
 
 impl Request {
     /// Opens the run, or captures a new one.
-    fn start(&self, workspace: &Workspace, engine: &Engine, targets: &[Target]) -> Result<(State, Witness)> {
+    fn start(&self, workspace: &Workspace, engine: &Engine, targets: &[SearchTarget]) -> Result<(State, Witness)> {
         let is_captured = workspace.state.as_deref().is_some_and(|folder| self.is_run_of_this_fix(folder));
         if self.resume || self.witness.is_some() || is_captured {
             return workspace.open_run(self.witness.as_deref());
@@ -171,7 +171,7 @@ impl Request {
     }
 
     /// Copies that are left alone are noted in the findings.
-    fn orders(&self, findings: &mut Findings, means: &Means, user: &dyn User) -> Result<Vec<PlanOrder>> {
+    fn orders(&self, findings: &mut Discovered, means: &Means, user: &dyn Requester) -> Result<Vec<PlanOrder>> {
         let mut by_repo: BTreeMap<&Path, Vec<Probe>> = BTreeMap::new();
         for probe in findings.probes.iter().filter(|probe| needs_fix(probe)) {
             if probe.generated && !self.generated {
@@ -194,7 +194,7 @@ impl Request {
     }
 
     /// The target's own, else those given for all, else its `test` script if the user consents.
-    fn checks_of(&self, repo: &Path, user: &dyn User) -> Result<Vec<CommandLine>> {
+    fn checks_of(&self, repo: &Path, user: &dyn Requester) -> Result<Vec<CommandLine>> {
         let mut own = self.targets.iter().filter(|target| target.repo.canonicalize().is_ok_and(|path| path == repo));
         if let Some(checks) = own.find_map(|target| target.checks.clone()) {
             return Ok(checks);

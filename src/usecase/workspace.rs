@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{LimitOptions, Update, User};
+use super::{LimitOptions, Requester, Update};
 use crate::discover::Fleet;
 use crate::discover::cache::Cache;
 use crate::engine::Engine;
@@ -27,12 +27,12 @@ pub struct Workspace {
     pub state: Option<PathBuf>,
     /// Without a folder, nothing is cached.
     pub cache: Option<PathBuf>,
-    pub user: Arc<dyn User>,
+    pub user: Arc<dyn Requester>,
 }
 
 impl Workspace {
     /// The first workspace of a process starts its threads: `jobs` of them, or else one for each core.
-    pub fn new(user: Arc<dyn User>, jobs: Option<NonZeroUsize>) -> Workspace {
+    pub fn new(user: Arc<dyn Requester>, jobs: Option<NonZeroUsize>) -> Workspace {
         let threads = rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(0, usize::from));
         threads.stack_size(PARSER_STACK).build_global().ok();
         Workspace { state: None, cache: None, user }

@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use anyhow::{Result, anyhow, ensure};
 use rustc_hash::FxHashMap;
 
-pub use outcome::{Outcome, Publication};
+pub use outcome::{Publication, PullOutcome};
 
 use super::branch::{Change, Found, Proposal};
 use crate::error::{advise, hint_of};
@@ -91,16 +91,18 @@ impl Publisher<'_> {
             let winner = repo.as_ref().ok().and_then(|repo| winners.get(&(repo.clone(), publication.branch.clone())));
             let objection = objection(*status, self.allows_unproved).filter(|_| self.mode != Mode::Status);
             let result = match (objection, winner) {
-                (Some(objection), _) => Ok(publication.because(Outcome::Skipped, format!("the plan is {objection}"))),
+                (Some(objection), _) => {
+                    Ok(publication.because(PullOutcome::Skipped, format!("the plan is {objection}")))
+                }
                 (_, Some(winner)) if *winner != plan.id => {
-                    Ok(publication.because(Outcome::Skipped, format!("plan {winner} has the fix for this copy")))
+                    Ok(publication.because(PullOutcome::Skipped, format!("plan {winner} has the fix for this copy")))
                 }
                 _ => self.publish_one(plan, if is_stopped { Err(anyhow!(NOT_TRIED)) } else { repo }, publication),
             };
             publication.outcome = result.unwrap_or_else(|error| {
                 is_stopped |= ends_all_work(&error);
                 publication.hint = hint_of(&error).map(String::from);
-                publication.because(Outcome::Failed, format!("{error:#}"))
+                publication.because(PullOutcome::Failed, format!("{error:#}"))
             });
             on_done(publication);
         }
@@ -119,7 +121,7 @@ impl Publisher<'_> {
         }
     }
 
-    fn publish_one(&self, plan: &Plan, repo: Result<RepoName>, publication: &mut Publication) -> Result<Outcome> {
+    fn publish_one(&self, plan: &Plan, repo: Result<RepoName>, publication: &mut Publication) -> Result<PullOutcome> {
         let proposed = Proposed { witness: &self.run.witness, plan, shows_source: self.shows_source };
         if self.mode == Mode::DryRun {
             (publication.title, publication.body) = (Some(proposed.title()), Some(proposed.body(false)));
@@ -132,10 +134,10 @@ impl Publisher<'_> {
             publication.link(pull);
         }
         match old.as_ref().map(|pull| pull.state()) {
-            Some(PullState::Closed) => return Ok(Outcome::Closed),
-            Some(PullState::Merged) => return Ok(Outcome::Merged),
-            Some(PullState::Open) if self.mode == Mode::Status => return Ok(Outcome::Open),
-            None if self.mode == Mode::Status => return Ok(Outcome::Unpublished),
+            Some(PullState::Closed) => return Ok(PullOutcome::Closed),
+            Some(PullState::Merged) => return Ok(PullOutcome::Merged),
+            Some(PullState::Open) if self.mode == Mode::Status => return Ok(PullOutcome::Open),
+            None if self.mode == Mode::Status => return Ok(PullOutcome::Unpublished),
             _ => ensure!(!repository.archived, "{repo} is archived, and takes no pull requests"),
         }
 
@@ -151,10 +153,12 @@ impl Publisher<'_> {
         };
         let staged = proposal.stage(self.forge, &repository)?;
         if staged.found == Found::Theirs {
-            return Ok(publication.because(Outcome::Kept, format!("{branch} has commits that fixrelay did not make")));
+            return Ok(
+                publication.because(PullOutcome::Kept, format!("{branch} has commits that fixrelay did not make"))
+            );
         }
         if staged.is_redundant {
-            return Ok(publication.because(Outcome::Skipped, format!("{} has this fix", repository.default_branch)));
+            return Ok(publication.because(PullOutcome::Skipped, format!("{} has this fix", repository.default_branch)));
         }
         let new = NewPull {
             head: branch.clone(),
@@ -168,18 +172,18 @@ impl Publisher<'_> {
             let is_current = old.as_ref().map(|pull| is_pushed && self.forge.is_up_to_date(pull, &new));
             publication.body = Some(new.body);
             return Ok(match is_current {
-                None => Outcome::WouldCreate,
-                Some(false) => Outcome::WouldUpdate,
-                Some(true) => Outcome::Unchanged,
+                None => PullOutcome::WouldCreate,
+                Some(false) => PullOutcome::WouldUpdate,
+                Some(true) => PullOutcome::Unchanged,
             });
         }
         staged.push()?;
         let (pull, written) = self.forge.upsert_pull(repo, &new)?;
         publication.link(&pull);
         Ok(match written {
-            Written::Created => Outcome::Created,
-            Written::Unchanged if is_pushed => Outcome::Unchanged,
-            _ => Outcome::Updated,
+            Written::Created => PullOutcome::Created,
+            Written::Unchanged if is_pushed => PullOutcome::Unchanged,
+            _ => PullOutcome::Updated,
         })
     }
 }

@@ -9,7 +9,7 @@ use crate::relay::{Plan, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Outcome {
+pub enum PullOutcome {
     Created,
     Updated,
     Unchanged,
@@ -33,7 +33,7 @@ pub struct Publication {
     /// The checkout.
     pub repo: PathBuf,
     pub function: String,
-    pub outcome: Outcome,
+    pub outcome: PullOutcome,
     pub reason: Option<String>,
     pub hint: Option<String>,
     pub repository: Option<RepoName>,
@@ -57,7 +57,7 @@ impl Publication {
             plan_status,
             repo: plan.terms.repository.clone(),
             function: plan.probe().function.clone(),
-            outcome: Outcome::Unpublished,
+            outcome: PullOutcome::Unpublished,
             reason: None,
             hint: None,
             repository: None,
@@ -78,13 +78,13 @@ impl Publication {
     }
 
     /// Notes the reason, and hands the outcome back.
-    pub(super) fn because(&mut self, outcome: Outcome, reason: impl Into<String>) -> Outcome {
+    pub(super) fn because(&mut self, outcome: PullOutcome, reason: impl Into<String>) -> PullOutcome {
         self.reason = Some(reason.into());
         outcome
     }
 }
 
-impl Outcome {
+impl PullOutcome {
     pub fn name(self) -> String {
         serde_json::json!(self).as_str().unwrap_or_default().replace('_', " ")
     }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::Arg;
 
-use super::arguments::{Arguments, limits, option, positional, switch};
+use super::arguments::{CommandArguments, limits, option, positional, switch};
 use super::common::{print_json, write_out};
 use super::{Common, Exit, Format};
 use crate::audit::{self, Audit};
@@ -16,7 +16,7 @@ use crate::report::sarif;
 use crate::usecase;
 pub use crate::usecase::audit::Request;
 
-impl Arguments for Request {
+impl CommandArguments for Request {
     const EXAMPLE: &str = "Example:\n  fixrelay audit\n  fixrelay audit --witness witnesses ~/code/* --sarif sarif";
 
     fn arguments() -> Vec<Arg> {

@@ -7,7 +7,7 @@ use minijinja::{Environment, UndefinedBehavior, context, escape_formatter};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::view::{Coverage, Finding, Fix, Origin};
+use super::view::{Coverage, FindingView, PlanView, WitnessView};
 use super::{NOTICE, Report};
 use crate::discover::Probe;
 use crate::relay::{Plan, Status};
@@ -19,19 +19,19 @@ const LARGEST_DOWNLOAD: usize = 256 << 10;
 impl Report {
     pub fn html(&self) -> Result<String> {
         let templates = templates()?;
-        let (origin, folder) = (Value::from(Serde(Origin::of(&self.witness))), self.fleet_folder());
+        let (origin, folder) = (Value::from(Serde(WitnessView::of(&self.witness))), self.fleet_folder());
         let probes = if self.only_plan().is_some() { &[] } else { &self.probes[..] };
 
         let fix_template = templates.get_template("fix.html")?;
         let fix = |(index, (plan, status)): (usize, &(Plan, Status))| {
-            let fix = Serde(Fix::of(plan, *status, &folder));
+            let fix = Serde(PlanView::of(plan, *status, &folder));
             fix_template.render(context!(fix, origin => origin.clone(), is_open => index == 0, patch => download(plan)))
         };
         let fixes: String = self.plans.par_iter().enumerate().map(fix).collect::<Result<_, _>>()?;
 
         let (finding_template, plan_of) = (templates.get_template("finding.html")?, self.plan_of_each_probe());
         let finding = |probe: &Probe| {
-            let (finding, plan) = (Serde(Finding::of(probe, &folder)), Serde(plan_of.get(&*probe.id)));
+            let (finding, plan) = (Serde(FindingView::of(probe, &folder)), Serde(plan_of.get(&*probe.id)));
             finding_template.render(context!(finding, plan))
         };
         let findings: String = probes.par_iter().map(finding).collect::<Result<_, _>>()?;

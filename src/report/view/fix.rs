@@ -16,7 +16,7 @@ const NOT_PROVED: &str = "This edit is not proved. Nothing speaks against it, bu
 const NO_CHECKS: &str = "No project checks ran, since none were given.";
 
 #[derive(Serialize)]
-pub struct Fix<'a> {
+pub struct PlanView<'a> {
     pub id: &'a str,
     pub status: Status,
     /// The first function's name, and how many more there are.
@@ -55,9 +55,9 @@ pub struct Check {
     pub log: String,
 }
 
-impl<'a> Fix<'a> {
+impl<'a> PlanView<'a> {
     /// Places are named from `folder`.
-    pub fn of(plan: &'a Plan, status: Status, folder: &Path) -> Fix<'a> {
+    pub fn of(plan: &'a Plan, status: Status, folder: &Path) -> PlanView<'a> {
         let checks = checks_of(plan);
         let method = plan.adaptation.as_ref().map(Adaptation::method);
         let checked = match checks.iter().filter(|check| check.passed).count() {
@@ -71,10 +71,10 @@ impl<'a> Fix<'a> {
             ("Patch", Some(plan.patch_path()).filter(|patch| patch.exists())),
             ("Agent's log", log),
         ];
-        Fix {
+        PlanView {
             id: &plan.id,
             status,
-            name: Fix::name_of(plan),
+            name: PlanView::name_of(plan),
             gist: method.into_iter().chain([&*checked]).collect::<Vec<_>>().join(", "),
             problems: problems(plan, status),
             copies: plan.probes().enumerate().map(|(index, probe)| copy(plan, index, probe, folder)).collect(),

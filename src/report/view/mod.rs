@@ -7,7 +7,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-pub use fix::{Fix, FixedCopy, apply_command};
+pub use fix::{FixedCopy, PlanView, apply_command};
 
 use super::diff::Diff;
 use super::findings;
@@ -25,7 +25,7 @@ pub type Fact = (&'static str, String);
 
 /// The fix that is being carried.
 #[derive(Serialize)]
-pub struct Origin<'a> {
+pub struct WitnessView<'a> {
     pub title: String,
     /// What the title leaves of the instruction.
     pub detail: &'a str,
@@ -44,7 +44,7 @@ pub struct SourceFix<'a> {
 }
 
 #[derive(Serialize)]
-pub struct Finding<'a> {
+pub struct FindingView<'a> {
     pub id: &'a str,
     /// The verdict, or "suspected".
     pub label: &'static str,
@@ -69,12 +69,12 @@ pub struct CaseRow<'a> {
     pub kind: &'static str,
     pub args: String,
     pub expected: String,
-    pub before: Seen,
-    pub after: Option<Seen>,
+    pub before: ShownResult,
+    pub after: Option<ShownResult>,
 }
 
 #[derive(Serialize)]
-pub struct Seen {
+pub struct ShownResult {
     pub text: String,
     pub passed: bool,
 }
@@ -88,8 +88,8 @@ pub struct Coverage {
     pub not_searched: Vec<(String, String)>,
 }
 
-impl Origin<'_> {
-    pub fn of(witness: &Witness) -> Origin<'_> {
+impl WitnessView<'_> {
+    pub fn of(witness: &Witness) -> WitnessView<'_> {
         let instruction = witness.instruction.trim();
         let first_line = instruction.lines().next().unwrap_or_default();
         let title = match &witness.source {
@@ -110,7 +110,7 @@ impl Origin<'_> {
             diff: Diff::parse(&source.diff),
             license: source.license.as_ref(),
         });
-        Origin {
+        WitnessView {
             detail: instruction.strip_prefix(&title).unwrap_or(instruction).trim(),
             title,
             source,
@@ -123,22 +123,22 @@ impl Origin<'_> {
 
 /// What tells one witness from another, on one line.
 pub fn witness_title(witness: &Witness) -> String {
-    let Origin { title, source, .. } = Origin::of(witness);
+    let WitnessView { title, source, .. } = WitnessView::of(witness);
     match source {
         Some(source) => format!("{} in {}, \"{title}\"", source.function, source.file),
         None => format!("{}, \"{title}\"", count(witness.cases.len(), "case")),
     }
 }
 
-impl<'a> Finding<'a> {
-    pub fn of(probe: &'a Probe, folder: &Path) -> Finding<'a> {
+impl<'a> FindingView<'a> {
+    pub fn of(probe: &'a Probe, folder: &Path) -> FindingView<'a> {
         let marks = [
             (probe.judgement.symptom == Some(Symptom::Different), "another symptom"),
             (probe.generated, "generated"),
             (probe.evidence.inline && !probe.function.starts_with('('), "inline"),
             (probe.wraps.is_some(), "wrapper"),
         ];
-        Finding {
+        FindingView {
             id: &probe.id,
             label: probe.judgement.label(),
             function: &probe.function,
@@ -174,7 +174,7 @@ impl<'a> CaseRow<'a> {
         let seen = |result: &CaseResult| {
             let other = if result.passed { &wrong } else { &expected };
             let [text, _] = contrast(&result.actual.to_string(), other, WIDEST_VALUE);
-            Seen { text, passed: result.passed }
+            ShownResult { text, passed: result.passed }
         };
         let [shown, _] = contrast(&expected, &wrong, WIDEST_VALUE);
         CaseRow {

@@ -10,14 +10,14 @@ use crate::error::{Advice, advise};
 use crate::lineage::{self, Change};
 use crate::syntax::{Candidate, Selector, is_source_path};
 use crate::text::{count, list};
-use crate::usecase::User;
+use crate::usecase::Requester;
 use crate::witness::capture::{Fix, prove};
 use crate::witness::synthesis::{Search, explore, explore_one};
 use crate::witness::{Case, Witness};
 
 pub struct Chooser<'a> {
     pub request: &'a Request,
-    pub user: &'a dyn User,
+    pub user: &'a dyn Requester,
     pub engine: &'a Engine,
     pub fix: &'a Fix,
     pub budget: Duration,
