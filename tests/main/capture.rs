@@ -184,6 +184,10 @@ fn callers_are_not_counted_among_the_changed_functions() {
     let world = with_fix("f.js", &code, " 2;\nconst half = (n) => n / 2", " (1 + 1);\nconst half = (n) => n * 0.5");
     let ran = world.run(&["capture", "--source", "source", "--budget", "300ms"]).refuses("in the 2 functions");
     assert!(!ran.stderr.contains("caller"), "{}", ran.stderr);
+
+    let code = format!("const TWO = 2;\nconst twice = (n) => n * TWO;\nconst half = (n) => n / TWO;\n{callers}");
+    let world = with_fix("f.js", &code, "TWO = 2", "TWO = 1 + 1");
+    world.run(&["capture", "--source", "source", "--budget", "300ms"]).refuses("in the 2 functions");
 }
 
 #[test]

@@ -117,9 +117,10 @@ impl Chooser<'_> {
         let explored = explore(self.engine, self.fix, changes, seed, budget)?;
         let (chosen, search) = self.pick(explored.differing, "behave differently after")?;
         let callers = changes.iter().filter(|other| other.relies_on(chosen));
+        let untried = explored.untried.iter().filter(|other| other.is_edited || !other.relies_on(chosen));
         let notes = Notes {
             callers: callers.map(|caller| self.spelling(caller)).collect(),
-            untried: explored.untried.iter().map(|change| self.spelling(change)).collect(),
+            untried: untried.map(|change| self.spelling(change)).collect(),
             ..notes_of(&search)
         };
         Ok((search.witness(self.request.engine.unwrap_or_default())?, notes))

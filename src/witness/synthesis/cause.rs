@@ -20,6 +20,7 @@ enum Cause {
     /// The versions differ, or may, in a way that no case can hold.
     NoCase,
     NoDifference,
+    OutOfTime,
 }
 
 pub(super) struct NoWitness {
@@ -50,16 +51,16 @@ impl NoWitness {
 
     pub fn out_of_time(name: &str) -> NoWitness {
         let fact = format!("the budget ran out before `{name}` was tried");
-        NoWitness::new(Cause::CouldNotRun, fact, "raise --budget, or give one function all the time with --function")
+        NoWitness::new(Cause::OutOfTime, fact, "raise --budget, or give one function all the time with --function")
     }
 
     pub fn could_not_run(&self) -> bool {
-        self.cause == Cause::CouldNotRun
+        matches!(self.cause, Cause::CouldNotRun | Cause::OutOfTime)
     }
 
     pub fn into_error(self) -> anyhow::Error {
         let headline = match self.cause {
-            Cause::CouldNotRun => "could not run",
+            Cause::CouldNotRun | Cause::OutOfTime => "could not run",
             Cause::NoCase => "no case can show the change",
             Cause::NoDifference => "no observable change",
         };
@@ -75,9 +76,9 @@ impl NoWitness {
         let functions = format!("the {} functions that the commit changes", all.len());
         let not_run = all.iter().filter(|one| one.could_not_run()).count();
         let headline = match all[0].cause {
-            Cause::CouldNotRun => format!("could not run {not_run} of {functions}:"),
+            _ if not_run > 0 => format!("could not run {not_run} of {functions}:"),
             Cause::NoCase => format!("no case can show the change in {functions}:"),
-            Cause::NoDifference => format!("no observable change in {functions}:"),
+            _ => format!("no observable change in {functions}:"),
         };
         let facts: Vec<String> = all.iter().map(|one| one.fact.clone()).collect();
         advise(

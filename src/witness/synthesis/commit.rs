@@ -37,9 +37,8 @@ pub fn explore<'a>(
     budget: Duration,
 ) -> Result<Explored<'a>> {
     let start = Instant::now();
-    let edited: Vec<&Change> = changes.iter().filter(|change| change.is_edited).collect();
-    let is_caller = |change: &Change| !change.is_edited && edited.iter().any(|other| change.relies_on(other));
-    let (callers, changed): (Vec<&Change>, Vec<&Change>) = changes.iter().partition(|change| is_caller(change));
+    let (changed, callers) = changed_and_callers(changes);
+    let is_caller = |change: &Change| !changed.iter().any(|other| std::ptr::eq(*other, change));
 
     let (mut opened, mut searches, mut unopened) = (Vec::new(), Vec::new(), Vec::new());
     // Callers are tried only if the changed functions show nothing in half of the time.
@@ -86,6 +85,17 @@ pub fn explore<'a>(
     let all: Vec<&Change> = differing.iter().map(|(change, _)| *change).collect();
     differing.retain(|(change, _)| !change.is_explained_by(&all));
     Ok(Explored { differing, untried })
+}
+
+/// A function counts as changed if it was edited, or if it is the nearest to something else that was, such as a
+/// constant. The rest only call those.
+fn changed_and_callers(changes: &[Change]) -> (Vec<&Change>, Vec<&Change>) {
+    let calls =
+        |change: &Change, other: &Change| change.relies_on(other) && (other.is_edited || !other.relies_on(change));
+    let (changed, callers): (Vec<&Change>, Vec<&Change>) =
+        changes.iter().partition(|change| change.is_edited || !changes.iter().any(|other| calls(change, other)));
+    // Functions that call one another in a ring have no nearest.
+    if changed.is_empty() { (callers, changed) } else { (changed, callers) }
 }
 
 /// The outer error is the engine's, and the inner one is the function's.
