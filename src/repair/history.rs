@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::hook::{Shell, folder_from, home};
-use super::shell::{Line, tool_name};
+use super::shell::{ShellLine, tool_name};
 
 /// The newest entry that is not a call of `fix` itself.
 pub fn last_command(shell: Shell) -> Result<Option<String>> {
@@ -17,7 +17,7 @@ pub fn last_command(shell: Shell) -> Result<Option<String>> {
     };
     let Ok(bytes) = std::fs::read(path) else { return Ok(None) };
     let is_ours = |entry: &str| {
-        let commands = Line::parse(entry).commands;
+        let commands = ShellLine::parse(entry).commands;
         commands
             .iter()
             .filter_map(|it| it.words.first())

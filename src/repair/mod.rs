@@ -15,15 +15,15 @@ pub mod undo;
 use std::path::PathBuf;
 
 pub use rules::command_in_log;
-pub use run::Runner;
+pub use run::ShellRunner;
 use serde::Serialize;
-pub use session::{Options, Outcome, Report, Session, User};
+pub use session::{Operator, RepairOptions, RepairOutcome, RepairReport, RepairSession};
 
 use crate::edit::{Hunk, Patch};
 
 /// A command that failed, and what it printed.
 #[derive(Clone, Debug)]
-pub struct Failure {
+pub struct FailedCommand {
     /// Empty for a log that does not show it.
     pub command: String,
     pub folder: PathBuf,
@@ -32,25 +32,25 @@ pub struct Failure {
     pub output: String,
 }
 
-impl Failure {
+impl FailedCommand {
     /// Keeps the end of the output, as plain text.
-    pub fn new(command: &str, folder: PathBuf, exit_code: Option<i32>, output: &str) -> Failure {
+    pub fn new(command: &str, folder: PathBuf, exit_code: Option<i32>, output: &str) -> FailedCommand {
         let tail = &output[output.ceil_char_boundary(output.len().saturating_sub(1 << 20))..];
         let output = console::strip_ansi_codes(tail).replace("\r\n", "\n").replace('\r', "\n").replace(['‘', '’'], "'");
-        Failure { command: command.to_owned(), folder, exit_code, output }
+        FailedCommand { command: command.to_owned(), folder, exit_code, output }
     }
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Remedy {
-    pub source: Source,
+    pub source: RemedySource,
     pub explanation: String,
     pub action: Action,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Source {
+pub enum RemedySource {
     Rule,
     Model,
     None,

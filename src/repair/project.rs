@@ -53,15 +53,15 @@ pub fn is_installed(program: &str) -> bool {
 }
 
 /// The nearest package.json.
-pub struct Package {
+pub struct PackageJson {
     pub folder: PathBuf,
     json: Value,
 }
 
-impl Package {
-    pub fn nearest(folder: &Path) -> Option<Package> {
+impl PackageJson {
+    pub fn nearest(folder: &Path) -> Option<PackageJson> {
         let path = find_upwards(folder, "package.json")?;
-        Some(Package { json: files::read_json(&path).ok()?, folder: path.parent()?.to_owned() })
+        Some(PackageJson { json: files::read_json(&path).ok()?, folder: path.parent()?.to_owned() })
     }
 
     pub fn scripts(&self) -> impl Iterator<Item = &str> {
@@ -85,7 +85,7 @@ impl Package {
 pub fn package_manager(folder: &Path) -> Option<&'static str> {
     let by_lockfile = |folder: &Path| LOCKFILES.iter().find(|(name, _)| folder.join(name).exists());
     let declared = || {
-        let package = Package::nearest(folder)?;
+        let package = PackageJson::nearest(folder)?;
         let declared = package.json["packageManager"].as_str()?.split('@').next()?;
         LOCKFILES.iter().find(|(_, manager)| *manager == declared)
     };

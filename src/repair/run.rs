@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::shell::{Line, is_assignment, quote, tool_name};
+use super::shell::{ShellLine, is_assignment, quote, tool_name};
 use super::{among, hook};
 use crate::process::{Environment, Finished, Job, parse_timeout};
 
@@ -20,7 +20,7 @@ const STEP_TIMEOUT: Duration = Duration::from_secs(600);
 const NO_TIMEOUT: Duration = Duration::from_secs(1 << 32);
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
+pub enum RunPurpose {
     /// The failed command, to see how it fails or that it no longer does.
     Rerun,
     /// A step that prepares for it.
@@ -29,7 +29,7 @@ pub enum Purpose {
     Correction,
 }
 
-pub struct Runner {
+pub struct ShellRunner {
     pub folder: PathBuf,
     shell: PathBuf,
     timeout: Option<Duration>,
@@ -37,19 +37,19 @@ pub struct Runner {
     is_attended: bool,
 }
 
-impl Runner {
-    pub fn new(folder: PathBuf, shell: Option<PathBuf>, is_attended: bool) -> Result<Runner> {
+impl ShellRunner {
+    pub fn new(folder: PathBuf, shell: Option<PathBuf>, is_attended: bool) -> Result<ShellRunner> {
         let timeout = std::env::var("FIX_RERUN_TIMEOUT").ok().filter(|text| !text.is_empty());
         let timeout = timeout.map(|text| parse_timeout("FIX_RERUN_TIMEOUT", &text)).transpose()?;
         let shell = shell.or_else(|| which::which("bash").ok()).unwrap_or("/bin/sh".into());
-        Ok(Runner { folder, shell, timeout, is_attended })
+        Ok(ShellRunner { folder, shell, timeout, is_attended })
     }
 
     /// All that it printed is in the result's `stdout`.
-    pub(super) fn run(&self, line: &str, purpose: Purpose, mut echo: impl FnMut(&[u8])) -> Result<Finished> {
-        let is_handed_over = purpose == Purpose::Correction && self.is_attended;
+    pub(super) fn run(&self, line: &str, purpose: RunPurpose, mut echo: impl FnMut(&[u8])) -> Result<Finished> {
+        let is_handed_over = purpose == RunPurpose::Correction && self.is_attended;
         let timeout = match purpose {
-            Purpose::Step => self.timeout.unwrap_or_default().max(STEP_TIMEOUT),
+            RunPurpose::Step => self.timeout.unwrap_or_default().max(STEP_TIMEOUT),
             _ => self.timeout.unwrap_or(if is_handed_over { NO_TIMEOUT } else { Duration::from_secs(60) }),
         };
         let mut run = |argv: Vec<String>| {
@@ -71,7 +71,7 @@ impl Runner {
 
 /// The line as a program and its arguments, if a shell would add nothing.
 fn plain_argv(line: &str) -> Option<Vec<String>> {
-    let parsed = Line::parse(line);
+    let parsed = ShellLine::parse(line);
     let [command] = &parsed.commands[..] else { return None };
     let program = &command.words.first()?.text;
     let is_plain = !parsed.branches && !parsed.unclosed_quote && !line.contains(['<', '>', '\\']);
@@ -81,7 +81,7 @@ fn plain_argv(line: &str) -> Option<Vec<String>> {
 
 /// The parts of a line that change the shell itself, to be done again in the user's own.
 pub fn shell_effects(line: &str, folder: &Path) -> Vec<String> {
-    let parsed = Line::parse(line);
+    let parsed = ShellLine::parse(line);
     let commands = parsed.commands.iter().filter(|_| !parsed.branches && parsed.substitutions.is_empty());
     let stateful = commands.filter(|command| command.words.first().is_some_and(|word| among(STATEFUL, &word.text)));
     let mut effects: Vec<String> = stateful.map(|command| line[command.span.clone()].to_owned()).collect();

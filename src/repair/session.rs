@@ -3,16 +3,16 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::consult::{Question, tail};
+use super::consult::{RemedyQuestion, tail};
 use super::rules::Rules;
-use super::run::{Purpose, Runner, shell_effects};
-use super::{Action, Failure, Remedy, Source, guard, undo};
+use super::run::{RunPurpose, ShellRunner, shell_effects};
+use super::{Action, FailedCommand, Remedy, RemedySource, guard, undo};
 use crate::edit::Hunk;
 use crate::model::{Client, SETUP_HINT};
 use crate::process::Finished;
 
 /// The person at the other end.
-pub trait User {
+pub trait Operator {
     fn echo(&mut self, output: &[u8]);
     /// A piece of the model's explanation, as it arrives.
     fn explain(&mut self, piece: &str);
@@ -23,7 +23,7 @@ pub trait User {
     fn accepts_risk(&mut self, command: &str, risk: &str) -> Result<bool>;
 }
 
-pub struct Options {
+pub struct RepairOptions {
     pub dry_run: bool,
     pub use_model: bool,
     pub attempts: usize,
@@ -33,7 +33,7 @@ pub struct Options {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Outcome {
+pub enum RepairOutcome {
     /// The command did not fail.
     Succeeded,
     Proposed,
@@ -46,8 +46,8 @@ pub enum Outcome {
 /// The last remedy, and what came of it.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Report {
-    pub source: Source,
+pub struct RepairReport {
+    pub source: RemedySource,
     pub explanation: Option<String>,
     pub action: Option<&'static str>,
     pub command: Option<String>,
@@ -57,7 +57,7 @@ pub struct Report {
     pub rerun: bool,
     /// Why the remedy needs its own confirmation.
     pub risk: Option<&'static str>,
-    pub outcome: Outcome,
+    pub outcome: RepairOutcome,
     /// Commands such as `cd` that the user's own shell should repeat.
     #[serde(skip)]
     pub shell_effects: Vec<String>,
@@ -66,27 +66,27 @@ pub struct Report {
     pub fixed_line: Option<String>,
 }
 
-pub struct Session<'a> {
-    runner: Runner,
-    options: Options,
-    user: &'a mut dyn User,
-    report: Report,
+pub struct RepairSession<'a> {
+    runner: ShellRunner,
+    options: RepairOptions,
+    user: &'a mut dyn Operator,
+    report: RepairReport,
     tried: Vec<Action>,
     notes: Vec<String>,
     patches: Vec<crate::edit::Patch>,
 }
 
 /// What applying a remedy led to.
-enum Step {
-    Done(Outcome, String),
+enum AttemptEnd {
+    Done(RepairOutcome, String),
     /// It did not help. If the command now fails in another way, this is how.
-    GoOn(Option<Failure>),
+    GoOn(Option<FailedCommand>),
 }
 
-impl<'a> Session<'a> {
-    pub fn new(runner: Runner, options: Options, user: &'a mut dyn User) -> Session<'a> {
-        let report = Report {
-            source: Source::None,
+impl<'a> RepairSession<'a> {
+    pub fn new(runner: ShellRunner, options: RepairOptions, user: &'a mut dyn Operator) -> RepairSession<'a> {
+        let report = RepairReport {
+            source: RemedySource::None,
             explanation: None,
             action: None,
             command: None,
@@ -94,31 +94,31 @@ impl<'a> Session<'a> {
             message: None,
             rerun: false,
             risk: None,
-            outcome: Outcome::NotFixed,
+            outcome: RepairOutcome::NotFixed,
             shell_effects: Vec::new(),
             fixed_line: None,
         };
-        Session { runner, options, user, report, tried: Vec::new(), notes: Vec::new(), patches: Vec::new() }
+        RepairSession { runner, options, user, report, tried: Vec::new(), notes: Vec::new(), patches: Vec::new() }
     }
 
     /// Runs the command to see it fail, unless its output is given. `known_code` is how the user saw it exit.
-    pub fn repair(mut self, command: &str, output: Option<&str>, known_code: Option<i32>) -> Result<Report> {
+    pub fn repair(mut self, command: &str, output: Option<&str>, known_code: Option<i32>) -> Result<RepairReport> {
         // Read while the command runs, which hides most of the cost.
         let rules = std::thread::spawn(Rules::load);
         let failure = match output {
-            Some(output) => Failure::new(command, self.runner.folder.clone(), None, output),
+            Some(output) => FailedCommand::new(command, self.runner.folder.clone(), None, output),
             None if !self.is_allowed(command)? => {
                 let message = format!("{command} was not run; --from-output FILE takes its output instead");
-                return Ok(self.end(Outcome::NotFixed, message));
+                return Ok(self.end(RepairOutcome::NotFixed, message));
             }
-            None => match self.run(command, Purpose::Rerun)? {
-                Ok(()) => return Ok(self.end(Outcome::Succeeded, format!("nothing to fix: {command} exited 0"))),
+            None => match self.run(command, RunPurpose::Rerun)? {
+                Ok(()) => return Ok(self.end(RepairOutcome::Succeeded, format!("nothing to fix: {command} exited 0"))),
                 Err(finished) if is_cut_short(&finished) => {
-                    return Ok(self.end(Outcome::NotFixed, cut_short(command, &finished)));
+                    return Ok(self.end(RepairOutcome::NotFixed, cut_short(command, &finished)));
                 }
                 Err(finished) if finished.exit_code == Some(127) && known_code.is_some_and(|code| code != 127) => {
                     let message = "only your shell can run that function; save its output and use --from-output FILE";
-                    return Ok(self.end(Outcome::NotFixed, message.to_owned()));
+                    return Ok(self.end(RepairOutcome::NotFixed, message.to_owned()));
                 }
                 Err(finished) => self.failure(command, &finished),
             },
@@ -130,13 +130,13 @@ impl<'a> Session<'a> {
         Ok(self.end(outcome, message))
     }
 
-    fn attempt_all(&mut self, rules: &Rules, first: Failure) -> Result<(Outcome, String)> {
+    fn attempt_all(&mut self, rules: &Rules, first: FailedCommand) -> Result<(RepairOutcome, String)> {
         let mut failures = vec![first];
         for _ in 0..self.options.attempts {
             // A correction may have been the wrong guess, so earlier failures keep their other rules.
             let mut suggestions = failures.iter().rev().filter_map(|it| Some((it, rules.suggest(it, &self.tried)?)));
             let (failure, remedy) = match suggestions.next() {
-                Some((failure, remedy)) if remedy.source == Source::Rule => (failure, remedy),
+                Some((failure, remedy)) if remedy.source == RemedySource::Rule => (failure, remedy),
                 cause => {
                     let failure = failures.last().expect("there is a first");
                     let Some(client) = self.options.use_model.then(Client::from_env).transpose()?.flatten() else {
@@ -150,15 +150,18 @@ impl<'a> Session<'a> {
             self.user.propose(&remedy);
             self.tried.push(remedy.action.clone());
             match self.apply(failure, &remedy)? {
-                Step::Done(outcome, message) => return Ok((outcome, message)),
-                Step::GoOn(next) => failures.extend(next),
+                AttemptEnd::Done(outcome, message) => return Ok((outcome, message)),
+                AttemptEnd::GoOn(next) => failures.extend(next),
             }
         }
-        Ok((Outcome::NotFixed, format!("not fixed after {}", crate::text::count(self.options.attempts, "attempt"))))
+        Ok((
+            RepairOutcome::NotFixed,
+            format!("not fixed after {}", crate::text::count(self.options.attempts, "attempt")),
+        ))
     }
 
-    fn consult(&mut self, client: &Client, failure: &Failure) -> Result<Option<Remedy>> {
-        let question = Question { failure, notes: &self.notes, is_local: self.options.is_local };
+    fn consult(&mut self, client: &Client, failure: &FailedCommand) -> Result<Option<Remedy>> {
+        let question = RemedyQuestion { failure, notes: &self.notes, is_local: self.options.is_local };
         let problem = match question.ask(client, |piece| self.user.explain(piece))? {
             Ok(remedy) if self.tried.contains(&remedy.action) => "it has been tried".to_owned(),
             Ok(remedy) => return Ok(Some(remedy)),
@@ -169,7 +172,7 @@ impl<'a> Session<'a> {
         Ok(None)
     }
 
-    fn give_up(&mut self, cause: Option<Remedy>) -> (Outcome, String) {
+    fn give_up(&mut self, cause: Option<Remedy>) -> (RepairOutcome, String) {
         let verdict = if cause.is_some() { "no safe remedy is known" } else { "no rule applies" };
         if let Some(cause) = cause {
             self.user.propose(&cause);
@@ -177,15 +180,15 @@ impl<'a> Session<'a> {
         }
         let option = if self.options.use_model { SETUP_HINT } else { "leave out --no-llm" };
         let start = if self.tried.is_empty() { "" } else { "not fixed, and beyond that " };
-        (Outcome::NotFixed, format!("{start}{verdict}; to ask a model, {option}"))
+        (RepairOutcome::NotFixed, format!("{start}{verdict}; to ask a model, {option}"))
     }
 
-    fn apply(&mut self, failure: &Failure, remedy: &Remedy) -> Result<Step> {
+    fn apply(&mut self, failure: &FailedCommand, remedy: &Remedy) -> Result<AttemptEnd> {
         let (original, action) = (failure.command.as_str(), &remedy.action);
-        let declined = |what: &str| Ok(Step::Done(Outcome::NotFixed, what.to_owned()));
+        let declined = |what: &str| Ok(AttemptEnd::Done(RepairOutcome::NotFixed, what.to_owned()));
         let is_agreed = match action {
             Action::Info(message) => return declined(message),
-            _ if self.options.dry_run => return Ok(Step::Done(Outcome::Proposed, String::new())),
+            _ if self.options.dry_run => return Ok(AttemptEnd::Done(RepairOutcome::Proposed, String::new())),
             Action::Instead(command) | Action::Before(command) if self.report.risk.is_some() => {
                 self.is_allowed(command)?
             }
@@ -197,7 +200,7 @@ impl<'a> Session<'a> {
         let mut effects = Vec::new();
         match action {
             Action::Before(step) => {
-                if let Err(finished) = self.run(step, Purpose::Step)? {
+                if let Err(finished) = self.run(step, RunPurpose::Step)? {
                     return Ok(self.setback(step, &finished, None));
                 }
                 effects = shell_effects(step, &self.runner.folder);
@@ -209,50 +212,52 @@ impl<'a> Session<'a> {
             _ => {}
         }
         let (line, purpose) = match action {
-            Action::Instead(command) => (command.as_str(), Purpose::Correction),
+            Action::Instead(command) => (command.as_str(), RunPurpose::Correction),
             _ if original.is_empty() || !self.is_allowed(original)? => {
                 self.report.shell_effects = effects;
-                return Ok(Step::Done(
-                    Outcome::Applied,
+                return Ok(AttemptEnd::Done(
+                    RepairOutcome::Applied,
                     "applied, but not confirmed: the command was not run again".into(),
                 ));
             }
-            _ => (original, Purpose::Rerun),
+            _ => (original, RunPurpose::Rerun),
         };
         // Each line gets a new shell, so what the step did to its own must be done again.
         let whole = effects.iter().map(String::as_str).chain([line]).collect::<Vec<_>>().join(" && ");
         let Err(finished) = self.run(&whole, purpose)? else {
             self.report.shell_effects = shell_effects(&whole, &self.runner.folder);
             self.report.fixed_line = Some(line.to_owned());
-            return Ok(Step::Done(Outcome::Fixed, format!("fixed: {line} exited 0")));
+            return Ok(AttemptEnd::Done(RepairOutcome::Fixed, format!("fixed: {line} exited 0")));
         };
         let next = self.failure(&whole, &finished);
-        let is_progress = next.output != failure.output && (purpose == Purpose::Rerun || remedy.source == Source::Rule);
-        let what = action.command().filter(|_| purpose == Purpose::Rerun).map(|step| format!("after {step}, {line}"));
+        let is_progress =
+            next.output != failure.output && (purpose == RunPurpose::Rerun || remedy.source == RemedySource::Rule);
+        let what =
+            action.command().filter(|_| purpose == RunPurpose::Rerun).map(|step| format!("after {step}, {line}"));
         Ok(self.setback(what.as_deref().unwrap_or(line), &finished, is_progress.then_some(next)))
     }
 
-    fn setback(&mut self, what: &str, finished: &Finished, next: Option<Failure>) -> Step {
+    fn setback(&mut self, what: &str, finished: &Finished, next: Option<FailedCommand>) -> AttemptEnd {
         if is_cut_short(finished) {
-            return Step::Done(Outcome::NotFixed, cut_short(what, finished));
+            return AttemptEnd::Done(RepairOutcome::NotFixed, cut_short(what, finished));
         }
         self.user.note(&format!("{what} {}", finished.ending()));
         self.notes.push(format!("{what} {}:\n{}", finished.ending(), tail(&finished.stdout, 1000)));
-        Step::GoOn(next)
+        AttemptEnd::GoOn(next)
     }
 
     fn is_allowed(&mut self, line: &str) -> Result<bool> {
         guard::risk(line, &self.runner.folder).map_or(Ok(true), |risk| self.user.accepts_risk(line, risk))
     }
 
-    fn run(&mut self, line: &str, purpose: Purpose) -> Result<Result<(), Finished>> {
+    fn run(&mut self, line: &str, purpose: RunPurpose) -> Result<Result<(), Finished>> {
         let finished = self.runner.run(line, purpose, |output| self.user.echo(output))?;
         Ok(if finished.succeeded() { Ok(()) } else { Err(finished) })
     }
 
-    fn failure(&self, command: &str, finished: &Finished) -> Failure {
+    fn failure(&self, command: &str, finished: &Finished) -> FailedCommand {
         let code = finished.exit_code.or(finished.signal.map(|signal| 128 + signal));
-        Failure::new(command, self.runner.folder.clone(), code, &finished.stdout)
+        FailedCommand::new(command, self.runner.folder.clone(), code, &finished.stdout)
     }
 
     fn record(&mut self, remedy: &Remedy) {
@@ -269,8 +274,8 @@ impl<'a> Session<'a> {
         };
     }
 
-    fn end(self, outcome: Outcome, message: String) -> Report {
-        Report { outcome, message: Some(message).filter(|message| !message.is_empty()), ..self.report }
+    fn end(self, outcome: RepairOutcome, message: String) -> RepairReport {
+        RepairReport { outcome, message: Some(message).filter(|message| !message.is_empty()), ..self.report }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 #[derive(Clone, Debug, Default)]
-pub struct Word {
+pub struct ShellWord {
     /// Without quotes; expansions are left as written.
     pub text: String,
     pub span: Range<usize>,
@@ -13,20 +13,20 @@ pub struct Word {
 
 /// One program with its arguments.
 #[derive(Clone, Debug, Default)]
-pub struct Simple {
-    pub words: Vec<Word>,
+pub struct SimpleCommand {
+    pub words: Vec<ShellWord>,
     /// The files after `>` and `>>`.
-    pub writes: Vec<Word>,
+    pub writes: Vec<ShellWord>,
     /// The files or text after `<` and `<<<`.
-    pub reads: Vec<Word>,
+    pub reads: Vec<ShellWord>,
     pub span: Range<usize>,
     /// Where the pipeline that it belongs to starts.
     pub pipeline: usize,
 }
 
 #[derive(Debug, Default)]
-pub struct Line {
-    pub commands: Vec<Simple>,
+pub struct ShellLine {
+    pub commands: Vec<SimpleCommand>,
     /// The insides of `$(…)` and backticks.
     pub substitutions: Vec<String>,
     /// It has parentheses, a pipe, `||` or `&`, so not all its commands run in the shell itself, in order.
@@ -34,16 +34,16 @@ pub struct Line {
     pub unclosed_quote: bool,
 }
 
-impl Simple {
+impl SimpleCommand {
     pub fn is_piped_into(&self) -> bool {
         self.pipeline != self.span.start
     }
 }
 
-impl Line {
-    pub fn parse(text: &str) -> Line {
-        let mut line = Line::default();
-        let mut command: Option<Simple> = None;
+impl ShellLine {
+    pub fn parse(text: &str) -> ShellLine {
+        let mut line = ShellLine::default();
+        let mut command: Option<SimpleCommand> = None;
         let mut pipeline = None;
         let mut redirect = None;
         let mut at = 0;
@@ -71,7 +71,8 @@ impl Line {
                 at += 1 + usize::from(is_double);
             } else {
                 let word = line.read_word(text, at);
-                let start = || Simple { span: at..at, pipeline: pipeline.unwrap_or(at), ..Simple::default() };
+                let start =
+                    || SimpleCommand { span: at..at, pipeline: pipeline.unwrap_or(at), ..SimpleCommand::default() };
                 let command = command.get_or_insert_with(start);
                 at = word.span.end;
                 command.span.end = at;
@@ -87,8 +88,8 @@ impl Line {
         line
     }
 
-    fn read_word(&mut self, text: &str, start: usize) -> Word {
-        let mut word = Word::default();
+    fn read_word(&mut self, text: &str, start: usize) -> ShellWord {
+        let mut word = ShellWord::default();
         let mut quote = None;
         let mut at = start;
         while let Some(next) = text[at..].chars().next() {
@@ -123,7 +124,7 @@ impl Line {
             at += length;
         }
         self.unclosed_quote |= quote.is_some();
-        Word { span: start..at, ..word }
+        ShellWord { span: start..at, ..word }
     }
 }
 
@@ -193,11 +194,12 @@ mod tests {
 
     #[test]
     fn a_line_is_split_into_commands() {
-        let line = Line::parse("A=1 a 'b c'\\ d 2>&1 >out && e \"$(f (g))\" | h <in # i");
-        let words = |command: &Simple| command.words.iter().map(|word| word.text.clone()).collect::<Vec<_>>().join(",");
+        let line = ShellLine::parse("A=1 a 'b c'\\ d 2>&1 >out && e \"$(f (g))\" | h <in # i");
+        let words =
+            |command: &SimpleCommand| command.words.iter().map(|word| word.text.clone()).collect::<Vec<_>>().join(",");
         assert_eq!(line.commands.iter().map(words).collect::<Vec<_>>(), ["A=1,a,b c d", "e,$(f (g))", "h"]);
         assert_eq!((line.commands[0].writes[0].text.as_str(), line.substitutions[0].as_str()), ("out", "f (g)"));
-        assert_eq!(line.commands.iter().map(Simple::is_piped_into).collect::<Vec<_>>(), [false, false, true]);
+        assert_eq!(line.commands.iter().map(SimpleCommand::is_piped_into).collect::<Vec<_>>(), [false, false, true]);
     }
 
     #[test]
@@ -206,8 +208,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(3);
         for _ in 0..5000 {
             let text: String = (0..random.usize(..10)).map(|_| letters[random.usize(..letters.len())]).collect();
-            Line::parse(&text);
-            let words = &Line::parse(&quote(&text)).commands[0].words;
+            ShellLine::parse(&text);
+            let words = &ShellLine::parse(&quote(&text)).commands[0].words;
             assert!(words.len() == 1 && words[0].text == text && !words[0].expands, "{text:?}");
         }
     }

@@ -13,7 +13,7 @@ use crate::files;
 const REPAIRS_KEPT: usize = 20;
 
 /// A project's repairs, oldest first, each with its patches in order. A patch carries the format's version.
-type Journal = Vec<Vec<Patch>>;
+type UndoJournal = Vec<Vec<Patch>>;
 
 /// Applies a patch as the next of those that one repair has applied.
 pub(super) fn apply(applied: &mut Vec<Patch>, patch: &Patch) -> Result<()> {
@@ -44,12 +44,12 @@ pub fn undo(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(restored)
 }
 
-fn open(root: &Path) -> Result<(PathBuf, Journal)> {
+fn open(root: &Path) -> Result<(PathBuf, UndoJournal)> {
     let folder = dirs::state_dir().or_else(dirs::data_local_dir).context("HOME is not set")?.join("fixrelay/undo");
     // It holds copies of the user's files.
     let made = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder);
     made.with_context(|| format!("cannot make {}", folder.display()))?;
     let path = folder.join(format!("{}.json", &blake3::hash(root.as_os_str().as_encoded_bytes()).to_hex()[..16]));
-    let journal = if path.exists() { files::read_json(&path)? } else { Journal::new() };
+    let journal = if path.exists() { files::read_json(&path)? } else { UndoJournal::new() };
     Ok((path, journal))
 }

@@ -10,14 +10,17 @@ use anyhow::{Context, Result, bail};
 use clap::{Args, Subcommand};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use terminal::Terminal;
+use terminal::RepairTerminal;
 
 use super::common::confirm;
 use super::{Common, Exit};
 use crate::error::advise;
 use crate::files;
 use crate::repair::hook::{self, LastFailure, Shell};
-use crate::repair::{Options, Outcome, Report, Runner, Session, User, command_in_log, history, shell, undo};
+use crate::repair::{
+    Operator, RepairOptions, RepairOutcome, RepairReport, RepairSession, ShellRunner, command_in_log, history, shell,
+    undo,
+};
 use crate::text::{one_line, printable};
 
 /// Repair a failed shell command, by offline rules and then a model
@@ -63,11 +66,11 @@ pub struct Request {
     blame: Option<PathBuf>,
     #[command(subcommand)]
     #[serde(skip)]
-    verb: Option<Verb>,
+    verb: Option<FixVerb>,
 }
 
 #[derive(Subcommand)]
-enum Verb {
+enum FixVerb {
     /// Explain somebody else's log; nothing is run or changed
     Blame {
         /// The log
@@ -83,7 +86,7 @@ pub fn run(mut request: Request, common: &Common) -> Result<Exit> {
     if let Some(shell) = request.uninstall_hook {
         return uninstall_hook(shell, common);
     }
-    request.blame = request.verb.take().map(|Verb::Blame { file }| file);
+    request.blame = request.verb.take().map(|FixVerb::Blame { file }| file);
     let request = common.request(request)?;
     let here = std::env::current_dir().context("cannot find the current folder")?;
     if request.undo {
@@ -100,7 +103,7 @@ pub fn run(mut request: Request, common: &Common) -> Result<Exit> {
     let attempts = request.attempts.map_or(3, NonZeroUsize::get);
     let is_attended = !common.wants_json() && std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
     let folder = last.folder.unwrap_or(here.clone());
-    let mut terminal = Terminal::new(request.yes, dry_run, common.wants_json());
+    let mut terminal = RepairTerminal::new(request.yes, dry_run, common.wants_json());
     if request.command.is_empty() && output.is_none() {
         let place = if folder.canonicalize().is_ok_and(|it| it == here) {
             String::new()
@@ -109,8 +112,8 @@ pub fn run(mut request: Request, common: &Common) -> Result<Exit> {
         };
         terminal.note(&format!("$ {}{place}", last.command));
     }
-    let options = Options { dry_run, use_model: !request.no_llm, attempts, is_local };
-    let session = Session::new(Runner::new(folder, shell, is_attended)?, options, &mut terminal);
+    let options = RepairOptions { dry_run, use_model: !request.no_llm, attempts, is_local };
+    let session = RepairSession::new(ShellRunner::new(folder, shell, is_attended)?, options, &mut terminal);
     let report = session.repair(&hook::expand_aliases(&last.command), output.as_deref(), last.exit_code);
     terminal.end_line();
     let report = report?;
@@ -118,8 +121,10 @@ pub fn run(mut request: Request, common: &Common) -> Result<Exit> {
         let effects = report.shell_effects.join(" && ");
         terminal.note(&format!("your own shell is unchanged: run `{effects}` there, or see --install-hook"));
     }
-    common.print(&report, |report: &Report| printable(report.message.as_deref().unwrap_or_default()).into_owned())?;
-    Ok(if report.outcome == Outcome::NotFixed && !dry_run { Exit::Failed } else { Exit::Done })
+    common.print(&report, |report: &RepairReport| {
+        printable(report.message.as_deref().unwrap_or_default()).into_owned()
+    })?;
+    Ok(if report.outcome == RepairOutcome::NotFixed && !dry_run { Exit::Failed } else { Exit::Done })
 }
 
 /// The command and the shell that it was written for, or `None` if the user will not have it run.

@@ -6,10 +6,10 @@ use anyhow::Result;
 use console::style;
 
 use crate::cli::common::{ask, confirm};
-use crate::repair::{Action, Remedy, Source, User};
+use crate::repair::{Action, Operator, Remedy, RemedySource};
 use crate::text::{one_line, printable};
 
-pub struct Terminal {
+pub struct RepairTerminal {
     yes: bool,
     dry_run: bool,
     /// Standard output is kept for the JSON result.
@@ -17,9 +17,9 @@ pub struct Terminal {
     is_mid_line: bool,
 }
 
-impl Terminal {
-    pub fn new(yes: bool, dry_run: bool, is_json: bool) -> Terminal {
-        Terminal { yes, dry_run, is_json, is_mid_line: false }
+impl RepairTerminal {
+    pub fn new(yes: bool, dry_run: bool, is_json: bool) -> RepairTerminal {
+        RepairTerminal { yes, dry_run, is_json, is_mid_line: false }
     }
 
     pub fn end_line(&mut self) {
@@ -39,7 +39,7 @@ impl Terminal {
     }
 }
 
-impl User for Terminal {
+impl Operator for RepairTerminal {
     fn echo(&mut self, output: &[u8]) {
         std::io::stderr().write_all(output).ok();
     }
@@ -55,7 +55,7 @@ impl User for Terminal {
     }
 
     fn propose(&mut self, remedy: &Remedy) {
-        if remedy.source != Source::Model {
+        if remedy.source != RemedySource::Model {
             self.explain(&remedy.explanation);
         }
         self.end_line();

@@ -5,8 +5,8 @@ mod acts;
 use std::path::Path;
 
 use super::among;
-use super::project::Package;
-use super::shell::{Line, Simple, is_assignment, subcommand_index, tool_name};
+use super::project::PackageJson;
+use super::shell::{ShellLine, SimpleCommand, is_assignment, subcommand_index, tool_name};
 
 /// Programs and keywords that run one of their later arguments.
 const WRAPPERS: &str = "sudo doas su pkexec runuser env time nice ionice nohup setsid stdbuf timeout command builtin \
@@ -27,7 +27,7 @@ pub fn is_forbidden(remedy: &str, original: &str) -> bool {
     const MARKS: &str = "--no-verify core.hookspath husky=0 husky_skip_hooks lefthook=0 .git/hooks .husky known_hosts \
         stricthostkeychecking userknownhostsfile sslverify git_ssl_no_verify node_tls_reject_unauthorized strict-ssl";
     let bypasses = |line: &str| {
-        let commands = Line::parse(line).commands;
+        let commands = ShellLine::parse(line).commands;
         let in_words = commands.iter().any(|command| {
             let has = |wanted: &str| command.words.iter().any(|word| tool_name(&word.text) == wanted);
             let has_flag = |letter| command.words.iter().any(|word| acts::is_short_flag(&word.text, letter));
@@ -52,7 +52,7 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn line(self, text: &str) -> Option<&'static str> {
-        let line = Line::parse(text);
+        let line = ShellLine::parse(text);
         let is_huge = line.commands.iter().any(|command| command.words.len() > 2000);
         if self.depth > 6 || is_huge || line.unclosed_quote && text.contains('\n') {
             return Some("is too involved to check");
@@ -64,7 +64,7 @@ impl Search<'_> {
         if names(DOWNLOADERS) && (names(SHELLS) || runs("source .") || reads_a_program) {
             return Some("runs a download");
         }
-        let in_command = |command: &Simple| {
+        let in_command = |command: &SimpleCommand| {
             let words: Vec<&str> = command.words.iter().map(|word| word.text.as_str()).collect();
             let is_fed = command.is_piped_into() || !command.reads.is_empty();
             if is_fed && reads_a_program && words.iter().any(|word| among(SHELLS, tool_name(word))) {
@@ -130,14 +130,14 @@ impl Search<'_> {
 
     fn script(self, arguments: &[&str]) -> Option<&'static str> {
         let name = arguments.iter().find(|word| !word.starts_with('-') && !among("run run-script", word))?;
-        let package = Package::nearest(self.folder)?;
+        let package = PackageJson::nearest(self.folder)?;
         let mut bodies = ["pre", "", "post"].into_iter().filter_map(|stage| package.script(&format!("{stage}{name}")));
         bodies.find_map(|body| Search { in_script: true, ..self }.line(body))
     }
 }
 
 /// A shell or interpreter that is given no program, and so runs its input.
-fn reads_a_program(command: &Simple) -> bool {
+fn reads_a_program(command: &SimpleCommand) -> bool {
     let is_runner = |word: &str| among(SHELLS, tool_name(word)) || among(INTERPRETERS, tool_name(word));
     let mut rest = command.words.iter().map(|word| word.text.as_str()).skip_while(|word| !is_runner(word));
     rest.next().is_some() && rest.take_while(|word| !among("- -s", word)).all(|word| word.starts_with('-'))

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::shell::{Line, quote, tool_name};
+use super::shell::{ShellLine, quote, tool_name};
 use crate::files::write_atomic;
 
 const SHELL: &str = "FIXRELAY_HOOK_SHELL";
@@ -119,7 +119,7 @@ pub fn calling_shell() -> Option<PathBuf> {
 
 /// Spells out the user's aliases, which the shell that we start does not have, and the guard must see through.
 pub fn expand_aliases(line: &str) -> String {
-    let definitions = Line::parse(&variable(ALIASES).unwrap_or_default()).commands;
+    let definitions = ShellLine::parse(&variable(ALIASES).unwrap_or_default()).commands;
     let mut aliases: Vec<(&str, &str)> = definitions
         .iter()
         .filter_map(|definition| match &definition.words[..] {
@@ -130,7 +130,7 @@ pub fn expand_aliases(line: &str) -> String {
         .collect();
     let mut line = line.to_owned();
     loop {
-        let commands = Line::parse(&line).commands;
+        let commands = ShellLine::parse(&line).commands;
         let programs = || commands.iter().filter_map(|command| command.words.first());
         let is_used = |(name, _): &(&str, &str)| programs().any(|word| line[word.span.clone()] == **name);
         let Some(index) = aliases.iter().position(is_used) else { return line };

@@ -2,9 +2,9 @@
 
 use super::known::{self, look_up};
 use super::pattern::{mentions, quoted};
-use super::{Case, remedy};
+use super::{Invocation, remedy};
 use crate::repair::project::{find_upwards, is_installed};
-use crate::repair::shell::{Line, join, tool_name};
+use crate::repair::shell::{ShellLine, join, tool_name};
 use crate::repair::spelling::slip_cost;
 use crate::repair::{Remedy, among, guard};
 
@@ -29,11 +29,11 @@ const RUN_CUES: &str = "run running try use using execute with do";
 const TRUSTED_TOOLS: &str = "npm npx pnpm yarn bun corepack pip uv poetry pipenv cargo rustup git go bundle composer \
     playwright prisma pre-commit terraform docker python";
 
-pub fn did_you_mean(case: &Case) -> Option<Remedy> {
-    if look_up(known::SYNONYMS, &format!("{}:{}", case.tool, case.subcommand())).is_some() {
+pub fn did_you_mean(call: &Invocation) -> Option<Remedy> {
+    if look_up(known::SYNONYMS, &format!("{}:{}", call.tool, call.subcommand())).is_some() {
         return None;
     }
-    let lines: Vec<(&str, &str)> = case.output.lines().collect();
+    let lines: Vec<(&str, &str)> = call.output.lines().collect();
     let (index, cue_end) = lines.iter().enumerate().find_map(|(index, (_, lower))| {
         GUESS_CUES.iter().find_map(|cue| Some((index, lower.find(cue)? + cue.len())))
     })?;
@@ -50,10 +50,10 @@ pub fn did_you_mean(case: &Case) -> Option<Remedy> {
     let mut pairs = Vec::new();
     for guess in &guesses {
         let Some(words) = plain_words(guess) else { continue };
-        let words = &words[usize::from(words.len() > 1 && words[0] == case.tool)..];
+        let words = &words[usize::from(words.len() > 1 && words[0] == call.tool)..];
         let meant = words.last()?.as_str();
         // A word that is right already, such as `run` in `npm run biuld`, is not what the tool complains of.
-        for word in case.arguments.iter().filter(|word| !words[..words.len() - 1].contains(&word.text)) {
+        for word in call.arguments.iter().filter(|word| !words[..words.len() - 1].contains(&word.text)) {
             let (typed, value) =
                 word.text.split_at(word.text.find('=').filter(|_| meant.starts_with('-')).unwrap_or(word.text.len()));
             let bare = typed.trim_start_matches('-');
@@ -65,22 +65,22 @@ pub fn did_you_mean(case: &Case) -> Option<Remedy> {
             let cost = match slip_cost(typed, meant) {
                 _ if is_dashes || typed == meant && words.len() > 1 => 0,
                 Some(cost) if is_blamed => cost,
-                _ if typed != meant && is_quoted && (is_near || guesses.len() == 1 && case.tool != "git") => {
+                _ if typed != meant && is_quoted && (is_near || guesses.len() == 1 && call.tool != "git") => {
                     50 + distance
                 }
                 _ => continue,
             };
-            let missing = words[..words.len() - 1].iter().filter(|it| case.argument(it).is_none()).map(String::as_str);
+            let missing = words[..words.len() - 1].iter().filter(|it| call.argument(it).is_none()).map(String::as_str);
             pairs.push((cost, word, join(missing.chain([format!("{meant}{value}").as_str()]))));
         }
     }
     let (_, word, meant) = pairs.into_iter().min_by_key(|pair| pair.0)?;
-    remedy(format!("{} suggests {meant} for {}.", case.tool, word.text), case.splice(word.span.clone(), &meant))
+    remedy(format!("{} suggests {meant} for {}.", call.tool, word.text), call.splice(word.span.clone(), &meant))
 }
 
-pub fn run_this(case: &Case) -> Option<Remedy> {
+pub fn run_this(call: &Invocation) -> Option<Remedy> {
     let mut is_announced = false;
-    for (line, lower) in case.output.lines() {
+    for (line, lower) in call.output.lines() {
         // Lines from a server, from a source listing or about something else than the failure.
         let is_aside =
             ["remote:", "notice", "warn", "to see", "for more", "for details", "for a list", "update available"];
@@ -102,7 +102,7 @@ pub fn run_this(case: &Case) -> Option<Remedy> {
         let alone = Some(text.trim_start_matches("$ ")).filter(|_| is_announced);
         let replaces = lower.contains("instead") || lower.contains("mean");
         if let Some(found) =
-            alone.into_iter().chain(in_quotes).chain(after_colon).find_map(|it| follow(case, it, replaces))
+            alone.into_iter().chain(in_quotes).chain(after_colon).find_map(|it| follow(call, it, replaces))
         {
             return Some(found);
         }
@@ -112,10 +112,10 @@ pub fn run_this(case: &Case) -> Option<Remedy> {
     None
 }
 
-fn follow(case: &Case, advice: &str, replaces: bool) -> Option<Remedy> {
+fn follow(call: &Invocation, advice: &str, replaces: bool) -> Option<Remedy> {
     let words = plain_words(advice).filter(|words| words.len() > 1)?;
     let tool = tool_name(&words[0]);
-    let is_same_tool = tool == case.tool || words[0] == case.program();
+    let is_same_tool = tool == call.tool || words[0] == call.program();
     let is_reading = |word: &String| {
         among("help --help -h -? --usage --list --explain --manual list status log search doctor", word)
     };
@@ -129,39 +129,39 @@ fn follow(case: &Case, advice: &str, replaces: bool) -> Option<Remedy> {
         command.starts_with("git config --global --add safe.directory ") && words.len() == 6 && words[5] != "*";
     if !is_trust
         && (words.iter().any(|it| is_reading(it) || is_drastic(it) || is_placeholder(it))
-            || guard::risk(&command, &case.folder).is_some())
+            || guard::risk(&command, &call.folder).is_some())
         || !(is_same_tool || among(TRUSTED_TOOLS, &words[0]))
     {
         return None;
     }
     // The tool may name itself without the path that it was run by.
     let rest = join(words[1..].iter().map(String::as_str));
-    let head = case.arguments.first().map_or(case.command.span.end, |first| first.span.start);
-    let command = if tool == case.tool {
-        format!("{} {rest}", case.typed(case.command.span.start..head).trim_end())
+    let head = call.arguments.first().map_or(call.command.span.end, |first| first.span.start);
+    let command = if tool == call.tool {
+        format!("{} {rest}", call.typed(call.command.span.start..head).trim_end())
     } else {
         command
     };
     let is_in_project =
-        find_upwards(&case.folder, &format!("node_modules/.bin/{tool}")).is_some() && !is_installed(tool);
+        find_upwards(&call.folder, &format!("node_modules/.bin/{tool}")).is_some() && !is_installed(tool);
     let command = if is_in_project && !is_same_tool { format!("npx {command}") } else { command };
-    let is_same_job = is_same_tool && words[1] == case.subcommand() && tool != "python";
-    let action = if (replaces || is_same_job) && !case.words.is_empty() {
-        case.splice(case.command.span.clone(), &command)
+    let is_same_job = is_same_tool && words[1] == call.subcommand() && tool != "python";
+    let action = if (replaces || is_same_job) && !call.words.is_empty() {
+        call.splice(call.command.span.clone(), &command)
     } else {
-        case.prepared_by(command)
+        call.prepared_by(command)
     };
-    let cause = case
+    let cause = call
         .output
         .lines_with(&["error", "fatal"])
         .next()
-        .or_else(|| case.failure.output.lines().find(|it| !it.trim().is_empty()))?;
+        .or_else(|| call.failure.output.lines().find(|it| !it.trim().is_empty()))?;
     remedy(format!("The output advises a command. It says: {}", crate::text::shorten(cause.trim(), 160)), action)
 }
 
 /// The words of a piece of output, unless a shell would see more in it than words.
 fn plain_words(text: &str) -> Option<Vec<String>> {
-    let line = Line::parse(text);
+    let line = ShellLine::parse(text);
     let [command] = &line.commands[..] else { return None };
     let is_plain = !line.branches && !line.unclosed_quote && !text.contains(['<', '>', ';']);
     let words = command.words.iter().map(|word| (!word.expands).then(|| word.text.clone()));

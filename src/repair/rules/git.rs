@@ -2,30 +2,30 @@
 
 use git2::Repository;
 
-use super::{Case, known, no_remedy, paths, remedy};
-use crate::repair::shell::{Word, quote};
+use super::{Invocation, known, no_remedy, paths, remedy};
+use crate::repair::shell::{ShellWord, quote};
 use crate::repair::spelling::{closest, completion, only, slip_cost};
 use crate::repair::{Remedy, among};
 
 /// A branch, tag, remote or path that git does not know.
-pub fn unknown_name(case: &Case) -> Option<Remedy> {
-    (case.tool == "git").then_some(())?;
+pub fn unknown_name(call: &Invocation) -> Option<Remedy> {
+    (call.tool == "git").then_some(())?;
     if let Some(name) =
-        case.output.capture(&["'{name}' does not appear to be a git repository", "No such remote{}'{name}'"])
+        call.output.capture(&["'{name}' does not appear to be a git repository", "No such remote{}'{name}'"])
     {
-        return unknown_remote(case, case.argument(name)?);
+        return unknown_remote(call, call.argument(name)?);
     }
-    if let Some(name) = case.output.capture(&["'{name}' is not a valid branch name"]).filter(|name| name.contains(' '))
+    if let Some(name) = call.output.capture(&["'{name}' is not a valid branch name"]).filter(|name| name.contains(' '))
     {
-        let action = case.splice(case.argument(name)?.span.clone(), &quote(&name.replace(' ', "-")));
+        let action = call.splice(call.argument(name)?.span.clone(), &quote(&name.replace(' ', "-")));
         return remedy("A branch's name cannot hold spaces.", action);
     }
-    if let Some(name) = case.output.capture(&["cannot delete branch '{name}'"]) {
-        let trunk = branches(case).into_iter().find(|branch| among("main master", branch) && branch != name)?;
-        let action = case.preceded_by(&format!("git switch {trunk}"));
-        return remedy(format!("You are on {name}."), action).filter(|_| current_branch(case).as_deref() == Some(name));
+    if let Some(name) = call.output.capture(&["cannot delete branch '{name}'"]) {
+        let trunk = branches(call).into_iter().find(|branch| among("main master", branch) && branch != name)?;
+        let action = call.preceded_by(&format!("git switch {trunk}"));
+        return remedy(format!("You are on {name}."), action).filter(|_| current_branch(call).as_deref() == Some(name));
     }
-    let name = case.output.capture(&[
+    let name = call.output.capture(&[
         "pathspec ':({}){name}' did not match",
         "pathspec '{name}' did not match",
         "bad source, source={name}, destination",
@@ -42,38 +42,38 @@ pub fn unknown_name(case: &Case) -> Option<Remedy> {
         "not a valid object name: '{name}'",
         "fatal: '{name}' is not a commit",
     ])?;
-    let word = case.argument(name)?;
-    let subcommand = case.subcommand();
-    if case.path(name).exists() && among("commit stash", subcommand) {
+    let word = call.argument(name)?;
+    let subcommand = call.subcommand();
+    if call.path(name).exists() && among("commit stash", subcommand) {
         return remedy(
             format!("git does not track {name} yet."),
-            case.preceded_by(&format!("git add -- {}", quote(name))),
+            call.preceded_by(&format!("git add -- {}", quote(name))),
         );
     }
     // A guess must not decide what gets deleted.
-    let deletes = case.arguments.iter().any(|word| among("-d -D --delete", &word.text));
+    let deletes = call.arguments.iter().any(|word| among("-d -D --delete", &word.text));
     if deletes || among("rm clean", subcommand) {
         return None;
     }
     if among("add commit stash mv restore blame", subcommand) {
-        return case.correct(word, &paths::meant_path(case, name, false)?);
+        return call.correct(word, &paths::meant_path(call, name, false)?);
     }
-    let mut names = branches(case);
+    let mut names = branches(call);
     names.retain(|other| other != name);
     let trunks = [("master", "main"), ("main", "master")];
     let other_trunk = trunks.iter().find(|(typed, _)| name.split(['/', '.', '~', '^']).any(|part| part == *typed));
     if let Some((typed, meant)) =
         other_trunk.filter(|(_, meant)| names.is_empty() || names.iter().any(|it| it == meant))
-        && (!names.is_empty() || repository(case).is_none())
+        && (!names.is_empty() || repository(call).is_none())
     {
-        let action = case.splice(word.span.clone(), &quote(&name.replacen(typed, meant, 1)));
+        let action = call.splice(word.span.clone(), &quote(&name.replacen(typed, meant, 1)));
         return remedy(format!("The main branch here is {meant}, not {typed}."), action);
     }
     if let Some((from, to)) = name.split_once("..") {
         let known = |end: &str| {
             names.iter().find(|it| *it == end).or_else(|| closest(end, &names)).map_or(end.to_owned(), Clone::clone)
         };
-        return case
+        return call
             .correct(word, &format!("{}..{}", known(from), known(to)))
             .filter(|_| known(from) != from || known(to) != to);
     }
@@ -82,108 +82,109 @@ pub fn unknown_name(case: &Case) -> Option<Remedy> {
         |typed: &str, meant: &&str| slip_cost(name, typed).is_some() && names.iter().any(|it| it == meant);
     let trunk = trunks.iter().find(|(typed, meant)| is_other_trunk(typed, meant)).map(|(_, meant)| *meant);
     if let Some(meant) = closest(name, verbs).or(trunk).filter(|_| closest(name, &names).is_none()) {
-        return case.correct(word, meant);
+        return call.correct(word, meant);
     }
     let by_last_part =
         || only(names.iter().filter(|it| it.ends_with(&format!("/{name}")) && !it.starts_with("origin/")));
     if let Some(meant) = closest(name, &names).or_else(|| completion(name, &names)).or_else(by_last_part) {
-        return case.correct(word, meant);
+        return call.correct(word, meant);
     }
-    let is_new_branch = case.subcommand_words().len() == 2 && !name.contains('.') && !case.path(name).exists();
+    let is_new_branch = call.subcommand_words().len() == 2 && !name.contains('.') && !call.path(name).exists();
     let flag = match subcommand {
         "checkout" if is_new_branch => "-b ",
         "switch" if is_new_branch => "-c ",
-        "diff" | "log" | "show" => return case.correct(word, &paths::meant_path(case, name, false)?),
+        "diff" | "log" | "show" => return call.correct(word, &paths::meant_path(call, name, false)?),
         _ => return None,
     };
-    remedy(format!("There is no branch {name}; this creates it."), case.splice(word.span.start..word.span.start, flag))
+    remedy(format!("There is no branch {name}; this creates it."), call.splice(word.span.start..word.span.start, flag))
 }
 
-fn unknown_remote(case: &Case, word: &Word) -> Option<Remedy> {
-    if let Some(meant) = closest(&word.text, remotes(case)) {
-        return case.correct(word, &meant);
+fn unknown_remote(call: &Invocation, word: &ShellWord) -> Option<Remedy> {
+    if let Some(meant) = closest(&word.text, remotes(call)) {
+        return call.correct(word, &meant);
     }
-    if let Some(set_url) = case.argument("set-url") {
-        return remedy(format!("There is no remote {} yet.", word.text), case.splice(set_url.span.clone(), "add"));
+    if let Some(set_url) = call.argument("set-url") {
+        return remedy(format!("There is no remote {} yet.", word.text), call.splice(set_url.span.clone(), "add"));
     }
     if let Some((remote, branch)) =
-        word.text.split_once('/').filter(|(remote, _)| remotes(case).iter().any(|it| it == remote))
+        word.text.split_once('/').filter(|(remote, _)| remotes(call).iter().any(|it| it == remote))
     {
-        let action = case.splice(word.span.clone(), &format!("{} {}", quote(remote), quote(branch)));
+        let action = call.splice(word.span.clone(), &format!("{} {}", quote(remote), quote(branch)));
         return remedy("The remote and the branch are two arguments.", action);
     }
-    let action = case.splice(word.span.start..word.span.start, &format!("{} ", quote(&main_remote(case)?)));
-    remedy("The remote comes before the branch.", action).filter(|_| branches(case).contains(&word.text))
+    let action = call.splice(word.span.start..word.span.start, &format!("{} ", quote(&main_remote(call)?)));
+    remedy("The remote comes before the branch.", action).filter(|_| branches(call).contains(&word.text))
 }
 
 /// `git commit -m fix the bug`, and `git commit "fix the bug"`.
-pub fn unquoted_message(case: &Case) -> Option<Remedy> {
-    let is_refused = case.output.says(&["did not match any file", "with -a does not make sense"]);
-    (case.tool == "git" && case.subcommand() == "commit" && is_refused).then_some(())?;
-    let is_message_flag = |word: &Word| among("-m -am --message", &word.text);
-    let Some(flag) = case.arguments.iter().position(is_message_flag) else {
-        let message = case.arguments.iter().find(|word| word.text.contains(' '))?;
-        return remedy("The message needs -m.", case.splice(message.span.start..message.span.start, "-m "));
+pub fn unquoted_message(call: &Invocation) -> Option<Remedy> {
+    let is_refused = call.output.says(&["did not match any file", "with -a does not make sense"]);
+    (call.tool == "git" && call.subcommand() == "commit" && is_refused).then_some(())?;
+    let is_message_flag = |word: &ShellWord| among("-m -am --message", &word.text);
+    let Some(flag) = call.arguments.iter().position(is_message_flag) else {
+        let message = call.arguments.iter().find(|word| word.text.contains(' '))?;
+        return remedy("The message needs -m.", call.splice(message.span.start..message.span.start, "-m "));
     };
-    let words: Vec<&Word> = case.arguments[flag + 1..].iter().take_while(|word| !word.text.starts_with('-')).collect();
+    let words: Vec<&ShellWord> =
+        call.arguments[flag + 1..].iter().take_while(|word| !word.text.starts_with('-')).collect();
     let (first, last) = (words.first()?, words.last()?);
-    let is_bare = case.typed(first.span.clone()) == first.text && words.len() > 1;
+    let is_bare = call.typed(first.span.clone()) == first.text && words.len() > 1;
     let message = words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ");
-    remedy("The message needs quotes.", case.splice(first.span.start..last.span.end, &quote(&message)))
+    remedy("The message needs quotes.", call.splice(first.span.start..last.span.end, &quote(&message)))
         .filter(|_| is_bare)
 }
 
-pub fn no_upstream(case: &Case) -> Option<Remedy> {
+pub fn no_upstream(call: &Invocation) -> Option<Remedy> {
     let branch =
-        case.output.capture(&["The current branch {name} has no upstream branch"]).filter(|it| !it.starts_with('-'))?;
-    let (push, rest) = case.subcommand_words().split_first().filter(|_| case.subcommand() == "push")?;
-    let remote = case.output.capture(&["git push --set-upstream {name} "]).filter(|it| !it.starts_with('-'))?;
+        call.output.capture(&["The current branch {name} has no upstream branch"]).filter(|it| !it.starts_with('-'))?;
+    let (push, rest) = call.subcommand_words().split_first().filter(|_| call.subcommand() == "push")?;
+    let remote = call.output.capture(&["git push --set-upstream {name} "]).filter(|it| !it.starts_with('-'))?;
     let kept = rest.iter().filter(|word| word.text != remote && !among("-u --set-upstream", &word.text));
-    let options: String = kept.map(|word| format!(" {}", case.typed(word.span.clone()))).collect();
+    let options: String = kept.map(|word| format!(" {}", call.typed(word.span.clone()))).collect();
     let arguments = format!("{options} --set-upstream {} {}", quote(remote), quote(branch));
-    let action = case.splice(push.span.end..rest.last().unwrap_or(push).span.end, &arguments);
+    let action = call.splice(push.span.end..rest.last().unwrap_or(push).span.end, &arguments);
     remedy(format!("{branch} is not on {remote} yet."), action)
 }
 
-pub fn no_tracking(case: &Case) -> Option<Remedy> {
-    (case.tool == "git" && case.output.says(&["there is no tracking information"])).then_some(())?;
-    let advised = || case.output.capture(&["--set-upstream-to={}/<branch> {name}"]).map(str::to_owned);
-    let branch = advised().or_else(|| current_branch(case))?;
-    let remote = main_remote(case).or_else(|| case.output.capture(&["--set-upstream-to={name}/"]).map(str::to_owned));
+pub fn no_tracking(call: &Invocation) -> Option<Remedy> {
+    (call.tool == "git" && call.output.says(&["there is no tracking information"])).then_some(())?;
+    let advised = || call.output.capture(&["--set-upstream-to={}/<branch> {name}"]).map(str::to_owned);
+    let branch = advised().or_else(|| current_branch(call))?;
+    let remote = main_remote(call).or_else(|| call.output.capture(&["--set-upstream-to={name}/"]).map(str::to_owned));
     let upstream = format!("{}/{branch}", remote.filter(|remote| !remote.starts_with('<'))?);
-    if repository(case).is_some() && !branches(case).contains(&upstream) {
+    if repository(call).is_some() && !branches(call).contains(&upstream) {
         return no_remedy(format!(
             "{branch} tracks nothing, and {upstream} is not known here. Fetch it, or name a branch."
         ));
     }
     let step = format!("git branch {} {}", quote(&format!("--set-upstream-to={upstream}")), quote(&branch));
-    remedy(format!("{branch} does not track {upstream} yet."), case.preceded_by(&step))
+    remedy(format!("{branch} does not track {upstream} yet."), call.preceded_by(&step))
         .filter(|_| !branch.starts_with('-'))
 }
 
-fn repository(case: &Case) -> Option<Repository> {
-    let elsewhere = case.arguments.first().filter(|word| word.text == "-C").and(case.arguments.get(1));
-    Repository::discover(case.path(elsewhere.map_or(".", |word| &word.text))).ok()
+fn repository(call: &Invocation) -> Option<Repository> {
+    let elsewhere = call.arguments.first().filter(|word| word.text == "-C").and(call.arguments.get(1));
+    Repository::discover(call.path(elsewhere.map_or(".", |word| &word.text))).ok()
 }
 
-pub fn current_branch(case: &Case) -> Option<String> {
-    let repository = repository(case)?;
+pub fn current_branch(call: &Invocation) -> Option<String> {
+    let repository = repository(call)?;
     let head = repository.head().ok().filter(|head| head.is_branch())?;
     head.shorthand().ok().map(str::to_owned)
 }
 
-pub fn main_remote(case: &Case) -> Option<String> {
-    remotes(case).into_iter().min_by_key(|remote| remote != "origin")
+pub fn main_remote(call: &Invocation) -> Option<String> {
+    remotes(call).into_iter().min_by_key(|remote| remote != "origin")
 }
 
-fn remotes(case: &Case) -> Vec<String> {
-    let names = repository(case).and_then(|repository| repository.remotes().ok());
+fn remotes(call: &Invocation) -> Vec<String> {
+    let names = repository(call).and_then(|repository| repository.remotes().ok());
     names.iter().flat_map(|names| names.iter_bytes()).map(|name| String::from_utf8_lossy(name).into_owned()).collect()
 }
 
 /// Branches and tags; a remote's branch both with the remote's name and without.
-fn branches(case: &Case) -> Vec<String> {
-    let Some(repository) = repository(case) else { return Vec::new() };
+fn branches(call: &Invocation) -> Vec<String> {
+    let Some(repository) = repository(call) else { return Vec::new() };
     let mut names = Vec::new();
     for reference in repository.references().into_iter().flatten().flatten() {
         let name = String::from_utf8_lossy(reference.shorthand_bytes()).into_owned();

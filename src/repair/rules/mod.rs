@@ -1,8 +1,8 @@
 //! The offline rules. Those that need only match and fill in are data, in `table.toml`.
 
 mod advice;
-mod case;
 mod git;
+mod invocation;
 mod known;
 mod node;
 mod paths;
@@ -14,13 +14,13 @@ mod table;
 mod words;
 
 use anyhow::Result;
-use case::Case;
+use invocation::Invocation;
 
-use super::shell::{Line, Simple};
-use super::{Action, Failure, Remedy, Source, guard};
+use super::shell::{ShellLine, SimpleCommand};
+use super::{Action, FailedCommand, Remedy, RemedySource, guard};
 
 /// From the most specific to the most general.
-const RULES: &[fn(&Case) -> Option<Remedy>] = &[
+const RULES: &[fn(&Invocation) -> Option<Remedy>] = &[
     program::pasted,
     permission::not_executable,
     program::not_found,
@@ -47,24 +47,25 @@ const RULES: &[fn(&Case) -> Option<Remedy>] = &[
 ];
 
 pub struct Rules {
-    table: table::Table,
+    table: table::RuleTable,
 }
 
 impl Rules {
     pub fn load() -> Result<Rules> {
-        Ok(Rules { table: table::Table::load()? })
+        Ok(Rules { table: table::RuleTable::load()? })
     }
 
-    /// The best remedy not tried yet. One from [`Source::None`] names a cause that has no safe remedy.
-    pub fn suggest(&self, failure: &Failure, tried: &[Action]) -> Option<Remedy> {
-        let mut commands = Line::parse(&failure.command).commands;
+    /// The best remedy not tried yet. One from [`RemedySource::None`] names a cause that has no safe remedy.
+    pub fn suggest(&self, failure: &FailedCommand, tried: &[Action]) -> Option<Remedy> {
+        let mut commands = ShellLine::parse(&failure.command).commands;
         if commands.is_empty() {
-            commands.push(Simple::default());
+            commands.push(SimpleCommand::default());
         }
-        let output = pattern::Output::new(&failure.output);
-        let cases: Vec<Case> = commands.iter().map(|command| Case::new(failure, &output, command)).collect();
-        let coded = RULES.iter().flat_map(|rule| cases.iter().filter_map(rule));
-        self.table.remedies(&cases).chain(coded).find(|remedy| {
+        let output = pattern::Transcript::new(&failure.output);
+        let calls: Vec<Invocation> =
+            commands.iter().map(|command| Invocation::new(failure, &output, command)).collect();
+        let coded = RULES.iter().flat_map(|rule| calls.iter().filter_map(rule));
+        self.table.remedies(&calls).chain(coded).find(|remedy| {
             let is_bad = |command: &str| {
                 command == failure.command
                     || command.contains(|c: char| c.is_control() && !failure.command.contains(c))
@@ -81,10 +82,10 @@ pub fn command_in_log(log: &str) -> Option<&str> {
 }
 
 fn remedy(explanation: impl Into<String>, action: Action) -> Option<Remedy> {
-    Some(Remedy { source: Source::Rule, explanation: explanation.into(), action })
+    Some(Remedy { source: RemedySource::Rule, explanation: explanation.into(), action })
 }
 
 /// Names the cause, and keeps the more general rules from guessing.
 fn no_remedy(explanation: impl Into<String>) -> Option<Remedy> {
-    Some(Remedy { source: Source::None, explanation: explanation.into(), action: Action::Info(String::new()) })
+    Some(Remedy { source: RemedySource::None, explanation: explanation.into(), action: Action::Info(String::new()) })
 }

@@ -1,17 +1,17 @@
 //! Missing scripts, packages and programs in a JavaScript project.
 
 use super::known::{self, look_up};
-use super::{Case, no_remedy, remedy};
-use crate::repair::project::{self, Package, find_upwards};
+use super::{Invocation, no_remedy, remedy};
+use crate::repair::project::{self, PackageJson, find_upwards};
 use crate::repair::shell::quote;
 use crate::repair::spelling::{closest, completion};
 use crate::repair::{Remedy, among};
 
 const MANAGERS: &str = "npm pnpm yarn bun";
 
-pub fn missing_script(case: &Case) -> Option<Remedy> {
-    among(MANAGERS, case.tool).then_some(())?;
-    let name = case.output.capture(&[
+pub fn missing_script(call: &Invocation) -> Option<Remedy> {
+    among(MANAGERS, call.tool).then_some(())?;
+    let name = call.output.capture(&[
         "Missing script: \"{name}\"",
         "Missing script: {name}",
         "Command \"{name}\" not found",
@@ -19,16 +19,16 @@ pub fn missing_script(case: &Case) -> Option<Remedy> {
         "Couldn't find a script named \"{name}\"",
         "Unknown command: \"{name}\"",
     ])?;
-    let word = case.argument(name)?;
-    let package = Package::nearest(&case.folder);
-    let scripts: Vec<&str> = package.iter().flat_map(Package::scripts).collect();
-    let from_subcommand = case.subcommand_words().first()?.span.start..word.span.end;
-    let has_run = case.subcommand() != name;
-    let subcommands = || known::subcommands(case.tool).split_ascii_whitespace();
+    let word = call.argument(name)?;
+    let package = PackageJson::nearest(&call.folder);
+    let scripts: Vec<&str> = package.iter().flat_map(PackageJson::scripts).collect();
+    let from_subcommand = call.subcommand_words().first()?.span.start..word.span.end;
+    let has_run = call.subcommand() != name;
+    let subcommands = || known::subcommands(call.tool).split_ascii_whitespace();
     if has_run && among("install ci add update audit outdated", name) {
         return remedy(
-            format!("{name} is a command of {}, not a script.", case.tool),
-            case.splice(from_subcommand, name),
+            format!("{name} is a command of {}, not a script.", call.tool),
+            call.splice(from_subcommand, name),
         );
     }
     let same_job = || {
@@ -42,33 +42,33 @@ pub fn missing_script(case: &Case) -> Option<Remedy> {
     let meant = meant.or_else(|| closest(name, scripts.iter().copied().chain(own))).or_else(same_job);
     match meant.or_else(|| completion(name, scripts.iter().copied())).filter(|meant| !meant.starts_with('-')) {
         Some(script)
-            if !has_run && scripts.contains(&script) && among("npm bun", case.tool) && !among("test start", script) =>
+            if !has_run && scripts.contains(&script) && among("npm bun", call.tool) && !among("test start", script) =>
         {
             remedy(
                 format!("package.json has a script called {script}."),
-                case.splice(from_subcommand, &format!("run {}", quote(script))),
+                call.splice(from_subcommand, &format!("run {}", quote(script))),
             )
         }
-        Some(meant) => case.correct(word, meant),
-        None if scripts.is_empty() || case.output.says(&["unknown command"]) => {
-            let is_script = package.is_some() && case.output.says(&["missing script"]);
+        Some(meant) => call.correct(word, meant),
+        None if scripts.is_empty() || call.output.says(&["unknown command"]) => {
+            let is_script = package.is_some() && call.output.says(&["missing script"]);
             no_remedy("package.json has no scripts.").filter(|_| is_script)
         }
         // pnpm, yarn and bun also run a package's program by its name.
-        None => provide_program(case, name, false)
-            .filter(|_| case.tool != "npm" && look_up(known::NODE_PROGRAMS, name).is_some())
+        None => provide_program(call, name, false)
+            .filter(|_| call.tool != "npm" && look_up(known::NODE_PROGRAMS, name).is_some())
             .or_else(|| {
                 no_remedy(format!("There is no script called {name}. package.json has: {}.", scripts.join(", ")))
             }),
     }
 }
 
-pub fn missing_module(case: &Case) -> Option<Remedy> {
-    if let Some(name) = case.output.capture(&["Could not find a declaration file for module '{name}'"]) {
+pub fn missing_module(call: &Invocation) -> Option<Remedy> {
+    if let Some(name) = call.output.capture(&["Could not find a declaration file for module '{name}'"]) {
         let types = format!("@types/{}", package_of(name)?.trim_start_matches('@').replace('/', "__"));
-        return remedy(format!("{name} comes without types."), case.prepared_by(add(case, &types, true)));
+        return remedy(format!("{name} comes without types."), call.prepared_by(add(call, &types, true)));
     }
-    let specifier = case.output.capture(&[
+    let specifier = call.output.capture(&[
         "Cannot find module '{name}'",
         "Cannot find package '{name}'",
         "Cannot find module \"{name}\"",
@@ -79,24 +79,24 @@ pub fn missing_module(case: &Case) -> Option<Remedy> {
         "Could not resolve: \"{name}\"",
     ])?;
     let name = package_of(specifier)?;
-    let package = Package::nearest(&case.folder);
-    let declared: Vec<&str> = package.iter().flat_map(Package::dependencies).collect();
-    if find_upwards(&case.folder, &format!("node_modules/{name}/package.json")).is_some() {
+    let package = PackageJson::nearest(&call.folder);
+    let declared: Vec<&str> = package.iter().flat_map(PackageJson::dependencies).collect();
+    if find_upwards(&call.folder, &format!("node_modules/{name}/package.json")).is_some() {
         return no_remedy(format!("{name} is installed, but {specifier} cannot be loaded from it."));
     }
     if declared.contains(&name) {
         return remedy(
             format!("{name} is in package.json, but not installed."),
-            case.prepared_by(format!("{} install", manager(case))),
+            call.prepared_by(format!("{} install", manager(call))),
         );
     }
     if among(known::NODE_STANDARD, name) {
-        let types = remedy("Node's types are not installed.", case.prepared_by(add(case, "@types/node", true)));
+        let types = remedy("Node's types are not installed.", call.prepared_by(add(call, "@types/node", true)));
         return types
-            .filter(|_| case.output.says(&["ts2307"]))
+            .filter(|_| call.output.says(&["ts2307"]))
             .or_else(|| no_remedy(format!("{name} is part of Node.js.")));
     }
-    if is_local(case, specifier, name) {
+    if is_local(call, specifier, name) {
         return no_remedy(format!("{specifier} looks like the project's own code, so its import path is wrong."));
     }
     let familiar = known::POPULAR_NODE.split(' ').chain(known::NODE_STANDARD.split_ascii_whitespace());
@@ -104,22 +104,22 @@ pub fn missing_module(case: &Case) -> Option<Remedy> {
         return no_remedy(format!("The import of {name} looks like a slip for {meant}."));
     }
     let is_tool = name.starts_with("@types/") || name.contains("eslint") || name.contains("plugin");
-    remedy(format!("{name} is not installed."), case.prepared_by(add(case, name, is_tool)))
+    remedy(format!("{name} is not installed."), call.prepared_by(add(call, name, is_tool)))
 }
 
 /// For a program that was not found, whether typed or started by a script.
-pub fn provide_program(case: &Case, name: &str, is_typed: bool) -> Option<Remedy> {
+pub fn provide_program(call: &Invocation, name: &str, is_typed: bool) -> Option<Remedy> {
     if among("pnpm yarn", name) && project::is_installed("npm") {
-        return remedy(format!("{name} is not installed."), case.prepared_by(format!("npm install --global {name}")));
+        return remedy(format!("{name} is not installed."), call.prepared_by(format!("npm install --global {name}")));
     }
-    let package = Package::nearest(&case.folder)?;
-    let manager = manager(case);
-    let start = case.words.first().map_or(0, |word| word.span.start);
+    let package = PackageJson::nearest(&call.folder)?;
+    let manager = manager(call);
+    let start = call.words.first().map_or(0, |word| word.span.start);
     let runner = look_up("npm=npx pnpm=pnpm+exec yarn=yarn bun=bunx", manager)?.replace('+', " ");
-    if find_upwards(&case.folder, &format!("node_modules/.bin/{name}")).is_some() {
+    if find_upwards(&call.folder, &format!("node_modules/.bin/{name}")).is_some() {
         return remedy(
             format!("{name} is installed in this project only."),
-            case.splice(start..start, &format!("{runner} ")),
+            call.splice(start..start, &format!("{runner} ")),
         )
         .filter(|_| is_typed);
     }
@@ -130,28 +130,28 @@ pub fn provide_program(case: &Case, name: &str, is_typed: bool) -> Option<Remedy
         _ if is_typed && !is_declared && package.script(name).is_some() => {
             return remedy(
                 format!("{name} is a script in package.json."),
-                case.splice(start..start, &format!("{manager} run ")),
+                call.splice(start..start, &format!("{manager} run ")),
             );
         }
         _ if is_declared => ("The project's packages are not installed.".to_owned(), format!("{manager} install")),
-        Some(provider) => (format!("{provider} is not installed."), add(case, provider, true)),
-        None if is_bare && !is_typed && among(MANAGERS, case.tool) => {
+        Some(provider) => (format!("{provider} is not installed."), add(call, provider, true)),
+        None if is_bare && !is_typed && among(MANAGERS, call.tool) => {
             ("The project's packages are not installed.".to_owned(), format!("{manager} install"))
         }
         None => return None,
     };
     remedy(
         explanation,
-        if is_typed { case.splice(start..start, &format!("{step} && {runner} ")) } else { case.prepared_by(step) },
+        if is_typed { call.splice(start..start, &format!("{step} && {runner} ")) } else { call.prepared_by(step) },
     )
 }
 
-fn manager<'a>(case: &Case<'a>) -> &'a str {
-    project::package_manager(&case.folder).unwrap_or(if among(MANAGERS, case.tool) { case.tool } else { "npm" })
+fn manager<'a>(call: &Invocation<'a>) -> &'a str {
+    project::package_manager(&call.folder).unwrap_or(if among(MANAGERS, call.tool) { call.tool } else { "npm" })
 }
 
-fn add(case: &Case, package: &str, is_for_development: bool) -> String {
-    let manager = manager(case);
+fn add(call: &Invocation, package: &str, is_for_development: bool) -> String {
+    let manager = manager(call);
     let verb = if manager == "npm" { "install" } else { "add" };
     format!("{manager} {verb} {}{}", if is_for_development { "-D " } else { "" }, quote(package))
 }
@@ -169,10 +169,10 @@ fn package_of(specifier: &str) -> Option<&str> {
 }
 
 /// A forgotten `./`, or a path alias.
-fn is_local(case: &Case, specifier: &str, name: &str) -> bool {
+fn is_local(call: &Invocation, specifier: &str, name: &str) -> bool {
     let first = specifier.split('/').next().unwrap_or(name);
     let is_alias = ["tsconfig.json", "jsconfig.json"].iter().any(|config| {
-        let text = find_upwards(&case.folder, config).and_then(|path| crate::files::read_text(&path).ok());
+        let text = find_upwards(&call.folder, config).and_then(|path| crate::files::read_text(&path).ok());
         text.is_some_and(|text| text.contains(&format!("\"{first}/*\"")) || text.contains(&format!("\"{specifier}\":")))
     });
     let is_named_so = |path: std::path::PathBuf| {
@@ -183,7 +183,7 @@ fn is_local(case: &Case, specifier: &str, name: &str) -> bool {
     };
     is_alias || among(known::LOCAL_NAMES, first.trim_start_matches('@')) || {
         // `redis.js` that itself imports `redis` wraps the package.
-        project::sources(&project::root(&case.folder)).any(is_named_so)
+        project::sources(&project::root(&call.folder)).any(is_named_so)
     }
 }
 

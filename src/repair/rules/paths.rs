@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use super::case::requote;
+use super::invocation::requote;
 use super::pattern::mentions;
-use super::{Case, known, no_remedy, remedy};
+use super::{Invocation, known, no_remedy, remedy};
 use crate::repair::project::{self, entries};
-use crate::repair::shell::{Word, quote};
+use crate::repair::shell::{ShellWord, quote};
 use crate::repair::spelling::{closest, only, slip_cost};
 use crate::repair::{Remedy, among};
 
@@ -26,7 +26,7 @@ const MISSING: &[&str] = &[
 ];
 
 /// A project's tool, run one folder above the project.
-pub fn wrong_folder(case: &Case) -> Option<Remedy> {
+pub fn wrong_folder(call: &Invocation) -> Option<Remedy> {
     const SIGNS: [(&str, &[&str]); 5] = [
         ("package.json", &["could not read package.json", "no package.json", "couldn't find a package.json"]),
         ("Cargo.toml", &["could not find `cargo.toml`"]),
@@ -34,96 +34,96 @@ pub fn wrong_folder(case: &Case) -> Option<Remedy> {
         ("Makefile", &["no makefile found"]),
         (".git", &["not a git repository"]),
     ];
-    let (marker, _) = SIGNS.iter().find(|(_, signs)| case.output.says(signs)).filter(|_| !among("cd", case.tool))?;
-    match only(entries(&case.folder).into_iter().filter(|name| case.path(name).join(marker).exists())) {
-        Some(name) if !name.starts_with(['-', '.']) && !case.words.is_empty() => {
-            remedy(format!("{marker} is in {name}, not here."), case.preceded_by(&format!("cd {}", quote(&name))))
+    let (marker, _) = SIGNS.iter().find(|(_, signs)| call.output.says(signs)).filter(|_| !among("cd", call.tool))?;
+    match only(entries(&call.folder).into_iter().filter(|name| call.path(name).join(marker).exists())) {
+        Some(name) if !name.starts_with(['-', '.']) && !call.words.is_empty() => {
+            remedy(format!("{marker} is in {name}, not here."), call.preceded_by(&format!("cd {}", quote(&name))))
         }
         _ => no_remedy(format!("There is no {marker} in this folder or above it.")),
     }
 }
 
 /// A file or folder to be made, or entered, whose folder does not exist.
-pub fn missing_folder(case: &Case) -> Option<Remedy> {
-    let is_missing = |word: &&Word| is_reported_missing(case, word);
-    let made = match case.tool {
-        "cd" | "touch" | "tee" => case.operands().find(is_missing),
-        "cp" | "mv" | "ln" if !case.output.says(&["cannot stat"]) => {
-            let sources_exist = case.operands().rev().skip(1).all(|it| it.expands || case.path(&it.text).exists());
-            case.operands().next_back().filter(is_missing).filter(|_| sources_exist || case.failure.exit_code.is_none())
+pub fn missing_folder(call: &Invocation) -> Option<Remedy> {
+    let is_missing = |word: &&ShellWord| is_reported_missing(call, word);
+    let made = match call.tool {
+        "cd" | "touch" | "tee" => call.operands().find(is_missing),
+        "cp" | "mv" | "ln" if !call.output.says(&["cannot stat"]) => {
+            let sources_exist = call.operands().rev().skip(1).all(|it| it.expands || call.path(&it.text).exists());
+            call.operands().next_back().filter(is_missing).filter(|_| sources_exist || call.failure.exit_code.is_none())
         }
-        "git" if case.subcommand() == "mv" && case.output.says(&["failed: no such file", "destination directory"]) => {
-            case.operands().next_back()
+        "git" if call.subcommand() == "mv" && call.output.says(&["failed: no such file", "destination directory"]) => {
+            call.operands().next_back()
         }
         _ => None,
     };
-    let word = made.or_else(|| case.command.writes.iter().find(is_missing))?;
-    let takes_many = among("cp mv", case.tool) && case.operands().count() > 2;
-    let is_folder = made.is_some() && (case.tool == "cd" || takes_many) || word.text.ends_with('/');
+    let word = made.or_else(|| call.command.writes.iter().find(is_missing))?;
+    let takes_many = among("cp mv", call.tool) && call.operands().count() > 2;
+    let is_folder = made.is_some() && (call.tool == "cd" || takes_many) || word.text.ends_with('/');
     let folder = if is_folder { word.text.trim_end_matches('/') } else { word.text.rsplit_once('/')?.0 };
-    if case.path(folder).is_file() && case.tool == "cd" {
-        let action = case.splice(word.span.clone(), &requote(word, folder.rsplit_once('/')?.0));
+    if call.path(folder).is_file() && call.tool == "cd" {
+        let action = call.splice(word.span.clone(), &requote(word, folder.rsplit_once('/')?.0));
         return remedy(format!("{folder} is a file; this goes to its folder."), action);
     }
-    if case.path(folder).exists() || folder.contains(['$', '*', '`']) && word.expands {
+    if call.path(folder).exists() || folder.contains(['$', '*', '`']) && word.expands {
         return None;
     }
     // A guess must not decide what gets overwritten.
     let overwrites = |meant: &String| {
-        let mut sources = case.operands().rev().skip(1).filter_map(|source| Path::new(&source.text).file_name());
-        case.path(meant).is_file() || sources.any(|name| case.path(meant).join(name).exists())
+        let mut sources = call.operands().rev().skip(1).filter_map(|source| Path::new(&source.text).file_name());
+        call.path(meant).is_file() || sources.any(|name| call.path(meant).join(name).exists())
     };
-    let meant = meant_path(case, folder, true).map(|meant| format!("{meant}{}", &word.text[folder.len()..]));
+    let meant = meant_path(call, folder, true).map(|meant| format!("{meant}{}", &word.text[folder.len()..]));
     if let Some(meant) = meant.filter(|meant| !overwrites(meant)) {
-        return case.correct(word, &meant);
+        return call.correct(word, &meant);
     }
     remedy(
         format!("The folder {folder} does not exist."),
-        case.preceded_by(&format!("mkdir -p {}", requote(word, folder))),
+        call.preceded_by(&format!("mkdir -p {}", requote(word, folder))),
     )
 }
 
-pub fn mistyped(case: &Case) -> Option<Remedy> {
+pub fn mistyped(call: &Invocation) -> Option<Remedy> {
     // A guess must not decide what gets deleted.
-    if among(known::HARMFUL_PROGRAMS, case.tool) || case.tool == "git" {
+    if among(known::HARMFUL_PROGRAMS, call.tool) || call.tool == "git" {
         return None;
     }
     // `cd My Documents`
-    let operands: Vec<&Word> = case.operands().collect();
+    let operands: Vec<&ShellWord> = call.operands().collect();
     if let [first, .., last] = operands[..]
         && let joined = operands.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ")
-        && case.path(&joined).exists()
+        && call.path(&joined).exists()
     {
         return remedy(
             "A name with spaces needs quotes.",
-            case.splice(first.span.start..last.span.end, &requote(first, &joined)),
+            call.splice(first.span.start..last.span.end, &requote(first, &joined)),
         );
     }
-    let program = case.words.first().filter(|word| word.text.contains('/'));
-    let words = program.into_iter().chain(operands).chain(&case.command.reads);
-    let mut missing = words.filter(|word| !case.path(&word.text).exists() && is_reported_missing(case, word));
-    missing.find_map(|word| case.correct(word, &meant_path(case, &word.text, false)?))
+    let program = call.words.first().filter(|word| word.text.contains('/'));
+    let words = program.into_iter().chain(operands).chain(&call.command.reads);
+    let mut missing = words.filter(|word| !call.path(&word.text).exists() && is_reported_missing(call, word));
+    missing.find_map(|word| call.correct(word, &meant_path(call, &word.text, false)?))
 }
 
-fn is_reported_missing(case: &Case, word: &Word) -> bool {
+fn is_reported_missing(call: &Invocation, word: &ShellWord) -> bool {
     let name = word.text.trim_start_matches(['~', '.']).trim_end_matches('/');
     let name = name.strip_prefix('/').unwrap_or(name);
     // Some tools name the file on one line and give the cause on the next.
-    let is_apart = name.contains('.') && case.output.says(&["caused by: no such file", "cause: no such file"]);
-    case.output.lines_with(if is_apart { &["error"] } else { MISSING }).any(|line| mentions(line, name))
+    let is_apart = name.contains('.') && call.output.says(&["caused by: no such file", "cause: no such file"]);
+    call.output.lines_with(if is_apart { &["error"] } else { MISSING }).any(|line| mentions(line, name))
 }
 
 /// The existing path that a missing one was meant to be.
-pub fn meant_path(case: &Case, typed: &str, is_folder: bool) -> Option<String> {
+pub fn meant_path(call: &Invocation, typed: &str, is_folder: bool) -> Option<String> {
     let mut meant: Vec<String> = Vec::new();
     let parts: Vec<&str> = typed.split('/').collect();
     for (index, part) in parts.iter().enumerate() {
         let above: String = meant.iter().map(|part| format!("{part}/")).collect();
-        if case.path(&format!("{above}{part}")).exists() {
+        if call.path(&format!("{above}{part}")).exists() {
             meant.push((*part).to_owned());
             continue;
         }
-        let folder = case.path(&above);
+        let folder = call.path(&above);
         let mut names = entries(&folder);
         names.retain(|name| {
             !name.starts_with('-') && (folder.join(name).is_dir() || !is_folder && index + 1 == parts.len())
@@ -142,23 +142,23 @@ pub fn meant_path(case: &Case, typed: &str, is_folder: bool) -> Option<String> {
         };
         match closest(part, &names).or_else(by_stem).or_else(by_near_stem) {
             Some(name) => meant.push(name.clone()),
-            None => return elsewhere(case, typed, is_folder),
+            None => return elsewhere(call, typed, is_folder),
         }
     }
     Some(meant.join("/")).filter(|meant| meant != typed)
 }
 
 /// The one place below this folder, or the folder above, that has the path.
-fn elsewhere(case: &Case, typed: &str, is_folder: bool) -> Option<String> {
-    if typed.starts_with(['/', '~']) || is_folder && case.tool != "cd" || among("mv cp", case.tool) {
+fn elsewhere(call: &Invocation, typed: &str, is_folder: bool) -> Option<String> {
+    if typed.starts_with(['/', '~']) || is_folder && call.tool != "cd" || among("mv cp", call.tool) {
         return None;
     }
     let bare = typed.trim_start_matches("./");
-    let below = only(project::sources(&case.folder).filter(|path| path.ends_with(bare) && path.is_dir() == is_folder));
+    let below = only(project::sources(&call.folder).filter(|path| path.ends_with(bare) && path.is_dir() == is_folder));
     let above = format!("../{bare}");
-    let is_above = case.path(&above).exists() && case.folder != project::root(&case.folder);
+    let is_above = call.path(&above).exists() && call.folder != project::root(&call.folder);
     below
-        .map(|path| project::typed_from(&case.folder, &path))
+        .map(|path| project::typed_from(&call.folder, &path))
         .or(is_above.then_some(above))
         .filter(|it| !it.starts_with('-'))
 }

@@ -3,15 +3,15 @@
 /// The names of a pattern's holes, with what stood there.
 pub type Captures<'p, 't> = Vec<(&'p str, &'t str)>;
 
-pub struct Output<'a> {
+pub struct Transcript<'a> {
     text: &'a str,
     /// Lowering ASCII moves no offset.
     lower: String,
 }
 
-impl<'a> Output<'a> {
-    pub fn new(text: &'a str) -> Output<'a> {
-        Output { text, lower: text.to_ascii_lowercase() }
+impl<'a> Transcript<'a> {
+    pub fn new(text: &'a str) -> Transcript<'a> {
+        Transcript { text, lower: text.to_ascii_lowercase() }
     }
 
     /// Each line, as it is and in lower case.

@@ -3,29 +3,29 @@
 use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 
-use super::case::requote;
+use super::invocation::requote;
 use super::known::look_up;
 use super::pattern::mentions;
-use super::{Case, remedy};
+use super::{Invocation, remedy};
 use crate::repair::shell::quote;
 use crate::repair::{Action, Remedy, among};
 
 const INTERPRETERS: &str = "py=python3 js=node mjs=node cjs=node rb=ruby";
 
-pub fn not_executable(case: &Case) -> Option<Remedy> {
-    let complaints = || case.output.lines_with(&["permission denied", "not an executable file", "is a directory"]);
-    let program = case.program();
+pub fn not_executable(call: &Invocation) -> Option<Remedy> {
+    let complaints = || call.output.lines_with(&["permission denied", "not an executable file", "is a directory"]);
+    let program = call.program();
     if program.contains('/') && complaints().any(|line| mentions(line, program.trim_start_matches('~'))) {
-        let found = case.path(program).metadata().ok();
+        let found = call.path(program).metadata().ok();
         if found.as_ref().is_some_and(|found| found.is_dir()) {
-            let start = case.words[0].span.start;
-            return remedy(format!("{program} is a folder."), case.splice(start..start, "cd "));
+            let start = call.words[0].span.start;
+            return remedy(format!("{program} is a folder."), call.splice(start..start, "cd "));
         }
         if found.is_none_or(|found| found.permissions().mode() & 0o111 == 0) {
-            let chmod = || case.preceded_by(&format!("chmod +x {}", requote(&case.words[0], program)));
+            let chmod = || call.preceded_by(&format!("chmod +x {}", requote(&call.words[0], program)));
             return remedy(
                 format!("{program} is not executable."),
-                way_to_run(case, program, false).unwrap_or_else(chmod),
+                way_to_run(call, program, false).unwrap_or_else(chmod),
             );
         }
     }
@@ -33,31 +33,31 @@ pub fn not_executable(case: &Case) -> Option<Remedy> {
     let started = complaints().filter(|line| line.contains("sh: ") || line.starts_with("make"));
     let script = started.filter_map(|line| line.rsplit(": ").nth(1)).find(|script| {
         let lacks_bit =
-            case.path(script).metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 == 0);
-        script.starts_with("./") && lacks_bit && !case.command.writes.iter().any(|file| file.text == *script)
+            call.path(script).metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 == 0);
+        script.starts_with("./") && lacks_bit && !call.command.writes.iter().any(|file| file.text == *script)
     })?;
-    remedy(format!("{script} is not executable."), case.prepared_by(format!("chmod +x {}", quote(script))))
+    remedy(format!("{script} is not executable."), call.prepared_by(format!("chmod +x {}", quote(script))))
 }
 
 /// The line with its program replaced by a way to run the file, if that is a program.
-pub fn way_to_run(case: &Case, file: &str, is_executable: bool) -> Option<Action> {
+pub fn way_to_run(call: &Invocation, file: &str, is_executable: bool) -> Option<Action> {
     let mut start = Vec::new();
-    std::fs::File::open(case.path(file)).ok()?.take(2).read_to_end(&mut start).ok()?;
+    std::fs::File::open(call.path(file)).ok()?.take(2).read_to_end(&mut start).ok()?;
     let extension = file.rsplit('.').next().unwrap_or_default();
-    let word = &case.words[0];
+    let word = &call.words[0];
     let typed = requote(word, file);
     if let Some(interpreter) = look_up(INTERPRETERS, extension).filter(|_| &start != b"#!") {
-        return Some(case.splice(word.span.clone(), &format!("{interpreter} {typed}")));
+        return Some(call.splice(word.span.clone(), &format!("{interpreter} {typed}")));
     }
     if is_executable {
-        return Some(case.splice(word.span.clone(), &typed));
+        return Some(call.splice(word.span.clone(), &typed));
     }
-    let before = case.typed(case.command.pipeline..word.span.start);
-    let action = case.splice(case.command.pipeline..word.span.end, &format!("chmod +x {typed} && {before}{typed}"));
+    let before = call.typed(call.command.pipeline..word.span.start);
+    let action = call.splice(call.command.pipeline..word.span.end, &format!("chmod +x {typed} && {before}{typed}"));
     (&start == b"#!" || &start == b"\x7fE" || extension == "sh").then_some(action)
 }
 
-pub fn needs_root(case: &Case) -> Option<Remedy> {
+pub fn needs_root(call: &Invocation) -> Option<Remedy> {
     const ASKS: &[&str] = &[
         "are you root",
         "must be root",
@@ -74,20 +74,20 @@ pub fn needs_root(case: &Case) -> Option<Remedy> {
     // A project's own code, or a package's install script, does not get root because some file was closed to it.
     const SYSTEM_TOOLS: &str = "apt apt-get dpkg dnf yum pacman apk snap systemctl service mount umount docker cat ls cp \
         mv rm rmdir mkdir touch ln tee chmod chown chgrp head tail less grep sed tar install dmesg sysctl useradd usermod";
-    let is_denied = case.output.says(&["permission denied", "operation not permitted"]);
-    let span = case.command.span.clone();
-    if case.words.is_empty()
-        || case.command.words[0].text == "sudo"
-        || among("npm pnpm yarn bun npx pip brew", case.tool)
+    let is_denied = call.output.says(&["permission denied", "operation not permitted"]);
+    let span = call.command.span.clone();
+    if call.words.is_empty()
+        || call.command.words[0].text == "sudo"
+        || among("npm pnpm yarn bun npx pip brew", call.tool)
     {
         return None;
     }
-    let is_closed = |file: &str| case.output.lines_with(&["permission denied"]).any(|line| mentions(line, file));
-    if among("echo printf cat", case.tool) && case.command.writes.iter().any(|file| is_closed(&file.text)) {
-        let action = case.splice(span.clone(), &format!("sudo sh -c {}", quote(case.typed(span))));
+    let is_closed = |file: &str| call.output.lines_with(&["permission denied"]).any(|line| mentions(line, file));
+    if among("echo printf cat", call.tool) && call.command.writes.iter().any(|file| is_closed(&file.text)) {
+        let action = call.splice(span.clone(), &format!("sudo sh -c {}", quote(call.typed(span))));
         return remedy("Writing that file needs root, and the shell opens it before sudo would run.", action);
     }
-    let is_asked = case.output.says(ASKS) && !case.output.says(&["not be run as root"]) && !among("cd echo", case.tool);
-    (is_asked || is_denied && among(SYSTEM_TOOLS, case.tool)).then_some(())?;
-    remedy("This needs root.", case.splice(span.start..span.start, "sudo "))
+    let is_asked = call.output.says(ASKS) && !call.output.says(&["not be run as root"]) && !among("cd echo", call.tool);
+    (is_asked || is_denied && among(SYSTEM_TOOLS, call.tool)).then_some(())?;
+    remedy("This needs root.", call.splice(span.start..span.start, "sudo "))
 }

@@ -3,7 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 
 use super::known::{self, look_up};
-use super::{Case, no_remedy, node, permission, python, remedy};
+use super::{Invocation, no_remedy, node, permission, python, remedy};
 use crate::repair::project::{self, is_installed};
 use crate::repair::run::BUILTINS;
 use crate::repair::shell::quote;
@@ -11,8 +11,8 @@ use crate::repair::spelling::{closest, slip_cost};
 use crate::repair::{Action, Remedy, among};
 
 /// What comes along when a command is copied from a page: a prompt, or typographic marks.
-pub fn pasted(case: &Case) -> Option<Remedy> {
-    let line = case.failure.command.trim_start();
+pub fn pasted(call: &Invocation) -> Option<Remedy> {
+    let line = call.failure.command.trim_start();
     if let Some(rest) = ["$ ", "'$' ", "% ", "❯ ", "$\u{a0}"].iter().find_map(|prompt| line.strip_prefix(prompt)) {
         return remedy("The prompt was pasted along with the command.", Action::Instead(rest.trim_start().to_owned()));
     }
@@ -24,97 +24,97 @@ pub fn pasted(case: &Case) -> Option<Remedy> {
     remedy("The command holds typographic characters.", Action::Instead(plain + &line[outside_quotes.len()..]))
 }
 
-pub fn not_found(case: &Case) -> Option<Remedy> {
-    let name = missing_name(case)?;
-    if name != case.program() {
+pub fn not_found(call: &Invocation) -> Option<Remedy> {
+    let name = missing_name(call)?;
+    if name != call.program() {
         // Something that the command started is missing, as in a package.json script.
-        let is_typed = case.failure.command.split([' ', ';', '|', '&']).any(|word| word == name);
-        return if is_typed { None } else { node::provide_program(case, name, false) };
+        let is_typed = call.failure.command.split([' ', ';', '|', '&']).any(|word| word == name);
+        return if is_typed { None } else { node::provide_program(call, name, false) };
     }
-    (in_this_folder(case, name))
-        .or_else(|| node::provide_program(case, name, true))
-        .or_else(|| python::program_in_environment(case, name))
-        .or_else(|| equivalent(case, name))
-        .or_else(|| python::install_program(case, name))
+    (in_this_folder(call, name))
+        .or_else(|| node::provide_program(call, name, true))
+        .or_else(|| python::program_in_environment(call, name))
+        .or_else(|| equivalent(call, name))
+        .or_else(|| python::install_program(call, name))
         .or_else(|| {
             let is_real = among(known::REAL_PROGRAMS, name) || among(known::COMMON_PROGRAMS, name);
-            if is_real { None } else { mistyped(case, name) }
+            if is_real { None } else { mistyped(call, name) }
         })
         .or_else(|| no_remedy(format!("{name} is not installed, or not on PATH.")))
 }
 
-fn missing_name<'a>(case: &Case<'a>) -> Option<&'a str> {
+fn missing_name<'a>(call: &Invocation<'a>) -> Option<&'a str> {
     let after = ["command not found: {name}", "fish: Unknown command: {name}", "Command '{name}' not found"];
     let before = || {
-        let mut lines = case.output.lines_with(&["not found"]);
+        let mut lines = call.output.lines_with(&["not found"]);
         let start = lines.find_map(|line| {
             let from_sh = || line.strip_suffix(": not found").filter(|start| start.contains("sh: "));
             line.strip_suffix(": command not found").or_else(from_sh)
         });
         start?.rsplit(": ").next()
     };
-    case.output.capture(&after).or_else(before).filter(|name| !name.contains('/'))
+    call.output.capture(&after).or_else(before).filter(|name| !name.contains('/'))
 }
 
-fn in_this_folder(case: &Case, name: &str) -> Option<Remedy> {
-    let found = case.path(name).metadata().ok()?;
+fn in_this_folder(call: &Invocation, name: &str) -> Option<Remedy> {
+    let found = call.path(name).metadata().ok()?;
     if found.is_dir() {
-        let is_alone = case.words.len() == 1 && !among(known::COMMON_PROGRAMS, name);
+        let is_alone = call.words.len() == 1 && !among(known::COMMON_PROGRAMS, name);
         return remedy(
             format!("{name} is a folder."),
-            case.splice(case.words[0].span.clone(), &format!("cd {}", quote(name))),
+            call.splice(call.words[0].span.clone(), &format!("cd {}", quote(name))),
         )
         .filter(|_| is_alone);
     }
     let is_executable = found.permissions().mode() & 0o111 != 0;
-    let action = permission::way_to_run(case, &format!("./{name}"), is_executable)?;
+    let action = permission::way_to_run(call, &format!("./{name}"), is_executable)?;
     remedy(format!("{name} is in this folder, which is not on PATH."), action)
 }
 
-fn equivalent(case: &Case, name: &str) -> Option<Remedy> {
+fn equivalent(call: &Invocation, name: &str) -> Option<Remedy> {
     let mut choices = look_up(known::EQUIVALENTS, name)?.split(',').map(|choice| choice.replace('+', " "));
     let other = choices.find(|choice| choice.split(' ').next().is_some_and(is_installed))?;
-    remedy(format!("Here {name} goes by {other}."), case.splice(case.words[0].span.clone(), &other))
+    remedy(format!("Here {name} goes by {other}."), call.splice(call.words[0].span.clone(), &other))
 }
 
-fn mistyped(case: &Case, name: &str) -> Option<Remedy> {
+fn mistyped(call: &Invocation, name: &str) -> Option<Remedy> {
     let exists = |program: &&str| among(BUILTINS, program) || is_installed(program);
     let common = || known::COMMON_PROGRAMS.split_ascii_whitespace();
-    let word = &case.words[0];
+    let word = &call.words[0];
     let doubled =
         |program: &&str| name.strip_prefix(*program).is_some_and(|rest| rest.len() == 1 && program.ends_with(rest));
     let near = closest(name, common().filter(|program| slip_cost(name, program).is_some()).filter(exists));
     // `gi tstatus`
-    if let Some(next) = case.words.get(1).filter(|next| next.text.len() > 2 && next.text.is_char_boundary(1))
+    if let Some(next) = call.words.get(1).filter(|next| next.text.len() > 2 && next.text.is_char_boundary(1))
         && let Some(program) = common().filter(|it| *it == format!("{name}{}", &next.text[..1])).find(exists)
         && among(known::subcommands(program), &next.text[1..])
     {
         return remedy(
             "A space is in the wrong place.",
-            case.splice(word.span.start..next.span.end, &format!("{program} {}", &next.text[1..])),
+            call.splice(word.span.start..next.span.end, &format!("{program} {}", &next.text[1..])),
         );
     }
     // `gitstatus`, `cd..`, `ls-la`
     let split = common().filter_map(|program| Some((program, name.strip_prefix(program)?))).find(|(program, rest)| {
         let is_short_option = rest.starts_with('-') && (rest.len() <= 3 || rest.starts_with("--"));
-        let is_argument = among(known::subcommands(program), rest) || !rest.is_empty() && case.path(rest).exists();
+        let is_argument = among(known::subcommands(program), rest) || !rest.is_empty() && call.path(rest).exists();
         (is_short_option || is_argument) && exists(program)
     });
     if let Some((program, rest)) = split {
-        return remedy("A space is missing.", case.splice(word.span.clone(), &format!("{program} {}", quote(rest))));
+        return remedy("A space is missing.", call.splice(word.span.clone(), &format!("{program} {}", quote(rest))));
     }
     if let Some(program) = common().filter(doubled).find(exists).or(near) {
-        return case.correct(word, program);
+        return call.correct(word, program);
     }
     if among("status commit checkout push pull rebase stash", name)
-        && project::find_upwards(&case.folder, ".git").is_some()
+        && project::find_upwards(&call.folder, ".git").is_some()
     {
-        return remedy(format!("{name} is a git command."), case.splice(word.span.start..word.span.start, "git "));
+        return remedy(format!("{name} is a git command."), call.splice(word.span.start..word.span.start, "git "));
     }
     // Among thousands of programs, a short name or two slips are always close to something.
     let folders: Vec<_> = std::env::split_paths(&std::env::var_os("PATH")?).collect();
     let programs = folders.iter().flat_map(|folder| project::entries(folder));
     let is_close =
         |program: &String| slip_cost(name, program).is_some_and(|cost| cost <= 10 || name.len() > 3 && cost < 20);
-    case.correct(word, &closest(name, programs.filter(is_close).filter(|it| !among(known::HARMFUL_PROGRAMS, it)))?)
+    call.correct(word, &closest(name, programs.filter(is_close).filter(|it| !among(known::HARMFUL_PROGRAMS, it)))?)
 }

@@ -3,34 +3,34 @@
 use std::path::{Path, PathBuf};
 
 use super::known::{self, look_up};
-use super::{Case, no_remedy, remedy};
+use super::{Invocation, no_remedy, remedy};
 use crate::repair::project::{self, find_upwards, is_installed, typed_from};
 use crate::repair::shell::{quote, tool_name};
 use crate::repair::spelling::slip_cost;
 use crate::repair::{Remedy, among};
 
 /// `python -m main.py` and `python -m vnev`.
-pub fn mistyped_module(case: &Case) -> Option<Remedy> {
-    let [_, option, module, ..] = case.words else { return None };
-    (option.text == "-m" && case.output.says(&["no module named", "error while finding module"])).then_some(())?;
+pub fn mistyped_module(call: &Invocation) -> Option<Remedy> {
+    let [_, option, module, ..] = call.words else { return None };
+    (option.text == "-m" && call.output.says(&["no module named", "error while finding module"])).then_some(())?;
     if module.text.ends_with(".py") {
         return remedy(
             "-m takes a module's name; a file needs no option.",
-            case.splice(option.span.start..module.span.start, ""),
+            call.splice(option.span.start..module.span.start, ""),
         );
     }
-    case.correct(module, misspelling_of(&module.text, known::PYTHON_RUNNABLE.split(' '))?)
+    call.correct(module, misspelling_of(&module.text, known::PYTHON_RUNNABLE.split(' '))?)
 }
 
-pub fn missing_module(case: &Case) -> Option<Remedy> {
-    let module = case.output.capture(&["No module named '{name}'", "No module named {name}"])?;
+pub fn missing_module(call: &Invocation) -> Option<Remedy> {
+    let module = call.output.capture(&["No module named '{name}'", "No module named {name}"])?;
     let is_name =
         |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     module.split('.').all(is_name).then_some(())?;
     let top = module.split('.').next()?;
     // Many packages share a namespace, and only the import itself says which is wanted.
     let import = || {
-        let texts = [&case.failure.output, &case.failure.command];
+        let texts = [&call.failure.output, &call.failure.command];
         let mut pairs = known::PYTHON_PACKAGES.split_ascii_whitespace().filter_map(|pair| pair.split_once('='));
         pairs.find(|(name, _)| name.starts_with(&format!("{module}.")) && texts.iter().any(|text| text.contains(name)))
     };
@@ -39,12 +39,12 @@ pub fn missing_module(case: &Case) -> Option<Remedy> {
         let holds_python = || project::entries(&path).iter().any(|name| name.ends_with(".py"));
         path.ends_with(format!("{top}.py")) || path.ends_with(top) && holds_python()
     };
-    if project::sources(&project::root(&case.folder)).any(is_ours) || among(known::LOCAL_NAMES, top) || top == "config"
+    if project::sources(&project::root(&call.folder)).any(is_ours) || among(known::LOCAL_NAMES, top) || top == "config"
     {
         return no_remedy(format!("{module} looks like the project's own code, which is not on Python's import path."));
     }
     if module == "pip" {
-        return remedy("This Python has no pip.", case.prepared_by(format!("{} -m ensurepip", interpreter(case))));
+        return remedy("This Python has no pip.", call.prepared_by(format!("{} -m ensurepip", interpreter(call))));
     }
     let familiar =
         known::POPULAR_PYTHON.split_ascii_whitespace().chain(known::PYTHON_STANDARD.split_ascii_whitespace());
@@ -62,18 +62,18 @@ pub fn missing_module(case: &Case) -> Option<Remedy> {
         }
         _ => top.replace('_', "-"),
     };
-    if let Some(environment) = unused_environment(case).filter(|_| tool_name(case.program()) == "python") {
-        let python = quote(&typed_from(&case.folder, &environment.join("bin/python")));
-        let word = case.words[0].span.clone();
+    if let Some(environment) = unused_environment(call).filter(|_| tool_name(call.program()) == "python") {
+        let python = quote(&typed_from(&call.folder, &environment.join("bin/python")));
+        let word = call.words[0].span.clone();
         if has_module(&environment, top) {
             return remedy(
                 format!("{top} is in the project's environment, which is not active."),
-                case.splice(word, &python),
+                call.splice(word, &python),
             );
         }
-        let before = case.typed(case.command.pipeline..word.start);
-        let steps = format!("{} && {before}{python}", install(case, &package, Some(&environment)));
-        let action = case.splice(case.command.pipeline..word.end, &steps);
+        let before = call.typed(call.command.pipeline..word.start);
+        let steps = format!("{} && {before}{python}", install(call, &package, Some(&environment)));
+        let action = call.splice(call.command.pipeline..word.end, &steps);
         return remedy(format!("{package} is not installed, and the project's environment is not active."), action);
     }
     let explanation = if renamed.is_some() {
@@ -81,54 +81,54 @@ pub fn missing_module(case: &Case) -> Option<Remedy> {
     } else {
         format!("{top} is not installed.")
     };
-    remedy(explanation, case.prepared_by(install(case, &package, None)))
+    remedy(explanation, call.prepared_by(install(call, &package, None)))
 }
 
 /// `pip install cv2`, or a requirements file without `-r`.
-pub fn missing_distribution(case: &Case) -> Option<Remedy> {
-    let name = case.output.capture(&["No matching distribution found for {name}", "Invalid requirement: '{name}'"]);
+pub fn missing_distribution(call: &Invocation) -> Option<Remedy> {
+    let name = call.output.capture(&["No matching distribution found for {name}", "Invalid requirement: '{name}'"]);
     let word =
-        case.argument(name.or(case.output.says(&["'sklearn' pypi package is deprecated"]).then_some("sklearn"))?)?;
+        call.argument(name.or(call.output.says(&["'sklearn' pypi package is deprecated"]).then_some("sklearn"))?)?;
     let name = word.text.as_str();
     if name.ends_with(".txt") {
-        return remedy("A requirements file needs -r.", case.splice(word.span.start..word.span.start, "-r "));
+        return remedy("A requirements file needs -r.", call.splice(word.span.start..word.span.start, "-r "));
     }
     if let Some(package) = look_up(known::PYTHON_PACKAGES, name) {
-        return remedy(format!("{name} comes with {package}."), case.splice(word.span.clone(), package));
+        return remedy(format!("{name} comes with {package}."), call.splice(word.span.clone(), package));
     }
     if among(known::PYTHON_STANDARD, name) {
         return no_remedy(format!("{name} is part of Python itself."));
     }
-    case.correct(word, misspelling_of(name, known::POPULAR_PYTHON.split_ascii_whitespace())?)
+    call.correct(word, misspelling_of(name, known::POPULAR_PYTHON.split_ascii_whitespace())?)
 }
 
 /// pip refuses to touch the system's Python.
-pub fn no_environment(case: &Case) -> Option<Remedy> {
-    let is_refused = case.output.says(&["externally-managed-environment", "could not find an activated virtualenv"]);
-    (is_refused && case.tool == "pip").then_some(())?;
-    let existing = project::virtual_environment(&case.folder).map(|path| typed_from(&case.folder, &path));
+pub fn no_environment(call: &Invocation) -> Option<Remedy> {
+    let is_refused = call.output.says(&["externally-managed-environment", "could not find an activated virtualenv"]);
+    (is_refused && call.tool == "pip").then_some(())?;
+    let existing = project::virtual_environment(&call.folder).map(|path| typed_from(&call.folder, &path));
     let pip = format!("{}/bin/python -m pip ", quote(existing.as_deref().unwrap_or(".venv")));
     let steps = if existing.is_some() { pip } else { format!("python3 -m venv .venv && {pip}") };
-    let action = case.splice(case.command.span.start..case.arguments.first()?.span.start, &steps);
+    let action = call.splice(call.command.span.start..call.arguments.first()?.span.start, &steps);
     remedy("This Python belongs to the system, so packages go in a virtual environment.", action)
 }
 
-pub fn program_in_environment(case: &Case, name: &str) -> Option<Remedy> {
-    let program = project::virtual_environment(&case.folder)?.join("bin").join(name);
-    let action = case.splice(case.words[0].span.clone(), &quote(&typed_from(&case.folder, &program)));
+pub fn program_in_environment(call: &Invocation, name: &str) -> Option<Remedy> {
+    let program = project::virtual_environment(&call.folder)?.join("bin").join(name);
+    let action = call.splice(call.words[0].span.clone(), &quote(&typed_from(&call.folder, &program)));
     remedy(format!("{name} is in the project's environment, which is not active."), action).filter(|_| program.exists())
 }
 
-pub fn install_program(case: &Case, name: &str) -> Option<Remedy> {
+pub fn install_program(call: &Invocation, name: &str) -> Option<Remedy> {
     let package = look_up(known::PYTHON_PROGRAMS, name)?;
-    let environment = unused_environment(case);
-    let step = install(case, package, environment.as_deref());
+    let environment = unused_environment(call);
+    let step = install(call, package, environment.as_deref());
     let action = match environment {
         Some(environment) => {
-            let program = quote(&typed_from(&case.folder, &environment.join("bin").join(name)));
-            case.splice(case.words[0].span.clone(), &format!("{step} && {program}"))
+            let program = quote(&typed_from(&call.folder, &environment.join("bin").join(name)));
+            call.splice(call.words[0].span.clone(), &format!("{step} && {program}"))
         }
-        None => case.prepared_by(step),
+        None => call.prepared_by(step),
     };
     remedy(format!("{name} is not installed."), action)
 }
@@ -148,7 +148,7 @@ pub fn misspelling_of<'a>(name: &str, familiar: impl Iterator<Item = &'a str>) -
     familiar.iter().copied().find(is_slip).filter(|_| !familiar.contains(&name))
 }
 
-fn install(case: &Case, package: &str, environment: Option<&Path>) -> String {
+fn install(call: &Invocation, package: &str, environment: Option<&Path>) -> String {
     let lists = |file: &Path| {
         let normal = |name: &str| name.to_lowercase().replace('_', "-");
         let text = crate::files::read_text(file).unwrap_or_default();
@@ -160,22 +160,22 @@ fn install(case: &Case, package: &str, environment: Option<&Path>) -> String {
         ("poetry", "poetry.lock", "add", "install"),
         ("pipenv", "Pipfile", "install", "install"),
     ] {
-        let lockfile = find_upwards(&case.folder, lockfile);
-        let is_managed = lockfile.is_some() || tool != "uv" || find_upwards(&case.folder, "pyproject.toml").is_some();
-        if case.tool == tool && is_managed || lockfile.is_some() && uses_project {
+        let lockfile = find_upwards(&call.folder, lockfile);
+        let is_managed = lockfile.is_some() || tool != "uv" || find_upwards(&call.folder, "pyproject.toml").is_some();
+        if call.tool == tool && is_managed || lockfile.is_some() && uses_project {
             let is_locked = lockfile.is_some_and(|file| lists(&file));
             return if is_locked { format!("{tool} {sync}") } else { format!("{tool} {add} {}", quote(package)) };
         }
     }
-    let requirements = case.folder.join("requirements.txt");
+    let requirements = call.folder.join("requirements.txt");
     let wanted = if lists(&requirements) { "-r requirements.txt".to_owned() } else { quote(package) };
     let python =
-        environment.map_or_else(|| interpreter(case), |it| quote(&typed_from(&case.folder, &it.join("bin/python"))));
+        environment.map_or_else(|| interpreter(call), |it| quote(&typed_from(&call.folder, &it.join("bin/python"))));
     // uv makes environments without pip.
     let environment = environment.map(Path::to_owned).or_else(active_environment);
     let is_from_uv = environment
         .is_some_and(|it| crate::files::read_text(&it.join("pyvenv.cfg")).is_ok_and(|it| it.contains("\nuv =")));
-    if is_from_uv || case.tool == "uv" {
+    if is_from_uv || call.tool == "uv" {
         format!("uv pip install {wanted}")
     } else {
         format!("{python} -m pip install {wanted}")
@@ -183,12 +183,12 @@ fn install(case: &Case, package: &str, environment: Option<&Path>) -> String {
 }
 
 /// The Python that the command ran on, as shell text.
-fn interpreter(case: &Case) -> String {
-    let program = case.program();
+fn interpreter(call: &Invocation) -> String {
+    let program = call.program();
     let beside = Path::new(program).with_file_name("python");
     if tool_name(program) == "python" {
-        case.typed(case.words[0].span.clone()).to_owned()
-    } else if program.contains("bin/") && case.folder.join(&beside).exists() {
+        call.typed(call.words[0].span.clone()).to_owned()
+    } else if program.contains("bin/") && call.folder.join(&beside).exists() {
         quote(&beside.to_string_lossy())
     } else if active_environment().is_some() || !is_installed("python3") {
         "python".to_owned()
@@ -202,10 +202,10 @@ fn active_environment() -> Option<PathBuf> {
 }
 
 /// The project's environment, if the command did not run in it or in another that the user chose.
-fn unused_environment(case: &Case) -> Option<PathBuf> {
+fn unused_environment(call: &Invocation) -> Option<PathBuf> {
     let is_conda = std::env::var("CONDA_DEFAULT_ENV").is_ok_and(|name| name != "base");
-    let is_chosen = active_environment().is_some() || is_conda || case.program().contains('/');
-    project::virtual_environment(&case.folder).filter(|_| !is_chosen)
+    let is_chosen = active_environment().is_some() || is_conda || call.program().contains('/');
+    project::virtual_environment(&call.folder).filter(|_| !is_chosen)
 }
 
 fn has_module(environment: &Path, module: &str) -> bool {

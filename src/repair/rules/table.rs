@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 
 use super::pattern::Captures;
-use super::{Case, git, no_remedy, remedy};
+use super::{Invocation, git, no_remedy, remedy};
 use crate::repair::shell::quote;
 use crate::repair::{Remedy, project};
 
@@ -13,15 +13,15 @@ const COMMAND_PARTS: [&str; 4] = ["command", "program", "head", "args"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Table {
+pub struct RuleTable {
     version: u32,
     #[serde(default, rename = "rule")]
-    rules: Vec<Rule>,
+    rules: Vec<TableRule>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Rule {
+struct TableRule {
     /// Each is a tool and the subcommands that must follow it. Empty means any command.
     #[serde(default)]
     command: Vec<String>,
@@ -35,20 +35,20 @@ struct Rule {
     first: Option<String>,
 }
 
-impl Table {
-    pub fn load() -> Result<Table> {
-        let mut table: Table = toml::from_str(include_str!("table.toml")).expect("a test parses it");
+impl RuleTable {
+    pub fn load() -> Result<RuleTable> {
+        let mut table: RuleTable = toml::from_str(include_str!("table.toml")).expect("a test parses it");
         if let Some(path) = crate::repair::hook::config_folder().ok().map(|folder| folder.join("fixrelay/rules.toml"))
             && path.exists()
         {
-            let own = Table::parse(&crate::files::read_text(&path)?);
+            let own = RuleTable::parse(&crate::files::read_text(&path)?);
             table.rules.splice(..0, own.with_context(|| format!("{} is not valid", path.display()))?.rules);
         }
         Ok(table)
     }
 
-    fn parse(text: &str) -> Result<Table> {
-        let table: Table = toml::from_str(text)?;
+    fn parse(text: &str) -> Result<RuleTable> {
+        let table: RuleTable = toml::from_str(text)?;
         if table.version != VERSION {
             bail!("it has version {}, and this fixrelay reads version {VERSION}", table.version);
         }
@@ -58,12 +58,12 @@ impl Table {
         Ok(table)
     }
 
-    pub fn remedies(&self, cases: &[Case]) -> impl Iterator<Item = Remedy> {
-        self.rules.iter().filter_map(|rule| cases.iter().find_map(|case| rule.apply(case)))
+    pub fn remedies(&self, calls: &[Invocation]) -> impl Iterator<Item = Remedy> {
+        self.rules.iter().filter_map(|rule| calls.iter().find_map(|call| rule.apply(call)))
     }
 }
 
-impl Rule {
+impl TableRule {
     fn check(&self) -> Result<()> {
         if self.output.is_empty() || self.run.is_some() && self.first.is_some() {
             bail!("it needs a phrase in `output`, and at most one of `run` and `first`");
@@ -80,32 +80,32 @@ impl Rule {
         Ok(())
     }
 
-    fn apply(&self, case: &Case) -> Option<Remedy> {
-        let head_end = self.head_end(case);
-        if head_end.is_none() && !case.words.is_empty() {
+    fn apply(&self, call: &Invocation) -> Option<Remedy> {
+        let head_end = self.head_end(call);
+        if head_end.is_none() && !call.words.is_empty() {
             return None;
         }
-        let captures = self.output.iter().find_map(|pattern| case.output.find(pattern))?;
-        if self.unless.iter().any(|pattern| case.output.find(pattern).is_some()) {
+        let captures = self.output.iter().find_map(|pattern| call.output.find(pattern))?;
+        if self.unless.iter().any(|pattern| call.output.find(pattern).is_some()) {
             return None;
         }
-        let fill = |template: &str, as_shell| fill(template, case, head_end?, &captures, as_shell);
+        let fill = |template: &str, as_shell| fill(template, call, head_end?, &captures, as_shell);
         let explanation = fill(&self.explain, false)?;
         match (&self.run, &self.first) {
-            _ if case.words.is_empty() && self.run.as_ref().or(self.first.as_ref()).is_some() => None,
-            (Some(run), _) => remedy(explanation, case.splice(case.command.span.clone(), &fill(run, true)?)),
-            (_, Some(first)) => remedy(explanation, case.preceded_by(&fill(first, true)?)),
+            _ if call.words.is_empty() && self.run.as_ref().or(self.first.as_ref()).is_some() => None,
+            (Some(run), _) => remedy(explanation, call.splice(call.command.span.clone(), &fill(run, true)?)),
+            (_, Some(first)) => remedy(explanation, call.preceded_by(&fill(first, true)?)),
             _ => no_remedy(explanation),
         }
     }
 
     /// Where in the line the words that `command` names end.
-    fn head_end(&self, case: &Case) -> Option<usize> {
-        let tool_end = case.words.iter().rev().nth(case.arguments.len()).map_or(0, |tool| tool.span.end);
+    fn head_end(&self, call: &Invocation) -> Option<usize> {
+        let tool_end = call.words.iter().rev().nth(call.arguments.len()).map_or(0, |tool| tool.span.end);
         let end_of = |command: &String| {
             let mut wanted = command.split(' ');
-            let mut typed = case.subcommand_words().iter();
-            (wanted.next() == Some(case.tool)).then_some(())?;
+            let mut typed = call.subcommand_words().iter();
+            (wanted.next() == Some(call.tool)).then_some(())?;
             wanted.try_fold(tool_end, |_, wanted| {
                 typed.next().filter(|word| word.text == wanted).map(|word| word.span.end)
             })
@@ -115,9 +115,9 @@ impl Rule {
 }
 
 /// In shell text, what came from the output is quoted, and refused if it could pass for an option.
-fn fill(template: &str, case: &Case, head_end: usize, captures: &Captures, as_shell: bool) -> Option<String> {
-    let span = case.command.span.clone();
-    let subcommand_start = case.subcommand_words().first().map_or(head_end, |word| word.span.start);
+fn fill(template: &str, call: &Invocation, head_end: usize, captures: &Captures, as_shell: bool) -> Option<String> {
+    let span = call.command.span.clone();
+    let subcommand_start = call.subcommand_words().first().map_or(head_end, |word| word.span.start);
     let parts = [span.clone(), span.start..subcommand_start, span.start..head_end, head_end..span.end];
     let mut pieces = template.split('{');
     let mut filled = pieces.next()?.to_owned();
@@ -125,12 +125,12 @@ fn fill(template: &str, case: &Case, head_end: usize, captures: &Captures, as_sh
         let (name, literal) = piece.split_once('}')?;
         let captured = captures.iter().find(|capture| capture.0 == name).map(|capture| capture.1.to_owned());
         if let Some(index) = COMMAND_PARTS.iter().position(|part| *part == name) {
-            filled += case.typed(parts[index].clone()).trim();
+            filled += call.typed(parts[index].clone()).trim();
         } else {
             let value = captured.or_else(|| match name {
-                "branch" => git::current_branch(case),
-                "remote" => git::main_remote(case),
-                _ => project::package_manager(&case.folder).map(str::to_owned),
+                "branch" => git::current_branch(call),
+                "remote" => git::main_remote(call),
+                _ => project::package_manager(&call.folder).map(str::to_owned),
             });
             let value = value.filter(|value| !value.is_empty() && !value.starts_with('-'))?;
             filled += &if as_shell { quote(&value) } else { value };
@@ -142,5 +142,5 @@ fn fill(template: &str, case: &Case, head_end: usize, captures: &Captures, as_sh
 
 #[test]
 fn the_built_in_rules_are_valid() {
-    assert!(Table::parse(include_str!("table.toml")).unwrap().rules.len() > 40);
+    assert!(RuleTable::parse(include_str!("table.toml")).unwrap().rules.len() > 40);
 }

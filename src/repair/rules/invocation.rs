@@ -3,33 +3,33 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::pattern::Output;
-use crate::repair::shell::{Line, Simple, Word, is_assignment, quote, subcommand_index, tool_name};
-use crate::repair::{Action, Failure, Remedy, among};
+use super::pattern::Transcript;
+use crate::repair::shell::{ShellLine, ShellWord, SimpleCommand, is_assignment, quote, subcommand_index, tool_name};
+use crate::repair::{Action, FailedCommand, Remedy, among};
 
-pub struct Case<'a> {
-    pub failure: &'a Failure,
-    pub output: &'a Output<'a>,
-    pub command: &'a Simple,
+pub struct Invocation<'a> {
+    pub failure: &'a FailedCommand,
+    pub output: &'a Transcript<'a>,
+    pub command: &'a SimpleCommand,
     /// Where it ran, after any `cd` earlier in the line.
     pub folder: PathBuf,
     /// From the program on, past `sudo`, `time` and assignments.
-    pub words: &'a [Word],
+    pub words: &'a [ShellWord],
     /// `pip` for both `pip3` and `python -m pip`.
     pub tool: &'a str,
     /// The words after the tool.
-    pub arguments: &'a [Word],
+    pub arguments: &'a [ShellWord],
 }
 
-impl AsRef<str> for Word {
+impl AsRef<str> for ShellWord {
     fn as_ref(&self) -> &str {
         &self.text
     }
 }
 
-impl<'a> Case<'a> {
-    pub fn new(failure: &'a Failure, output: &'a Output<'a>, command: &'a Simple) -> Case<'a> {
-        let is_prefix = |word: &Word| {
+impl<'a> Invocation<'a> {
+    pub fn new(failure: &'a FailedCommand, output: &'a Transcript<'a>, command: &'a SimpleCommand) -> Invocation<'a> {
+        let is_prefix = |word: &ShellWord| {
             is_assignment(&word.text) || among("sudo -E -H env time nohup command exec and or then do", &word.text)
         };
         let words = &command.words[command.words.iter().position(|word| !is_prefix(word)).unwrap_or(0)..];
@@ -37,14 +37,14 @@ impl<'a> Case<'a> {
         let named = if is_module { &words[2..] } else { words };
         let (tool, arguments) = named.split_first().map_or(("", named), |(tool, rest)| (tool_name(&tool.text), rest));
         let mut folder = failure.folder.clone();
-        for earlier in Line::parse(&failure.command[..command.span.start]).commands {
+        for earlier in ShellLine::parse(&failure.command[..command.span.start]).commands {
             if let [cd, target] = &earlier.words[..]
                 && cd.text == "cd"
             {
                 folder = resolve(&folder, &target.text);
             }
         }
-        Case { failure, output, command, folder, words, tool, arguments }
+        Invocation { failure, output, command, folder, words, tool, arguments }
     }
 
     pub fn program(&self) -> &'a str {
@@ -52,7 +52,7 @@ impl<'a> Case<'a> {
     }
 
     /// The arguments from the subcommand on.
-    pub fn subcommand_words(&self) -> &'a [Word] {
+    pub fn subcommand_words(&self) -> &'a [ShellWord] {
         &self.arguments[subcommand_index(self.arguments).unwrap_or(self.arguments.len())..]
     }
 
@@ -61,11 +61,11 @@ impl<'a> Case<'a> {
     }
 
     /// The arguments that are not options.
-    pub fn operands(&self) -> impl DoubleEndedIterator<Item = &'a Word> + use<'a> {
+    pub fn operands(&self) -> impl DoubleEndedIterator<Item = &'a ShellWord> + use<'a> {
         self.arguments.iter().filter(|word| !word.text.starts_with('-'))
     }
 
-    pub fn argument(&self, text: &str) -> Option<&'a Word> {
+    pub fn argument(&self, text: &str) -> Option<&'a ShellWord> {
         self.arguments.iter().rfind(|word| word.text == text)
     }
 
@@ -96,7 +96,7 @@ impl<'a> Case<'a> {
     }
 
     /// The remedy for a word that should have been another.
-    pub fn correct(&self, word: &Word, meant: &str) -> Option<Remedy> {
+    pub fn correct(&self, word: &ShellWord, meant: &str) -> Option<Remedy> {
         super::remedy(
             format!("{} looks like a slip for {meant}.", word.text),
             self.splice(word.span.clone(), &requote(word, meant)),
@@ -105,7 +105,7 @@ impl<'a> Case<'a> {
 }
 
 /// Quotes a replacement for a word, keeping the meaning of its `~/`.
-pub fn requote(word: &Word, text: &str) -> String {
+pub fn requote(word: &ShellWord, text: &str) -> String {
     match text.strip_prefix("~/") {
         Some(rest) if word.expands => format!("~/{}", quote(rest)),
         _ => quote(text),
