@@ -14,6 +14,7 @@ use super::{Action, FailedCommand, Remedy, RemedySource, guard, project};
 use crate::edit::{self, HUNK_INSTRUCTIONS, Hunk};
 use crate::model::{Client, Message};
 use crate::process::secrets::{is_secret_file, redact};
+use crate::repo::checkout::Checkout;
 use crate::text::shorten;
 
 const OUTPUT_BYTES: usize = 5000;
@@ -182,8 +183,7 @@ fn check_access(root: &Path, path: &Path) -> Result<()> {
     if is_in(".git .husky .githooks .pre-commit-config.yaml lefthook.yml known_hosts") {
         bail!("it belongs to a hook or a security check");
     }
-    let is_ignored =
-        git2::Repository::open(root).is_ok_and(|repository| repository.is_path_ignored(path).unwrap_or(true));
+    let is_ignored = Checkout::around(root).is_some_and(|checkout| checkout.is_ignored(path));
     if is_ignored || is_in("node_modules site-packages") {
         bail!("it is ignored or installed, not the project's own");
     }

@@ -1,5 +1,6 @@
 //! Read-only trees: a commit, or a folder as it is on disk.
 
+pub mod checkout;
 mod committed;
 mod listing;
 pub mod mirror;

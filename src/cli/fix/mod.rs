@@ -7,6 +7,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -55,10 +56,12 @@ pub struct Request {
     undo: bool,
     /// Define `fix` in your shell, and have it remember the last failure [default: the shell in $SHELL]
     #[arg(long, value_name = "SHELL", num_args = 0..=1, group = "task", conflicts_with_all = ["command", "dry_run"])]
+    #[arg(value_parser = shell_parser())]
     #[serde(skip)]
     install_hook: Option<Option<Shell>>,
     /// Remove the hook [default: from every shell]
     #[arg(long, value_name = "SHELL", num_args = 0..=1, group = "task", conflicts_with_all = ["command", "dry_run"])]
+    #[arg(value_parser = shell_parser())]
     #[serde(skip)]
     uninstall_hook: Option<Option<Shell>>,
     /// A log from elsewhere to explain
@@ -77,6 +80,10 @@ enum FixVerb {
         #[arg(default_value = "-")]
         file: PathBuf,
     },
+}
+
+fn shell_parser() -> impl TypedValueParser<Value = Shell> {
+    PossibleValuesParser::new(Shell::NAMES).map(|name| Shell::named(&name).expect("it is one of the names"))
 }
 
 pub fn run(mut request: Request, common: &Common) -> Result<Exit> {

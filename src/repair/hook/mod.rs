@@ -22,7 +22,7 @@ pub(super) const VARIABLES: [&str; 6] = [SHELL, COMMAND, STATUS, FOLDER, ALIASES
 
 const MARK: &str = "# fixrelay hook";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Shell {
     Bash,
@@ -31,10 +31,21 @@ pub enum Shell {
 }
 
 impl Shell {
+    pub const NAMES: [&str; 3] = ["bash", "zsh", "fish"];
+
+    pub fn named(name: &str) -> Option<Shell> {
+        match name {
+            "bash" => Some(Shell::Bash),
+            "zsh" => Some(Shell::Zsh),
+            "fish" => Some(Shell::Fish),
+            _ => None,
+        }
+    }
+
     /// The shell that called us through the hook, else the user's login shell.
     pub fn current() -> Option<(Shell, PathBuf)> {
         let path = variable(SHELL).or_else(|| variable("SHELL"))?;
-        Some((clap::ValueEnum::from_str(tool_name(&path), false).ok()?, path.into()))
+        Some((Shell::named(tool_name(&path))?, path.into()))
     }
 
     /// The script's place, and the start-up file that must name it.

@@ -1,11 +1,10 @@
 //! git failures whose remedy depends on the repository's branches, remotes and files.
 
-use git2::Repository;
-
 use super::{Invocation, known, no_remedy, paths, remedy};
 use crate::repair::shell::{ShellWord, quote};
 use crate::repair::spelling::{closest, completion, only, slip_cost};
 use crate::repair::{Remedy, among};
+use crate::repo::checkout::Checkout;
 
 /// A branch, tag, remote or path that git does not know.
 pub fn unknown_name(call: &Invocation) -> Option<Remedy> {
@@ -64,7 +63,7 @@ pub fn unknown_name(call: &Invocation) -> Option<Remedy> {
     let other_trunk = trunks.iter().find(|(typed, _)| name.split(['/', '.', '~', '^']).any(|part| part == *typed));
     if let Some((typed, meant)) =
         other_trunk.filter(|(_, meant)| names.is_empty() || names.iter().any(|it| it == meant))
-        && (!names.is_empty() || repository(call).is_none())
+        && (!names.is_empty() || checkout(call).is_none())
     {
         let action = call.splice(word.span.clone(), &quote(&name.replacen(typed, meant, 1)));
         return remedy(format!("The main branch here is {meant}, not {typed}."), action);
@@ -152,7 +151,7 @@ pub fn no_tracking(call: &Invocation) -> Option<Remedy> {
     let branch = advised().or_else(|| current_branch(call))?;
     let remote = main_remote(call).or_else(|| call.output.capture(&["--set-upstream-to={name}/"]).map(str::to_owned));
     let upstream = format!("{}/{branch}", remote.filter(|remote| !remote.starts_with('<'))?);
-    if repository(call).is_some() && !branches(call).contains(&upstream) {
+    if checkout(call).is_some() && !branches(call).contains(&upstream) {
         return no_remedy(format!(
             "{branch} tracks nothing, and {upstream} is not known here. Fetch it, or name a branch."
         ));
@@ -162,15 +161,13 @@ pub fn no_tracking(call: &Invocation) -> Option<Remedy> {
         .filter(|_| !branch.starts_with('-'))
 }
 
-fn repository(call: &Invocation) -> Option<Repository> {
+fn checkout(call: &Invocation) -> Option<Checkout> {
     let elsewhere = call.arguments.first().filter(|word| word.text == "-C").and(call.arguments.get(1));
-    Repository::discover(call.path(elsewhere.map_or(".", |word| &word.text))).ok()
+    Checkout::around(&call.path(elsewhere.map_or(".", |word| &word.text)))
 }
 
 pub fn current_branch(call: &Invocation) -> Option<String> {
-    let repository = repository(call)?;
-    let head = repository.head().ok().filter(|head| head.is_branch())?;
-    head.shorthand().ok().map(str::to_owned)
+    checkout(call)?.current_branch()
 }
 
 pub fn main_remote(call: &Invocation) -> Option<String> {
@@ -178,21 +175,12 @@ pub fn main_remote(call: &Invocation) -> Option<String> {
 }
 
 fn remotes(call: &Invocation) -> Vec<String> {
-    let names = repository(call).and_then(|repository| repository.remotes().ok());
-    names.iter().flat_map(|names| names.iter_bytes()).map(|name| String::from_utf8_lossy(name).into_owned()).collect()
+    checkout(call).map(|checkout| checkout.remotes()).unwrap_or_default()
 }
 
-/// Branches and tags; a remote's branch both with the remote's name and without.
+/// Branches and tags, without any that could pass for an option.
 fn branches(call: &Invocation) -> Vec<String> {
-    let Some(repository) = repository(call) else { return Vec::new() };
-    let mut names = Vec::new();
-    for reference in repository.references().into_iter().flatten().flatten() {
-        let name = String::from_utf8_lossy(reference.shorthand_bytes()).into_owned();
-        names.extend(name.split_once('/').filter(|_| reference.is_remote()).map(|(_, branch)| branch.to_owned()));
-        names.push(name);
-    }
+    let mut names = checkout(call).map(|checkout| checkout.reference_names()).unwrap_or_default();
     names.retain(|name| !name.starts_with('-'));
-    names.sort();
-    names.dedup();
     names
 }
