@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""An offline suggestion for `git statsu`, beside thefuck's. Both run the command to see it fail."""
+"""An offline suggestion for `git statsu`, beside thefuck's. thefuck runs the command; we know it will fail."""
 
 import os
 import sys

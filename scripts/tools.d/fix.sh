@@ -2,6 +2,7 @@
 # The tests of `fix` drive real shells, and make real tools fail.
 need zsh zsh
 need fish fish
+need tmux tmux
 need bun bun
 need uv uv
 need make make

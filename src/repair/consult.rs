@@ -8,9 +8,10 @@ use anyhow::{Context, Result, bail};
 use regex::Regex;
 use serde::Deserialize;
 
+use super::safety::protections;
 use super::shell::ShellLine;
 use super::spelling::slip_cost;
-use super::{Action, FailedCommand, Remedy, RemedySource, guard, project};
+use super::{Action, FailedCommand, Remedy, RemedySource, project};
 use crate::edit::{self, HUNK_INSTRUCTIONS, Hunk};
 use crate::model::{Client, Message};
 use crate::process::secrets::{is_secret_file, redact};
@@ -45,7 +46,7 @@ enum RemedyKind {
     Info,
 }
 
-pub struct RemedyQuestion<'a> {
+pub(super) struct RemedyQuestion<'a> {
     pub failure: &'a FailedCommand,
     /// What has been tried, and how it went.
     pub notes: &'a [String],
@@ -60,11 +61,27 @@ impl RemedyQuestion<'_> {
         let messages = [Message::system(format!("{BRIEF}\n{HUNK_INSTRUCTIONS}")), Message::user(self.describe(&root)?)];
         let answer: RemedyAnswer = client.ask_streaming(&messages, "explanation", show)?;
         let explanation = answer.explanation.clone();
-        Ok(self.action(answer, &root).map(|action| Remedy { source: RemedySource::Model, explanation, action }))
+        Ok(self.action(answer, &root).map(|action| {
+            let is_confirmed = self.patches_only_the_fault(&action, &root);
+            Remedy { source: RemedySource::Model, explanation, action, is_confirmed }
+        }))
+    }
+
+    /// The model has read the output, so a command of its own is no more to be trusted than that. A patch can be
+    /// undone, and counts as confirmed while it keeps to files that the command names or the trace points at.
+    fn patches_only_the_fault(&self, action: &Action, root: &Path) -> bool {
+        let Action::Patch { patch, .. } = action else { return false };
+        let words = ShellLine::parse(&self.failure.command).commands.into_iter().flat_map(|command| command.words);
+        let named = words.map(|word| self.failure.folder.join(word.text));
+        let traced = self.places(root).into_iter().map(|(path, _)| root.join(path));
+        let at_fault: Vec<PathBuf> = named.chain(traced).filter_map(|path| path.canonicalize().ok()).collect();
+        let is_at_fault = |path: &Path| root.join(path).canonicalize().is_ok_and(|path| at_fault.contains(&path));
+        !self.failure.is_ambiguous() && patch.files.iter().all(|file| is_at_fault(&file.path))
     }
 
     fn describe(&self, root: &Path) -> Result<String> {
-        let FailedCommand { command, folder, exit_code, output } = self.failure;
+        let FailedCommand { folder, exit_code, output, .. } = self.failure;
+        let command = &self.failure.remainder();
         let mut text = format!("Command: {}\n", if command.is_empty() { "unknown" } else { command });
         writeln!(text, "Exit code: {}", exit_code.map_or("unknown".to_owned(), |code| code.to_string()))?;
         if self.is_local {
@@ -129,8 +146,8 @@ impl RemedyQuestion<'_> {
     }
 
     fn action(&self, answer: RemedyAnswer, root: &Path) -> Result<Action> {
-        let original = &self.failure.command;
-        let check = |text: &str| match guard::is_forbidden(text, original) {
+        let original = &self.failure.remainder();
+        let check = |text: &str| match protections::is_bypassed(text, original) {
             true => bail!("it gets round a hook or a security check"),
             false => Ok(()),
         };
@@ -169,8 +186,8 @@ fn is_correction(command: &str, original: &str) -> bool {
     words(original).iter().all(|old| new.iter().any(|word| word == old || slip_cost(old, word).is_some()))
 }
 
-/// Refuses the files that the model may neither see nor edit.
-fn check_access(root: &Path, path: &Path) -> Result<()> {
+/// Refuses the files that the model may not see, and that no patch may edit.
+pub fn check_access(root: &Path, path: &Path) -> Result<()> {
     let is_in = |names: &str| path.iter().any(|part| super::among(names, &part.to_string_lossy()));
     let is_home_setting = dirs::home_dir().is_some_and(|home| {
         root.join(path)

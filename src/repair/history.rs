@@ -1,4 +1,4 @@
-//! The last command in a shell's history file.
+//! The commands in a shell's history file.
 
 use std::path::PathBuf;
 
@@ -9,13 +9,6 @@ use super::shell::{ShellLine, tool_name};
 
 /// The newest entry that is not a call of `fix` itself.
 pub fn last_command(shell: Shell) -> Result<Option<String>> {
-    let exported = std::env::var_os("HISTFILE").map(PathBuf::from);
-    let path = match shell {
-        Shell::Bash => exported.unwrap_or(home()?.join(".bash_history")),
-        Shell::Zsh => exported.unwrap_or(folder_from("ZDOTDIR", "")?.join(".zsh_history")),
-        Shell::Fish => folder_from("XDG_DATA_HOME", ".local/share")?.join("fish/fish_history"),
-    };
-    let Ok(bytes) = std::fs::read(path) else { return Ok(None) };
     let is_ours = |entry: &str| {
         let commands = ShellLine::parse(entry).commands;
         commands
@@ -23,7 +16,18 @@ pub fn last_command(shell: Shell) -> Result<Option<String>> {
             .filter_map(|it| it.words.first())
             .any(|word| ["fix", "fixrelay"].contains(&tool_name(&word.text)))
     };
-    Ok(entries(shell, &bytes).into_iter().rfind(|entry| !entry.trim().is_empty() && !is_ours(entry)))
+    Ok(commands(shell)?.into_iter().rfind(|entry| !entry.trim().is_empty() && !is_ours(entry)))
+}
+
+/// Oldest first.
+pub fn commands(shell: Shell) -> Result<Vec<String>> {
+    let exported = std::env::var_os("HISTFILE").map(PathBuf::from);
+    let path = match shell {
+        Shell::Bash => exported.unwrap_or(home()?.join(".bash_history")),
+        Shell::Zsh => exported.unwrap_or(folder_from("ZDOTDIR", "")?.join(".zsh_history")),
+        Shell::Fish => folder_from("XDG_DATA_HOME", ".local/share")?.join("fish/fish_history"),
+    };
+    Ok(entries(shell, &std::fs::read(path).unwrap_or_default()))
 }
 
 fn entries(shell: Shell, bytes: &[u8]) -> Vec<String> {

@@ -1,22 +1,25 @@
 //! Runs command lines as the user's shell would.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
 
+use super::chain::{Chain, StepKind};
 use super::shell::{ShellLine, is_assignment, quote, tool_name};
 use super::{among, hook};
 use crate::process::{Environment, Finished, Job, parse_timeout};
 
 pub const BUILTINS: &str = "cd pushd popd export unset source . alias set echo printf pwd test exit history type time \
-    kill command exec eval read umask ulimit wait jobs";
+    kill command exec eval read umask ulimit wait jobs : [ [[ fg bg hash trap declare shopt setopt unalias builtin";
 
 /// Those whose effect is on the shell itself.
 const STATEFUL: &str = "cd pushd export unset source . alias";
 
+const COMMAND_TIMEOUT: Duration = Duration::from_secs(60);
 /// An install takes longer than the command that it repairs.
-const STEP_TIMEOUT: Duration = Duration::from_secs(600);
+const PREPARATION_TIMEOUT: Duration = Duration::from_secs(600);
 const NO_TIMEOUT: Duration = Duration::from_secs(1 << 32);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -24,9 +27,27 @@ pub enum RunPurpose {
     /// The failed command, to see how it fails or that it no longer does.
     Rerun,
     /// A step that prepares for it.
-    Step,
+    Preparation,
     /// The corrected command, which is the user's own work.
     Correction,
+}
+
+pub struct FailedStep {
+    pub step: usize,
+    /// All that the step printed is in `stdout`.
+    pub finished: Finished,
+}
+
+impl FailedStep {
+    /// Says so if the deadline or Ctrl-C ended it, which leaves no failure to diagnose.
+    pub fn interruption(&self, what: &str) -> Option<String> {
+        let finished = &self.finished;
+        if finished.timed_out {
+            return Some(format!("{what} {} and was stopped; FIX_RERUN_TIMEOUT sets the limit", finished.ending()));
+        }
+        let is_interrupted = finished.signal == Some(libc::SIGINT) || finished.exit_code == Some(128 + libc::SIGINT);
+        is_interrupted.then(|| format!("{what} was interrupted"))
+    }
 }
 
 pub struct ShellRunner {
@@ -45,12 +66,36 @@ impl ShellRunner {
         Ok(ShellRunner { folder, shell, timeout, is_attended })
     }
 
-    /// All that it printed is in the result's `stdout`.
-    pub(super) fn run(&self, line: &str, purpose: RunPurpose, mut echo: impl FnMut(&[u8])) -> Result<Finished> {
+    /// Runs steps one by one, so that we know which failed and what that one printed.
+    pub(super) fn run(
+        &self,
+        chain: &Chain,
+        steps: Range<usize>,
+        purpose: RunPurpose,
+        mut echo: impl FnMut(&[u8]),
+    ) -> Result<Option<FailedStep>> {
+        let mut failed: Option<FailedStep> = None;
+        for step in steps {
+            if let Some(earlier) = &failed {
+                // After `cd a; b` fails at `cd`, a shell would run `b` in the wrong folder.
+                if earlier.interruption("").is_some() || chain.steps[earlier.step].kind == StepKind::Setting {
+                    break;
+                }
+                if chain.steps[step].is_conditional {
+                    continue;
+                }
+            }
+            let finished = self.run_line(&chain.only(step), purpose, &mut echo)?;
+            failed = (!finished.succeeded()).then_some(FailedStep { step, finished });
+        }
+        Ok(failed)
+    }
+
+    fn run_line(&self, line: &str, purpose: RunPurpose, mut echo: impl FnMut(&[u8])) -> Result<Finished> {
         let is_handed_over = purpose == RunPurpose::Correction && self.is_attended;
         let timeout = match purpose {
-            RunPurpose::Step => self.timeout.unwrap_or_default().max(STEP_TIMEOUT),
-            _ => self.timeout.unwrap_or(if is_handed_over { NO_TIMEOUT } else { Duration::from_secs(60) }),
+            RunPurpose::Preparation => self.timeout.unwrap_or_default().max(PREPARATION_TIMEOUT),
+            _ => self.timeout.unwrap_or(if is_handed_over { NO_TIMEOUT } else { COMMAND_TIMEOUT }),
         };
         let mut run = |argv: Vec<String>| {
             let job = Job::new(argv, &self.folder).environment(Environment::Inherit).timeout(timeout);
@@ -82,7 +127,10 @@ fn plain_argv(line: &str) -> Option<Vec<String>> {
 /// The parts of a line that change the shell itself, to be done again in the user's own.
 pub fn shell_effects(line: &str, folder: &Path) -> Vec<String> {
     let parsed = ShellLine::parse(line);
-    let commands = parsed.commands.iter().filter(|_| !parsed.branches && parsed.substitutions.is_empty());
+    if parsed.branches || parsed.commands.iter().flat_map(|it| &it.words).any(|word| word.runs_a_command) {
+        return Vec::new();
+    }
+    let commands = parsed.commands.iter();
     let stateful = commands.filter(|command| command.words.first().is_some_and(|word| among(STATEFUL, &word.text)));
     let mut effects: Vec<String> = stateful.map(|command| line[command.span.clone()].to_owned()).collect();
     if !effects.is_empty() && std::env::current_dir().ok() != folder.canonicalize().ok() {

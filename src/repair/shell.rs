@@ -9,6 +9,10 @@ pub struct ShellWord {
     pub span: Range<usize>,
     /// The shell would expand something in it.
     pub expands: bool,
+    /// It holds `$(…)` or backticks.
+    pub runs_a_command: bool,
+    /// The names of the variables that it reads.
+    pub variables: Vec<String>,
 }
 
 /// One program with its arguments.
@@ -27,16 +31,16 @@ pub struct SimpleCommand {
 #[derive(Debug, Default)]
 pub struct ShellLine {
     pub commands: Vec<SimpleCommand>,
-    /// The insides of `$(…)` and backticks.
-    pub substitutions: Vec<String>,
+
     /// It has parentheses, a pipe, `||` or `&`, so not all its commands run in the shell itself, in order.
     pub branches: bool,
     pub unclosed_quote: bool,
 }
 
 impl SimpleCommand {
-    pub fn is_piped_into(&self) -> bool {
-        self.pipeline != self.span.start
+    pub fn variables(&self) -> impl Iterator<Item = &str> {
+        let words = self.words.iter().chain(&self.writes).chain(&self.reads);
+        words.flat_map(|word| &word.variables).map(String::as_str)
     }
 }
 
@@ -58,7 +62,7 @@ impl ShellLine {
                 at += rest.find('\n').unwrap_or(rest.len());
             } else if operator.starts_with(['<', '>']) && !rest.starts_with("&&") {
                 let after = operator.trim_start_matches(['<', '>']);
-                redirect = Some((operator.starts_with('>'), after.starts_with('&')));
+                redirect = Some((operator.starts_with('>') || operator.starts_with("<>"), after.starts_with('&')));
                 at = text.len() - after.strip_prefix(['&', '|']).unwrap_or(after).len();
             } else if "\n;&|()".contains(next) {
                 let is_double = rest.starts_with("&&") || rest.starts_with("||");
@@ -78,9 +82,10 @@ impl ShellLine {
                 command.span.end = at;
                 match redirect.take() {
                     None => command.words.push(word),
-                    Some((true, false)) => command.writes.push(word),
-                    Some((false, false)) => command.reads.push(word),
-                    Some((_, true)) => {}
+                    // `>&2` and `>&-` name no file.
+                    Some((_, true)) if word.text.bytes().all(|it| it.is_ascii_digit() || it == b'-') => {}
+                    Some((true, _)) => command.writes.push(word),
+                    Some((false, _)) => command.reads.push(word),
                 }
             }
         }
@@ -110,12 +115,16 @@ impl ShellLine {
                 }
                 (_, '`' | '$') if next == '`' || rest.starts_with("$(") => {
                     let (inside, whole) = substitution(rest);
-                    self.substitutions.push(inside.to_owned());
+                    word.variables.extend(variables_in(inside));
+                    word.runs_a_command = true;
                     length = whole;
                     word.text += &rest[..length];
                     word.expands = true;
                 }
                 _ => {
+                    if next == '$' {
+                        word.variables.extend(variable_name(&rest[1..]));
+                    }
                     word.expands |= next == '$' && rest[1..].starts_with(|c: char| !c.is_whitespace());
                     word.expands |= quote.is_none() && ("*?[{".contains(next) || next == '~' && at == start);
                     word.text.push(next);
@@ -126,6 +135,28 @@ impl ShellLine {
         self.unclosed_quote |= quote.is_some();
         ShellWord { span: start..at, ..word }
     }
+}
+
+/// The variable that the text after a `$` names.
+fn variable_name(text: &str) -> Option<String> {
+    let text = text.strip_prefix('{').map_or(text, |inside| inside.trim_start_matches(['#', '!']));
+    let length = match text.chars().next()? {
+        '?' | '!' => 1,
+        first if first.is_ascii_alphabetic() || first == '_' => {
+            text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len())
+        }
+        _ => return None,
+    };
+    Some(text[..length].to_owned())
+}
+
+/// The variables that the inside of a substitution reads. In arithmetic they need no `$`.
+fn variables_in(inside: &str) -> Vec<String> {
+    if inside.starts_with('(') {
+        return inside.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter_map(variable_name).collect();
+    }
+    // Not parsed, so that deep nesting cannot exhaust the stack.
+    inside.split('$').skip(1).filter_map(variable_name).collect()
 }
 
 /// The inside of the substitution that the text starts with, and its whole length.
@@ -198,8 +229,14 @@ mod tests {
         let words =
             |command: &SimpleCommand| command.words.iter().map(|word| word.text.clone()).collect::<Vec<_>>().join(",");
         assert_eq!(line.commands.iter().map(words).collect::<Vec<_>>(), ["A=1,a,b c d", "e,$(f (g))", "h"]);
-        assert_eq!((line.commands[0].writes[0].text.as_str(), line.substitutions[0].as_str()), ("out", "f (g)"));
-        assert_eq!(line.commands.iter().map(SimpleCommand::is_piped_into).collect::<Vec<_>>(), [false, false, true]);
+        assert!(line.commands[0].writes[0].text == "out" && line.commands[1].words[1].runs_a_command);
+        assert_eq!(line.commands[2].pipeline, line.commands[1].span.start);
+    }
+
+    #[test]
+    fn the_variables_of_a_command_are_found() {
+        let line = ShellLine::parse("a \"$B/c\" '$D' \\$E ${F:-g} $(h $I) $((j + 1)) $1 > $K");
+        assert_eq!(line.commands[0].variables().collect::<Vec<_>>(), ["B", "F", "I", "j", "K"]);
     }
 
     #[test]

@@ -27,7 +27,7 @@ pub fn slip_cost(typed: &str, meant: &str) -> Option<usize> {
     let shared = typed.as_bytes()[..shared].iter().rposition(|byte| b"/:-".contains(byte)).map_or(0, |at| at + 1);
     let (typed, meant) = (&typed[shared..], &meant[shared..]);
     let distance = strsim::damerau_levenshtein(typed, meant);
-    let is_shuffle = sorted(typed) == sorted(meant);
+    let is_shuffle = is_shuffle(typed, meant);
     let allowed = match typed.chars().count().max(meant.chars().count()) {
         0..=2 => usize::from(is_shuffle || typed == meant.repeat(2)),
         3..=4 => 1,
@@ -51,6 +51,11 @@ pub fn completion<T: AsRef<str>>(typed: &str, candidates: impl IntoIterator<Item
 pub fn only<T>(items: impl IntoIterator<Item = T>) -> Option<T> {
     let mut items = items.into_iter();
     items.next().filter(|_| items.next().is_none())
+}
+
+/// The same letters in another order.
+pub fn is_shuffle(typed: &str, meant: &str) -> bool {
+    sorted(typed) == sorted(meant)
 }
 
 fn sorted(word: &str) -> Vec<char> {

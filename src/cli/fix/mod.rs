@@ -11,18 +11,19 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use terminal::RepairTerminal;
+use terminal::{RepairTerminal, can_ask};
 
-use super::common::confirm;
 use super::{Common, Exit};
 use crate::error::advise;
 use crate::files;
-use crate::repair::hook::{self, LastFailure, Shell};
+use crate::repair::hook::{self, Shell};
 use crate::repair::{
-    Operator, RepairOptions, RepairOutcome, RepairReport, RepairSession, ShellRunner, command_in_log, history, shell,
-    undo,
+    Operator, RepairOptions, RepairOutcome, RepairReport, RepairSession, RepairSubject, ShellRunner, command_in_log,
+    recall, shell, undo,
 };
 use crate::text::{one_line, printable};
+
+const DEFAULT_ATTEMPTS: usize = 3;
 
 /// Repair a failed shell command, by offline rules and then a model
 #[derive(Args, Default, Serialize, Deserialize, schemars::JsonSchema)]
@@ -36,13 +37,13 @@ pub struct Request {
     /// A program and its arguments, or a whole shell line as one argument [default: the last that failed]
     #[arg(trailing_var_arg = true)]
     command: Vec<String>,
-    /// Show the remedy without applying it
+    /// Show the remedy without applying it, and run nothing that has side effects
     #[arg(long, global = true)]
     dry_run: bool,
     /// Use only the offline rules
     #[arg(long, global = true)]
     no_llm: bool,
-    /// Apply remedies without asking; a destructive or outward-acting command still needs its own yes
+    /// Apply remedies that are known to be harmless without asking; any other still needs a yes at a terminal
     #[arg(long, short)]
     yes: bool,
     /// How many remedies to try [default: 3]
@@ -104,27 +105,25 @@ pub fn run(mut request: Request, common: &Common) -> Result<Exit> {
     }
 
     let output = request.blame.as_ref().or(request.from_output.as_ref()).map(|path| read_log(path)).transpose()?;
-    let Some((last, shell)) = choose_command(&request, output.as_deref())? else { return Ok(Exit::Failed) };
+    let subject = choose_subject(&request, output)?;
+    let (folder, shell) = match &subject {
+        RepairSubject::Recalled(recalled) => (recalled.folder.clone().unwrap_or(here), recalled.shell.clone()),
+        RepairSubject::Named { .. } => (here, hook::calling_shell()),
+    };
     let is_local = request.blame.is_none();
     let dry_run = request.dry_run || !is_local;
-    let attempts = request.attempts.map_or(3, NonZeroUsize::get);
+    let attempts = request.attempts.map_or(DEFAULT_ATTEMPTS, NonZeroUsize::get);
     let is_attended = !common.wants_json() && std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
-    let folder = last.folder.unwrap_or(here.clone());
-    let mut terminal = RepairTerminal::new(request.yes, dry_run, common.wants_json());
-    if request.command.is_empty() && output.is_none() {
-        let place = if folder.canonicalize().is_ok_and(|it| it == here) {
-            String::new()
-        } else {
-            format!(" (in {})", folder.display())
-        };
-        terminal.note(&format!("$ {}{place}", last.command));
+    let mut terminal = RepairTerminal::new(dry_run, common.wants_json());
+    if hook::is_outdated() {
+        terminal.note("your shell's hook is out of date: run `fixrelay fix --install-hook`, and open a new shell");
     }
-    let options = RepairOptions { dry_run, use_model: !request.no_llm, attempts, is_local };
-    let session = RepairSession::new(ShellRunner::new(folder, shell, is_attended)?, options, &mut terminal);
-    let report = session.repair(&hook::expand_aliases(&last.command), output.as_deref(), last.exit_code);
+    let options = RepairOptions { dry_run, yes: request.yes, use_model: !request.no_llm, attempts, is_local };
+    let report =
+        RepairSession::new(ShellRunner::new(folder, shell, is_attended)?, options, &mut terminal).repair(&subject);
     terminal.end_line();
     let report = report?;
-    if !hook::reply(&report.shell_effects, report.fixed_line.as_deref())? && !report.shell_effects.is_empty() {
+    if !hook::reply(&report)? && !report.shell_effects.is_empty() {
         let effects = report.shell_effects.join(" && ");
         terminal.note(&format!("your own shell is unchanged: run `{effects}` there, or see --install-hook"));
     }
@@ -134,34 +133,29 @@ pub fn run(mut request: Request, common: &Common) -> Result<Exit> {
     Ok(if report.outcome == RepairOutcome::NotFixed && !dry_run { Exit::Failed } else { Exit::Done })
 }
 
-/// The command and the shell that it was written for, or `None` if the user will not have it run.
-fn choose_command(request: &Request, output: Option<&str>) -> Result<Option<(LastFailure, Option<PathBuf>)>> {
-    let given = |command: &str| LastFailure { command: command.to_owned(), exit_code: None, folder: None };
-    let chosen = |last| Ok(Some((last, hook::calling_shell())));
-    let (last, shell) = match (&request.command[..], output) {
+fn choose_subject(request: &Request, output: Option<String>) -> Result<RepairSubject> {
+    let line = match (&request.command[..], &output) {
         ([line], _) if line.trim().is_empty() => bail!("the command is empty"),
-        ([line], _) if !Path::new(line).is_file() => return chosen(given(line)),
-        ([_, ..], _) => return chosen(given(&shell::join(request.command.iter().map(String::as_str)))),
+        ([line], _) if !Path::new(line).is_file() => line.clone(),
+        ([_, ..], _) => shell::join(request.command.iter().map(String::as_str)),
         // What a log says was run is only good for explaining it.
         ([], Some(log)) if request.blame.is_some() || request.dry_run => {
-            return chosen(given(command_in_log(log).unwrap_or_default()));
+            command_in_log(log).unwrap_or_default().to_owned()
         }
-        ([], Some(_)) => return chosen(given("")),
-        ([], None) => match (hook::last_failure(), Shell::current()) {
-            (Some(last), _) if last.exit_code.is_some() => return chosen(last),
-            (Some(last), _) => (last, hook::calling_shell()),
-            (None, Some((shell, path))) if let Some(command) = history::last_command(shell)? => {
-                (given(&command), Some(path))
+        ([], Some(_)) => String::new(),
+        ([], None) => {
+            let recalled = recall::last_command()?;
+            if !recalled.is_certain && !can_ask() {
+                let cause = format!("the last command in your history is: {}", one_line(&recalled.line));
+                return Err(advise(
+                    cause,
+                    "it is not run without a yes at a terminal; name it: fixrelay fix -- COMMAND",
+                ));
             }
-            _ => return Err(advise("no failed command is known", "name one, or run `fixrelay fix --install-hook`")),
-        },
+            return Ok(RepairSubject::Recalled(recalled));
+        }
     };
-    // A history does not say whether a command failed, so even --yes does not run it unseen.
-    let shown = format!("the last command in your history is: {}", one_line(&last.command));
-    if !std::io::stdin().is_terminal() || !std::io::stderr().is_terminal() {
-        return Err(advise(shown, "it is not run without a yes at a terminal; name it: fixrelay fix -- COMMAND"));
-    }
-    Ok(confirm(&format!("{shown}\nRun it again?"))?.then_some((last, shell)))
+    Ok(RepairSubject::Named { line: hook::expand_aliases(&line), output })
 }
 
 /// Unlike a file that a user wrote, a log may hold bytes that are not text.

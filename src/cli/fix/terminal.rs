@@ -10,7 +10,6 @@ use crate::repair::{Action, Operator, Remedy, RemedySource};
 use crate::text::{one_line, printable};
 
 pub struct RepairTerminal {
-    yes: bool,
     dry_run: bool,
     /// Standard output is kept for the JSON result.
     is_json: bool,
@@ -18,8 +17,8 @@ pub struct RepairTerminal {
 }
 
 impl RepairTerminal {
-    pub fn new(yes: bool, dry_run: bool, is_json: bool) -> RepairTerminal {
-        RepairTerminal { yes, dry_run, is_json, is_mid_line: false }
+    pub fn new(dry_run: bool, is_json: bool) -> RepairTerminal {
+        RepairTerminal { dry_run, is_json, is_mid_line: false }
     }
 
     pub fn end_line(&mut self) {
@@ -30,7 +29,7 @@ impl RepairTerminal {
 
     fn show(&self, text: &str) {
         // Where the result goes to a program or a file, whoever is asked must still see what about.
-        let will_ask = !self.yes && !self.dry_run && std::io::stdin().is_terminal();
+        let will_ask = !self.dry_run && can_ask();
         if self.is_json || will_ask && !std::io::stdout().is_terminal() {
             write!(std::io::stderr(), "{text}").ok();
         } else {
@@ -68,21 +67,24 @@ impl Operator for RepairTerminal {
         }
     }
 
-    fn agrees(&mut self, action: &Action) -> Result<bool> {
-        if !self.yes && !std::io::stdin().is_terminal() {
-            self.note("there is no terminal to ask at; --yes applies it");
+    fn confirms(&mut self, question: &str) -> Result<bool> {
+        if !can_ask() {
+            self.note("there is no terminal to ask at");
         }
-        Ok(self.yes || confirm(if action.command().is_some() { "Run it?" } else { "Apply it?" })?)
+        confirm(question)
     }
 
-    fn accepts_risk(&mut self, command: &str, risk: &str) -> Result<bool> {
-        let warning = format!("`{}` {risk}.", one_line(command));
-        let answer = ask(&format!("{} Type \"yes\" to run it:", style(&warning).for_stderr().yellow().bold()))?;
-        if answer.is_none() {
-            self.note(&format!("{warning} That needs its own confirmation at a terminal, which --yes does not give."));
-        }
-        Ok(answer.is_some_and(|answer| answer.eq_ignore_ascii_case("yes")))
+    fn chooses(&mut self, question: &str, lines: &[&str]) -> Result<Option<usize>> {
+        let menu: String =
+            lines.iter().zip(1..).map(|(line, number)| format!("  {number}  {}\n", one_line(line))).collect();
+        let answer = ask(&format!("{menu}{question} [1-{}, or Enter for none]", lines.len()))?;
+        let number = answer.and_then(|answer| answer.parse::<usize>().ok());
+        Ok(number.filter(|number| (1..=lines.len()).contains(number)).map(|number| number - 1))
     }
+}
+
+pub fn can_ask() -> bool {
+    std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
 }
 
 fn coloured(line: &str) -> String {

@@ -6,8 +6,10 @@ __fixrelay_program() {
   command "$program" "$@"
 }
 
+__fixrelay_forget() { __fixrelay_command=''; }
+
 __fixrelay_fixed() {
-  __fixrelay_command=''
+  __fixrelay_forget
   __fixrelay_remember "$1"
 }
 
@@ -15,8 +17,9 @@ function fix {
   local reply code=0
   __fixrelay_skip=1
   reply=$(mktemp) || return
-  FIXRELAY_HOOK_SHELL=${__fixrelay_shell-} FIXRELAY_HOOK_COMMAND=${__fixrelay_command-} \
+  FIXRELAY_HOOK_VERSION=2 FIXRELAY_HOOK_SHELL=${__fixrelay_shell-} FIXRELAY_HOOK_COMMAND=${__fixrelay_command-} \
     FIXRELAY_HOOK_STATUS=${__fixrelay_status-} FIXRELAY_HOOK_FOLDER=${__fixrelay_folder-} \
+    FIXRELAY_HOOK_LAST_WORD=${__fixrelay_word-} FIXRELAY_HOOK_FUNCTIONS=$(__fixrelay_functions) \
     FIXRELAY_HOOK_ALIASES=$(__fixrelay_aliases) FIXRELAY_HOOK_REPLY=$reply __fixrelay_program fix "$@" || code=$?
   # shellcheck source=/dev/null
   . "$reply"

@@ -5,14 +5,21 @@ function __fixrelay_begin --on-event fish_preexec
 end
 
 function __fixrelay_record --on-event fish_postexec
-    set -l code $status
+    set -l codes $status $pipestatus
+    if set -q __fixrelay_skip
+        set -e __fixrelay_skip
+        return
+    end
+    __fixrelay_forget
+    set -l code $codes[1]
+    # A pipeline can exit 0 though one of its programs was not found.
+    contains 127 $codes; and set code 127
     # 130 and 148 are Ctrl-C and Ctrl-Z.
-    if not contains $code 0 130 148; and not set -q __fixrelay_skip
+    if not contains $code 0 130 148
         set -g __fixrelay_command $argv[1]
         set -g __fixrelay_status $code
         set -g __fixrelay_folder $__fixrelay_start
     end
-    set -e __fixrelay_skip
 end
 
 # A line that fish cannot parse, such as one with a pasted prompt, never runs.
@@ -28,8 +35,21 @@ function __fixrelay_program
     command $program $argv
 end
 
+# The user's own functions among the words. A new fish has those that come with it, and aliases are spelt out.
+function __fixrelay_functions
+    for word in (string split ' ' -- $argv)
+        functions -q -- $word; or continue
+        set -l details (functions --details --verbose -- $word)
+        string match -qr -- '^embedded:|/share/fish/functions/|^alias ' $details; or echo $word
+    end
+end
+
+function __fixrelay_forget
+    set -g __fixrelay_command ''
+end
+
 function __fixrelay_fixed
-    set -e __fixrelay_command
+    __fixrelay_forget
     # Before fish 4 there is no way to add to the history.
     string match -qv '3.*' $version; and builtin history append -- $argv[1]
 end
@@ -37,6 +57,8 @@ end
 function fix --description 'Repair the last failed command'
     set -g __fixrelay_skip 1
     set -lx FIXRELAY_HOOK_REPLY (mktemp); or return
+    set -lx FIXRELAY_HOOK_VERSION 2
+    set -lx FIXRELAY_HOOK_FUNCTIONS (__fixrelay_functions "$__fixrelay_command" $argv | string collect)
     set -lx FIXRELAY_HOOK_SHELL (status fish-path)
     set -lx FIXRELAY_HOOK_COMMAND "$__fixrelay_command"
     set -lx FIXRELAY_HOOK_STATUS "$__fixrelay_status"

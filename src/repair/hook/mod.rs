@@ -7,18 +7,24 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::RepairReport;
+use super::recall::RecalledCommand;
 use super::shell::{ShellLine, quote, tool_name};
 use crate::files::write_atomic;
 
+/// Hooks without it also kept older failures.
+const VERSION: &str = "FIXRELAY_HOOK_VERSION";
 const SHELL: &str = "FIXRELAY_HOOK_SHELL";
 const COMMAND: &str = "FIXRELAY_HOOK_COMMAND";
 /// Empty if the shell could not be sure which command failed.
 const STATUS: &str = "FIXRELAY_HOOK_STATUS";
 const FOLDER: &str = "FIXRELAY_HOOK_FOLDER";
+const LAST_WORD: &str = "FIXRELAY_HOOK_LAST_WORD";
+const FUNCTIONS: &str = "FIXRELAY_HOOK_FUNCTIONS";
 const ALIASES: &str = "FIXRELAY_HOOK_ALIASES";
 /// A file that the hook runs in the user's shell once we exit.
 const REPLY: &str = "FIXRELAY_HOOK_REPLY";
-pub(super) const VARIABLES: [&str; 6] = [SHELL, COMMAND, STATUS, FOLDER, ALIASES, REPLY];
+pub(super) const VARIABLES: [&str; 9] = [VERSION, SHELL, COMMAND, STATUS, FOLDER, LAST_WORD, FUNCTIONS, ALIASES, REPLY];
 
 const MARK: &str = "# fixrelay hook";
 
@@ -108,19 +114,27 @@ fn set_line(file: &Path, mut ours: Option<String>) -> Result<()> {
     if new == old { Ok(()) } else { write_atomic(&file, &new) }
 }
 
-pub struct LastFailure {
-    pub command: String,
-    pub exit_code: Option<i32>,
-    pub folder: Option<PathBuf>,
+pub(super) fn last_failure() -> Option<RecalledCommand> {
+    let typed = variable(COMMAND)?.trim().to_owned();
+    let exit_code = variable(STATUS).and_then(|status| status.parse().ok());
+    Some(RecalledCommand {
+        line: expand_aliases(&typed),
+        typed,
+        folder: variable(FOLDER).map(Into::into),
+        shell: calling_shell(),
+        exit_code,
+        last_word: variable(LAST_WORD),
+        is_certain: exit_code.is_some() && !is_outdated(),
+    })
 }
 
-pub fn last_failure() -> Option<LastFailure> {
-    let exit_code = variable(STATUS).and_then(|status| status.parse().ok());
-    Some(LastFailure {
-        command: variable(COMMAND)?.trim().to_owned(),
-        exit_code,
-        folder: variable(FOLDER).map(Into::into),
-    })
+/// Whether we were called through the hook of an earlier release.
+pub fn is_outdated() -> bool {
+    calling_shell().is_some() && variable(VERSION).is_none()
+}
+
+pub(super) fn is_function(name: &str) -> bool {
+    variable(FUNCTIONS).is_some_and(|names| super::among(&names, name))
 }
 
 /// The shell that called us through the hook.
@@ -128,7 +142,7 @@ pub fn calling_shell() -> Option<PathBuf> {
     variable(SHELL).map(Into::into)
 }
 
-/// Spells out the user's aliases, which the shell that we start does not have, and the guard must see through.
+/// Spells out the user's aliases, which the shell that we start does not have.
 pub fn expand_aliases(line: &str) -> String {
     let definitions = ShellLine::parse(&variable(ALIASES).unwrap_or_default()).commands;
     let mut aliases: Vec<(&str, &str)> = definitions
@@ -156,11 +170,15 @@ pub fn expand_aliases(line: &str) -> String {
 }
 
 /// Has the user's shell repeat the effects and remember the line that worked. False if no hook is listening.
-pub fn reply(effects: &[String], fixed_line: Option<&str>) -> Result<bool> {
+pub fn reply(report: &RepairReport) -> Result<bool> {
     let Some(file) = variable(REPLY) else { return Ok(false) };
-    let remember = fixed_line.map(|line| format!("__fixrelay_fixed {}", quote(line)));
-    let script: String = effects.iter().chain(&remember).map(|line| format!("{line}\n")).collect();
-    std::fs::write(&file, script).with_context(|| format!("cannot write {file}"))?;
+    let mut lines = report.shell_effects.clone();
+    if let Some(line) = &report.fixed_line {
+        lines.push(format!("__fixrelay_fixed {}", quote(line)));
+    } else if report.has_moved_on && !is_outdated() {
+        lines.push("__fixrelay_forget".to_owned());
+    }
+    std::fs::write(&file, lines.join("\n")).with_context(|| format!("cannot write {file}"))?;
     Ok(true)
 }
 

@@ -3,26 +3,34 @@
 
 __fixrelay_shell=$BASH
 
+# Its argument is `$_`, which tells the steps of a chain apart.
 __fixrelay_record() {
-  local code=$? entry
-  # 130 and 148 are Ctrl-C and Ctrl-Z.
-  if ((code != 0 && code != 130 && code != 148)) && [[ -z ${__fixrelay_skip-} && -n ${__fixrelay_start-} ]]; then
-    entry=$(HISTTIMEFORMAT='' builtin history 1)
-    entry=${entry#*[0-9][ *] }
-    if [[ ${HISTCMD-} != "${__fixrelay_number-}" ]]; then
-      __fixrelay_command=$entry __fixrelay_status=$code __fixrelay_folder=$__fixrelay_start
-    elif [[ $entry != "${__fixrelay_command-}" && $code != "${__fixrelay_previous-}" ]]; then
-      # The history did not grow, so its last entry may be another command.
-      __fixrelay_command=$entry __fixrelay_status='' __fixrelay_folder=$__fixrelay_start
+  local code=$? codes=" ${PIPESTATUS[*]} " count='\#' failure entry
+  # An empty line leaves the count of commands as it was. Before bash 4.4, every line counts.
+  if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)); then count=${count@P}; else count=$((${__fixrelay_count-0} + 1)); fi
+  if [[ -z ${__fixrelay_skip-} && -n ${__fixrelay_start-} ]] &&
+    [[ $count != "${__fixrelay_count-}" || ${HISTCMD-} != "${__fixrelay_number-}" ]]; then
+    __fixrelay_forget
+    failure=$code
+    # A pipeline can exit 0 though one of its programs was not found.
+    [[ $codes != *' 127 '* ]] || failure=127
+    # 130 and 148 are Ctrl-C and Ctrl-Z.
+    if ((failure != 0 && failure != 130 && failure != 148)); then
+      entry=$(HISTTIMEFORMAT='' builtin history 1)
+      # If the history did not grow, its last entry may be another command.
+      [[ ${HISTCMD-} != "${__fixrelay_number-}" ]] || failure=''
+      __fixrelay_command=${entry#*[0-9][ *] } __fixrelay_status=$failure __fixrelay_folder=$__fixrelay_start __fixrelay_word=${1-}
     fi
   fi
-  __fixrelay_skip='' __fixrelay_number=${HISTCMD-} __fixrelay_start=$PWD __fixrelay_previous=$code
+  __fixrelay_skip='' __fixrelay_count=$count __fixrelay_number=${HISTCMD-} __fixrelay_start=$PWD
   return "$code"
 }
 
 __fixrelay_aliases() { builtin alias; }
+__fixrelay_functions() { builtin compgen -A function -X '_*'; }
 __fixrelay_remember() { builtin history -s -- "$1"; }
 
 if [[ ${PROMPT_COMMAND-} != *__fixrelay_record* ]]; then
-  PROMPT_COMMAND=__fixrelay_record$'\n'${PROMPT_COMMAND-}
+  # shellcheck disable=SC2016 # It is expanded at each prompt.
+  PROMPT_COMMAND='__fixrelay_record "$_"'$'\n'${PROMPT_COMMAND-}
 fi

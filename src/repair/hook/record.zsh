@@ -4,16 +4,25 @@ __fixrelay_shell=${commands[zsh]:-zsh}
 
 __fixrelay_begin() { __fixrelay_typed=${1:-$3} __fixrelay_start=$PWD; }
 
-__fixrelay_record() {
-  local code=$?
-  # 130 is Ctrl-C; 146 and 148 are Ctrl-Z.
-  if ((code != 0 && code != 130 && code != 146 && code != 148)) && [[ -z ${__fixrelay_skip-} && -n ${__fixrelay_typed-} ]]; then
-    __fixrelay_command=$__fixrelay_typed __fixrelay_status=$code __fixrelay_folder=$__fixrelay_start
+# `$_` tells the steps of a chain apart. It is gone once `local` has run.
+__fixrelay_record() { __fixrelay_keep "$_"; }
+
+__fixrelay_keep() {
+  local code=$? codes=" ${pipestatus[*]} "
+  if [[ -z ${__fixrelay_skip-} && -n ${__fixrelay_typed-} ]]; then
+    __fixrelay_forget
+    # A pipeline can exit 0 though one of its programs was not found.
+    [[ $codes != *' 127 '* ]] || code=127
+    # 130 is Ctrl-C; 146 and 148 are Ctrl-Z.
+    if ((code != 0 && code != 130 && code != 146 && code != 148)); then
+      __fixrelay_command=$__fixrelay_typed __fixrelay_status=$code __fixrelay_folder=$__fixrelay_start __fixrelay_word=$1
+    fi
   fi
   __fixrelay_skip='' __fixrelay_typed=''
 }
 
 __fixrelay_aliases() { builtin alias -rL; }
+__fixrelay_functions() { builtin print -r -- ${${(k)functions}:#_*}; }
 __fixrelay_remember() { builtin print -rs -- "$1"; }
 
 autoload -Uz add-zsh-hook

@@ -1,12 +1,11 @@
-//! Any tool's own advice: "did you mean" and "run this".
+//! Advice in the output: "did you mean" and "run this". Anybody may have written it, so a person must agree to it.
 
-use super::known::{self, look_up};
 use super::pattern::{mentions, quoted};
 use super::{Invocation, remedy};
 use crate::repair::project::{find_upwards, is_installed};
 use crate::repair::shell::{ShellLine, join, tool_name};
 use crate::repair::spelling::slip_cost;
-use crate::repair::{Remedy, among, guard};
+use crate::repair::{Remedy, among, safety};
 
 const GUESS_CUES: &[&str] = &[
     "did you mean",
@@ -23,16 +22,16 @@ const GUESS_CUES: &[&str] = &[
     "choose from",
 ];
 
+/// More than any slip of the fingers costs.
+const FAR_COST: usize = 50;
+
 const RUN_CUES: &str = "run running try use using execute with do";
 
-/// Output can quote anybody, so advice may start only the tool that gave it, or one of these.
-const TRUSTED_TOOLS: &str = "npm npx pnpm yarn bun corepack pip uv poetry pipenv cargo rustup git go bundle composer \
-    playwright prisma pre-commit terraform docker python";
+/// One of these may advise running another. Any other tool's advice is offered only if it starts that tool itself.
+const DEVELOPER_TOOLS: &str = "npm npx pnpm yarn bun corepack pip uv poetry pipenv cargo rustup git go bundle composer \
+    playwright prisma pre-commit terraform docker python node pytest";
 
 pub fn did_you_mean(call: &Invocation) -> Option<Remedy> {
-    if look_up(known::SYNONYMS, &format!("{}:{}", call.tool, call.subcommand())).is_some() {
-        return None;
-    }
     let lines: Vec<(&str, &str)> = call.output.lines().collect();
     let (index, cue_end) = lines.iter().enumerate().find_map(|(index, (_, lower))| {
         GUESS_CUES.iter().find_map(|cue| Some((index, lower.find(cue)? + cue.len())))
@@ -42,7 +41,7 @@ pub fn did_you_mean(call: &Invocation) -> Option<Remedy> {
     if guesses.is_empty() {
         let is_filler = |word: &&str| word.is_empty() || among("this one of these or is are to exists", word);
         guesses.extend(after.split([' ', ',', ':', '?', '(', ')', '[', ']']).filter(|word| !is_filler(word)));
-        let below = lines[index + 1..].iter().map(|(line, _)| line.trim_start_matches("npm error"));
+        let below = lines[index + 1..].iter().map(|(line, _)| without_label(line));
         let listed = below.skip_while(|line| line.trim().is_empty()).take_while(|line| line.starts_with([' ', '\t']));
         guesses.extend(listed.map(|line| line.split(" #").next().unwrap_or(line).trim().trim_start_matches("- ")));
     }
@@ -50,7 +49,8 @@ pub fn did_you_mean(call: &Invocation) -> Option<Remedy> {
     let mut pairs = Vec::new();
     for guess in &guesses {
         let Some(words) = plain_words(guess) else { continue };
-        let words = &words[usize::from(words.len() > 1 && words[0] == call.tool)..];
+        let is_whole_command = words.len() > 1 && words[0] == call.tool;
+        let words = &words[usize::from(is_whole_command)..];
         let meant = words.last()?.as_str();
         // A word that is right already, such as `run` in `npm run biuld`, is not what the tool complains of.
         for word in call.arguments.iter().filter(|word| !words[..words.len() - 1].contains(&word.text)) {
@@ -65,8 +65,11 @@ pub fn did_you_mean(call: &Invocation) -> Option<Remedy> {
             let cost = match slip_cost(typed, meant) {
                 _ if is_dashes || typed == meant && words.len() > 1 => 0,
                 Some(cost) if is_blamed => cost,
+                // A branch of a remote.
+                _ if is_blamed && meant.ends_with(&format!("/{typed}")) => FAR_COST,
+                _ if is_whole_command && guesses.len() == 1 && typed == call.subcommand() && typed != meant => FAR_COST,
                 _ if typed != meant && is_quoted && (is_near || guesses.len() == 1 && call.tool != "git") => {
-                    50 + distance
+                    FAR_COST + distance
                 }
                 _ => continue,
             };
@@ -84,7 +87,7 @@ pub fn run_this(call: &Invocation) -> Option<Remedy> {
         // Lines from a server, from a source listing or about something else than the failure.
         let is_aside =
             ["remote:", "notice", "warn", "to see", "for more", "for details", "for a list", "update available"];
-        let text = line.trim_start_matches("hint:").trim_start_matches("npm error").trim_matches([' ', '\t', '║', '│']);
+        let text = without_label(line).trim_matches([' ', '\t', '║', '│']);
         if text.is_empty() {
             continue;
         }
@@ -112,28 +115,35 @@ pub fn run_this(call: &Invocation) -> Option<Remedy> {
     None
 }
 
+/// Whether advice is worth a person's look.
+fn is_worth_offering(call: &Invocation, words: &[String]) -> bool {
+    const ONLY_SHOWING: &str = "help --help -h -? --usage --list --explain --manual list status log search doctor";
+    let command = join(words.iter().map(String::as_str));
+    // Most of git's advice discards work or ends an operation.
+    if words[0] == "git" {
+        let trusts_one_folder = command.starts_with("git config --global --add safe.directory /") && words.len() == 6;
+        let is_harmless = safety::objection(&command, &call.folder, &[]).is_none();
+        return call.tool == "git"
+            && (trusts_one_folder || is_harmless && !safety::is_safe_to_repeat(&command, &call.folder));
+    }
+    let is_drastic = |word: &String| {
+        among("-c -e --eval -f --force --break-system-packages config set", word) || word.contains("://")
+    };
+    let is_placeholder = |word: &String| {
+        word.contains("...") || word.len() > 2 && word.bytes().all(|it| it.is_ascii_uppercase() || it == b'!')
+    };
+    let is_same_tool = tool_name(&words[0]) == call.tool || words[0] == call.program();
+    let is_colleague =
+        among(DEVELOPER_TOOLS, &words[0]) && (among(DEVELOPER_TOOLS, call.tool) || call.words.is_empty());
+    (is_same_tool || is_colleague)
+        && !words.iter().any(|it| among(ONLY_SHOWING, it) || is_drastic(it) || is_placeholder(it))
+}
+
 fn follow(call: &Invocation, advice: &str, replaces: bool) -> Option<Remedy> {
-    let words = plain_words(advice).filter(|words| words.len() > 1)?;
+    let words = plain_words(advice).filter(|words| words.len() > 1 && is_worth_offering(call, words))?;
     let tool = tool_name(&words[0]);
     let is_same_tool = tool == call.tool || words[0] == call.program();
-    let is_reading = |word: &String| {
-        among("help --help -h -? --usage --list --explain --manual list status log search doctor", word)
-    };
-    let is_drastic =
-        |word: &String| among("-c -e --eval -f --force --break-system-packages config --abort --skip", word);
-    let is_placeholder = |word: &String| {
-        word.contains("...") || word.len() > 2 && word.bytes().all(|it| it.is_ascii_uppercase()) && word != "HEAD"
-    };
     let command = join(words.iter().map(String::as_str));
-    let is_trust =
-        command.starts_with("git config --global --add safe.directory ") && words.len() == 6 && words[5] != "*";
-    if !is_trust
-        && (words.iter().any(|it| is_reading(it) || is_drastic(it) || is_placeholder(it))
-            || guard::risk(&command, &call.folder).is_some())
-        || !(is_same_tool || among(TRUSTED_TOOLS, &words[0]))
-    {
-        return None;
-    }
     // The tool may name itself without the path that it was run by.
     let rest = join(words[1..].iter().map(String::as_str));
     let head = call.arguments.first().map_or(call.command.span.end, |first| first.span.start);
@@ -157,6 +167,11 @@ fn follow(call: &Invocation, advice: &str, replaces: bool) -> Option<Remedy> {
         .next()
         .or_else(|| call.failure.output.lines().find(|it| !it.trim().is_empty()))?;
     remedy(format!("The output advises a command. It says: {}", crate::text::shorten(cause.trim(), 160)), action)
+}
+
+/// A line without the label that a tool puts in front of each.
+fn without_label(line: &str) -> &str {
+    ["hint:", "npm error", "npm ERR!"].iter().find_map(|label| line.strip_prefix(label)).unwrap_or(line)
 }
 
 /// The words of a piece of output, unless a shell would see more in it than words.

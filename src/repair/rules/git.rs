@@ -1,29 +1,15 @@
 //! git failures whose remedy depends on the repository's branches, remotes and files.
 
-use super::{Invocation, known, no_remedy, paths, remedy};
+use super::{Invocation, known, paths, remedy};
 use crate::repair::shell::{ShellWord, quote};
 use crate::repair::spelling::{closest, completion, only, slip_cost};
 use crate::repair::{Remedy, among};
 use crate::repo::checkout::Checkout;
 
-/// A branch, tag, remote or path that git does not know.
-pub fn unknown_name(call: &Invocation) -> Option<Remedy> {
-    (call.tool == "git").then_some(())?;
-    if let Some(name) =
-        call.output.capture(&["'{name}' does not appear to be a git repository", "No such remote{}'{name}'"])
-    {
-        return unknown_remote(call, call.argument(name)?);
-    }
-    if let Some(name) = call.output.capture(&["'{name}' is not a valid branch name"]).filter(|name| name.contains(' '))
-    {
-        let action = call.splice(call.argument(name)?.span.clone(), &quote(&name.replace(' ', "-")));
-        return remedy("A branch's name cannot hold spaces.", action);
-    }
-    if let Some(name) = call.output.capture(&["cannot delete branch '{name}'"]) {
-        let trunk = branches(call).into_iter().find(|branch| among("main master", branch) && branch != name)?;
-        let action = call.preceded_by(&format!("git switch {trunk}"));
-        return remedy(format!("You are on {name}."), action).filter(|_| current_branch(call).as_deref() == Some(name));
-    }
+const TRUNKS: [(&str, &str); 2] = [("master", "main"), ("main", "master")];
+
+/// The argument that git knows as neither a branch, a tag nor a path.
+fn unknown_argument<'a>(call: &Invocation<'a>) -> Option<&'a ShellWord> {
     let name = call.output.capture(&[
         "pathspec ':({}){name}' did not match",
         "pathspec '{name}' did not match",
@@ -41,129 +27,187 @@ pub fn unknown_name(call: &Invocation) -> Option<Remedy> {
         "not a valid object name: '{name}'",
         "fatal: '{name}' is not a commit",
     ])?;
-    let word = call.argument(name)?;
-    let subcommand = call.subcommand();
-    if call.path(name).exists() && among("commit stash", subcommand) {
+    call.argument(name).filter(|_| call.tool == "git")
+}
+
+pub fn unknown_name(call: &Invocation) -> Option<Remedy> {
+    let word = unknown_argument(call)?;
+    let (name, subcommand) = (word.text.as_str(), call.subcommand());
+    if call.path(name).exists() && among("commit stash submodule", subcommand) {
         return remedy(
             format!("git does not track {name} yet."),
             call.preceded_by(&format!("git add -- {}", quote(name))),
         );
     }
     // A guess must not decide what gets deleted.
-    let deletes = call.arguments.iter().any(|word| among("-d -D --delete", &word.text));
-    if deletes || among("rm clean", subcommand) {
+    if call.arguments.iter().any(|word| among("-d -D --delete", &word.text)) || among("rm clean", subcommand) {
         return None;
     }
     if among("add commit stash mv restore blame", subcommand) {
         return call.correct(word, &paths::meant_path(call, name, false)?);
     }
     let mut names = branches(call);
+    // Only `checkout` and `switch` look for a short name among the remotes' branches.
+    let on_a_remote =
+        remotes(call).into_iter().map(|remote| format!("{remote}/{name}")).filter(|it| names.contains(it));
+    if let Some(meant) = only(on_a_remote).filter(|_| among("merge rebase log diff show", subcommand)) {
+        return remedy(format!("{name} is only on the remote."), call.splice(word.span.clone(), &quote(&meant)));
+    }
     names.retain(|other| other != name);
-    let trunks = [("master", "main"), ("main", "master")];
-    let other_trunk = trunks.iter().find(|(typed, _)| name.split(['/', '.', '~', '^']).any(|part| part == *typed));
-    if let Some((typed, meant)) =
-        other_trunk.filter(|(_, meant)| names.is_empty() || names.iter().any(|it| it == meant))
-        && (!names.is_empty() || checkout(call).is_none())
+    let other_trunk = TRUNKS.iter().find(|(typed, _)| name.split(['/', '.', '~', '^']).any(|part| part == *typed));
+    if let Some((typed, meant)) = other_trunk
+        && (names.iter().any(|it| it == meant) || checkout(call).is_none())
     {
         let action = call.splice(word.span.clone(), &quote(&name.replacen(typed, meant, 1)));
         return remedy(format!("The main branch here is {meant}, not {typed}."), action);
     }
-    if let Some((from, to)) = name.split_once("..") {
-        let known = |end: &str| {
-            names.iter().find(|it| *it == end).or_else(|| closest(end, &names)).map_or(end.to_owned(), Clone::clone)
-        };
-        return call
-            .correct(word, &format!("{}..{}", known(from), known(to)))
-            .filter(|_| known(from) != from || known(to) != to);
-    }
-    let verbs = known::subcommands(&format!("git {subcommand}")).split_ascii_whitespace();
-    let is_other_trunk =
-        |typed: &str, meant: &&str| slip_cost(name, typed).is_some() && names.iter().any(|it| it == meant);
-    let trunk = trunks.iter().find(|(typed, meant)| is_other_trunk(typed, meant)).map(|(_, meant)| *meant);
-    if let Some(meant) = closest(name, verbs).or(trunk).filter(|_| closest(name, &names).is_none()) {
-        return call.correct(word, meant);
-    }
-    let by_last_part =
-        || only(names.iter().filter(|it| it.ends_with(&format!("/{name}")) && !it.starts_with("origin/")));
-    if let Some(meant) = closest(name, &names).or_else(|| completion(name, &names)).or_else(by_last_part) {
-        return call.correct(word, meant);
-    }
-    let is_new_branch = call.subcommand_words().len() == 2 && !name.contains('.') && !call.path(name).exists();
-    let flag = match subcommand {
-        "checkout" if is_new_branch => "-b ",
-        "switch" if is_new_branch => "-c ",
-        "diff" | "log" | "show" => return call.correct(word, &paths::meant_path(call, name, false)?),
-        _ => return None,
-    };
-    remedy(format!("There is no branch {name}; this creates it."), call.splice(word.span.start..word.span.start, flag))
-}
-
-fn unknown_remote(call: &Invocation, word: &ShellWord) -> Option<Remedy> {
-    if let Some(meant) = closest(&word.text, remotes(call)) {
+    if let Some(meant) = meant_name(call, name, &names) {
         return call.correct(word, &meant);
     }
-    if let Some(set_url) = call.argument("set-url") {
-        return remedy(format!("There is no remote {} yet.", word.text), call.splice(set_url.span.clone(), "add"));
+    call.correct(word, &paths::meant_path(call, name, false).filter(|_| among("diff log show", subcommand))?)
+}
+
+fn meant_name(call: &Invocation, name: &str, names: &[String]) -> Option<String> {
+    if let Some((from, to)) = name.split_once("..") {
+        let mend = |end: &str| match closest(end, names) {
+            Some(meant) if !names.iter().any(|it| it == end) => meant.clone(),
+            _ => end.to_owned(),
+        };
+        return Some(format!("{}..{}", mend(from), mend(to))).filter(|range| range != name);
     }
-    if let Some((remote, branch)) =
-        word.text.split_once('/').filter(|(remote, _)| remotes(call).iter().any(|it| it == remote))
+    let verbs = known::subcommands(&format!("git {}", call.subcommand())).split_ascii_whitespace();
+    let trunk =
+        TRUNKS.iter().find(|(typed, meant)| slip_cost(name, typed).is_some() && names.iter().any(|it| it == meant));
+    let by_last_part = names.iter().filter(|it| it.ends_with(&format!("/{name}")) && !it.starts_with("origin/"));
+    let meant = (closest(name, names).map(String::as_str))
+        .or_else(|| closest(name, verbs))
+        .or(trunk.map(|(_, meant)| *meant))
+        .or_else(|| completion(name, names).or_else(|| only(by_last_part)).map(String::as_str));
+    meant.map(str::to_owned)
+}
+
+/// The name in `git checkout NAME` or `git switch NAME`, if nothing here is called that.
+pub fn missing_branch<'a>(call: &Invocation<'a>) -> Option<&'a ShellWord> {
+    let is_plain_switch = among("checkout switch", call.subcommand()) && call.subcommand_words().len() == 2;
+    // `app.js` is a file, and `release-1.2` a branch.
+    let has_extension = |name: &str| name.rsplit_once('.').is_some_and(|(_, end)| end.starts_with(char::is_alphabetic));
+    unknown_argument(call)
+        .filter(|word| is_plain_switch && !has_extension(&word.text) && !call.path(&word.text).exists())
+}
+
+pub fn new_branch(call: &Invocation) -> Option<Remedy> {
+    let word = missing_branch(call)?;
+    let option = if call.subcommand() == "checkout" { "-b" } else { "-c" };
+    remedy(format!("There is no branch {}; this creates it.", word.text), call.insert_before(word, option))
+}
+
+pub fn branch_exists(call: &Invocation) -> Option<Remedy> {
+    let word = call.argument(call.output.capture(&["a branch named '{name}' already exists"])?)?;
+    let verb = if call.subcommand() == "checkout" { "checkout" } else { "switch" };
+    let line = format!("{} {verb} {}", call.head(), call.typed(word.span.clone()));
+    let is_renaming = call.arguments.iter().any(|word| among("-m --move", &word.text));
+    remedy(format!("The branch {} exists already.", word.text), call.splice(call.command.span.clone(), &line))
+        .filter(|_| call.tool == "git" && !is_renaming)
+}
+
+/// A name that no branch can have, or the deletion of the branch that is checked out.
+pub fn unusable_branch(call: &Invocation) -> Option<Remedy> {
+    if call.tool != "git" {
+        return None;
+    }
+    if let Some(name) = call.output.capture(&["'{name}' is not a valid branch name"]) {
+        let word = call.argument(name).filter(|_| name.contains(' '))?;
+        return remedy(
+            "A branch's name cannot hold spaces.",
+            call.splice(word.span.clone(), &quote(&name.replace(' ', "-"))),
+        );
+    }
+    let name = &call.argument(call.output.capture(&["cannot delete branch '{name}'"])?)?.text;
+    let trunk = branches(call).into_iter().find(|branch| among("main master", branch) && branch != name)?;
+    remedy(format!("You are on {name}."), call.preceded_by(&format!("{} switch {trunk}", call.head())))
+        .filter(|_| current_branch(call).as_ref() == Some(name))
+}
+
+/// `git branch 0a`: the key for `-` is next to that for `0`.
+pub fn zero_for_dash(call: &Invocation) -> Option<Remedy> {
+    let word = call.subcommand_words().get(1).filter(|_| call.is("git", "branch"))?;
+    let letter = word.text.strip_prefix('0').filter(|rest| rest.len() == 1 && rest.starts_with(char::is_alphabetic))?;
+    call.correct(word, &format!("-{letter}"))
+}
+
+pub fn address_of_no_remote(call: &Invocation) -> Option<Remedy> {
+    let set_url = call.argument("set-url").filter(|_| call.tool == "git" && call.output.says(&["no such remote"]))?;
+    remedy("There is no such remote yet.", call.splice(set_url.span.clone(), "add"))
+}
+
+pub fn unknown_remote(call: &Invocation) -> Option<Remedy> {
+    let name = call.output.capture(&["'{name}' does not appear to be a git repository", "No such remote{}'{name}'"])?;
+    let word = call.argument(name).filter(|_| call.tool == "git")?;
+    if let Some(meant) = closest(name, remotes(call)) {
+        return call.correct(word, &meant);
+    }
+
+    if let Some((remote, branch)) = name.split_once('/')
+        && remotes(call).iter().any(|it| it == remote)
     {
         let action = call.splice(word.span.clone(), &format!("{} {}", quote(remote), quote(branch)));
         return remedy("The remote and the branch are two arguments.", action);
     }
-    let action = call.splice(word.span.start..word.span.start, &format!("{} ", quote(&main_remote(call)?)));
+    let action = call.insert_before(word, &quote(&main_remote(call)?));
     remedy("The remote comes before the branch.", action).filter(|_| branches(call).contains(&word.text))
 }
 
-/// `git commit -m fix the bug`, and `git commit "fix the bug"`.
+/// `git commit -m fix the bug`, `git commit "fix the bug"` and `git stash half done`.
 pub fn unquoted_message(call: &Invocation) -> Option<Remedy> {
-    let is_refused = call.output.says(&["did not match any file", "with -a does not make sense"]);
-    (call.tool == "git" && call.subcommand() == "commit" && is_refused).then_some(())?;
-    let is_message_flag = |word: &ShellWord| among("-m -am --message", &word.text);
-    let Some(flag) = call.arguments.iter().position(is_message_flag) else {
-        let message = call.arguments.iter().find(|word| word.text.contains(' '))?;
-        return remedy("The message needs -m.", call.splice(message.span.start..message.span.start, "-m "));
-    };
-    let words: Vec<&ShellWord> =
-        call.arguments[flag + 1..].iter().take_while(|word| !word.text.starts_with('-')).collect();
-    let (first, last) = (words.first()?, words.last()?);
-    let is_bare = call.typed(first.span.clone()) == first.text && words.len() > 1;
-    let message = words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ");
-    remedy("The message needs quotes.", call.splice(first.span.start..last.span.end, &quote(&message)))
-        .filter(|_| is_bare)
-}
-
-pub fn no_upstream(call: &Invocation) -> Option<Remedy> {
-    let branch =
-        call.output.capture(&["The current branch {name} has no upstream branch"]).filter(|it| !it.starts_with('-'))?;
-    let (push, rest) = call.subcommand_words().split_first().filter(|_| call.subcommand() == "push")?;
-    let remote = call.output.capture(&["git push --set-upstream {name} "]).filter(|it| !it.starts_with('-'))?;
-    let kept = rest.iter().filter(|word| word.text != remote && !among("-u --set-upstream", &word.text));
-    let options: String = kept.map(|word| format!(" {}", call.typed(word.span.clone()))).collect();
-    let arguments = format!("{options} --set-upstream {} {}", quote(remote), quote(branch));
-    let action = call.splice(push.span.end..rest.last().unwrap_or(push).span.end, &arguments);
-    remedy(format!("{branch} is not on {remote} yet."), action)
-}
-
-pub fn no_tracking(call: &Invocation) -> Option<Remedy> {
-    (call.tool == "git" && call.output.says(&["there is no tracking information"])).then_some(())?;
-    let advised = || call.output.capture(&["--set-upstream-to={}/<branch> {name}"]).map(str::to_owned);
-    let branch = advised().or_else(|| current_branch(call))?;
-    let remote = main_remote(call).or_else(|| call.output.capture(&["--set-upstream-to={name}/"]).map(str::to_owned));
-    let upstream = format!("{}/{branch}", remote.filter(|remote| !remote.starts_with('<'))?);
-    if checkout(call).is_some() && !branches(call).contains(&upstream) {
-        return no_remedy(format!(
-            "{branch} tracks nothing, and {upstream} is not known here. Fetch it, or name a branch."
-        ));
+    let words = call.subcommand_words().get(1..)?;
+    if call.is("git", "stash") && call.output.says(&["usage: git stash", "subcommand wasn't specified"]) {
+        let (first, verbs) = (&words.first()?.text, known::subcommands("git stash"));
+        let is_verb = among(verbs, first) || closest(first, verbs.split(' ')).is_some();
+        return quote_message(call, words, "push -m ").filter(|_| !is_verb);
     }
-    let step = format!("git branch {} {}", quote(&format!("--set-upstream-to={upstream}")), quote(&branch));
-    remedy(format!("{branch} does not track {upstream} yet."), call.preceded_by(&step))
-        .filter(|_| !branch.starts_with('-'))
+    if !call.is("git", "commit") || !call.output.says(&["did not match any file", "with -a does not make sense"]) {
+        return None;
+    }
+    let Some(option) = words.iter().position(|word| among("-m -am --message", &word.text)) else {
+        let message = words.iter().find(|word| word.text.contains(' '))?;
+        return remedy("The message needs -m.", call.insert_before(message, "-m"));
+    };
+    let message = &words[option + 1..];
+    let is_bare = message.first().is_some_and(|first| call.typed(first.span.clone()) == first.text);
+    quote_message(call, message, "").filter(|_| is_bare)
 }
 
-fn checkout(call: &Invocation) -> Option<Checkout> {
+fn quote_message(call: &Invocation, words: &[ShellWord], options: &str) -> Option<Remedy> {
+    let words: Vec<&ShellWord> = words.iter().take_while(|word| !word.text.starts_with('-')).collect();
+    let span = words.first()?.span.start..words.last()?.span.end;
+    let message = words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ");
+    remedy("The message must be one argument.", call.splice(span, &format!("{options}{}", quote(&message))))
+}
+
+/// `git log app.js -p`.
+pub fn option_after_path(call: &Invocation) -> Option<Remedy> {
+    let name = call.output.capture(&["option '{name}' must come before", "bad flag '{name}' used after filename"])?;
+    let option = call.argument(name).filter(|_| call.tool == "git")?;
+    let words = call.subcommand_words().get(1..)?;
+    let before = &words[..words.iter().position(|word| word.span == option.span)?];
+    let mut operands = before.iter().filter(|word| !word.text.starts_with('-'));
+    let path = operands.clone().find(|word| call.path(&word.text).exists()).or_else(|| operands.next_back())?;
+    let paths = call.typed(path.span.start..option.span.start).trim_end();
+    let moved = format!("{} {paths}", call.typed(option.span.clone()));
+    remedy("Options come before paths.", call.splice(path.span.start..option.span.end, &moved))
+}
+
+pub fn checkout(call: &Invocation) -> Option<Checkout> {
     let elsewhere = call.arguments.first().filter(|word| word.text == "-C").and(call.arguments.get(1));
     Checkout::around(&call.path(elsewhere.map_or(".", |word| &word.text)))
+}
+
+pub fn is_in_checkout(call: &Invocation) -> bool {
+    checkout(call).is_some()
+}
+
+pub fn has_no_remote(call: &Invocation) -> bool {
+    remotes(call).is_empty()
 }
 
 pub fn current_branch(call: &Invocation) -> Option<String> {
@@ -174,12 +218,12 @@ pub fn main_remote(call: &Invocation) -> Option<String> {
     remotes(call).into_iter().min_by_key(|remote| remote != "origin")
 }
 
-fn remotes(call: &Invocation) -> Vec<String> {
+pub fn remotes(call: &Invocation) -> Vec<String> {
     checkout(call).map(|checkout| checkout.remotes()).unwrap_or_default()
 }
 
 /// Branches and tags, without any that could pass for an option.
-fn branches(call: &Invocation) -> Vec<String> {
+pub fn branches(call: &Invocation) -> Vec<String> {
     let mut names = checkout(call).map(|checkout| checkout.reference_names()).unwrap_or_default();
     names.retain(|name| !name.starts_with('-'));
     names

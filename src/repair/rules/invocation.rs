@@ -1,15 +1,22 @@
 //! One command of a failed line, with the means to read it and to write a changed line.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use super::pattern::Transcript;
-use crate::repair::shell::{ShellLine, ShellWord, SimpleCommand, is_assignment, quote, subcommand_index, tool_name};
+use crate::repair::chain::{Chain, StepKind, folder_after, resolve};
+use crate::repair::shell::{ShellWord, SimpleCommand, is_assignment, quote, subcommand_index, tool_name};
 use crate::repair::{Action, FailedCommand, Remedy, among};
 
+/// Stands for the command of a log that shows none.
+static NO_COMMAND: LazyLock<SimpleCommand> = LazyLock::new(SimpleCommand::default);
+
 pub struct Invocation<'a> {
-    pub failure: &'a FailedCommand,
+    pub(in crate::repair) failure: &'a FailedCommand,
     pub output: &'a Transcript<'a>,
+    chain: &'a Chain<'a>,
+    step: usize,
     pub command: &'a SimpleCommand,
     /// Where it ran, after any `cd` earlier in the line.
     pub folder: PathBuf,
@@ -28,7 +35,31 @@ impl AsRef<str> for ShellWord {
 }
 
 impl<'a> Invocation<'a> {
-    pub fn new(failure: &'a FailedCommand, output: &'a Transcript<'a>, command: &'a SimpleCommand) -> Invocation<'a> {
+    /// The commands of the steps that may have failed.
+    pub(in crate::repair) fn all(
+        failure: &'a FailedCommand,
+        chain: &'a Chain<'a>,
+        output: &'a Transcript<'a>,
+    ) -> Vec<Invocation<'a>> {
+        let mut calls = Vec::new();
+        for &step in &failure.suspects {
+            calls.extend(
+                chain.steps[step].commands.iter().map(|command| Invocation::new(failure, chain, step, command, output)),
+            );
+        }
+        if calls.is_empty() {
+            calls.push(Invocation::new(failure, chain, 0, &NO_COMMAND, output));
+        }
+        calls
+    }
+
+    fn new(
+        failure: &'a FailedCommand,
+        chain: &'a Chain<'a>,
+        step: usize,
+        command: &'a SimpleCommand,
+        output: &'a Transcript<'a>,
+    ) -> Invocation<'a> {
         let is_prefix = |word: &ShellWord| {
             is_assignment(&word.text) || among("sudo -E -H env time nohup command exec and or then do", &word.text)
         };
@@ -36,19 +67,31 @@ impl<'a> Invocation<'a> {
         let is_module = words.len() > 2 && tool_name(&words[0].text) == "python" && words[1].text == "-m";
         let named = if is_module { &words[2..] } else { words };
         let (tool, arguments) = named.split_first().map_or(("", named), |(tool, rest)| (tool_name(&tool.text), rest));
-        let mut folder = failure.folder.clone();
-        for earlier in ShellLine::parse(&failure.command[..command.span.start]).commands {
-            if let [cd, target] = &earlier.words[..]
-                && cd.text == "cd"
-            {
-                folder = resolve(&folder, &target.text);
-            }
-        }
-        Invocation { failure, output, command, folder, words, tool, arguments }
+        let folder = folder_after(&failure.command[..command.span.start], &failure.folder);
+        Invocation { failure, output, chain, step, command, folder, words, tool, arguments }
     }
 
     pub fn program(&self) -> &'a str {
         self.words.first().map_or("", |word| &word.text)
+    }
+
+    pub fn is(&self, tool: &str, subcommand: &str) -> bool {
+        self.tool == tool && self.subcommand() == subcommand
+    }
+
+    /// What was typed in front of the subcommand, such as `git -C app`.
+    pub fn head(&self) -> &'a str {
+        let end = self.subcommand_words().first().map_or(self.command.span.end, |word| word.span.start);
+        self.typed(self.command.span.start..end).trim_end()
+    }
+
+    /// No other command of the line can have printed the output.
+    pub fn is_only_suspect(&self) -> bool {
+        self.failure.suspects.len() == 1 && self.chain.steps[self.step].commands.len() <= 1
+    }
+
+    pub fn step_kind(&self) -> StepKind {
+        self.chain.steps[self.step].kind
     }
 
     /// The arguments from the subcommand on.
@@ -78,10 +121,24 @@ impl<'a> Invocation<'a> {
         &self.failure.command[span]
     }
 
+    /// The line from this command's step on.
+    pub fn rest(&self) -> &'a str {
+        &self.failure.command[self.chain.steps[self.step].span.start..]
+    }
+
+    /// Of the steps before this one, which have worked, only the settings are kept.
+    pub fn replace_rest(&self, text: &str) -> Action {
+        Action::Instead(self.chain.settings_before(self.step) + text.trim())
+    }
+
     /// The line with a part replaced by shell text.
     pub fn splice(&self, span: Range<usize>, text: &str) -> Action {
-        let line = &self.failure.command;
-        Action::Instead([&line[..span.start], text, &line[span.end..]].concat().trim().to_owned())
+        let (line, start) = (&self.failure.command, self.chain.steps[self.step].span.start);
+        self.replace_rest(&[&line[start..span.start], text, &line[span.end..]].concat())
+    }
+
+    pub fn insert_before(&self, word: &ShellWord, text: &str) -> Action {
+        self.splice(word.span.start..word.span.start, &format!("{text} "))
     }
 
     /// The line with another step in front of this command.
@@ -91,8 +148,8 @@ impl<'a> Invocation<'a> {
 
     /// A step to run before the whole line is run again.
     pub fn prepared_by(&self, step: String) -> Action {
-        let is_elsewhere = self.folder != self.failure.folder;
-        if is_elsewhere { self.preceded_by(&step) } else { Action::Before(step) }
+        let is_first = self.step == 0 && self.folder == self.failure.folder;
+        if is_first { Action::Before(step) } else { self.preceded_by(&step) }
     }
 
     /// The remedy for a word that should have been another.
@@ -109,12 +166,5 @@ pub fn requote(word: &ShellWord, text: &str) -> String {
     match text.strip_prefix("~/") {
         Some(rest) if word.expands => format!("~/{}", quote(rest)),
         _ => quote(text),
-    }
-}
-
-fn resolve(folder: &Path, typed: &str) -> PathBuf {
-    match (typed.strip_prefix('~'), dirs::home_dir()) {
-        (Some(rest), Some(home)) if rest.is_empty() || rest.starts_with('/') => home.join(rest.trim_start_matches('/')),
-        _ => folder.join(typed),
     }
 }

@@ -20,7 +20,10 @@ pub const HARMFUL_PROGRAMS: &str = "rm rmdir dd kill killall pkill shred unlink 
 
 /// What does the same job where a program is missing; `+` is a space, and commas part the choices.
 pub const EQUIVALENTS: &str = "python=python3 python3=python py=python3 pip=pip3,python3+-m+pip pip3=pip,python3+-m+pip \
-    nodejs=node docker-compose=docker+compose fd=fdfind bat=batcat vim=nvim,vi open=xdg-open cls=clear";
+    nodejs=node docker-compose=docker+compose fd=fdfind bat=batcat vim=nvim,vi open=xdg-open cls=clear cs=cd";
+
+/// Scripts that a project keeps so that nobody need install the program.
+pub const WRAPPERS: &str = "gradle=./gradlew mvn=./mvnw";
 
 /// Programs, and the npm packages that bring them.
 pub const NODE_PROGRAMS: &str = "tsc=typescript tsx=tsx ts-node=ts-node eslint=eslint prettier=prettier jest=jest \
@@ -49,12 +52,6 @@ pub const PYTHON_PACKAGES: &str = "cv2=opencv-python yaml=PyYAML PIL=Pillow skle
     google.generativeai=google-generativeai google.auth=google-auth google.oauth2=google-auth xdist=pytest-xdist \
     pdfminer=pdfminer.six snowflake=snowflake-connector-python markdown_it=markdown-it-py argon2=argon2-cffi";
 
-/// A near miss of one of these is a slip in the code, and installing it would fetch a stranger's package.
-pub const POPULAR_PYTHON: &str = "requests numpy pandas flask django pytest matplotlib scipy torch tensorflow pydantic \
-    fastapi sqlalchemy seaborn openai sklearn selenium uvicorn setuptools cryptography transformers";
-pub const POPULAR_NODE: &str =
-    "express lodash react-dom axios chalk typescript webpack dotenv commander mongoose moment";
-
 pub const PYTHON_STANDARD: &str = "abc aifc argparse array ast asynchat asyncio asyncore audioop base64 bisect bz2 \
     calendar cgi collections configparser contextlib copy crypt csv ctypes curses dataclasses datetime dbm decimal \
     difflib email ensurepip enum fcntl functools glob graphlib grp gzip hashlib heapq html http idlelib imghdr imp \
@@ -69,19 +66,35 @@ pub const NODE_STANDARD: &str = "assert buffer child_process cluster crypto even
 
 /// Names that a project gives its own folders. Somebody owns each on the registries, too.
 pub const LOCAL_NAMES: &str = "src app lib utils components common core models helpers tests test settings shared \
-    services pages hooks types constants main api";
+    services pages hooks types constants main api store features assets styles layouts views routes modules";
 
 /// For tools that do not say what they would have taken.
 pub fn subcommands(tool: &str) -> &'static str {
     match tool {
-        "git" => "status add commit push pull fetch checkout switch branch merge rebase log diff stash clone init show",
-        "git stash" => "pop push list apply show drop clear branch",
+        "git" => {
+            "status add commit push pull fetch checkout switch branch merge rebase log diff stash clone init show reset \
+             restore remote tag revert cherry-pick blame bisect clean config describe grep mv rm reflog submodule worktree \
+             stage apply am archive cherry gc fsck help notes prune repack replace replay rerere refs shortlog version lfs"
+        }
+        "git stash" => "pop push list apply show drop clear branch save store create",
+        "git remote" => "add remove rename show prune update set-url get-url set-head set-branches rm",
+        "git worktree" => "add list remove move prune lock unlock repair",
+        "git submodule" => "update add init status sync foreach deinit summary",
+        "git bisect" => "start good bad reset skip run log new old next terms view visualize replay help",
         "npm" | "pnpm" | "yarn" | "bun" => {
             "install add remove run update upgrade uninstall init create exec link list outdated audit publish pack \
-             start test"
+             start test why info view config cache version login logout unlink rebuild dedupe prune restart stop star \
+             stars set get fund link ls ln dlx bin node"
         }
-        "pip" => "install uninstall freeze list show download check config cache wheel",
-        "cargo" => "build check test run add remove clippy fmt doc new init clean update install bench tree",
+        "pyenv" | "nodenv" | "rbenv" | "goenv" => {
+            "install uninstall global local shell versions version which rehash exec init"
+        }
+        "react-native" => "start run-android run-ios log-android log-ios bundle init link unlink upgrade doctor info",
+        "pip" => "install uninstall freeze list show download check config cache wheel hash help lock",
+        "cargo" => {
+            "build check test run add remove clippy fmt doc new init clean update install bench tree fetch fix publish \
+             search uninstall help info rustc rustdoc"
+        }
         "docker" | "podman" => {
             "ps run exec build images pull push logs compose stop start restart rm rmi inspect login logout tag volume \
              network container image system version info stats cp"
@@ -97,14 +110,17 @@ pub fn subcommands(tool: &str) -> &'static str {
     }
 }
 
-/// What other tools call the same thing, as `tool:typed=meant`.
+/// What other tools call the same thing, as `tool:typed=meant`; `_` joins a tool to its subcommand.
 pub const SYNONYMS: &str = "pip:remove=uninstall pip:rm=uninstall pip:delete=uninstall pip:add=install pip:i=install \
     pip:ls=list pip:info=show apt:uninstall=remove apt-get:uninstall=remove docker:list=ps docker:ls=ps git:rename=mv \
-    git:remove=rm git:move=mv git:co=checkout git:ci=commit git:st=status git:br=branch uv:install=add";
+    git:remove=rm git:move=mv git:co=checkout git:ci=commit git:st=status git:br=branch uv:install=add \
+    yarn:require=add git_remote:delete=remove git_remote:del=remove git_stash:delete=drop git_worktree:delete=remove \
+    pyenv:list=versions pyenv:remove=uninstall nodenv:list=versions rbenv:list=versions goenv:list=versions";
 
 pub const COMMON_OPTIONS: &str = "--help --version --verbose --quiet --force --all --global --save-dev --dry-run \
     --recursive --output --watch --release --upgrade --user --amend --message --oneline --graph --cached --staged \
-    --stat --patch --continue --abort --rebase --set-upstream --tags --detach --name --build --color --list --rm";
+    --stat --patch --continue --abort --rebase --set-upstream --tags --detach --name --build --color --list --rm \
+    --features --workspace --requirement --editable --interactive --force-with-lease --path";
 
 pub const FIND_TESTS: &str = "-name -iname -type -path -size -mtime -newer -maxdepth -mindepth -print -empty -regex";
 

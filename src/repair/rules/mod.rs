@@ -1,52 +1,107 @@
 //! The offline rules. Those that need only match and fill in are data, in `table.toml`.
 
 mod advice;
+mod cargo;
+mod foresight;
 mod git;
+mod git_sync;
 mod invocation;
 mod known;
 mod node;
+mod packages;
 mod paths;
 mod pattern;
 mod permission;
 mod program;
 mod python;
 mod table;
+mod tasks;
+mod typing;
 mod words;
 
 use anyhow::Result;
+pub use foresight::COMMAND_NOT_FOUND;
 use invocation::Invocation;
+use pattern::Transcript;
 
-use super::shell::{ShellLine, SimpleCommand};
-use super::{Action, FailedCommand, Remedy, RemedySource, guard};
+use super::chain::Chain;
+use super::safety::protections;
+use super::{Action, FailedCommand, Remedy, RemedySource};
+
+/// A rule, and the test of whether its cause is confirmed in the sense of [`Remedy::is_confirmed`].
+type CodedRule = (fn(&Invocation) -> Option<Remedy>, fn(&Invocation) -> bool);
 
 /// From the most specific to the most general.
-const RULES: &[fn(&Invocation) -> Option<Remedy>] = &[
-    program::pasted,
-    permission::not_executable,
-    program::not_found,
-    node::missing_script,
-    node::missing_module,
-    python::mistyped_module,
-    python::missing_module,
-    python::missing_distribution,
-    python::no_environment,
-    git::unknown_name,
-    git::unquoted_message,
-    git::no_upstream,
-    git::no_tracking,
-    paths::wrong_folder,
-    paths::missing_folder,
-    paths::mistyped,
-    words::make_target,
-    words::misplaced,
-    advice::did_you_mean,
-    words::unknown_option,
-    words::unknown_subcommand,
-    advice::run_this,
-    permission::needs_root,
+const RULES: &[CodedRule] = &[
+    (typing::pasted_prompt, is_foreseen),
+    (typing::typographic_marks, is_foreseen),
+    (typing::unclosed_quote, is_foreseen),
+    (typing::pasted_address, is_foreseen),
+    (permission::not_executable, is_foreseen),
+    (program::not_found, is_foreseen),
+    (program::not_found_in_script, node::is_manager),
+    (node::missing_script, node::is_manager),
+    (node::missing_extension, node::is_node_tool),
+    (node::missing_module, node::is_node_tool),
+    (packages::missing_version, never),
+    (python::mistyped_module, python::is_python_tool),
+    (python::relative_import, python::is_python_tool),
+    (python::missing_module, python::is_python_tool),
+    (python::missing_distribution, never),
+    (python::no_environment, never),
+    (cargo::missing_subcommand, never),
+    (cargo::option_of_the_program, always),
+    (git::zero_for_dash, never),
+    (git::branch_exists, always),
+    (git::unknown_remote, always),
+    (git::address_of_no_remote, always),
+    (git::unusable_branch, always),
+    (git_sync::nothing_to_push, never),
+    (git::unknown_name, always),
+    (git_sync::unfetched_branch, always),
+    (git::new_branch, git::has_no_remote),
+    (git::unquoted_message, always),
+    (git::option_after_path, always),
+    (git_sync::no_upstream, is_foreseen),
+    (git_sync::no_tracking, git::is_in_checkout),
+    (git_sync::rejected_push, git::is_in_checkout),
+    (git_sync::no_repository, never),
+    (typing::doubled_program, always),
+    (paths::wrong_folder, paths::is_outside_its_project),
+    (paths::missing_folder, always),
+    (paths::folder_for_file, paths::names_a_folder),
+    (paths::swapped, always),
+    (paths::mistyped, always),
+    (paths::web_address, never),
+    (tasks::mistyped, always),
+    (words::misplaced, always),
+    (words::known_slip, always),
+    (words::long_help, never),
+    (words::unfinished_substitution, never),
+    (advice::did_you_mean, never),
+    (words::unknown_option, words::is_reading),
+    (words::unknown_subcommand, never),
+    (tasks::listed, never),
+    (advice::run_this, never),
+    (permission::refuses_root, never),
+    (permission::needs_root, never),
+    (typing::stray_key, never),
 ];
 
-pub struct Rules {
+/// For a rule that is tied to one tool's message, or looks at the files, and takes no word from the output.
+fn always(_: &Invocation) -> bool {
+    true
+}
+
+fn never(_: &Invocation) -> bool {
+    false
+}
+
+fn is_foreseen(call: &Invocation) -> bool {
+    foresight::complaint(call).is_some()
+}
+
+pub(super) struct Rules {
     table: table::RuleTable,
 }
 
@@ -57,23 +112,49 @@ impl Rules {
 
     /// The best remedy not tried yet. One from [`RemedySource::None`] names a cause that has no safe remedy.
     pub fn suggest(&self, failure: &FailedCommand, tried: &[Action]) -> Option<Remedy> {
-        let mut commands = ShellLine::parse(&failure.command).commands;
-        if commands.is_empty() {
-            commands.push(SimpleCommand::default());
+        // Its complaint may have gone to a file.
+        if failure.output.trim().is_empty()
+            && let Some(output) = foresee(failure)
+        {
+            return self.best(&FailedCommand { output, ..failure.clone() }, tried);
         }
-        let output = pattern::Transcript::new(&failure.output);
-        let calls: Vec<Invocation> =
-            commands.iter().map(|command| Invocation::new(failure, &output, command)).collect();
-        let coded = RULES.iter().flat_map(|rule| calls.iter().filter_map(rule));
-        self.table.remedies(&calls).chain(coded).find(|remedy| {
-            let is_bad = |command: &str| {
-                command == failure.command
-                    || command.contains(|c: char| c.is_control() && !failure.command.contains(c))
-                    || guard::is_forbidden(command, &failure.command)
-            };
-            !tried.contains(&remedy.action) && !remedy.action.command().is_some_and(is_bad)
-        })
+        let mut remedy = self.best(failure, tried)?;
+        // git passes on whatever a server says.
+        let is_own = |line: &&str| !line.starts_with("remote:");
+        if remedy.is_confirmed && !failure.output.lines().all(|line| is_own(&line)) {
+            let output = failure.output.lines().filter(is_own).collect::<Vec<_>>().join("\n");
+            remedy.is_confirmed =
+                self.best(&FailedCommand { output, ..failure.clone() }, tried).as_ref() == Some(&remedy);
+        }
+        Some(remedy)
     }
+
+    fn best(&self, failure: &FailedCommand, tried: &[Action]) -> Option<Remedy> {
+        let (chain, output) = (Chain::of(&failure.command), Transcript::new(&failure.output));
+        let calls = Invocation::all(failure, &chain, &output);
+        let coded = RULES.iter().flat_map(|(rule, is_confirmed)| {
+            let apply = |call| rule(call).map(|remedy| Remedy { is_confirmed: is_confirmed(call), ..remedy });
+            let mut remedies: Vec<Remedy> = calls.iter().filter_map(apply).collect();
+            // Of several commands, the one whose message it is has failed.
+            remedies.sort_by_key(|remedy| !remedy.is_confirmed);
+            remedies
+        });
+        let is_useful = |command: &str| {
+            command != failure.remainder()
+                && !command.contains(|c: char| c.is_control() && !failure.command.contains(c))
+                && !protections::is_bypassed(command, &failure.command)
+        };
+        let mut remedies = self.table.remedies(&calls).chain(coded);
+        let remedy =
+            remedies.find(|remedy| !tried.contains(&remedy.action) && remedy.action.command().is_none_or(is_useful))?;
+        Some(Remedy { is_confirmed: remedy.is_confirmed && !failure.is_ambiguous(), ..remedy })
+    }
+}
+
+/// What a command is sure to say, where that shows without running it.
+pub(super) fn foresee(failure: &FailedCommand) -> Option<String> {
+    let (chain, output) = (Chain::of(&failure.command), Transcript::new(""));
+    Invocation::all(failure, &chain, &output).iter().find_map(foresight::complaint)
 }
 
 /// The command that a log shows after a prompt, or as a step of a GitHub workflow.
@@ -82,10 +163,10 @@ pub fn command_in_log(log: &str) -> Option<&str> {
 }
 
 fn remedy(explanation: impl Into<String>, action: Action) -> Option<Remedy> {
-    Some(Remedy { source: RemedySource::Rule, explanation: explanation.into(), action })
+    Some(Remedy { source: RemedySource::Rule, explanation: explanation.into(), action, is_confirmed: false })
 }
 
 /// Names the cause, and keeps the more general rules from guessing.
 fn no_remedy(explanation: impl Into<String>) -> Option<Remedy> {
-    Some(Remedy { source: RemedySource::None, explanation: explanation.into(), action: Action::Info(String::new()) })
+    Some(Remedy { source: RemedySource::None, ..remedy(explanation, Action::Info(String::new()))? })
 }

@@ -1,16 +1,56 @@
 //! Missing scripts, packages and programs in a JavaScript project.
 
+use std::path::Path;
+
 use super::known::{self, look_up};
-use super::{Invocation, no_remedy, remedy};
+use super::pattern::{mentions, quoted};
+use super::{Invocation, no_remedy, packages, remedy};
+use crate::edit::{self, Hunk};
+use crate::repair::consult::check_access;
 use crate::repair::project::{self, PackageJson, find_upwards};
 use crate::repair::shell::quote;
 use crate::repair::spelling::{closest, completion};
-use crate::repair::{Remedy, among};
+use crate::repair::{Action, Remedy, among};
 
 const MANAGERS: &str = "npm pnpm yarn bun";
+/// Files that can give a project's own folders the names of packages.
+const ALIAS_FILES: &str =
+    "tsconfig jsconfig vite.config vitest.config webpack.config jest.config babel.config .babelrc";
+
+pub fn is_manager(call: &Invocation) -> bool {
+    among(MANAGERS, call.tool)
+}
+
+pub fn is_node_tool(call: &Invocation) -> bool {
+    is_manager(call) || among("node npx", call.tool) || look_up(known::NODE_PROGRAMS, call.tool).is_some()
+}
+
+/// Whether the package manager can run a script or a package's program of that name.
+pub fn has_script(call: &Invocation, name: &str) -> bool {
+    let is_script = || PackageJson::nearest(&call.folder).is_some_and(|package| package.script(name).is_some());
+    let is_program =
+        || call.tool != "npm" && find_upwards(&call.folder, &format!("node_modules/.bin/{name}")).is_some();
+    is_manager(call) && (is_script() || is_program())
+}
+
+/// The script that the command asks for, if package.json is known not to have it.
+pub fn absent_script<'a>(call: &Invocation<'a>) -> Option<&'a str> {
+    // An option may choose another package of the workspace.
+    let words: Vec<&str> =
+        call.arguments.iter().map(|word| word.text.as_str()).take_while(|word| *word != "--").collect();
+    let package = PackageJson::nearest(&call.folder).filter(|_| is_manager(call))?;
+    let name = match words[..] {
+        ["run" | "run-script", name] if !call.path(name).exists() || call.tool != "bun" => name,
+        [name] if !among(known::subcommands(call.tool), name) && closest(name, package.scripts()).is_some() => name,
+        _ => return None,
+    };
+    (!has_script(call, name) && !name.contains('$')).then_some(name)
+}
 
 pub fn missing_script(call: &Invocation) -> Option<Remedy> {
-    among(MANAGERS, call.tool).then_some(())?;
+    if !is_manager(call) {
+        return None;
+    }
     let name = call.output.capture(&[
         "Missing script: \"{name}\"",
         "Missing script: {name}",
@@ -18,7 +58,10 @@ pub fn missing_script(call: &Invocation) -> Option<Remedy> {
         "Script not found \"{name}\"",
         "Couldn't find a script named \"{name}\"",
         "Unknown command: \"{name}\"",
-    ])?;
+    ]);
+    // Before version 7, npm only shows its usage.
+    let is_script = call.output.says(&["where <command> is one of"]) && has_script(call, call.subcommand());
+    let name = name.or(is_script.then(|| call.subcommand()))?;
     let word = call.argument(name)?;
     let package = PackageJson::nearest(&call.folder);
     let scripts: Vec<&str> = package.iter().flat_map(PackageJson::scripts).collect();
@@ -37,7 +80,7 @@ pub fn missing_script(call: &Invocation) -> Option<Remedy> {
         group.split(' ').find(|other| scripts.contains(other))
     };
     // Without `run`, it may as well be one of the manager's own commands.
-    let own = subcommands().filter(|_| !has_run);
+    let own = subcommands().filter(|_| !has_run && !among(known::subcommands(call.tool), name));
     let meant = scripts.iter().copied().find(|script| *script == name);
     let meant = meant.or_else(|| closest(name, scripts.iter().copied().chain(own))).or_else(same_job);
     match meant.or_else(|| completion(name, scripts.iter().copied())).filter(|meant| !meant.starts_with('-')) {
@@ -50,6 +93,7 @@ pub fn missing_script(call: &Invocation) -> Option<Remedy> {
             )
         }
         Some(meant) => call.correct(word, meant),
+        None if super::words::subcommand_slip(call).is_some() => None,
         None if scripts.is_empty() || call.output.says(&["unknown command"]) => {
             let is_script = package.is_some() && call.output.says(&["missing script"]);
             no_remedy("package.json has no scripts.").filter(|_| is_script)
@@ -60,6 +104,37 @@ pub fn missing_script(call: &Invocation) -> Option<Remedy> {
             .or_else(|| {
                 no_remedy(format!("There is no script called {name}. package.json has: {}.", scripts.join(", ")))
             }),
+    }
+}
+
+/// An ES module must name a file in full.
+pub fn missing_extension(call: &Invocation) -> Option<Remedy> {
+    let patterns = [
+        "Cannot find module '{missing}' imported from {importer}",
+        "Directory import '{missing}' is not supported{}imported from {importer}",
+    ];
+    let captures = patterns.iter().find_map(|pattern| call.output.find(pattern))?;
+    let (missing, importer) = (captures.first()?.1.trim_end_matches('/'), Path::new(captures.last()?.1));
+    let endings = [".js", ".mjs", ".cjs", ".ts", ".mts", "/index.js", "/index.mjs", "/index.ts"];
+    let ending = endings.iter().find(|ending| Path::new(&format!("{missing}{ending}")).is_file())?;
+    let file = Path::new(&format!("{missing}{ending}")).canonicalize().ok()?;
+    let explanation = format!("An ES import must name its file in full, with {ending}.");
+    let names_it = |specifier: &&str| {
+        let completed = importer.with_file_name(format!("{specifier}{ending}"));
+        specifier.starts_with('.') && completed.canonicalize().is_ok_and(|path| path == file)
+    };
+    let text = crate::files::read_text(importer).ok()?;
+    let root = project::root(&call.folder).canonicalize().ok()?;
+    let hunk = text.lines().find_map(|line| {
+        let specifier = quoted(line).into_iter().find(names_it)?;
+        let end = specifier.as_ptr() as usize - line.as_ptr() as usize + specifier.len();
+        let file = importer.strip_prefix(&root).ok()?.to_str()?.to_owned();
+        Some(Hunk { file, search: line.to_owned(), replace: [&line[..end], ending, &line[end..]].concat() })
+    });
+    let hunks = Vec::from_iter(hunk);
+    match edit::plan(&root, &hunks, |path| check_access(&root, path)) {
+        Ok(patch) if !hunks.is_empty() => remedy(explanation, Action::Patch { hunks, patch }),
+        _ => no_remedy(explanation),
     }
 }
 
@@ -96,11 +171,19 @@ pub fn missing_module(call: &Invocation) -> Option<Remedy> {
             .filter(|_| call.output.says(&["ts2307"]))
             .or_else(|| no_remedy(format!("{name} is part of Node.js.")));
     }
-    if is_local(call, specifier, name) {
-        return no_remedy(format!("{specifier} looks like the project's own code, so its import path is wrong."));
+    let first = name.split('/').next().unwrap_or(name);
+    let is_well_known = among(packages::NPM, first);
+    // Unless its package is well known, `@features/auth` or `store/user` is likelier to be a bundler's alias.
+    if is_local(call, specifier, name) || !is_well_known && specifier.contains('/') {
+        return no_remedy(format!(
+            "{specifier} looks like the project's own code or an alias, so check its import path."
+        ));
     }
-    let familiar = known::POPULAR_NODE.split(' ').chain(known::NODE_STANDARD.split_ascii_whitespace());
-    if let Some(meant) = super::python::misspelling_of(name, familiar.chain(declared)) {
+    let own_names = if is_well_known { Vec::new() } else { packages::own_names(call) };
+    let familiar =
+        [packages::NPM, known::NODE_STANDARD, known::LOCAL_NAMES].into_iter().flat_map(str::split_ascii_whitespace);
+    if let Some(meant) = packages::slip_for(name, familiar.chain(declared).chain(own_names.iter().map(String::as_str)))
+    {
         return no_remedy(format!("The import of {name} looks like a slip for {meant}."));
     }
     let is_tool = name.starts_with("@types/") || name.contains("eslint") || name.contains("plugin");
@@ -171,24 +254,36 @@ fn package_of(specifier: &str) -> Option<&str> {
 /// A forgotten `./`, or a path alias.
 fn is_local(call: &Invocation, specifier: &str, name: &str) -> bool {
     let first = specifier.split('/').next().unwrap_or(name);
-    let is_alias = ["tsconfig.json", "jsconfig.json"].iter().any(|config| {
-        let text = find_upwards(&call.folder, config).and_then(|path| crate::files::read_text(&path).ok());
-        text.is_some_and(|text| text.contains(&format!("\"{first}/*\"")) || text.contains(&format!("\"{specifier}\":")))
-    });
-    let is_named_so = |path: std::path::PathBuf| {
-        let is_code = path.extension().is_some_and(|it| among("js mjs cjs jsx ts tsx json", &it.to_string_lossy()));
-        let is_folder = path.is_dir() && (specifier != name || path.join("index.js").exists());
-        path.ends_with(name) && (is_code || is_folder)
-            || is_code && path.with_extension("").ends_with(name) && !imports(&path)
+    let is_config = |name: &String| ALIAS_FILES.split(' ').any(|start| name.starts_with(start));
+    let defines_alias = |text: String| {
+        let mut from_aliases =
+            text.lines().skip_while(|line| !["alias", "paths", "moduleNameMapper"].iter().any(|it| line.contains(it)));
+        let is_key =
+            |line: &str| ["/*", "/(", "\":", "':", ":"].iter().any(|end| line.contains(&format!("{first}{end}")));
+        from_aliases.any(|line| mentions(line, first) && is_key(line))
     };
-    is_alias || among(known::LOCAL_NAMES, first.trim_start_matches('@')) || {
-        // `redis.js` that itself imports `redis` wraps the package.
-        project::sources(&project::root(&call.folder)).any(is_named_so)
+    let root = project::root(&call.folder);
+    let folders = call.folder.ancestors().take_while(|folder| folder.starts_with(&root));
+    let configs =
+        folders.flat_map(|folder| project::entries(folder).into_iter().filter(is_config).map(|name| folder.join(name)));
+    if among(known::LOCAL_NAMES, first.trim_start_matches('@'))
+        || configs.filter_map(|path| crate::files::read_text(&path).ok()).any(defines_alias)
+    {
+        return true;
     }
+    project::sources(&root).any(|path| {
+        if path.is_dir() {
+            return path.ends_with(name) && (!among(packages::NPM, name) || path.join("index.js").exists());
+        }
+        let is_code = path.extension().is_some_and(|it| among("js mjs cjs jsx ts tsx json", &it.to_string_lossy()));
+        // `redis.js` that itself imports `redis` wraps the package.
+        let is_namesake = path.with_extension("").ends_with(name) && !imports(&path);
+        is_code && (path.ends_with(specifier) || is_namesake)
+    })
 }
 
 /// Whether a file imports the package that it is named after.
-fn imports(file: &std::path::Path) -> bool {
+fn imports(file: &Path) -> bool {
     let name = file.file_stem().unwrap_or_default().to_string_lossy();
     let text = crate::files::read_text(file).unwrap_or_default().replace('"', "'");
     text.contains(&format!("from '{name}'")) || text.contains(&format!("require('{name}')"))

@@ -5,10 +5,11 @@ use std::path::Path;
 use super::invocation::requote;
 use super::pattern::mentions;
 use super::{Invocation, known, no_remedy, remedy};
+use crate::repair::hook::Shell;
 use crate::repair::project::{self, entries};
-use crate::repair::shell::{ShellWord, quote};
+use crate::repair::shell::{ShellLine, ShellWord, quote};
 use crate::repair::spelling::{closest, only, slip_cost};
-use crate::repair::{Remedy, among};
+use crate::repair::{Remedy, among, history};
 
 const MISSING: &[&str] = &[
     "no such file",
@@ -25,16 +26,31 @@ const MISSING: &[&str] = &[
     "error occurred while redirecting",
 ];
 
+/// The file that marks a project, the tools that look for it, and what they say when there is none.
+const PROJECT_MARKS: [(&str, &str, &[&str]); 5] = [
+    (
+        "package.json",
+        "npm pnpm yarn bun",
+        &["could not read package.json", "no package.json", "couldn't find a package.json"],
+    ),
+    ("Cargo.toml", "cargo", &["could not find `cargo.toml`"]),
+    ("pyproject.toml", "uv poetry", &["could not find a pyproject.toml", "no `pyproject.toml` found"]),
+    ("Makefile", "make", &["no makefile found"]),
+    (".git", "git", &["not a git repository"]),
+];
+
+fn missing_mark(call: &Invocation) -> Option<(&'static str, &'static str)> {
+    PROJECT_MARKS.iter().find(|(_, _, signs)| call.output.says(signs)).map(|(marker, tools, _)| (*marker, *tools))
+}
+
+pub fn is_outside_its_project(call: &Invocation) -> bool {
+    missing_mark(call)
+        .is_some_and(|(marker, tools)| among(tools, call.tool) && project::find_upwards(&call.folder, marker).is_none())
+}
+
 /// A project's tool, run one folder above the project.
 pub fn wrong_folder(call: &Invocation) -> Option<Remedy> {
-    const SIGNS: [(&str, &[&str]); 5] = [
-        ("package.json", &["could not read package.json", "no package.json", "couldn't find a package.json"]),
-        ("Cargo.toml", &["could not find `cargo.toml`"]),
-        ("pyproject.toml", &["could not find a pyproject.toml", "no `pyproject.toml` found"]),
-        ("Makefile", &["no makefile found"]),
-        (".git", &["not a git repository"]),
-    ];
-    let (marker, _) = SIGNS.iter().find(|(_, signs)| call.output.says(signs)).filter(|_| !among("cd", call.tool))?;
+    let (marker, _) = missing_mark(call).filter(|_| call.tool != "cd")?;
     match only(entries(&call.folder).into_iter().filter(|name| call.path(name).join(marker).exists())) {
         Some(name) if !name.starts_with(['-', '.']) && !call.words.is_empty() => {
             remedy(format!("{marker} is in {name}, not here."), call.preceded_by(&format!("cd {}", quote(&name))))
@@ -46,11 +62,20 @@ pub fn wrong_folder(call: &Invocation) -> Option<Remedy> {
 /// A file or folder to be made, or entered, whose folder does not exist.
 pub fn missing_folder(call: &Invocation) -> Option<Remedy> {
     let is_missing = |word: &&ShellWord| is_reported_missing(call, word);
+    // Some systems name only the first part of the path that is missing, or none.
+    let is_unnamed = call.is_only_suspect() && call.output.says(MISSING);
     let made = match call.tool {
-        "cd" | "touch" | "tee" => call.operands().find(is_missing),
+        "mkdir" if call.output.says(&["no such file"]) && call.argument("-p").is_none() => {
+            return remedy("A folder above it does not exist.", call.insert_before(call.arguments.first()?, "-p"));
+        }
+        "cd" | "touch" | "tee" => call.operands().find(is_missing).or(only(call.operands()).filter(|_| is_unnamed)),
         "cp" | "mv" | "ln" if !call.output.says(&["cannot stat"]) => {
             let sources_exist = call.operands().rev().skip(1).all(|it| it.expands || call.path(&it.text).exists());
-            call.operands().next_back().filter(is_missing).filter(|_| sources_exist || call.failure.exit_code.is_none())
+            // A log may come from a machine that has them.
+            let may_exist = sources_exist || call.failure.exit_code.is_none();
+            let is_source_blamed = call.operands().rev().skip(1).any(|it| is_missing(&it) && !sources_exist);
+            let destination = call.operands().next_back().filter(|_| may_exist && call.operands().count() > 1);
+            destination.filter(|word| is_missing(word) || is_unnamed && !is_source_blamed)
         }
         "git" if call.subcommand() == "mv" && call.output.says(&["failed: no such file", "destination directory"]) => {
             call.operands().next_back()
@@ -77,10 +102,71 @@ pub fn missing_folder(call: &Invocation) -> Option<Remedy> {
     if let Some(meant) = meant.filter(|meant| !overwrites(meant)) {
         return call.correct(word, &meant);
     }
+    if call.tool == "cd"
+        && let Some(known) = visited_folder(call, folder)
+    {
+        let typed = known.strip_prefix("~/").map_or_else(|| quote(&known), |rest| format!("~/{}", quote(rest)));
+        return remedy(format!("Your history has a {folder} elsewhere."), call.splice(word.span.clone(), &typed));
+    }
     remedy(
         format!("The folder {folder} does not exist."),
         call.preceded_by(&format!("mkdir -p {}", requote(word, folder))),
     )
+}
+
+/// The latest folder of that name that the shell's history spells out in full.
+fn visited_folder(call: &Invocation, name: &str) -> Option<String> {
+    let lines = history::commands(Shell::current()?.0).ok()?;
+    let likely = lines.iter().rev().filter(|line| line.contains(name));
+    let mut words = likely.flat_map(|line| ShellLine::parse(line).commands).flat_map(|command| command.words);
+    let is_it =
+        |text: &str| text.starts_with(['/', '~']) && Path::new(text).ends_with(name) && call.path(text).is_dir();
+    words.find(|word| is_it(&word.text)).map(|word| word.text)
+}
+
+pub fn names_a_folder(call: &Invocation) -> bool {
+    call.operands().any(|word| call.path(&word.text).is_dir())
+}
+
+pub fn folder_for_file(call: &Invocation) -> Option<Remedy> {
+    if !call.output.says(&[": is a directory"]) {
+        return None;
+    }
+    match call.tool {
+        "cat" => remedy("That is a folder.", call.splice(call.words[0].span.clone(), "ls")),
+        "grep" | "egrep" => remedy("That is a folder.", call.insert_before(call.arguments.first()?, "-r")),
+        _ => None,
+    }
+}
+
+/// `grep FILE PATTERN` and `ln -s LINK TARGET`.
+pub fn swapped(call: &Invocation) -> Option<Remedy> {
+    let operands: Vec<&ShellWord> = call.operands().collect();
+    let (first, last) = (*operands.first()?, *operands.last()?);
+    let exists = |word: &ShellWord| call.path(&word.text).exists();
+    let explanation = match call.tool {
+        "grep" | "egrep" if exists(first) && !exists(last) && is_reported_missing(call, last) => {
+            "The pattern comes before the files."
+        }
+        "ln" if operands.len() == 2 && !exists(first) && exists(last) && call.output.says(&["file exists"]) => {
+            "The target comes before the link's name."
+        }
+        _ => return None,
+    };
+    let end = call.arguments.last()?.span.end;
+    let moved = format!("{} {}", call.typed(first.span.end..end).trim_start(), call.typed(first.span.clone()));
+    remedy(explanation, call.splice(first.span.start..end, &moved))
+}
+
+/// `open example.com`.
+pub fn web_address(call: &Invocation) -> Option<Remedy> {
+    let [word] = call.arguments else { return None };
+    let (_, domain) = word.text.split('/').next()?.rsplit_once('.')?;
+    let is_address = among("com org net io dev edu gov info", domain) || word.text.starts_with("www.");
+    if !is_address || !among("open xdg-open gnome-open kde-open", call.tool) || !call.output.says(MISSING) {
+        return None;
+    }
+    remedy("A web address needs its scheme.", call.splice(word.span.clone(), &quote(&format!("https://{}", word.text))))
 }
 
 pub fn mistyped(call: &Invocation) -> Option<Remedy> {
@@ -102,7 +188,10 @@ pub fn mistyped(call: &Invocation) -> Option<Remedy> {
     let program = call.words.first().filter(|word| word.text.contains('/'));
     let words = program.into_iter().chain(operands).chain(&call.command.reads);
     let mut missing = words.filter(|word| !call.path(&word.text).exists() && is_reported_missing(call, word));
-    missing.find_map(|word| call.correct(word, &meant_path(call, &word.text, false)?))
+    // A file that is already among the arguments is not what was meant.
+    missing.find_map(|word| {
+        call.correct(word, &meant_path(call, &word.text, false).filter(|it| call.argument(it).is_none())?)
+    })
 }
 
 fn is_reported_missing(call: &Invocation, word: &ShellWord) -> bool {

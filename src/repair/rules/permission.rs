@@ -15,7 +15,9 @@ const INTERPRETERS: &str = "py=python3 js=node mjs=node cjs=node rb=ruby";
 pub fn not_executable(call: &Invocation) -> Option<Remedy> {
     let complaints = || call.output.lines_with(&["permission denied", "not an executable file", "is a directory"]);
     let program = call.program();
-    if program.contains('/') && complaints().any(|line| mentions(line, program.trim_start_matches('~'))) {
+    if program.contains('/')
+        && complaints().any(|line| mentions(line, program.trim_start_matches('~').trim_start_matches("./")))
+    {
         let found = call.path(program).metadata().ok();
         if found.as_ref().is_some_and(|found| found.is_dir()) {
             let start = call.words[0].span.start;
@@ -57,6 +59,21 @@ pub fn way_to_run(call: &Invocation, file: &str, is_executable: bool) -> Option<
     (&start == b"#!" || &start == b"\x7fE" || extension == "sh").then_some(action)
 }
 
+pub fn refuses_root(call: &Invocation) -> Option<Remedy> {
+    let [sudo, program, ..] = &call.command.words[..] else { return None };
+    let refusals = [
+        "operation as root",
+        "not be run as root",
+        "not run as root",
+        "as root is not allowed",
+        "as root is extremely",
+    ];
+    if sudo.text != "sudo" || program.text.starts_with('-') || !call.output.says(&refusals) {
+        return None;
+    }
+    remedy("This must not run as root.", call.splice(sudo.span.start..program.span.start, ""))
+}
+
 pub fn needs_root(call: &Invocation) -> Option<Remedy> {
     const ASKS: &[&str] = &[
         "are you root",
@@ -88,6 +105,12 @@ pub fn needs_root(call: &Invocation) -> Option<Remedy> {
         return remedy("Writing that file needs root, and the shell opens it before sudo would run.", action);
     }
     let is_asked = call.output.says(ASKS) && !call.output.says(&["not be run as root"]) && !among("cd echo", call.tool);
-    (is_asked || is_denied && among(SYSTEM_TOOLS, call.tool)).then_some(())?;
+    // Among several commands, only the one that the complaint names gets root.
+    let names_it = |line: &str| mentions(line, call.tool) || call.operands().any(|word| mentions(line, &word.text));
+    let is_blamed =
+        call.is_only_suspect() || call.output.lines_with(&["denied", "not permitted", "root"]).any(names_it);
+    if !is_blamed || !(is_asked || is_denied && among(SYSTEM_TOOLS, call.tool)) {
+        return None;
+    }
     remedy("This needs root.", call.splice(span.start..span.start, "sudo "))
 }

@@ -3,57 +3,73 @@
 use std::os::unix::fs::PermissionsExt;
 
 use super::known::{self, look_up};
-use super::{Invocation, no_remedy, node, permission, python, remedy};
+use super::{Invocation, no_remedy, node, permission, python, remedy, typing};
 use crate::repair::project::{self, is_installed};
 use crate::repair::run::BUILTINS;
-use crate::repair::shell::quote;
+use crate::repair::shell::{ShellWord, quote};
 use crate::repair::spelling::{closest, slip_cost};
-use crate::repair::{Action, Remedy, among};
-
-/// What comes along when a command is copied from a page: a prompt, or typographic marks.
-pub fn pasted(call: &Invocation) -> Option<Remedy> {
-    let line = call.failure.command.trim_start();
-    if let Some(rest) = ["$ ", "'$' ", "% ", "❯ ", "$\u{a0}"].iter().find_map(|prompt| line.strip_prefix(prompt)) {
-        return remedy("The prompt was pasted along with the command.", Action::Instead(rest.trim_start().to_owned()));
-    }
-    // Inside quotes such marks are the user's own text.
-    let outside_quotes = &line[..line.find(['\'', '"']).unwrap_or(line.len())];
-    let marks = [("\u{a0}", " "), (" —", " --"), (" –", " --"), ("“", "\""), ("”", "\"")];
-    let plain = marks.iter().fold(outside_quotes.to_owned(), |text, (mark, plain)| text.replace(mark, plain));
-    (plain != outside_quotes).then_some(())?;
-    remedy("The command holds typographic characters.", Action::Instead(plain + &line[outside_quotes.len()..]))
-}
+use crate::repair::{Remedy, among};
 
 pub fn not_found(call: &Invocation) -> Option<Remedy> {
-    let name = missing_name(call)?;
-    if name != call.program() {
-        // Something that the command started is missing, as in a package.json script.
-        let is_typed = call.failure.command.split([' ', ';', '|', '&']).any(|word| word == name);
-        return if is_typed { None } else { node::provide_program(call, name, false) };
+    if let Some(word) = hidden_from_sudo(call) {
+        return remedy("sudo looks for programs in its own PATH.", call.insert_before(word, "env \"PATH=$PATH\""));
+    }
+    let name = call.program();
+    // Outside a UTF-8 locale, bash spells such a name in escapes.
+    let is_escaped = !name.is_ascii() && missing_name(call).is_some() && !is_installed(name);
+    if missing_name(call) != Some(name) && !is_escaped {
+        return None;
+    }
+    if name.ends_with('ç') {
+        return typing::stray_key(call);
     }
     (in_this_folder(call, name))
+        .or_else(|| wrapper(call, name))
         .or_else(|| node::provide_program(call, name, true))
         .or_else(|| python::program_in_environment(call, name))
         .or_else(|| equivalent(call, name))
         .or_else(|| python::install_program(call, name))
-        .or_else(|| {
-            let is_real = among(known::REAL_PROGRAMS, name) || among(known::COMMON_PROGRAMS, name);
-            if is_real { None } else { mistyped(call, name) }
-        })
+        .or_else(|| in_another_layout(call))
+        .or_else(|| if is_real(name) { None } else { mistyped(call, name) })
         .or_else(|| no_remedy(format!("{name} is not installed, or not on PATH.")))
+}
+
+/// Something that the command started is missing, as in a package.json script.
+pub fn not_found_in_script(call: &Invocation) -> Option<Remedy> {
+    let name = missing_name(call)?;
+    let is_typed = call.failure.command.split([' ', ';', '|', '&']).any(|word| word == name);
+    if is_typed { None } else { node::provide_program(call, name, false) }
+}
+
+fn is_real(name: &str) -> bool {
+    among(known::REAL_PROGRAMS, name) || among(known::COMMON_PROGRAMS, name)
 }
 
 fn missing_name<'a>(call: &Invocation<'a>) -> Option<&'a str> {
     let after = ["command not found: {name}", "fish: Unknown command: {name}", "Command '{name}' not found"];
-    let before = || {
-        let mut lines = call.output.lines_with(&["not found"]);
-        let start = lines.find_map(|line| {
-            let from_sh = || line.strip_suffix(": not found").filter(|start| start.contains("sh: "));
-            line.strip_suffix(": command not found").or_else(from_sh)
-        });
-        start?.rsplit(": ").next()
-    };
-    call.output.capture(&after).or_else(before).filter(|name| !name.contains('/'))
+    let before = call.output.lines_with(&["not found"]).find_map(|line| {
+        let from_sh =
+            line.strip_suffix(": not found").filter(|start| start.contains("sh: ") || *start == call.program());
+        line.strip_suffix(": command not found").or(from_sh)?.rsplit(": ").next()
+    });
+    call.output.capture(&after).or(before).filter(|name| !name.contains('/'))
+}
+
+fn hidden_from_sudo<'a>(call: &Invocation<'a>) -> Option<&'a ShellWord> {
+    let name = call.output.capture(&["sudo: {name}: command not found"]).filter(|name| is_installed(name))?;
+    call.command.words.iter().skip_while(|word| word.text != "sudo").find(|word| word.text == name)
+}
+
+fn wrapper(call: &Invocation, name: &str) -> Option<Remedy> {
+    let script = look_up(known::WRAPPERS, name).filter(|script| call.path(script).is_file())?;
+    remedy(format!("This project brings its own {name}."), call.splice(call.words[0].span.clone(), script))
+}
+
+fn in_another_layout(call: &Invocation) -> Option<Remedy> {
+    let line = typing::in_latin_layout(call.rest())?;
+    let program = line.split(' ').next()?;
+    remedy("The keyboard had another layout.", call.replace_rest(&line))
+        .filter(|_| is_real(program) || is_installed(program))
 }
 
 fn in_this_folder(call: &Invocation, name: &str) -> Option<Remedy> {
@@ -73,7 +89,8 @@ fn in_this_folder(call: &Invocation, name: &str) -> Option<Remedy> {
 
 fn equivalent(call: &Invocation, name: &str) -> Option<Remedy> {
     let mut choices = look_up(known::EQUIVALENTS, name)?.split(',').map(|choice| choice.replace('+', " "));
-    let other = choices.find(|choice| choice.split(' ').next().is_some_and(is_installed))?;
+    let other =
+        choices.find(|choice| choice.split(' ').next().is_some_and(|it| among(BUILTINS, it) || is_installed(it)))?;
     remedy(format!("Here {name} goes by {other}."), call.splice(call.words[0].span.clone(), &other))
 }
 
@@ -94,10 +111,18 @@ fn mistyped(call: &Invocation, name: &str) -> Option<Remedy> {
             call.splice(word.span.start..next.span.end, &format!("{program} {}", &next.text[1..])),
         );
     }
-    // `gitstatus`, `cd..`, `ls-la`
+    // `git-log`
+    if let Some((program, rest)) = name.split_once('-')
+        && among(known::subcommands(program), rest)
+    {
+        return remedy("A subcommand follows a space.", call.splice(word.span.clone(), &format!("{program} {rest}")));
+    }
+    // `gitstatus`, `cd..`, `ls-la`, `mandiff`
     let split = common().filter_map(|program| Some((program, name.strip_prefix(program)?))).find(|(program, rest)| {
         let is_short_option = rest.starts_with('-') && (rest.len() <= 3 || rest.starts_with("--"));
-        let is_argument = among(known::subcommands(program), rest) || !rest.is_empty() && call.path(rest).exists();
+        let is_argument = among(known::subcommands(program), rest)
+            || !rest.is_empty() && call.path(rest).exists()
+            || *program == "man" && is_real(rest);
         (is_short_option || is_argument) && exists(program)
     });
     if let Some((program, rest)) = split {

@@ -3,11 +3,57 @@
 use std::path::{Path, PathBuf};
 
 use super::known::{self, look_up};
+use super::packages::{self, slip_for};
 use super::{Invocation, no_remedy, remedy};
 use crate::repair::project::{self, find_upwards, is_installed, typed_from};
 use crate::repair::shell::{quote, tool_name};
-use crate::repair::spelling::slip_cost;
+
 use crate::repair::{Remedy, among};
+
+pub fn is_python_tool(call: &Invocation) -> bool {
+    tool_name(call.program()) == "python"
+        || among("uv poetry pipenv", call.tool)
+        || look_up(known::PYTHON_PROGRAMS, call.tool).is_some()
+}
+
+/// The well-known, required or local module that a name is probably a slip for.
+fn familiar_module(call: &Invocation, name: &str) -> Option<String> {
+    let own_names = packages::own_names(call);
+    let requirements =
+        crate::files::read_text(&call.folder.join("requirements.txt")).unwrap_or_default().replace('-', "_");
+    let required =
+        requirements.lines().filter_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_').next());
+    let lists =
+        [packages::PYPI, known::PYTHON_STANDARD, known::LOCAL_NAMES].into_iter().flat_map(str::split_ascii_whitespace);
+    let renamed = known::PYTHON_PACKAGES.split_ascii_whitespace().filter_map(|pair| pair.split(['=', '.']).next());
+    slip_for(name, lists.chain(renamed).chain(required).chain(own_names.iter().map(String::as_str))).map(str::to_owned)
+}
+
+/// A module of a package, run as a script.
+pub fn relative_import(call: &Invocation) -> Option<Remedy> {
+    if call.tool != "python" || !call.output.says(&["attempted relative import with no known parent package"]) {
+        return None;
+    }
+    let script = call.operands().find(|word| word.text.ends_with(".py"))?;
+    let file = call.path(&script.text).canonicalize().unwrap_or(call.path(&script.text));
+    let here = call.folder.canonicalize().ok()?;
+    // Python must start in the folder above the outermost package.
+    let mut start = file.parent()?.parent()?;
+    while start.join("__init__.py").exists() {
+        start = start.parent()?;
+    }
+    if start.starts_with(&here) && !here.join("__init__.py").exists() && !start.ends_with("src") {
+        start = &here;
+    }
+    let module = quote(&file.with_extension("").strip_prefix(start).ok()?.to_str()?.replace('/', "."));
+    let before = call.typed(call.command.span.start..script.span.start);
+    let search_path = match pathdiff::diff_paths(start, &here)?.to_str()? {
+        "" => String::new(),
+        elsewhere => format!("PYTHONPATH={} ", quote(elsewhere)),
+    };
+    let action = call.splice(call.command.span.start..script.span.end, &format!("{search_path}{before}-m {module}"));
+    remedy("A file with relative imports must be run as a module of its package.", action)
+}
 
 /// `python -m main.py` and `python -m vnev`.
 pub fn mistyped_module(call: &Invocation) -> Option<Remedy> {
@@ -19,7 +65,10 @@ pub fn mistyped_module(call: &Invocation) -> Option<Remedy> {
             call.splice(option.span.start..module.span.start, ""),
         );
     }
-    call.correct(module, misspelling_of(&module.text, known::PYTHON_RUNNABLE.split(' '))?)
+    call.correct(
+        module,
+        slip_for(&module.text, known::PYTHON_RUNNABLE.split(' ')).filter(|_| !among(packages::PYPI, &module.text))?,
+    )
 }
 
 pub fn missing_module(call: &Invocation) -> Option<Remedy> {
@@ -46,9 +95,7 @@ pub fn missing_module(call: &Invocation) -> Option<Remedy> {
     if module == "pip" {
         return remedy("This Python has no pip.", call.prepared_by(format!("{} -m ensurepip", interpreter(call))));
     }
-    let familiar =
-        known::POPULAR_PYTHON.split_ascii_whitespace().chain(known::PYTHON_STANDARD.split_ascii_whitespace());
-    let package = match (renamed, misspelling_of(top, familiar)) {
+    let package = match (renamed, familiar_module(call, top)) {
         (Some(package), _) => package.to_owned(),
         _ if among(known::PYTHON_STANDARD, top) || top.starts_with('_') => {
             return no_remedy(format!(
@@ -99,7 +146,7 @@ pub fn missing_distribution(call: &Invocation) -> Option<Remedy> {
     if among(known::PYTHON_STANDARD, name) {
         return no_remedy(format!("{name} is part of Python itself."));
     }
-    call.correct(word, misspelling_of(name, known::POPULAR_PYTHON.split_ascii_whitespace())?)
+    call.correct(word, slip_for(name, packages::PYPI.split_ascii_whitespace())?)
 }
 
 /// pip refuses to touch the system's Python.
@@ -131,21 +178,6 @@ pub fn install_program(call: &Invocation, name: &str) -> Option<Remedy> {
         None => call.prepared_by(step),
     };
     remedy(format!("{name} is not installed."), action)
-}
-
-/// The familiar name that this one is a slip for. Real packages differ by a letter too, as `scapy` and `scipy` do,
-/// so only swapped letters count, or a dropped or doubled one in a long name.
-pub fn misspelling_of<'a>(name: &str, familiar: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let familiar: Vec<&str> = familiar.collect();
-    let is_slip = |meant: &&str| match slip_cost(name, meant) {
-        Some(0..=10) => name.len() > 3,
-        Some(12) => meant.len() > 5,
-        Some(13) => {
-            meant.len() > 4 && name.as_bytes().windows(2).any(|pair| pair[0] == pair[1]) && name.len() > meant.len()
-        }
-        _ => false,
-    };
-    familiar.iter().copied().find(is_slip).filter(|_| !familiar.contains(&name))
 }
 
 fn install(call: &Invocation, package: &str, environment: Option<&Path>) -> String {

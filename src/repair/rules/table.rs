@@ -91,12 +91,20 @@ impl TableRule {
         }
         let fill = |template: &str, as_shell| fill(template, call, head_end?, &captures, as_shell);
         let explanation = fill(&self.explain, false)?;
-        match (&self.run, &self.first) {
+        let remedy = match (&self.run, &self.first) {
             _ if call.words.is_empty() && self.run.as_ref().or(self.first.as_ref()).is_some() => None,
             (Some(run), _) => remedy(explanation, call.splice(call.command.span.clone(), &fill(run, true)?)),
             (_, Some(first)) => remedy(explanation, call.preceded_by(&fill(first, true)?)),
             _ => no_remedy(explanation),
-        }
+        };
+        Some(Remedy { is_confirmed: self.is_confirmed(call, &captures), ..remedy? })
+    }
+
+    /// A program may pass on anybody's text, as `cat` and `yarn` do; a rule for a subcommand knows who is speaking.
+    /// Beyond that, whatever it takes from the output must be a word that the user typed.
+    fn is_confirmed(&self, call: &Invocation, captures: &Captures) -> bool {
+        let is_specific = !self.command.is_empty() && self.command.iter().all(|command| command.contains(' '));
+        is_specific && captures.iter().all(|(name, value)| name.is_empty() || call.argument(value).is_some())
     }
 
     /// Where in the line the words that `command` names end.

@@ -4,11 +4,14 @@ use std::time::Duration;
 
 use super::known::{self, look_up};
 use super::pattern::mentions;
-use super::{Invocation, remedy};
+use super::{Invocation, git, node, remedy};
 use crate::process::{Environment, Job};
+use crate::repair::project::is_installed;
 use crate::repair::shell::{ShellWord, quote};
-use crate::repair::spelling::{closest, completion};
-use crate::repair::{Remedy, among};
+use crate::repair::spelling::{closest, slip_cost};
+use crate::repair::{Remedy, among, safety};
+
+const HELP_TIMEOUT: Duration = Duration::from_secs(3);
 
 const COMPLAINTS: &[&str] = &[
     "unknown",
@@ -24,17 +27,82 @@ const COMPLAINTS: &[&str] = &[
     "not supported",
 ];
 
+/// A slip that our own lists explain, so that no word of the remedy comes from the output.
+pub fn known_slip(call: &Invocation) -> Option<Remedy> {
+    // Our lists are not complete, so the tool must have refused this very word.
+    let is_refused = |word: &ShellWord| {
+        let mut complaints = call.output.lines_with(COMPLAINTS).chain(call.output.lines_with(&["not found"]));
+        let is_left_out_of_usage = call.output.says(&["usage"]) && !mentions(&call.failure.output, &word.text);
+        is_left_out_of_usage || complaints.any(|line| mentions(line, &word.text) || line.ends_with("such subcommand"))
+    };
+    if let Some((word, meant)) = subcommand_slip(call).filter(|(word, _)| is_refused(word)) {
+        if slip_cost(&word.text, meant).is_none() {
+            return remedy(format!("{} calls that {meant}.", call.tool), call.splice(word.span.clone(), meant));
+        }
+        return call.correct(word, meant);
+    }
+    // With one dash, `-message` is read as `-m essage`, and the complaint is about something else.
+    let (word, meant) = option_slip(call)?;
+    if meant[1..] == word.text { add_dash(call, word) } else { call.correct(word, meant).filter(|_| is_refused(word)) }
+}
+
+/// A word in the place of a subcommand that is none, and the subcommand that was meant.
+pub fn subcommand_slip<'a>(call: &Invocation<'a>) -> Option<(&'a ShellWord, &'static str)> {
+    let mut path = call.tool.to_owned();
+    for word in call.subcommand_words().iter().take(2).take_while(|word| !word.text.starts_with('-')) {
+        let (own, typed) = (known::subcommands(&path), word.text.as_str());
+        if among(own, typed) {
+            path = format!("{path} {typed}");
+            continue;
+        }
+        let synonym = look_up(known::SYNONYMS, &format!("{}:{typed}", path.replace(' ', "_")));
+        let meant = synonym.or_else(|| closest(typed, own.split_ascii_whitespace()))?;
+        return (!is_added_by_user(call, typed)).then_some((word, meant));
+    }
+    None
+}
+
+/// Whether a subcommand is a plug-in, an alias or a script.
+fn is_added_by_user(call: &Invocation, name: &str) -> bool {
+    let is_alias = || git::checkout(call).is_some_and(|checkout| checkout.setting(&format!("alias.{name}")).is_some());
+    is_installed(&format!("{}-{name}", call.tool)) || call.tool == "git" && is_alias() || node::has_script(call, name)
+}
+
+/// A common option with one dash, or with two letters swapped or one left out.
+pub fn option_slip<'a>(call: &Invocation<'a>) -> Option<(&'a ShellWord, &'static str)> {
+    // Other tools hand options on to a program, or ignore those that they do not know.
+    if !among("git pip cargo", call.tool) && !(call.tool == "docker" && !among("run exec compose", call.subcommand())) {
+        return None;
+    }
+    let options = || known::COMMON_OPTIONS.split_ascii_whitespace();
+    call.arguments.iter().take_while(|word| word.text != "--").find_map(|word| {
+        let typed = word.text.as_str();
+        if let Some(long) = options().find(|long| long[1..] == *typed && typed.len() > "-rm".len()) {
+            return Some((word, long));
+        }
+        // git takes the start of an option for the whole.
+        if !typed.starts_with("--") || options().any(|long| long.starts_with(typed)) {
+            return None;
+        }
+        let meant = closest(typed, options())?;
+        let is_one_slip = strsim::damerau_levenshtein(typed, meant) == 1;
+        let has_no_new_letter = typed.chars().all(|letter| meant.contains(letter)) && typed.len() <= meant.len();
+        (is_one_slip && has_no_new_letter).then_some((word, meant))
+    })
+}
+
+pub fn is_reading(call: &Invocation) -> bool {
+    safety::is_safe_to_repeat(call.typed(call.command.span.clone()), &call.folder)
+}
+
 pub fn unknown_option(call: &Invocation) -> Option<Remedy> {
     let is_about_options = |line: &&str| {
         ["option", "flag", "argument", "switch", "predicate"].iter().any(|it| line.to_lowercase().contains(it))
     };
     let complaints: Vec<&str> = call.output.lines_with(COMPLAINTS).filter(is_about_options).collect();
     let options = || call.arguments.iter().filter(|word| word.text.starts_with('-') && word.text.len() > 2);
-    options().next()?;
-    if complaints.is_empty() {
-        // These read `-message` as `-m essage`, and fail later over something else.
-        let word = options().find(|word| among(known::COMMON_OPTIONS, &format!("-{}", word.text)))?;
-        return add_dash(call, word).filter(|_| among("git pip docker cargo", call.tool));
+    if options().next().is_none() || complaints.is_empty() {
+        return None;
     }
     if call.tool == "find" {
         let word = options().find(|word| complaints.iter().any(|line| mentions(line, &word.text)))?;
@@ -78,9 +146,7 @@ pub fn unknown_subcommand(call: &Invocation) -> Option<Remedy> {
         if among(own, &word.text) || !is_blamed(&word) {
             continue;
         }
-        if let Some(meant) = look_up(known::SYNONYMS, &format!("{}:{}", call.tool, word.text)).filter(|_| depth == 0) {
-            return remedy(format!("{} calls that {meant}.", call.tool), call.splice(word.span.clone(), meant));
-        }
+
         let choices = complaints.iter().filter_map(|line| Some(line.split_once("choose from")?.1)).collect::<String>();
         let usage = usage_lines(call, &complaints) + &*choices;
         let known = || own.split_ascii_whitespace().chain(tokens(&usage)).filter(|token| !token.starts_with('-'));
@@ -100,32 +166,36 @@ pub fn unknown_subcommand(call: &Invocation) -> Option<Remedy> {
     None
 }
 
-/// `git git status`, `git add.` and `git commit-m`.
+/// `git add.` and `git commit-m`.
 pub fn misplaced(call: &Invocation) -> Option<Remedy> {
     let word = call.subcommand_words().first()?;
     call.output.lines_with(COMPLAINTS).find(|line| mentions(line, &word.text))?;
-    if word.text == call.tool {
-        return remedy(
-            format!("{} is there twice.", call.tool),
-            call.splice(word.span.start..call.subcommand_words().get(1)?.span.start, ""),
-        );
-    }
     let (subcommand, rest) = word.text.split_at(word.text.find(['.', '-'])?);
     let is_argument = rest == "." || rest.starts_with("--") || rest.len() <= 3;
     let action = call.splice(word.span.clone(), &format!("{subcommand} {}", quote(rest)));
     remedy("A space is missing.", action).filter(|_| is_argument && among(known::subcommands(call.tool), subcommand))
 }
 
-pub fn make_target(call: &Invocation) -> Option<Remedy> {
-    let word =
-        call.argument(call.output.capture(&["No rule to make target '{name}'", "No rule to make target `{name}'"])?)?;
-    let read = |name: &&str| crate::files::read_text(&call.path(name)).ok();
-    let makefile = ["GNUmakefile", "makefile", "Makefile"].iter().find_map(read)?;
-    let rules = makefile.lines().filter(|line| line.starts_with(char::is_alphanumeric) && !line.contains('='));
-    let targets: Vec<&str> =
-        rules.filter_map(|line| line.split_once(':')).flat_map(|(names, _)| names.split(' ')).collect();
-    let meant = closest(&word.text, &targets).or_else(|| completion(&word.text, &targets))?;
-    remedy(format!("The Makefile has a target called {meant}."), call.splice(word.span.clone(), &quote(meant)))
+pub fn long_help(call: &Invocation) -> Option<Remedy> {
+    let word = call.argument("-h").filter(|_| call.arguments.len() == 1 && call.output.says(&["--help"]))?;
+    remedy(format!("{} shows its help for --help.", call.tool), call.splice(word.span.clone(), "--help"))
+}
+
+/// `sed s/a/b`.
+pub fn unfinished_substitution(call: &Invocation) -> Option<Remedy> {
+    if call.tool != "sed" || !call.output.says(&["unterminated `s' command", "unterminated substitute"]) {
+        return None;
+    }
+    let start = call.command.span.start;
+    let mut command = call.typed(call.command.span.clone()).to_owned();
+    for word in call.arguments.iter().rev() {
+        let script = word.text.strip_prefix("-e").unwrap_or(&word.text).replace("\\/", "");
+        if script.starts_with("s/") && script.matches('/').count() == 2 {
+            let is_quoted = call.typed(word.span.clone()).ends_with(['\'', '"']);
+            command.insert(word.span.end - start - usize::from(is_quoted), '/');
+        }
+    }
+    remedy("A substitution ends in a slash.", call.splice(call.command.span.clone(), &command))
 }
 
 /// The output without its complaints, if it shows how the tool is used.
@@ -143,23 +213,19 @@ fn tokens(text: &str) -> impl Iterator<Item = &str> {
         .filter(|token| token.len() > 1 && !token.starts_with(char::is_uppercase))
 }
 
-/// The tool's help. A script may ignore `--help` and do its work, so only one that offers it is asked.
+/// The help of a tool that is known to do nothing else when asked for it.
 fn help(call: &Invocation, of_subcommand: bool) -> String {
-    let is_offered = call.output.says(&["--help"]) || among("git node python pip npm pnpm yarn", call.tool);
-    if !is_offered || call.failure.exit_code.is_none() {
+    let tool = &call.words[..call.words.len() - call.arguments.len()];
+    if !call.failure.was_run || !safety::has_plain_help(call.program()) || !safety::has_plain_help(call.tool) {
         return String::new();
     }
-    let tool = &call.words[..call.words.len() - call.arguments.len()];
-    let subcommand = call.subcommand();
-    let has_subcommands =
-        among(known::subcommands(call.tool), subcommand) || call.output.says(&[&format!("{subcommand} --help")]);
-    let subcommand = Some(subcommand).filter(|name| of_subcommand && has_subcommands && !name.is_empty());
+    let mut argv: Vec<&str> = tool.iter().map(|word| word.text.as_str()).collect();
+    // `yarn test --help` runs the script.
+    if of_subcommand && among(known::subcommands(call.tool), call.subcommand()) && !among("pnpm yarn", call.tool) {
+        argv.push(call.subcommand());
+    }
     // For git, `--help` opens the manual.
-    let argv = tool.iter().map(|word| word.text.as_str()).chain(subcommand).chain([if call.tool == "git" {
-        "-h"
-    } else {
-        "--help"
-    }]);
-    let job = Job::new(argv, &call.folder).environment(Environment::Inherit).timeout(Duration::from_secs(3));
+    argv.push(if call.tool == "git" { "-h" } else { "--help" });
+    let job = Job::new(argv, &call.folder).environment(Environment::Inherit).timeout(HELP_TIMEOUT);
     job.merge_output().run().map(|finished| finished.stdout).unwrap_or_default()
 }

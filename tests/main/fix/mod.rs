@@ -1,7 +1,9 @@
 //! `fixrelay fix`, from a failure to its confirmed repair.
 
+mod chains;
 mod hook;
 mod rules;
+mod safety;
 mod terminal;
 
 use std::io::BufRead;
@@ -65,6 +67,8 @@ fn a_missing_package_is_installed_after_a_yes_and_the_command_confirmed() {
     stand_in(&world, "npm", "mkdir -p node_modules/$2; touch node_modules/$2/index.js");
     let unattended = Ran::of(&mut fix(&world, &["node", "app.js"])).exits(1);
     assert!(unattended.stdout.contains("Proposed: npm install chalk") && calls(&world).is_empty());
+    let with_yes = Ran::of(&mut fix(&world, &["--yes", "--format=json", "node", "app.js"])).exits(1);
+    assert_eq!(with_yes.json()["risk"], "is not known to be harmless");
     Terminal::start(fix(&world, &["node", "app.js"])).answer("Run it? [y/N]", "").expect("not applied");
     assert_eq!(calls(&world), "");
     Terminal::start(fix(&world, &["node", "app.js"]))
@@ -72,6 +76,28 @@ fn a_missing_package_is_installed_after_a_yes_and_the_command_confirmed() {
         .expect("fixed: node app.js exited 0");
     assert_eq!(calls(&world), "npm install chalk\n");
     assert!(Ran::of(&mut fix(&world, &["node", "app.js"])).ok().stdout.starts_with("nothing to fix"));
+}
+
+#[test]
+fn yes_installs_what_the_project_declares() {
+    let world = World::new();
+    world.write("work/app.js", "require('chalk')");
+    world.write("work/package.json", r#"{"dependencies": {"chalk": "5"}}"#);
+    stand_in(&world, "npm", "mkdir -p node_modules/chalk; touch node_modules/chalk/index.js");
+    assert!(
+        Ran::of(&mut fix(&world, &["--yes", "node", "app.js"])).ok().stdout.contains("fixed: node app.js exited 0")
+    );
+    assert_eq!(calls(&world), "npm install\n");
+}
+
+#[test]
+fn an_import_without_its_extension_is_patched() {
+    let world = World::new();
+    world.write("work/app.mjs", "import './lib/a';\nimport \"./lib\";\n");
+    world.write("work/lib/a.mjs", "");
+    world.write("work/lib/index.js", "");
+    Ran::of(&mut fix(&world, &["--yes", "node", "app.mjs"])).ok();
+    assert_eq!(world.read("work/app.mjs"), "import './lib/a.mjs';\nimport \"./lib/index.js\";\n");
 }
 
 #[test]
@@ -88,12 +114,18 @@ fn one_slip_after_another_is_repaired_within_the_attempts() {
 fn a_failed_rule_is_followed_by_the_model() {
     let world = World::new();
     world.write("work/app.js", "require('chalk')");
+    world.write("work/package.json", r#"{"dependencies": {"chalk": "5"}}"#);
     stand_in(&world, "npm", "echo registry is down; exit 1");
     let model = MockModel::answering([command("mkdir -p node_modules && touch node_modules/chalk.js")]);
     assert!(ask(&world, &model, &["--yes", "--no-llm", "node app.js"]).exits(1).stdout.contains("leave out --no-llm"));
     assert!(model.requests().is_empty());
-    assert!(ask(&world, &model, &["--yes", "node app.js"]).ok().stdout.contains("fixed: node app.js exited 0"));
-    assert!(model.requests()[0].prompt().contains("npm install chalk exited 1:\nregistry is down"));
+    let mut command = fix(&world, &["--yes", "node app.js"]);
+    command.envs(model.variables());
+    Terminal::start(command)
+        .expect("--yes is not enough")
+        .answer("Run it? [y/N]", "y")
+        .expect("fixed: node app.js exited 0");
+    assert!(model.requests()[0].prompt().contains("npm install exited 1:\nregistry is down"));
 }
 
 #[test]
@@ -113,7 +145,10 @@ fn a_patch_is_shown_applied_and_undone() {
     Ran::of(&mut fix(&world, &["--undo"])).ok();
     assert_eq!(world.read("work/total.js"), BUGGY);
     Ran::of(&mut fix(&world, &["--undo"])).refuses("no patch to undo");
-    let dry = ask(&world, &model, &["--dry-run", "--yes", "--format", "json", "node", "total.js"]).ok().json();
+    world.write("work/log", "TypeError: prices.sum is not a function");
+    let dry = ask(&world, &model, &["--dry-run", "--yes", "--format=json", "--from-output=log", "node", "total.js"])
+        .ok()
+        .json();
     assert_eq!((&dry["source"], &dry["patch"][0]["replace"]), (&json!("model"), &json!(".length")));
     assert_eq!(world.read("work/total.js"), BUGGY);
 }
@@ -146,19 +181,6 @@ fn no_secret_is_sent() {
     for secret in ["hunter42", "plain words", KEY, "ignored text", "dotenv text", "outside text"] {
         assert!(!prompt.contains(secret), "{prompt}");
     }
-}
-
-#[test]
-fn a_risky_command_needs_its_own_confirmation() {
-    let world = World::new();
-    stand_in(&world, "rm", "exit 1");
-    let refused = Ran::of(&mut fix(&world, &["--yes", "true && sh -c 'rm -rf data'"])).exits(1);
-    assert!(refused.stderr.contains("deletes a folder tree"));
-    ask(&world, &MockModel::answering([command("rm -rf data")]), &["--yes", "false"]).exits(1);
-    Terminal::start(fix(&world, &["--yes", "rm -r data"])).answer("to run it:", "y").expect("was not run");
-    assert_eq!(calls(&world), "");
-    Terminal::start(fix(&world, &["rm -r data"])).answer("to run it:", "yes").expect("no rule applies");
-    assert_eq!(calls(&world), "rm -r data\n");
 }
 
 #[test]

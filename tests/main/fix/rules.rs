@@ -2,13 +2,13 @@
 
 use rayon::prelude::*;
 
-use super::{fix, offline};
+use super::{calls, fix, offline, stand_in};
 use crate::world::{Ran, World};
 
-/// The first remedy's command, or "none".
+/// The first remedy's command, or "none". With no terminal and no `--yes`, it is not applied.
 fn first_remedy(world: &World, arguments: &[&str]) -> String {
-    let mut command = fix(world, &[&["--dry-run", "--no-llm", "--format", "json"], arguments].concat());
-    let report = Ran::of(&mut command).ok().json();
+    let mut command = fix(world, &[&["--no-llm", "--format", "json"], arguments].concat());
+    let report = Ran::of(&mut command).json();
     assert_ne!(report["outcome"], "succeeded", "{arguments:?} did not fail");
     assert_eq!(report["source"] == "none", report["command"].is_null());
     report["command"].as_str().unwrap_or("none").to_owned()
@@ -88,6 +88,44 @@ fn failures_from_output() {
             "kubectl get pods",
         ),
         ("ssh a", "REMOTE HOST IDENTIFICATION HAS CHANGED!\nremove with:\n  ssh-keygen -f k -R a", "none"),
+        (
+            "npm install ms@99",
+            "npm ERR! notarget No matching version found for ms@99.\n\nnpm ERR! A complete log of this run can be found in:\nnpm ERR!     /a/debug-0.log",
+            "npm install ms@latest",
+        ),
+        (
+            "npm install a",
+            "npm ERR! code 1\n\nnpm ERR! A complete log of this run can be found in:\nnpm ERR!     /a/debug-0.log",
+            "none",
+        ),
+        (
+            "pnpm add @a/b@9",
+            "ERR_PNPM_NO_MATCHING_VERSION  No matching version found for @a/b@9",
+            "pnpm add @a/b@latest",
+        ),
+        ("npm install", "npm error notarget No matching version found for ms@99.", "none"),
+        (
+            "pip install six==99",
+            "ERROR: Could not find a version that satisfies the requirement six==99 (from versions: 1.0)",
+            "pip install six",
+        ),
+        (
+            "cargo nextest run",
+            "error: no such command: `nextest`\n\n\tDid you mean `test`?",
+            "cargo install --locked cargo-nextest",
+        ),
+        ("git commit -am a && node a.js", "Error: Cannot find module 'chalk'", "npm install chalk && node a.js"),
+        ("ls && touch a", "touch: cannot touch 'a': Permission denied", "sudo touch a"),
+        ("echo a | tee /etc/b", "tee: /etc/b: Permission denied", "echo a | sudo tee /etc/b"),
+        ("sudo -u app node a.js", "sudo: node: command not found", "sudo -u app env \"PATH=$PATH\" node a.js"),
+        ("sudo brew update", "Error: Running Homebrew as root is extremely dangerous.", "brew update"),
+        (
+            "git merge next",
+            "merge: next - not something we can merge\n\nDid you mean this?\n\tup/next",
+            "git merge up/next",
+        ),
+        ("xdg-open example.org", "xdg-open: file 'example.org' does not exist", "xdg-open https://example.org"),
+        ("just tset", "error: no recipe `tset`\nAvailable recipes:\n    build\n    test", "just test"),
         ("git push", "git@a: Permission denied (publickey).", "none"),
         ("git push", "remote: Please run `git remote add a b`\nerror: failed to push some refs", "none"),
         ("node a.js", "Error: listen EADDRINUSE: address already in use :::3000", "none"),
@@ -96,6 +134,49 @@ fn failures_from_output() {
         let log = world.write("log", output);
         assert_eq!(first_remedy(&world, &["--from-output", log.to_str().unwrap(), command]), expected);
     }
+}
+
+#[test]
+fn slips_and_aliases_are_never_offered_for_installing() {
+    let world = World::new();
+    world.write("work/vite.config.js", "export default { resolve: { alias: { widgets: '/src/parts' } } }");
+    world.write("work/src/billing/invoice.js", "");
+    let javascript = "raect moongose lodahs expres axois dayjss @features/auth @shop/ui store/user cart/total widgets billing invoce";
+    let python = "nunpy ymal pnadas reqests matplotlb flaks djnago jsno invoce";
+    for (command, start, names) in
+        [("node a.js", "Cannot find module", javascript), ("python3 a.py", "No module named", python)]
+    {
+        for name in names.split(' ') {
+            let log = world.write("log", format!("Error: {start} '{name}'"));
+            assert_eq!(first_remedy(&world, &["--from-output", log.to_str().unwrap(), command]), "none", "{name}");
+        }
+    }
+}
+
+#[test]
+fn a_dry_run_foresees_common_failures_without_running_them() {
+    let world = World::new();
+    world.commit("work", &[("package.json", r#"{"scripts": {"build": "true"}}"#), ("app.js", ""), ("run.sh", "")]);
+    world.git("work", &["remote", "add", "origin", "../nowhere"]);
+    for name in ["git", "npm", "cargo", "node", "mkdir"] {
+        stand_in(&world, name, "exit 1");
+    }
+    for (command, expected) in [
+        ("gti push", "git push"),
+        ("git psuh", "git push"),
+        ("git commit --amned", "git commit --amend"),
+        ("git push", "git push --set-upstream origin main"),
+        ("npm run biuld", "npm run build"),
+        ("cargo build --relase", "cargo build --release"),
+        ("cargo install --path .", "none"),
+        ("node ap.js", "node app.js"),
+        ("mkdir a/b", "mkdir -p a/b"),
+        ("./run.sh", "chmod +x ./run.sh && ./run.sh"),
+        ("git add -A && git commit -qm wip && git push -q origin main && npm run biuld", "npm run build"),
+    ] {
+        assert_eq!(first_remedy(&world, &["--dry-run", command]), expected);
+    }
+    assert_eq!(calls(&world), "");
 }
 
 #[test]
@@ -120,4 +201,30 @@ fn the_users_own_rules_come_first_and_are_checked() {
     assert_eq!(first_remedy(&world, &arguments), "seed 'a;b' && serve");
     world.write("home/.config/fixrelay/rules.toml", rule.replace("seed {name}", "seed {nmae}"));
     Ran::of(&mut fix(&world, &arguments)).refuses("rule 1: {nmae} is not in every phrase");
+    world.write("home/.config/fixrelay/rules.toml", rule.replace("version = 1", "version = 2"));
+    Ran::of(&mut fix(&world, &arguments)).refuses("this fixrelay reads");
+}
+
+#[test]
+fn every_field_and_hole_of_version_1_is_read() {
+    let world = World::new();
+    world.commit("work", &[("yarn.lock", "")]);
+    world.git("work", &["remote", "add", "up", "../nowhere"]);
+    let rules = r#"version = 1
+        [[rule]]
+        command = ["git push"]
+        output = ["no {name} database"]
+        unless = ["read-only"]
+        explain = "The {name} database is not seeded."
+        run = "a {command}, {program}, {head}, {args}, {branch} {remote} {manager} {name}"
+        [[rule]]
+        output = ["read-only"]
+        explain = "It is closed."
+    "#;
+    world.write("home/.config/fixrelay/rules.toml", rules);
+    let remedy_for = |output| {
+        first_remedy(&world, &["--from-output", world.write("log", output).to_str().unwrap(), "git -C . push up"])
+    };
+    assert_eq!(remedy_for("No shop database"), "a git -C . push up, git -C ., git -C . push, up, main up yarn shop");
+    assert_eq!(remedy_for("No shop database: read-only"), "none");
 }

@@ -20,7 +20,10 @@ impl Terminal {
         let size = nix::pty::Winsize { ws_row: 50, ws_col: 400, ws_xpixel: 0, ws_ypixel: 0 };
         let pty = nix::pty::openpty(&size, None).unwrap();
         let end = || pty.slave.try_clone().unwrap();
-        command.env("TERM", "dumb").stdin(end()).stdout(end()).stderr(end());
+        if command.get_envs().all(|(name, _)| name != "TERM") {
+            command.env("TERM", "dumb");
+        }
+        command.stdin(end()).stdout(end()).stderr(end());
         // SAFETY: both calls are async-signal-safe.
         unsafe {
             command.pre_exec(|| {
