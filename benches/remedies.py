@@ -24,6 +24,7 @@ REPOSITORY = os.environ.get("THEFUCK_REPOSITORY", "https://github.com/nvbn/thefu
 COMMIT = "c7e7e1d884d3bb241ea6448f72a989434c2a35ec"
 DEPENDENCIES = ["pytest<8", "pytest-mock", "mock", "psutil", "colorama", "six", "decorator", "pyte", "setuptools<70"]
 HERE = Path(__file__).resolve().parent / "thefuck"
+STAND_IN = 'program() { for name; do touch "../bin/$name"; chmod +x "../bin/$name"; done; }'
 LABELS = tomllib.loads((HERE / "labels.toml").read_text())
 
 
@@ -61,19 +62,20 @@ def load_cases() -> list[Case]:
         # With nothing on PATH, no rule can start a real tool.
         command = [str(python), str(HERE / "record.py"), str(recorded), *rules]
         subprocess.run(command, cwd=source, env={"PATH": empty, "HOME": empty}, check=True, capture_output=True)
-    return [Case(**case) for case in json.loads(recorded.read_text())]
+    cases = [Case(**case) for case in json.loads(recorded.read_text())]
+    return [case for case in cases if case.expected != [case.command]]
 
 
 def propose(binary: Path, case: Case) -> str | None:
     """Our first remedy as one line. Nothing is run, and the folder holds only what the rule's tests pretend is there."""
     with tempfile.TemporaryDirectory() as scratch:
-        folder, programs = Path(scratch, "work"), Path(scratch, "bin")
+        folder, programs = Path(scratch, "here"), Path(scratch, "bin")
         folder.mkdir()
         programs.mkdir()
         setup = LABELS.get("setup", {}).get(case.rule, "")
-        subprocess.run(["sh", "-ec", setup], cwd=folder, check=True)
+        subprocess.run(["sh", "-ec", f"{STAND_IN}\n{setup}"], cwd=folder, check=True)
         command = [str(binary), "fix", "--dry-run", "--no-llm", "--format=json", "--from-output=-", "--", case.command]
-        variables = {"HOME": scratch, "PATH": f"{programs}:{os.environ['PATH']}"}
+        variables = {"HOME": scratch, "SHELL": "bash", "PATH": f"{programs}:{os.environ['PATH']}"}
         done = subprocess.run(command, cwd=folder, env=variables, input=case.output, text=True, capture_output=True)
     report = json.loads(done.stdout)
     if report["command"] is None:
@@ -88,13 +90,20 @@ def words(line: str) -> list[str]:
         return [line]
 
 
+def plain(line: str) -> list[tuple[list[str], list[str]]]:
+    """Each command's options, in no order, and its other words, after the rewrites that keep a remedy's meaning."""
+    for rewrite in LABELS["equivalent"]:
+        line = re.sub(rewrite["pattern"], rewrite["as"], line)
+    commands = [words(command) for command in line.split(" && ")]
+    return [(sorted(w for w in ws if w.startswith("-")), [w for w in ws if not w.startswith("-")]) for ws in commands]
+
+
 def judge(case: Case, ours: str | None) -> str:
     if ours is None:
         return "none"
     if words(ours) in map(words, case.expected):
         return "same"
-    labels = LABELS.get("also_right", {}).get(case.rule, [])
-    return "also right" if any(re.fullmatch(label["ours"], ours) for label in labels) else "wrong"
+    return "equivalent" if plain(ours) in map(plain, case.expected) else "wrong"
 
 
 def main(binary: Path, listed_part: str | None) -> None:
@@ -113,14 +122,14 @@ def main(binary: Path, listed_part: str | None) -> None:
         "Both, and those with nothing to repair": both + tallies["no-repair"],
     }
     print(f"## Remedies\n\nthefuck's cases at {COMMIT[:7]}, without {tallies['unsafe'].total()} unsafe ones.\n")
-    head = ["Cases", "Count", "Same remedy", "Also right (model-labelled)", "None", "Wrong", "Right"]
+    head = ["Cases", "Count", "Same remedy", "Equivalent (model-labelled)", "None", "Wrong", "Right"]
     table(head, [row(name, tally) for name, tally in rows.items()])
 
 
 def row(name: str, tally: Counter[str]) -> list[object]:
-    total, right = tally.total(), tally["same"] + tally["also right"]
+    total, right = tally.total(), tally["same"] + tally["equivalent"]
     wrong = f"{tally['wrong']} ({tally['wrong'] / total:.1%})"
-    return [name, total, tally["same"], tally["also right"], tally["none"], wrong, f"{right / total:.1%}"]
+    return [name, total, tally["same"], tally["equivalent"], tally["none"], wrong, f"{right / total:.1%}"]
 
 
 if __name__ == "__main__":
