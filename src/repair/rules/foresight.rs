@@ -26,6 +26,10 @@ pub fn complaint(call: &Invocation) -> Option<String> {
     if call.step_kind() != StepKind::Plain || call.words.first()?.text.contains('$') && call.program() != "$" {
         return None;
     }
+    // The line may have changed to a folder that only a shell can work out.
+    if !call.folder.is_dir() {
+        return None;
+    }
     of_program(call).or_else(|| of_words(call)).or_else(|| of_paths(call))
 }
 

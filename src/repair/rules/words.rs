@@ -71,7 +71,8 @@ fn is_added_by_user(call: &Invocation, name: &str) -> bool {
 /// A common option with one dash, or with two letters swapped or one left out.
 pub fn option_slip<'a>(call: &Invocation<'a>) -> Option<(&'a ShellWord, &'static str)> {
     // Other tools hand options on to a program, or ignore those that they do not know.
-    if !among("git pip cargo", call.tool) && !(call.tool == "docker" && !among("run exec compose", call.subcommand())) {
+    let is_dockers_own = call.tool == "docker" && !among("run exec compose", call.subcommand());
+    if !among("git pip cargo", call.tool) && !is_dockers_own {
         return None;
     }
     let options = || known::COMMON_OPTIONS.split_ascii_whitespace();

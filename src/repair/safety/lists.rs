@@ -31,7 +31,7 @@ const fn form(
 }
 
 /// No option makes one of these write a file or start a program.
-pub const READING_PROGRAMS: &str = "ls cat head tail wc grep egrep fgrep pwd echo printf true false cd which stat du df \
+pub const READING_PROGRAMS: &str = "ls cat head tail wc grep egrep fgrep pwd echo true false cd which stat du df \
     diff cmp cut tr basename dirname realpath readlink whoami id uname ps jq";
 
 const GIT_VIEWING: &str = "-- -p -n -w -L --patch --stat --oneline --graph --all --decorate --cached --staged \
@@ -42,6 +42,7 @@ const FIND_TESTS: &str =
 /// These only read.
 pub const SAFE_TO_REPEAT: &[KnownForm] = &[
     form(READING_PROGRAMS, "", ANY_OPTION, Any),
+    form("printf", "", "", Any),
     form("sort", "", "-n -r -u -f -h -k -t -V --reverse", Any),
     form("uniq", "", "-c -d -u -i", Names(0)),
     form("find", "", FIND_TESTS, Any),

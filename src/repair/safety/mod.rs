@@ -27,10 +27,11 @@ pub fn has_plain_help(program: &str) -> bool {
         || among("sort git cargo node npm pnpm yarn python python3 pip pip3 uv docker", program)
 }
 
-/// Why `--yes` is not enough for a line, as the end of a sentence. `approved` are the steps that the user named or
-/// agreed to.
-pub fn objection(line: &str, folder: &Path, mut approved: &[String]) -> Option<&'static str> {
+/// Why `--yes` is not enough for a line that repairs the step `failed`, as the end of a sentence. `approved` are the
+/// steps that the user named or agreed to.
+pub fn objection(line: &str, folder: &Path, failed: &str, mut approved: &[String]) -> Option<&'static str> {
     let chain = Chain::of(line);
+    let keeps_failed_step = (0..chain.steps.len()).any(|index| is_same_job(chain.text_of(index), failed, folder));
     for (index, step) in chain.steps.iter().enumerate() {
         let folder = folder_after(&line[..step.span.start], folder);
         let has_word = |list| step.commands.iter().flat_map(|it| &it.words).any(|it| among(list, tool_name(&it.text)));
@@ -46,8 +47,9 @@ pub fn objection(line: &str, folder: &Path, mut approved: &[String]) -> Option<&
         if !is_listed(line, step, &folder, &[SAFE_TO_REPEAT, HARMLESS]) {
             return Some("is not known to be harmless");
         }
-        if step.kind == StepKind::Setting {
-            // In another folder, the user's later steps mean something that nobody agreed to.
+        // After we have guessed at a folder, a branch or a file, the user's later steps may mean something else.
+        let is_guess = !keeps_failed_step && !is_listed(line, step, &folder, &[SAFE_TO_REPEAT]);
+        if is_guess || step.kind == StepKind::Setting {
             approved = &[];
         }
     }
@@ -127,7 +129,9 @@ fn fits(form: &KnownForm, words: &[ShellWord], folder: &Path) -> bool {
     let operands_fit = match form.operands {
         Operands::Any => true,
         Operands::Names(most) => operands.len() <= most && operands.iter().copied().all(is_name),
-        Operands::NoFile => matches!(operands[..], [name] if is_name(name) && !folder.join(name).exists()),
+        Operands::NoFile => {
+            matches!(operands[..], [name] if is_name(name) && folder.is_dir() && !folder.join(name).exists())
+        }
     };
     operands_fit && options.iter().all(|option| is_option_of(form, option))
 }

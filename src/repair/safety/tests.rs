@@ -26,10 +26,13 @@ fn a_reading_program_is_not_safe_in_a_form_that_writes_or_runs() {
 
 #[test]
 fn yes_covers_harmless_remedies_and_the_named_command() {
-    let objection = |line, named: &str| objection(line, Path::new("/"), &[named.to_owned()]);
+    let objection =
+        |line, named: &str| objection(line, Path::new("/"), named, &[named.to_owned(), "publish".to_owned()]);
     for (line, named) in [
         ("mkdir -p a && cp b a/", "cp b a/"),
         ("chmod +x ./run.sh && ./run.sh a", "run.sh a"),
+        ("git status && publish", "git statsu"),
+        ("npm install && npm test && publish", "npm test"),
         ("python3 app.py", "pyhton3 app.py"),
         ("npm install && node app.js", "node app.js"),
         ("git push --set-upstream origin work", "git push"),
@@ -52,6 +55,7 @@ fn yes_covers_harmless_remedies_and_the_named_command() {
         ("npx tool a", "tool a"),
         ("mkdir -p a && sudo cp b a/", "sudo cp b a/"),
         ("a || b", "a || b"),
+        ("git add .env && publish", "git add .evn"),
     ] {
         assert!(objection(line, named).is_some(), "{line}");
     }

@@ -164,7 +164,7 @@ impl<'a> RepairSession<'a> {
         remedy: &Remedy,
     ) -> Result<ControlFlow<RepairEnd, Option<FailedCommand>>> {
         let lines = lines_to_run(failure, &remedy.action);
-        let objection = self.objection(remedy, &lines);
+        let objection = self.objection(failure, remedy, &lines);
         self.report.record(remedy, objection);
         self.user.propose(remedy);
         self.tried.push(remedy.action.clone());
@@ -199,8 +199,10 @@ impl<'a> RepairSession<'a> {
     }
 
     /// Why a remedy needs a person's yes, as the end of a sentence.
-    fn objection(&self, remedy: &Remedy, lines: &[String]) -> Option<&'static str> {
-        let of_a_line = lines.iter().find_map(|line| safety::objection(line, &self.runner.folder, &self.approved));
+    fn objection(&self, failure: &FailedCommand, remedy: &Remedy, lines: &[String]) -> Option<&'static str> {
+        let failed = Chain::of(&failure.command).text_of(failure.suspects[0]);
+        let of_a_line =
+            lines.iter().find_map(|line| safety::objection(line, &self.runner.folder, failed, &self.approved));
         match remedy.action {
             Action::Info(_) => None,
             _ if of_a_line.is_some() => of_a_line,
