@@ -147,9 +147,11 @@ impl RemedyQuestion<'_> {
 
     fn action(&self, answer: RemedyAnswer, root: &Path) -> Result<Action> {
         let original = &self.failure.remainder();
-        let check = |text: &str| match protections::is_bypassed(text, original) {
-            true => bail!("it gets round a hook or a security check"),
-            false => Ok(()),
+        let check = |text: &str| {
+            if protections::is_bypassed(text, original) {
+                bail!("it gets round a hook or a security check");
+            }
+            Ok(())
         };
         match answer.action {
             RemedyKind::Info => check(answer.message.as_deref().unwrap_or_default())

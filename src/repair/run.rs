@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::chain::{Chain, StepKind};
-use super::shell::{ShellLine, is_assignment, quote, tool_name};
+use super::shell::{ShellLine, is_assignment, plain_words, quote, tool_name};
 use super::{among, hook};
 use crate::process::{Environment, Finished, Job, parse_timeout};
 
@@ -116,12 +116,7 @@ impl ShellRunner {
 
 /// The line as a program and its arguments, if a shell would add nothing.
 fn plain_argv(line: &str) -> Option<Vec<String>> {
-    let parsed = ShellLine::parse(line);
-    let [command] = &parsed.commands[..] else { return None };
-    let program = &command.words.first()?.text;
-    let is_plain = !parsed.branches && !parsed.unclosed_quote && !line.contains(['<', '>', '\\']);
-    let argv = command.words.iter().map(|word| (!word.expands).then(|| word.text.clone()));
-    argv.collect::<Option<_>>().filter(|_| is_plain && !among(BUILTINS, program) && !is_assignment(program))
+    plain_words(line).filter(|argv| !line.contains('\\') && !among(BUILTINS, &argv[0]) && !is_assignment(&argv[0]))
 }
 
 /// The parts of a line that change the shell itself, to be done again in the user's own.

@@ -173,6 +173,17 @@ fn substitution(text: &str) -> (&str, usize) {
     }
 }
 
+/// The words of a text, unless a shell would see more in it than words.
+pub fn plain_words(text: &str) -> Option<Vec<String>> {
+    let line = ShellLine::parse(text);
+    let [command] = &line.commands[..] else { return None };
+    let has_syntax = line.branches || line.unclosed_quote || text.contains(['<', '>', ';']);
+    if has_syntax || command.words.is_empty() || command.words.iter().any(|word| word.expands) {
+        return None;
+    }
+    Some(command.words.iter().map(|word| word.text.clone()).collect())
+}
+
 /// Makes any text one argument, in sh, bash, zsh and fish alike.
 pub fn quote(text: &str) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || "_-+./:@,=".contains(c);

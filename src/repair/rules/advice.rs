@@ -3,7 +3,7 @@
 use super::pattern::{mentions, quoted};
 use super::{Invocation, remedy};
 use crate::repair::project::{find_upwards, is_installed};
-use crate::repair::shell::{ShellLine, join, tool_name};
+use crate::repair::shell::{join, plain_words, tool_name};
 use crate::repair::spelling::slip_cost;
 use crate::repair::{Remedy, among, safety};
 
@@ -172,13 +172,4 @@ fn follow(call: &Invocation, advice: &str, replaces: bool) -> Option<Remedy> {
 /// A line without the label that a tool puts in front of each.
 fn without_label(line: &str) -> &str {
     ["hint:", "npm error", "npm ERR!"].iter().find_map(|label| line.strip_prefix(label)).unwrap_or(line)
-}
-
-/// The words of a piece of output, unless a shell would see more in it than words.
-fn plain_words(text: &str) -> Option<Vec<String>> {
-    let line = ShellLine::parse(text);
-    let [command] = &line.commands[..] else { return None };
-    let is_plain = !line.branches && !line.unclosed_quote && !text.contains(['<', '>', ';']);
-    let words = command.words.iter().map(|word| (!word.expands).then(|| word.text.clone()));
-    words.collect::<Option<Vec<_>>>().filter(|words| is_plain && !words.is_empty())
 }

@@ -58,7 +58,9 @@ pub fn relative_import(call: &Invocation) -> Option<Remedy> {
 /// `python -m main.py` and `python -m vnev`.
 pub fn mistyped_module(call: &Invocation) -> Option<Remedy> {
     let [_, option, module, ..] = call.words else { return None };
-    (option.text == "-m" && call.output.says(&["no module named", "error while finding module"])).then_some(())?;
+    if option.text != "-m" || !call.output.says(&["no module named", "error while finding module"]) {
+        return None;
+    }
     if module.text.ends_with(".py") {
         return remedy(
             "-m takes a module's name; a file needs no option.",
@@ -75,7 +77,9 @@ pub fn missing_module(call: &Invocation) -> Option<Remedy> {
     let module = call.output.capture(&["No module named '{name}'", "No module named {name}"])?;
     let is_name =
         |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    module.split('.').all(is_name).then_some(())?;
+    if !module.split('.').all(is_name) {
+        return None;
+    }
     let top = module.split('.').next()?;
     // Many packages share a namespace, and only the import itself says which is wanted.
     let import = || {
@@ -152,7 +156,9 @@ pub fn missing_distribution(call: &Invocation) -> Option<Remedy> {
 /// pip refuses to touch the system's Python.
 pub fn no_environment(call: &Invocation) -> Option<Remedy> {
     let is_refused = call.output.says(&["externally-managed-environment", "could not find an activated virtualenv"]);
-    (is_refused && call.tool == "pip").then_some(())?;
+    if !is_refused || call.tool != "pip" {
+        return None;
+    }
     let existing = project::virtual_environment(&call.folder).map(|path| typed_from(&call.folder, &path));
     let pip = format!("{}/bin/python -m pip ", quote(existing.as_deref().unwrap_or(".venv")));
     let steps = if existing.is_some() { pip } else { format!("python3 -m venv .venv && {pip}") };

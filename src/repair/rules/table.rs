@@ -113,7 +113,9 @@ impl TableRule {
         let end_of = |command: &String| {
             let mut wanted = command.split(' ');
             let mut typed = call.subcommand_words().iter();
-            (wanted.next() == Some(call.tool)).then_some(())?;
+            if wanted.next() != Some(call.tool) {
+                return None;
+            }
             wanted.try_fold(tool_end, |_, wanted| {
                 typed.next().filter(|word| word.text == wanted).map(|word| word.span.end)
             })

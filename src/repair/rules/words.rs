@@ -122,7 +122,9 @@ pub fn unknown_option(call: &Invocation) -> Option<Remedy> {
         if name != long && valid.contains(&long.as_str()) {
             return add_dash(call, word);
         }
-        (is_named && !valid.contains(&name)).then_some(())?;
+        if !is_named || valid.contains(&name) {
+            return None;
+        }
         call.correct(word, &format!("{}{value}", closest(&long, &valid)?))
     })
 }
