@@ -12,12 +12,12 @@ import shlex
 import subprocess
 import sys
 import tempfile
-import tomllib
 from collections import Counter
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
 
+import tomllib
 from measure import PEERS, run, table
 
 REPOSITORY = os.environ.get("THEFUCK_REPOSITORY", "https://github.com/nvbn/thefuck")
@@ -76,8 +76,7 @@ def propose(binary: Path, case: Case) -> str | None:
         subprocess.run(["sh", "-ec", f"{STAND_IN}\n{setup}"], cwd=folder, check=True)
         command = [str(binary), "fix", "--dry-run", "--no-llm", "--format=json", "--from-output=-", "--", case.command]
         variables = {"HOME": scratch, "SHELL": "bash", "PATH": f"{programs}:{os.environ['PATH']}"}
-        done = subprocess.run(command, cwd=folder, env=variables, input=case.output, text=True, capture_output=True)
-    report = json.loads(done.stdout)
+        report = json.loads(subprocess.check_output(command, cwd=folder, env=variables, input=case.output, text=True))
     if report["command"] is None:
         return None
     return f"{report['command']} && {case.command}" if report["rerun"] else str(report["command"])
