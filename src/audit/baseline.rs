@@ -8,9 +8,9 @@ use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::results::read_versioned;
 use super::{Audit, Finding, Status};
-use crate::files;
+use crate::lineage::pair_off;
+use crate::{files, stored};
 
 pub const FILE: &str = "fixrelay-baseline.json";
 
@@ -48,7 +48,8 @@ pub struct Unmatched {
 
 impl Baseline {
     pub fn load(path: &Path) -> Result<Baseline> {
-        read_versioned(path, FORMAT_VERSION).with_context(|| format!("cannot use the baseline {}", path.display()))
+        let read = || stored::parse_json(&files::read_text(path)?, FORMAT_VERSION);
+        read().with_context(|| format!("cannot use the baseline {}", path.display()))
     }
 
     pub fn entries(&self, target: &str, witness: &str) -> Vec<&Entry> {
@@ -94,15 +95,19 @@ impl Entry {
 pub fn apply<'a>(findings: &mut [Finding], mut entries: Vec<&'a Entry>) -> Vec<&'a Entry> {
     let mut taken: FxHashSet<String> = entries.iter().map(|entry| entry.fingerprint.clone()).collect();
     findings.sort_by_key(|finding| (finding.status, finding.judgement.rank()));
+    let mut open: Vec<&mut Finding> = findings.iter_mut().filter(|finding| !finding.is_inconclusive()).collect();
+    // Unchanged functions claim their entries first. The others may have been edited since.
     for is_exact in [true, false] {
-        for finding in
-            findings.iter_mut().filter(|finding| finding.fingerprint.is_empty() && !finding.is_inconclusive())
-        {
-            let covers = |entry: &&Entry| {
-                (&entry.file, &entry.function) == (&finding.file, &finding.function)
-                    && (!is_exact || entry.slice_hash == finding.slice_hash)
-            };
-            let Some(entry) = entries.iter().position(covers).map(|at| entries.remove(at)) else { continue };
+        let key = |file: &String, function: &String, slice_hash: &Option<String>| {
+            Some((file.clone(), function.clone(), slice_hash.clone().filter(|_| is_exact)))
+        };
+        let pairs = pair_off(
+            &mut entries,
+            &mut open,
+            |entry| key(&entry.file, &entry.function, &entry.slice_hash),
+            |finding| key(&finding.file, &finding.function, &finding.slice_hash),
+        );
+        for (entry, finding) in pairs {
             (finding.fingerprint, finding.baseline_reason) = (entry.fingerprint.clone(), entry.reason.clone());
             finding.status = Status::Baselined;
         }

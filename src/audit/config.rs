@@ -1,4 +1,4 @@
-//! `fixrelay.toml`: the witnesses and targets of an audit.
+//! The keys at the top of `fixrelay.toml`: the witnesses and targets of an audit.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -9,12 +9,9 @@ use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::FailOn;
-use crate::files;
+use crate::config;
+use crate::repo::Tree;
 use crate::repo::mirror::Remote;
-
-pub const FILE: &str = "fixrelay.toml";
-
-const FORMAT_VERSION: u32 = 1;
 
 /// Paths are relative to the file's folder.
 #[derive(Default, Deserialize)]
@@ -58,24 +55,22 @@ pub struct Listed {
 
 impl Config {
     pub fn load(path: &Path) -> Result<Config> {
-        Config::parse(&files::read_text(path)?).with_context(|| format!("{} is not valid", path.display()))
+        config::load::<Config>(path)?.checked().with_context(|| format!("{} is not valid", path.display()))
     }
 
-    pub fn parse(text: &str) -> Result<Config> {
-        // A later format may have other keys, so its version is the cause to name.
-        let version = text.parse::<toml::Table>()?.get("version").and_then(toml::Value::as_integer);
-        if let Some(version) = version.filter(|&version| version != i64::from(FORMAT_VERSION)) {
-            anyhow::bail!("its format version is {version}, and this fixrelay reads {FORMAT_VERSION}");
-        }
-        let config: Config = toml::from_str(text)?;
-        for (number, target) in (1..).zip(config.targets.iter().flatten()) {
+    pub fn in_tree(tree: &Tree) -> Result<Config> {
+        config::in_tree::<Config>(tree)?.checked().with_context(|| format!("{} is not valid", config::FILE))
+    }
+
+    fn checked(self) -> Result<Config> {
+        for (number, target) in (1..).zip(self.targets.iter().flatten()) {
             let kinds = [target.path.is_some(), target.url.is_some(), target.org.is_some()];
             ensure!(
                 kinds.iter().filter(|&&is_set| is_set).count() == 1,
                 "target {number} needs exactly one of `path`, `url` and `org`"
             );
         }
-        Ok(config)
+        Ok(self)
     }
 }
 
@@ -119,21 +114,4 @@ fn listed<'de, D: Deserializer<'de>>(toml: D) -> Result<Option<Vec<Listed>>, D::
     }
 
     Ok(Some(Vec::<Entry>::deserialize(toml)?.into_iter().map(|entry| entry.0).collect()))
-}
-
-/// What a written path leads to from `base`: itself if it exists or is no glob, else its matches.
-pub fn expand(base: &Path, written: &Path) -> Result<Vec<PathBuf>> {
-    let home = written.strip_prefix("~").ok().zip(dirs::home_dir());
-    let (written, base) = home.as_ref().map_or((written, base), |(rest, home)| (rest, home));
-    let path = base.join(written);
-    if path.exists() || !written.to_string_lossy().contains(['*', '?', '[']) {
-        return Ok(vec![path]);
-    }
-    let pattern = Path::new(&glob::Pattern::escape(&base.to_string_lossy())).join(written);
-    let matches =
-        glob::glob(&pattern.to_string_lossy()).with_context(|| format!("{} is not a valid glob", written.display()))?;
-    // As in a shell, `*` leaves out what is hidden.
-    let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    let paths: Vec<PathBuf> = matches.collect::<Result<_, _>>()?;
-    Ok(paths.into_iter().filter(|path| is_hidden(written) || !is_hidden(path)).collect())
 }

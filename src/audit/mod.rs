@@ -84,7 +84,7 @@ impl Auditor<'_> {
     }
 
     fn search_remote(&self, search: &Search, mut targets: Vec<&Target>, audit: &mut Audit) -> Result<()> {
-        let scratch = tempfile::tempdir()?;
+        let scratch = crate::process::TemporaryFolder::new()?;
         let cached = self.cache.as_ref().and_then(|cache| Mirrors::open(cache.folder()).ok());
         let mirrors = cached.map_or_else(|| Mirrors::open(scratch.path()), Ok)?;
         let threads = rayon::ThreadPoolBuilder::new().num_threads(FETCHES.min(targets.len())).build()?;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -166,7 +166,8 @@ impl Audited {
 
 impl Audit {
     pub fn load(path: &Path) -> Result<Audit> {
-        read_versioned(path, FORMAT_VERSION)
+        files::read_text(path)
+            .and_then(|text| crate::stored::parse_json(&text, FORMAT_VERSION))
             .with_context(|| format!("cannot use {} as the JSON results of an audit", path.display()))
     }
 
@@ -207,18 +208,6 @@ impl Audit {
 pub fn folder_in_checkout(folder: &Path) -> String {
     let top = folder.ancestors().find(|top| top.join(".git").exists()).unwrap_or(folder);
     folder.strip_prefix(top).unwrap_or(folder).to_string_lossy().into_owned()
-}
-
-/// A later format may have other fields, so its version is the cause to name.
-pub(super) fn read_versioned<T: serde::de::DeserializeOwned>(path: &Path, known: u32) -> Result<T> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        version: u32,
-    }
-    let text = files::read_text(path)?;
-    let Versioned { version } = files::parse_json(&text)?;
-    ensure!(version == known, "its format version is {version}, and this fixrelay reads {known}");
-    files::parse_json(&text)
 }
 
 /// An error and its hint, on one line.

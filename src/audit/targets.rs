@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use globset::{Glob, GlobSetBuilder};
 use rustc_hash::FxHashSet;
 
-use super::config::{self, Config, Listed};
+use super::config::{Config, Listed};
 use super::names;
+use crate::config::{self, Globs};
 use crate::discover::fleet::Filter;
 use crate::error::advise;
 use crate::forge::Forge;
@@ -98,12 +98,8 @@ pub fn resolve(config: &Config, base: &Path, home: Option<&Path>, forge: &Forge)
     }
     targets.iter_mut().zip(names::shortest(&namings)).for_each(|(target, name)| target.name = name);
 
-    let mut skipped = GlobSetBuilder::new();
-    for pattern in &config.skip {
-        skipped.add(Glob::new(pattern)?);
-    }
-    let skipped = skipped.build()?;
-    targets.retain(|target| !skipped.is_match(&target.name));
+    let skipped = Globs::of_names(&config.skip)?;
+    targets.retain(|target| !skipped.matches(target.name.as_ref()));
     targets.sort_by(|a, b| a.name.cmp(&b.name));
     if let Some([twin, _]) = targets.windows(2).find(|pair| pair[0].name == pair[1].name) {
         return Err(advise(format!("two targets are named `{}`", twin.name), "give each a `name` of its own"));

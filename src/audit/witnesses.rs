@@ -4,13 +4,12 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use git2::{TreeWalkMode, TreeWalkResult};
 use rayon::prelude::*;
 
-use super::config::{self, Config};
+use super::config::Config;
 use super::{baseline, names};
+use crate::config;
 use crate::error::advise;
-use crate::files;
 use crate::repo::{self, Tree};
 use crate::witness::Witness;
 
@@ -42,36 +41,19 @@ pub fn load_from(base: &Path, paths: &[PathBuf]) -> Result<Vec<Named>> {
 
 /// The witnesses that a tree's own `fixrelay.toml` lists, as the tree has them; none if it has no such file.
 pub fn in_tree(tree: &Tree) -> Result<Vec<Named>> {
-    if tree.entry(&tree.root().join(config::FILE)).is_none() {
-        return Ok(Vec::new());
-    }
-    let read = |path: &Path| anyhow::Ok(files::decode(&tree.read(&path.to_string_lossy())?).0.into_owned());
-    let config =
-        Config::parse(&read(config::FILE.as_ref())?).with_context(|| format!("{} is not valid", config::FILE))?;
-    let Some(commit) = tree.commit().filter(|_| tree.tree_id().is_some()) else {
-        return load_from(tree.root(), &config.witnesses);
-    };
-    let (repository, mut paths) = (repo::open(tree.root())?, Vec::new());
-    repo::commit(&repository, commit)?.tree()?.walk(TreeWalkMode::PreOrder, |folder, entry| {
-        paths.push(Path::new(folder).join(&*String::from_utf8_lossy(entry.name_bytes())));
-        TreeWalkResult::Ok
-    })?;
-    paths.retain(|path| is_witness_file(path));
+    let listed = Config::in_tree(tree)?.witnesses;
+    let Some(commit) = tree.pinned_commit() else { return load_from(tree.root(), &listed) };
+    let files = tree.committed_files()?.into_iter().map(Path::new);
+    let files: Vec<&Path> = files.filter(|path| is_witness_file(path)).collect();
     let mut all = BTreeSet::new();
-    for written in &config.witnesses {
-        let written = written.strip_prefix(".").unwrap_or(written);
-        let glob =
-            globset::GlobBuilder::new(&written.to_string_lossy()).literal_separator(true).build()?.compile_matcher();
-        let is_listed = |path: &&PathBuf| path.starts_with(written) || path.ancestors().any(|path| glob.is_match(path));
-        ensure!(
-            paths.iter().any(|path| is_listed(&path)),
-            "there is no witness in {} at {commit:.10}",
-            written.display()
-        );
-        all.extend(paths.iter().filter(is_listed).cloned());
+    for written in &listed {
+        let found = config::expand_among(&files, written)?;
+        ensure!(!found.is_empty(), "there is no witness in {} at {commit:.10}", written.display());
+        all.extend(found.into_iter().map(PathBuf::from));
     }
     named(all, |path| {
-        Witness::parse(&read(path)?).with_context(|| format!("{} is not a valid witness", path.display()))
+        let text = tree.read_text(&path.to_string_lossy())?;
+        Witness::parse(&text).with_context(|| format!("{} is not a valid witness", path.display()))
     })
 }
 

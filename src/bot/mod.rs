@@ -2,6 +2,5 @@
 
 pub mod autofix;
 pub mod branch;
-pub mod config;
 pub mod publish;
 pub mod review;

@@ -7,14 +7,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Argv;
+use crate::paths::is_test_path;
 use crate::repo::worktree::Change;
-
-static TEST: LazyLock<Regex> = LazyLock::new(|| {
-    let folder = "tests?|specs?|e2e|cypress|fixtures?|testdata|__(tests|mocks|snapshots|fixtures)__";
-    let file =
-        r"([^/]*[._-])?(tests?|spec|e2e|cy|test-d)\.[cm]?[jt]sx?|test[_-][^/]*|[^/]*\.snap(shot)?|setupTests\.\w+";
-    Regex::new(&format!("(^|/)(({folder})/|({file})$)")).expect("a valid pattern")
-});
 
 static CONFIGURATION: LazyLock<Regex> = LazyLock::new(|| {
     let files = [
@@ -29,14 +23,14 @@ static CONFIGURATION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("(^|/)({folders}/|({})$)", files.join("|"))).expect("a valid pattern")
 });
 
-/// What a change does to the checks' footing, in words: `None` if it is harmless. A new test is.
+/// The kind of frozen file that a change touches; `None` if it is harmless, as a new test is.
 pub fn breach(change: &Change) -> Option<&'static str> {
     if CONFIGURATION.is_match(&change.path) {
         return Some("package or tool configuration");
     }
     // A test runner picks a new mock up by itself.
     let counts = !change.is_new || change.path.contains("__mocks__/");
-    (counts && TEST.is_match(&change.path)).then_some("a test")
+    (counts && is_test_path(&change.path)).then_some("a test")
 }
 
 /// The paths, from the top, that commands run in `subfolder` may name: as arguments, or in the package's scripts.

@@ -17,6 +17,10 @@ pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 /// Installing and building take longer than a check may.
 const SETUP_TIMEOUT: Duration = Duration::from_secs(600);
 
+/// How much of a failed command's output is shown.
+const LAST_LINES: usize = 30;
+const WIDEST_LINE: usize = 300;
+
 pub type Argv = Vec<String>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,13 +40,22 @@ impl Checks {
 
     /// Stops after the first command that fails.
     pub fn set_up(&self, folder: &Path) -> Result<Vec<Finished>> {
+        self.set_up_with(folder, |job| job)
+    }
+
+    pub fn set_up_with(&self, folder: &Path, adjust: impl Fn(Job) -> Job) -> Result<Vec<Finished>> {
         let timeout = SETUP_TIMEOUT.max(Duration::from_millis(self.timeout_ms));
-        run_each(self.setup.iter().map(|argv| without_hooks(job(argv, folder)).timeout(timeout)))
+        run_each(self.setup.iter().map(|argv| without_hooks(job(argv, folder)).timeout(timeout)).map(adjust))
     }
 
     /// Stops after the first check that fails. `Err` means that one could not be started.
     pub fn run(&self, folder: &Path) -> Result<Vec<Finished>> {
-        run_each(self.commands.iter().map(|argv| job(argv, folder).timeout(Duration::from_millis(self.timeout_ms))))
+        self.run_with(folder, |job| job)
+    }
+
+    pub fn run_with(&self, folder: &Path, adjust: impl Fn(Job) -> Job) -> Result<Vec<Finished>> {
+        let timeout = Duration::from_millis(self.timeout_ms);
+        run_each(self.commands.iter().map(|argv| job(argv, folder).timeout(timeout)).map(adjust))
     }
 }
 
@@ -79,8 +92,8 @@ pub fn first_failure(results: &[Finished]) -> Option<&Finished> {
 pub fn describe(result: &Finished) -> String {
     let output = result.output();
     let lines: Vec<&str> = output.lines().collect();
-    let last = lines[lines.len().saturating_sub(30)..].iter();
-    let tail: String = last.map(|line| format!("\n    {}", crate::text::shorten(line, 300))).collect();
+    let last = lines[lines.len().saturating_sub(LAST_LINES)..].iter();
+    let tail: String = last.map(|line| format!("\n    {}", crate::text::shorten(line, WIDEST_LINE))).collect();
     format!("`{}` {}{tail}", show(&result.argv), result.ending())
 }
 

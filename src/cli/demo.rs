@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{Common, Exit, capture, relay};
 use crate::error::advise;
-use crate::process::Git;
 use crate::text::one_line;
 use crate::{files, repo};
 
@@ -74,14 +73,5 @@ pub fn run(request: Request, common: &Common) -> Result<Exit> {
 
 fn commit(repository: &Path, message: &str, files: DemoFiles) -> Result<()> {
     files.iter().try_for_each(|(path, text)| files::write_atomic(&repository.join(path), text.as_bytes()))?;
-    let commit =
-        ["-c", "user.name=fixrelay", "-c", "user.email=fixrelay@localhost", "commit", "--quiet", "-m", message];
-    for arguments in
-        [&["init", "--quiet", "--template=", "--initial-branch=main"][..], &["add", "--all", "--force"], &commit]
-    {
-        // The user's settings may ask for a signature.
-        let git = Git::new(repository, arguments);
-        git.with(|job| job.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1")).output()?;
-    }
-    Ok(())
+    repo::commit_folder(repository, message)
 }

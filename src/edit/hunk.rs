@@ -3,6 +3,8 @@
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
+use super::splice;
+use crate::files;
 use crate::process::secrets::REDACTED;
 use crate::text::shorten;
 
@@ -21,17 +23,23 @@ pub struct Hunk {
 }
 
 impl Hunk {
-    /// Line endings and a byte-order mark do not count in matching, and the file keeps its own.
-    pub(super) fn apply_to(&self, text: Option<&str>) -> Result<String> {
-        if self.replace.contains(REDACTED) && !text.is_some_and(|text| text.contains(REDACTED)) {
+    /// Line endings and a byte-order mark do not count in matching. The file keeps its own, and its encoding.
+    pub(super) fn apply_to(&self, file: Option<&[u8]>) -> Result<Vec<u8>> {
+        let bytes = file.unwrap_or_default();
+        let (text, is_malformed) = files::decode(bytes);
+        if self.replace.contains(REDACTED) && !text.contains(REDACTED) {
             bail!("{REDACTED} stands for a hidden secret: leave that text out of the edit");
         }
-        let text = match (text, self.search.is_empty()) {
-            (None | Some(""), true) => return Ok(self.replace.clone()),
+        if is_malformed && !self.replace.is_ascii() {
+            bail!("the file is not UTF-8, so `replace` may hold only ASCII: leave other text out of the edit");
+        }
+        match (file, self.search.is_empty()) {
+            (None | Some([]), true) => return Ok(self.replace.clone().into_bytes()),
             (Some(_), true) => bail!("the file exists, so `search` must quote the text to replace"),
             (None, false) => bail!("there is no such file; to create it, leave `search` empty"),
-            (Some(text), false) => text,
-        };
+            (Some(_), false) => {}
+        }
+        let text = &*text;
         let plain = |text: &str| text.trim_start_matches(BOM).replace("\r\n", "\n");
         let (haystack, search, replace) = (plain(text), plain(&self.search), plain(&self.replace));
         let Some(start) = haystack.find(&search) else {
@@ -45,7 +53,7 @@ impl Hunk {
         let line_feed = text[start..].find('\n').map(|at| start + at).or_else(|| text.rfind('\n'));
         let is_crlf = line_feed.is_some_and(|at| text[..at].ends_with('\r'));
         let replace = if is_crlf { replace.replace('\n', "\r\n") } else { replace };
-        Ok([&text[..start], &replace, &text[end..]].concat())
+        splice(bytes, [(start..end, replace.as_str())])
     }
 }
 

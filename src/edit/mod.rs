@@ -2,17 +2,21 @@
 //!
 //! [`plan`] only reads. The [`Patch`] that it returns can be shown, applied, stored and undone.
 
+mod bytes;
 mod hunk;
 mod place;
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
+pub use bytes::splice;
 pub use hunk::Hunk;
 
-use crate::files::{INPUT_LIMIT, write_atomic};
+use crate::files::{self, INPUT_LIMIT, write_atomic};
+use crate::{diff, stored};
 
 /// Tells a model how to write hunks. Their schema is that of [`Hunk`].
 pub const HUNK_INSTRUCTIONS: &str = "Each edit has `file` (relative to the project's root), `search` (text copied \
@@ -33,8 +37,36 @@ pub struct FileChange {
     /// Relative to the root, with links resolved.
     pub path: PathBuf,
     /// `None` for a new file.
-    pub before: Option<String>,
-    pub after: String,
+    pub before: Option<FileContent>,
+    pub after: FileContent,
+}
+
+/// A file's exact bytes, stored as text if they are UTF-8.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum FileContent {
+    Text(String),
+    Bytes(Vec<u8>),
+}
+
+impl FileContent {
+    fn of(bytes: Vec<u8>) -> FileContent {
+        String::from_utf8(bytes).map_or_else(|error| FileContent::Bytes(error.into_bytes()), FileContent::Text)
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            FileContent::Text(text) => text.as_bytes(),
+            FileContent::Bytes(bytes) => bytes,
+        }
+    }
+
+    pub fn text(&self) -> Cow<'_, str> {
+        match self {
+            FileContent::Text(text) => text.into(),
+            FileContent::Bytes(bytes) => files::decode(bytes).0,
+        }
+    }
 }
 
 /// Works out what the hunks do to the files below `root`. An error is worded so that a model can act on it.
@@ -47,10 +79,11 @@ pub fn plan(root: &Path, hunks: &[Hunk], guard: impl Fn(&Path) -> Result<()>) ->
         let mut add = || -> Result<()> {
             let path = place::resolve(&root, Path::new(&hunk.file), &guard)?;
             if let Some(change) = files.iter_mut().find(|change| change.path == path) {
-                change.after = hunk.apply_to(Some(&change.after))?;
+                change.after = FileContent::of(hunk.apply_to(Some(change.after.bytes()))?);
             } else {
                 let before = read(&root.join(&path))?;
-                files.push(FileChange { after: hunk.apply_to(before.as_deref())?, before, path });
+                let after = FileContent::of(hunk.apply_to(before.as_ref().map(FileContent::bytes))?);
+                files.push(FileChange { path, before, after });
             }
             Ok(())
         };
@@ -71,27 +104,27 @@ pub fn any_path(_: &Path) -> Result<()> {
 impl Patch {
     /// Writes every file or none. Refuses if one has changed since it was planned.
     pub fn apply(&self) -> Result<()> {
-        self.switch(|change| (change.before.as_deref(), Some(&change.after)))
+        self.switch(|change| (change.before.as_ref(), Some(&change.after)))
     }
 
     /// Puts every file back, or none. Refuses if one has changed since it was patched.
     pub fn undo(&self) -> Result<()> {
-        self.switch(|change| (Some(&change.after), change.before.as_deref()))
+        self.switch(|change| (Some(&change.after), change.before.as_ref()))
     }
 
-    /// A unified diff that `git apply` takes.
+    /// A unified diff. For UTF-8 files, `git apply` takes it.
     pub fn diff(&self) -> String {
-        let diff = |change: &FileChange| unified_diff(&change.path, change.before.as_deref(), &change.after);
-        self.files.iter().map(diff).collect()
+        let diffs = self.files.iter().map(|FileChange { path, before, after }| {
+            diff::unified(path, before.as_ref().map(FileContent::text).as_deref(), &after.text())
+        });
+        diffs.collect()
     }
 
-    fn switch(&self, from_and_to: impl Fn(&FileChange) -> (Option<&str>, Option<&str>)) -> Result<()> {
-        if self.version != VERSION {
-            bail!("the patch has version {}, and this fixrelay reads version {VERSION}", self.version);
-        }
+    fn switch(&self, from_and_to: impl Fn(&FileChange) -> (Option<&FileContent>, Option<&FileContent>)) -> Result<()> {
+        stored::check_version(self.version, VERSION).context("cannot use the patch")?;
         for change in &self.files {
             let moved = place::resolve(&self.root, &change.path, &any_path)? != change.path;
-            if moved || read(&self.root.join(&change.path))?.as_deref() != from_and_to(change).0 {
+            if moved || read(&self.root.join(&change.path))?.as_ref() != from_and_to(change).0 {
                 bail!("{} has changed in the meantime, so no file was touched", change.path.display());
             }
         }
@@ -106,10 +139,10 @@ impl Patch {
         Ok(())
     }
 
-    fn write(&self, change: &FileChange, content: Option<&str>) -> Result<()> {
+    fn write(&self, change: &FileChange, content: Option<&FileContent>) -> Result<()> {
         let path = self.root.join(&change.path);
         if let Some(content) = content {
-            return write_atomic(&path, content.as_bytes());
+            return write_atomic(&path, content.bytes());
         }
         std::fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
         // As git does, drop the folders that this leaves empty.
@@ -120,23 +153,13 @@ impl Patch {
     }
 }
 
-/// One file's unified diff; `before` is `None` for a new file.
-pub fn unified_diff(path: &Path, before: Option<&str>, after: &str) -> String {
-    let name = path.to_string_lossy();
-    // A tab tells git and patch where a name with spaces ends.
-    let end = if name.contains(' ') { "\t" } else { "" };
-    let old_name = if before.is_some() { format!("a/{name}{end}") } else { "/dev/null".to_owned() };
-    let diff = similar::TextDiff::from_lines(before.unwrap_or_default(), after);
-    diff.unified_diff().header(&old_name, &format!("b/{name}{end}")).to_string()
-}
-
-/// A file's exact text, byte-order mark included, or `None` if it does not exist.
-fn read(path: &Path) -> Result<Option<String>> {
+/// `None` if the file does not exist.
+fn read(path: &Path) -> Result<Option<FileContent>> {
     match std::fs::metadata(path) {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
         Ok(found) if !found.is_file() => bail!("{} is not a file", path.display()),
         Ok(found) if found.len() > INPUT_LIMIT => bail!("{} is over {} MiB", path.display(), INPUT_LIMIT >> 20),
-        _ => std::fs::read_to_string(path).map(Some).with_context(|| format!("cannot read {}", path.display())),
+        _ => Ok(Some(FileContent::of(std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?))),
     }
 }
 

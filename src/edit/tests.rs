@@ -29,7 +29,7 @@ fn random_edits_keep_the_style_apply_with_git_and_undo() {
 
         let patch = plan(folder.path(), &[edit], any_path).unwrap();
         if round % 10 == 0 {
-            crate::process::Git::new(&folder, ["apply"]).with(|job| job.stdin(patch.diff())).output().unwrap();
+            assert!(crate::process::Job::new(["git", "apply"], &folder).stdin(patch.diff()).run().unwrap().succeeded());
         } else {
             patch.apply().unwrap();
         }
@@ -88,4 +88,33 @@ fn a_patch_is_all_or_nothing() {
     fs::write(root.join("a"), "three").unwrap();
     patch.undo().unwrap();
     assert!(read() == "one" && !root.join("new").exists());
+}
+
+#[test]
+fn other_encodings_are_kept_and_can_be_undone() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a");
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
+    let latin1 = (b"caf\xe9 one \xe9".to_vec(), b"caf\xe9 two \xe9".to_vec());
+    for (before, after) in [(utf16("\u{feff}é one"), utf16("\u{feff}é two")), latin1] {
+        fs::write(&path, &before).unwrap();
+        let patch = plan(folder.path(), &[hunk("a", "one", "two")], any_path).unwrap();
+        patch.apply().unwrap();
+        assert_eq!(fs::read(&path).unwrap(), after);
+        serde_json::from_str::<Patch>(&serde_json::to_string(&patch).unwrap()).unwrap().undo().unwrap();
+        assert_eq!(fs::read(&path).unwrap(), before);
+    }
+    let garbling = plan(folder.path(), &[hunk("a", "\u{fffd} one", "\u{fffd} two")], any_path);
+    assert!(format!("{:#}", garbling.unwrap_err()).contains("not UTF-8"));
+}
+
+#[test]
+fn a_patch_that_the_first_release_stored_can_be_undone() {
+    let folder = tempfile::tempdir().unwrap();
+    let root = folder.path().canonicalize().unwrap();
+    fs::write(root.join("a"), "two").unwrap();
+    let files = serde_json::json!([{"path": "a", "before": "one", "after": "two"}]);
+    let stored = serde_json::json!({"version": 1, "root": root, "files": files});
+    serde_json::from_value::<Patch>(stored).unwrap().undo().unwrap();
+    assert_eq!(fs::read_to_string(root.join("a")).unwrap(), "one");
 }

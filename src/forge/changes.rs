@@ -1,15 +1,11 @@
 //! The files that a pull request changes, and which of their lines its diff shows.
 
-use std::collections::HashMap;
-use std::ops::Range;
-use std::sync::LazyLock;
-
 use anyhow::Result;
-use regex::bytes::{Captures, Regex};
 use serde::Deserialize;
 
 use super::failure::{TooLarge, unless};
 use super::{Forge, Pull, RepoName};
+use crate::diff::{self, DiffLine, LineKind};
 
 #[derive(Clone, Debug, Default)]
 pub struct Changes {
@@ -78,17 +74,18 @@ impl Forge {
 }
 
 impl Changes {
-    /// Takes missing patches from the output of `git diff`, such as a local one from the merge base.
-    pub fn fill_from(&mut self, diff: &str) {
-        let patches: HashMap<String, &str> = diff.split("\ndiff --git ").filter_map(path_and_patch).collect();
+    /// Takes missing patches from the output of `git diff`.
+    fn fill_from(&mut self, whole: &str) {
+        let patches = diff::hunks_by_file(whole);
         for file in self.files.iter_mut().filter(|file| file.patch.is_none()) {
-            file.patch = patches.get(&file.path).map(|patch| patch.trim_end_matches('\n').to_owned());
+            file.patch = patches.get(&file.path).map(|patch| patch.to_string());
         }
     }
 
     /// Whether a line of the new file lies in a hunk, and so can take a comment.
-    pub fn shows(&self, path: &str, line: u32) -> bool {
-        self.files.iter().any(|file| file.path == path && file.hunks().any(|hunk| hunk.contains(&line)))
+    pub fn shows(&self, path: &str, number: u32) -> bool {
+        let mut lines = self.files.iter().filter(|file| file.path == path).flat_map(ChangedFile::lines);
+        lines.any(|line| line.kind != LineKind::Removed && line.number == Some(number))
     }
 }
 
@@ -98,48 +95,13 @@ impl ChangedFile {
         self.patch.is_none() && self.additions + self.deletions > 0
     }
 
-    /// The lines of the new file that each hunk covers, counted from 1.
-    pub fn hunks(&self) -> impl Iterator<Item = Range<u32>> {
-        self.patch.iter().flat_map(|patch| patch.lines()).filter_map(new_lines_of_hunk)
+    fn lines(&self) -> Vec<DiffLine<'_>> {
+        diff::lines(self.patch.as_deref().unwrap_or_default())
     }
 
     /// The numbers and text of the lines that the pull request adds.
     pub fn added_lines(&self) -> Vec<(u32, &str)> {
-        let mut numbers = 0..0;
-        let mut added = Vec::new();
-        for line in self.patch.iter().flat_map(|patch| patch.lines()) {
-            if let Some(hunk) = new_lines_of_hunk(line) {
-                numbers = hunk;
-            } else if !line.starts_with(['-', '\\']) {
-                added.extend(numbers.next().zip(line.trim_end_matches('\r').strip_prefix('+')));
-            }
-        }
-        added
+        let added = self.lines().into_iter().filter(|line| line.kind == LineKind::Added);
+        added.filter_map(|line| Some((line.number?, line.text.trim_end_matches('\r')))).collect()
     }
-}
-
-/// Reads `@@ -1,2 +3,4 @@`.
-fn new_lines_of_hunk(header: &str) -> Option<Range<u32>> {
-    let range = header.strip_prefix("@@ -")?.split(' ').nth(1)?.strip_prefix('+')?;
-    let (start, count) = range.split_once(',').unwrap_or((range, "1"));
-    let start: u32 = start.parse().ok()?;
-    Some(start..start.checked_add(count.parse().ok()?)?)
-}
-
-fn path_and_patch(section: &str) -> Option<(String, &str)> {
-    let (header, patch) = section.split_at(section.find("\n@@ ")? + 1);
-    let side = |mark| header.lines().find_map(|line| line.strip_prefix(mark)).filter(|name| *name != "/dev/null");
-    let path = unquote(side("+++ ").or_else(|| side("--- "))?.trim_end_matches('\t'));
-    Some((path.split_once('/')?.1.to_owned(), patch))
-}
-
-/// git writes a name with unusual characters as a C string.
-fn unquote(name: &str) -> String {
-    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\\([0-3][0-7]{2}|.)").expect("a valid pattern"));
-    let Some(quoted) = name.strip_prefix('"').and_then(|name| name.strip_suffix('"')) else { return name.into() };
-    let bytes = ESCAPE.replace_all(quoted.as_bytes(), |escape: &Captures| match &escape[1] {
-        digits @ [_, _, _] if digits[0].is_ascii() => [digits.iter().fold(0, |byte, digit| byte * 8 + (digit - b'0'))],
-        other => [b"abtnvfr".iter().position(|letter| *letter == other[0]).map_or(other[0], |index| 7 + index as u8)],
-    });
-    String::from_utf8_lossy(&bytes).into_owned()
 }

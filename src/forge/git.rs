@@ -1,21 +1,19 @@
 //! Lets `git` fetch and push with the token, and names the repository behind a checkout.
 
-use std::ffi::OsStr;
 use std::path::Path;
 
 use anyhow::Result;
 
 use super::{Forge, RepoName};
 use crate::error::advise;
-use crate::process::{Git, git};
+use crate::repo::Repository;
 
 const TOKEN_VARIABLE: &str = "FIXRELAY_GIT_TOKEN";
 
 impl Forge {
-    /// A fetch, push or clone that may need the token, as in `forge.git(folder, ["fetch", "origin"]).output()?`.
-    pub fn git(&self, folder: impl AsRef<Path>, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Git {
-        let variables = self.git_environment().into_iter();
-        Git::new(folder, arguments).with(|job| variables.fold(job, |job, (name, value)| job.env(name, value)))
+    /// A checkout that fetches and pushes with the token.
+    pub fn open_checkout(&self, checkout: &Path) -> Result<Repository> {
+        Ok(Repository::open(checkout)?.with_variables(self.git_environment()))
     }
 
     /// The variables that make `git` use the token for this server and no other, without it being in an
@@ -42,12 +40,11 @@ impl Forge {
 
     /// The repository on this forge that a checkout's `origin` names.
     pub fn repository_of(&self, checkout: &Path) -> Result<RepoName> {
-        let expanded = git(checkout, ["remote", "get-url", "origin"]).map_err(|error| {
+        let [written, expanded] = Repository::open(checkout).and_then(|opened| opened.origin()).map_err(|error| {
             let cause = format!("cannot find the git remote named origin of {}: {error:#}", checkout.display());
             advise(cause, "add it with `git remote add origin URL`, or name the repository with --repository")
         })?;
         // `insteadOf` can expand a short name into the forge's address, or turn that address into a mirror's.
-        let written = git(checkout, ["config", "remote.origin.url"])?;
         self.server().repository_at(&written).or_else(|_| self.server().repository_at(&expanded))
     }
 }

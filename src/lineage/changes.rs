@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::follow::by_place;
 use super::pairing::{pair_functions, text};
+use crate::paths::is_test_path;
 use crate::syntax::outline::{NONE, Timing};
 use crate::syntax::{self, Candidate, Language, Module, Piece, Project, Reach, Target, is_generated_path};
 
@@ -65,13 +66,6 @@ impl Change {
     pub fn is_generated(&self) -> bool {
         self.after.module.is_generated() || is_generated_path(&self.after.module.path)
     }
-}
-
-pub fn is_test_path(path: &str) -> bool {
-    let mut parts = path.split(['/', '.']).map(|part| part.trim_matches('_'));
-    parts.any(|part| {
-        matches!(part, "test" | "tests" | "spec" | "specs" | "fixtures" | "mocks") || part.ends_with("_test")
-    })
 }
 
 /// The changed functions, without tests. Both projects must have trees.
@@ -150,7 +144,7 @@ pub fn earlier(before: &Project, after: &Project, candidate: &Candidate) -> Resu
 }
 
 /// Paths, each with its blob's id if it is in a commit.
-type Sources<'a> = BTreeMap<&'a str, Option<git2::Oid>>;
+type Sources<'a> = BTreeMap<&'a str, Option<crate::repo::ObjectId>>;
 
 fn sources(project: &Project) -> Result<Sources<'_>> {
     let listing = project.tree().context("changes are found between repositories")?.listing()?;

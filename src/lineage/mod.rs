@@ -7,6 +7,6 @@ mod changes;
 mod follow;
 mod pairing;
 
-pub use changes::{Change, Changes, between, changed_paths, earlier, in_files, is_test_path, unparsed, utilities};
+pub use changes::{Change, Changes, between, changed_paths, earlier, in_files, unparsed, utilities};
 pub use follow::{Alignment, follow, words};
 pub use pairing::pair_off;

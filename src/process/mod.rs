@@ -2,12 +2,12 @@
 //!
 //! Nothing that a job starts in its process group outlives the job, or us.
 
-mod git;
 mod group;
 mod log;
 pub mod secrets;
 #[cfg(target_os = "linux")]
 mod shield;
+mod temporary;
 
 use std::ffi::{OsStr, OsString};
 use std::io::{PipeReader, Read, Write};
@@ -22,14 +22,18 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::Signal;
 use serde::{Deserialize, Serialize};
 
-pub use git::{Git, git};
 use group::Group;
 use log::Log;
+pub use temporary::TemporaryFolder;
 
 use crate::error::advise;
 
 /// How long a process has between being asked to stop and being killed.
 const GRACE: Duration = Duration::from_millis(500);
+
+/// The bytes taken from a pipe at a time, and a generous bound on what one can hold.
+const READ_SIZE: usize = 32 << 10;
+const LARGEST_PIPE: usize = 2 << 20;
 
 /// A command to run. By default it gets 60 s, 64 KiB of each log, no input, no terminal and no secrets.
 #[derive(Clone)]
@@ -42,6 +46,7 @@ pub struct Job {
     environment: Environment,
     /// Applied after the policy; `None` removes.
     variables: Vec<(OsString, Option<OsString>)>,
+    hidden: Vec<PathBuf>,
     merge_output: bool,
     foreground: bool,
     pass_stdout: bool,
@@ -80,10 +85,25 @@ impl Job {
             log_limit: 64 << 10,
             environment: Environment::NoSecrets,
             variables: Vec::new(),
+            hidden: Vec::new(),
             merge_output: false,
             foreground: false,
             pass_stdout: false,
         }
+    }
+
+    pub fn argument(mut self, argument: impl AsRef<OsStr>) -> Job {
+        self.argv.push(argument.as_ref().to_owned());
+        self
+    }
+
+    pub fn in_folder(self, folder: &Path) -> Job {
+        Job { folder: folder.to_owned(), ..self }
+    }
+
+    /// Keeps a job without secrets from reading these files, which are named without links. See [`can_hide_files`].
+    pub fn hiding(self, hidden: Vec<PathBuf>) -> Job {
+        Job { hidden, ..self }
     }
 
     pub fn stdin(self, input: impl Into<Vec<u8>>) -> Job {
@@ -172,7 +192,7 @@ impl Job {
         }
         drop(group);
         // A daemon that left the group may hold the pipes for ever, so take only what a pipe can already hold.
-        for _ in 0..64 {
+        for _ in 0..LARGEST_PIPE.div_ceil(READ_SIZE) {
             if !pump(&mut streams, None, Duration::ZERO, &mut echo)?.read {
                 break;
             }
@@ -206,7 +226,7 @@ impl Job {
         if self.environment == Environment::NoSecrets {
             command.env_clear().envs(secrets::harmless_variables());
             #[cfg(target_os = "linux")]
-            shield::hide_other_processes(&mut command)?;
+            shield::apply(&mut command, &self.hidden)?;
         }
         for (name, value) in &self.variables {
             match value {
@@ -218,6 +238,13 @@ impl Job {
     }
 }
 
+pub fn can_hide_files() -> bool {
+    #[cfg(target_os = "linux")]
+    return shield::can_hide_files();
+    #[cfg(not(target_os = "linux"))]
+    false
+}
+
 /// Reads a setting such as "90", "0.5" or "2m".
 pub fn parse_timeout(name: &str, text: &str) -> Result<Duration> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
@@ -226,7 +253,7 @@ pub fn parse_timeout(name: &str, text: &str) -> Result<Duration> {
     timeout.ok_or_else(|| advise(format!("{name} is {text:?}, which is no length of time"), "give seconds, such as 90"))
 }
 
-struct Progress {
+struct Pumped {
     read: bool,
     exited: bool,
 }
@@ -237,7 +264,7 @@ fn pump(
     exited: Option<&PipeReader>,
     wait: Duration,
     echo: &mut impl FnMut(&[u8]),
-) -> Result<Progress> {
+) -> Result<Pumped> {
     let pipes = streams.iter().filter_map(|(pipe, _)| pipe.as_ref()).chain(exited);
     let mut polled: Vec<PollFd> = pipes.map(|pipe| PollFd::new(pipe.as_fd(), PollFlags::POLLIN)).collect();
     let timeout = PollTimeout::try_from(wait).unwrap_or(PollTimeout::MAX);
@@ -247,7 +274,7 @@ fn pump(
         }
     }
     let mut ready = polled.iter().map(|pipe| pipe.any().unwrap_or(true)).collect::<Vec<_>>().into_iter();
-    let mut buffer = [0; 32 << 10];
+    let mut buffer = [0; READ_SIZE];
     let mut read = false;
     for (slot, log) in streams {
         let Some(pipe) = slot else { continue };
@@ -262,7 +289,7 @@ fn pump(
             }
         }
     }
-    Ok(Progress { read, exited: ready.next() == Some(true) })
+    Ok(Pumped { read, exited: ready.next() == Some(true) })
 }
 
 impl Finished {

@@ -58,15 +58,6 @@ fn a_child_without_secrets_cannot_read_our_environment() {
 }
 
 #[test]
-fn a_git_error_carries_what_git_said() {
-    let folder = tempfile::tempdir().unwrap();
-    git(&folder, ["init", "-qb", "trunk"]).unwrap();
-    assert_eq!(git(&folder, ["branch", "--show-current"]).unwrap(), "trunk");
-    let error = git(&folder, ["log"]).unwrap_err().to_string();
-    assert!(error.starts_with("git log exited 128: fatal: your current branch"), "{error}");
-}
-
-#[test]
 fn secrets_stay_out_of_a_childs_environment() {
     // A test cannot safely change its own environment, so it runs itself in one that holds secrets.
     if std::env::var_os("SHOP_TOKEN").is_none() {

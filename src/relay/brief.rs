@@ -9,7 +9,7 @@ use super::{PlannedCopy, Verifier};
 use crate::checks;
 use crate::engine::value;
 use crate::markdown::{code, code_block};
-use crate::process::git;
+use crate::repo::Repository;
 use crate::syntax::{Piece, Positions};
 use crate::text::shorten;
 
@@ -40,7 +40,7 @@ pub fn brief(verifier: &Verifier) -> Result<String> {
     }
     let snapshot = plan.snapshot()?;
     if snapshot != terms.commit {
-        let diff = git(&terms.repository, ["diff-tree", "-p", &terms.commit, &snapshot])?;
+        let diff = Repository::open(&terms.repository)?.diff(&terms.commit, &snapshot)?;
         writeln!(text, "## Edits that are in the worktree already\n\n{}\n", block("diff", &diff))?;
     }
     text += "## Rules\n\n\

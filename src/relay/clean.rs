@@ -7,8 +7,7 @@ use anyhow::{Context, Result};
 use super::{Plan, plan};
 use crate::error::advise;
 use crate::files;
-use crate::process::Git;
-use crate::repo::worktree;
+use crate::repo::{Repository, worktree};
 use crate::state::State;
 use crate::text::count;
 
@@ -49,10 +48,7 @@ fn has_unapplied_edits(folder: &Path) -> Result<bool> {
     if snapshot == *base {
         return Ok(false);
     }
-    let scratch = tempfile::tempdir()?;
-    let patch = worktree::write_patch(repository, base, &snapshot, &scratch.path().join("edits.patch"))?;
-    let is_applied = Git::new(repository, ["apply", "--reverse", "--check"]).with(|job| job.stdin(patch)).run()?;
-    Ok(!is_applied.succeeded())
+    Ok(!Repository::open(repository)?.has_applied(base, &snapshot)?)
 }
 
 /// Removes a plan, whole or half made, if there is one.
@@ -64,7 +60,7 @@ pub(super) fn remove_plan(folder: &Path) -> Result<()> {
     std::fs::remove_file(folder.join("plan.json")).ok();
     if let Ok(repository) = files::read_json::<PathBuf>(&folder.join(ORIGIN)) {
         worktree::remove(&repository, &folder.join("worktree"))?;
-        if crate::repo::open(&repository).is_ok() {
+        if Repository::open(&repository).is_ok() {
             worktree::release(&repository, &plan::name_of(folder))?;
         }
     }

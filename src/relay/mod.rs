@@ -17,6 +17,7 @@ mod version;
 
 pub use brief::brief;
 pub use compare::Comparison;
+pub use pin::repository_of;
 pub use plan::{Plan, PlannedCopy, Status, Terms};
 pub use prepare::{BaselineFailure, Preparation, prepare};
 pub use record::{Adaptation, Adapter, CopyResult, Place, Verification};

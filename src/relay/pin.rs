@@ -8,12 +8,11 @@ use anyhow::{Result, ensure};
 
 use super::PlannedCopy;
 use super::version::{Version, project_at, project_of};
-use crate::checks::frozen;
 use crate::discover::Probe;
 use crate::error::advise;
 use crate::lineage::follow;
-use crate::repo::{self, Tree};
-use crate::syntax::{Candidate, Project};
+use crate::repo::{self, Repository, Tree};
+use crate::syntax::{Candidate, Piece, Project};
 use crate::witness::Verdict;
 
 pub struct Pinned {
@@ -24,27 +23,35 @@ pub struct Pinned {
     pub versions: Vec<Version>,
 }
 
+/// The folder that a copy's plan is for: the probe's target, or the submodule in it that holds the copy.
+pub fn repository_of(probe: &Probe) -> PathBuf {
+    let path = probe.path();
+    let mut folders = path.ancestors().skip(1).take_while(|folder| *folder != probe.repo);
+    folders.find(|folder| folder.join(".git").exists()).unwrap_or(&probe.repo).to_owned()
+}
+
 pub fn pin(probes: &[Probe]) -> Result<Pinned> {
     let first = probes.first().ok_or_else(|| advise("no probe is named", "`fixrelay report` lists the probes"))?;
+    let target = repository_of(first);
     for probe in probes {
         check_reproduced(probe)?;
-        ensure!(probe.repo == first.repo, "a plan's probes must be in one repository, and {} is not", probe.id);
+        ensure!(repository_of(probe) == target, "a plan's probes must be in one repository, and {} is not", probe.id);
     }
-    let Some(opened) = repo::find(&repo::canonical(&first.repo)?)? else {
-        let cause = format!("{} is a plain folder, and a plan needs a git repository", first.repo.display());
+    let Some(opened) = Repository::find(&repo::canonical(&target)?)? else {
+        let cause = format!("{} is a plain folder, and a plan needs a git repository", target.display());
         return Err(advise(cause, "run `git init` there, commit the files and probe again"));
     };
-    let repository = repo::top(&opened)?;
-    let subfolder = first.repo.strip_prefix(&repository).unwrap_or(Path::new("")).to_owned();
+    let repository = opened.top().to_owned();
+    let subfolder = target.strip_prefix(&repository).unwrap_or(Path::new("")).to_owned();
     // What was probed while uncommitted may have been committed since.
-    let head = opened.refname_to_id("HEAD").ok().map(|id| id.to_string());
+    let head = opened.head();
     let mut commits: Vec<String> = first.evidence.commit.iter().cloned().chain(head).collect();
     commits.dedup();
     let on_disk = project_of(Tree::open(&repository)?);
     let mut missing = first;
     for commit in commits {
         let Ok(project) = project_at(&repository, &commit) else { continue };
-        let find = |probe| committed(probe, &subfolder, &project, &on_disk).ok_or(probe);
+        let find = |probe| committed(probe, &repository, &project, &on_disk).ok_or(probe);
         match probes.iter().map(find).collect::<Result<Vec<Version>, _>>() {
             Ok(versions) => {
                 let copies = probes.iter().zip(&versions).map(planned).collect();
@@ -53,10 +60,14 @@ pub fn pin(probes: &[Probe]) -> Result<Pinned> {
             Err(probe) => missing = probe,
         }
     }
-    Err(advise(
-        format!("`{}` in {}, or something that it uses, is uncommitted", missing.function, missing.path().display()),
-        "a plan starts from a commit: commit or stash the change, then probe again",
-    ))
+    let copy = format!("`{}` in {}", missing.function, missing.path().display());
+    let is_outside = |piece: &Piece| !missing.repo.join(&piece.file).starts_with(&target);
+    if target != missing.repo && missing.evidence.pieces.iter().any(is_outside) {
+        let cause = format!("{copy} uses code from outside its submodule, and a plan is for one repository");
+        return Err(advise(cause, "make this fix by hand, and check it with `fixrelay probe`"));
+    }
+    let hint = "a plan starts from a commit: commit or stash the change, then probe again";
+    Err(advise(format!("{copy}, or something that it uses, is uncommitted"), hint))
 }
 
 fn check_reproduced(probe: &Probe) -> Result<()> {
@@ -68,12 +79,10 @@ fn check_reproduced(probe: &Probe) -> Result<()> {
     Err(advise(format!("probe {} is {}, and a plan needs a reproduced one", probe.id, probe.judgement.label()), hint))
 }
 
-fn committed(probe: &Probe, subfolder: &Path, project: &Arc<Project>, on_disk: &Arc<Project>) -> Option<Version> {
-    let (evidence, file) = (&probe.evidence, frozen::from_top(subfolder, &probe.file)?);
+fn committed(probe: &Probe, top: &Path, project: &Arc<Project>, on_disk: &Arc<Project>) -> Option<Version> {
+    let (evidence, file) = (&probe.evidence, probe.path().strip_prefix(top).ok()?.to_str()?.to_owned());
     // A tree reads installed packages from the disk, committed or not.
-    let tree = project.tree()?;
-    let repository = repo::open(tree.root()).ok()?;
-    repo::commit(&repository, tree.commit()?).ok()?.tree().ok()?.get_path(Path::new(&file)).ok()?;
+    project.tree()?.committed_entry(&file)?;
 
     let version = |project: &Arc<Project>, candidate: Candidate| Version::like(evidence, project.clone(), candidate);
     let as_probed = |project: &Arc<Project>| {

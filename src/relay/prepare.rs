@@ -12,12 +12,13 @@ use crate::checks::{self, Checks, frozen};
 use crate::discover::Probe;
 use crate::engine::Engine;
 use crate::error::advise;
+use crate::files;
 use crate::process::Finished;
 use crate::repo::worktree::{self, Worktree};
+use crate::repo::{Entry, Repository};
 use crate::state::State;
 use crate::syntax::Project;
 use crate::witness::{EngineKind, Witness};
-use crate::{files, repo};
 
 #[derive(Clone)]
 pub struct Preparation {
@@ -82,8 +83,11 @@ fn make(id: String, folder: &Path, terms: Terms, preparation: &Preparation) -> R
     let Terms { repository, commit, checks, .. } = &plan.terms;
     // Written first, so that whatever a kill leaves in the repository can be found.
     files::write_json(&folder.join(clean::ORIGIN), repository)?;
-    let worktree = Worktree::create(repository, commit, &plan.worktree_path())?;
+    let original = Repository::open(repository)?;
+    let needed: Vec<&str> = plan.terms.copies.iter().flat_map(|copy| &copy.files).map(String::as_str).collect();
+    let worktree = Worktree::create(&original, commit, &plan.worktree_path(), &needed)?;
     worktree::keep(repository, &plan.id, commit)?;
+    original.copy_submodules(commit, worktree.path())?;
     let uses_node = plan.probes().any(|probe| probe.evidence.engine == EngineKind::Node);
     if preparation.reuses_packages || uses_node {
         worktree::reuse_packages(repository, worktree.path())?;
@@ -122,18 +126,17 @@ fn make(id: String, folder: &Path, terms: Terms, preparation: &Preparation) -> R
 
 /// The user's, and the files that the checks name.
 fn contract_files(pinned: &Pinned, preparation: &Preparation) -> Result<Vec<String>> {
-    let repository = repo::open(&pinned.repository)?;
-    let tree = repo::commit(&repository, &pinned.commit)?.tree()?;
-    let kind = |path: &str| tree.get_path(Path::new(path)).ok().and_then(|entry| entry.kind());
+    let project = &pinned.versions[0].project;
+    let kind = |path: &str| project.tree()?.committed_entry(path);
     let is_copy = |path: &str| pinned.copies.iter().any(|copy| copy.file == path);
     let commands = &preparation.checks.commands;
     if commands.iter().chain(&preparation.checks.setup).any(Vec::is_empty) {
         bail!("a command is empty");
     }
-    let manifest = manifest(&pinned.versions[0].project, &pinned.subfolder).unwrap_or_default();
+    let manifest = manifest(project, &pinned.subfolder).unwrap_or_default();
     let mut files = frozen::named_by(commands, &pinned.subfolder, &manifest);
     let is_part_of_copy = |path: &String| pinned.copies.iter().any(|copy| copy.files.contains(path));
-    files.retain(|path| kind(path) == Some(git2::ObjectType::Blob) && !is_part_of_copy(path));
+    files.retain(|path| matches!(kind(path), Some(Entry::File | Entry::Link)) && !is_part_of_copy(path));
     for given in &preparation.contract_files {
         let within =
             Path::new(given).strip_prefix(pinned.repository.join(&pinned.subfolder)).ok().and_then(Path::to_str);

@@ -50,8 +50,7 @@ pub fn is_untouched(plan: &Plan) -> bool {
     }
     let base = &plan.terms.commit;
     let judged = plan.verification.as_ref().map_or(base, |verification| &verification.snapshot);
-    let head =
-        repo::open(&plan.worktree_path()).and_then(|worktree| Ok(repo::commit(&worktree, "HEAD")?.id().to_string()));
+    let head = repo::Repository::open(&plan.worktree_path()).and_then(|worktree| worktree.commit("HEAD"));
     head.is_ok_and(|head| head == *base) && plan.snapshot().is_ok_and(|snapshot| snapshot == *judged)
 }
 

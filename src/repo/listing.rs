@@ -142,21 +142,10 @@ impl Listing {
 
 /// The tracked paths below `root`, each with whether a sparse checkout leaves it out. Submodules end in `/`.
 fn tracked_below(root: &Path, top: &Path) -> Result<BTreeMap<String, bool>> {
-    const SKIP_WORKTREE: u16 = 1 << 14;
-    let named = |path: &str, is_submodule: bool| if is_submodule { format!("{path}/") } else { path.to_owned() };
-    let Ok(index) = super::open(top)?.index() else {
-        // libgit2 cannot read a sparse or split index.
-        let lines = crate::process::git(root, ["-c", "core.fsmonitor=false", "ls-files", "-z", "-t", "--stage"])?;
-        let entries = lines.split('\0').filter_map(|line| line.split_once('\t'));
-        return Ok(entries
-            .map(|(about, path)| (named(path, about.contains(" 160000 ")), about.starts_with('S')))
-            .collect());
-    };
     let prefix = root.strip_prefix(top).unwrap_or(Path::new(""));
-    let below = index.iter().filter_map(|entry| {
-        let path = String::from_utf8_lossy(&entry.path);
-        let path = Path::new(&*path).strip_prefix(prefix).ok()?.to_str()?;
-        Some((named(path, entry.mode == 0o160000), entry.flags_extended & SKIP_WORKTREE != 0))
+    let below = super::Repository::open(top)?.tracked_files()?.into_iter().filter_map(|file| {
+        let path = Path::new(&file.path).strip_prefix(prefix).ok()?.to_str()?;
+        Some((if file.is_submodule { format!("{path}/") } else { path.to_owned() }, file.is_left_out))
     });
     Ok(below.collect())
 }

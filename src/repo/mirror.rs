@@ -8,8 +8,8 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 
+use super::git::Git;
 use crate::error::advise;
-use crate::process::Git;
 
 /// Where a mirror keeps what it fetched.
 const FETCHED: &str = "refs/fixrelay/fetched";
@@ -93,21 +93,21 @@ impl Mirrors {
         let lock = File::create(folder.with_extension("lock"))?;
         lock.lock()?;
         let _ = lock.set_modified(SystemTime::now());
-        let session = Session { remote, variables, folder };
-        let Some((reference, id)) = session.look_up()? else { return Ok(None) };
-        if let Some(mirror) = session.holding(Some(&id)).filter(|_| !anew) {
+        let locked = LockedMirror { remote, variables, folder };
+        let Some((reference, id)) = locked.look_up()? else { return Ok(None) };
+        if let Some(mirror) = locked.holding(Some(&id)).filter(|_| !anew) {
             return Ok(Some(mirror));
         }
         self.has_grown.store(true, Ordering::Relaxed);
         // A killed run leaves git's own locks behind, and a new mirror is the cure for those as for any damage.
-        if anew || !session.folder.exists() || session.fetch(&reference).is_err() {
-            let _ = std::fs::remove_dir_all(&session.folder);
-            std::fs::create_dir_all(&session.folder)?;
+        if anew || !locked.folder.exists() || locked.fetch(&reference).is_err() {
+            let _ = std::fs::remove_dir_all(&locked.folder);
+            std::fs::create_dir_all(&locked.folder)?;
             let format = if id.len() == 64 { "--object-format=sha256" } else { "--object-format=sha1" };
-            session.git(&["init", "--quiet", "--bare", "--template=", format])?;
-            session.fetch(&reference)?;
+            locked.git(&["init", "--quiet", "--bare", "--template=", format])?;
+            locked.fetch(&reference)?;
         }
-        session.holding(None).map(Some).with_context(|| format!("{reference} is not a commit"))
+        locked.holding(None).map(Some).with_context(|| format!("{reference} is not a commit"))
     }
 
     /// Removes the mirrors that were used longest ago until the rest fit, unless another run is using them.
@@ -132,21 +132,20 @@ impl Mirrors {
     }
 }
 
-/// The work on one locked mirror.
-struct Session<'a> {
+struct LockedMirror<'a> {
     remote: &'a Remote,
     variables: &'a [(String, String)],
     folder: PathBuf,
 }
 
-impl Session<'_> {
+impl LockedMirror<'_> {
     fn git(&self, arguments: &[&str]) -> Result<String> {
         // Naming the folder keeps git from taking a checkout around the cache for the repository.
         let location = [OsString::from_iter(["--git-dir=".as_ref(), self.folder.as_os_str()])];
         let arguments = location.into_iter().chain(arguments.iter().map(OsString::from));
         let git = Git::new(self.folder.parent().context("a mirror has a parent")?, arguments);
-        let git = git.with(|job| self.variables.iter().fold(job, |job, (name, value)| job.env(name, value)));
-        git.output()
+        git.variables(self.variables)
+            .output()
             .map_err(|error| anyhow::anyhow!(error.to_string().replace(&self.remote.url, &self.remote.address())))
     }
 

@@ -8,9 +8,14 @@ use anyhow::{Result, bail};
 
 use super::committed::Committed;
 use super::listing::{self, Listing, SourceFile};
+use super::{ObjectId, Repository};
 use crate::error::advise;
+use crate::files;
 
 pub const DEFAULT_FILE_LIMIT: u64 = 32 << 20;
+
+/// As many as Linux follows before it takes them for a loop.
+const MOST_LINKS: usize = 40;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Entry {
@@ -32,7 +37,7 @@ pub struct Tree {
 }
 
 impl Tree {
-    /// A checkout or a plain folder as it is on disk, or a bare repository's HEAD.
+    /// A checkout or a plain folder as it is on disk, or a bare repository's HEAD. Nothing is ever fetched.
     pub fn open(path: &Path) -> Result<Tree> {
         let root = super::canonical(path)?;
         if !root.is_dir() {
@@ -41,25 +46,29 @@ impl Tree {
                 "name a repository or a folder; `probe` takes one file",
             ));
         }
-        let mut tree = Tree::folder(root);
-        match super::find(&tree.root)? {
-            Some(repository) if repository.is_bare() => return Tree::at(path, "HEAD"),
-            Some(repository) => {
-                (tree.top, tree.is_checkout) = (super::top(&repository)?, true);
-                tree.commit = repository.refname_to_id("HEAD").ok().map(|id| id.to_string());
-            }
-            None => {}
+        match Repository::find(&root)? {
+            None => Ok(Tree::folder(root)),
+            Some(repository) if repository.is_bare() => Tree::of_commit(repository, "HEAD", false),
+            Some(repository) => Ok(Tree {
+                top: repository.top().into(),
+                is_checkout: true,
+                commit: repository.head(),
+                ..Tree::folder(root)
+            }),
         }
-        Ok(tree)
     }
 
     /// A revision of the repository that `path` is or lies in. Packages installed in its checkout can be imported.
+    /// A partial clone fetches the files that are read, as it would for `git show`.
     pub fn at(path: &Path, revision: &str) -> Result<Tree> {
-        let repository = super::open(path)?;
-        let (commit, files) = super::commit(&repository, revision).map(|commit| (commit.id(), commit.tree_id()))?;
-        let mut tree = Tree { is_checkout: !repository.is_bare(), ..Tree::folder(super::top(&repository)?) };
-        (tree.commit, tree.committed) = (Some(commit.to_string()), Some(Committed::new(repository, files)));
-        Ok(tree)
+        Tree::of_commit(Repository::open(path)?, revision, true)
+    }
+
+    fn of_commit(repository: Repository, revision: &str, may_fetch: bool) -> Result<Tree> {
+        let (commit, is_checkout) = (repository.commit(revision)?, !repository.is_bare());
+        let folder = Tree::folder(repository.top().into());
+        let committed = Committed::new(repository, &commit, may_fetch)?;
+        Ok(Tree { is_checkout, commit: Some(commit), committed: Some(committed), ..folder })
     }
 
     fn folder(root: PathBuf) -> Tree {
@@ -71,6 +80,29 @@ impl Tree {
         &self.root
     }
 
+    /// The checkout around the root, or the root itself.
+    pub fn top(&self) -> &Path {
+        &self.top
+    }
+
+    /// The commit that is read; `None` for what is read from disk.
+    pub fn pinned_commit(&self) -> Option<&str> {
+        self.committed.as_ref().and(self.commit())
+    }
+
+    /// What the commit itself has at a path, whatever packages are installed.
+    pub fn committed_entry(&self, path: &str) -> Option<Entry> {
+        Some(self.committed.as_ref()?.get(path)?.0)
+    }
+
+    /// The paths of the commit's files and links, sorted. There are none for what is read from disk.
+    pub fn committed_files(&self) -> Result<Vec<&str>> {
+        let Some(committed) = &self.committed else { return Ok(Vec::new()) };
+        let files =
+            committed.entries()?.iter().filter(|(_, (kind, _))| matches!(kind, Some(Entry::File | Entry::Link)));
+        Ok(files.map(|(path, _)| path.as_str()).collect())
+    }
+
     /// The commit itself, or the one that a checkout is on.
     pub fn commit(&self) -> Option<&str> {
         self.commit.as_deref()
@@ -78,7 +110,7 @@ impl Tree {
 
     /// The id of a commit's files; `None` for what is read from disk.
     pub fn tree_id(&self) -> Option<String> {
-        self.committed.as_ref().map(|committed| committed.tree.to_string())
+        self.committed.as_ref().map(Committed::id)
     }
 
     pub fn listing(&self) -> Result<&Listing> {
@@ -94,8 +126,7 @@ impl Tree {
 
     /// Reads a file by its path from the root.
     pub fn read(&self, path: &str) -> Result<Vec<u8>> {
-        let within =
-            self.commit.as_ref().filter(|_| self.committed.is_some()).map(|commit| format!(" at {commit:.10}"));
+        let within = self.pinned_commit().map(|commit| format!(" at {commit:.10}"));
         match self.canonical(&self.root.join(path)).and_then(|real| self.read_absolute(&real)) {
             Ok(bytes) => Ok(bytes),
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
@@ -104,6 +135,10 @@ impl Tree {
             }
             Err(error) => bail!("cannot read {path}: {error}"),
         }
+    }
+
+    pub fn read_text(&self, path: &str) -> Result<String> {
+        Ok(files::decode(&self.read(path)?).0.into_owned())
     }
 
     pub fn read_listed(&self, file: &SourceFile) -> io::Result<Vec<u8>> {
@@ -115,23 +150,29 @@ impl Tree {
         if self.relative(path).is_none() {
             return Err(io::Error::other("it lies outside the repository"));
         }
-        let check = |size: u64| match size > self.file_limit {
-            true => Err(io::Error::other(format!("it is over the limit of {} MiB", self.file_limit >> 20))),
-            false => Ok(size as usize),
-        };
         if let Some((committed, entry)) = self.in_commit(path) {
             let (_, id) = entry.filter(|(kind, _)| *kind == Entry::File).ok_or(io::ErrorKind::NotFound)?;
-            check(committed.size(id).unwrap_or_default())?;
-            return committed.read(id);
+            self.check_size(committed.size(id).unwrap_or_default())?;
+            // A partial clone learns a file's size only by fetching it.
+            let bytes = committed.read(id)?;
+            return self.check_size(bytes.len() as u64).map(|()| bytes);
         }
         // Opening a pipe or a device could block for ever.
         let metadata = std::fs::metadata(path)?;
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        let mut bytes = Vec::with_capacity(check(metadata.len())? + 1);
+        self.check_size(metadata.len())?;
+        let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
         std::fs::File::open(path)?.take(self.file_limit).read_to_end(&mut bytes)?;
         Ok(bytes)
+    }
+
+    fn check_size(&self, size: u64) -> io::Result<()> {
+        if size > self.file_limit {
+            return Err(io::Error::other(format!("it is over the limit of {} MiB", self.file_limit >> 20)));
+        }
+        Ok(())
     }
 
     pub fn size(&self, path: &str) -> Option<u64> {
@@ -143,7 +184,7 @@ impl Tree {
     }
 
     /// The commit's answer for a path. In a checkout, the disk answers for installed packages and what lies outside.
-    fn in_commit(&self, path: &Path) -> Option<(&Committed, Option<(Entry, git2::Oid)>)> {
+    fn in_commit(&self, path: &Path) -> Option<(&Committed, Option<(Entry, ObjectId)>)> {
         let committed = self.committed.as_ref()?;
         let Ok(relative) = path.strip_prefix(&self.root) else {
             return (!self.is_checkout).then_some((committed, None));
@@ -195,7 +236,7 @@ impl Tree {
             rest = after;
             if self.entry(&real).ok_or(io::ErrorKind::NotFound)? == Entry::Link {
                 links += 1;
-                if links > 40 {
+                if links > MOST_LINKS {
                     return Err(io::Error::other("its links form a loop"));
                 }
                 rest = self.read_link(&real)?.join(rest);
@@ -209,6 +250,13 @@ impl Tree {
     pub fn relative(&self, path: &Path) -> Option<String> {
         let is_allowed = path.starts_with(&self.top) || is_installed(path);
         Some(pathdiff::diff_paths(path, &self.root).filter(|_| is_allowed)?.to_string_lossy().into_owned())
+    }
+}
+
+impl Repository {
+    /// Like [`Tree::at`], with this handle's token and objects.
+    pub fn tree_at(&self, revision: &str) -> Result<Tree> {
+        Tree::of_commit(self.reopen()?, revision, true)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::diff::{self, LineKind};
 use crate::text::{printable, shorten};
 
 const MOST_LINES: usize = 400;
@@ -11,100 +12,52 @@ const WIDEST_CHANGE: usize = 1000;
 
 #[derive(Default, Serialize)]
 pub struct Diff {
-    pub lines: Vec<Line>,
+    pub lines: Vec<ShownLine>,
     /// How many more lines there are.
     pub omitted: usize,
 }
 
 #[derive(Serialize)]
-pub struct Line {
-    pub kind: Kind,
+pub struct ShownLine {
+    pub kind: LineKind,
     /// In the new file, or for a removed line in the old one.
-    pub number: Option<u64>,
+    pub number: Option<u32>,
     /// The text before, of and after the change.
     pub parts: [String; 3],
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Kind {
-    File,
-    Hunk,
-    Same,
-    Removed,
-    Added,
-}
-
-type RawLine<'a> = (Kind, Option<u64>, &'a str);
-
 impl Diff {
     pub fn parse(patch: &str) -> Diff {
-        let all = classify(patch);
+        let all = diff::lines(patch);
         let shown = &all[..all.len().min(MOST_LINES)];
         let mut lines = Vec::new();
-        for run in shown.chunk_by(|a, b| a.0 == b.0 || (a.0, b.0) == (Kind::Removed, Kind::Added)) {
-            let removed = run.iter().filter(|line| line.0 == Kind::Removed).count();
-            // Lines are compared only where each has an evident partner.
-            let partner = |index: usize| (removed * 2 == run.len()).then(|| run[(index + removed) % run.len()].2);
-            let line = |(index, &(kind, number, text))| Line { kind, number, parts: split(text, partner(index)) };
-            lines.extend(run.iter().enumerate().map(line));
+        for run in shown.chunk_by(|a, b| a.kind == b.kind || (a.kind, b.kind) == (LineKind::Removed, LineKind::Added)) {
+            let removed = run.iter().filter(|line| line.kind == LineKind::Removed).count();
+            // Lines are compared only where as many were added as removed.
+            let has_partners = removed * 2 == run.len();
+            for (index, line) in run.iter().enumerate() {
+                let partner = has_partners.then(|| run[(index + removed) % run.len()].text);
+                lines.push(ShownLine { kind: line.kind, number: line.number, parts: split(line.text, partner) });
+            }
         }
         Diff { lines, omitted: all.len() - shown.len() }
     }
 
     /// Each line with its sign, as `paint` shows it.
-    pub fn text(&self, paint: impl Fn(Kind, String) -> String) -> String {
-        let line = |line: &Line| {
+    pub fn text(&self, paint: impl Fn(LineKind, String) -> String) -> String {
+        let line = |line: &ShownLine| {
             let sign = match line.kind {
-                Kind::File => "+++ ",
-                Kind::Hunk => "",
-                Kind::Same => " ",
-                Kind::Removed => "-",
-                Kind::Added => "+",
+                LineKind::File => "+++ ",
+                LineKind::Hunk => "",
+                LineKind::Same => " ",
+                LineKind::Removed => "-",
+                LineKind::Added => "+",
             };
             format!("{}\n", paint(line.kind, format!("{sign}{}", line.parts.concat())))
         };
         let rest = (self.omitted > 0).then(|| format!("… and {} more lines\n", self.omitted));
         self.lines.iter().map(line).chain(rest).collect()
     }
-}
-
-/// A hunk's lines are counted, since a removed `-- a` looks like a file's header.
-fn classify(patch: &str) -> Vec<RawLine<'_>> {
-    let (mut lines, mut old_name) = (Vec::new(), "");
-    let (mut old, mut new) = (0..0, 0..0);
-    for line in patch.lines() {
-        let (sign, text) = line.split_at_checked(1).unwrap_or((" ", line));
-        if !old.is_empty() || !new.is_empty() {
-            match sign {
-                "-" => lines.push((Kind::Removed, old.next(), text)),
-                "+" => lines.push((Kind::Added, new.next(), text)),
-                "\\" => {}
-                _ => lines.push((Kind::Same, old.next().and(new.next()), text)),
-            }
-        } else if let Some(name) = line.strip_prefix("--- ") {
-            old_name = name.strip_prefix("a/").unwrap_or(name);
-        } else if let Some(name) = line.strip_prefix("+++ ") {
-            let name = if name == "/dev/null" { old_name } else { name.strip_prefix("b/").unwrap_or(name) };
-            lines.push((Kind::File, None, name.trim_end_matches('\t')));
-        } else if let Some(header) = line.strip_prefix("@@ ") {
-            let mut ranges = header.split(' ').map(|range| {
-                let range = range.trim_start_matches(['-', '+']);
-                let (start, length) = range.split_once(',').unwrap_or((range, "1"));
-                let [start, length] = [start, length].map(|number| u64::from(number.parse::<u32>().unwrap_or(0)));
-                start..start + length
-            });
-            (old, new) = (ranges.next().unwrap_or_default(), ranges.next().unwrap_or_default());
-            lines.push((Kind::Hunk, None, line));
-        } else if line.starts_with("diff --git ") {
-            old_name = line.rsplit_once(" b/").map_or(line, |(_, name)| name);
-        } else if line == "GIT binary patch" || line.starts_with("Binary files ") || line.starts_with("new mode ") {
-            lines.extend([(Kind::File, None, old_name), (Kind::Hunk, None, line)]);
-        } else if line.starts_with("rename ") {
-            lines.push((Kind::Hunk, None, line));
-        }
-    }
-    lines
 }
 
 fn split(text: &str, partner: Option<&str>) -> [String; 3] {
@@ -131,7 +84,7 @@ mod tests {
     use super::*;
 
     fn shown(patch: &str) -> Vec<String> {
-        let line = |line: &Line| format!("{:?} {} {}", line.kind, line.number.unwrap_or(0), line.parts.join("|"));
+        let line = |line: &ShownLine| format!("{:?} {} {}", line.kind, line.number.unwrap_or(0), line.parts.join("|"));
         Diff::parse(patch).lines.iter().map(line).collect()
     }
 

@@ -5,10 +5,10 @@ use std::path::Path;
 
 use console::{Style, style};
 
-use super::diff::Kind;
 use super::table::{cell, contrasted_cells, table};
 use super::view::{Fact, FixedCopy, PlanView, ShownResult, WitnessView};
 use super::{NOTICE, Report, findings};
+use crate::diff::LineKind;
 use crate::relay::{Plan, Status};
 use crate::text::{one_line, printable};
 
@@ -142,13 +142,13 @@ fn badge(status: Status) -> String {
     colour.bold().apply_to(status.name()).to_string()
 }
 
-fn paint(kind: Kind, line: String) -> String {
+fn paint(kind: LineKind, line: String) -> String {
     let colour = match kind {
-        Kind::File => Style::new().bold(),
-        Kind::Hunk => Style::new().dim(),
-        Kind::Same => Style::new(),
-        Kind::Removed => Style::new().red(),
-        Kind::Added => Style::new().green(),
+        LineKind::File => Style::new().bold(),
+        LineKind::Hunk => Style::new().dim(),
+        LineKind::Same => Style::new(),
+        LineKind::Removed => Style::new().red(),
+        LineKind::Added => Style::new().green(),
     };
     colour.apply_to(line).to_string()
 }

@@ -88,15 +88,7 @@ impl State {
                 "`fixrelay capture --state DIR` makes one",
             ));
         }
-        let marker: Marker = files::read_json(&folder.join("run.json"))?;
-        if marker.version != FORMAT_VERSION {
-            let cause = format!(
-                "{} has format version {}, and this fixrelay reads {FORMAT_VERSION}",
-                folder.display(),
-                marker.version
-            );
-            return Err(advise(cause, "upgrade fixrelay"));
-        }
+        let marker = crate::stored::read_json(&folder.join("run.json"), FORMAT_VERSION)?;
         Ok(State { folder, marker })
     }
 

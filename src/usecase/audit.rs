@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{LimitOptions, Workspace};
 use crate::audit::baseline::{self, Baseline};
-use crate::audit::config::{self, Config, Listed};
+use crate::audit::config::{Config, Listed};
 use crate::audit::{Audit, Auditor, FailOn, Shard, targets, witnesses};
+use crate::config;
 use crate::engine::Engine;
 use crate::error::{Advice, advise};
 use crate::report::sarif;

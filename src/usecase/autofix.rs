@@ -11,7 +11,6 @@ use super::{LimitOptions, Workspace};
 use crate::bot::autofix::deliver::{self, Destination, Outcome, Status};
 use crate::bot::autofix::gate::{Gate, task_of};
 use crate::bot::autofix::{Autofix, Checked, Command, Proposal, Settings, Task};
-use crate::bot::branch::Remote;
 use crate::engine::Engine;
 use crate::error::advise;
 use crate::forge::{self, Event};
@@ -64,8 +63,8 @@ struct IssueWork<'a> {
 
 pub fn run(request: &Request, workspace: &Workspace) -> Result<Outcome> {
     let here = std::env::current_dir()?;
-    let checkout = match repo::find(&here)? {
-        Some(repository) => repo::top(&repository)?,
+    let checkout = match repo::Repository::find(&here)? {
+        Some(repository) => repository.top().to_owned(),
         None => here,
     };
     let progress = |text: &str| workspace.note(text);
@@ -144,9 +143,8 @@ impl IssueWork<'_> {
             return Ok(Outcome { issue: Some(number), reason: Some(reason), ..Outcome::default() });
         }
 
-        repo::open(&self.checkout)?;
         let default = format!("refs/heads/{}", repository.default_branch);
-        let [tip] = Remote::new(&forge, &self.checkout, repo).fetch([&default])?;
+        let [tip] = forge.open_checkout(&self.checkout)?.fetch(&forge.server().clone_url(repo), [&default])?;
         let tip = tip.with_context(|| format!("{repo} has no {default}"))?;
         let autofix = self.autofix(Some(&tip))?;
         let mut proposal = Proposal::new(task_of(&issue), Some(tip));

@@ -119,7 +119,9 @@ impl Request {
     fn tree_with(&self, file: &str) -> Result<(Tree, String)> {
         let (root, path) = match &self.repo {
             Some(repo) => repo::canonical(repo).map(|root| (root.clone(), root.join(file)))?,
-            None if self.revision.is_some() => (repo::top(&repo::open(Path::new("."))?)?, std::path::absolute(file)?),
+            None if self.revision.is_some() => {
+                (repo::Repository::open(Path::new("."))?.top().to_owned(), std::path::absolute(file)?)
+            }
             None => repo::canonical(Path::new(file)).and_then(|path| Ok((repo::root_of(&path)?, path)))?,
         };
         let tree = self.revision.as_ref().map_or_else(|| Tree::open(&root), |revision| Tree::at(&root, revision))?;

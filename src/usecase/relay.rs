@@ -165,26 +165,26 @@ impl Request {
         {
             return false;
         }
-        let Ok(repository) = repo::open(self.capture.source_folder()) else { return false };
+        let Ok(repository) = repo::Repository::open(self.capture.source_folder()) else { return false };
         let revision = after.as_deref().and_then(|range| range.rsplit("..").next()).unwrap_or("HEAD");
-        repo::commit(&repository, revision).is_ok_and(|commit| commit.id().to_string() == source.after.commit)
+        repository.commit(revision).is_ok_and(|commit| commit == source.after.commit)
     }
 
     /// Copies that are left alone are noted in the findings.
     fn orders(&self, findings: &mut Discovered, means: &Means, user: &dyn Requester) -> Result<Vec<PlanOrder>> {
-        let mut by_repo: BTreeMap<&Path, Vec<Probe>> = BTreeMap::new();
+        let mut by_repo: BTreeMap<PathBuf, Vec<Probe>> = BTreeMap::new();
         for probe in findings.probes.iter().filter(|probe| needs_fix(probe)) {
             if probe.generated && !self.generated {
                 findings.plans.leave(probe, "it is in a generated file; --generated adapts it", Setback::None);
             } else if !probe.judgement.is_same_bug() && !self.any_symptom {
                 findings.plans.leave(probe, "it has another symptom; --any-symptom adapts it", Setback::None);
             } else {
-                by_repo.entry(&probe.repo).or_default().push(probe.clone());
+                by_repo.entry(crate::relay::repository_of(probe)).or_default().push(probe.clone());
             }
         }
         let mut orders = Vec::new();
         for (repo, probes) in by_repo {
-            let mut preparation = self.check_options.preparation(&self.checks_of(repo, user)?);
+            let mut preparation = self.check_options.preparation(&self.checks_of(&probes[0].repo, &repo, user)?);
             preparation.reuses_packages &= runs_commands(&preparation, means);
             for probes in probes.chunks(if self.per_repo { probes.len() } else { 1 }) {
                 orders.push(PlanOrder { probes: probes.into(), preparation: preparation.clone() });
@@ -194,8 +194,9 @@ impl Request {
     }
 
     /// The target's own, else those given for all, else its `test` script if the user consents.
-    fn checks_of(&self, repo: &Path, user: &dyn Requester) -> Result<Vec<CommandLine>> {
-        let mut own = self.targets.iter().filter(|target| target.repo.canonicalize().is_ok_and(|path| path == repo));
+    fn checks_of(&self, searched: &Path, repo: &Path, user: &dyn Requester) -> Result<Vec<CommandLine>> {
+        let mut own =
+            self.targets.iter().filter(|target| target.repo.canonicalize().is_ok_and(|path| path == searched));
         if let Some(checks) = own.find_map(|target| target.checks.clone()) {
             return Ok(checks);
         }

@@ -50,7 +50,7 @@ pub struct Reviewed {
 
 pub fn run(request: &Request, workspace: &Workspace) -> Result<Reviewed> {
     anyhow::ensure!(request.pr.is_none() || request.base.is_none(), "give either `pr` or `base`, not both");
-    let checkout = repo::top(&repo::open(Path::new("."))?)?;
+    let checkout = repo::Repository::open(Path::new("."))?.top().to_owned();
     let model = if request.no_model { None } else { Client::from_env()? };
     let engine = request.limits.engine()?;
     let (sides, target) = match &request.base {

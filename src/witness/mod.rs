@@ -23,8 +23,7 @@ pub use source::{License, Source, Version};
 pub use suspicion::{draft_cases, is_alike, symptom_case, telling_controls};
 pub use verdict::{CaseResult, Judgement, Symptom, Verdict};
 
-use crate::error::advise;
-use crate::files;
+use crate::{files, stored};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -67,26 +66,13 @@ impl Witness {
     }
 
     pub fn parse(text: &str) -> Result<Witness> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u32,
-        }
-        let witness = match text.trim_start().starts_with('[') {
-            true => Ok(Witness::of_cases(files::parse_json(text)?)),
-            false => files::parse_json::<Witness>(text),
+        let witness = if text.trim_start().starts_with('[') {
+            Witness::of_cases(files::parse_json(text)?)
+        } else {
+            stored::parse_json(text, FORMAT_VERSION)?
         };
-        // A later format may have other fields, so its version is the cause to name.
-        let version = witness
-            .as_ref()
-            .map(|witness| witness.version)
-            .or_else(|_| serde_json::from_str(text).map(|only: Versioned| only.version));
-        if let Some(version) = version.ok().filter(|&version| version != FORMAT_VERSION) {
-            return Err(advise(
-                format!("its format version is {version}, and this fixrelay reads {FORMAT_VERSION}"),
-                "upgrade fixrelay",
-            ));
-        }
-        witness.and_then(|witness| validate_cases(&witness.cases).map(|()| witness))
+        validate_cases(&witness.cases)?;
+        Ok(witness)
     }
 
     /// A hash of everything that verdicts and scores depend on.

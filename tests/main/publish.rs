@@ -168,7 +168,7 @@ fn a_commit_that_arrives_during_the_push_survives() {
     let (repo, forge) = (fleet.repository("shop"), fleet.gitea.forge());
     let (checkout, repository) = (fleet.world.path("shop"), forge.repository(&repo).unwrap());
     fleet.world.write("shop/csv.js", fixed(BUGGY));
-    let change = Change::Files(&["csv.js".into()]);
+    let change = Change::Files(&checkout, &["csv.js".into()]);
     let proposal =
         Proposal { checkout: &checkout, base: "HEAD", change, relies_on: &[], branch: "a/b", message: "Fix" };
     let staged = proposal.stage(&forge, &repository).unwrap();

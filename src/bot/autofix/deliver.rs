@@ -125,10 +125,10 @@ impl Destination<'_> {
         accepted.patch.apply()?;
         let outcome = Outcome { dry_run, ..Outcome::with_fix(proposal, fix, &accepted, checked) };
         let (head, message) = (proposal.task.branch(), describe::commit_message(&proposal.task, fix));
-        let change = Change::Files(&outcome.files);
+        let change = Change::Files(bench.root(), &outcome.files);
         let commit = branch::Proposal {
-            checkout: bench.root(),
-            base: "HEAD",
+            checkout: &autofix.checkout,
+            base: proposal.commit.as_deref().context("the proposal is for no commit")?,
             change,
             relies_on: &[],
             branch: &head,

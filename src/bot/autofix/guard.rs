@@ -4,11 +4,10 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use crate::audit::config::FILE;
-use crate::bot::config::{Globs, is_hidden};
+use crate::config::{FILE, Globs};
 use crate::edit::{self, Hunk, Patch};
-use crate::process::secrets::redact_known;
-use crate::repo;
+use crate::process::secrets::{is_secret_file, redact_known};
+use crate::repo::Repository;
 
 /// Files and folders that decide what runs with a repository's secrets, what git does, or who must approve.
 const PRIVILEGED: [&str; 21] = [
@@ -37,12 +36,12 @@ const PRIVILEGED: [&str; 21] = [
 
 /// Works out what the edits do below `root`, or says why they may not be made.
 pub fn plan(root: &Path, edits: &[Hunk], protected: &Globs) -> Result<Patch> {
-    let repository = repo::find(root)?;
+    let repository = Repository::find(root)?;
     let patch = edit::plan(root, edits, |path| {
         if path.iter().any(|part| PRIVILEGED.iter().any(|name| part.eq_ignore_ascii_case(name))) {
             bail!("workflows, hooks and the settings of git and fixrelay may not be edited");
         }
-        if is_hidden(repository.as_ref(), path) {
+        if is_secret_file(path) || repository.as_ref().is_some_and(|repository| repository.ignores(path)) {
             bail!("env, secret and ignored files may not be edited");
         }
         if protected.matches(path) {

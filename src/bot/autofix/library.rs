@@ -7,10 +7,9 @@ use std::path::Path;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use crate::bot::config::is_hidden;
-use crate::process::Git;
+use crate::files;
+use crate::repo::Repository;
 use crate::text::{count, shorten};
-use crate::{files, repo};
 
 const LARGEST_FILE: u64 = 2 << 20;
 /// The characters in one passage.
@@ -36,10 +35,10 @@ pub struct Library {
 
 impl Library {
     pub fn of(root: &Path) -> Result<Library> {
-        let repository = repo::open(root)?;
-        let listed = Git::new(root, ["ls-files", "-z"]).output()?;
+        let repository = Repository::open(root)?;
+        let tracked = repository.tracked_files()?;
         let paths: Vec<&str> =
-            listed.split_terminator('\0').filter(|path| !is_hidden(Some(&repository), path.as_ref())).collect();
+            tracked.iter().map(|file| &*file.path).filter(|path| !repository.hides(path.as_ref())).collect();
         let read = |path: &str| {
             let full = root.join(path);
             full.symlink_metadata().ok().filter(|found| found.is_file() && found.len() <= LARGEST_FILE)?;
@@ -63,7 +62,9 @@ impl Library {
         };
         let mut found: Vec<&str> = Vec::new();
         for path in places.flat_map(below) {
-            found.extend((!found.contains(&path)).then_some(path));
+            if !found.contains(&path) {
+                found.push(path);
+            }
         }
         found
     }

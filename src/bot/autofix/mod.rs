@@ -6,7 +6,6 @@
 
 mod checks;
 mod consult;
-mod credentials;
 pub mod deliver;
 mod describe;
 pub mod gate;
@@ -15,7 +14,6 @@ mod library;
 mod proof;
 mod proposal;
 mod relevance;
-mod scratch;
 mod settings;
 
 use std::path::{Path, PathBuf};

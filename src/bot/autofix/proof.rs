@@ -7,14 +7,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::scratch::Scratch;
 use super::{Autofix, Fix, guard};
-use crate::bot::config::is_hidden;
 use crate::bot::review::behaviour;
 use crate::edit::Patch;
 use crate::engine::value;
 use crate::lineage;
-use crate::repo::{self, Tree};
+use crate::repo::{Repository, Scratch, Tree};
 use crate::syntax::{Candidate, Project, Selector, is_source_path};
 use crate::witness::capture::{Side, prove};
 use crate::witness::{Case, EngineKind, Judge, Judgement, Kind, Witness, validate_cases};
@@ -89,7 +87,7 @@ impl Claim {
         let file = self.file.trim_start_matches("./");
         let tree = project.tree().context("a bench has a tree")?;
         if !tree.listing()?.sources.iter().any(|source| source.path == file)
-            || is_hidden(Some(&repo::open(tree.root())?), file.as_ref())
+            || Repository::open(tree.root())?.hides(file.as_ref())
         {
             bail!("{file} is not one of the project's JavaScript or TypeScript files");
         }
@@ -99,7 +97,7 @@ impl Claim {
 
 impl<'a> Bench<'a> {
     pub fn new(autofix: &'a Autofix, commit: Option<&str>) -> Result<Bench<'a>> {
-        let scratch = Scratch::new(&autofix.checkout, commit)?;
+        let scratch = Scratch::with_history(&autofix.checkout, commit)?;
         // A link will do, since isolates cannot write.
         let (packages, link) = (autofix.checkout.join("node_modules"), scratch.root.join("node_modules"));
         if packages.is_dir() && link.symlink_metadata().is_err() {
@@ -174,9 +172,9 @@ impl<'a> Bench<'a> {
     /// Refuses a function that imports a secret file, since the model is told what it returns.
     fn run(&self, cases: &[Case], project: &Project, candidate: &Candidate) -> Result<Judgement> {
         let judged = Judge::new(self.autofix.engine, cases).judge(project, candidate, true)?;
-        let repository = repo::open(self.root())?;
+        let repository = Repository::open(self.root())?;
         let mut paths = judged.imports.iter().filter_map(|import| import.path.as_deref());
-        match paths.find(|path| !path.contains("node_modules/") && is_hidden(Some(&repository), path.as_ref())) {
+        match paths.find(|path| !path.contains("node_modules/") && repository.hides(path.as_ref())) {
             Some(path) => bail!("{} needs {path}, which is secret or ignored", candidate.name()),
             None => Ok(judged.judgement),
         }

@@ -4,18 +4,16 @@ use std::num::NonZeroU32;
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::proof::Claim;
 use crate::checks;
 use crate::edit::Hunk;
 use crate::error::advise;
-use crate::files;
 use crate::process::Finished;
 use crate::process::secrets::redact;
 use crate::text::count;
+use crate::{files, stored};
 
 const VERSION: u32 = 1;
 const PROPOSAL_FILE: &str = "proposal.json";
@@ -91,7 +89,7 @@ impl Proposal {
     }
 
     pub fn load(folder: &Path) -> Result<Proposal> {
-        let proposal: Proposal = load(&folder.join(PROPOSAL_FILE))?;
+        let proposal: Proposal = stored::read_json(&folder.join(PROPOSAL_FILE), VERSION)?;
         if proposal.commit.as_ref().is_some_and(|commit| !commit.bytes().all(|byte| byte.is_ascii_hexdigit())) {
             bail!("the proposal's commit is not a commit id");
         }
@@ -134,7 +132,7 @@ impl Checked {
     /// Refuses results that belong to another fix.
     pub fn load(folder: &Path, proposal: &Proposal) -> Result<Checked> {
         let path = folder.join(CHECKS_FILE);
-        match path.exists().then(|| load::<Checked>(&path)).transpose()? {
+        match path.exists().then(|| stored::read_json::<Checked>(&path, VERSION)).transpose()? {
             Some(checked) if checked.fix == proposal.digest() => Ok(checked),
             _ if proposal.fix.is_none() => Ok(Checked::of(proposal)),
             _ => Err(advise("this fix has not been checked", "run `fixrelay autofix --stage check` on it first")),
@@ -150,13 +148,4 @@ impl Checked {
         let failed = checks::first_failure(&self.setup).or(checks::first_failure(&self.checks))?;
         Some(redact(&console::strip_ansi_codes(&checks::describe(failed))))
     }
-}
-
-fn load<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let version = &files::read_json::<Value>(path)?["version"];
-    if *version != VERSION {
-        let cause = format!("{} has version {version}, and this fixrelay reads version {VERSION}", path.display());
-        return Err(advise(cause, "run every stage with the same fixrelay"));
-    }
-    files::read_json(path)
 }

@@ -5,8 +5,8 @@ use std::num::{NonZeroU32, NonZeroU64};
 use anyhow::Result;
 use serde::Deserialize;
 
-use crate::bot::config::{self, Globs};
 use crate::checks::{self, Argv, Checks};
+use crate::config::{self, Globs};
 use crate::repo::Tree;
 
 #[derive(Clone, Deserialize)]

@@ -1,53 +1,53 @@
 //! The changed files and their patches, worked out here, since a forge withholds large ones.
 
 use anyhow::Result;
-use git2::{Delta, DiffFindOptions, DiffOptions, Patch};
 
 use super::Gap;
 use super::sides::Sides;
 use crate::forge::{ChangedFile, Changes, FileStatus};
-use crate::repo::{self, DEFAULT_FILE_LIMIT};
+use crate::repo::{DEFAULT_FILE_LIMIT, Entry, Tree};
 use crate::syntax::{Project, is_source_path};
+use crate::{diff, files};
+
+/// Enough unchanged lines around a change for a model to see the function that it is in.
+const CONTEXT_LINES: usize = 12;
 
 /// A file without changed lines, or one that is binary or too large, has no patch.
 pub fn between(sides: &Sides) -> Result<Changes> {
-    let repository = repo::open(&sides.checkout)?;
-    let tree = |commit: &str| anyhow::Ok(repo::commit(&repository, commit)?.tree()?);
-    let (before, mut options) = (tree(&sides.fork_point)?, DiffOptions::new());
-    // Attributes could pass code off as binary.
-    options.force_text(true).context_lines(12).ignore_submodules(true);
-    options.include_untracked(true).recurse_untracked_dirs(true).show_untracked_content(true);
-    let mut diff = match &sides.head {
-        Some(head) => repository.diff_tree_to_tree(Some(&before), Some(&tree(head)?), Some(&mut options))?,
-        None => repository.diff_tree_to_workdir_with_index(Some(&before), Some(&mut options))?,
-    };
-    diff.find_similar(Some(DiffFindOptions::new().renames(true).for_untracked(true)))?;
-    let (old, new, mut files) = (sides.before()?, sides.after()?, Vec::new());
-    for (index, delta) in diff.deltas().enumerate() {
-        let path_of =
-            |file: git2::DiffFile| String::from_utf8_lossy(file.path_bytes().unwrap_or_default()).into_owned();
-        let (previous, path) = (path_of(delta.old_file()), path_of(delta.new_file()));
-        let status = match delta.status() {
-            Delta::Added | Delta::Untracked => FileStatus::Added,
-            Delta::Deleted => FileStatus::Removed,
-            Delta::Renamed => FileStatus::Renamed,
-            _ => FileStatus::Modified,
+    let (before, after, mut files) = (sides.before()?, sides.after()?, Vec::new());
+    for difference in sides.differences()?.into_iter().filter(|difference| !difference.is_submodule()) {
+        let status = match difference.previous_path {
+            Some(_) => FileStatus::Renamed,
+            None if difference.is_new() => FileStatus::Added,
+            None if difference.is_removed() => FileStatus::Removed,
+            None => FileStatus::Modified,
         };
-        let is_too_large = old.size(&previous).max(new.size(&path)).is_some_and(|size| size > DEFAULT_FILE_LIMIT);
-        let previous_path = (previous != path).then_some(previous);
+        let (path, previous_path) = (difference.path, difference.previous_path);
         let mut file = ChangedFile { path, previous_path, status, additions: 0, deletions: 0, patch: None };
-        if is_too_large {
+        let old_path = file.previous_path.as_ref().unwrap_or(&file.path);
+        if before.size(old_path).max(after.size(&file.path)).is_some_and(|size| size > DEFAULT_FILE_LIMIT) {
             file.additions = 1;
-        } else if let Some(mut patch) = Patch::from_diff(&diff, index)? {
-            let bytes = patch.to_buf()?;
-            let text = String::from_utf8_lossy(&bytes);
+        } else {
+            let (old, new) = (text_of(&before, old_path)?, text_of(&after, &file.path)?);
             // One stray NUL must not hide code.
-            let is_binary = text.contains('\0') && !is_source_path(&file.path);
-            file.patch = text.find("\n@@ ").filter(|_| !is_binary).map(|start| text[start + 1..].to_owned());
+            let is_binary = (old.contains('\0') || new.contains('\0')) && !is_source_path(&file.path);
+            if old != new && !is_binary {
+                file.patch = Some(diff::hunks(&old, &new, CONTEXT_LINES));
+            }
         }
         files.push(file);
     }
     Ok(Changes { files, unlisted: 0 })
+}
+
+/// As git compares it: a link is the path that it holds, and what is no file is empty.
+fn text_of(tree: &Tree, path: &str) -> Result<String> {
+    let place = tree.root().join(path);
+    Ok(match tree.committed_entry(path) {
+        Some(Entry::File) => files::decode(&tree.read_absolute(&place)?).0.into_owned(),
+        Some(Entry::Link) => tree.read_link(&place)?.to_string_lossy().into_owned(),
+        _ => String::new(),
+    })
 }
 
 /// The changed files that are too large to compare, and the code that does not parse.

@@ -8,11 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::sides::Sides;
 use super::{Gap, Settings};
-use crate::bot::config::is_hidden;
 use crate::forge::{ChangedFile, Changes};
 use crate::model::{Client, Message};
 use crate::process::secrets::redact;
-use crate::repo;
+use crate::repo::Repository;
 use crate::syntax::{is_generated_path, is_source_path};
 use crate::text::shorten;
 
@@ -122,7 +121,7 @@ fn batches<'a>(
     size: usize,
     not_read: &mut Vec<Gap>,
 ) -> Result<Vec<Batch<'a>>> {
-    let repository = repo::open(checkout)?;
+    let repository = Repository::open(checkout)?;
     let mut files: Vec<&ChangedFile> =
         diff.files.iter().filter(|file| settings.findings > 0 && !file.added_lines().is_empty()).collect();
     files.sort_by_key(|file| (!is_source_path(&file.path), file.patch.as_ref().map(String::len)));
@@ -130,7 +129,7 @@ fn batches<'a>(
     for file in files {
         let text = numbered(file);
         let mut names = file.previous_path.iter().chain([&file.path]);
-        if names.any(|path| is_hidden(Some(&repository), path.as_ref())) {
+        if names.any(|path| repository.hides(path.as_ref())) {
             not_read.push(Gap::new(&file.path, "secret or ignored files are not shown to a model"));
         } else if is_generated_path(&file.path) || is_lockfile(&file.path) {
             not_read.push(Gap::new(&file.path, "generated files are not shown to a model"));

@@ -16,8 +16,8 @@ use serde::{Deserialize, Serialize};
 pub use bugs::Carrier;
 pub use findings::Finding;
 
-use super::config::{self, Globs};
 use crate::audit::witnesses::Named;
+use crate::config::{self, Globs};
 use crate::discover::cache::Cache;
 use crate::engine::Engine;
 use crate::model::Client;

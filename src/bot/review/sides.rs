@@ -4,18 +4,19 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::bot::branch::Remote;
 use crate::error::advise;
 use crate::forge::{Forge, Pull, RepoName};
-use crate::process::git;
-use crate::repo::{self, Tree};
+use crate::repo::{Difference, Repository, Tree};
 
 pub struct Sides {
     pub checkout: PathBuf,
+    repository: Repository,
     /// The tip of the base branch.
     base: String,
     /// Where the change left the base branch.
     pub fork_point: String,
+    /// The commit that has the change. For a checkout as it is on disk, it exists only while this does.
+    changed: String,
     /// `None` for the checkout as it is on disk.
     pub head: Option<String>,
     /// What its author says of the change.
@@ -25,45 +26,62 @@ pub struct Sides {
 impl Sides {
     /// The checkout against a revision, with what is not yet committed.
     pub fn local(checkout: &Path, base: &str) -> Result<Sides> {
-        let base = repo::commit(&repo::open(checkout)?, base)?.id().to_string();
-        let fork_point = fork_point(checkout, &base, "HEAD")?;
-        Ok(Sides { checkout: checkout.into(), base, fork_point, head: None, description: String::new() })
+        let repository = Repository::open(checkout)?.with_spare_objects()?;
+        let base = repository.commit(base)?;
+        let fork_point = fork_point(&repository, &base, "HEAD")?;
+        let changed =
+            if repository.is_bare() { repository.commit("HEAD")? } else { repository.commit_of_checkout()? };
+        let (checkout, description) = (checkout.into(), String::new());
+        Ok(Sides { checkout, repository, base, fork_point, changed, head: None, description })
     }
 
     /// Fetches both ends of a pull request. Nothing of it is checked out, and no ref moves.
     pub fn of_pull(checkout: &Path, forge: &Forge, repo: &RepoName, pull: &Pull) -> Result<Sides> {
-        let refs = [format!("refs/heads/{}", pull.base.name), pull.head_ref()];
-        let remote = Remote::new(forge, checkout, repo);
-        let [base, head] = remote.fetch(refs.each_ref().map(String::as_str))?;
-        let base = base.with_context(|| format!("{repo} has no {}", refs[0]))?;
+        let (base_ref, head_ref) = (format!("refs/heads/{}", pull.base.name), pull.head_ref());
+        let (repository, url) = (forge.open_checkout(checkout)?, forge.server().clone_url(repo));
+        let [base, head] = repository.fetch(&url, [&base_ref, &head_ref])?;
+        let base = base.with_context(|| format!("{repo} has no {base_ref}"))?;
         // The ref can be a push ahead of the record, or behind it.
-        let is_here = repo::commit(&repo::open(checkout)?, &pull.head.sha).is_ok();
         let head =
-            is_here.then(|| pull.head.sha.clone()).or(head).with_context(|| format!("{repo} has no {}", refs[1]))?;
-        if repo::open(checkout)?.is_shallow() && fork_point(checkout, &base, &head).is_err() {
-            remote.run(&["fetch", "--quiet", "--unshallow", "--no-tags", "--no-write-fetch-head"], &refs)?;
+            repository.commit(&pull.head.sha).ok().or(head).with_context(|| format!("{repo} has no {head_ref}"))?;
+        if repository.is_shallow() && repository.merge_base(&base, &head).is_none() {
+            repository.unshallow(&url, &[&base_ref, &head_ref])?;
         }
-        let (fork_point, description) =
-            (fork_point(checkout, &base, &head)?, format!("{}\n\n{}", pull.title, pull.body));
-        Ok(Sides { checkout: checkout.into(), base, fork_point, head: Some(head), description })
+        Ok(Sides {
+            checkout: checkout.into(),
+            fork_point: fork_point(&repository, &base, &head)?,
+            repository,
+            base,
+            changed: head.clone(),
+            head: Some(head),
+            description: format!("{}\n\n{}", pull.title, pull.body),
+        })
     }
 
-    /// Where settings and witnesses are read.
+    /// Where settings and witnesses are read. It is the base, so that a change cannot set its own.
     pub fn rules(&self) -> Result<Tree> {
-        Tree::at(&self.checkout, &self.base)
+        self.repository.tree_at(&self.base)
     }
 
     pub(super) fn before(&self) -> Result<Tree> {
-        Tree::at(&self.checkout, &self.fork_point)
+        self.repository.tree_at(&self.fork_point)
     }
 
     pub(super) fn after(&self) -> Result<Tree> {
-        self.head.as_ref().map_or_else(|| Tree::open(&self.checkout), |head| Tree::at(&self.checkout, head))
+        self.repository.tree_at(&self.changed)
+    }
+
+    /// The files that differ. A partial clone has both versions of each afterwards.
+    pub(super) fn differences(&self) -> Result<Vec<Difference>> {
+        if self.repository.is_partial() {
+            self.repository.fetch_versions(&self.repository.differences(&self.fork_point, &self.changed)?)?;
+        }
+        self.repository.differences_with_renames(&self.fork_point, &self.changed)
     }
 }
 
-fn fork_point(checkout: &Path, base: &str, head: &str) -> Result<String> {
-    git(checkout, ["merge-base", base, head]).map_err(|_| {
+fn fork_point(repository: &Repository, base: &str, head: &str) -> Result<String> {
+    repository.merge_base(base, head).ok_or_else(|| {
         let hint = "in a shallow clone, run `git fetch --unshallow`; in a workflow, check out with `fetch-depth: 0`";
         advise(format!("{base:.12} and {head:.12} have no commit in common here"), hint)
     })

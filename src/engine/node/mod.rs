@@ -13,7 +13,7 @@ use crate::error::advise;
 use crate::process::{Finished, Job};
 use crate::syntax::{Candidate, Project};
 use graph::Graph;
-use scratch::Scratch;
+use scratch::NodeFolder;
 
 /// The first release with `module.registerHooks`.
 const OLDEST: (u32, u32) = (22, 15);
@@ -61,7 +61,7 @@ pub(super) fn run_in(
         Ok(graph) => graph,
         Err(why) => return stopped(Stop::Load, format!("{why:#}")),
     };
-    let scratch = Scratch::of(project, graph.paths()).context("cannot make a scratch copy for Node")?;
+    let scratch = NodeFolder::of(project, graph.paths()).context("cannot make a scratch copy for Node")?;
     let log = scratch.temporary().join("outcomes");
     let request = json!({
         "values": include_str!("../../../js/values.js"),
@@ -120,7 +120,7 @@ fn death(finished: &Finished) -> Outcome {
 }
 
 /// Node's messages name the scratch folder, which is gone by the time they are read.
-fn hide_folder(outcome: &mut Outcome, scratch: &Scratch) {
+fn hide_folder(outcome: &mut Outcome, scratch: &NodeFolder) {
     if let Outcome::Stopped { detail: text, .. } | Outcome::Threw { message: text, .. } = outcome {
         *text = text.replace(&format!("{}/", scratch.root().display()), "");
     }

@@ -1,9 +1,7 @@
-//! Edits to a file's text, and how they reach its bytes.
+//! Edits to a file's text.
 
-use anyhow::{Context, Result};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE};
+use anyhow::Result;
 
-use crate::files;
 use crate::syntax::Range;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,42 +35,7 @@ pub fn settle(mut edits: Vec<Edit>) -> Option<Vec<Edit>> {
     Some(settled)
 }
 
-/// Applies settled edits, keeping the encoding, the byte-order mark and any bytes that are not text.
+/// Applies settled edits to a file's bytes.
 pub fn apply<'a>(bytes: &[u8], edits: impl Iterator<Item = &'a Edit>) -> Result<Vec<u8>> {
-    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
-    let (text, _) = files::decode(bytes);
-    let (mut patched, mut from) = (Vec::with_capacity(bytes.len()), 0);
-    for edit in edits {
-        let place = |offset: u32| {
-            let before = text.get(..offset as usize).context("the file changed after the edit was planned")?;
-            let length = match encoding == UTF_8 {
-                true => utf8_length(&bytes[mark..], before.len()),
-                false => 2 * before.encode_utf16().count(),
-            };
-            anyhow::Ok(mark + length)
-        };
-        patched.extend_from_slice(&bytes[from..place(edit.range.start)?]);
-        if encoding == UTF_8 {
-            patched.extend(edit.text.bytes());
-        } else {
-            let encode = if encoding == UTF_16BE { u16::to_be_bytes } else { u16::to_le_bytes };
-            patched.extend(edit.text.encode_utf16().flat_map(encode));
-        }
-        from = place(edit.range.end)?;
-    }
-    patched.extend_from_slice(&bytes[from..]);
-    Ok(patched)
-}
-
-/// How many bytes it takes to decode to a length, given that a malformed run decodes to one replacement character.
-fn utf8_length(bytes: &[u8], mut decoded: usize) -> usize {
-    let mut length = 0;
-    for chunk in bytes.utf8_chunks() {
-        if decoded <= chunk.valid().len() {
-            break;
-        }
-        decoded -= chunk.valid().len() + char::REPLACEMENT_CHARACTER.len_utf8();
-        length += chunk.valid().len() + chunk.invalid().len();
-    }
-    length + decoded
+    crate::edit::splice(bytes, edits.map(|edit| (edit.range.indexes(), edit.text.as_str())))
 }

@@ -3,13 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use git2::Repository;
 
 use super::Side;
 use crate::error::advise;
 use crate::lineage;
-use crate::repo::{self, Tree};
-use crate::syntax::{Candidate, Project, Selector};
+use crate::repo::{Repository, Tree};
+use crate::syntax::{Candidate, Project, Selector, is_source_path};
 
 pub struct Fix {
     pub root: PathBuf,
@@ -22,15 +21,21 @@ pub struct Fix {
 impl Fix {
     /// `after` is a commit or a range, and HEAD by default. `before` is its first parent by default.
     pub fn open(source: &Path, before: Option<&str>, after: Option<&str>, file_limit: u64) -> Result<Fix> {
-        let repository = repo::open(source)?;
+        let repository = Repository::open(source)?;
         let [earlier, later] = ends(&repository, before, after.unwrap_or("HEAD"))?;
-        let project = |commit: &git2::Commit| -> Result<Project> {
-            let mut tree = Tree::at(source, &commit.id().to_string())?;
+        if repository.is_partial() {
+            // Done now, since a file that failed to arrive later would look like one without a change.
+            let mut differences = repository.differences(&earlier, &later)?;
+            differences.retain(|difference| is_source_path(&difference.path));
+            repository.fetch_versions(&differences)?;
+        }
+        let project = |commit: &str| -> Result<Project> {
+            let mut tree = repository.tree_at(commit)?;
             tree.file_limit = file_limit;
             Ok(Project::new(tree))
         };
-        let subject = String::from_utf8_lossy(later.summary_bytes().unwrap_or_default()).into_owned();
-        Ok(Fix { root: repo::top(&repository)?, before: project(&earlier)?, after: project(&later)?, subject })
+        let subject = repository.parts_of(&later)?.subject;
+        Ok(Fix { root: repository.top().into(), before: project(&earlier)?, after: project(&later)?, subject })
     }
 
     /// Its range, for people.
@@ -67,24 +72,30 @@ impl Fix {
     }
 }
 
-fn ends<'a>(repository: &'a Repository, before: Option<&str>, after: &str) -> Result<[git2::Commit<'a>; 2]> {
-    let commit = |revision: &str| repo::commit(repository, if revision.is_empty() { "HEAD" } else { revision });
-    match (before, after.split_once("..")) {
-        (Some(_), Some(_)) => Err(advise("`before` is given, and `after` is a range", "give one or the other")),
-        (Some(before), None) => Ok([commit(before)?, commit(after)?]),
-        (None, Some((start, end))) => {
-            let Some(end) = end.strip_prefix('.') else { return Ok([commit(start)?, commit(end)?]) };
-            let base = repository.merge_base(commit(start)?.id(), commit(end)?.id());
-            let base =
-                base.map_err(|_| advise(format!("the ends of {after} have no common ancestor"), "write A..B"))?;
-            Ok([repository.find_commit(base)?, commit(end)?])
+/// The ids of the commits before and after.
+fn ends(repository: &Repository, before: Option<&str>, after: &str) -> Result<[String; 2]> {
+    let commit = |revision: &str| repository.commit(if revision.is_empty() { "HEAD" } else { revision });
+    if let Some(before) = before {
+        if after.contains("..") {
+            return Err(advise("`before` is given, and `after` is a range", "give one or the other"));
         }
-        (None, None) => match commit(after)? {
-            first if first.parent_count() == 0 && !repository.is_shallow() => Err(advise(
-                format!("`{after}` is the first commit, so nothing came before it"),
-                "name the commit that has the fix",
-            )),
-            later => Ok([commit(&format!("{}^", later.id()))?, later]),
-        },
+        return Ok([commit(before)?, commit(after)?]);
     }
+    if let Some((start, end)) = after.split_once("...") {
+        let end = commit(end)?;
+        let base = repository.merge_base(&commit(start)?, &end);
+        return Ok([
+            base.ok_or_else(|| advise(format!("the ends of {after} have no common ancestor"), "write A..B"))?,
+            end,
+        ]);
+    }
+    if let Some((start, end)) = after.split_once("..") {
+        return Ok([commit(start)?, commit(end)?]);
+    }
+    let later = commit(after)?;
+    if repository.parts_of(&later)?.parents.is_empty() {
+        let cause = format!("`{after}` is the first commit, so nothing came before it");
+        return Err(advise(cause, "name the commit that has the fix"));
+    }
+    Ok([commit(&format!("{later}^"))?, later])
 }

@@ -12,8 +12,9 @@ pub use fix::Fix;
 use super::{Case, CaseResult, EngineKind, Judge, Judged, License, Source, Version, Witness, validate_cases};
 use crate::engine::{Engine, Outcome, value};
 use crate::error::advise;
+use crate::files;
+use crate::repo::Tree;
 use crate::syntax::{Candidate, Project, Snapshot};
-use crate::{edit, files, repo};
 
 /// A function on one side of a fix, in the project of that commit.
 #[derive(Clone, Copy)]
@@ -43,13 +44,13 @@ pub fn prove(engine: &Engine, kind: EngineKind, before: Side, after: Side, mut c
     }
 
     let (pinned_before, pinned_after) = (pin(before, &old)?, pin(after, &new)?);
-    let root = after.project.tree().context("a fix is captured from a repository")?.root();
+    let tree = after.project.tree().context("a fix is captured from a repository")?;
     let source = Source {
-        repo: Some(root.to_owned()),
+        repo: Some(tree.root().to_owned()),
         engine: kind,
         ran: old.ran,
         diff: diff(before, after, [&pinned_before, &pinned_after]),
-        license: license(root, &pinned_after.commit),
+        license: license(tree),
         before: pinned_before,
         after: pinned_after,
     };
@@ -103,19 +104,16 @@ fn diff(before: Side, after: Side, pinned: [&Version; 2]) -> String {
         let old_path = if *path == pinned[1].file { &pinned[0].file } else { path };
         let is_left_behind = *path == pinned[0].file && *path != pinned[1].file;
         let new = text(after, path).filter(|_| !is_left_behind)?;
-        Some(edit::unified_diff(Path::new(path), text(before, old_path).as_deref(), &new))
+        Some(crate::diff::unified(Path::new(path), text(before, old_path).as_deref(), &new))
     };
     paths.into_iter().filter_map(diff_of).collect()
 }
 
-fn license(root: &Path, commit: &str) -> Option<License> {
-    let repository = repo::open(root).ok()?;
-    let tree = repo::commit(&repository, commit).ok()?.tree().ok()?;
-    tree.iter().find_map(|entry| {
-        let file = entry.name().ok()?.to_owned();
-        let stem = file.split(['.', '-', '_']).next()?.to_uppercase();
-        let is_license = matches!(&*stem, "LICENSE" | "LICENCE" | "COPYING" | "UNLICENSE");
-        let blob = is_license.then(|| repository.find_blob(entry.id()).ok())??;
-        Some(License { file, text: files::decode(blob.content()).0.into_owned() })
-    })
+fn license(tree: &Tree) -> Option<License> {
+    let is_license = |file: &&str| {
+        let stem = file.split(['.', '-', '_']).next().unwrap_or_default().to_uppercase();
+        !file.contains('/') && matches!(&*stem, "LICENSE" | "LICENCE" | "COPYING" | "UNLICENSE")
+    };
+    let file = tree.committed_files().ok()?.into_iter().find(is_license)?;
+    Some(License { file: file.into(), text: tree.read_text(file).ok()? })
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::literals::{constant, parse_expression, wrapped};
 use crate::engine::{Args, value};
-use crate::lineage::is_test_path;
+use crate::paths::is_test_path;
 use crate::syntax::{Candidate, Project, range_of};
 
 const LARGEST_FILE: u64 = 512 << 10;

@@ -203,13 +203,14 @@ fn a_witness_cannot_read_a_secret_file() {
 }
 
 #[test]
-fn checks_reach_no_token_and_the_configuration_is_put_back() {
+fn checks_reach_no_token_and_no_configuration_is_written() {
     let world = shop(&[]);
     let included = world.write("runner/credentials", "[http]\n\textraheader = AUTHORIZATION: basic made-up-header\n");
     world.git("shop", &["config", "include.path", included.to_str().unwrap()]);
     world.git("shop", &["remote", "add", "origin", "https://x:made-up-password@example.com/a.git"]);
     world.git("shop", &["config", "--global", "http.extraheader", "made-up-global"]);
-    let files = || [world.read("shop/.git/config"), world.read("runner/credentials")];
+    let modified = |file| world.path(file).metadata().unwrap().modified().unwrap();
+    let files = || ["shop/.git/config", "runner/credentials"].map(|file| (world.read(file), modified(file)));
     let before = files();
     let root = world.path("").display().to_string();
     let look = format!(
@@ -219,22 +220,8 @@ fn checks_reach_no_token_and_the_configuration_is_put_back() {
     let mut command = command(&world, &["--check", &look]);
     Ran::of(command.envs(model.variables()).env("ISSUE_TITLE", TITLE).env("GITHUB_TOKEN", "made-up-token")).ok();
     let seen = world.read("seen");
-    assert!(seen.contains("example.com/a.git") && !seen.contains("made-up") && !seen.contains(KEY), "{seen}");
+    assert!(seen.contains("Permission denied") && !seen.contains("made-up") && !seen.contains(KEY), "{seen}");
     assert_eq!(files(), before);
-}
-
-#[test]
-fn the_configuration_is_put_back_even_after_a_kill() {
-    let world = shop(&[]);
-    world.git("shop", &["config", "http.extraheader", "AUTHORIZATION: basic made-up-header"]);
-    let (before, model) = (world.read("shop/.git/config"), MockModel::answering([good_fix()]));
-    let mut command = command(&world, &["--check", "sleep 60"]);
-    let mut running =
-        command.envs(model.variables()).env("ISSUE_TITLE", TITLE).stderr(std::process::Stdio::null()).spawn().unwrap();
-    crate::forge::gitea::wait_until("the header is out", || world.read("shop/.git/config") != before);
-    running.kill().unwrap();
-    running.wait().unwrap();
-    crate::forge::gitea::wait_until("the header is back", || world.read("shop/.git/config") == before);
 }
 
 #[test]

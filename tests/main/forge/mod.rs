@@ -13,7 +13,7 @@ use crate::world::World;
 
 /// Runs git with the forge's token, and the world's configuration instead of the user's.
 fn git_in(world: &World, forge: &Forge, folder: &str, arguments: &[&str]) -> anyhow::Result<String> {
-    let git = forge.git(world.path(folder), arguments);
+    let git = fixrelay::repo::Git::new(world.path(folder), arguments).variables(&forge.git_environment());
     let git = git.with(|job| job.env("HOME", world.path("home")).env("GIT_CONFIG_NOSYSTEM", "1"));
     git.with(|job| job.env_remove("XDG_CONFIG_HOME").env_remove("GIT_CONFIG_GLOBAL").env("no_proxy", "*")).output()
 }

@@ -1,23 +1,25 @@
 //! Copies installed packages into a worktree. A link or a hard link would let a check write to the original.
 
 use std::collections::BTreeSet;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 
-use crate::process::git;
-use crate::repo::canonical;
+use super::canonical;
+use crate::paths::normalized;
 
 /// What npm, pnpm, Yarn and Bun install beside a package.json.
 const INSTALLED: [&str; 4] = ["node_modules", ".pnp.cjs", ".pnp.loader.mjs", ".yarn"];
 
-/// Gives the checkout `worktree` its own clones or copies of the packages installed in the checkout `original`.
+/// Gives `worktree`, a copy of a project, its own clones or copies of the packages installed in the checkout `original`.
 /// Links to workspace packages lead into `worktree`.
 pub fn reuse_packages(original: &Path, worktree: &Path) -> Result<()> {
     let (original, worktree) = (&canonical(original)?, &canonical(worktree)?);
-    let manifests = git(worktree, ["ls-files", "-z", "--", ":(glob)**/package.json"])?;
-    let folders = manifests.split('\0').filter_map(|manifest| Path::new(manifest).parent());
+    let is_own = |entry: &walkdir::DirEntry| entry.file_name() != ".git" && entry.file_name() != "node_modules";
+    let entries = walkdir::WalkDir::new(worktree).into_iter().filter_entry(is_own).flatten();
+    let manifests: Vec<_> = entries.filter(|entry| entry.file_name() == "package.json").collect();
+    let folders = manifests.iter().filter_map(|manifest| manifest.path().parent()?.strip_prefix(worktree).ok());
     let folders: BTreeSet<&Path> = folders.flat_map(Path::ancestors).chain([Path::new("")]).collect();
     let places: Vec<PathBuf> = folders.iter().flat_map(|folder| INSTALLED.map(|name| folder.join(name))).collect();
     places.par_iter().try_for_each(|place| {
@@ -70,13 +72,7 @@ impl Copier<'_> {
 
     /// Where the copy of a link must lead: to the worktree's counterpart of anything in the original.
     fn redirected(&self, link: &Path, copy: &Path, target: &Path) -> PathBuf {
-        let mut absolute = PathBuf::new();
-        for part in link.with_file_name("").join(target).components() {
-            match part {
-                Component::ParentDir => _ = absolute.pop(),
-                _ => absolute.push(part),
-            }
-        }
+        let absolute = normalized(&link.with_file_name("").join(target));
         let counterpart = |path: &Path| {
             let moved = |from: &Path, to: &Path| Some(to.join(path.strip_prefix(from).ok()?));
             moved(self.from, self.to).or_else(|| moved(self.original, self.worktree))
