@@ -21,6 +21,14 @@ const SETUP_TIMEOUT: Duration = Duration::from_secs(600);
 const LAST_LINES: usize = 30;
 const WIDEST_LINE: usize = 300;
 
+/// All that means something to a shell, apart from quoting and comments.
+const SHELL_CHARACTERS: [char; 17] =
+    ['&', '|', ';', '<', '>', '(', ')', '{', '}', '$', '`', '*', '?', '[', '~', '!', '\n'];
+
+/// The commands that a shell runs itself, and that need not exist as programs. Its `if` and `for` need a `;`.
+const SHELL_WORDS: &str = ". : alias break cd command continue eval exec exit export getopts hash local read readonly \
+    return set shift source time times trap type ulimit umask unalias unset wait";
+
 pub type Argv = Vec<String>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -102,12 +110,18 @@ pub fn show(argv: &[String]) -> String {
     shlex::try_join(argv.iter().map(String::as_str)).unwrap_or_else(|_| argv.join(" "))
 }
 
-/// A command as typed. One that needs a shell, such as `a && b` or `A=1 b`, gets `sh`.
+/// A command as typed. A program with plain arguments is run directly, and any other line by `sh`.
 pub fn parse(command: &str) -> Result<Argv> {
-    let words = shlex::split(command).filter(|words| !words.is_empty());
-    let words = words.ok_or_else(|| advise(format!("`{command}` is not a command"), "check its quotes"))?;
-    let needs_shell = command.contains(['&', '|', ';', '<', '>', '$', '`', '*', '~', '\n']) || words[0].contains('=');
-    Ok(if needs_shell { vec!["sh".into(), "-c".into(), command.into()] } else { words })
+    let by_shell = || Ok(vec!["sh".into(), "-c".into(), command.into()]);
+    if command.contains(SHELL_CHARACTERS) {
+        return by_shell();
+    }
+    match shlex::split(command) {
+        Some(words) if words.is_empty() => Err(advise("a check is empty", "give a command, such as 'npm test'")),
+        Some(words) if words[0].contains('=') || SHELL_WORDS.split(' ').any(|word| word == words[0]) => by_shell(),
+        Some(words) => Ok(words),
+        None => Err(advise(format!("`{command}` is not a command"), "check its quotes")),
+    }
 }
 
 /// The command that runs the `test` script of the package in a checkout's folder, and the script itself.
@@ -123,4 +137,42 @@ pub fn test_script(folder: &Path) -> Option<(Argv, String)> {
         None => vec!["npm", "test"],
     };
     Some((argv.into_iter().map(String::from).collect(), script.into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_ends_as_it_does_in_a_shell() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("a.js"), "true\n").unwrap();
+        let lines = [
+            "! grep -q TODO a.js",
+            "! true",
+            "(exit 3)",
+            "{ false\n}",
+            "exit 4",
+            "cd .",
+            ". ./a.js",
+            ":",
+            "ls ?.js",
+            "ls [ab].js",
+            "[ -f a.js ]",
+            "command -v sh",
+            "A=1 env",
+            "eval false",
+            "exec true",
+            "test -f 'a.js' # it's there",
+            "if false; then :; else exit 5; fi",
+            "cat <<END\nit's\nEND",
+            "test a\\ b = 'a b'",
+        ];
+        for line in lines {
+            let expected = Job::new(["sh", "-c", line], &folder).run().unwrap().exit_code;
+            let ran = Checks::new(vec![parse(line).unwrap()]).run(folder.path()).unwrap();
+            assert_eq!(ran[0].exit_code, expected, "{line}");
+        }
+        assert_eq!(parse("npm test -- 'a b'").unwrap(), ["npm", "test", "--", "a b"]);
+    }
 }
