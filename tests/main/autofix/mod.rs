@@ -1,5 +1,6 @@
 //! `autofix` with a scripted model: on disk here, and against a real Gitea in `on_gitea`.
 
+mod checks;
 mod on_gitea;
 
 use std::process::Command;
