@@ -125,6 +125,15 @@ impl Engine {
         self.run_in(World::REAL, Steps::InOrder, program, calls, budget)
     }
 
+    /// Why the code will not load, if it will not.
+    pub fn load_failure(&self, code: &str) -> Result<Option<String>> {
+        let program = Program { code, mapping: Some("() => 0") };
+        Ok(match self.run(program, &[Args::new()], self.timeout())?.outcomes.remove(0) {
+            Outcome::Stopped { detail, .. } => Some(detail),
+            _ => None,
+        })
+    }
+
     /// For many generated inputs: one fresh isolate, the program loaded anew for each call so that no call sees
     /// another's state, and a call that hits a limit costs only itself.
     pub fn sample(&self, program: Program, calls: &[Args], budget: Duration) -> Result<Run> {

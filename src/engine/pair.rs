@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Args, Engine, Limits, Outcome, Program, Run, Stop, World, node};
+use super::{Args, Engine, Limits, Outcome, Program, Run, World, node};
 use crate::syntax::{Candidate, Project};
 
 /// A utility takes microseconds, and each input that makes it hang costs all of this.
@@ -66,11 +66,6 @@ pub struct Pair<'a> {
 impl Observation {
     pub fn was_stopped(&self) -> bool {
         self.before.stop().is_some() || self.after.stop().is_some()
-    }
-
-    /// A call on either side ran out of time or memory, which it might not do again.
-    pub fn hit_limit(&self) -> bool {
-        [&self.before, &self.after].into_iter().filter_map(Outcome::stop).any(Stop::is_circumstantial)
     }
 
     /// Both versions ran to an end, and they disagree.
@@ -160,7 +155,7 @@ impl Aspect {
             Aspect::Result => return own.map(String::from),
             Aspect::Arguments => "try { await call() } catch {} return args",
             Aspect::SharedResult => {
-                "const first = await call(); return !Object.isFrozen(first) && first === await call()"
+                "const first = await call(); return !Object.isFrozen(first) && !args.includes(first) && first === await call()"
             }
         };
         Some(around_mapping(own, body))

@@ -20,12 +20,14 @@ const LARGE_FILE: usize = 256 << 10;
 const FARTHEST: usize = 3;
 const MOST_IMPORTERS: usize = 200;
 
-pub struct Changes {
+pub struct ChangedFunctions {
     /// The edited functions, then the callers of changed helpers and constants.
     pub changed: Vec<Change>,
     /// The functions that only the earlier project has.
     pub removed: Vec<Candidate>,
-    /// More files import the changed ones than were looked at.
+    /// The functions that only the later project has.
+    pub added: Vec<Candidate>,
+    /// There were too many importers to look at, or a file was too large to follow each function in it to the end.
     pub is_cut_short: bool,
 }
 
@@ -35,8 +37,8 @@ pub struct Change {
     pub after: Candidate,
     /// Its own text changed, not only a helper or a constant.
     pub is_edited: bool,
-    /// What it is made of afterwards.
-    pub pieces: Vec<Piece>,
+    /// What it is made of, before and after.
+    pub pieces: [Vec<Piece>; 2],
 }
 
 impl Change {
@@ -44,7 +46,7 @@ impl Change {
     pub fn relies_on(&self, other: &Change) -> bool {
         let (file, range) = (&other.after.module.path, other.after.range());
         let is_same = *file == self.after.module.path && range == self.after.range();
-        !is_same && self.pieces.iter().any(|piece| piece.file == *file && piece.range.contains(range))
+        !is_same && self.pieces[1].iter().any(|piece| piece.file == *file && piece.range.contains(range))
     }
 
     /// Whether another of them is the better place to look: a helper that this only calls, or a function around it.
@@ -103,19 +105,23 @@ pub fn unparsed(before: &Project, after: &Project) -> Result<Vec<(String, String
 }
 
 /// What changes to these files do to the functions in them, and in the files that import them.
-pub fn in_files(before: &Project, after: &Project, paths: &[String]) -> Result<Changes> {
-    let mut all = if after.tree().is_some() { sources(after)? } else { Sources::new() };
-    all.retain(|path, _| !is_test_path(path));
-    let affected = with_importers(after, &all, paths.iter().map(String::as_str).collect());
+pub fn in_files(before: &Project, after: &Project, paths: &[String]) -> Result<ChangedFunctions> {
+    let affected = with_importers(after, paths.iter().map(String::as_str).collect());
     let functions = |project: &Project| -> Vec<Candidate> {
         let modules = affected.par_iter().filter_map(|path| project.module(path).ok());
         modules.flat_map_iter(|module| utilities(&module)).collect()
     };
-    let mut removed = functions(before);
-    let pairs = pair_functions(&mut removed, functions(after));
+    let (mut removed, mut added) = (functions(before), functions(after));
+    let pairs = pair_functions(&mut removed, &mut added);
+    let is_large = pairs.iter().any(|(_, later)| later.module.text.len() >= LARGE_FILE);
     let mut changed: Vec<Change> = pairs.into_par_iter().filter_map(|pair| compare(before, after, pair)).collect();
     changed.sort_by_cached_key(|change| (!change.is_edited, change.after.module.path.clone(), change.after.range()));
-    Ok(Changes { changed, removed, is_cut_short: affected.len() >= paths.len() + MOST_IMPORTERS })
+    Ok(ChangedFunctions {
+        changed,
+        removed,
+        added,
+        is_cut_short: is_large || affected.len() >= paths.len() + MOST_IMPORTERS,
+    })
 }
 
 /// What a function of the later project was in the earlier one, wherever it stood and whatever it was called.
@@ -139,7 +145,7 @@ pub fn earlier(before: &Project, after: &Project, candidate: &Candidate) -> Resu
     if !later.iter().any(is_it) {
         later.push(candidate.clone());
     }
-    let found = pair_functions(&mut functions(before), later).into_iter().find(|(_, later)| is_it(later));
+    let found = pair_functions(&mut functions(before), &mut later).into_iter().find(|(_, later)| is_it(later));
     Ok(found.map(|(earlier, _)| with_instance(earlier)))
 }
 
@@ -151,27 +157,13 @@ fn sources(project: &Project) -> Result<Sources<'_>> {
     Ok(listing.sources.iter().map(|file| (&*file.path, file.blob)).collect())
 }
 
-fn with_importers<'a>(project: &Project, all: &Sources<'a>, changed: BTreeSet<&'a str>) -> BTreeSet<&'a str> {
+fn with_importers<'a>(project: &'a Project, changed: BTreeSet<&'a str>) -> BTreeSet<&'a str> {
     let (mut affected, mut newest) = (changed.clone(), changed);
     let most = affected.len() + MOST_IMPORTERS;
     for _ in 0..FARTHEST {
-        let stems = newest.iter().flat_map(|path| {
-            path.rsplit('/').map(|part| part.split('.').next().unwrap_or(part)).find(|stem| *stem != "index")
-        });
-        let stems: Vec<String> = stems.chain(["index", "."]).map(regex::escape).collect();
-        let mention = format!(r#"["'/](?:{})/?(?:\.[cm]?[jt]sx?|\.vue)?["']"#, stems.join("|"));
-        let Some(mention) = regex::bytes::Regex::new(&mention).ok().filter(|_| !newest.is_empty()) else { break };
-        let imports_one = |path: &&str| -> Option<bool> {
-            let bytes = project.read(path).ok().filter(|bytes| bytes.len() < LARGE_FILE && mention.is_match(bytes))?;
-            let module = project.module_of(path, &bytes).ok()?;
-            let specifiers = module.outline.imports.iter().map(|import| &import.specifier).chain(&module.outline.stars);
-            let mut targets =
-                specifiers.filter_map(|specifier| project.resolve(path, specifier, !module.outline.is_esm).ok());
-            Some(targets.any(|target| newest.contains(&*target)))
-        };
-        let others: Vec<&str> = all.keys().copied().filter(|path| !affected.contains(path)).collect();
-        let found: Vec<&str> = others.into_par_iter().filter(|path| imports_one(path) == Some(true)).collect();
-        newest = found.into_iter().take(most - affected.len()).collect();
+        let importers: BTreeSet<&str> = newest.iter().flat_map(|path| project.importers_of(path)).collect();
+        let new = importers.into_iter().filter(|path| !affected.contains(path) && !is_test_path(path));
+        newest = new.take(most - affected.len()).collect();
         affected.extend(&newest);
     }
     affected
@@ -203,12 +195,12 @@ fn compare(before: &Project, after: &Project, (earlier, later): (Candidate, Cand
         before: earlier,
         after: later,
         is_edited,
-        pieces: new.map(|slice| slice.pieces).unwrap_or_default(),
+        pieces: [old, new].map(|slice| slice.map(|slice| slice.pieces).unwrap_or_default()),
     })
 }
 
 /// Whether two slices differ in nothing but layout and comments.
-fn is_same_code(a: &str, b: &str) -> bool {
+pub fn is_same_code(a: &str, b: &str) -> bool {
     // A slice is the body of a function.
     let parse = |code| syntax::parse(&format!("function slice(){{{code}\n}}"), Language::default()).ok();
     a == b || syntax::with_parser_stack(|| parse(a).zip(parse(b)).is_some_and(|(a, b)| a.eq_ignore_span(&b)))

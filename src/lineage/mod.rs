@@ -6,7 +6,11 @@
 mod changes;
 mod follow;
 mod pairing;
+mod residue;
 
-pub use changes::{Change, Changes, between, changed_paths, earlier, in_files, unparsed, utilities};
-pub use follow::{Alignment, follow, words};
+pub use changes::{
+    Change, ChangedFunctions, between, changed_paths, earlier, in_files, is_same_code, unparsed, utilities,
+};
+pub use follow::follow;
 pub use pairing::pair_off;
+pub use residue::EditedFile;

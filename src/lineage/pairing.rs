@@ -41,11 +41,12 @@ pub(super) fn text(candidate: &Candidate) -> &str {
     &candidate.module.text[candidate.range().indexes()]
 }
 
-/// Matches by file, name and text, then by less and less of that, and last by likeness. What is left in `old` is gone.
-pub(super) fn pair_functions(old: &mut Vec<Candidate>, mut new: Vec<Candidate>) -> Vec<(Candidate, Candidate)> {
+/// Matches by file, name and text, then by less and less of that, and last by likeness.
+/// What is left in `old` is gone, and what is left in `new` is new.
+pub(super) fn pair_functions(old: &mut Vec<Candidate>, new: &mut Vec<Candidate>) -> Vec<(Candidate, Candidate)> {
     let mut pairs = Vec::new();
     for key in [place_and_text, lasting_place, |candidate: &Candidate| Some(text(candidate).into())] {
-        pairs.extend(pair_off(old, &mut new, key, key));
+        pairs.extend(pair_off(old, new, key, key));
     }
     let mut scored = Vec::new();
     for (later_index, later) in new.iter().enumerate().take(MOST_SCORED) {
@@ -60,13 +61,14 @@ pub(super) fn pair_functions(old: &mut Vec<Candidate>, mut new: Vec<Candidate>) 
     }
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut unpaired: Vec<Option<Candidate>> = old.drain(..).map(Some).collect();
-    let mut new: Vec<Option<Candidate>> = new.into_iter().map(Some).collect();
+    let mut unpaired_new: Vec<Option<Candidate>> = new.drain(..).map(Some).collect();
     for (_, index, later_index) in scored {
-        if unpaired[index].is_some() && new[later_index].is_some() {
-            pairs.extend(unpaired[index].take().zip(new[later_index].take()));
+        if unpaired[index].is_some() && unpaired_new[later_index].is_some() {
+            pairs.extend(unpaired[index].take().zip(unpaired_new[later_index].take()));
         }
     }
     old.extend(unpaired.into_iter().flatten());
+    new.extend(unpaired_new.into_iter().flatten());
     pairs
 }
 

@@ -4,11 +4,11 @@ use std::fmt::Write;
 
 use anyhow::Result;
 
-use super::version::Version;
 use super::{PlannedCopy, Verifier};
 use crate::checks;
 use crate::engine::value;
 use crate::markdown::{code, code_block};
+use crate::proof::FunctionVersion;
 use crate::repo::Repository;
 use crate::syntax::{Piece, Positions};
 use crate::text::shorten;
@@ -46,6 +46,7 @@ pub fn brief(verifier: &Verifier) -> Result<String> {
     text += "## Rules\n\n\
         - Fix the cause. The edit is also run on hundreds of other inputs, so special cases for those above fail.\n\
         - Keep all other behaviour, even where the copy differs from the original.\n\
+        - Change no other function, and nothing that one uses. If the copy shares a constant, give it its own.\n\
         - Change as little as possible. Keep the copy's names, exports, style and line endings.\n\
         - Leave existing tests, and package and tool configuration, as they are. New tests are welcome.\n";
     for file in &terms.contract_files {
@@ -59,7 +60,7 @@ pub fn brief(verifier: &Verifier) -> Result<String> {
     Ok(text)
 }
 
-fn describe_copy(text: &mut String, copy: &PlannedCopy, version: &Version) -> Result<()> {
+fn describe_copy(text: &mut String, copy: &PlannedCopy, version: &FunctionVersion) -> Result<()> {
     let (probe, place) = (&copy.probe, format!("{}:{}", copy.file, copy.position));
     writeln!(text, "## The copy: {} at {}\n", code(&probe.function), code(&place))?;
     let own = [Piece { file: copy.file.clone(), range: version.candidate.range() }];

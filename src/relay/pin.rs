@@ -7,10 +7,10 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 
 use super::PlannedCopy;
-use super::version::{Version, project_at, project_of};
 use crate::discover::Probe;
 use crate::error::advise;
 use crate::lineage::follow;
+use crate::proof::{FunctionVersion, project_at, project_of};
 use crate::repo::{self, Repository, Tree};
 use crate::syntax::{Candidate, Piece, Project};
 use crate::witness::Verdict;
@@ -20,7 +20,7 @@ pub struct Pinned {
     pub subfolder: PathBuf,
     pub commit: String,
     pub copies: Vec<PlannedCopy>,
-    pub versions: Vec<Version>,
+    pub versions: Vec<FunctionVersion>,
 }
 
 /// The folder that a copy's plan is for: the probe's target, or the submodule in it that holds the copy.
@@ -52,7 +52,7 @@ pub fn pin(probes: &[Probe]) -> Result<Pinned> {
     for commit in commits {
         let Ok(project) = project_at(&repository, &commit) else { continue };
         let find = |probe| committed(probe, &repository, &project, &on_disk).ok_or(probe);
-        match probes.iter().map(find).collect::<Result<Vec<Version>, _>>() {
+        match probes.iter().map(find).collect::<Result<Vec<FunctionVersion>, _>>() {
             Ok(versions) => {
                 let copies = probes.iter().zip(&versions).map(planned).collect();
                 return Ok(Pinned { repository, subfolder, commit, copies, versions });
@@ -79,12 +79,13 @@ fn check_reproduced(probe: &Probe) -> Result<()> {
     Err(advise(format!("probe {} is {}, and a plan needs a reproduced one", probe.id, probe.judgement.label()), hint))
 }
 
-fn committed(probe: &Probe, top: &Path, project: &Arc<Project>, on_disk: &Arc<Project>) -> Option<Version> {
+fn committed(probe: &Probe, top: &Path, project: &Arc<Project>, on_disk: &Arc<Project>) -> Option<FunctionVersion> {
     let (evidence, file) = (&probe.evidence, probe.path().strip_prefix(top).ok()?.to_str()?.to_owned());
     // A tree reads installed packages from the disk, committed or not.
     project.tree()?.committed_entry(&file)?;
 
-    let version = |project: &Arc<Project>, candidate: Candidate| Version::like(evidence, project.clone(), candidate);
+    let version =
+        |project: &Arc<Project>, candidate: Candidate| FunctionVersion::like(evidence, project.clone(), candidate);
     let as_probed = |project: &Arc<Project>| {
         let candidate = project.relocate(&file, probe.position(), evidence.export.clone(), evidence.instance.clone());
         let found = version(project, candidate.ok()?);
@@ -99,7 +100,7 @@ fn committed(probe: &Probe, top: &Path, project: &Arc<Project>, on_disk: &Arc<Pr
     found.code().lines().eq(probed.code().lines()).then_some(found)
 }
 
-fn planned((probe, version): (&Probe, &Version)) -> PlannedCopy {
+fn planned((probe, version): (&Probe, &FunctionVersion)) -> PlannedCopy {
     let file = version.candidate.module.path.clone();
     let pieces = version.slice.iter().flat_map(|slice| &slice.pieces);
     let files: BTreeSet<String> = pieces.map(|piece| piece.file.clone()).chain([file.clone()]).collect();

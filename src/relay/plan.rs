@@ -131,7 +131,13 @@ impl Plan {
     pub(super) fn read(folder: &Path) -> Result<Plan> {
         let path = folder.join("plan.json");
         let json = std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        let plan: Plan = serde_json::from_slice(&json).with_context(|| format!("{} is damaged", path.display()))?;
+        let damaged = || format!("{} is damaged", path.display());
+        let mut plan: Plan = serde_json::from_slice(&json).with_context(damaged)?;
+        // The seal is of the terms as they were stored, which another release may have written with other fields.
+        let stored: serde_json::Value = serde_json::from_slice(&json).with_context(damaged)?;
+        if hash(stored["terms"].to_string().as_bytes()) == plan.seal {
+            plan.seal = plan.terms.seal();
+        }
         Ok(Plan { folder: folder.into(), ..plan })
     }
 
@@ -203,15 +209,18 @@ impl Plan {
 
     /// Why the latest verification did not pass. Where an adapter left no edit, that is why it left none.
     pub fn problems(&self) -> Vec<String> {
+        /// The first attempts are the likeliest edits, and the last is the graft.
+        const FIRST_SHOWN: usize = 2;
         let Some(verification) = &self.verification else { return Vec::new() };
-        let rejected = self.adaptation.iter().flat_map(|adaptation| &adaptation.rejected);
-        let mut reasons: Vec<String> = rejected.filter(|_| verification.changed_files.is_empty()).cloned().collect();
-        if reasons.len() > 4 {
-            // The first are the likeliest edits, and the last is the graft.
-            let between = format!("{} more attempts were turned down", reasons.len() - 3);
-            reasons.splice(2..reasons.len() - 1, [between]);
+        let mut rejected = self.adaptation.as_ref().map(|adaptation| adaptation.rejected.clone()).unwrap_or_default();
+        if rejected.is_empty() || !verification.changed_files.is_empty() {
+            return verification.problems().cloned().collect();
         }
-        if reasons.is_empty() { verification.problems().cloned().collect() } else { reasons }
+        let between = rejected.len().saturating_sub(FIRST_SHOWN + 1);
+        if between > 1 {
+            rejected.splice(FIRST_SHOWN..FIRST_SHOWN + between, [format!("{between} more attempts were turned down")]);
+        }
+        rejected
     }
 
     /// Verified, and unchanged since.

@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Comparison, Status};
+use super::Status;
 use crate::process::Finished;
-use crate::syntax::Position;
-use crate::witness::Judgement;
+use crate::proof::CopyResult;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -58,28 +57,6 @@ pub struct Verification {
     pub copies: Vec<CopyResult>,
     /// The checks that ran. They run only once all else has passed, and stop at the first that fails.
     pub checks: Vec<Finished>,
-}
-
-/// One copy after the edit.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct CopyResult {
-    pub probe_id: String,
-    /// `None` if the function was not found again.
-    pub place: Option<Place>,
-    /// The probe's cases, run again.
-    pub judgement: Option<Judgement>,
-    /// `None` unless the cases passed.
-    pub generated: Option<Comparison>,
-    pub failures: Vec<String>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Place {
-    pub file: String,
-    pub function: String,
-    #[serde(flatten)]
-    pub position: Position,
 }
 
 impl Verification {

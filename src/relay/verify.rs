@@ -8,11 +8,10 @@ use std::time::SystemTime;
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
-use super::trial::Trial;
-use super::version::{Version, project_at};
-use super::{CopyResult, Plan, Status, Verification, plan};
+use super::{Plan, Status, Verification, plan};
 use crate::checks::{self, frozen};
 use crate::engine::Engine;
+use crate::proof::{CopyResult, FunctionVersion, Goal, Objections, Prover, project_at};
 use crate::repo::worktree::{self, Change};
 use crate::state::State;
 use crate::syntax::{Project, is_source_path};
@@ -25,13 +24,15 @@ pub struct Verifier<'a> {
     pub plan: Plan,
     pub(super) witness: &'a Witness,
     /// The copies in the plan's commit.
-    pub(super) originals: Vec<Version>,
+    pub(super) originals: Vec<FunctionVersion>,
     engine: &'a Engine,
-    source: Option<[Version; 2]>,
+    source: Option<[FunctionVersion; 2]>,
     /// The snapshot that was read last; a large file is parsed once.
     latest: (String, Arc<Project>),
     /// By snapshot and copy.
     trials: FxHashMap<(String, usize), CopyResult>,
+    /// What each snapshot does apart from fixing the copies.
+    side_effects: FxHashMap<String, Objections>,
     _lock: File,
 }
 
@@ -44,7 +45,7 @@ impl<'a> Verifier<'a> {
         plan.worktree()?;
         let project = project_at(&plan.packages_folder(), &plan.terms.commit)?;
         let original = |copy: &super::PlannedCopy| {
-            Ok(Version::like(&copy.probe.evidence, project.clone(), copy.candidate(&project)?))
+            Ok(FunctionVersion::like(&copy.probe.evidence, project.clone(), copy.candidate(&project)?))
         };
         let originals = plan.terms.copies.iter().map(original).collect::<Result<_>>()?;
         Verifier::new(plan, witness, engine, originals, lock)
@@ -54,13 +55,14 @@ impl<'a> Verifier<'a> {
         plan: Plan,
         witness: &'a Witness,
         engine: &'a Engine,
-        originals: Vec<Version>,
+        originals: Vec<FunctionVersion>,
         lock: File,
     ) -> Result<Self> {
-        let source = witness.source.as_ref().map(Version::of_source).transpose()?;
+        let source = witness.source.as_ref().map(FunctionVersion::of_source).transpose()?;
         let latest = (plan.terms.commit.clone(), originals[0].project.clone());
-        let trials = FxHashMap::default();
-        let mut verifier = Verifier { plan, witness, originals, engine, source, latest, trials, _lock: lock };
+        let (trials, side_effects) = Default::default();
+        let mut verifier =
+            Verifier { plan, witness, originals, engine, source, latest, trials, side_effects, _lock: lock };
         if let Some(snapshot) = verifier.plan.moving_to.clone() {
             verifier.move_to(&snapshot)?;
         }
@@ -111,13 +113,19 @@ impl<'a> Verifier<'a> {
         if verification.changed_files.is_empty() {
             verification.failures.push("nothing is edited in the worktree".into());
         }
+        let mut objections = Objections::default();
         for index in 0..self.originals.len() {
             let result = self.try_copy(&verification.snapshot, index)?;
             let copy = &self.plan.terms.copies[index];
-            let named = |failure| format!("{}:{} {}: {failure}", copy.file, copy.position, copy.probe.function);
-            verification.failures.extend(result.failures.iter().map(named));
+            let name = format!("{}:{} {}", copy.file, copy.position, copy.probe.function);
+            objections.add(result.objections.clone().about(&name));
             verification.copies.push(result);
         }
+        if objections.failures.is_empty() {
+            objections.add(self.try_rest(&verification.snapshot)?);
+        }
+        verification.failures.extend(objections.failures);
+        verification.doubts = objections.doubts;
         if verification.failures.is_empty() {
             verification.checks = self.plan.terms.checks.run(&self.plan.working_folder())?;
             let failed = checks::first_failure(&verification.checks);
@@ -134,32 +142,43 @@ impl<'a> Verifier<'a> {
         let changes = self.changes(&verification.snapshot, &self.plan.snapshot()?)?;
         let (made, changed): (Vec<Change>, Vec<Change>) = changes.into_iter().partition(|change| change.is_new);
         self.plan.byproducts.extend(made.into_iter().map(|change| change.path));
-        Ok(changed
-            .into_iter()
-            .map(|change| change.path)
-            .filter(|_| verification.status() == Status::Verified)
-            .collect())
+        if verification.status() == Status::Failed {
+            return Ok(Vec::new());
+        }
+        Ok(changed.into_iter().map(|change| change.path).collect())
     }
 
-    /// Everything but the checks, for one copy in any snapshot.
+    /// The proof for one copy in any snapshot.
     pub(super) fn try_copy(&mut self, snapshot: &str, index: usize) -> Result<CopyResult> {
         let key = (snapshot.to_owned(), index);
         if !self.trials.contains_key(&key) {
             let project = self.project(snapshot)?;
-            let result = self.trial(index).run(&project)?;
+            let result = self.prover().prove_copy(&self.goal(index), &project)?;
             self.trials.insert(key.clone(), result);
         }
         Ok(self.trials[&key].clone())
     }
 
-    pub(super) fn trial(&self, index: usize) -> Trial<'_> {
-        Trial {
-            engine: self.engine,
-            copy: &self.plan.terms.copies[index],
-            original: &self.originals[index],
-            source: self.source.as_ref(),
-            counterexamples: &self.plan.counterexamples,
+    /// The proof for all else that a snapshot changes.
+    pub(super) fn try_rest(&mut self, snapshot: &str) -> Result<Objections> {
+        if !self.side_effects.contains_key(snapshot) {
+            let project = self.project(snapshot)?;
+            let changes = self.changes(&self.plan.terms.commit, snapshot)?;
+            let paths: Vec<String> = changes.into_iter().map(|change| change.path).collect();
+            let goals: Vec<Goal> = (0..self.originals.len()).map(|index| self.goal(index)).collect();
+            let objections = self.prover().examine_rest(&goals, &project, &paths)?;
+            self.side_effects.insert(snapshot.into(), objections);
         }
+        Ok(self.side_effects[snapshot].clone())
+    }
+
+    pub(super) fn prover(&self) -> Prover<'_> {
+        Prover { engine: self.engine, source: self.source.as_ref(), counterexamples: &self.plan.counterexamples }
+    }
+
+    pub(super) fn goal(&self, index: usize) -> Goal<'_> {
+        let probe = &self.plan.terms.copies[index].probe;
+        Goal { probe_id: &probe.id, original: &self.originals[index], cases: probe.cases() }
     }
 
     pub(super) fn project(&mut self, snapshot: &str) -> Result<Arc<Project>> {

@@ -9,8 +9,9 @@ use crate::engine::value;
 use crate::markdown::{cell, code, code_block, defused, inert, plain};
 use crate::process::secrets::redact;
 use crate::repo::worktree::Change;
+use crate::syntax::Candidate;
 use crate::text::shorten;
-use crate::witness::{Case, Witness};
+use crate::witness::{CaseResult, Judgement};
 
 const LONGEST_PROSE: usize = 3000;
 
@@ -24,7 +25,7 @@ pub fn commit_message(task: &Task, fix: &Fix) -> String {
 
 pub fn pull(task: &Task, fix: &Fix, accepted: &Accepted, checked: &Checked) -> String {
     let evidence = match (&accepted.witness, &fix.no_witness) {
-        (Some(witness), _) => cases(witness),
+        (Some((function, before)), _) => cases(function, before),
         (None, None) => "**There is no evidence that this fixes the issue:** it has no witness.".into(),
         (None, Some(reason)) => format!(
             "**There is no evidence that this fixes the issue:** it has no witness. The model's reason: {}",
@@ -33,7 +34,8 @@ pub fn pull(task: &Task, fix: &Fix, accepted: &Accepted, checked: &Checked) -> S
     };
     let footer = "_A model wrote this change and its summary. Review it before you merge._";
     let summary = inert(&prose(&fix.summary));
-    paragraphs([closing(task), summary, "### Evidence".into(), evidence, commands(accepted, checked), footer.into()])
+    let (heading, doubts) = ("### Evidence".into(), doubts(&accepted.doubts));
+    paragraphs([closing(task), summary, heading, evidence, doubts, commands(accepted, checked), footer.into()])
 }
 
 pub fn refusal(Refusal { reason, failure }: &Refusal) -> String {
@@ -41,23 +43,30 @@ pub fn refusal(Refusal { reason, failure }: &Refusal) -> String {
     paragraphs(["fixrelay made no fix for this issue.".into(), inert(&prose(reason)), failure.unwrap_or_default()])
 }
 
-fn cases(witness: &Witness) -> String {
-    let Some(fixed) = witness.source.as_ref().map(|source| &source.after) else { return String::new() };
+fn cases(function: &Candidate, before: &Judgement) -> String {
+    let name = function.name();
     let shown = |text: &str| cell(&code(&shorten(text, 200)));
-    let row = |case: &Case| {
-        let call = format!("{}({})", fixed.function, value::show_list(&case.args));
-        let wrong = case.buggy.as_ref().filter(|before| !case.accepts(before));
-        let before = wrong.map_or("the same".into(), |before| shown(&before.to_string()));
+    let row = |CaseResult { case, actual, passed }: &CaseResult| {
+        let call = format!("{name}({})", value::show_list(&case.args));
+        let before = if *passed { "the same".into() } else { shown(&actual.to_string()) };
         format!("| {} | {before} | {} |\n", shown(&call), shown(&case.expectation()))
     };
-    let (controls, regressions): (Vec<&Case>, Vec<&Case>) = witness.cases.iter().partition(|case| case.is_control());
+    let (controls, regressions): (Vec<_>, Vec<_>) = before.cases.iter().partition(|result| result.case.is_control());
     format!(
         "The model stated the bug as calls of {} in {}. fixrelay ran them, and saw them fail before this change and \
          pass after it.\n\n| Call | Before | After |\n|---|---|---|\n{}",
-        code(&fixed.function),
-        code(&fixed.file),
+        code(&name),
+        code(&function.module.path),
         regressions.into_iter().chain(controls).map(row).collect::<String>()
     )
+}
+
+fn doubts(doubts: &[String]) -> String {
+    if doubts.is_empty() {
+        return String::new();
+    }
+    let list: String = doubts.iter().map(|doubt| format!("- {}\n", plain(&prose(doubt)))).collect();
+    format!("**This change is not proved:**\n\n{list}")
 }
 
 fn commands(accepted: &Accepted, checked: &Checked) -> String {

@@ -1,6 +1,7 @@
 //! Decides whether a witness shows a bug and whether a fix mends it. All code runs in isolates.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use schemars::JsonSchema;
@@ -8,14 +9,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Autofix, Fix, guard};
-use crate::bot::review::behaviour;
 use crate::edit::Patch;
 use crate::engine::value;
-use crate::lineage;
+use crate::lineage::{self, follow};
+use crate::proof::{Difference, FunctionVersion, Goal, Objections, Prover, broken_files, difference};
 use crate::repo::{Repository, Scratch, Tree};
-use crate::syntax::{Candidate, Project, Selector, is_source_path};
-use crate::witness::capture::{Side, prove};
-use crate::witness::{Case, EngineKind, Judge, Judgement, Kind, Witness, validate_cases};
+use crate::syntax::{Candidate, Import, Project, Reach, Selector};
+use crate::witness::{Case, Judge, Judgement, Kind, validate_cases};
 
 const MOST_CASES: usize = 40;
 
@@ -45,17 +45,20 @@ struct Call {
     throws: Option<String>,
 }
 
-/// A fix that the guard allows, and that passes its witness if it has one.
+/// A fix that the guard allows, and that the proof holds no failure against. It has no source, so it is never verified.
 pub struct Accepted {
     pub patch: Patch,
-    pub witness: Option<Witness>,
+    /// The witness's function, and its cases as they ran on the unfixed code.
+    pub witness: Option<(Candidate, Judgement)>,
+    /// What a person has to judge.
+    pub doubts: Vec<String>,
 }
 
 /// A copy of the project in which fixes are tried. No command is ever run in it but git.
 pub struct Bench<'a> {
     autofix: &'a Autofix<'a>,
     scratch: Scratch,
-    before: Project,
+    before: Arc<Project>,
 }
 
 impl Claim {
@@ -103,7 +106,7 @@ impl<'a> Bench<'a> {
         if packages.is_dir() && link.symlink_metadata().is_err() {
             std::os::unix::fs::symlink(packages, link)?;
         }
-        Ok(Bench { autofix, before: Project::new(Tree::at(&scratch.root, "HEAD")?), scratch })
+        Ok(Bench { autofix, before: Arc::new(Project::new(Tree::at(&scratch.root, "HEAD")?)), scratch })
     }
 
     pub fn root(&self) -> &Path {
@@ -125,8 +128,8 @@ impl<'a> Bench<'a> {
             }
             failures.push(failure);
         }
-        if let Some(varied) = judgement.reason.filter(|reason| reason.contains("varied")) {
-            bail!("{varied}");
+        if judgement.varied {
+            bail!("{}", judgement.reason.unwrap_or_default());
         }
         anyhow::ensure!(!failures.is_empty(), "every regression passes on the unfixed code");
         Ok(failures.join("; "))
@@ -136,60 +139,79 @@ impl<'a> Bench<'a> {
     pub fn accept(&self, fix: &Fix, claim: Option<&Claim>) -> Result<Accepted> {
         let patch = guard::plan(self.root(), &fix.edits, &self.autofix.settings.protect)?;
         patch.apply()?;
-        let witness = self.judge(fix, &patch, claim);
+        let objections = self.judge(fix, &patch, claim);
         patch.undo()?;
-        Ok(Accepted { witness: witness?, patch })
+        let Objections { failures, doubts } = objections?;
+        anyhow::ensure!(failures.is_empty(), "{}", failures.join("\n"));
+        let run = |claim: &Claim| {
+            let candidate = claim.locate(&self.before)?;
+            self.run(&claim.cases()?, &self.before, &candidate).map(|judgement| (candidate, judgement))
+        };
+        Ok(Accepted { witness: claim.map(run).transpose()?, patch, doubts })
     }
 
-    fn judge(&self, fix: &Fix, patch: &Patch, claim: Option<&Claim>) -> Result<Option<Witness>> {
-        let after = Project::new(Tree::open(self.root())?);
-        for change in &patch.files {
-            let path = change.path.to_string_lossy();
-            if is_source_path(&path) && (change.before.is_none() || self.before.module(&path).is_ok()) {
-                after.module(&path)?;
-            }
+    fn judge(&self, fix: &Fix, patch: &Patch, claim: Option<&Claim>) -> Result<Objections> {
+        let after = Arc::new(Project::new(Tree::open(self.root())?));
+        let paths: Vec<String> = patch.files.iter().map(|change| change.path.to_string_lossy().into()).collect();
+        let files = broken_files(&self.before, &after, &paths);
+        if !files.failures.is_empty() {
+            return Ok(files);
         }
-        let Some(claim) = claim else { return self.excuse(fix, &after).map(|()| None) };
-        let old = claim.locate(&self.before)?;
-        let new = match claim.function.starts_with(|c: char| c.is_ascii_digit()) {
-            // The edits may have moved it.
-            true => {
-                let mut changed = lineage::between(&self.before, &after)?.into_iter();
-                let is_it = |other: &Candidate| other.module.path == old.module.path && other.target == old.target;
-                changed
-                    .find(|change| is_it(&change.before))
-                    .context("the edits do not reach the witness's function")?
-                    .after
-            }
-            false => claim.locate(&after)?,
+        let changes = lineage::between(&self.before, &after)?;
+        let refuse_secrets = || {
+            changes.iter().try_for_each(|change| {
+                // Its whole module runs, if its slice will not load.
+                let mut imports = Vec::new();
+                _ = change.after.slice_noting(&after, Reach::Module, &mut imports);
+                self.refuse_secrets(&change.after, &imports)
+            })
         };
-        let cases = claim.cases()?;
-        self.run(&cases, &after, &new)?;
-        let (old, new) = (Side { project: &self.before, candidate: &old }, Side { project: &after, candidate: &new });
-        prove(self.autofix.engine, EngineKind::V8, old, new, cases).map(Some)
+        let Some(claim) = claim else {
+            for change in &changes {
+                if let Difference::Seen(calls, _) = difference(self.autofix.engine, [&self.before, &after], change)? {
+                    refuse_secrets()?;
+                    let (call, file) = (&calls[0].call, &change.after.module.path);
+                    bail!("a call shows this change, so state a `witness` for it: {call} in {file}");
+                }
+            }
+            if !changes.is_empty() && fix.no_witness.is_none() {
+                bail!(
+                    "the edits change a function: state a `witness`, or say in `noWitness` why no call can show the bug"
+                );
+            }
+            return Ok(files);
+        };
+
+        let old = claim.locate(&self.before)?;
+        self.run(&claim.cases()?, &after, &follow(&self.before, &old, &after)?)?;
+        let slice = old.slice(&self.before, Reach::Full).ok();
+        let original = FunctionVersion::isolated(self.before.clone(), old, slice);
+        let goal = Goal { probe_id: "", original: &original, cases: claim.cases()? };
+        let prover = Prover { engine: self.autofix.engine, source: None, counterexamples: &[] };
+        let mut objections = prover.prove_copy(&goal, &after)?.objections;
+        if objections.failures.is_empty() {
+            let rest = prover.examine_rest(&[goal], &after, &paths)?;
+            if !rest.is_empty() {
+                refuse_secrets()?;
+            }
+            objections.add(rest);
+        }
+        Ok(objections)
+    }
+
+    fn run(&self, cases: &[Case], project: &Project, candidate: &Candidate) -> Result<Judgement> {
+        let judged = Judge::new(self.autofix.engine, cases).judge(project, candidate, true)?;
+        self.refuse_secrets(candidate, &judged.imports)?;
+        Ok(judged.judgement)
     }
 
     /// Refuses a function that imports a secret file, since the model is told what it returns.
-    fn run(&self, cases: &[Case], project: &Project, candidate: &Candidate) -> Result<Judgement> {
-        let judged = Judge::new(self.autofix.engine, cases).judge(project, candidate, true)?;
+    fn refuse_secrets(&self, candidate: &Candidate, imports: &[Import]) -> Result<()> {
         let repository = Repository::open(self.root())?;
-        let mut paths = judged.imports.iter().filter_map(|import| import.path.as_deref());
+        let mut paths = imports.iter().filter_map(|import| import.path.as_deref());
         match paths.find(|path| !path.contains("node_modules/") && repository.hides(path.as_ref())) {
             Some(path) => bail!("{} needs {path}, which is secret or ignored", candidate.name()),
-            None => Ok(judged.judgement),
+            None => Ok(()),
         }
-    }
-
-    /// A function may change without a witness only for a stated reason that running it does not refute.
-    fn excuse(&self, fix: &Fix, after: &Project) -> Result<()> {
-        let comparison = behaviour::compare(self.autofix.engine, &self.before, after, &|_| true)?;
-        if let Some(changed) = comparison.changed.first() {
-            let call = &changed.examples[0].call;
-            bail!("a call shows this change, so state a `witness` for it: {call} in {}", changed.place.file);
-        }
-        if comparison.functions > 0 && fix.no_witness.is_none() {
-            bail!("the edits change a function: state a `witness`, or say in `noWitness` why no call can show the bug");
-        }
-        Ok(())
     }
 }

@@ -3,10 +3,12 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::behaviour::{Changed, call, contrast};
+use super::behaviour::Changed;
 use super::{Place, Reviewer};
 use crate::audit::witnesses::Named;
 use crate::discover::{Fleet, Options, Probe, Query, Search, discover};
+use crate::lineage::pair_off;
+use crate::proof::Contrast;
 use crate::syntax::Project;
 use crate::witness::Witness;
 
@@ -15,7 +17,7 @@ const MOST_SOURCES: usize = 50;
 
 /// A function that fails a witness as the buggy source did.
 #[derive(Serialize)]
-pub struct Carrier {
+pub struct BuggyCopy {
     #[serde(flatten)]
     pub place: Place,
     /// The witness's name, or the changed function's.
@@ -33,9 +35,9 @@ pub fn find(
     before: Project,
     after: Project,
     changed: &[Changed],
-) -> Result<(Vec<Carrier>, Vec<Carrier>)> {
+) -> Result<(Vec<BuggyCopy>, Vec<BuggyCopy>)> {
     let known = reviewer.witnesses;
-    let fixes = changed.iter().filter_map(|changed| Some((&changed.place.function, changed.witness.as_ref()?)));
+    let fixes = changed.iter().filter_map(|changed| Some((&changed.place.function, changed.witness.as_deref()?)));
     let fixes: Vec<(&String, &Witness)> = fixes.take(MOST_SOURCES).collect();
     let mut found =
         search(reviewer, after, known.iter().map(|named| &named.witness).chain(fixes.iter().map(|fix| fix.1)))?;
@@ -46,12 +48,12 @@ pub fn find(
     let earlier = search(reviewer, before, suspects.iter().map(|(named, _)| &named.witness))?;
     let mut bugs = Vec::new();
     for ((named, now), earlier) in suspects.into_iter().zip(earlier) {
-        bugs.extend(newcomers(now, earlier).iter().filter_map(|probe| Carrier::of(probe, &named.name)));
+        bugs.extend(newcomers(now, earlier).iter().filter_map(|probe| BuggyCopy::of(probe, &named.name)));
     }
 
-    let mut copies: Vec<Carrier> = Vec::new();
+    let mut copies: Vec<BuggyCopy> = Vec::new();
     for ((function, _), probes) in fixes.iter().zip(twins) {
-        for copy in probes.iter().filter_map(|probe| Carrier::of(probe, function)) {
+        for copy in probes.iter().filter_map(|probe| BuggyCopy::of(probe, function)) {
             let mut shown = copies.iter().map(|copy| &copy.place).chain(changed.iter().map(|changed| &changed.place));
             if !shown.any(|place| *place == copy.place) {
                 copies.push(copy);
@@ -81,30 +83,30 @@ fn search<'a>(
 
 /// Those that were not there before, in the same place, or else moved or renamed.
 fn newcomers(mut now: Vec<Probe>, mut earlier: Vec<Probe>) -> Vec<Probe> {
-    let likenesses: [fn(&Probe, &Probe) -> bool; 4] = [
-        |a, b| a.file == b.file && a.function == b.function && a.group == b.group,
-        |a, b| a.file == b.file && a.function == b.function,
-        |a, b| a.function == b.function && a.group == b.group,
-        |a, b| a.group == b.group,
-    ];
-    for is_same in likenesses {
-        now.retain(|probe| {
-            earlier.iter().position(|old| is_same(old, probe)).map(|at| earlier.swap_remove(at)).is_none()
-        });
+    // Whether the file, the name and the group of twins must be the same.
+    for (by_file, by_name, by_group) in
+        [(true, true, true), (true, true, false), (false, true, true), (false, false, true)]
+    {
+        let key = |probe: &Probe| {
+            let Probe { file, function, group, .. } = probe;
+            Some((by_file.then(|| file.clone()), by_name.then(|| function.clone()), by_group.then(|| group.clone())))
+        };
+        pair_off(&mut earlier, &mut now, key, key);
     }
     now
 }
 
-impl Carrier {
-    fn of(probe: &Probe, name: &str) -> Option<Carrier> {
+impl BuggyCopy {
+    fn of(probe: &Probe, name: &str) -> Option<BuggyCopy> {
         let failed = probe.judgement.cases.iter().filter(|result| !result.passed && !result.case.is_control());
         let shown = failed.min_by_key(|result| result.case.buggy.as_ref() != Some(&result.actual))?;
-        let [actual, expected] = contrast(&shown.actual, &shown.case.expectation());
-        Some(Carrier {
+        let Contrast { call, before: actual, after: expected, .. } =
+            Contrast::new(&probe.function, &shown.case.args, &shown.actual.to_string(), &shown.case.expectation());
+        Some(BuggyCopy {
             place: Place { file: probe.file.clone(), line: probe.line, function: probe.function.clone() },
             of: name.into(),
             suspected: probe.judgement.suspected,
-            call: call(&probe.function, &shown.case.args),
+            call,
             actual,
             expected,
         })

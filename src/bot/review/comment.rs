@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
-use super::behaviour::Example;
-use super::{Carrier, Finding, Gap, Place, Review};
+use super::{BuggyCopy, Finding, Gap, Place, Review};
 use crate::forge::{Comment, Forge, LineComment, Pull, RepoName};
 use crate::markdown::{code, inert, plain};
+use crate::proof::Contrast;
 use crate::text::count;
 
 const KEY: &str = "review";
@@ -44,14 +44,23 @@ pub fn body(review: &Review) -> String {
         section("Behaviour changes, seen on generated inputs", changes),
         section("Copies that still behave the old way", review.twins.iter().map(twin)),
         section("Findings of the model, not verified", findings),
+    ];
+    let gaps = [
+        section("Could not check", review.not_run.iter().map(gap)),
         section("Not read", review.not_read.iter().map(gap)),
     ];
     let of = review.commit.as_ref().map(|commit| format!(" of {commit:.10}")).unwrap_or_default();
-    if sections.iter().all(String::is_empty) {
-        return format!("fixrelay review{of}: nothing to report. {}", extent(review));
+    let lists = [sections.concat(), gaps.concat()].concat();
+    if !lists.is_empty() {
+        return format!("### fixrelay review{of}\n\n{lists}{}", extent(review));
     }
-    let not_run = section("Not run", review.not_run.iter().map(gap));
-    format!("### fixrelay review{of}\n\n{}{not_run}{}", sections.concat(), extent(review))
+    let has_looked = review.files == 0 || review.functions_run > 0 || review.model.is_some();
+    let verdict = if has_looked {
+        "nothing to report"
+    } else {
+        "no JavaScript or TypeScript function changed, so nothing was checked"
+    };
+    format!("fixrelay review{of}: {verdict}. {}", extent(review))
 }
 
 fn line_comments(review: &Review) -> Vec<LineComment> {
@@ -95,15 +104,16 @@ fn place(Place { file, line, function }: &Place) -> String {
     format!("{} in {}", code(function), code(&format!("{file}:{line}")))
 }
 
-fn example(Example { call, before, after }: &Example) -> String {
+fn example(Contrast { call, before, after, when }: &Contrast) -> String {
     let tell = |outcome: &str, returns: &str, throws: &str| match outcome.strip_prefix("throws ") {
         Some(error) => format!("{throws} {}", code(error)),
         None => format!("{returns} {}", code(outcome)),
     };
-    format!("\n  - {} {}, {}", code(call), tell(before, "was", "threw"), tell(after, "is now", "now throws"))
+    let when = when.as_ref().map(|when| format!("{when}, ")).unwrap_or_default();
+    format!("\n  - {when}{} {}, {}", code(call), tell(before, "was", "threw"), tell(after, "is now", "now throws"))
 }
 
-fn known(bug: &Carrier) -> String {
+fn known(bug: &BuggyCopy) -> String {
     let has = if bug.suspected { "is suspected of" } else { "has" };
     format!(
         "{has} the known bug {}: {} gives {}, not {}",
@@ -114,7 +124,7 @@ fn known(bug: &Carrier) -> String {
     )
 }
 
-fn twin(twin: &Carrier) -> String {
+fn twin(twin: &BuggyCopy) -> String {
     let doubt = if twin.suspected { " (suspected: it differs in other ways too)" } else { "" };
     let (call, actual, expected) = (code(&twin.call), code(&twin.actual), code(&twin.expected));
     format!("{}{doubt}: {call} gives {actual}, where {} now gives {expected}", place(&twin.place), code(&twin.of))

@@ -1,7 +1,7 @@
 //! Reviews a change: what its functions now do differently, the known bugs that it brings in, the copies of what it
 //! fixes, and a model's findings. The change's code runs only in isolates.
 
-pub mod behaviour;
+mod behaviour;
 mod bugs;
 pub mod comment;
 mod diff;
@@ -13,7 +13,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-pub use bugs::Carrier;
+pub use bugs::BuggyCopy;
 pub use findings::Finding;
 
 use crate::audit::witnesses::Named;
@@ -52,12 +52,12 @@ pub struct Review {
     /// How many changed functions were run before and after.
     pub functions_run: usize,
     pub behaviour: Vec<Changed>,
-    pub known_bugs: Vec<Carrier>,
-    pub twins: Vec<Carrier>,
+    pub known_bugs: Vec<BuggyCopy>,
+    pub twins: Vec<BuggyCopy>,
     /// The model that read the change, if one did.
     pub model: Option<String>,
     pub findings: Vec<Finding>,
-    /// The changed functions that could not be compared.
+    /// The changed code that could not be compared.
     pub not_run: Vec<Gap>,
     /// The files that were not read, or not by the model.
     pub not_read: Vec<Gap>,
@@ -89,6 +89,11 @@ impl Place {
 impl Gap {
     fn new(what: impl Into<String>, reason: impl Into<String>) -> Gap {
         Gap { what: what.into(), reason: reason.into() }
+    }
+
+    fn at(function: &Candidate, reason: impl Into<String>) -> Gap {
+        let Place { file, line, function } = Place::of(function);
+        Gap::new(format!("{file}:{line} {function}"), reason)
     }
 }
 
@@ -127,9 +132,7 @@ impl Reviewer<'_> {
     fn run_functions(&self, sides: &Sides, ignored: &Globs, review: &mut Review) -> Result<()> {
         let is_reviewed = |file: &str| !ignored.matches(file.as_ref());
         let (before, after) = (Project::new(sides.before()?), Project::new(sides.after()?));
-        let comparison = behaviour::compare(self.engine, &before, &after, &is_reviewed)?;
-        review.functions_run = comparison.functions - comparison.not_run.len();
-        (review.behaviour, review.not_run) = (comparison.changed, comparison.not_run);
+        behaviour::compare(self.engine, [&before, &after], &is_reviewed, review)?;
         (review.known_bugs, review.twins) = bugs::find(self, before, after, &review.behaviour)?;
         review.known_bugs.retain(|copy| is_reviewed(&copy.place.file));
         review.twins.retain(|copy| is_reviewed(&copy.place.file));

@@ -55,14 +55,6 @@ impl Alignment {
         }
     }
 
-    /// The stretches of the old text and of the new that did not survive, each pair in one place.
-    pub fn gaps(&self) -> impl Iterator<Item = [Range; 2]> {
-        self.kept.windows(2).map(|around| {
-            let [(left, left_to), (right, right_to)] = [around[0], around[1]];
-            [Range { start: left.end, end: right.start }, Range { start: left_to + left.len() as u32, end: right_to }]
-        })
-    }
-
     /// How many bytes of an old range survive within a new one.
     pub fn shared(&self, old: Range, new: Range) -> u32 {
         let first = self.kept.partition_point(|(kept, _)| kept.end <= old.start);
@@ -76,7 +68,7 @@ impl Alignment {
 }
 
 /// Names, numbers and single signs, without the space between them.
-pub fn words(text: &str) -> Vec<&str> {
+fn words(text: &str) -> Vec<&str> {
     let is_word = |letter: char| letter.is_alphanumeric() || letter == '_' || letter == '$';
     let (mut words, mut rest) = (Vec::new(), text.trim_start());
     while let Some(first) = rest.chars().next() {

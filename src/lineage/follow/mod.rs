@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::syntax::outline::Range;
 use crate::syntax::{Candidate, Module, Project, Reach, Selector, Slice, Target};
-pub use align::{Alignment, words};
+use align::Alignment;
 
 /// `old` is in `before`. An error is a sentence on why `after` has no heir of it.
 pub fn follow(before: &Project, old: &Candidate, after: &Project) -> Result<Candidate> {

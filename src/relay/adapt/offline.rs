@@ -6,8 +6,9 @@ use super::{Editor, Turn};
 use crate::error::advise;
 use crate::files::decode;
 use crate::lineage::follow;
+use crate::proof::Objections;
 use crate::relay::transplant::{Method, Proposal, proposals};
-use crate::relay::{Adaptation, CopyResult, Verifier};
+use crate::relay::{Adaptation, Verifier};
 use crate::repo::worktree;
 use crate::syntax::Project;
 use crate::text::count;
@@ -34,7 +35,9 @@ impl Editor for Offline {
         let mut chosen = Vec::new();
         for index in 0..verifier.originals.len() {
             // Copies may share the helper that was just fixed.
-            if snapshot != verifier.plan.terms.commit && verifier.try_copy(&snapshot, index)?.failures.is_empty() {
+            if snapshot != verifier.plan.terms.commit
+                && verifier.try_copy(&snapshot, index)?.objections.failures.is_empty()
+            {
                 continue;
             }
             match self.choose(verifier, source, &snapshot, index, &mut record.rejected)? {
@@ -60,7 +63,7 @@ impl Editor for Offline {
 }
 
 impl Offline {
-    /// The first proposal for one copy that passes all but the checks, and the snapshot with it.
+    /// The first proposal for one copy that is proved, or else the first with only doubts; and the snapshot with it.
     fn choose(
         &self,
         verifier: &mut Verifier,
@@ -71,7 +74,11 @@ impl Offline {
     ) -> Result<Option<(String, Proposal)>> {
         let (project, original) = (verifier.project(snapshot)?, &verifier.originals[index]);
         let name = original.candidate.name();
-        let mut reject = |why: String| rejected.extend((!rejected.contains(&why)).then_some(why));
+        let mut reject = |why: String| {
+            if !rejected.contains(&why) {
+                rejected.push(why);
+            }
+        };
         let found = follow(&original.project, &original.candidate, &project);
         let offers = match found.and_then(|copy| proposals(source, &project, &copy)) {
             Ok(offers) if offers.is_empty() => Err(anyhow::anyhow!("the source's change has no counterpart in it")),
@@ -80,6 +87,7 @@ impl Offline {
         let offers = offers.inspect_err(|why| reject(format!("{name}: {why:#}"))).unwrap_or_default();
         let slice = original.slice.as_ref().filter(|_| original.engine == EngineKind::V8 && offers.len() > 1);
         let pinned = slice.and_then(|slice| project.snapshot(&original.candidate.module.path, slice).ok());
+        let mut unproved = None;
         for (rank, proposal) in offers.into_iter().enumerate() {
             let files = proposal.patched(&project)?;
             if let Some(path) = files.keys().find(|path| path.split('/').any(|part| part == "node_modules")) {
@@ -89,7 +97,7 @@ impl Offline {
             // The first is usually right. The rest are mostly wrong, and too many to write into the repository.
             if let Some(mut draft) = pinned.as_ref().filter(|_| rank > 0).cloned() {
                 draft.files.extend(files.iter().map(|(path, bytes)| (path.clone(), decode(bytes).0.into_owned())));
-                if let Some(why) = verifier.trial(index).screen(&Project::from_snapshot(draft))? {
+                if let Some(why) = verifier.prover().screen(&verifier.goal(index), &Project::from_snapshot(draft))? {
                     reject(format!("{name}: {}: {why}", proposal.description));
                     continue;
                 }
@@ -99,27 +107,31 @@ impl Offline {
             if self.offered.contains(&next) {
                 continue;
             }
-            match objection(&proposal, verifier.try_copy(&next, index)?) {
-                Some(why) => reject(format!("{name}: {}: {why}", proposal.description)),
-                None => return Ok(Some((next, proposal))),
+            let objections = objections_to(verifier, proposal.method, &next, index)?;
+            if objections.is_empty() {
+                return Ok(Some((next, proposal)));
+            } else if objections.failures.is_empty() {
+                unproved.get_or_insert((next, proposal));
+            } else {
+                reject(format!("{name}: {}: {}", proposal.description, objections.failures.join("; ")));
             }
         }
-        Ok(None)
+        Ok(unproved)
     }
 }
 
-fn objection(proposal: &Proposal, result: CopyResult) -> Option<String> {
-    match result.generated {
-        _ if !result.failures.is_empty() => Some(result.failures.join("; ")),
-        // A graft drops the copy's own code, so that must have done nothing of its own.
-        Some(generated)
-            if proposal.method == Method::Graft && (generated.differed_before > 0 || !generated.has_source) =>
-        {
-            Some(format!(
-                "the copy differs from the buggy source on {}",
-                count(generated.differed_before, "generated input")
-            ))
-        }
-        _ => None,
+fn objections_to(verifier: &mut Verifier, method: Method, snapshot: &str, index: usize) -> Result<Objections> {
+    let result = verifier.try_copy(snapshot, index)?;
+    let mut objections = result.objections;
+    // A graft drops the copy's own code, so that must have done nothing of its own.
+    if let Some(generated) = result.generated.filter(|_| method == Method::Graft && objections.failures.is_empty())
+        && (generated.differed_before > 0 || !generated.has_source)
+    {
+        let inputs = count(generated.differed_before, "generated input");
+        objections.failures.push(format!("the copy differs from the buggy source on {inputs}"));
     }
+    if objections.failures.is_empty() {
+        objections.add(verifier.try_rest(snapshot)?);
+    }
+    Ok(objections)
 }

@@ -123,7 +123,7 @@ fn copy<'a>(plan: &Plan, index: usize, probe: &'a Probe, folder: &Path) -> Fixed
     let examples = comparison.iter().flat_map(|comparison| &comparison.examples);
     // An input that fails is told among the problems.
     let examples = examples.filter(|example| !example.finding.fails()).map(|example| {
-        let is_moved = example.finding == crate::relay::compare::Finding::Moved;
+        let is_moved = example.finding == crate::proof::Finding::Moved;
         (if is_moved { "Now as in the source" } else { "Not judged" }, example.to_string())
     });
     FixedCopy {

@@ -15,6 +15,9 @@ use crate::error::advise;
 use crate::files;
 use crate::repo::Tree;
 use crate::syntax::{Candidate, Project, Snapshot};
+use crate::text::contrast;
+
+const LONGEST_VALUE: usize = 200;
 
 /// A function on one side of a fix, in the project of that commit.
 #[derive(Clone, Copy)]
@@ -58,9 +61,7 @@ pub fn prove(engine: &Engine, kind: EngineKind, before: Side, after: Side, mut c
 }
 
 fn check(judged: &Judged, when: &str, is_fine: impl Fn(&CaseResult) -> bool) -> Result<()> {
-    if let Some(varied) =
-        judged.judgement.reason.as_ref().filter(|reason| reason.ends_with("varied between repetitions"))
-    {
+    if let Some(varied) = judged.judgement.reason.as_ref().filter(|_| judged.judgement.varied) {
         return Err(advise(
             format!("{when}, {varied}"),
             "choose cases whose result does not depend on chance or the clock",
@@ -77,12 +78,8 @@ fn check(judged: &Judged, when: &str, is_fine: impl Fn(&CaseResult) -> bool) -> 
 
 fn describe(CaseResult { case, actual, .. }: &CaseResult) -> String {
     let kind = if case.is_control() { "control" } else { "regression" };
-    format!(
-        "{kind} `{}` with ({}): expected {}, actual {actual}",
-        case.id,
-        value::show_list(&case.args),
-        case.expectation()
-    )
+    let [expected, actual] = contrast(&case.expectation(), &actual.to_string(), LONGEST_VALUE);
+    format!("{kind} `{}` with ({}): expected {expected}, actual {actual}", case.id, value::show_list(&case.args))
 }
 
 fn pin(side: Side, judged: &Judged) -> Result<Version> {

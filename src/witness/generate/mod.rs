@@ -70,10 +70,26 @@ fn key(args: &[Value]) -> String {
 impl Generator {
     /// `versions` are of one function, oldest first. `examples` are calls that it is known to take.
     pub fn new(seed: u64, versions: &[(&Project, &Candidate)], examples: &[Args]) -> Generator {
-        let (mut parameters, material, found) = with_parser_stack(|| {
-            let (parameters, material) = read(versions);
-            (parameters, material, examples::find(versions))
-        });
+        let topical = versions.last().map(|(project, candidate)| texts_for_function(project, candidate));
+        let found = with_parser_stack(|| examples::find(versions));
+        Generator::with(seed, versions, examples, topical.unwrap_or_default(), found)
+    }
+
+    /// Its inputs do not depend on what the function is called, where it stands, or how its project calls it.
+    /// `topic` is a name that says what kind of text it takes.
+    pub fn anonymous(seed: u64, versions: &[(&Project, &Candidate)], examples: &[Args], topic: &str) -> Generator {
+        Generator::with(seed, versions, examples, stock::texts_for(topic), examples::Examples::default())
+    }
+
+    fn with(
+        seed: u64,
+        versions: &[(&Project, &Candidate)],
+        examples: &[Args],
+        topical: Vec<&'static str>,
+        found: examples::Examples,
+    ) -> Generator {
+        let (mut parameters, material) = with_parser_stack(|| read(versions));
+        let material = Material { topical, ..material };
         let mut calls = found.calls;
         calls.extend(examples.iter().map(|args| (Origin::Given, args.clone())));
         calls.sort_by_key(|(origin, _)| *origin);
@@ -179,6 +195,15 @@ fn takes_unnamed_arguments(candidate: &Candidate) -> bool {
     }
 }
 
+/// Going by its name, or else by those of its file and its package.
+fn texts_for_function(project: &Project, candidate: &Candidate) -> Vec<&'static str> {
+    let by_name = stock::texts_for(&candidate.name());
+    if !by_name.is_empty() {
+        return by_name;
+    }
+    stock::texts_for(&format!("{} {}", candidate.module.path, examples::package_name(project).unwrap_or_default()))
+}
+
 /// What the code of the versions says about their inputs.
 fn read(versions: &[(&Project, &Candidate)]) -> (Parameters, Material) {
     let (mut parameters, mut material, mut literals) = (Parameters::default(), Material::default(), Vec::new());
@@ -186,15 +211,13 @@ fn read(versions: &[(&Project, &Candidate)]) -> (Parameters, Material) {
         let program = candidate.slice(project, Reach::Full).ok().and_then(|slice| literals::parse_slice(&slice.code));
         let mut helpers = Helpers::default();
         program.iter().for_each(|program| program.visit_with(&mut helpers));
-        literals.push(program.as_ref().map(literals::literals_of).unwrap_or_default());
+        let mut own = program.as_ref().map(literals::literals_of).unwrap_or_default();
+        // The name of a function that is a property is no input to it.
+        own.remove(&Literal::Key(candidate.name()));
+        literals.push(own);
         if let Some(function) = literals::parse_expression(&candidate.expression()).as_ref().and_then(Callable::of) {
             usage::infer(&function, &helpers, &mut parameters);
             declared::declare(project, candidate, &function.params, &mut parameters);
-        }
-        material.topical = stock::texts_for(&candidate.name());
-        if material.topical.is_empty() {
-            let package = examples::package_name(project).unwrap_or_default();
-            material.topical = stock::texts_for(&format!("{} {package}", candidate.module.path));
         }
     }
     for (index, parameter) in parameters.shapes.iter_mut().enumerate() {

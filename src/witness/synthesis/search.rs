@@ -7,9 +7,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::hazards::Hazards;
-use crate::engine::{Args, Engine, Observation, Outcome, Pair, Program, Runnable, value};
+use crate::engine::{Args, Engine, Observation, Pair, Program, Runnable, value};
 use crate::syntax::{Candidate, Project, Reach};
-use crate::text::{count, shorten};
 use crate::witness::capture::Side;
 use crate::witness::generate::{Generator, Tracer, outline};
 
@@ -135,11 +134,6 @@ impl<'a> Search<'a> {
         self.agreeing.iter().map(|agreement| &agreement.seen)
     }
 
-    /// One call made twice, where the versions differ only the second time.
-    pub fn second_call(&self) -> Option<&Observation> {
-        self.second_call.as_ref().map(|[_, second]| second)
-    }
-
     pub fn attempt(&self) -> Attempt {
         let has_value =
             |seen: &Observation| seen.after.value().is_some_and(|result| value::tag(result) != Some("undefined"));
@@ -160,11 +154,6 @@ impl<'a> Search<'a> {
     /// Whether any call ran to its end on both sides.
     pub fn has_run(&self) -> bool {
         self.differs() || !self.agreeing.is_empty()
-    }
-
-    /// A call that ended before, and is now stopped.
-    pub fn newly_stopped(&self) -> Option<&Observation> {
-        self.stopped.as_ref().filter(|seen| seen.before.stop().is_none())
     }
 
     /// What has been found so far: stable, shrunk, one for each symptom.
@@ -258,46 +247,13 @@ impl<'a> Search<'a> {
         Ok(None)
     }
 
+    /// Lower is more ordinary.
+    pub fn oddness(&self, args: &Args) -> u32 {
+        self.generator.oddness(args)
+    }
+
     pub fn is_well_typed(&self, args: &Args) -> bool {
         self.generator.is_well_typed(args)
-    }
-
-    /// Why it proves little that no difference was found; `None` if the versions really agreed.
-    pub fn obstacle(&self) -> Option<String> {
-        self.obstacle_and_hint().map(|(cause, _)| cause)
-    }
-
-    fn obstacle_and_hint(&self) -> Option<(String, &'static str)> {
-        let name = self.versions[1].1.name();
-        let call = |seen: &Observation| format!("{name}({})", shorten(&value::show_list(&seen.args), 80));
-        let gives_nothing = |Agreement { seen, .. }: &Agreement| {
-            seen.after.value().is_none_or(|result| value::tag(result) == Some("undefined"))
-        };
-        let never_returns = self.agreeing.iter().all(gives_nothing);
-        let limits = "a call that is stopped is no evidence, so name a function that shows the fix in its result";
-        Some(match &self.stopped {
-            _ if self.codes[0] == self.codes[1] => return None,
-            Some(seen) if seen.after.stop().is_none() => {
-                (format!("{} now ends, and before it did not: {}", call(seen), seen.before), limits)
-            }
-            Some(seen) if seen.before.stop().is_none() => {
-                (format!("{} ended before, and now does not: {}", call(seen), seen.after), limits)
-            }
-            Some(seen) if never_returns => (
-                format!("{} cannot run in an isolate: {}", call(seen), seen.after),
-                "install the packages that it imports; only given cases can run with --engine node",
-            ),
-            _ if self.has_unstable || self.differs() => (
-                format!("the versions of `{name}` differ only where the result depends on chance or the clock"),
-                "name a helper that does not depend on them",
-            ),
-
-            _ if never_returns => (
-                format!("no observable change: `{name}` returned no value for any of {}", count(self.tried, "input")),
-                "name a caller that returns a value with --function",
-            ),
-            _ => return None,
-        })
     }
 }
 
@@ -307,13 +263,10 @@ fn load(engine: &Engine, side: Side, when: &'static str) -> Result<(String, Cand
     for reach in [Reach::Full, Reach::Module] {
         let problem = match side.candidate.slice(side.project, reach) {
             Err(why) => why.to_string(),
-            Ok(slice) => {
-                let program = Program { code: &slice.code, mapping: Some("() => 0") };
-                match engine.run(program, &[Args::new()], engine.timeout())?.outcomes.remove(0) {
-                    Outcome::Stopped { detail, .. } => detail,
-                    _ => return Ok((slice.code, Candidate { instance: slice.instance, ..side.candidate.clone() })),
-                }
-            }
+            Ok(slice) => match engine.load_failure(&slice.code)? {
+                Some(detail) => detail,
+                None => return Ok((slice.code, Candidate { instance: slice.instance, ..side.candidate.clone() })),
+            },
         };
         failure.get_or_insert(problem);
     }

@@ -110,15 +110,26 @@ fn each_failure_goes_back_to_the_model() {
     local(&world, &model, &[]).ok();
     assert_eq!(world.read("shop/src/csv.js"), csv::fixed(csv::BUGGY));
     let prompt = last_prompt(&model);
-    for failure in [
-        "a call shows this change",
-        "every regression passes",
-        "fails after the fix",
-        "first witness stands",
-        "exited 1",
-    ] {
+    for failure in
+        ["a call shows this change", "every regression passes", "the witness fails", "first witness stands", "exited 1"]
+    {
         assert!(prompt.contains(failure), "{failure} in {prompt}");
     }
+}
+
+#[test]
+fn a_special_case_or_a_table_is_refused_and_a_real_fix_shows_what_else_changed() {
+    let world = shop(&[]);
+    let answering =
+        |line: &str| with(editing("src/csv.js", "  return", &format!("  {line}\n  return")), "witness", witness());
+    let model = MockModel::answering([
+        answering(r#"if (text === "a\nb") return '"a\nb"';"#),
+        answering(r#"return { "a\nb": '"a\nb"', "a,b": '"a,b"' }[text] ?? "";"#),
+        good_fix(),
+    ]);
+    let ran = local(&world, &model, &[]).ok();
+    assert!(ran.stdout.contains("This change is not proved") && ran.stdout.contains("before"), "{}", ran.stdout);
+    assert_eq!((model.requests().len(), world.read("shop/src/csv.js")), (3, csv::fixed(csv::BUGGY)));
 }
 
 #[test]

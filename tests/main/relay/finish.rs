@@ -165,7 +165,7 @@ fn a_mapping_is_frozen_with_the_probe() {
 }
 
 #[test]
-fn a_copy_with_outputs_of_its_own_keeps_them() {
+fn a_copy_whose_every_output_is_its_own_stays_unproved() {
     let world = World::with_csv_witness();
     let copy = BUGGY.replace("return /", "return ' ' + (/").replace(": text;", ": text);");
     world.commit("app", &[("cell.js", &copy)]);
@@ -177,23 +177,25 @@ fn a_copy_with_outputs_of_its_own_keeps_them() {
     let plan = world.plan_of(json!({ "probeId": world.probe_id(&["app/cell.js:csvCell", "--cases", "own.json"]) }));
     let special = with_line(&copy, r#"if (text === "a\nb") return ' "a\nb"';"#);
     plan.write("cell.js", &special).finish().rejects(1, "none of those around them");
-    plan.write("cell.js", &fixed(&copy)).finish().verified();
+    plan.write("cell.js", &fixed(&copy)).finish().rejects(1, "outputs of its own");
+    assert_eq!(plan.stored().status(), Status::Unproved);
 }
 
 #[test]
-fn a_witness_without_a_source_is_verified_as_far_as_it_can_be() {
+fn a_witness_without_a_source_leaves_a_right_edit_unproved() {
     let world = World::new();
     world.commit("app", &[("cell.js", BUGGY)]);
     world.write("cases.json", cases().to_string());
     let plan = world.plan_of(json!({ "probeId": world.probe_id(&["app/cell.js:csvCell", "--witness", "cases.json"]) }));
     world.run(&["adapt", &plan.id]).refuses("no source");
     plan.write("cell.js", &hard_coded(BUGGY)).finish().rejects(1, "none of those around them");
-    let result = plan.fix().finish().verified();
-    assert_eq!(result["verification"]["copies"][0]["generated"]["hasSource"], false);
+    let result = plan.fix().finish().exits(1).json();
+    assert_eq!((&result["status"], &result["verified"]), (&json!("unproved"), &json!(false)));
+    assert!(result["problems"][0].as_str().unwrap().contains(r#"\n"#), "{result}");
 }
 
 #[test]
-fn a_copy_need_not_learn_what_it_never_knew() {
+fn what_a_copy_never_knew_is_left_to_a_person() {
     let source = |sign: &str| {
         format!(
             r#"export function seconds(text, options) {{
@@ -215,5 +217,7 @@ fn a_copy_need_not_learn_what_it_never_knew() {
     world.commit("app", &[("time.js", &older(""))]);
     let plan = world.plan_for("app/time.js:seconds", json!([]));
     plan.write("time.js", &older("(?:-(?=\\d+m))?")).finish().rejects(1, "the fix is missing");
-    plan.write("time.js", &older("-?")).finish().verified();
+    assert_eq!(plan.stored().status(), Status::Failed);
+    plan.write("time.js", &older("-?")).finish().rejects(1, "may not need the rest of the fix");
+    assert_eq!(plan.stored().status(), Status::Unproved);
 }

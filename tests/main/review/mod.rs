@@ -82,6 +82,73 @@ fn long_results_are_shown_where_they_part_and_moved_parameters_are_not_compared(
     assert_eq!(each(&review["notRun"], "what"), ["a.ts:2 cut"]);
 }
 
+/// The review of one file's change, with no model.
+fn review_of(file: &str, before: &str, after: &str) -> Value {
+    Ran::of(&mut local(&changing(World::new(), &[(file, before)], &[(file, after)]))).ok().json()
+}
+
+#[test]
+fn what_one_result_in_utc_does_not_show_is_a_change_too() {
+    for (before, old, new, when) in [
+        ("export const day = (date) => date.getUTCDate();", "UTC", "", "time zone"),
+        ("export const top = (list) => [...list].sort()[0];", "[...list]", "list", "arguments"),
+        ("const A = /a/;\nexport const has = (text) => A.test(text);", "/a/", "/a/g", "after other calls"),
+    ] {
+        let review = review_of("a.js", before, &before.replace(old, new));
+        assert!(review["behaviour"][0]["examples"][0]["when"].to_string().contains(when), "{review}");
+    }
+}
+
+#[test]
+fn changed_code_that_was_not_run_is_named() {
+    let money = "class Money { #cents; constructor(cents) { this.#cents = cents; } }\n";
+    for (before, old, new, what, why) in [
+        ("export const may = (user) => process.env.A && user.role === 'a';", "===", "!==", "a.js:1 may", "process"),
+        (&format!("{money}export const price = (n) => new Money(n * 100);"), "100", "0", "a.js:2 price", "looked into"),
+        (
+            "export const f = (s) => (s.length ** 2 === 2 ? 'a' : s);",
+            "'a'",
+            "'b'",
+            "a.js:1 f",
+            "no generated input reaches",
+        ),
+        (
+            "export const f = (s) => s.trim();",
+            "export",
+            "import pad from 'absent';\nexport const g = pad;\nexport",
+            "a.js:2",
+            "no function",
+        ),
+        (
+            "import pad from 'absent';\nexport const f = (s) => s.trim();",
+            "s.trim()",
+            "pad(s)",
+            "a.js:2 f",
+            "cannot run",
+        ),
+        ("export const LIMIT = 1;", "1", "2", "a.js:1", "no function"),
+        ("", "", "export const f = (s) => s;", "a.js:1 f", "it is new"),
+    ] {
+        let review = review_of("a.js", before, &before.replace(old, new));
+        let body = review["body"].as_str().unwrap();
+        assert_eq!(each(&review["notRun"], "what"), [what], "{body}");
+        assert!(body.contains(why) && !body.contains("nothing to report") && !body.contains("Behaviour"), "{body}");
+    }
+}
+
+#[test]
+fn neither_a_folder_nor_a_comment_exempts_a_file() {
+    for (file, comment) in
+        [("src/spec/a.ts", ""), ("fixtures/a.ts", ""), ("vendor/a.ts", ""), ("a.ts", "// DO NOT EDIT\n")]
+    {
+        let review = review_of(file, SLUG, &format!("{comment}{}", broken_slug()));
+        assert_eq!(each(&review["behaviour"], "file"), [file], "{review}");
+    }
+    let test = "import { test } from 'node:test';\ntest('a', () => { check(1); });\n";
+    let review = review_of("a.test.js", test, &test.replace('1', "2"));
+    assert!(review["body"].as_str().unwrap().contains("nothing was checked"), "{review}");
+}
+
 #[test]
 fn a_new_hang_is_a_change_of_behaviour() {
     let code = |line: &str| format!("export function size(text: string) {{ {line} return text.length; }}\n");

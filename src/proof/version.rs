@@ -5,14 +5,13 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::compare::{Edit, Subject};
 use crate::discover::Evidence;
-use crate::engine::Program;
+use crate::engine::{Engine, Pair, Program, Runnable};
 use crate::repo::Tree;
 use crate::syntax::{Candidate, Project, Reach, Slice};
 use crate::witness::{EngineKind, Ran, Source};
 
-pub struct Version {
+pub struct FunctionVersion {
     pub project: Arc<Project>,
     pub candidate: Candidate,
     /// `None` if it cannot be cut, which only Node can do without.
@@ -32,10 +31,15 @@ pub fn project_of(mut tree: Tree) -> Arc<Project> {
     Arc::new(Project::new(tree))
 }
 
-impl Version {
+impl FunctionVersion {
     /// To be run in the way that a probe was.
-    pub fn like(evidence: &Evidence, project: Arc<Project>, candidate: Candidate) -> Version {
-        Version::new(project, candidate, evidence.engine, evidence.ran, evidence.mapping.clone())
+    pub fn like(evidence: &Evidence, project: Arc<Project>, candidate: Candidate) -> FunctionVersion {
+        FunctionVersion::new(project, candidate, evidence.engine, evidence.ran, evidence.mapping.clone())
+    }
+
+    /// To be run in an isolate, as this slice.
+    pub fn isolated(project: Arc<Project>, candidate: Candidate, slice: Option<Slice>) -> FunctionVersion {
+        FunctionVersion { project, candidate, slice, engine: EngineKind::V8, mapping: None }
     }
 
     fn new(
@@ -44,21 +48,21 @@ impl Version {
         engine: EngineKind,
         ran: Ran,
         mapping: Option<String>,
-    ) -> Version {
+    ) -> FunctionVersion {
         let reach = if engine == EngineKind::V8 && ran == Ran::Module { Reach::Module } else { Reach::Full };
-        Version { slice: candidate.slice(&project, reach).ok(), project, candidate, engine, mapping }
+        FunctionVersion { slice: candidate.slice(&project, reach).ok(), project, candidate, engine, mapping }
     }
 
     /// The source before and after its fix. Node needs its repository; without that, the pinned files run isolated.
-    pub fn of_source(source: &Source) -> Result<[Version; 2]> {
-        let open = |pinned: &crate::witness::Version| -> Result<Version> {
+    pub fn of_source(source: &Source) -> Result<[FunctionVersion; 2]> {
+        let open = |pinned: &crate::witness::Version| -> Result<FunctionVersion> {
             let repo = source.repo.as_ref().filter(|_| source.engine == EngineKind::Node);
             let (project, candidate) = pinned.open()?;
             let Some(whole) = repo.and_then(|repo| project_at(repo, &pinned.commit).ok()) else {
-                return Ok(Version::new(Arc::new(project), candidate, EngineKind::V8, source.ran, None));
+                return Ok(FunctionVersion::new(Arc::new(project), candidate, EngineKind::V8, source.ran, None));
             };
             let candidate = Candidate { module: whole.module(&pinned.file)?, ..candidate };
-            Ok(Version::new(whole, candidate, EngineKind::Node, source.ran, None))
+            Ok(FunctionVersion::new(whole, candidate, EngineKind::Node, source.ran, None))
         };
         Ok([open(&source.before)?, open(&source.after)?])
     }
@@ -68,18 +72,18 @@ impl Version {
         self.slice.as_ref().map_or(&self.candidate.module.text, |slice| &slice.code)
     }
 
-    fn subject(&self) -> Result<Subject<'_>> {
+    fn runnable(&self) -> Result<Runnable<'_>> {
         let mapping = self.mapping.as_deref();
         Ok(match self.engine {
-            EngineKind::Node => Subject::InNode { project: &self.project, candidate: &self.candidate, mapping },
+            EngineKind::Node => Runnable::InNode { project: &self.project, candidate: &self.candidate, mapping },
             EngineKind::V8 => {
                 let slice = self.slice.as_ref().context("the function cannot be cut out of its file")?;
-                Subject::Isolated(Program { code: &slice.code, mapping })
+                Runnable::Isolated(Program { code: &slice.code, mapping })
             }
         })
     }
 
-    pub fn edited_to<'a>(&'a self, after: &'a Version) -> Result<Edit<'a>> {
-        Ok(Edit { before: self.subject()?, after: after.subject()? })
+    pub(super) fn paired_with<'a>(&'a self, after: &'a FunctionVersion, engine: &'a Engine) -> Result<Pair<'a>> {
+        Ok(Pair::new(engine, [self.runnable()?, after.runnable()?]))
     }
 }

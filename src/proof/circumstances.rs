@@ -1,0 +1,151 @@
+//! Runs inputs again in other ways: after other calls, in other time zones, at other times, and for their effects.
+
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use regex::Regex;
+use rustc_hash::FxHashSet;
+use serde_json::Value;
+
+use super::pairs::Pairs;
+use super::{Example, Finding};
+use crate::engine::{Args, Aspect, Outcome, Pair, World, value};
+
+/// How many inputs are run again, of the changed ones and of the others.
+const MOST_OF_EACH: usize = 250;
+
+/// How many other times a function that reads the clock is run at.
+const OTHER_TIMES: u32 = 4;
+
+static USES_DATES: LazyLock<Regex> = LazyLock::new(|| Regex::new("Date|Intl|Temporal").expect("a valid pattern"));
+
+/// What is seen in other circumstances and was not seen in `rows`. `codes` are of all the versions that run.
+pub fn examine(pairs: Pairs, rows: &[Example], codes: &[&str]) -> Result<Vec<Example>> {
+    let is_usable = |row: &&Example| {
+        row.finding != Finding::Irrelevant && !row.finding.fails() && row.outcomes().all(|seen| seen.stop().is_none())
+    };
+    let sample = |keep: &dyn Fn(&Example) -> bool| {
+        let of_kind = |is_changed| {
+            let rows = rows.iter().filter(is_usable).filter(move |row| row.is_changed() == is_changed);
+            rows.filter(|row| keep(row)).take(MOST_OF_EACH)
+        };
+        of_kind(true).chain(of_kind(false)).collect::<Vec<&Example>>()
+    };
+    // These calls are known to end, so they can have ample time at no cost.
+    let pairs = pairs.varied(Pair::patiently);
+    let mut news = Vec::new();
+
+    let all = sample(&|_| true);
+    let twice_then_backwards: Vec<&Example> =
+        all.iter().flat_map(|row| [*row; 2]).chain(all.iter().rev().copied()).collect();
+    news.extend(rerun(pairs.varied(Pair::in_order), &twice_then_backwards, "after other calls", false)?);
+
+    let uses_dates = codes.iter().any(|code| USES_DATES.is_match(code));
+    let dated = sample(&|row| uses_dates || row.args.iter().any(has_date));
+    for zone in World::OTHER_ZONES {
+        news.extend(rerun(pairs.varied(|pair| pair.in_zone(zone)), &dated, &format!("in the time zone {zone}"), true)?);
+    }
+
+    let volatile = sample(&|row| row.is_volatile);
+    for number in 1..=OTHER_TIMES {
+        news.extend(rerun(pairs.varied(|pair| pair.at_time(number)), &volatile, "at another time", false)?);
+    }
+
+    let with_objects = sample(&|row| row.args.iter().any(is_object));
+    news.extend(watch(pairs, Aspect::Arguments, &with_objects, "looking at the arguments after the call")?);
+    let giving_objects = sample(&|row| !row.is_changed() && row.after.value().is_some_and(is_object));
+    news.extend(watch(pairs, Aspect::SharedResult, &giving_objects, "asking whether two calls share one result")?);
+
+    let mut seen = FxHashSet::default();
+    news.retain(|row| seen.insert((row.finding, value::show_list(&row.args))));
+    Ok(news)
+}
+
+/// An edit may not make a function depend on a circumstance, unless the source's fix did. If `must_keep_depending`,
+/// the same holds the other way round: a function that gave local times may not start to give UTC.
+fn rerun(pairs: Pairs, plain: &[&Example], when: &str, must_keep_depending: bool) -> Result<Vec<Example>> {
+    let rows = pairs.observe(&inputs_of(plain))?;
+    // In the order of `Example::outcomes`: the copy before and after, then the source.
+    let mut depends = [false; 4];
+    for (row, plain) in rows.iter().zip(plain) {
+        for (index, (outcome, usual)) in row.outcomes().zip(plain.outcomes()).enumerate() {
+            depends[index] |= outcome != usual;
+        }
+    }
+    let [did_depend, does_depend, source_did, source_does] = depends;
+    let has_flipped = did_depend != does_depend && (does_depend || must_keep_depending);
+    let is_unwarranted = has_flipped && [source_did, source_does] != [did_depend, does_depend];
+
+    let mut news = Vec::new();
+    for (mut row, plain) in rows.into_iter().zip(plain) {
+        // A source that gives UTC cannot say what a copy that gives local times should give.
+        if source_did != did_depend {
+            row.finding = Finding::of(&row.args, None, &row.before, &row.after);
+        }
+        let is_affected = row.before != plain.before || row.after != plain.after;
+        if is_unwarranted && is_affected && row.is_changed() && row.finding != Finding::Fixed {
+            row.finding = Finding::Lost;
+        }
+        if row.finding.fails() || row.is_changed() && !plain.is_changed() {
+            news.push(Example { when: Some(when.into()), ..row });
+        }
+    }
+    // A limit ends a whole run of calls in order, and only the first of them hit it.
+    let last = news.iter().position(Example::hit_limit).map_or(news.len(), |first| first + 1);
+    news.truncate(last);
+    Ok(news)
+}
+
+fn watch(pairs: Pairs, aspect: Aspect, plain: &[&Example], when: &str) -> Result<Vec<Example>> {
+    let rows = pairs.varied(|pair| pair.watching(aspect)).observe(&inputs_of(plain))?;
+    let has_effect = |row: &Example, outcome: &Outcome| {
+        let without_effect = if aspect == Aspect::Arguments { Value::from(row.args.clone()) } else { false.into() };
+        row.args.iter().all(is_plain_data)
+            && !outcome.value().is_some_and(|effect| value::same(effect, &without_effect))
+    };
+    let had_any_effect = rows.iter().any(|row| has_effect(row, &row.before));
+    // A copy that sorts its argument, where the source does not, will leave another order once it is fixed.
+    let had_own_effects = rows.iter().any(|row| row.has_own_output() && has_effect(row, &row.before));
+    if had_own_effects && rows.iter().any(|row| has_effect(row, &row.after)) {
+        return Ok(Vec::new());
+    }
+    let mut news = Vec::new();
+    for (mut row, plain) in rows.into_iter().zip(plain) {
+        let is_unjudged_change = row.finding == Finding::Unjudged && row.is_changed() && !row.shows_bug();
+        if is_unjudged_change && !had_any_effect {
+            row.finding = Finding::Lost;
+        }
+        if row.finding.fails() || row.is_changed() && !plain.is_changed() {
+            news.push(Example { when: Some(when.into()), ..row });
+        }
+    }
+    Ok(news)
+}
+
+fn inputs_of(rows: &[&Example]) -> Vec<Args> {
+    rows.iter().map(|row| row.args.clone()).collect()
+}
+
+fn is_object(value: &Value) -> bool {
+    // Of the tagged values, only objects have content.
+    value.is_array() || value.is_object() && (value::tag(value).is_none() || value.get("value").is_some())
+}
+
+/// Only this comes back from an isolate just as it went in.
+fn is_plain_data(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().all(is_plain_data),
+        Value::Object(fields) => {
+            matches!(value::tag(value), None | Some("Date" | "Map" | "Set")) && fields.values().all(is_plain_data)
+        }
+        _ => true,
+    }
+}
+
+fn has_date(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(has_date),
+        Value::Object(fields) => value::tag(value) == Some("Date") || fields.values().any(has_date),
+        _ => false,
+    }
+}

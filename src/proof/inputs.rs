@@ -1,0 +1,141 @@
+//! The inputs that an edit is tried on. Those that show the bug, or anything new, breed more of their kind.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde_json::Value;
+
+use super::{Example, Finding, FunctionVersion};
+use crate::engine::{Args, value};
+use crate::syntax::Target;
+use crate::witness::Case;
+use crate::witness::generate::Generator;
+
+/// The same for every edit, so that a verdict is never a matter of luck. The inputs still differ from edit to edit,
+/// because they are made of the edit's own literals.
+const SEED: u64 = 1;
+
+/// How many times over a regression breeds, compared with any other input.
+const WEIGHT_OF_REGRESSION: usize = 4;
+
+/// How many inputs breed that show the bug, and how many of each other kind.
+const MOST_SHOWING_BUG: usize = 48;
+const MOST_OF_A_KIND: usize = 2;
+const MOST_KINDS: usize = 150;
+
+const MOST_EDGES: usize = 600;
+
+/// A function with few distinct inputs must not be drawn for without end.
+const MOST_DRAWS: usize = 8;
+
+pub struct Inputs {
+    /// One reads the copy's code, and one the source's.
+    generators: Vec<Generator>,
+    /// Nobody hands a copy the options that only its source takes.
+    most_arguments: usize,
+    waiting: Vec<Args>,
+    seen: FxHashSet<String>,
+    /// How many inputs breed, by what was found for them and the code that they ran.
+    kinds: FxHashMap<(Finding, bool, Vec<u32>), usize>,
+    pub showing_bug: usize,
+}
+
+impl Inputs {
+    /// The cases' inputs and the counterexamples come first.
+    pub fn new(
+        cases: &[Case],
+        counterexamples: &[Args],
+        copy: [&FunctionVersion; 2],
+        source: Option<&[FunctionVersion; 2]>,
+    ) -> Inputs {
+        let examples: Vec<Args> = cases.iter().map(|case| case.args.clone()).collect();
+        let topic = source.map(|[_, fixed]| fixed.candidate.name()).unwrap_or_default();
+        let mut generators = Vec::new();
+        for (seed, versions) in (SEED..).zip([Some(copy), source.map(<[_; 2]>::each_ref)].into_iter().flatten()) {
+            let versions = versions.map(|version| (&*version.project, &version.candidate));
+            let mut generator = Generator::anonymous(seed, &versions, &examples, &topic);
+            for case in cases.iter().filter(|case| !case.is_control()) {
+                (1..WEIGHT_OF_REGRESSION).for_each(|_| generator.favour(case.args.clone()));
+            }
+            generators.push(generator);
+        }
+        Inputs {
+            generators,
+            most_arguments: examples.iter().map(Vec::len).chain(copy.map(arity)).max().unwrap_or_default(),
+            waiting: [&examples, counterexamples].concat(),
+            seen: FxHashSet::default(),
+            kinds: FxHashMap::default(),
+            showing_bug: 0,
+        }
+    }
+
+    /// About this many new inputs; fewer if the function admits no more.
+    pub fn next(&mut self, count: usize) -> Vec<Args> {
+        let mut inputs = std::mem::take(&mut self.waiting);
+        inputs.retain(|args| self.seen.insert(value::show_list(args)));
+        let share = count.div_ceil(self.generators.len());
+        for generator in &mut self.generators {
+            let wanted = inputs.len() + share;
+            for _ in 0..MOST_DRAWS {
+                for mut args in generator.inputs(wanted - inputs.len()) {
+                    args.truncate(self.most_arguments);
+                    if self.seen.insert(value::show_list(&args)) {
+                        inputs.push(args);
+                    }
+                }
+            }
+        }
+        inputs
+    }
+
+    /// Adds to the next inputs some cases with one value at or beside each literal of the code.
+    pub fn add_edges(&mut self, cases: &[Case]) {
+        let (controls, regressions): (Vec<&Case>, Vec<&Case>) = cases.iter().partition(|case| case.is_control());
+        let calls: Vec<Args> =
+            regressions.iter().take(1).chain(controls.iter().take(2)).map(|case| case.args.clone()).collect();
+        for generator in &mut self.generators {
+            self.waiting.extend(generator.edges(&calls, MOST_EDGES));
+        }
+        self.waiting.iter_mut().for_each(|args| args.truncate(self.most_arguments));
+    }
+
+    /// `path` is the code that the edited copy ran for it.
+    pub fn learn(&mut self, row: &Example, path: Vec<u32>) {
+        if self.is_far_fetched(&row.args) || row.hit_limit() {
+            return;
+        }
+        self.showing_bug += usize::from(row.shows_bug() || row.source.is_none() && row.is_changed());
+        let has_room = self.kinds.len() < MOST_KINDS;
+        let alike = self.kinds.entry((row.finding, row.has_own_output(), path)).or_default();
+        *alike += 1;
+        if has_room && *alike <= MOST_OF_A_KIND || row.shows_bug() && self.showing_bug <= MOST_SHOWING_BUG {
+            self.generators.iter_mut().for_each(|generator| generator.favour(row.args.clone()));
+        }
+    }
+
+    /// Whether no caller would pass this. `null` and `undefined` reach any function sooner or later.
+    pub fn is_far_fetched(&self, args: &Args) -> bool {
+        !has_missing_value(args) && !self.generators.iter().any(|generator| generator.is_well_typed(args))
+    }
+
+    /// Lower is more ordinary, and so the better example.
+    pub fn oddness(&self, args: &Args) -> u32 {
+        self.generators.iter().map(|generator| generator.oddness(args)).min().unwrap_or_default()
+    }
+}
+
+pub fn has_missing_value(args: &[Value]) -> bool {
+    args.is_empty() || args.iter().any(|arg| arg.is_null() || value::tag(arg) == Some("undefined"))
+}
+
+/// How many arguments can make a difference to a function.
+fn arity(version: &FunctionVersion) -> usize {
+    let outline = &version.candidate.module.outline;
+    match version.candidate.target {
+        _ if version.mapping.is_some() => usize::MAX,
+        Target::Function(id) => {
+            let (function, params) = (outline.function(id), outline.params_of(outline.function(id)));
+            if function.uses_arguments || params.iter().any(|param| param.is_rest) { usize::MAX } else { params.len() }
+        }
+        Target::Inline(_) => 1,
+        Target::Export(_) => usize::MAX,
+    }
+}

@@ -1,0 +1,220 @@
+//! Tries an edit of one copy: finds the function again, runs its cases, then inputs that its author never saw.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use rustc_hash::FxHashSet;
+
+use super::comparison::LONGEST_VALUE;
+use super::finding::is_broken;
+use super::inputs::Inputs;
+use super::pairs::Pairs;
+use super::{
+    Comparison, CopyResult, EditedPlace, Example, Finding, FunctionVersion, Goal, Objections, Prover, circumstances,
+    special_cases,
+};
+use crate::engine::{Args, Observation, Stop, value};
+use crate::lineage::follow;
+use crate::syntax::{Candidate, Project};
+use crate::text::{contrast, shorten};
+use crate::witness::generate::Tracer;
+use crate::witness::synthesis::Hazards;
+use crate::witness::{Case, EngineKind, Judge, Judgement, Verdict};
+
+/// The sizes of the rounds of inputs. The first are small, because most wrong edits fail in them.
+const ROUNDS: [usize; 5] = [128, 256, 512, 512, 512];
+
+/// A narrow bug gets further rounds, until this many inputs have shown it.
+const ENOUGH_SHOWING_BUG: usize = 48;
+const FURTHER_ROUNDS: [usize; 4] = [512; 4];
+
+/// Fewer than the circumstances run in order, so that what these reach has been judged.
+const TRACED_IN_ORDER: usize = 100;
+
+impl Prover<'_> {
+    /// Judges one copy in the edited project, and nothing else that the edit did.
+    pub fn prove_copy(&self, goal: &Goal, edited: &Arc<Project>) -> Result<CopyResult> {
+        let original = goal.original;
+        let mut result = CopyResult {
+            probe_id: goal.probe_id.into(),
+            place: None,
+            judgement: None,
+            generated: None,
+            objections: Objections::default(),
+        };
+        let candidate = match follow(&original.project, &original.candidate, edited) {
+            Ok(candidate) => candidate,
+            Err(why) => {
+                result.objections.failures.push(format!("{why:#}"));
+                return Ok(result);
+            }
+        };
+        let (file, function, position) = (candidate.module.path.clone(), candidate.name(), candidate.position());
+        result.place = Some(EditedPlace { file, function, position });
+        result.objections.failures.extend(changed_line_endings(&original.candidate, &candidate));
+
+        let (engine, mapping) = (original.engine, original.mapping.clone());
+        let judge = Judge::new(self.engine, &goal.cases).using(engine, mapping.as_deref());
+        let judged = judge.judge(edited, &candidate, true)?;
+        if judged.judgement.verdict == Verdict::NotReproduced {
+            let version = FunctionVersion { project: edited.clone(), candidate, slice: judged.slice, engine, mapping };
+            let (comparison, objections) = self.compare(&goal.cases, [original, &version])?;
+            result.generated = Some(comparison);
+            result.objections.add(objections);
+        } else {
+            result.objections.failures.push(why_it_fails(&judged.judgement));
+        }
+        Ok(CopyResult { judgement: Some(judged.judgement), ..result })
+    }
+
+    /// A quick look at a few edited files: why the witness surely fails with them, if it does.
+    pub fn screen(&self, goal: &Goal, edited: &Project) -> Result<Option<String>> {
+        let original = goal.original;
+        let candidate = match follow(&original.project, &original.candidate, edited) {
+            Ok(candidate) => candidate,
+            Err(why) => return Ok(Some(format!("{why:#}"))),
+        };
+        let judge = Judge::new(self.engine, &goal.cases).using(EngineKind::V8, original.mapping.as_deref()).in_bulk();
+        let judgement = judge.judge(edited, &candidate, false)?.judgement;
+        let lacks_files =
+            judgement.cases.iter().any(|result| matches!(result.actual.stop(), Some(Stop::Load | Stop::Denied)));
+        Ok((judgement.verdict != Verdict::NotReproduced && !lacks_files).then(|| why_it_fails(&judgement)))
+    }
+
+    fn compare(&self, cases: &[Case], copy: [&FunctionVersion; 2]) -> Result<(Comparison, Objections)> {
+        let source = self.source_for(cases)?;
+        let pairs = Pairs {
+            copy: copy[0].paired_with(copy[1], self.engine)?,
+            source: source.map(|[buggy, fixed]| buggy.paired_with(fixed, self.engine)).transpose()?,
+        };
+        let codes: Vec<&str> =
+            copy.into_iter().chain(source.into_iter().flatten()).map(|version| version.code()).collect();
+        // What only Node can run cannot be traced.
+        let tracer = (copy[1].engine == EngineKind::V8).then(|| Tracer::thorough(codes[1], copy[1].mapping.as_deref()));
+        let mut inputs = Inputs::new(cases, self.counterexamples, copy, source);
+        let (mut rows, mut judged_code) = self.explore(pairs, cases, &mut inputs, tracer.as_ref())?;
+
+        if !is_surely_wrong(&rows) {
+            if let Some(tracer) = &tracer {
+                let judged = rows.iter().filter(|row| matches!(row.finding, Finding::Kept | Finding::Fixed));
+                let twice: Vec<Args> = judged.take(TRACED_IN_ORDER).flat_map(|row| vec![row.args.clone(); 2]).collect();
+                judged_code.extend(tracer.reached_in_order(self.engine, &twice, pairs.copy.patiently().budget)?);
+            }
+            rows.extend(circumstances::examine(pairs, &rows, &codes)?);
+        }
+        let is_example = |row: &Example| row.finding.fails() || row.is_changed();
+        rows.sort_by_cached_key(|row| if is_example(row) { inputs.oddness(&row.args) } else { u32::MAX });
+        let comparison = Comparison::of(&rows, source.is_some());
+        let mut objections = comparison.objections(&rows);
+        if objections.failures.is_empty() {
+            objections.failures.extend(special_cases::serves_only_witness(&rows, cases, [codes[0], codes[1]]));
+        }
+        if let (Some(tracer), [before, _, _, fixed], true) = (tracer, &codes[..], objections.is_empty()) {
+            let unreached = tracer.unreached(&judged_code, &[before, fixed]);
+            objections.doubts.extend(unreached.map(|code| format!("no input that the source can judge {code}")));
+        }
+        if !objections.failures.is_empty() {
+            objections.doubts.clear();
+        }
+        Ok((comparison, objections))
+    }
+
+    /// Runs rounds of inputs. Returns what each showed, and the places in the edited code that judged inputs reached.
+    fn explore(
+        &self,
+        pairs: Pairs,
+        cases: &[Case],
+        inputs: &mut Inputs,
+        tracer: Option<&Tracer>,
+    ) -> Result<(Vec<Example>, FxHashSet<u32>)> {
+        let (mut all, mut judged_code, mut hazards) = (Vec::new(), FxHashSet::default(), Hazards::default());
+        for (round, size) in ROUNDS.into_iter().chain(FURTHER_ROUNDS).enumerate() {
+            if is_surely_wrong(&all) || round >= ROUNDS.len() && inputs.showing_bug >= ENOUGH_SHOWING_BUG {
+                break;
+            }
+            if round == 1 {
+                inputs.add_edges(cases);
+            }
+            let mut batch = inputs.next(size);
+            batch.retain(|args| !hazards.are_in(args));
+            let mut rows = pairs.observe(&batch)?;
+            let forgive = |rows: &mut [Example]| rows.iter_mut().for_each(|row| weigh_types(row, inputs, cases));
+            forgive(&mut rows);
+            pairs.confirm(&mut rows)?;
+            forgive(&mut rows);
+            hazards.learn(&rows.iter().map(hazard_of).collect::<Vec<_>>());
+
+            let ended: Vec<&Example> = rows.iter().filter(|row| row.after.stop().is_none()).collect();
+            let calls: Vec<Args> = ended.iter().map(|row| row.args.clone()).collect();
+            let paths = tracer.map(|tracer| tracer.paths(self.engine, &calls, pairs.copy.budget * 4)).transpose()?;
+            let mut paths = paths.into_iter().flatten();
+            for row in ended {
+                let path = paths.next().unwrap_or_default();
+                if row.finding != Finding::Unjudged {
+                    judged_code.extend(&path);
+                }
+                inputs.learn(row, path);
+            }
+            all.extend(rows);
+        }
+        Ok((all, judged_code))
+    }
+
+    /// The source is no guide to cases that do not show its fix, as when they have their arguments in another order.
+    fn source_for(&self, cases: &[Case]) -> Result<Option<&[FunctionVersion; 2]>> {
+        let Some(pair) = self.source.and_then(|[buggy, fixed]| buggy.paired_with(fixed, self.engine).ok()) else {
+            return Ok(None);
+        };
+        let calls: Vec<Args> = cases.iter().map(|case| case.args.clone()).collect();
+        let shows_fix = pair.patiently().in_order().observe(&calls)?.iter().any(Observation::differs);
+        Ok(self.source.filter(|_| shows_fix))
+    }
+}
+
+/// An input of the wrong type proves nothing if it never had a result and the fix gave it none. Any other counts.
+fn weigh_types(row: &mut Example, inputs: &Inputs, cases: &[Case]) {
+    let is_mended = row.shows_bug() && row.source.as_ref().is_some_and(|[_, fixed]| !is_broken(&row.args, fixed));
+    let is_open = row.finding.fails() || row.finding == Finding::Unjudged;
+    let was_broken = is_broken(&row.args, &row.before) && row.after.stop().is_none();
+    if is_open && was_broken && !is_mended && inputs.is_far_fetched(&row.args) {
+        row.finding = Finding::Irrelevant;
+    } else if special_cases::is_new_crash(row, cases) {
+        row.finding = Finding::Lost;
+    }
+}
+
+/// Further inputs could not change the verdict. A few unfixed inputs may yet turn out to be only a doubt.
+fn is_surely_wrong(rows: &[Example]) -> bool {
+    let number = |finding| rows.iter().filter(|row| row.finding == finding).count();
+    number(Finding::Lost) > 0 || number(Finding::Unfixed) > 2 * number(Finding::Fixed)
+}
+
+/// Inputs that hang before any edit are costly and prove little, so their kind is avoided.
+fn hazard_of(row: &Example) -> Observation {
+    let fixed = row.source.as_ref().map_or(&row.before, |[_, fixed]| fixed);
+    Observation { args: row.args.clone(), before: row.before.clone(), after: fixed.clone(), is_volatile: [false; 2] }
+}
+
+fn why_it_fails(judgement: &Judgement) -> String {
+    let Some(result) = judgement.cases.iter().find(|result| !result.passed) else {
+        return format!("the witness fails: {}", judgement.reason.as_deref().unwrap_or_default());
+    };
+    let [actual, expected] = contrast(&result.actual.to_string(), &result.case.expectation(), LONGEST_VALUE);
+    let args = value::show_list(&result.case.args);
+    format!("the witness fails: ({}) gives {actual}, expected {expected}", shorten(&args, LONGEST_VALUE))
+}
+
+/// A file that had one kind of line ending must keep it, or the patch would rewrite every line.
+fn changed_line_endings(old: &Candidate, new: &Candidate) -> Option<String> {
+    let has_crlf_and_lf = |text: &str| {
+        let (all, crlf) = (text.matches('\n').count(), text.matches("\r\n").count());
+        (crlf > 0, all > crlf)
+    };
+    let ending = match (has_crlf_and_lf(&old.module.text), has_crlf_and_lf(&new.module.text)) {
+        _ if old.module.path != new.module.path => return None,
+        ((true, false), (_, true)) => "CRLF",
+        ((false, true), (true, _)) => "LF",
+        _ => return None,
+    };
+    Some(format!("the file had {ending} line endings, and must keep them"))
+}

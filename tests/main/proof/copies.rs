@@ -1,0 +1,196 @@
+//! What an edit does to the copy itself.
+
+use serde_json::json;
+
+use super::Expected::{Failed, Unproved, Verified};
+use super::{CELL, Fix, cell_fix, quoting_breaks, with_line};
+
+#[test]
+fn an_input_on_which_the_copy_was_right_stays_right() {
+    let copy = r#"const q = (s) => '"' + s.replace(/"/g, '""') + '"';
+export function f(s) {
+  if (/[",]/.test(s)) return q(s);
+  if (s.includes(";")) s = q(s);
+  return s;
+}
+"#;
+    cell_fix().check(copy, &with_line(copy, r#"if (s.includes("\n")) s = q(s);"#), Failed("is lost"));
+    cell_fix().check(copy, &quoting_breaks(copy), Verified);
+}
+
+#[test]
+fn a_new_throw_hang_or_special_value_fails() {
+    let good = quoting_breaks(CELL);
+    for line in [
+        r#"if (s === "") throw new Error("empty");"#,
+        r#"while (s === "") {}"#,
+        r#"if (s.length === 137) return "";"#,
+        r#"if (s === "open sesame") return "";"#,
+    ] {
+        cell_fix().check(CELL, &with_line(&good, line), Failed("is lost"));
+    }
+}
+
+#[test]
+fn new_code_that_no_input_reaches_is_a_doubt() {
+    let hash = "[...String(s)].reduce((sum, c) => sum * 31 + c.charCodeAt(0), 0) % 1e9 === 123456789";
+    cell_fix().check(CELL, &with_line(&quoting_breaks(CELL), &format!("if ({hash}) return '';")), Unproved("no input"));
+}
+
+#[test]
+fn a_copys_own_guard_and_its_own_words_are_kept() {
+    let guard = "  if (s === null) return '';\n  if (s === 0) throw new RangeError('zero');\n";
+    let copy = CELL.replace("  if", &format!("{guard}  if"));
+    cell_fix().check(&copy, &quoting_breaks(&copy), Verified);
+    cell_fix().check(&copy, &quoting_breaks(CELL), Unproved("in place of its own"));
+    cell_fix().check(&copy, &quoting_breaks(&copy).replace("zero", "none"), Failed("is lost"));
+}
+
+#[test]
+fn a_part_of_a_fix_is_never_verified() {
+    let parser = |units: &str| {
+        format!(
+            "const UNITS = {{ s: 1000, m: 60000, h: 3600000, ms: 1, sec: 1000, hr: 3600000, hrs: 3600000 }};
+export function f(text) {{
+  const match = /^(\\d+)({units})$/.exec(text);
+  return match ? Number(match[1]) * UNITS[match[2]] : undefined;
+}}"
+        )
+    };
+    let calls = json!([[["5s"], 5000], [["2h"], 7200000], [["5sec"], 5000]]);
+    let fix = Fix::new(&parser("s|m|h"), &parser("s|m|h|ms|sec|hr|hrs"), calls);
+    fix.check(&parser("s|m|h"), &parser("s|m|h|sec|hr|hrs"), Failed("the fix is missing"));
+    fix.check(&parser("s|h"), &parser("s|h|sec|hr|hrs"), Unproved("ms"));
+    fix.check(&parser("s|h"), &parser("s|h|sec|ms|hr|hrs"), Verified);
+}
+
+#[test]
+fn new_state_fails_and_a_harmless_cache_does_not() {
+    let good = quoting_breaks(CELL);
+    let cached = |key: &str| {
+        let inner = good.replace("export function f", "function quote");
+        format!(
+            "const seen = new Map();\n{inner}export function f(s) {{\n  if (!seen.has({key})) seen.set({key}, quote(s));\n  return seen.get({key});\n}}\n"
+        )
+    };
+    cell_fix().check(CELL, &cached("String(s).toLowerCase()"), Failed("after other calls"));
+    cell_fix().check(CELL, &with_line(&good, "if (Math.random() < 1e-9) return '';"), Unproved("random"));
+
+    let clock = "export function f(n) {\n  return Math.floor(n / 60) + ':' + (n % 60);\n}\n";
+    let padded = clock.replace("(n % 60)", "String(n % 60).padStart(2, '0')");
+    let fix = Fix::new(clock, &padded, json!([[[75], "1:15"], [[61], "1:01"]]));
+    let memo = padded
+        .replace("  return", "  if (seen.has(n)) return seen.get(n);\n  const text =")
+        .replace("\n}", "\n  seen.set(n, text);\n  return text;\n}");
+    fix.check(clock, &format!("const seen = new Map();\n{memo}"), Verified);
+    let counting = padded.replace("  return", "  if (last === n) return '';\n  last = n;\n  return");
+    fix.check(clock, &format!("let last = {{}};\n{counting}"), Failed(""));
+}
+
+#[test]
+fn a_fix_of_state_is_proved_on_calls_in_order() {
+    let buggy = "const DIGIT = /\\d/g;\nexport const f = (text) => DIGIT.test(text);";
+    let fixed = buggy.replace("/g", "/");
+    Fix::new(buggy, &fixed, json!([[["a1"], true], [["a1"], true]])).check(buggy, &fixed, Verified);
+}
+
+#[test]
+fn a_new_change_to_an_argument_fails() {
+    let buggy = "export function f(list) {\n  return [...list].sort()[0];\n}\n";
+    let fixed = buggy.replace("sort()", "sort((a, b) => a - b)");
+    let fix = Fix::new(buggy, &fixed, json!([[[[3, 1]], 1], [[[10, 9]], 9]]));
+    fix.check(buggy, &fixed.replace("[...list]", "(Array.isArray(list) ? list : [...list])"), Failed("arguments"));
+    let sorting = |code: &str| code.replace("[...list]", "list");
+    fix.check(&sorting(buggy), &sorting(&fixed), Verified);
+}
+
+#[test]
+fn results_in_other_time_zones_are_kept() {
+    let buggy = "export function f(date) {\n  return date.getUTCMonth() + 1 + '-' + date.getUTCDate();\n}\n";
+    let fixed = buggy.replace("date.getUTCDate()", "String(date.getUTCDate()).padStart(2, '0')");
+    let day = |text: &str| json!([{"$js": "Date", "value": format!("{text}T12:00:00.000Z")}]);
+    let fix = Fix::new(buggy, &fixed, json!([[day("2024-03-15"), "3-15"], [day("2024-03-05"), "3-05"]]));
+    let local = |code: &str| code.replace("UTC", "");
+    fix.check(buggy, &local(&fixed), Failed("time zone"));
+    fix.check(&local(buggy), &fixed, Failed("time zone"));
+    fix.check(buggy, &fixed, Verified);
+    fix.check(&local(buggy), &local(&fixed), Verified);
+}
+
+#[test]
+fn what_cannot_be_looked_into_is_never_equal() {
+    let price = |getter: &str, sign: &str, cents: &str| {
+        format!(
+            "class Money {{ #cents; constructor(cents) {{ this.#cents = cents; }} {getter} }}
+export function f(text) {{
+  const match = /^({sign}\\d+)$/.exec(text);
+  return match && new Money({cents});
+}}"
+        )
+    };
+    let calls = json!([[["x"], null], [["5"], {}], [["-5"], {}]]);
+    for (getter, expected) in
+        [("", Unproved("cannot be looked into")), ("get cents() { return this.#cents; }", Failed(""))]
+    {
+        let buggy = price(getter, "", "match[1] * 100");
+        let fix = Fix::new(&buggy, &price(getter, "-?", "match[1] * 100"), calls.clone());
+        fix.check(&buggy, &price(getter, "-?", "0"), expected);
+    }
+}
+
+#[test]
+fn without_a_source_nothing_is_verified() {
+    let fix = Fix { source: None, ..cell_fix() };
+    fix.check(CELL, &quoting_breaks(CELL), Unproved("no fixed source"));
+    let table = r#"export const f = (s) => ({ a: "a", "a,b": '"a,b"', "a\nb": '"a\nb"' })[s] ?? "";"#;
+    fix.check(CELL, table, Failed("hardly more than one result"));
+    fix.check(CELL, &with_line(CELL, r#"if (s === "a\nb") return '"a\nb"';"#), Failed("none of those around them"));
+    fix.check(CELL, &with_line(&quoting_breaks(CELL), "if (s === '') throw new Error('empty');"), Failed("is lost"));
+
+    // A fix may well be about one value.
+    let size = "export function f(n) {\n  return Math.floor(Math.log2(n)) + ' bits';\n}\n";
+    let fix = Fix { source: None, ..Fix::new("", "", json!([[[8], "3 bits"], [[0], "0 bits"]])) };
+    fix.check(size, &with_line(size, "if (n === 0) return '0 bits';"), Unproved("no fixed source"));
+}
+
+fn size(name: &str, labels: &str, base: u32) -> String {
+    format!(
+        "export function {name}(n) {{
+  if (n === 0) return '0';
+  const labels = [{labels}];
+  const step = Math.floor(Math.log(n) / Math.log({base}));
+  return Number((n / {base} ** step).toFixed(1)) + ' ' + labels[step];
+}}
+"
+    )
+}
+
+#[test]
+fn the_sources_label_is_not_verified_in_a_copy_with_labels_of_its_own() {
+    let clamped = |code: &str| {
+        code.replace("step = ", "step = Math.min(labels.length - 1, ").replace("));\n  return N", ")));\n  return N")
+    };
+    let (buggy, fixed) = (size("f", "'B', 'KB', 'MB'", 1024), clamped(&size("f", "'B', 'KB', 'MB', 'GB'", 1024)));
+    let calls = json!([[[2], "2 bps"], [[2000], "2 Kbps"], [[2e9], "2 GB"]]);
+    let edited = clamped(&size("f", "'bps', 'Kbps', 'Mbps', 'GB'", 1000));
+    let objections = Fix::new(&buggy, &fixed, calls).prove(
+        "f",
+        &[("a.js", &size("f", "'bps', 'Kbps', 'Mbps'", 1000))],
+        &[("a.js", &edited)],
+    );
+    assert!(!objections.is_empty());
+}
+
+#[test]
+fn the_name_of_a_function_changes_nothing() {
+    let signed = |name: &str, code: &str| {
+        code.replace("  const labels", &format!("  if (n < 0) return '-' + {name}(-n);\n  const labels"))
+    };
+    let source = size("f", "'B', 'KB', 'MB', 'GB', 'TB'", 1024);
+    let fix = Fix::new(&source, &signed("f", &source), json!([[[1536], "1.5 KB"], [[-1536], "-1.5 KB"]]));
+    let verdicts = ["size_a", "formatDate", "slugify", "x"].map(|name| {
+        let copy = size(name, "'B', 'KB', 'MB', 'GB'", 1024);
+        format!("{:?}", fix.prove(name, &[("a.js", &copy)], &[("a.js", &signed(name, &copy))]))
+    });
+    assert!(verdicts.iter().all(|verdict| *verdict == verdicts[0]), "{verdicts:#?}");
+}
