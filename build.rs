@@ -7,8 +7,17 @@ use std::path::{Path, PathBuf};
 const SCRIPTS: [&str; 4] = ["js/values.js", "js/globals.js", "js/modules.js", "js/harness.js"];
 
 /// The code that verdicts depend on. The cache forgets them when it changes.
-const JUDGING: [&str; 8] =
-    ["Cargo.lock", "js", "src/discover", "src/engine", "src/files.rs", "src/repo", "src/syntax", "src/witness"];
+const JUDGING: [&str; 9] = [
+    "Cargo.lock",
+    "js",
+    "src/discover",
+    "src/engine",
+    "src/file_kind.rs",
+    "src/files.rs",
+    "src/repo",
+    "src/syntax",
+    "src/witness",
+];
 
 fn main() {
     make_snapshot();

@@ -15,6 +15,7 @@ pub mod discover;
 pub mod edit;
 pub mod engine;
 pub mod error;
+pub mod file_kind;
 pub mod files;
 pub mod forge;
 pub mod http;

@@ -1,6 +1,7 @@
 //! Which files of a tree are searched, and which could not be.
 
 use std::collections::BTreeMap;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -8,6 +9,7 @@ use anyhow::Result;
 use super::Entry;
 use super::committed::Committed;
 use super::tree::is_installed;
+use crate::file_kind::{FileKind, has_foreign_script, is_source_path, runtime_of};
 
 #[derive(Default)]
 pub struct Listing {
@@ -26,20 +28,44 @@ pub struct SourceFile {
     pub blob: Option<git2::Oid>,
 }
 
-impl SourceFile {
-    pub fn has_source_name(path: &str) -> bool {
-        let Some((stem, extension)) = path.rsplit_once('.') else { return false };
-        match &*extension.to_ascii_lowercase() {
-            "js" | "jsx" | "mjs" | "cjs" | "tsx" | "vue" | "svelte" | "astro" => true,
-            "ts" | "mts" | "cts" => !stem.ends_with(".d"),
-            _ => false,
-        }
-    }
-}
-
 const SUBMODULE: &str = "it is a submodule that is not checked out here; name it as a target of its own";
 
 const OUTSIDE: &str = "it is a link that leads outside";
+
+/// A blob must be read whole to see its first line, and a larger one without an extension is a program or data.
+const LARGEST_SCRIPT: u64 = 8 << 20;
+
+/// How much of a file on disk is read to see whether it holds code.
+const LOOKED_AT: u64 = 64 << 10;
+
+enum Treatment {
+    Search,
+    /// It holds code that cannot be searched, for this reason.
+    List(&'static str),
+    Ignore,
+}
+
+/// `content` is asked for only where the name does not decide.
+fn treatment_of(path: &str, content: impl Fn() -> Vec<u8>) -> Treatment {
+    match FileKind::of(path) {
+        FileKind::Code | FileKind::Markup => Treatment::Search,
+        FileKind::Extensionless if runtime_of(&content()).is_some() => Treatment::Search,
+        FileKind::Foreign => Treatment::List("its language is not read; search what it compiles to"),
+        FileKind::ForeignMarkup if has_foreign_script(&content()) => {
+            Treatment::List("it has scripts in a template language that is not read")
+        }
+        _ => Treatment::Ignore,
+    }
+}
+
+fn start_of(file: &Path) -> std::io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    // Opening a pipe or a device could block for ever.
+    if file.symlink_metadata()?.is_file() {
+        std::fs::File::open(file)?.take(LOOKED_AT).read_to_end(&mut start)?;
+    }
+    Ok(start)
+}
 
 fn is_manifest(path: &str) -> bool {
     path.rsplit('/').next() == Some("package.json")
@@ -51,12 +77,19 @@ pub(super) fn of_commit(committed: &Committed) -> Result<Listing> {
         match kind {
             None => listing.unread.push((path.clone(), SUBMODULE.into())),
             Some(Entry::File) if is_manifest(path) => listing.manifests.push(path.clone()),
-            Some(Entry::File) if SourceFile::has_source_name(path) => listing.sources.push(SourceFile {
-                path: path.clone(),
-                size: committed.size(id).unwrap_or_default(),
-                blob: Some(id),
-            }),
-            Some(Entry::Link) if SourceFile::has_source_name(path) => {
+            Some(Entry::File) => {
+                let size = || committed.size(id).unwrap_or_default();
+                let content =
+                    || if size() > LARGEST_SCRIPT { Vec::new() } else { committed.read(id).unwrap_or_default() };
+                match treatment_of(path, content) {
+                    Treatment::Search => {
+                        listing.sources.push(SourceFile { path: path.clone(), size: size(), blob: Some(id) })
+                    }
+                    Treatment::List(reason) => listing.unread.push((path.clone(), reason.into())),
+                    Treatment::Ignore => {}
+                }
+            }
+            Some(Entry::Link) if is_source_path(path) => {
                 let target = String::from_utf8_lossy(&committed.read(id).unwrap_or_default()).into_owned();
                 let climbs = target.split('/').take_while(|part| *part == "..").count();
                 if target.starts_with('/') || climbs > path.matches('/').count() {
@@ -108,8 +141,12 @@ pub(super) fn of_folder(root: &Path, checkout: Option<&PathBuf>) -> Result<Listi
             if !root.join(submodule).join(".git").exists() {
                 listing.unread.push((submodule.into(), SUBMODULE.into()));
             }
-        } else if SourceFile::has_source_name(&path) {
-            listing.add(root, path, is_absent_on_purpose);
+        } else {
+            match treatment_of(&path, || start_of(&root.join(&path)).unwrap_or_default()) {
+                Treatment::Search => listing.add(root, path, is_absent_on_purpose),
+                Treatment::List(reason) if root.join(&path).exists() => listing.unread.push((path, reason.into())),
+                _ => {}
+            }
         }
     }
     Ok(listing)

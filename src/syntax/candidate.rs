@@ -138,7 +138,7 @@ impl Candidate {
 
     /// Its text as an expression that parses by itself.
     pub fn expression(&self) -> String {
-        let (text, range) = (&self.module.text, self.range());
+        let (text, range) = (self.module.code(), self.range());
         let form =
             if let Target::Function(id) = self.target { Some(self.module.outline.function(id).form) } else { None };
         match form {

@@ -350,7 +350,7 @@ impl ExportTracer<'_> {
             return None;
         }
         let made = self.value(&factory.module, factory.module.outline.function(id).returned, path)?;
-        Some(Candidate { instance: made.instance.clone().or(Some(arguments_text(&module.text, arguments))), ..made })
+        Some(Candidate { instance: made.instance.clone().or(Some(arguments_text(module.code(), arguments))), ..made })
     }
 }
 
@@ -392,7 +392,7 @@ pub(super) fn literal_calls_from_importers(
             let is_our_class = callee.usage == Usage::New
                 && importer.outline.name(importer.outline.binding(callee.binding).name)
                     == outline.name(outline.binding(holder.binding).name);
-            let text = arguments_text(&importer.text, arguments);
+            let text = arguments_text(importer.code(), arguments);
             if (is_ours || is_our_class) && !calls.contains(&text) {
                 calls.push(text);
             }

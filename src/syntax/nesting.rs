@@ -81,15 +81,18 @@ fn after_slash(code: &[u8], at: usize, chain: &mut usize) -> usize {
             at
         }
         (Some(last), _) if !b"(,=:[!&|?{;".contains(last) && !before.ends_with(b"return") => at,
-        _ => {
-            let (mut index, mut in_class) = (at, false);
-            while let Some(&byte) = code.get(index).filter(|&&byte| byte != b'\n' && (in_class || byte != b'/')) {
-                in_class = byte == b'[' || in_class && byte != b']';
-                index += if byte == b'\\' { 2 } else { 1 };
-            }
-            index + 1
-        }
+        _ => after_pattern(code, at),
     }
+}
+
+/// The offset after the slash that closes a pattern, from after the one that opens it. It may lie past the end.
+pub(super) fn after_pattern(code: &[u8], mut at: usize) -> usize {
+    let mut in_class = false;
+    while let Some(&byte) = code.get(at).filter(|&&byte| byte != b'\n' && (in_class || byte != b'/')) {
+        in_class = byte == b'[' || in_class && byte != b']';
+        at += if byte == b'\\' { 2 } else { 1 };
+    }
+    at + 1
 }
 
 #[cfg(test)]

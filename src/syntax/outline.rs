@@ -44,6 +44,8 @@ impl Range {
 pub struct Outline {
     pub language: Language,
     pub is_esm: bool,
+    /// V8 has no decorators, so such code must be compiled even if it is JavaScript.
+    pub has_decorators: bool,
     /// In order of their starts, as are the scopes, references and calls.
     pub functions: Vec<Function>,
     pub params: Vec<Param>,

@@ -1,7 +1,6 @@
 //! The one place that parses.
 
 use anyhow::{Result, anyhow, bail};
-use deno_ast::get_syntax;
 use deno_ast::swc::ast::{EsVersion, Program};
 use deno_ast::swc::common::{BytePos, Span, Spanned};
 use deno_ast::swc::parser::{Lexer, Parser, StringInput};
@@ -33,9 +32,8 @@ pub fn parse(code: &str, language: Language) -> Result<Program> {
     if is_too_deep(code.as_bytes()) {
         bail!(TOO_DEEP);
     }
-    let syntax = get_syntax(language.media_type());
     let input = StringInput::new(code, BytePos(1), BytePos(1 + u32::try_from(code.len())?));
-    let mut parser = Parser::new_from(Lexer::new(syntax, EsVersion::latest(), input, None));
+    let mut parser = Parser::new_from(Lexer::new(language.syntax(), EsVersion::latest(), input, None));
     let parsed = if language.module { parser.parse_module().map(Program::Module) } else { parser.parse_program() };
     parsed.map_err(|error| {
         let at = Positions::new(code).of(range_of(&error).start);

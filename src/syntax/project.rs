@@ -10,21 +10,13 @@ use serde::{Deserialize, Serialize};
 
 use super::importers::ImportIndex;
 use super::resolve::Resolver;
-use super::{Language, Outline, Slice, is_source_path};
+use super::{Module, Slice};
+use crate::file_kind::FileKind;
 use crate::files;
 use crate::repo::Tree;
 
 /// Parsed modules are forgotten once their text adds up to this.
 const MOST_REMEMBERED: usize = 16 << 20;
-
-pub struct Module {
-    /// Relative to the tree's root, with `/`.
-    pub path: String,
-    /// Decoded, without a byte-order mark. All offsets are in this.
-    pub text: String,
-    pub outline: Outline,
-    is_generated: bool,
-}
 
 /// An import that a slice looked up.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -61,27 +53,6 @@ enum Backing {
 struct ParsedModules {
     modules: FxHashMap<String, Result<Arc<Module>, String>>,
     bytes: usize,
-}
-
-impl Module {
-    pub fn parse(path: &str, text: String) -> Result<Module> {
-        if text.starts_with("version https://git-lfs.github.com/spec/") {
-            bail!("it is a Git LFS pointer, not the file itself");
-        }
-        let text = if path.ends_with(".json") { format!("module.exports={text}") } else { text };
-        let (language, code) = Language::of(path, &text);
-        let outline = Outline::of(&code, language)?;
-        Ok(Module { path: path.into(), is_generated: super::generated::is_generated_text(&text), text, outline })
-    }
-
-    /// Whether the text, whatever its path, looks minified, bundled or compiled.
-    pub fn is_generated(&self) -> bool {
-        self.is_generated
-    }
-
-    pub fn from_bytes(path: &str, bytes: &[u8]) -> Result<Module> {
-        Module::parse(path, files::decode(bytes).0.into_owned())
-    }
 }
 
 impl Project {
@@ -123,10 +94,8 @@ impl Project {
     }
 
     pub fn module(&self, path: &str) -> Result<Arc<Module>> {
-        if !is_source_path(path)
-            && !path.ends_with(".json")
-            && path.rsplit('/').next().is_some_and(|name| name.contains('.'))
-        {
+        let may_be_code = matches!(FileKind::of(path), FileKind::Code | FileKind::Markup | FileKind::Extensionless);
+        if !may_be_code && !path.ends_with(".json") {
             bail!("{path} is not JavaScript or TypeScript");
         }
         let known = self.modules.lock().unwrap().modules.get(path).cloned();

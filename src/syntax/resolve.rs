@@ -13,6 +13,10 @@ use crate::repo::{Entry, Tree};
 /// The importing file, the specifier, and whether it is required.
 type ImportQuestion = (String, String, bool);
 
+/// The extensions of TypeScript's output, each with those of its sources.
+const COMPILED_FROM: [(&str, &[&str]); 4] =
+    [("js", &["ts", "tsx"]), ("jsx", &["tsx"]), ("mjs", &["mts"]), ("cjs", &["cts"])];
+
 pub struct Resolver {
     tree: Arc<Tree>,
     /// For `import` and for `require`, with the project's tsconfig and without.
@@ -29,14 +33,12 @@ impl Resolver {
             tsconfig: with_tsconfig.then_some(TsconfigDiscovery::Auto),
             condition_names: list(&format!("node {condition}")),
             extensions: list(".js .ts .tsx .jsx .mjs .mts .cjs .cts .json .vue .svelte"),
-            extension_alias: [
-                (".js", ".js .ts .tsx"),
-                (".jsx", ".jsx .tsx"),
-                (".mjs", ".mjs .mts"),
-                (".cjs", ".cjs .cts"),
-            ]
-            .map(|(written, meant)| (written.into(), list(meant)))
-            .into(),
+            extension_alias: COMPILED_FROM
+                .map(|(output, sources)| {
+                    let meant = [output].into_iter().chain(sources.iter().copied());
+                    (format!(".{output}"), meant.map(|extension| format!(".{extension}")).collect())
+                })
+                .into(),
             main_fields: list("main module source"),
             builtin_modules: true,
             node_path: false,
@@ -75,25 +77,45 @@ impl Resolver {
                 .iter()
                 .find_map(|(folder, specifier)| find(folder, specifier).ok()),
         };
-        let missing = if specifier.starts_with(['.', '/', '#', '~', '$']) || specifier.starts_with("@/") {
+        let missing = if specifier.starts_with(['.', '/', '#', '~', '$'])
+            || specifier.starts_with("@/")
+            || specifier.starts_with("@@/")
+        {
             "was not found"
         } else {
             "is not installed"
         };
-        self.tree.relative(&path.ok_or(missing)?).ok_or_else(|| "lies outside the repository".into())
+        let path = path.ok_or(missing)?;
+        let path = self.typescript_source(from, &path).unwrap_or(path);
+        self.tree.relative(&path).ok_or_else(|| "lies outside the repository".into())
+    }
+
+    /// TypeScript takes `x.ts` before `x.js`, which beside it is compiled output and may be stale.
+    fn typescript_source(&self, from: &Path, found: &Path) -> Option<PathBuf> {
+        let is_from_typescript = matches!(from.extension()?.to_str()?, "ts" | "tsx" | "mts" | "cts");
+        // Of a package, it is the compiled code that runs.
+        if !is_from_typescript || found.iter().any(|part| part == "node_modules") {
+            return None;
+        }
+        let (_, sources) = COMPILED_FROM.iter().find(|(output, _)| found.extension() == Some(output.as_ref()))?;
+        let mut siblings = sources.iter().map(|extension| found.with_extension(extension));
+        siblings.find(|sibling| self.tree.entry(sibling) == Some(Entry::File))
     }
 
     /// Where a specifier leads once packages are linked and built, or a framework has written its tsconfig.
     fn conventional_places(&self, from: &Path, specifier: &str) -> Vec<(PathBuf, String)> {
-        let aliases =
-            [("@/", ["./src/", "./", "./app/"]), ("~/", ["./src/", "./", "./app/"]), ("$lib/", ["./src/lib/"; 3])];
-        if let Some((rest, folders)) =
-            aliases.iter().find_map(|(alias, folders)| Some((specifier.strip_prefix(alias)?, folders)))
-        {
+        let (alias, rest) = specifier.split_once('/').unwrap_or((specifier, ""));
+        let folders: &[&str] = match alias {
+            "@" | "~" => &["./src/", "./", "./app/"],
+            // Nuxt's names for the root, and SvelteKit's for its library.
+            "@@" | "~~" => &["./"],
+            "$lib" => &["./src/lib/"],
+            _ => &[],
+        };
+        if !folders.is_empty() {
             let package = from.ancestors().find(|folder| self.tree.entry(&folder.join("package.json")).is_some());
-            return folders
-                .map(|folder| (package.unwrap_or(self.tree.root()).to_owned(), format!("{folder}{rest}")))
-                .into();
+            let package = package.unwrap_or(self.tree.root());
+            return folders.iter().map(|folder| (package.to_owned(), format!("{folder}{rest}"))).collect();
         }
         let name_parts = if specifier.starts_with('@') { 2 } else { 1 };
         let (name, subpath) =

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use anyhow::Result;
 use deno_ast::{
-    DecoratorsTranspileOption, EmitOptions, MediaType, ModuleKind, ModuleSpecifier, ParseParams, SourceMapOption,
+    DecoratorsTranspileOption, EmitOptions, ModuleKind, ModuleSpecifier, ParseParams, SourceMapOption,
     TranspileModuleOptions, TranspileOptions,
 };
 use rustc_hash::FxHashMap;
@@ -22,7 +22,7 @@ pub fn strip_types(code: &str) -> Result<String> {
         if let Some(stripped) = known.get(code) {
             return Ok(stripped.clone());
         }
-        let stripped = transpile(code, MediaType::TypeScript, None)?;
+        let stripped = transpile(code, Language { typescript: true, ..Language::default() }, None)?;
         if known.len() == MOST_REMEMBERED {
             known.clear();
         }
@@ -32,17 +32,17 @@ pub fn strip_types(code: &str) -> Result<String> {
 }
 
 pub fn whole_module(code: &str, language: Language, is_esm: bool) -> Result<String> {
-    transpile(code, language.media_type(), Some(if is_esm { ModuleKind::Esm } else { ModuleKind::Cjs }))
+    transpile(code, language, Some(if is_esm { ModuleKind::Esm } else { ModuleKind::Cjs }))
 }
 
-fn transpile(code: &str, media_type: MediaType, module_kind: Option<ModuleKind>) -> Result<String> {
+fn transpile(code: &str, language: Language, module_kind: Option<ModuleKind>) -> Result<String> {
     let params = ParseParams {
         specifier: ModuleSpecifier::parse("file:///slice.ts")?,
         text: code.into(),
-        media_type,
+        media_type: language.media_type(),
         capture_tokens: false,
         scope_analysis: false,
-        maybe_syntax: None,
+        maybe_syntax: Some(language.syntax()),
     };
     let decorators = DecoratorsTranspileOption::LegacyTypeScript { emit_metadata: false };
     let options = TranspileOptions { decorators, jsx: module_kind.map(|_| Default::default()), ..Default::default() };

@@ -58,6 +58,8 @@ pub(super) struct Budget {
     /// How many more units with a function in them may be kept.
     pub helpers: usize,
     pub refusal: Option<Unsliceable>,
+    /// See [`super::Slice::left_out`].
+    pub left_out: Vec<String>,
 }
 
 pub(super) struct Cut {
@@ -326,7 +328,11 @@ impl Cutter<'_> {
                 if matches!(self.budget.reach, Reach::Closed | Reach::Cheap) {
                     self.budget.refusal = Some(Unsliceable::TooLarge);
                 }
-                return self.trap(cause, NONE, |name| format!("needs `{name}`, which is too large to bring along"));
+                let name =
+                    self.outline.bindings.get(cause as usize).map_or("", |binding| self.outline.name(binding.name));
+                let reason = format!("needs `{name}`, which is too large to bring along");
+                self.budget.left_out.push(reason.clone());
+                return self.trap(cause, NONE, |_| reason);
             }
             self.cut.kept.insert(id);
             ranges.into_iter().for_each(|range| self.follow(range));

@@ -22,7 +22,7 @@ impl Slicer<'_> {
                 (writer.out, writer.pieces)
             });
             let cut = &self.cuts[index];
-            let run = match cut.module.outline.language.typescript {
+            let run = match cut.module.outline.language.typescript || cut.module.outline.has_decorators {
                 true => transpile::strip_types(&run).map_err(|error| {
                     Unsliceable::Unmet(format!(
                         "its slice does not compile: {}",
@@ -56,6 +56,7 @@ impl Slicer<'_> {
             instance,
             imports: self.imports,
             searched_project,
+            left_out: self.budget.left_out,
             changes_globals,
             calls_eval: first.calls_eval,
             loads_lazily,

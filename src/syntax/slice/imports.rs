@@ -14,6 +14,10 @@ const CHEAP_FILE: u64 = 256 << 10;
 /// How many `export *` may lie between an import and what it names.
 const DEEPEST_BARREL: u8 = 12;
 
+fn unmet_import(specifier: &str, why: &str) -> String {
+    format!("needs \"{specifier}\", which {why}")
+}
+
 impl Slicer<'_> {
     pub(super) fn serve(&mut self, from: usize, ImportRequest { link, import, property }: ImportRequest) {
         let importer = self.cuts[from].module.clone();
@@ -58,7 +62,7 @@ impl Slicer<'_> {
         }
         match self.load(importer, specifier, style != ImportStyle::Import) {
             Ok(module) => Link::Module(self.cut_of(module), how),
-            Err(why) => Link::Unmet(format!("needs \"{specifier}\", which {why}")),
+            Err(why) => Link::Unmet(unmet_import(specifier, &why)),
         }
     }
 
@@ -76,7 +80,9 @@ impl Slicer<'_> {
         if matches!(self.budget.reach, Reach::Closed | Reach::Cheap | Reach::Near)
             && self.project.size(&path) > CHEAP_FILE
         {
-            return Err("is too large to bring along".into());
+            let why = "is too large to bring along";
+            self.budget.left_out.push(unmet_import(specifier, why));
+            return Err(why.into());
         }
         self.project.module(&path).map_err(|error| format!("cannot be loaded: {}", error.root_cause()))
     }

@@ -7,12 +7,13 @@ use serde_json::json;
 use super::cut::{Budget, Cut, FunctionAccess, Link, Want};
 use super::{Reach, Slicer, Unsliceable, emit};
 use crate::syntax::outline::UnitKind;
-use crate::syntax::{Candidate, Language, Project, Target};
+use crate::syntax::{Candidate, Project, Target};
 
 impl Candidate {
     /// The code of its file, in the file's own dialect.
     pub fn instrumented(&self, project: &Project) -> Result<String, Unsliceable> {
-        let budget = Budget { reach: Reach::Full, bytes: usize::MAX, helpers: usize::MAX, refusal: None };
+        let budget =
+            Budget { reach: Reach::Full, bytes: usize::MAX, helpers: usize::MAX, refusal: None, left_out: Vec::new() };
         let mut slicer = Slicer { project, cuts: vec![Cut::new(self.module.clone())], budget, imports: Vec::new() };
         (slicer.cuts[0].wanted_instance, slicer.cuts[0].is_in_place) = (self.instance.clone(), true);
         let member = slicer.with_cutter(0, |cutter| {
@@ -27,7 +28,7 @@ impl Candidate {
         let (cut, outline) = (&slicer.cuts[0], &self.module.outline);
         let reason_of = |link: &Link| if let Link::Unmet(reason) = link { reason.clone() } else { String::new() };
         let links: Vec<String> = cut.links.iter().map(reason_of).collect();
-        let mut code = Language::of(&self.module.path, &self.module.text).1.into_owned();
+        let mut code = self.module.code().to_owned();
         if let Some(member) = member.map(|unit| outline.unit(unit)) {
             // The real member has no traps in it, so what it lacks would silently be undefined.
             if let Some(link) = outline

@@ -64,6 +64,8 @@ pub struct Slice {
     pub imports: Vec<Import>,
     /// Instances were looked for in other files, so any change to the project may change the slice.
     pub searched_project: bool,
+    /// The reasons of the traps that stand for code which a larger slice would have.
+    pub left_out: Vec<String>,
     /// It changes a global, so it cannot share an isolate.
     pub changes_globals: bool,
     /// It calls `eval`, which may name anything in the file, so only the whole module can run that call.
@@ -106,7 +108,7 @@ impl Candidate {
             Reach::Full => (1 << 20, usize::MAX),
             Reach::Module => (usize::MAX, usize::MAX),
         };
-        let budget = Budget { reach, bytes, helpers, refusal: None };
+        let budget = Budget { reach, bytes, helpers, refusal: None, left_out: Vec::new() };
         let mut slicer = Slicer { project, cuts: vec![Cut::new(self.module.clone())], budget, imports: Vec::new() };
         slicer.cuts[0].wanted_instance = self.instance.clone();
         slicer.with_cutter(0, |cutter| cutter.start(&self.target));
@@ -129,7 +131,7 @@ impl Slicer<'_> {
         work(&mut Cutter {
             project: self.project,
             outline: &module.outline,
-            text: &module.text,
+            text: module.code(),
             cut,
             budget: &mut self.budget,
         })

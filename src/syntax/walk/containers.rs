@@ -124,6 +124,7 @@ impl Walker<'_> {
         is_declaration: bool,
     ) {
         self.token(SyntaxToken::Class);
+        self.out.has_decorators |= !class.decorators.is_empty();
         let label = match name {
             Some(name) if place.label == NONE => self.label(range_of(name), NONE),
             _ => place.label,

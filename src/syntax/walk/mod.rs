@@ -283,6 +283,11 @@ impl Visit for Walker<'_> {
         self.value(expression, NOWHERE);
     }
 
+    fn visit_decorator(&mut self, decorator: &Decorator) {
+        self.out.has_decorators = true;
+        decorator.visit_children_with(self);
+    }
+
     fn visit_stmt(&mut self, statement: &Stmt) {
         self.statement(statement);
     }

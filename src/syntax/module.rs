@@ -1,0 +1,103 @@
+//! One parsed file.
+
+use anyhow::{Result, bail};
+
+use super::generated::is_generated_text;
+use super::markup::Scripts;
+use super::nesting::is_too_deep;
+use super::{Language, Outline, flow, with_parser_stack};
+use crate::file_kind::FileKind;
+use crate::files;
+
+pub struct Module {
+    /// Relative to the tree's root, with `/`.
+    pub path: String,
+    /// Decoded, without a byte-order mark. All offsets are in this.
+    pub text: String,
+    pub outline: Outline,
+    is_generated: bool,
+    written: Written,
+}
+
+/// How the code stands in the text.
+enum Written {
+    Plainly,
+    /// With the code that is left without the types.
+    InFlow(String),
+    InMarkup {
+        code: String,
+        unread: Vec<String>,
+    },
+}
+
+impl Module {
+    pub fn parse(path: &str, text: String) -> Result<Module> {
+        if text.starts_with("version https://git-lfs.github.com/spec/") {
+            bail!("it is a Git LFS pointer, not the file itself");
+        }
+        let text = if path.ends_with(".json") { format!("module.exports={text}") } else { text };
+        let (outline, written) = with_parser_stack(|| match FileKind::of(path) {
+            FileKind::Markup => read_markup(&Scripts::of(path, &text)),
+            _ => read_code(&text, Language::of(path, &text).0),
+        })?;
+        Ok(Module { path: path.into(), is_generated: is_generated_text(&text), text, outline, written })
+    }
+
+    pub fn from_bytes(path: &str, bytes: &[u8]) -> Result<Module> {
+        Module::parse(path, files::decode(bytes).0.into_owned())
+    }
+
+    /// What was parsed: the text, with spaces in place of markup and Flow's types.
+    pub fn code(&self) -> &str {
+        match &self.written {
+            Written::Plainly => &self.text,
+            Written::InFlow(code) | Written::InMarkup { code, .. } => code,
+        }
+    }
+
+    /// Whether the text, whatever its path, looks minified, bundled or compiled.
+    pub fn is_generated(&self) -> bool {
+        self.is_generated
+    }
+
+    /// For each script of a page that was left out, why.
+    pub fn unread(&self) -> &[String] {
+        if let Written::InMarkup { unread, .. } = &self.written { unread } else { &[] }
+    }
+
+    /// Whether an edit broke a script of a page, or put types into JavaScript that had none. Such a file still parses.
+    pub fn parses_worse_than(&self, earlier: &Module) -> bool {
+        let has_new_types = matches!((&earlier.written, &self.written), (Written::Plainly, Written::InFlow(_)));
+        has_new_types || self.unread().len() > earlier.unread().len()
+    }
+}
+
+fn read_code(text: &str, language: Language) -> Result<(Outline, Written)> {
+    let as_flow = || {
+        let code = flow::without_types(text);
+        Ok((Outline::of(&code, language)?, Written::InFlow(code)))
+    };
+    let may_be_flow = || !language.typescript && !is_too_deep(text.as_bytes());
+    if flow::has_pragma(text) && may_be_flow() {
+        return as_flow();
+    }
+    match Outline::of(text, language) {
+        Ok(outline) => Ok((outline, Written::Plainly)),
+        // Babel strips Flow's types from files that lack the comment too.
+        Err(error) if may_be_flow() => as_flow().map_err(|_: anyhow::Error| error),
+        Err(error) => Err(error),
+    }
+}
+
+fn read_markup(scripts: &Scripts) -> Result<(Outline, Written)> {
+    let (code, mut unread) = (scripts.code(), scripts.foreign_scripts());
+    let error = match Outline::of(&code, scripts.language) {
+        Ok(outline) => return Ok((outline, Written::InMarkup { code, unread })),
+        Err(error) => error,
+    };
+    let code = scripts.code_that_parses(&mut unread);
+    match Outline::of(&code, scripts.language) {
+        Ok(outline) if !code.is_empty() => Ok((outline, Written::InMarkup { code, unread })),
+        _ => Err(error),
+    }
+}
