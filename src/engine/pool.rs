@@ -2,19 +2,30 @@
 
 use std::io::BufReader;
 use std::path::PathBuf;
-use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::Mutex;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::{Context, Result, bail};
+use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
 
 use super::protocol::{
-    Batch, Covers, EXIT_MEMORY, EXIT_TIMEOUT, Reply, Task, WORKER_ARGUMENT, read_frame, write_frame,
+    Batch, Call, Covers, EXIT_MEMORY, EXIT_TIMEOUT, Reply, Task, WORKER_ARGUMENT, read_frame, write_frame,
 };
 use super::{Outcome, Run, Stop};
+use crate::error::advise;
+
+/// Code that crashes V8 is rare, so this many different functions with no success between them mean a sick machine.
+const MOST_CRASHES_IN_A_ROW: usize = 3;
+
+/// Far more than an empty program needs.
+const HEALTH_BUDGET_MICROS: u64 = 1_000_000;
 
 pub struct Pool {
     binary: PathBuf,
     idle: Mutex<Vec<Worker>>,
+    crashes_in_a_row: AtomicUsize,
 }
 
 struct Worker {
@@ -25,7 +36,7 @@ struct Worker {
 
 impl Pool {
     pub fn new(binary: PathBuf) -> Pool {
-        Pool { binary, idle: Mutex::default() }
+        Pool { binary, idle: Mutex::default(), crashes_in_a_row: AtomicUsize::new(0) }
     }
 
     /// Starts a worker now, so that it boots while the caller parses.
@@ -39,7 +50,7 @@ impl Pool {
     pub fn run(&self, mut batch: Batch) -> Result<Vec<Run>> {
         let tasks = std::mem::take(&mut batch.tasks);
         let mut runs = vec![Run::default(); tasks.len()];
-        let mut next = 0;
+        let (mut next, mut crashed_at) = (0, None);
         loop {
             let is_open = |index: &usize| runs[*index].outcomes.len() < tasks[*index].calls.len();
             let open: Vec<usize> = (next..tasks.len()).filter(is_open).collect();
@@ -55,27 +66,78 @@ impl Pool {
             let mut worker = self.take()?;
             let Err(index) = worker.exchange(&batch, &open, &tasks, &mut runs) else {
                 self.idle.lock().unwrap().push(worker);
+                self.crashes_in_a_row.store(0, Relaxed);
                 return Ok(runs);
             };
-            let limit = worker.cause_of_death()?;
+            let limit = self.cause_of_death(worker, &batch)?;
+            let (run, task) = (&mut runs[index], &tasks[index]);
             // Without a reply for each call, the killer may be any later task: run them again to see.
-            if std::mem::replace(&mut batch.flush_each, true) {
-                record(
-                    &mut runs[index],
-                    &tasks[index],
-                    Reply { outcome: Err(limit), volatile: false, covers: Covers::RestOfGroup },
-                );
+            let is_pinned = std::mem::replace(&mut batch.flush_each, true);
+            // A worker may have been killed from outside, so it takes two crashes to blame a call.
+            let call = Some((index, run.outcomes.len()));
+            let is_first_crash = limit == Stop::Crash && call > crashed_at;
+            if is_first_crash {
+                crashed_at = call;
             }
+            if !is_pinned || is_first_crash {
+                let group = task.calls[..=run.outcomes.len()].iter().rposition(|call| call.starts_group);
+                run.outcomes.truncate(group.unwrap_or_default());
+                continue;
+            }
+            if limit == Stop::Crash && run.outcomes.iter().all(|outcome| outcome.stop() != Some(Stop::Crash)) {
+                self.count_crash()?;
+            }
+            record(run, task, Reply { outcome: Err(limit), volatile: false, covers: Covers::RestOfGroup });
         }
     }
 
-    fn take(&self) -> Result<Worker> {
-        if let Some(worker) = self.idle.lock().unwrap().pop() {
-            return Ok(worker);
+    /// The limit that a worker died of. Fails if the engine is at fault, and not the code that it ran.
+    fn cause_of_death(&self, mut worker: Worker, batch: &Batch) -> Result<Stop> {
+        let status = worker.end()?;
+        if status.code() == Some(EXIT_TIMEOUT) {
+            return Ok(Stop::Timeout);
         }
+        self.check_health(batch)?;
+        match status.code() {
+            Some(EXIT_MEMORY) => Ok(Stop::Memory),
+            Some(code) => bail!("the V8 worker failed with exit code {code}"),
+            None => Ok(Stop::Crash),
+        }
+    }
+
+    /// Fails unless a new worker can run an empty program, with as many isolates alive as real work has.
+    fn check_health(&self, like: &Batch) -> Result<()> {
+        let calls = vec![Call { input: 0, starts_group: true }];
+        let tasks = [Task { code: "return []", mapping: None, calls, budget_micros: HEALTH_BUDGET_MICROS }];
+        let mut worker = self.start(Stdio::piped())?;
+        for shared in [false, true, false] {
+            let batch = Batch { shared, inputs: vec!["[]"], tasks: tasks.to_vec(), ..*like };
+            if worker.exchange(&batch, &[0], &tasks, &mut [Run::default()]).is_err() {
+                return Err(worker.failure_to_start());
+            }
+        }
+        Ok(())
+    }
+
+    fn count_crash(&self) -> Result<()> {
+        if self.crashes_in_a_row.fetch_add(1, Relaxed) + 1 < MOST_CRASHES_IN_A_ROW {
+            return Ok(());
+        }
+        let cause = format!(
+            "the V8 engine keeps dying: it was killed or crashed on {MOST_CRASHES_IN_A_ROW} functions in a row"
+        );
+        Err(advise(cause, "see whether the system is short of memory and kills processes; `--jobs 1` needs less"))
+    }
+
+    fn take(&self) -> Result<Worker> {
+        let idle = self.idle.lock().unwrap().pop();
+        idle.map_or_else(|| self.start(Stdio::null()), Ok)
+    }
+
+    fn start(&self, stderr: Stdio) -> Result<Worker> {
         let mut command = Command::new(&self.binary);
         command.arg(WORKER_ARGUMENT).env_clear().env("TZ", super::TIME_ZONE);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr);
         let mut child = command.spawn().with_context(|| format!("cannot start {}", self.binary.display()))?;
         let (requests, replies) = child.stdin.take().zip(child.stdout.take()).context("the worker has no pipes")?;
         Ok(Worker { child, requests, replies: BufReader::with_capacity(1 << 16, replies) })
@@ -96,21 +158,38 @@ impl Worker {
         Ok(())
     }
 
-    fn cause_of_death(mut self) -> Result<Stop> {
+    fn end(&mut self) -> std::io::Result<ExitStatus> {
         let _ = self.child.kill();
-        Ok(match self.child.wait()?.code() {
-            Some(EXIT_TIMEOUT) => Stop::Timeout,
-            Some(EXIT_MEMORY) => Stop::Memory,
-            Some(code) => bail!("the V8 worker failed with exit code {code}"),
-            None => Stop::Crash,
-        })
+        self.child.wait()
+    }
+
+    fn failure_to_start(mut self) -> anyhow::Error {
+        let mut cause = match self.end() {
+            Ok(status) if status.code() == Some(EXIT_MEMORY) => "it could not get memory".to_owned(),
+            Ok(status) => format!("its process ended with {status}"),
+            Err(error) => error.to_string(),
+        };
+        let said = self.child.stderr.take().and_then(|stderr| std::io::read_to_string(stderr).ok()).unwrap_or_default();
+        // V8 frames its last words with `#` and follows them with a stack trace. A panic's take two lines.
+        let lines = said.lines().map(|line| line.trim_matches(['#', ' '])).filter(|line| !line.is_empty());
+        for line in lines.take_while(|line| !line.starts_with("====")).take(2) {
+            cause += &format!(": {line}");
+        }
+        let hint = match getrlimit(Resource::RLIMIT_AS) {
+            Ok((limit, _)) if limit != RLIM_INFINITY => format!(
+                "address space is limited to {} MiB, and V8 reserves gigabytes that it never uses; \
+                 run `ulimit -v unlimited`, and cap memory with --memory-mb",
+                limit >> 20
+            ),
+            _ => "check the limits on memory and processes (`ulimit -a`, or the container's)".to_owned(),
+        };
+        advise(format!("the V8 engine cannot start: {cause}"), hint)
     }
 }
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        let _ = self.end();
     }
 }
 
