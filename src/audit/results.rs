@@ -20,7 +20,7 @@ pub const FORMAT_VERSION: u32 = 1;
 pub struct Audit {
     pub version: u32,
     pub summary: AuditTotals,
-    /// Every reproduced and suspected copy, and the likely copies that were inconclusive.
+    /// Every reproduced and suspected copy, and the likely copies that got no verdict on the bug.
     pub findings: Vec<Finding>,
     /// The baseline's entries for these targets that no finding matches.
     pub unmatched: Vec<Unmatched>,
@@ -124,7 +124,7 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// `None` for a probe that shows no sign of the bug. It has no fingerprint until it has met the baseline.
+    /// `None` for a probe that shows no sign of the bug and is no likely copy without a verdict. It has no fingerprint until it has met the baseline.
     pub fn of(probe: &Probe, witness: &str, target: &str, fail_on: FailOn) -> Option<Finding> {
         let judgement = &probe.judgement;
         let is_reproduced = judgement.verdict == Verdict::Reproduced;
@@ -134,7 +134,12 @@ impl Finding {
             FailOn::Same | FailOn::Reproduced => is_reproduced,
             FailOn::Suspected => is_reproduced || judgement.suspected,
         };
-        (is_reproduced || judgement.suspected || judgement.verdict == Verdict::Inconclusive).then(|| Finding {
+        let is_listed = match judgement.verdict {
+            Verdict::Reproduced | Verdict::Inconclusive => true,
+            Verdict::Incompatible => judgement.suspected || probe.resembles,
+            Verdict::NotReproduced => false,
+        };
+        is_listed.then(|| Finding {
             status: if fails { Status::New } else { Status::Noted },
             fingerprint: String::new(),
             witness: witness.into(),
@@ -152,8 +157,9 @@ impl Finding {
         })
     }
 
+    /// It is listed as a likely copy, but its cases say nothing for or against the bug.
     pub fn is_inconclusive(&self) -> bool {
-        self.judgement.verdict == Verdict::Inconclusive
+        !self.judgement.is_copy()
     }
 }
 

@@ -26,6 +26,7 @@ impl CommandArguments for Request {
             option("limit", "N"),
             option("minScore", "SCORE"),
             switch("all"),
+            switch("notRun"),
             switch("exhaustive"),
             switch("noSource"),
             command_line("checks").long("check"),

@@ -8,7 +8,7 @@ use crate::syntax::outline::{Function, Kinds, NONE, Outline, Param, Usage, kinds
 use crate::syntax::{is_array_member, is_number_member, is_string_member};
 use crate::witness::Case;
 
-/// How many parameters a copy may have added, as in `parse(text, options)`.
+/// How many parameters a copy in a bundle may have added and use, as in `parse(text, options)`.
 const SPARE_PARAMETERS: usize = 2;
 
 /// What the controls pass in and get back.
@@ -46,6 +46,7 @@ impl Signature {
 }
 
 fn kind_of(value: &Value) -> Kinds {
+    let value = value::bare(value);
     match (value, value::tag(value)) {
         (Value::String(_), _) | (_, Some("utf16")) => kinds::STRING,
         (Value::Number(_), _) | (_, Some("NaN" | "Infinity" | "-Infinity" | "-0" | "bigint")) => kinds::NUMBER,
@@ -66,7 +67,9 @@ impl<'a> Parameters<'a> {
     pub fn fits(&self, signature: &Signature) -> Result<(), Skip> {
         let takes_any = self.function.uses_arguments || self.params.last().is_some_and(|param| param.is_rest);
         let spare = self.params.iter().skip(signature.arguments.len()).filter(|param| !param.is_optional);
-        if self.params.len() < signature.fewest_arguments && !takes_any || spare.clone().count() > SPARE_PARAMETERS {
+        let has_too_many =
+            self.is_generated && spare.clone().filter(|param| !self.is_unused(param)).count() > SPARE_PARAMETERS;
+        if self.params.len() < signature.fewest_arguments && !takes_any || has_too_many {
             return Err(Skip::Arity);
         }
         if self.function.returns & signature.returns == 0 {
@@ -84,6 +87,16 @@ impl<'a> Parameters<'a> {
         if given.any(|(param, kinds)| self.accepts(param) & kinds == 0) { Err(Skip::ParameterUse) } else { Ok(()) }
     }
 
+    fn is_unused(&self, param: &Param) -> bool {
+        let binding = self.outline.bindings.get(param.binding as usize);
+        binding.is_some_and(|binding| !binding.is_read_whole && self.outline.uses(param.binding).next().is_none())
+    }
+
+    /// Whether every use is in a block or a callback, which a call may well not reach.
+    fn is_used_only_in_branches(&self, param: &Param) -> bool {
+        self.outline.uses(param.binding).all(|usage| usage.scope != self.function.scope)
+    }
+
     fn may_be_left_out(&self, param: &Param) -> bool {
         let Some(binding) = self.outline.bindings.get(param.binding as usize) else { return false };
         let is_replaced_or_tested = || {
@@ -91,12 +104,11 @@ impl<'a> Parameters<'a> {
                 .uses(param.binding)
                 .any(|usage| usage.depth == 0 && (usage.writes() || usage.usage == Usage::Test))
         };
-        let is_unused = !binding.is_read_whole && self.outline.uses(param.binding).next().is_none();
         // It may only be passed on to a helper. In a bundle that is not enough, since the helper is searched too.
         binding.is_guarded
-            || is_unused
+            || self.is_unused(param)
             || is_replaced_or_tested()
-            || !self.is_generated && self.accepts(param) & kinds::NULLISH != 0
+            || !self.is_generated && (self.accepts(param) & kinds::NULLISH != 0 || self.is_used_only_in_branches(param))
     }
 
     /// The kinds of value that a parameter's uses allow.

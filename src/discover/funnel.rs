@@ -1,5 +1,6 @@
 //! The funnel for one file: fit, slice, triage, then the real probe. The file is parsed once for all witnesses.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -7,9 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::fit::Parameters;
 use super::triage::{Triage, TriageEntry, Triaged};
-use super::{Counts, Probe, Query, Skip};
+use super::{Counts, NotRun, Probe, Query, Skip};
 use crate::engine::Engine;
-use crate::syntax::{Candidate, Import, Module, Positions, Project, Reach, Scorer, Slice, Target, Unsliceable};
+use crate::syntax::{
+    Candidate, Import, Module, Position, Positions, Project, Reach, Scorer, Slice, Target, Unsliceable,
+};
 use crate::witness::{Judge, Verdict};
 
 /// Slices are triaged in batches of this many.
@@ -22,6 +25,8 @@ pub struct Options {
     /// Report every function that was run, and so run each for real.
     pub all: bool,
     pub min_score: Option<f32>,
+    /// Name each function that was not run, besides counting it.
+    pub names_not_run: bool,
 }
 
 /// What one file came to.
@@ -40,8 +45,10 @@ pub struct Findings {
     /// Not yet placed in a repository.
     pub probes: Vec<Probe>,
     pub counts: Counts,
+    /// Without their repository and file, and only with [`Options::names_not_run`].
+    pub not_run: Vec<NotRun>,
     /// The offsets of the functions that hit a limit or read the clock, whose results are not facts to remember.
-    pub circumstantial: Vec<u32>,
+    pub circumstantial: BTreeSet<u32>,
 }
 
 /// Says whether a function, by its score and offset, may be run.
@@ -62,6 +69,15 @@ struct Shortlisted {
     resembles: bool,
     /// One for each instance; none if it is not to be triaged.
     slices: Vec<Slice>,
+    /// There are no larger slices to try.
+    is_whole: bool,
+}
+
+impl Shortlisted {
+    /// Whether its calls stopped at code that was left out only to keep its slices small.
+    fn was_cut_too_short(&self, triaged: &Triaged) -> bool {
+        matches!(triaged, Triaged::Unmet(need) if self.slices.iter().any(|slice| slice.left_out.contains(need)))
+    }
 }
 
 impl<'a> Search<'a> {
@@ -124,8 +140,15 @@ struct Pass<'a> {
 }
 
 impl Pass<'_> {
-    fn skip(&mut self, query: usize, reason: Skip) {
-        self.examined.findings[query].counts.skip(reason, 1);
+    fn skip(&mut self, query: usize, target: &Target, reason: Skip, detail: Option<&str>) {
+        let findings = &mut self.examined.findings[query];
+        findings.counts.skip(reason, 1);
+        if self.search.options.names_not_run {
+            let Position { line, column } = self.positions.of(self.module.range(target).start);
+            let (function, detail) = (self.module.name(target), detail.map(String::from));
+            let (repo, file) = Default::default();
+            findings.not_run.push(NotRun { repo, file, line, column, function, reason, detail });
+        }
     }
 
     /// The queries that a function fits without resembling their source, and those whose source it resembles.
@@ -145,7 +168,7 @@ impl Pass<'_> {
             }
             let parameters = Parameters::of(&module.outline, module.outline.function(id), module.is_generated());
             match parameters.fits(&query.signature) {
-                Err(reason) if !options.exhaustive => self.skip(index, reason),
+                Err(reason) if !options.exhaustive => self.skip(index, target, reason, None),
                 _ => unlikely.push(index),
             }
         }
@@ -157,14 +180,14 @@ impl Pass<'_> {
             let score = self.search.queries[query].score(self.module, target, self.scorer);
             let is_kept = admit(score, self.module.range(target).start);
             if !is_kept {
-                self.skip(query, reason);
+                self.skip(query, target, reason, None);
             }
             is_kept
         });
     }
 
     fn shortlist(&mut self, target: &Target, mut queries: Vec<usize>, resembles: bool) -> Option<Shortlisted> {
-        let Options { exhaustive, all, min_score } = self.search.options;
+        let Options { exhaustive, all, min_score, .. } = self.search.options;
         if let Some(lowest) = min_score {
             self.keep_if(&mut queries, target, Skip::BelowMinScore, &|score, _| score >= lowest);
         }
@@ -172,28 +195,39 @@ impl Pass<'_> {
             return None;
         }
         let candidate = Candidate::new(self.module, target.clone());
-        let reach = match (resembles || exhaustive, self.module.is_generated()) {
+        let mut function = if resembles {
+            // It is probed whatever triage would say.
+            Shortlisted { candidate, queries, resembles, slices: Vec::new(), is_whole: true }
+        } else {
+            self.with_slices(candidate, queries, exhaustive)?
+        };
+        if exhaustive || all {
+            function.slices.clear();
+        }
+        if let Some(admit) = self.admit {
+            self.keep_if(&mut function.queries, target, Skip::OverLimit, admit);
+        }
+        (!function.queries.is_empty()).then_some(function)
+    }
+
+    /// Slices a function that does not resemble the source, or else counts it as not probed.
+    fn with_slices(&mut self, candidate: Candidate, queries: Vec<usize>, is_whole: bool) -> Option<Shortlisted> {
+        let reach = match (is_whole, self.module.is_generated()) {
             (true, _) => Reach::Full,
             (false, true) => Reach::Closed,
             (false, false) => Reach::Cheap,
         };
-        let slices = self.slices(&candidate, reach).or_else(|why| match (&why, reach) {
-            (Unsliceable::TooLarge, Reach::Cheap) => self.slices(&candidate, Reach::Near),
-            _ => Err(why),
-        });
-        let slices = match slices {
-            Ok(slices) if !exhaustive && !all => slices,
-            Err(why) if !resembles => {
-                let reason = if why == Unsliceable::TooLarge { Skip::SliceTooLarge } else { Skip::UnmetNeeds };
-                queries.drain(..).for_each(|query| self.skip(query, reason));
-                Vec::new()
-            }
-            _ => Vec::new(),
-        };
-        if let Some(admit) = self.admit {
-            self.keep_if(&mut queries, target, Skip::OverLimit, admit);
+        let mut slices = self.slices(&candidate, reach);
+        if reach == Reach::Cheap && matches!(slices, Err(Unsliceable::TooLarge)) {
+            slices = self.slices(&candidate, Reach::Near);
         }
-        (!queries.is_empty()).then_some(Shortlisted { candidate, queries, resembles, slices })
+        let (reason, detail) = match slices {
+            Ok(slices) => return Some(Shortlisted { candidate, queries, resembles: false, slices, is_whole }),
+            Err(Unsliceable::TooLarge) => (Skip::SliceTooLarge, None),
+            Err(Unsliceable::Unmet(need)) => (Skip::UnmetNeeds, Some(need)),
+        };
+        queries.into_iter().for_each(|query| self.skip(query, &candidate.target, reason, detail.as_deref()));
+        None
     }
 
     fn slices(&mut self, candidate: &Candidate, reach: Reach) -> Result<Vec<Slice>, Unsliceable> {
@@ -218,29 +252,36 @@ impl Pass<'_> {
             .collect();
         let results = self.search.triage.run(&entries)?;
         let mut results = &results[..];
+        let mut again = Vec::new();
         for function in batch {
             let own = results.split_off(..function.slices.len()).unwrap_or_default();
+            let mut wanting_more = Vec::new();
             for (at, &query) in function.queries.iter().enumerate() {
-                self.conclude(
-                    function,
-                    query,
-                    own.iter().map(|instance| instance[at]).max().unwrap_or(Triaged::Related),
-                )?;
+                let triaged = own.iter().map(|instance| &instance[at]).max().unwrap_or(&Triaged::Related);
+                if !function.is_whole && function.was_cut_too_short(triaged) {
+                    wanting_more.push(query);
+                } else {
+                    self.conclude(function, query, triaged)?;
+                }
+            }
+            if !wanting_more.is_empty() {
+                again.extend(self.with_slices(function.candidate.clone(), wanting_more, true));
             }
         }
-        Ok(())
+        if again.is_empty() { Ok(()) } else { self.run(&again) }
     }
 
-    fn conclude(&mut self, function: &Shortlisted, query: usize, triaged: Triaged) -> Result<()> {
-        let findings = &mut self.examined.findings[query];
-        match (triaged, function.resembles) {
-            (Triaged::Unmet, false) => findings.counts.skip(Skip::UnmetNeeds, 1),
-            (Triaged::HitLimit, false) => {
-                findings.counts.skip(Skip::TriageLimit, 1);
-                findings.circumstantial.push(function.candidate.range().start);
+    fn conclude(&mut self, function: &Shortlisted, query: usize, triaged: &Triaged) -> Result<()> {
+        let target = &function.candidate.target;
+        match triaged {
+            Triaged::Unmet(need) => self.skip(query, target, Skip::UnmetNeeds, Some(need)),
+            Triaged::Unrelated => self.examined.findings[query].counts.probe(1),
+            Triaged::OutOfTurns => self.skip(query, target, Skip::TriageLimit, Some("it loops or recurses too long")),
+            Triaged::HitLimit(limit) => {
+                self.skip(query, target, Skip::TriageLimit, Some(limit));
+                self.examined.findings[query].circumstantial.insert(function.candidate.range().start);
             }
-            (Triaged::Unrelated | Triaged::Threw | Triaged::Volatile, false) => findings.counts.probe(1),
-            _ => return self.probe(function, query),
+            Triaged::Related => self.probe(function, query)?,
         }
         Ok(())
     }
@@ -248,20 +289,28 @@ impl Pass<'_> {
     fn probe(&mut self, Shortlisted { candidate, resembles, .. }: &Shortlisted, query: usize) -> Result<()> {
         let judge = &self.search.judges[query];
         let judged = judge.judge(self.project, candidate, *resembles)?;
-        let Examined { findings, imports, searched_project } = &mut self.examined;
         for import in &judged.imports {
-            imports.extend((!imports.contains(import)).then(|| import.clone()));
+            if !self.examined.imports.contains(import) {
+                self.examined.imports.push(import.clone());
+            }
         }
-        *searched_project |= judged.slice.as_ref().is_some_and(|slice| slice.searched_project);
-        let (findings, start) = (&mut findings[query], candidate.range().start);
+        self.examined.searched_project |= judged.slice.as_ref().is_some_and(|slice| slice.searched_project);
+
+        let (judgement, start) = (&judged.judgement, candidate.range().start);
+        let passes_a_control = judgement.verdict == Verdict::Inconclusive && judgement.passed_controls() > 0;
+        let is_reported = self.search.options.all || *resembles || judgement.is_copy() || passes_a_control;
+        // A bundle is too slow to parse again for an unrelated function that merely reads the clock.
+        if judged.hit_limit || judged.is_volatile && (is_reported || !self.module.is_generated()) {
+            self.examined.findings[query].circumstantial.insert(start);
+        }
+        if !is_reported && judgement.cases.iter().all(|result| result.actual.stop().is_some()) {
+            let reason = if judged.hit_limit { Skip::TriageLimit } else { Skip::UnmetNeeds };
+            self.skip(query, &candidate.target, reason, judgement.reason.as_deref());
+            return Ok(());
+        }
+        let findings = &mut self.examined.findings[query];
         findings.counts.probe(1);
-        findings.circumstantial.extend(judged.is_circumstantial.then_some(start));
-        let is_reported = match judged.judgement.verdict {
-            Verdict::Reproduced | Verdict::NotReproduced => true,
-            Verdict::Incompatible => judged.judgement.suspected,
-            Verdict::Inconclusive => *resembles || judged.judgement.passed_controls() > 0,
-        };
-        if is_reported || self.search.options.all {
+        if is_reported {
             let score = self.search.queries[query].score(self.module, &candidate.target, self.scorer);
             findings.probes.push(Probe::new(candidate, self.positions.of(start), score, judge, judged)?);
         }

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Probe;
 use crate::syntax::Piece;
+use crate::witness::Verdict;
 
 /// Drops inline code that is only a part of a reported copy, and puts wrappers in the group of what they wrap.
 pub fn relate(probes: &mut Vec<Probe>) {
@@ -22,6 +23,9 @@ pub fn relate(probes: &mut Vec<Probe>) {
             wrapped[outer] = wrapped[outer].filter(|&known| weight(&probes[known]) <= weight(other)).or(Some(inner));
         }
     }
+    for (index, probe) in probes.iter().enumerate() {
+        is_part[index] |= only_holds_a_copy(probe, &probes[index + 1..]);
+    }
     for index in 0..probes.len() {
         if let Some(inner) = std::iter::successors(wrapped[index], |&inner| wrapped[inner]).last() {
             (probes[index].group, probes[index].wraps) = (probes[inner].group.clone(), Some(probes[inner].id.clone()));
@@ -29,6 +33,15 @@ pub fn relate(probes: &mut Vec<Probe>) {
     }
     let mut is_part = is_part.into_iter();
     probes.retain(|_| is_part.next() == Some(false));
+}
+
+/// A factory resembles the source only because the closure in it does, and that closure is listed by itself.
+/// `later` are the probes after it, in the order of their files and positions.
+fn only_holds_a_copy(probe: &Probe, later: &[Probe]) -> bool {
+    let is_inside = |other: &&Probe| other.file == probe.file && own(probe).range.contains(own(other).range);
+    let is_copy = |other: &Probe| other.resembles && other.judgement.is_copy();
+    let is_turned_down = probe.judgement.verdict == Verdict::Incompatible && !probe.judgement.suspected;
+    probe.resembles && is_turned_down && later.iter().take_while(is_inside).any(is_copy)
 }
 
 /// Each copy with each other copy that lies in its slice.

@@ -10,9 +10,10 @@ mod query;
 pub mod scan;
 mod summary;
 mod triage;
+mod turns;
 
 pub use fleet::{Discovery, Fleet, Progress, discover};
 pub use funnel::{Examined, Findings, Options, Search};
 pub use probe::{Evidence, Probe};
 pub use query::Query;
-pub use summary::{Counts, Problem, Skip, Summary};
+pub use summary::{Counts, NotRun, Problem, Skip, Summary};

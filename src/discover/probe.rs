@@ -24,6 +24,9 @@ pub struct Probe {
     pub generated: bool,
     /// Similarity to the source, from 0 to 1: a hint, never a verdict.
     pub score: f64,
+    /// Its code or its name is like the source's, so it is listed whatever its verdict.
+    #[serde(default)]
+    pub resembles: bool,
     /// Shared by twins, and by a function and its wrappers.
     pub group: String,
     /// The probe of the function that this one only passes its work to, and which needs the fix.
@@ -64,7 +67,7 @@ pub struct Evidence {
 impl Probe {
     /// A probe that does not yet know its repository; see [`Probe::placed`].
     pub fn new(candidate: &Candidate, position: Position, score: f32, judge: &Judge, judged: Judged) -> Result<Probe> {
-        let Judged { judgement, slice, ran, .. } = judged;
+        let Judged { judgement, slice, ran, resembles, .. } = judged;
         let own_text = || vec![Piece { file: candidate.module.path.clone(), range: candidate.range() }];
         // Only a copy is ever fixed or folded, and a large slice has hundreds of pieces.
         let is_copy = judgement.is_copy();
@@ -78,6 +81,7 @@ impl Probe {
             column: position.column,
             generated: candidate.module.is_generated(),
             score: rounded(score),
+            resembles,
             // Twins have the same shape and do the same.
             group: short_hash(&(candidate.module.tokens(&candidate.target), outcomes)),
             wraps: None,

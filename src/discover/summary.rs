@@ -29,7 +29,7 @@ impl Skip {
             Skip::ParameterUse => "take another kind of argument",
             Skip::UnmetNeeds => "need something that no slice can supply",
             Skip::SliceTooLarge => "need too much other code, and do not resemble the source",
-            Skip::TriageLimit => "hit a limit in triage, and do not resemble the source",
+            Skip::TriageLimit => "run too long or take too much memory, and do not resemble the source",
             Skip::BelowMinScore => "score below the minimum",
             Skip::OverLimit => "are past the limit on functions to run",
         }
@@ -64,6 +64,22 @@ pub struct Summary {
     #[serde(flatten)]
     pub counts: Counts,
     pub problems: Vec<Problem>,
+    /// Only on request.
+    #[serde(rename = "notRun", default, skip_serializing_if = "Vec::is_empty")]
+    pub not_run: Vec<NotRun>,
+}
+
+/// A function that was not probed.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct NotRun {
+    pub repo: PathBuf,
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+    pub function: String,
+    pub reason: Skip,
+    /// What it needs or which limit it hit, where that is known.
+    pub detail: Option<String>,
 }
 
 impl Counts {

@@ -6,32 +6,34 @@ use std::time::Duration;
 use anyhow::Result;
 use rustc_hash::FxHashMap;
 
-use super::Query;
-use crate::engine::{Engine, Outcome, Run, Sharing, Stop, Trial};
+use super::{Query, turns};
+use crate::engine::{Engine, Outcome, Program, Run, Sharing, Stop, Trial};
 use crate::syntax::Slice;
-use crate::witness::is_alike;
+use crate::witness::{Judge, is_alike};
 
-/// CPU time for one call, so that a busy machine loses no finding.
+/// CPU time for one call at the first try. Whatever needs more is tried again alone.
 const BUDGET: Duration = Duration::from_millis(3);
 
-/// Host modules and locale data load on first use, and the call that needs them pays for it. One that runs out of
-/// time even so is tried once more, when they are there.
+/// Host modules and locale data load on first use, and the call that needs them pays for it.
 const FIRST_USE_BUDGET: Duration = Duration::from_millis(10);
+
+/// Loading costs in proportion to the code.
+const LOADING_PER_BYTE: Duration = Duration::from_nanos(200);
 
 /// Results are forgotten when there are this many, which bounds memory on any fleet.
 const MOST_REMEMBERED: usize = 2_000_000;
 
 /// From the least promising.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Triaged {
-    /// It needs something that it cannot have.
-    Unmet,
-    HitLimit,
-    /// It returned values unlike the controls'.
+    /// It needs something that it cannot have, which the text names.
+    Unmet(String),
+    /// It threw, or returned values unlike the controls'.
     Unrelated,
-    Threw,
-    /// Unlike the controls, but it read the clock or asked for a random number.
-    Volatile,
+    /// It loops or recurses without end, or nearly so, on any machine.
+    OutOfTurns,
+    /// It ran out of time or memory, or crashed, even alone. Another run might not.
+    HitLimit(String),
     Related,
 }
 
@@ -69,11 +71,14 @@ impl<'a> Triage<'a> {
         let known = self.known.lock().unwrap();
         for (index, ((_, queries), &hash)) in entries.iter().zip(&hashes).enumerate() {
             let is_new = |&query: &usize| {
-                let result = known.get(&(hash, query)).copied();
-                results.insert((hash, query), result).is_none() && result.is_none()
+                let result = known.get(&(hash, query)).cloned();
+                let is_unknown = result.is_none();
+                results.insert((hash, query), result).is_none() && is_unknown
             };
             let new: Vec<usize> = queries.iter().copied().filter(is_new).collect();
-            open.extend((!new.is_empty()).then_some((index, new)));
+            if !new.is_empty() {
+                open.push((index, new));
+            }
         }
         drop(known);
 
@@ -82,16 +87,20 @@ impl<'a> Triage<'a> {
             let mut outcomes = &run.outcomes[..];
             for &query in queries {
                 let own = outcomes.split_off(..self.queries[query].triage_cases.len()).unwrap_or_default();
-                found.push(((hashes[*index], query), self.assess(query, own, run.volatile)));
+                let triaged = match self.assess(query, own) {
+                    Triaged::HitLimit(_) => self.retry_alone(entries[*index].0, query)?,
+                    other => other,
+                };
+                found.push(((hashes[*index], query), triaged));
             }
         }
-        results.extend(found.iter().map(|&(key, result)| (key, Some(result))));
+        results.extend(found.iter().map(|(key, result)| (*key, Some(result.clone()))));
         let mut known = self.known.lock().unwrap();
         if known.len() > MOST_REMEMBERED {
             known.clear();
         }
         known.extend(found);
-        let result_of = |hash: u128, query: usize| results[&(hash, query)].unwrap_or(Triaged::Related);
+        let result_of = |hash: u128, query: usize| results[&(hash, query)].clone().unwrap_or(Triaged::Related);
         Ok(entries
             .iter()
             .zip(hashes)
@@ -111,9 +120,8 @@ impl<'a> Triage<'a> {
     /// Runs together what can share an isolate, then the rest alone.
     fn run_open(&self, entries: &[TriageEntry], open: &[(usize, Vec<usize>)]) -> Result<Vec<Run>> {
         type IsDue = fn(&Slice, Option<&Run>) -> bool;
-        let rounds: [(Sharing, IsDue); 3] = [
+        let rounds: [(Sharing, IsDue); 2] = [
             (Sharing::Frozen, |slice, _| !slice.changes_globals),
-            (Sharing::Frozen, |slice, run| slice.loads_lazily && run.is_some_and(timed_out)),
             (Sharing::None, |_, run| run.is_none_or(may_be_from_sharing)),
         ];
         let mut runs: Vec<Option<Run>> = vec![None; open.len()];
@@ -128,30 +136,38 @@ impl<'a> Triage<'a> {
         Ok(runs.into_iter().flatten().collect())
     }
 
-    fn assess(&self, query: usize, outcomes: &[Outcome], is_volatile: bool) -> Triaged {
-        let cases = &self.queries[query].triage_cases;
-        if cases
-            .iter()
-            .zip(outcomes)
-            .any(|(case, outcome)| is_alike(case, outcome) || case.buggy.as_ref() == Some(outcome))
-        {
-            return Triaged::Related;
+    /// The first try's budget is so small that chance can exceed it, and so can a table that is built at load.
+    fn retry_alone(&self, slice: &Slice, query: usize) -> Result<Triaged> {
+        let (code, mapping) = turns::with_counted_loops(&slice.code);
+        let calls: Vec<_> = self.queries[query].triage_cases.iter().map(|case| case.args.clone()).collect();
+        let (run, _) = Judge::run_briefly(self.engine, Program { code: &code, mapping: Some(&mapping) }, &calls)?;
+        Ok(self.assess(query, &run.outcomes))
+    }
+
+    fn assess(&self, query: usize, outcomes: &[Outcome]) -> Triaged {
+        for (case, outcome) in self.queries[query].triage_cases.iter().zip(outcomes) {
+            if is_alike(case, outcome) || case.buggy.as_ref().is_some_and(|buggy| outcome.meets(buggy)) {
+                return Triaged::Related;
+            }
         }
-        if outcomes.iter().any(|outcome| outcome.value().is_some()) {
-            return if is_volatile { Triaged::Volatile } else { Triaged::Unrelated };
+        let stopped_by = |is_it: fn(Stop) -> bool| outcomes.iter().find(|outcome| outcome.stop().is_some_and(is_it));
+        if let Some(limit) = stopped_by(Stop::is_circumstantial) {
+            return Triaged::HitLimit(limit.to_string());
         }
-        match outcomes.iter().find_map(Outcome::stop) {
-            None => Triaged::Threw,
-            Some(Stop::Load | Stop::Denied) => Triaged::Unmet,
-            Some(_) => Triaged::HitLimit,
+        if outcomes.iter().any(turns::is_exhausted) {
+            return Triaged::OutOfTurns;
+        }
+        match stopped_by(|stop| stop != Stop::Output) {
+            Some(unmet) if outcomes.iter().all(|outcome| outcome.value().is_none()) => {
+                Triaged::Unmet(unmet.to_string())
+            }
+            _ => Triaged::Unrelated,
         }
     }
 }
 
 fn budget_of(slice: &Slice) -> Duration {
-    // Loading costs in proportion to the code.
-    let loading = Duration::from_nanos(slice.code.len() as u64 * 200);
-    loading + if slice.loads_lazily { FIRST_USE_BUDGET } else { BUDGET }
+    LOADING_PER_BYTE * slice.code.len() as u32 + if slice.loads_lazily { FIRST_USE_BUDGET } else { BUDGET }
 }
 
 /// Whether it may have failed only because the shared isolate's built-ins are frozen.
@@ -165,8 +181,4 @@ fn may_be_from_sharing(run: &Run) -> bool {
         }
         Outcome::Returned(_) => false,
     })
-}
-
-fn timed_out(run: &Run) -> bool {
-    run.outcomes.iter().any(|outcome| outcome.stop() == Some(Stop::Timeout))
 }

@@ -1,13 +1,14 @@
 //! Probes and discoveries as text for people.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::Path;
 
 use console::{Style, style};
 use rustc_hash::FxHashMap;
 
-use super::table::{cell, table};
-use crate::discover::{Probe, Problem, Summary};
+use super::table::{cell, contrasted_cells, table};
+use crate::discover::{NotRun, Probe, Problem, Summary};
 use crate::engine::value;
 use crate::text::{count, one_line, shorten};
 use crate::witness::{CaseResult, EngineKind, Judgement, Ran, Symptom, Verdict, symptom_case};
@@ -19,7 +20,7 @@ const HEADINGS: [&str; 6] = [
     "Suspected (it fails a control, but goes wrong like the source)",
     "Not reproduced",
     "Inconclusive",
-    "Incompatible",
+    "Incompatible (a control returns something else, so it may still have the bug)",
 ];
 
 pub fn colour(judgement: &Judgement) -> Style {
@@ -75,13 +76,14 @@ pub fn probe(probe: &Probe, here: &Path) -> String {
 
 pub fn cases(results: &[CaseResult]) -> String {
     let row = |CaseResult { case, actual, passed }: &CaseResult| {
+        let [expected, shown] = contrasted_cells(case.expectation(), actual.to_string());
         vec![
             if *passed { style("pass").green() } else { style("FAIL").red() }.to_string(),
             cell(&case.id),
             if case.is_control() { "control" } else { "regression" }.into(),
             cell(value::show_list(&case.args)),
-            cell(case.expectation()),
-            cell(actual.to_string()),
+            expected,
+            shown,
             case.buggy.as_ref().map(|buggy| cell(buggy.to_string())).unwrap_or_default(),
         ]
     };
@@ -146,12 +148,8 @@ pub fn grounds(judgement: &Judgement) -> Vec<String> {
         judgement.cases.iter().filter(move |result| !result.passed && result.case.is_control() == is_control)
     };
     let call = |result: &CaseResult| {
-        format!(
-            "({}) gives {}, expected {}",
-            cell(value::show_list(&result.case.args)),
-            cell(result.actual.to_string()),
-            cell(result.case.expectation())
-        )
+        let [expected, actual] = contrasted_cells(result.case.expectation(), result.actual.to_string());
+        format!("({}) gives {actual}, expected {expected}", cell(value::show_list(&result.case.args)))
     };
     let like_the_source = symptom_case(&judgement.cases);
     let symptom = like_the_source.or(failed(false).next()).map(call);
@@ -168,6 +166,11 @@ pub fn grounds(judgement: &Judgement) -> Vec<String> {
             .cloned()
             .chain(like_the_source.map(|result| format!("yet {}", call(result))))
             .collect(),
+        Verdict::Incompatible => {
+            let control = failed(true).find(|result| result.actual.value().is_some());
+            let why = control.map(|result| format!("control `{}`: {}", result.case.id, call(result)));
+            why.into_iter().chain(like_the_source.map(|result| format!("yet {}", call(result)))).collect()
+        }
         _ => judgement.reason.iter().cloned().collect(),
     }
 }
@@ -175,7 +178,7 @@ pub fn grounds(judgement: &Judgement) -> Vec<String> {
 pub fn summary(summary: &Summary, here: &Path) -> String {
     let counts = &summary.counts;
     let (repos, files) = (count(summary.repos, "repository"), count(summary.files, "file"));
-    let mut text = problems(&summary.problems, here);
+    let mut text = not_run(&summary.not_run, here) + &*problems(&summary.problems, here);
     let _ = writeln!(
         text,
         "{repos}, {files}, {}: {} run, {} not probed.",
@@ -185,6 +188,27 @@ pub fn summary(summary: &Summary, here: &Path) -> String {
     );
     for (reason, number) in &counts.not_probed {
         let _ = writeln!(text, "{}", style(format!("  {number:>7} {}", reason.explanation())).dim());
+    }
+    if counts.skipped > 0 && summary.not_run.is_empty() {
+        let _ = writeln!(text, "{}", style("  `fixrelay discover --not-run` names them.").dim());
+    }
+    text
+}
+
+fn not_run(functions: &[NotRun], here: &Path) -> String {
+    let mut by_reason: BTreeMap<_, Vec<&NotRun>> = BTreeMap::new();
+    functions.iter().for_each(|function| by_reason.entry(function.reason).or_default().push(function));
+    let mut text = String::new();
+    for (reason, functions) in by_reason {
+        let heading = format!("Not run, since they {}: {}", reason.explanation(), functions.len());
+        let _ = writeln!(text, "{}", style(heading).bold());
+        for NotRun { repo, file, line, column, function, detail, .. } in functions {
+            let path = repo.join(file);
+            let place = format!("{}:{line}:{column}", path.strip_prefix(here).unwrap_or(&path).display());
+            let row = format!("{place}  {function}  {}", detail.as_deref().unwrap_or_default());
+            let _ = writeln!(text, "  {}", one_line(row.trim_end()));
+        }
+        text += "\n";
     }
     text
 }

@@ -19,7 +19,7 @@ use crate::witness::{Verdict, Witness};
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Request {
-    /// Repositories, worktrees or plain folders
+    /// Repositories, worktrees, plain folders or single files
     pub targets: Vec<SearchTarget>,
     /// Use a witness file instead of the run's witness
     pub witness: Option<PathBuf>,
@@ -29,6 +29,8 @@ pub struct Request {
     pub min_score: Option<f32>,
     /// Report every function that was run
     pub all: bool,
+    /// Name each function that was not run, with the reason
+    pub not_run: bool,
     /// Run everything that can be sliced, each in isolates of its own
     pub exhaustive: bool,
     /// Do not search the fix's own repository too
@@ -103,7 +105,12 @@ pub(super) fn find(
     state.check_outside(&roots)?;
 
     let queries = [Query::new(witness)];
-    let options = Options { exhaustive: request.exhaustive, all: request.all, min_score: request.min_score };
+    let options = Options {
+        exhaustive: request.exhaustive,
+        all: request.all,
+        min_score: request.min_score,
+        names_not_run: request.not_run,
+    };
     let progress = workspace.user.progress("Searching");
     let Discovery { probes, summary } =
         discover(&Search::new(engine, &queries, options), &fleet, request.limit, &*progress)?.remove(0);

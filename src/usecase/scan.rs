@@ -16,7 +16,7 @@ use crate::witness::Witness;
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Request {
-    /// Repositories, worktrees or plain folders
+    /// Repositories, worktrees, plain folders or single files
     pub repos: Vec<PathBuf>,
     /// Use a witness file instead of the run's witness
     pub witness: Option<PathBuf>,

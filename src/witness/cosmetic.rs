@@ -52,6 +52,7 @@ pub fn is_absent(value: &Value) -> bool {
 }
 
 fn compare(a: &Value, b: &Value, found: &mut Vec<Difference>) {
+    let (a, b) = (value::bare(a), value::bare(b));
     if let Some((a, b)) = string_of(a).zip(string_of(b)) {
         return compare_texts(&a, &b, found);
     }

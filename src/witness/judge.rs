@@ -17,7 +17,10 @@ use crate::syntax::{Candidate, Import, Project, Reach, Slice};
 const LARGEST_MODULE: usize = 2 << 20;
 
 /// The time that a call gets in bulk, until the function turns out to be a likely copy.
-const BULK_BUDGET: Duration = Duration::from_millis(100);
+const BULK_BUDGET: Duration = Duration::from_millis(200);
+
+/// The time in bulk for code that is slow to load, as when it builds a table. Loading takes no input, so it does end.
+const SLOW_LOAD_BUDGET: Duration = Duration::from_secs(3);
 
 /// Runs are forgotten when they hold this many cases in all.
 const MOST_REMEMBERED: usize = 50_000;
@@ -58,8 +61,11 @@ pub struct Judged {
     /// What ran, or with Node what the function is made of. `None` if it could not be cut.
     pub slice: Option<Slice>,
     pub ran: Ran,
-    /// It read the clock or hit a limit, so another run might differ.
-    pub is_circumstantial: bool,
+    pub resembles: bool,
+    /// Some attempt ran out of time or memory, or crashed. Another run might not.
+    pub hit_limit: bool,
+    /// Some attempt read the clock or asked for a random number.
+    pub is_volatile: bool,
     /// Every import that was looked up on the way, for any instance.
     pub imports: Vec<Import>,
 }
@@ -69,6 +75,8 @@ struct Attempts<'a> {
     judge: &'a Judge<'a>,
     project: &'a Project,
     resembles: bool,
+    hit_limit: bool,
+    is_volatile: bool,
     imports: Vec<Import>,
 }
 
@@ -89,6 +97,19 @@ impl<'a> Judge<'a> {
 
     pub fn using(self, kind: EngineKind, mapping: Option<&'a str>) -> Judge<'a> {
         Judge { kind, mapping, ..self }
+    }
+
+    /// Runs code that may well never end on these arguments, so each call gets little time. Returns how much it was.
+    pub fn run_briefly(engine: &Engine, program: Program, calls: &[Args]) -> Result<(Run, Duration)> {
+        let starts_with_timeout = |run: &Run| run.outcomes.first().and_then(Outcome::stop) == Some(Stop::Timeout);
+        let budget = BULK_BUDGET.min(engine.timeout());
+        let run = engine.run(program, calls, budget)?;
+        let loads_only = Program { mapping: Some("() => 0"), ..program };
+        if starts_with_timeout(&run) && starts_with_timeout(&engine.run(loads_only, &calls[..1], budget / 2)?) {
+            let budget = SLOW_LOAD_BUDGET.min(engine.timeout());
+            return Ok((engine.run(program, calls, budget)?, budget));
+        }
+        Ok((run, budget))
     }
 
     pub fn in_bulk(self) -> Judge<'a> {
@@ -124,7 +145,8 @@ impl<'a> Judge<'a> {
     /// Unless the candidate names an instance, reports the one that fits the controls best.
     /// `resembles` says whether it looks like the source.
     pub fn judge(&self, project: &Project, candidate: &Candidate, resembles: bool) -> Result<Judged> {
-        let mut attempts = Attempts { judge: self, project, resembles, imports: Vec::new() };
+        let mut attempts =
+            Attempts { judge: self, project, resembles, hit_limit: false, is_volatile: false, imports: Vec::new() };
         if self.kind == EngineKind::Node {
             let runs = node::run(project, candidate, self.mapping, &self.calls, &self.engine.limits)?;
             return Ok(attempts.conclude(&runs, candidate.slice(project, Reach::Full).ok(), Ran::Module));
@@ -140,7 +162,8 @@ impl<'a> Judge<'a> {
                 best = other;
             }
         }
-        Ok(Judged { imports: attempts.imports, ..best })
+        let Attempts { hit_limit, is_volatile, imports, .. } = attempts;
+        Ok(Judged { hit_limit, is_volatile, imports, ..best })
     }
 }
 
@@ -183,9 +206,11 @@ impl Attempts<'_> {
     fn repeat(&self, slice: &Slice) -> Result<Vec<Run>> {
         let Judge { engine, cases, calls, .. } = self.judge;
         let program = Program { code: &slice.code, mapping: self.judge.mapping };
-        let mut budget =
-            if self.judge.in_bulk && !self.resembles { BULK_BUDGET.min(engine.timeout()) } else { engine.timeout() };
-        let mut first = engine.run(program, calls, budget)?;
+        let (mut first, mut budget) = if self.judge.in_bulk && !self.resembles {
+            Judge::run_briefly(engine, program, calls)?
+        } else {
+            (engine.run(program, calls, engine.timeout())?, engine.timeout())
+        };
         let timeout = first.outcomes.iter().position(|outcome| outcome.stop() == Some(Stop::Timeout));
         let passes = |(case, outcome): (&Case, &Outcome)| !case.is_control() || case.accepts(outcome);
         if budget < engine.timeout()
@@ -207,9 +232,12 @@ impl Attempts<'_> {
         Ok(runs)
     }
 
-    fn conclude(&self, runs: &[Run], slice: Option<Slice>, ran: Ran) -> Judged {
-        let (judgement, is_circumstantial) =
-            (Judgement::of(self.judge.cases, runs, self.resembles), runs.iter().any(Run::is_circumstantial));
-        Judged { judgement, slice, ran, is_circumstantial, imports: Vec::new() }
+    fn conclude(&mut self, runs: &[Run], slice: Option<Slice>, ran: Ran) -> Judged {
+        self.hit_limit |=
+            runs.iter().flat_map(|run| &run.outcomes).filter_map(Outcome::stop).any(Stop::is_circumstantial);
+        self.is_volatile |= runs.iter().any(|run| run.volatile);
+        let Attempts { resembles, hit_limit, is_volatile, .. } = *self;
+        let judgement = Judgement::of(self.judge.cases, runs, resembles);
+        Judged { judgement, slice, ran, resembles, hit_limit, is_volatile, imports: Vec::new() }
     }
 }

@@ -29,8 +29,12 @@ pub fn is_alike(case: &Case, outcome: &Outcome) -> bool {
     case.accepts(outcome) || cosmetic_differences(case, outcome).is_some()
 }
 
+fn gives_buggy_answer(case: &Case, outcome: &Outcome) -> bool {
+    case.buggy.as_ref().is_some_and(|buggy| outcome.meets(buggy))
+}
+
 fn cosmetic_differences(case: &Case, outcome: &Outcome) -> Option<Vec<Difference>> {
-    let (expected, actual) = (case.expected.as_ref()?, outcome.value()?);
+    let (expected, actual) = (value::bare(case.expected.as_ref()?), value::bare(outcome.value()?));
     if std::mem::discriminant(expected) != std::mem::discriminant(actual) {
         return None;
     }
@@ -135,7 +139,7 @@ fn shows_symptom(CaseResult { case, actual, passed }: &CaseResult, habits: &[Dif
     if case.is_control() || *passed {
         return false;
     }
-    if case.buggy.as_ref() == Some(actual) || case.not_matching.is_some() && actual.value().is_some() {
+    if gives_buggy_answer(case, actual) || case.not_matching.is_some() && actual.value().is_some() {
         return true;
     }
     let Some((wrong, own)) = case.buggy.as_ref().and_then(Outcome::value).zip(actual.value()) else { return false };
@@ -170,7 +174,7 @@ fn garbage(case: &Case, own: &Value) -> Option<&'static str> {
 pub fn symptom_case(results: &[CaseResult]) -> Option<&CaseResult> {
     let habits = habits(results);
     let with_symptom = results.iter().filter(|result| shows_symptom(result, &habits));
-    with_symptom.min_by_key(|result| result.case.buggy.as_ref() != Some(&result.actual))
+    with_symptom.min_by_key(|result| !gives_buggy_answer(&result.case, &result.actual))
 }
 
 /// Cases for a suspect, to be edited: its own outputs as controls, and its symptom as what it must not give.

@@ -68,7 +68,7 @@ impl CaseResult {
 
     fn has_symptom(&self) -> bool {
         self.mismatches()
-            && self.case.buggy.as_ref().map_or(self.case.not_matching.is_some(), |buggy| *buggy == self.actual)
+            && self.case.buggy.as_ref().map_or(self.case.not_matching.is_some(), |buggy| self.actual.meets(buggy))
     }
 
     fn why_unclear(&self) -> String {

@@ -24,7 +24,7 @@ const REWRITTEN: &str =
 
 fn fleet() -> World {
     let world = World::with_csv_witness();
-    let others = "export const shout = (text) => text + '!';\nexport const sum = (a, b, c, d) => a + b + c + d;";
+    let others = "export const shout = (text) => text + '!';\nexport const sum = (a, b) => a.sum + b.sum;";
     world.commit("app", &[("a.js", BUGGY), ("b.js", REWRITTEN), ("c.js", &fixed(BUGGY)), ("d.js", others)]);
     world
 }

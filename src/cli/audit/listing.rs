@@ -39,6 +39,7 @@ fn sections(audit: &Audit, shown: impl Fn(&Audited, &str) -> String) -> Vec<Sect
             let marks: String = marks.iter().filter(|(applies, _)| *applies).map(|(_, mark)| *mark).collect();
             let detail = match finding.status {
                 Status::Baselined => finding.baseline_reason.clone(),
+                _ if finding.is_inconclusive() => Some(grounds(&finding.judgement).join("; ")),
                 _ => grounds(&finding.judgement).into_iter().next(),
             };
             Some(Row {
@@ -81,7 +82,8 @@ fn sections(audit: &Audit, shown: impl Fn(&Audited, &str) -> String) -> Vec<Sect
         ("Fixed or gone since the baseline", Some(Color::Green), unmatched(false)),
         ("In the baseline, and not known to be fixed", None, unmatched(true)),
         ("In the baseline", None, findings(&|finding| finding.status == Status::Baselined)),
-        ("Inconclusive likely copies", None, findings(&Finding::is_inconclusive)),
+        ("Inconclusive likely copies", None, noted(4)),
+        ("Like the source, but with other results, so not judged", None, noted(5)),
     ];
     let sections = sections.map(|(heading, colour, rows)| Section { heading, colour, rows });
     [gap_section(audit)].into_iter().chain(sections).filter(|section| !section.rows.is_empty()).collect()
@@ -183,7 +185,20 @@ fn outcome(audit: &Audit) -> String {
     let new = count(audit.summary.new, "new finding");
     match (audit.is_complete(), audit.summary.new) {
         (false, _) => format!("Incomplete: {new} in what could be read."),
-        (true, 0) => "Passed: no new findings.".into(),
+        (true, 0) => format!("Passed: no new findings.{}", caveats(audit)),
         (true, _) => format!("Failed: {new}."),
     }
+}
+
+/// What a pass does not cover, for those who read only the last line.
+fn caveats(audit: &Audit) -> String {
+    let mut text = String::new();
+    let unjudged = audit.findings.iter().filter(|finding| finding.is_inconclusive()).count();
+    if unjudged > 0 {
+        text += &format!(" {} got no verdict.", count(unjudged, "likely copy"));
+    }
+    if audit.summary.files_not_searched > 0 {
+        text += &format!(" {} could not be searched.", count(audit.summary.files_not_searched, "place"));
+    }
+    text
 }

@@ -1,5 +1,6 @@
 //! Examines a file only for the witnesses whose results are not already known, from the cache or from a twin.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::Result;
@@ -8,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::FleetFile;
 use crate::discover::cache::{Basis, CacheKey, Contents, as_json, hash, key};
-use crate::discover::{Counts, Examined, Findings, Probe, Search, Skip};
+use crate::discover::{Counts, Examined, Findings, NotRun, Probe, Search};
 use crate::syntax::Module;
 
 /// The project, file and offset of each function that may be run.
@@ -20,6 +21,7 @@ pub struct WitnessResults {
     #[serde(with = "as_json")]
     pub probes: Vec<Probe>,
     pub counts: Counts,
+    pub not_run: Vec<NotRun>,
 }
 
 /// What came of one file.
@@ -30,13 +32,15 @@ pub enum FileResult {
 }
 
 /// One file's results for one witness.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct FileRecord {
     pub found: WitnessResults,
     /// `None` if it is not known what they depend on.
     pub basis: Option<Basis>,
     /// The offsets of the functions that must be run every time. None of their probes is stored.
-    pub open: Vec<u32>,
+    pub open: BTreeSet<u32>,
+    /// Why each script of a page that was not searched was left out.
+    pub unread: Vec<String>,
 }
 
 pub struct Examiner<'a> {
@@ -111,14 +115,13 @@ impl<'a> Examiner<'a> {
             search.examine_where(place.project, module, chosen, admit.as_ref().map(|admit| admit as _))
         };
         let record_of = |examined: &mut Examined, at: usize, witness: usize| {
-            let findings = std::mem::take(&mut examined.findings[at]);
-            let open = open_functions(&findings, module);
+            let Findings { probes, counts, not_run, circumstantial } = std::mem::take(&mut examined.findings[at]);
             let basis = match slot {
                 Some(slot) => slot.contents.basis_of(examined).filter(|_| slot.is_steady()),
                 None => (examined.imports.is_empty() && !examined.searched_project).then(Basis::default),
             };
-            let record =
-                FileRecord { found: WitnessResults { probes: findings.probes, counts: findings.counts }, basis, open };
+            let found = WitnessResults { probes, counts, not_run };
+            let record = FileRecord { found, basis, open: circumstantial, unread: module.unread().to_vec() };
             slot.inspect(|slot| slot.put(&self.witnesses[witness], &record));
             Some(record)
         };
@@ -132,11 +135,11 @@ impl<'a> Examiner<'a> {
         for (witness, record) in records.iter_mut().enumerate() {
             match record {
                 Some(record) if record.open.is_empty() => {}
-                Some(FileRecord { found, open, basis }) => {
+                Some(FileRecord { found, open, basis, .. }) => {
                     let mut examined = examine(self.alone(witness), &|offset| open.contains(&offset))?;
                     let mut findings = examined.findings.remove(0);
-                    // If they have all come to a clear end, the file is examined again so that this can be stored.
-                    if findings.circumstantial.is_empty() {
+                    // If one has come to a clear end, the file is examined again so that this is counted and stored.
+                    if findings.circumstantial != *open {
                         *record = record_of(&mut examine(self.alone(witness), &|_| true)?, 0, witness);
                     } else {
                         found.probes.append(&mut findings.probes);
@@ -153,18 +156,6 @@ impl<'a> Examiner<'a> {
         let Search { queries, engine, options, .. } = self.search;
         self.alone[witness].get_or_init(|| Search::new(engine, &queries[witness..=witness], *options))
     }
-}
-
-/// The functions whose results another run might not repeat.
-///
-/// Nearly every bundle has unrelated functions that hang in triage or read the clock, and parsing it again for them
-/// would undo the cache. So a limit in triage is remembered as "not probed", which claims nothing, and of a
-/// generated file only what is reported is run again.
-fn open_functions(findings: &Findings, module: &Module) -> Vec<u32> {
-    let only_in_triage = findings.counts.not_probed.get(&Skip::TriageLimit) == Some(&findings.circumstantial.len());
-    let is_reported = |offset: u32| findings.probes.iter().any(|probe| start_of(probe) == offset);
-    let matters = |&offset: &u32| is_reported(offset) || !only_in_triage && !module.is_generated();
-    findings.circumstantial.iter().copied().filter(matters).collect()
 }
 
 fn start_of(probe: &Probe) -> u32 {
@@ -194,14 +185,10 @@ impl Slot<'_> {
         [false, true].into_iter().find_map(|has_basis| self.contents.cache.find(&self.key(witness, has_basis), holds))
     }
 
-    fn put(&self, witness: &CacheKey, FileRecord { found, basis, open }: &FileRecord) {
-        let Some(known) = basis else { return };
-        let probes = found.probes.iter().filter(|probe| !open.contains(&start_of(probe))).cloned().collect();
-        let settled = FileRecord {
-            found: WitnessResults { probes, counts: found.counts.clone() },
-            basis: basis.clone(),
-            open: open.clone(),
-        };
-        self.contents.cache.put(self.key(witness, !known.is_empty()), known, &settled);
+    fn put(&self, witness: &CacheKey, record: &FileRecord) {
+        let Some(basis) = &record.basis else { return };
+        let mut settled = record.clone();
+        settled.found.probes.retain(|probe| !record.open.contains(&start_of(probe)));
+        self.contents.cache.put(self.key(witness, !basis.is_empty()), basis, &settled);
     }
 }

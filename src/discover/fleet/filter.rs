@@ -1,5 +1,7 @@
 //! Which of a tree's files are searched.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
@@ -8,14 +10,42 @@ use crate::error::advise;
 /// Patterns are written as in `.gitignore`. With no includes, every file is included.
 #[derive(Clone, Default)]
 pub struct Filter {
-    pub(super) patterns: [Vec<String>; 2],
+    patterns: [Vec<String>; 2],
+    /// If single files were named, no others are searched.
+    files: Option<BTreeSet<String>>,
     include: Option<Gitignore>,
     exclude: Option<Gitignore>,
 }
 
 impl Filter {
     pub fn new(include: Vec<String>, exclude: Vec<String>) -> Result<Filter> {
-        Ok(Filter { include: matcher(&include)?, exclude: matcher(&exclude)?, patterns: [include, exclude] })
+        Ok(Filter {
+            include: matcher(&include)?,
+            exclude: matcher(&exclude)?,
+            patterns: [include, exclude],
+            files: None,
+        })
+    }
+
+    pub(super) fn no_files() -> Filter {
+        Filter { files: Some(BTreeSet::new()), ..Filter::default() }
+    }
+
+    /// Lets in one more file, or with `None` all.
+    pub(super) fn widen_to(&mut self, file: Option<String>) {
+        match (&mut self.files, file) {
+            (Some(files), Some(file)) => _ = files.insert(file),
+            _ => self.files = None,
+        }
+    }
+
+    pub(super) fn files(&self) -> Option<&BTreeSet<String>> {
+        self.files.as_ref()
+    }
+
+    /// For the key of a cached result.
+    pub(super) fn identity(&self) -> impl serde::Serialize {
+        (&self.patterns, &self.files)
     }
 
     pub fn admits(&self, file: &str) -> bool {
@@ -24,7 +54,8 @@ impl Filter {
     }
 
     pub(super) fn excludes(&self, path: &str) -> bool {
-        self.exclude.as_ref().is_some_and(|exclude| exclude.matched_path_or_any_parents(path, false).is_ignore())
+        self.files.as_ref().is_some_and(|files| !files.contains(path))
+            || self.exclude.as_ref().is_some_and(|exclude| exclude.matched_path_or_any_parents(path, false).is_ignore())
     }
 }
 

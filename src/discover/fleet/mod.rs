@@ -5,13 +5,13 @@ mod filter;
 mod trees;
 
 use std::cmp::Reverse;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use anyhow::Result;
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 pub use files::WitnessResults;
@@ -19,8 +19,9 @@ pub use filter::Filter;
 pub use trees::{Reuse, Searched};
 
 use super::cache::Cache;
-use super::{Probe, Problem, Search, Summary};
-use crate::repo::{SourceFile, Tree};
+use super::{NotRun, Probe, Problem, Search, Summary};
+use crate::file_kind::extension;
+use crate::repo::{self, SourceFile, Tree};
 use crate::syntax::{Module, Project};
 
 /// Files from this size go first, so that none of them is left running alone at the end.
@@ -41,7 +42,7 @@ pub struct Fleet {
     pub problems: Vec<Problem>,
     pub cache: Option<Arc<Cache>>,
     /// By project.
-    filters: FxHashMap<usize, Filter>,
+    filters: Vec<Filter>,
 }
 
 /// What one witness found.
@@ -70,33 +71,30 @@ impl Fleet {
         fleet
     }
 
-    /// A repository named twice is searched once.
+    /// A path is a repository, a folder or one file. What is named twice is searched once.
     pub fn extend(&mut self, paths: &[PathBuf], file_limit: u64) {
-        let open = |path: &PathBuf| {
-            let mut tree = Tree::open(path)?;
-            tree.file_limit = file_limit;
-            // The cache may know a commit without its listing.
-            if tree.tree_id().is_none() {
-                tree.listing()?;
-            }
-            Ok(tree)
-        };
-        let trees: Vec<Result<Tree>> = paths.par_iter().map(open).collect();
-        let mut roots: FxHashSet<PathBuf> = self.trees().map(|(.., tree)| tree.root().to_owned()).collect();
-        for (path, tree) in paths.iter().zip(trees) {
-            match tree {
-                Ok(tree) if roots.insert(tree.root().to_owned()) => self.projects.push(Project::new(tree)),
-                Ok(_) => {}
+        let opened: Vec<_> = paths.par_iter().map(|path| open(path, file_limit)).collect();
+        let mut indexes: FxHashMap<PathBuf, usize> =
+            self.trees().map(|(index, _, tree)| (tree.root().to_owned(), index)).collect();
+        for (path, result) in paths.iter().zip(opened) {
+            let (tree, file) = match result {
+                Ok(opened) => opened,
                 Err(error) => {
-                    self.problems.push(Problem { repo: path.clone(), file: None, reason: format!("{error:#}") })
+                    self.problems.push(Problem { repo: path.clone(), file: None, reason: format!("{error:#}") });
+                    continue;
                 }
+            };
+            let index = *indexes.entry(tree.root().to_owned()).or_insert(self.projects.len());
+            if index == self.projects.len() {
+                self.add(tree, Filter::no_files());
             }
+            self.filters[index].widen_to(file);
         }
     }
 
     /// Adds a tree of which only some files are searched. Imports may still lead to the others.
     pub fn add(&mut self, tree: Tree, filter: Filter) {
-        self.filters.insert(self.projects.len(), filter);
+        self.filters.push(filter);
         self.projects.push(Project::new(tree));
     }
 
@@ -106,7 +104,7 @@ impl Fleet {
 
     fn filter(&self, index: usize) -> &Filter {
         static EVERYTHING: LazyLock<Filter> = LazyLock::new(Filter::default);
-        self.filters.get(&index).unwrap_or(&EVERYTHING)
+        self.filters.get(index).unwrap_or(&EVERYTHING)
     }
 
     /// A project's files to search, and the paths in it that could not be listed.
@@ -121,7 +119,19 @@ impl Fleet {
             true => "it has no JavaScript or TypeScript files",
             false => "the includes and excludes leave none of its files",
         };
-        unread.extend(places.is_empty().then(|| (".".into(), emptiness.into())));
+        match filter.files() {
+            Some(named) => {
+                let is_known = |file: &String| {
+                    places.iter().any(|it| it.file.path == *file) || unread.iter().any(|it| it.0 == *file)
+                };
+                let unknown: Vec<String> = named.iter().filter(|file| !is_known(file)).cloned().collect();
+                unread.extend(
+                    unknown.into_iter().map(|file| (file, "it is ignored by git, or is no source file".into())),
+                );
+            }
+            None if places.is_empty() => unread.push((".".into(), emptiness.into())),
+            None => {}
+        }
         Ok((places, unread))
     }
 
@@ -156,6 +166,27 @@ impl Fleet {
     }
 }
 
+/// The tree that a path names, or the one around a file together with the file's path in it.
+fn open(path: &Path, file_limit: u64) -> Result<(Tree, Option<String>)> {
+    let (mut tree, file) = if path.is_file() {
+        let file = repo::canonical(path)?;
+        // The file's imports may lead anywhere in its project. With none, the current folder may be a whole home.
+        let project = repo::root_of(&file)?;
+        let is_project = [".git", "package.json"].iter().any(|mark| project.join(mark).exists());
+        let tree = Tree::open(if is_project { &project } else { file.parent().unwrap_or(&project) })?;
+        let relative = tree.relative(&file);
+        (tree, relative)
+    } else {
+        (Tree::open(path)?, None)
+    };
+    tree.file_limit = file_limit;
+    // The cache may know a commit without its listing.
+    if tree.tree_id().is_none() {
+        tree.listing()?;
+    }
+    Ok((tree, file))
+}
+
 impl FleetFile<'_> {
     pub fn read(&self) -> Result<Vec<u8>, String> {
         self.tree.read_listed(self.file).map_err(|error| error.to_string())
@@ -170,8 +201,8 @@ impl FleetFile<'_> {
     }
 
     /// All of its path that parsing depends on.
-    pub fn extension(&self) -> &str {
-        self.file.path.rsplit('.').next().unwrap_or_default()
+    pub fn extension(&self) -> (String, bool) {
+        (extension(&self.file.path), self.file.path.rsplit('.').nth(1) == Some("js"))
     }
 }
 
@@ -201,12 +232,14 @@ pub fn discover(
         for (all, mut own) in found.iter_mut().zip(searched.found) {
             all.counts.add(&own.counts);
             all.probes.append(&mut own.probes);
+            all.not_run.extend(own.not_run.into_iter().map(|function| NotRun { repo: tree.root().into(), ..function }));
         }
     }
     summary.problems.sort();
-    let discovery = |WitnessResults { mut probes, counts }| {
+    let discovery = |WitnessResults { mut probes, counts, mut not_run }| {
+        not_run.sort();
         probes.sort_by_cached_key(Probe::order);
-        Discovery { probes, summary: Summary { counts, ..summary.clone() } }
+        Discovery { probes, summary: Summary { counts, not_run, ..summary.clone() } }
     };
     Ok(found.into_iter().map(discovery).collect())
 }

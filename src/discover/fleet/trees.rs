@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::files::{Admitted, Examiner, FileResult, WitnessResults};
 use super::{Fleet, FleetFile, Progress};
 use crate::discover::cache::{Basis, CacheKey, Contents, key};
-use crate::discover::{Search, group};
+use crate::discover::{NotRun, Search, group};
 use crate::repo::Tree;
 use crate::syntax::Project;
 
@@ -95,7 +95,7 @@ impl Fleet {
         // Under a limit, what is run in one file depends on all the others.
         let cache = self.cache.as_deref().filter(|_| examiner.admitted.is_none());
         let cached = cache.map(|cache| Contents::of(cache, project, tree)).transpose()?.map(|contents| {
-            let key = key(&(contents.id, &examiner.witnesses, &self.filter(index).patterns, tree.file_limit));
+            let key = key(&(contents.id, &examiner.witnesses, self.filter(index).identity(), tree.file_limit));
             (contents, key)
         });
         let remembered = cached
@@ -190,14 +190,21 @@ impl Searched {
         match result {
             FileResult::Unreadable(reason) | FileResult::Unparsed { reason, .. } => {
                 let is_unreadable = matches!(result, FileResult::Unreadable(_)) && file.size <= tree.file_limit;
-                self.unreadable.extend(is_unreadable.then(|| file.path.clone()));
+                if is_unreadable {
+                    self.unreadable.push(file.path.clone());
+                }
                 self.unread.push((file.path.clone(), reason.clone()));
             }
             FileResult::Examined { records, is_reused } => {
                 self.files += 1;
                 self.reuse.files_examined += usize::from(!is_reused);
+                for reason in records.first().map_or(&[][..], |record| &record.unread) {
+                    self.unread.push((file.path.clone(), reason.clone()));
+                }
                 for (all, record) in self.found.iter_mut().zip(records.iter()) {
                     all.counts.add(&record.found.counts);
+                    let in_file = |function: &NotRun| NotRun { file: file.path.clone(), ..function.clone() };
+                    all.not_run.extend(record.found.not_run.iter().map(in_file));
                     all.probes.extend(record.found.probes.iter().map(|probe| probe.clone().placed(tree, &file.path)));
                 }
             }

@@ -84,8 +84,9 @@ fn probes(found: &Value) -> &[Value] {
     found["probes"].as_array().unwrap()
 }
 
+/// Without the functions that are listed only because they look like the source.
 fn findings(found: &Value) -> BTreeSet<String> {
-    probes(found).iter().map(finding).collect()
+    probes(found).iter().filter(|probe| verdict(probe) != "incompatible").map(finding).collect()
 }
 
 #[track_caller]
@@ -132,11 +133,14 @@ fn listed() -> BTreeSet<String> {
 }
 
 #[test]
-fn discover_finds_each_form_and_its_fixed_twin_and_no_look_alike() {
+fn discover_finds_each_form_and_its_fixed_twin_and_takes_no_look_alike_for_a_copy() {
     let world = app_with_slug_witness(str::to_owned);
     let found = discover(&world, &["app"]);
     assert_same(&findings(&found), &listed());
+    let marked: BTreeSet<String> = marks().iter().map(Mark::expected).collect();
     for probe in probes(&found) {
+        // A factory is not marked, and is listed only if the closure in it is no copy.
+        assert!(marked.contains(&finding(probe)) || probe["file"].as_str().unwrap().contains("factories"), "{probe}");
         assert_eq!(probe["generated"], probe["file"] == "dist/app.min.js", "{}", finding(probe));
         let names_import = probe["reason"].as_str().is_some_and(|reason| reason.contains("not-installed"));
         assert_eq!(names_import, probe["verdict"] == "inconclusive", "{probe}");

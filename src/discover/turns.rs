@@ -1,0 +1,75 @@
+//! Runs a slice with a limit on the turns of its loops.
+//!
+//! Running out of time says as much about the machine as about the code. Running out of turns happens on every
+//! machine alike, so it can be remembered, and an endless loop gets there long before a timeout.
+
+use deno_ast::swc::ast::Stmt;
+use deno_ast::swc::ecma_visit::{Visit, VisitWith};
+
+use crate::engine::Outcome;
+use crate::syntax::{Language, parse, range_of, with_parser_stack};
+
+/// Enough for a call to build a table of all UTF-16 code units many times over.
+const MOST_TURNS: u32 = 1_000_000;
+
+/// The name of the error that a call throws when it has used up its turns.
+const EXHAUSTED: &str = "$OutOfTurns";
+
+/// The slice with a count in each loop, and the mapping to call it through. Loading has only its time limit.
+pub fn with_counted_loops(slice: &str) -> (String, String) {
+    let mut loops = LoopBodies::default();
+    with_parser_stack(|| {
+        if let Ok(program) = parse(slice, Language::default()) {
+            program.visit_with(&mut loops);
+        }
+    });
+    loops.insertions.sort_by_key(|&(offset, _)| offset);
+    let mut code = format!(
+        "const $turns = globalThis.$turns = {{ left: Infinity, error: Object.defineProperty(new Error(), 'name', {{ value: '{EXHAUSTED}' }}) }};\n"
+    );
+    let mut copied = 0;
+    for (offset, text) in loops.insertions {
+        code += &slice[copied..offset];
+        code += text;
+        copied = offset;
+    }
+    code += &slice[copied..];
+    // The function may catch the error, so the count decides. A full stack or string is the same on every machine too.
+    let mapping = format!(
+        "(fn, ...args) => {{
+            $turns.left = {MOST_TURNS};
+            try {{ return fn(...args); }}
+            catch (error) {{ if (error instanceof RangeError && /call stack|Invalid string length/.test(error.message)) $turns.left = -1; throw error; }}
+            finally {{ if ($turns.left < 0) throw $turns.error; }}
+        }}"
+    );
+    (code, mapping)
+}
+
+pub fn is_exhausted(outcome: &Outcome) -> bool {
+    matches!(outcome, Outcome::Threw { name, .. } if name == EXHAUSTED)
+}
+
+#[derive(Default)]
+struct LoopBodies {
+    insertions: Vec<(usize, &'static str)>,
+}
+
+impl Visit for LoopBodies {
+    fn visit_stmt(&mut self, statement: &Stmt) {
+        let body = match statement {
+            Stmt::While(it) => Some(&it.body),
+            Stmt::DoWhile(it) => Some(&it.body),
+            Stmt::For(it) => Some(&it.body),
+            Stmt::ForIn(it) => Some(&it.body),
+            Stmt::ForOf(it) => Some(&it.body),
+            _ => None,
+        };
+        if let Some(body) = body {
+            let range = range_of(&**body).indexes();
+            self.insertions.push((range.start, "{if(--$turns.left<0)throw $turns.error;"));
+            self.insertions.push((range.end, "}"));
+        }
+        statement.visit_children_with(self);
+    }
+}
