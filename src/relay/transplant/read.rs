@@ -84,7 +84,7 @@ impl CodeTree {
             Frame::ClassMember => ("class C{", "\n}"),
             Frame::Property => ("({", "\n})"),
         };
-        let code = format!("{open}{}{close}", &module.text[range.indexes()]);
+        let code = format!("{open}{}{close}", &module.code()[range.indexes()]);
         let Ok(program) = syntax::parse(&code, module.outline.language) else { return };
         let file = self.modules.iter().position(|known| known.path == module.path).unwrap_or_else(|| {
             self.modules.push(module.clone());

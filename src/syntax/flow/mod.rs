@@ -1,7 +1,7 @@
 //! Turns Flow into JavaScript by writing spaces over its types, so that every offset stays that of the file.
 //!
 //! The parser has no Flow mode. This follows only brackets and a few keywords, which is enough to tell a type's colon
-//! from any other. What it does not know, such as `enum`, `component` and `hook`, stays and is a syntax error.
+//! from any other. What it does not know, such as `component` and `hook`, stays and is a syntax error.
 
 mod tokens;
 mod types;
@@ -125,7 +125,7 @@ impl<'a> Eraser<'a> {
             ";" => *group = Group { enclosure: group.enclosure, ..Group::default() },
             "?" => group.open_colons += 1,
             ":" => group.open_colons = group.open_colons.saturating_sub(1),
-            "=" => group.in_binding = false,
+            "=" | "of" | "in" => group.in_binding = false,
             "," => group.in_binding = group.in_declaration,
             "@" => group.member_is_decorated = true,
             // These words may also be the keys of an object.
@@ -335,7 +335,7 @@ mod tests {
         "function is(a«: mixed»)«: boolean %checks» { return a < b && c > (d) }",
         "class A«<+T>» extends B«<T, {}>» «implements C, D<E>» { «static +a: T»; b«: T» = c ? d : e; m«<U>»()«: this» {} }",
         "switch (a) { case f(b): c; default: d } x = { case: 1, class: 2, type: 3, m(a«: T»)«: U» {} };",
-        "import a, { «type B,» c as d, «typeof E »} from 'f'; export { a as g }; h = i «as J[]»;",
+        "import a, { «type B,» c as d, «typeof E »} from 'f'; export { a as g }; for (const h of i «as J[]»);",
         "x = <a b='c\\' d={(e«: F»)}>it's (g: h) <i/>{`j: ${(k«: L»)}`}</a>; y = /(a: b)'/.test(new Map«<K, V>»());",
         "function f(«this: T,» a) { return (this«: any»).type ? a?.b : c ?? d }",
     ];
@@ -360,6 +360,8 @@ mod tests {
             "interface A extends B<{}> { c(): void }",
             "declare function f<T>(a: T): T",
             "declare export default class A { b: C }",
+            "type A<T extends B> = T extends C<infer D>\n  ? D\n  : E",
+            "export enum A of string { B = 'b' }",
             "declare var a: string => void",
         ];
         for statement in statements {

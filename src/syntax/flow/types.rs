@@ -20,13 +20,21 @@ impl Tokens<'_> {
             "=>" if arrows == Arrows::Included => self.after_type(next.end, arrows),
             // A guard: `value is string`.
             "is" if !next.starts_line => self.after_type(next.end, arrows),
+            "extends" => Some(self.after_condition(next.end, arrows).unwrap_or(end)),
             _ => Some(end),
         }
     }
 
+    /// What follows `extends` in `A extends B ? C : D`.
+    fn after_condition(self, at: usize, arrows: Arrows) -> Option<usize> {
+        let yes = self.after(self.after_type(at, Arrows::Included)?, "?")?;
+        let no = self.after(self.after_type(yes, Arrows::Included)?, ":")?;
+        self.after_type(no, arrows)
+    }
+
     /// One side of a union or an intersection.
     fn after_operand(self, mut at: usize, arrows: Arrows) -> Option<usize> {
-        while let Some(next) = self.after_any(at, &["?", "-", "typeof", "keyof", "readonly", "implies"]) {
+        while let Some(next) = self.after_any(at, &["?", "-", "typeof", "keyof", "readonly", "implies", "infer"]) {
             at = next;
         }
         let first = self.at(self.after_type_arguments(at).unwrap_or(at));
@@ -83,7 +91,7 @@ impl Tokens<'_> {
     /// A statement that is only about types, and so leaves no code.
     pub fn after_type_statement(self, at: usize) -> Option<usize> {
         let first = self.at(at);
-        if !matches!(first.text, "import" | "export" | "opaque" | "type" | "interface" | "declare") {
+        if !matches!(first.text, "import" | "export" | "opaque" | "type" | "interface" | "enum" | "declare") {
             return None;
         }
         let second = self.at(first.end);
@@ -97,11 +105,12 @@ impl Tokens<'_> {
                 let end = self.after_brackets(second.end)?;
                 self.after(end, "from").map_or(Some(end), |from| self.after_next_string(from))
             }
-            ("export", "type" | "opaque" | "interface", _) | ("opaque", "type", _) => {
+            ("export", "type" | "opaque" | "interface" | "enum", _) | ("opaque", "type", _) => {
                 self.after_type_statement(first.end)
             }
             ("type", ..) if is_named => self.after_definition(second.end),
-            ("interface", ..) if is_named => self.after_next_braces(second.end),
+            // An enum is a value too. A function that uses it finds it undefined, and gets no verdict.
+            ("interface" | "enum", ..) if is_named => self.after_next_braces(second.end),
             ("declare", ..) if is_named => self.after_declared(first.end),
             _ => None,
         }

@@ -41,7 +41,7 @@ pub fn declare(project: &Project, candidate: &Candidate, params: &[Pat], paramet
             .inspect(|program| program.visit_with(types));
     };
     if module.outline.language.typescript {
-        take(&mut types, &crate::syntax::Language::of(&module.path, &module.text).1);
+        take(&mut types, module.code());
         for specifier in std::mem::take(&mut types.specifiers).iter().take(20) {
             let imported = project.resolve(&module.path, specifier, false).ok().and_then(|path| read(&path));
             imported.iter().for_each(|text| take(&mut types, text));
