@@ -69,14 +69,14 @@ struct Shortlisted {
     resembles: bool,
     /// One for each instance; none if it is not to be triaged.
     slices: Vec<Slice>,
-    /// There are no larger slices to try.
-    is_whole: bool,
+    reach: Reach,
 }
 
 impl Shortlisted {
     /// Whether its calls stopped at code that was left out only to keep its slices small.
     fn was_cut_too_short(&self, triaged: &Triaged) -> bool {
-        matches!(triaged, Triaged::Unmet(need) if self.slices.iter().any(|slice| slice.left_out.contains(need)))
+        self.reach == Reach::Cheap
+            && matches!(triaged, Triaged::Unmet(need) if self.slices.iter().any(|slice| slice.left_out.contains(need)))
     }
 }
 
@@ -197,9 +197,14 @@ impl Pass<'_> {
         let candidate = Candidate::new(self.module, target.clone());
         let mut function = if resembles {
             // It is probed whatever triage would say.
-            Shortlisted { candidate, queries, resembles, slices: Vec::new(), is_whole: true }
+            Shortlisted { candidate, queries, resembles, slices: Vec::new(), reach: Reach::Full }
         } else {
-            self.with_slices(candidate, queries, exhaustive)?
+            let reach = match (exhaustive, self.module.is_generated()) {
+                (true, _) => Reach::Full,
+                (false, true) => Reach::Closed,
+                (false, false) => Reach::Cheap,
+            };
+            self.with_slices(candidate, queries, reach)?
         };
         if exhaustive || all {
             function.slices.clear();
@@ -211,18 +216,13 @@ impl Pass<'_> {
     }
 
     /// Slices a function that does not resemble the source, or else counts it as not probed.
-    fn with_slices(&mut self, candidate: Candidate, queries: Vec<usize>, is_whole: bool) -> Option<Shortlisted> {
-        let reach = match (is_whole, self.module.is_generated()) {
-            (true, _) => Reach::Full,
-            (false, true) => Reach::Closed,
-            (false, false) => Reach::Cheap,
-        };
+    fn with_slices(&mut self, candidate: Candidate, queries: Vec<usize>, reach: Reach) -> Option<Shortlisted> {
         let mut slices = self.slices(&candidate, reach);
         if reach == Reach::Cheap && matches!(slices, Err(Unsliceable::TooLarge)) {
             slices = self.slices(&candidate, Reach::Near);
         }
         let (reason, detail) = match slices {
-            Ok(slices) => return Some(Shortlisted { candidate, queries, resembles: false, slices, is_whole }),
+            Ok(slices) => return Some(Shortlisted { candidate, queries, resembles: false, slices, reach }),
             Err(Unsliceable::TooLarge) => (Skip::SliceTooLarge, None),
             Err(Unsliceable::Unmet(need)) => (Skip::UnmetNeeds, Some(need)),
         };
@@ -258,14 +258,14 @@ impl Pass<'_> {
             let mut wanting_more = Vec::new();
             for (at, &query) in function.queries.iter().enumerate() {
                 let triaged = own.iter().map(|instance| &instance[at]).max().unwrap_or(&Triaged::Related);
-                if !function.is_whole && function.was_cut_too_short(triaged) {
+                if function.was_cut_too_short(triaged) {
                     wanting_more.push(query);
                 } else {
                     self.conclude(function, query, triaged)?;
                 }
             }
             if !wanting_more.is_empty() {
-                again.extend(self.with_slices(function.candidate.clone(), wanting_more, true));
+                again.extend(self.with_slices(function.candidate.clone(), wanting_more, Reach::Roomy));
             }
         }
         if again.is_empty() { Ok(()) } else { self.run(&again) }

@@ -12,6 +12,9 @@ use crate::syntax::{Language, parse, range_of, with_parser_stack};
 /// Enough for a call to build a table of all UTF-16 code units many times over.
 const MOST_TURNS: u32 = 1_000_000;
 
+/// A timer takes about this much longer than a turn of a small loop.
+const TURNS_PER_TIMER: u32 = 200;
+
 /// The name of the error that a call throws when it has used up its turns.
 const EXHAUSTED: &str = "$OutOfTurns";
 
@@ -24,9 +27,7 @@ pub fn with_counted_loops(slice: &str) -> (String, String) {
         }
     });
     loops.insertions.sort_by_key(|&(offset, _)| offset);
-    let mut code = format!(
-        "const $turns = globalThis.$turns = {{ left: Infinity, error: Object.defineProperty(new Error(), 'name', {{ value: '{EXHAUSTED}' }}) }};\n"
-    );
+    let mut code = prelude();
     let mut copied = 0;
     for (offset, text) in loops.insertions {
         code += &slice[copied..offset];
@@ -44,6 +45,16 @@ pub fn with_counted_loops(slice: &str) -> (String, String) {
         }}"
     );
     (code, mapping)
+}
+
+/// Declares the count, and makes timers use it too, since polling never ends either.
+fn prelude() -> String {
+    format!(
+        "const $turns = globalThis.$turns = {{ left: Infinity, error: new Error() }};
+        Object.defineProperty($turns.error, 'name', {{ value: '{EXHAUSTED}' }});
+        const [setTimeout, setInterval] = [globalThis.setTimeout, globalThis.setInterval].map((start) => (work, ...rest) =>
+            start((...args) => {{ if (($turns.left -= {TURNS_PER_TIMER}) < 0) throw $turns.error; work(...args); }}, ...rest));\n"
+    )
 }
 
 pub fn is_exhausted(outcome: &Outcome) -> bool {

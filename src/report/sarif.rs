@@ -63,6 +63,9 @@ pub fn message(finding: &Finding) -> String {
         Verdict::Reproduced if finding.judgement.is_same_bug() => "has a bug that was fixed elsewhere",
         Verdict::Reproduced => "fails a case of a bug that was fixed elsewhere, with another symptom",
         Verdict::Inconclusive => "is a likely copy that could not be judged",
+        _ if finding.is_inconclusive() => {
+            "is like a function that had a bug, but gives other results and was not judged"
+        }
         _ => "is suspected of a bug that was fixed elsewhere",
     };
     one_line(&format!("{} {claim}: {}.", finding.function, grounds(&finding.judgement).join("; ")))

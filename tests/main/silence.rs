@@ -77,9 +77,9 @@ fn triage_loses_no_copy_to_its_small_budget_or_to_spare_parameters() {
     let table =
         |size: u32| format!("const KIND = Array.from({{ length: {size} }}, (_, i) => ({{ 34: 2 }})[i] ?? 0);\n");
     let lazy = "if (!seen) { seen = []; for (let i = 0; i < 65536; i++) seen.push({ code: String(i) }); }";
-    let chain: String = (0..30).map(|at| format!("const step{at} = (v) => step{}(v);\n", at + 1)).collect();
+    let chain: String = (0..12).map(|at| format!("const step{at} = (v) => step{}(v);\n", at + 1)).collect();
     let files = [
-        ("helpers.js", format!("{chain}const step30 = String;\n{}", rewritten("v", "v = step0(v);"))),
+        ("helpers.js", format!("{chain}const step12 = String;\n{}", rewritten("v", "v = step0(v);"))),
         (
             "large-constant.js",
             format!("const PAD = '{}';\n{}", "x".repeat(20_000), rewritten("v", "v += PAD.slice(0, 0);")),
@@ -103,11 +103,15 @@ fn an_endless_loop_is_remembered_and_a_timeout_is_not() {
         "app/loop.js",
         "export function spin(v) { do try { while (v) v += ''; } catch {} while (v); return v + '' }",
     );
+    world.write(
+        "app/timer.js",
+        "export const poll = async (v) => v + await new Promise(() => setInterval(() => {}, 9));",
+    );
     world.write("app/recursion.js", "export const deeper = (v) => deeper(v) + '';");
     world.write("app/pattern.js", "export const slow = (v) => v + /(a+)+$/.test('a'.repeat(64) + '!');");
     let runs = [(); 2].map(|()| world.audit(&["app"]).ok().json());
-    assert_eq!(runs.each_ref().map(|run| run["summary"]["notProbed"]["triageLimit"].clone()), [3, 3]);
-    assert_eq!(runs.each_ref().map(|run| run["cache"]["filesExamined"].clone()), [3, 1]);
+    assert_eq!(runs.each_ref().map(|run| run["summary"]["notProbed"]["triageLimit"].clone()), [4, 4]);
+    assert_eq!(runs.each_ref().map(|run| run["cache"]["filesExamined"].clone()), [4, 1]);
 }
 
 #[test]

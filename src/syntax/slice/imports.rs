@@ -14,10 +14,6 @@ const CHEAP_FILE: u64 = 256 << 10;
 /// How many `export *` may lie between an import and what it names.
 const DEEPEST_BARREL: u8 = 12;
 
-fn unmet_import(specifier: &str, why: &str) -> String {
-    format!("needs \"{specifier}\", which {why}")
-}
-
 impl Slicer<'_> {
     pub(super) fn serve(&mut self, from: usize, ImportRequest { link, import, property }: ImportRequest) {
         let importer = self.cuts[from].module.clone();
@@ -62,7 +58,7 @@ impl Slicer<'_> {
         }
         match self.load(importer, specifier, style != ImportStyle::Import) {
             Ok(module) => Link::Module(self.cut_of(module), how),
-            Err(why) => Link::Unmet(unmet_import(specifier, &why)),
+            Err(why) => Link::Unmet(format!("needs \"{specifier}\", which {why}")),
         }
     }
 
@@ -77,12 +73,10 @@ impl Slicer<'_> {
         if let Some(cut) = self.cuts.iter().find(|cut| cut.module.path == path) {
             return Ok(cut.module.clone());
         }
-        if matches!(self.budget.reach, Reach::Closed | Reach::Cheap | Reach::Near)
+        if matches!(self.budget.reach, Reach::Closed | Reach::Cheap | Reach::Near | Reach::Roomy)
             && self.project.size(&path) > CHEAP_FILE
         {
-            let why = "is too large to bring along";
-            self.budget.left_out.push(unmet_import(specifier, why));
-            return Err(why.into());
+            return Err("is too large to bring along".into());
         }
         self.project.module(&path).map_err(|error| format!("cannot be loaded: {}", error.root_cause()))
     }

@@ -29,6 +29,8 @@ pub enum Reach {
     Cheap,
     /// The function and its nearest helpers; the rest becomes traps, which a call may well not reach.
     Near,
+    /// For a second try, when a call did reach such a trap: room for a lookup table or a chain of helpers.
+    Roomy,
     Full,
     /// All the top-level code of the function's file, for when a slice cannot stand in for it.
     Module,
@@ -105,6 +107,7 @@ impl Candidate {
             Reach::Closed => (6 << 10, 4),
             Reach::Cheap => (8 << 10, 10),
             Reach::Near => ((self.range().len() + 1024).min(8 << 10), 4),
+            Reach::Roomy => (48 << 10, 16),
             Reach::Full => (1 << 20, usize::MAX),
             Reach::Module => (usize::MAX, usize::MAX),
         };
