@@ -16,6 +16,7 @@ mod forms;
 mod host;
 mod limits;
 mod model;
+mod mutation;
 mod node;
 mod probe;
 mod proof;
