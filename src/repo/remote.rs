@@ -3,6 +3,7 @@
 use anyhow::{Context, Result};
 use git2::OdbLookupFlags;
 
+use super::committed::Committed;
 use super::repository::SUBMODULE;
 use super::{Difference, ObjectId, Repository};
 use crate::error::advise;
@@ -75,6 +76,14 @@ impl Repository {
 
     pub fn is_partial(&self) -> bool {
         !self.promisors().is_empty()
+    }
+
+    /// In a partial clone, fetches all of a commit's files.
+    pub fn fetch_files_of(&self, commit: &str) -> Result<()> {
+        if !self.is_partial() {
+            return Ok(());
+        }
+        Committed::new(self.reopen()?, commit, true)?.fetch_files(|_| true)
     }
 
     /// In a partial clone, fetches both versions of these files.

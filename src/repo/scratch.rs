@@ -40,9 +40,7 @@ impl Scratch {
     /// A repository whose HEAD is the commit.
     pub fn of_commit(checkout: &Path, commit: &str) -> Result<Scratch> {
         let (scratch, original) = (Scratch::empty()?, Repository::open(checkout)?);
-        if original.is_partial() {
-            Committed::new(original.reopen()?, commit, true)?.fetch_files(|_| true)?;
-        }
+        original.fetch_files_of(commit)?;
         scratch.make_repository(Some(&original))?;
         let check_out = Git::new(&scratch.root, ["checkout", "--quiet", "--force", "--detach", commit]);
         check_out.with(|job| job.env("GIT_LFS_SKIP_SMUDGE", "1")).output().context("cannot copy the project")?;

@@ -144,8 +144,11 @@ impl IssueWork<'_> {
         }
 
         let default = format!("refs/heads/{}", repository.default_branch);
-        let [tip] = forge.open_checkout(&self.checkout)?.fetch(&forge.server().clone_url(repo), [&default])?;
+        let checkout = forge.open_checkout(&self.checkout)?;
+        let [tip] = checkout.fetch(&forge.server().clone_url(repo), [&default])?;
         let tip = tip.with_context(|| format!("{repo} has no {default}"))?;
+        // A partial clone may need the token for this.
+        checkout.fetch_files_of(&tip)?;
         let autofix = self.autofix(Some(&tip))?;
         let mut proposal = Proposal::new(task_of(&issue), Some(tip));
         let checked = match stage {

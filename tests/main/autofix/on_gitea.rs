@@ -199,3 +199,34 @@ fn each_stage_needs_only_its_own_secret_and_publishing_trusts_no_proposal() {
     assert!(shop.only_body("pulls").contains("Checks that passed"));
     assert_eq!(shop.fixed_file(), csv::fixed(csv::BUGGY));
 }
+
+#[test]
+fn a_blobless_sparse_clone_that_keeps_no_credential_serves_every_bot() {
+    let shop = Shop::with_issue(&[("src/twin.js", &csv::BUGGY.replace("csvCell", "twin")), ("docs/a.md", "a")], "");
+    let (world, forge, model) = (&shop.world, shop.gitea.forge(), MockModel::answering([good_fix()]));
+    let clone_anew = || {
+        std::fs::remove_dir_all(world.path("shop")).unwrap();
+        let clone = ["clone", "-q", "--filter=blob:none", "--sparse", &forge.server().clone_url(&shop.repo), "shop"];
+        for args in [&clone[..], &["-C", "shop", "sparse-checkout", "set", "--sparse-index", "docs"]] {
+            Ran::of(world.program("git").args(args).envs(forge.git_environment())).ok();
+        }
+    };
+    let run = |args: &[&str]| {
+        Ran::of(world.fixrelay(args).current_dir(world.path("shop")).envs(shop.gitea.environment())).ok()
+    };
+    clone_anew();
+    shop.run(&model, &["--issue", "1", "--check", "test -f src/twin.js"]).ok();
+    assert_eq!(shop.fixed_file(), csv::fixed(csv::BUGGY));
+
+    clone_anew();
+    let review = run(&["review", "--pr", "2", "--no-model", "--dry-run", "--format", "json"]).json();
+    assert_eq!(review["twins"][0]["function"], "twin", "{review}");
+
+    let head = shop.api("GET", "pulls/2", Value::Null)["head"]["sha"].as_str().unwrap().to_owned();
+    run(&["capture", &head]);
+    let probe = run(&["probe", "src/twin.js:twin", "--ref", "HEAD", "--format", "json"]).json();
+    let plan = run(&["prepare", probe["id"].as_str().unwrap(), "--format", "json"]).json();
+    run(&["adapt", plan["planId"].as_str().unwrap()]);
+    run(&["publish"]);
+    assert_eq!(shop.list("pulls/3/files").iter().map(|file| &file["filename"]).collect::<Vec<_>>(), ["src/twin.js"]);
+}
