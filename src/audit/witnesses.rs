@@ -41,7 +41,7 @@ pub fn load_from(base: &Path, paths: &[PathBuf]) -> Result<Vec<Named>> {
 
 /// The witnesses that a tree's own `fixrelay.toml` lists, as the tree has them; none if it has no such file.
 pub fn in_tree(tree: &Tree) -> Result<Vec<Named>> {
-    let listed = Config::in_tree(tree)?.witnesses;
+    let listed = config::in_tree::<Config>(tree)?.witnesses;
     let Some(commit) = tree.pinned_commit() else { return load_from(tree.root(), &listed) };
     let files = tree.committed_files()?.into_iter().map(Path::new);
     let files: Vec<&Path> = files.filter(|path| is_witness_file(path)).collect();

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 
-use super::git::Git;
+use super::{Git, Repository};
 use crate::error::advise;
 
 /// Where a mirror keeps what it fetched.
@@ -177,9 +177,9 @@ impl LockedMirror<'_> {
 
     /// The mirror, if what it last fetched is intact and is `wanted`.
     fn holding(&self, wanted: Option<&str>) -> Option<Mirror> {
-        let repository = super::open(&self.folder).ok().filter(git2::Repository::is_bare)?;
-        let id = repository.refname_to_id(FETCHED).ok()?.to_string();
-        let commit = super::commit(&repository, &id).ok().filter(|_| wanted.is_none_or(|wanted| wanted == id))?;
-        Some(Mirror { folder: self.folder.clone(), commit: commit.id().to_string() })
+        let repository = Repository::open(&self.folder).ok().filter(Repository::is_bare)?;
+        let id = repository.library().refname_to_id(FETCHED).ok()?.to_string();
+        let commit = repository.commit(&id).ok().filter(|_| wanted.is_none_or(|wanted| wanted == id))?;
+        Some(Mirror { folder: self.folder.clone(), commit })
     }
 }

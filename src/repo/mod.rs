@@ -35,7 +35,7 @@ use crate::error::advise;
 pub type ObjectId = git2::Oid;
 
 /// Opens the repository that a path is or lies in with libgit2; `None` for a plain folder.
-pub fn find(path: &Path) -> Result<Option<git2::Repository>> {
+fn find(path: &Path) -> Result<Option<git2::Repository>> {
     static CONFIGURE: Once = Once::new();
     // Hashing every object again on each read would cost more than parsing it.
     // SAFETY: every use of libgit2 starts here, and waits until this is done.
@@ -53,19 +53,7 @@ pub fn find(path: &Path) -> Result<Option<git2::Repository>> {
     }
 }
 
-pub fn open(path: &Path) -> Result<git2::Repository> {
-    let path = canonical(path)?;
-    find(&path)?.ok_or_else(|| {
-        advise(format!("{} is not in a git repository", path.display()), "run this in a checkout, or name one")
-    })
-}
-
-/// The working folder, or the repository itself if it is bare.
-pub fn top(repository: &git2::Repository) -> Result<PathBuf> {
-    canonical(repository.workdir().unwrap_or(repository.path()))
-}
-
-pub fn commit<'a>(repository: &'a git2::Repository, revision: &str) -> Result<git2::Commit<'a>> {
+fn commit<'a>(repository: &'a git2::Repository, revision: &str) -> Result<git2::Commit<'a>> {
     repository.revparse_single(revision).and_then(|object| object.peel_to_commit()).map_err(|error| {
         let hint = if repository.is_shallow() {
             "this is a shallow clone; `git fetch --deepen=1` brings the commit before"

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use anyhow::Result;
 
 use super::git::Git;
+use crate::error::advise;
 use crate::process::TemporaryFolder;
 use crate::process::secrets::is_secret_file;
 
@@ -58,11 +59,14 @@ impl Repository {
     }
 
     pub fn open(path: &Path) -> Result<Repository> {
-        Repository::new(super::open(path)?)
+        let path = super::canonical(path)?;
+        Repository::find(&path)?.ok_or_else(|| {
+            advise(format!("{} is not in a git repository", path.display()), "run this in a checkout, or name one")
+        })
     }
 
     fn new(library: git2::Repository) -> Result<Repository> {
-        let top = super::top(&library)?;
+        let top = super::canonical(library.workdir().unwrap_or(library.path()))?;
         Ok(Repository { library: Mutex::new(library), top, variables: Vec::new(), spare_objects: None })
     }
 

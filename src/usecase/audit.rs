@@ -145,6 +145,6 @@ fn configuration(request: &mut Request) -> Result<(Config, Option<PathBuf>)> {
             ));
         }
     };
-    let config = Config::load(file)?;
+    let config = config::load(file)?;
     Ok((config, std::path::absolute(file)?.parent().map(repo::canonical).transpose()?))
 }

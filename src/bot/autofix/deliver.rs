@@ -15,6 +15,7 @@ use crate::process::secrets::redact_known;
 
 const COMMENT_KEY: &str = "autofix";
 const OUTPUT_FILE: &str = "autofix-output.json";
+const OUTPUT_VERSION: u32 = 1;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -81,12 +82,6 @@ impl Outcome {
 
 /// Edits the checkout, and leaves the branch's name and the commit message in the temporary folder.
 pub fn locally(autofix: &Autofix, proposal: &Proposal, checked: &Checked, dry_run: bool) -> Result<Outcome> {
-    #[derive(Serialize)]
-    struct Versioned<'a> {
-        version: u32,
-        #[serde(flatten)]
-        outcome: &'a Outcome,
-    }
     let mut outcome = Outcome::of(proposal);
     if let Some(fix) = &proposal.fix {
         let accepted = Bench::new(autofix, None)?.accept(fix, proposal.witness.as_ref())?;
@@ -99,7 +94,9 @@ pub fn locally(autofix: &Autofix, proposal: &Proposal, checked: &Checked, dry_ru
     // After a refusal too, so that a script cannot take an earlier run's fix for this one's.
     if !dry_run {
         let path = std::env::temp_dir().join(OUTPUT_FILE);
-        files::write_json(&path, &Versioned { version: 1, outcome: &outcome })?;
+        let mut output = serde_json::to_value(&outcome)?;
+        output["version"] = OUTPUT_VERSION.into();
+        files::write_json(&path, &output)?;
         outcome.output = Some(path);
     }
     Ok(Outcome { dry_run, ..outcome })

@@ -36,7 +36,7 @@ impl Gate<'_> {
         } else if self.label.is_some() && !added.is_empty() && !is_just_labelled {
             Some("the event is about another label".into())
         } else if !self.is_vouched_for(issue, label, is_just_labelled)? {
-            Some(format!("its author has no write access, and nobody who has has just labelled it {label}"))
+            Some(format!("its author has no write access, and nobody with write access has just labelled it {label}"))
         } else {
             let pull = self.forge.find_pull(self.repo, &task_of(issue).branch())?;
             let ended = pull.filter(|pull| pull.state() != PullState::Open);

@@ -79,10 +79,10 @@ impl Library {
             return self.passage(path, line, room.min(PASSAGE));
         }
         let inside: Vec<&str> = self.paths().filter(|file| path == "." || Path::new(file).starts_with(path)).collect();
-        match inside.is_empty() {
-            true => format!("{path} is not a file that you may read."),
-            false => list(&inside, room.min(PASSAGE)),
+        if inside.is_empty() {
+            return format!("{path} is not a file that you may read.");
         }
+        list(&inside, room.min(PASSAGE))
     }
 
     /// The whole file if it fits, else as much as fits from a line on.

@@ -17,6 +17,17 @@ const MOST_PARSED: usize = 100;
 const IN_NAME: f64 = 6.0;
 const IN_PATH: f64 = 3.0;
 
+/// What a word counts for in the issue's title, against one in its body.
+const IN_TITLE: f64 = 2.0;
+/// A file whose path the issue quotes comes before all others.
+const QUOTED_PATH: f64 = 1000.0;
+/// A generated file repeats the words of its sources, and is not the one to edit.
+const GENERATED_DIVISOR: f64 = 10.0;
+/// From about this many bytes, a file holds the issue's words by chance, and they count for less.
+const LONG_FILE: f64 = 20_000.0;
+/// The lines shown before the best one.
+const LINES_BEFORE: usize = 30;
+
 pub struct Lead<'a> {
     pub path: &'a str,
     /// Where to start reading a long file.
@@ -45,17 +56,16 @@ pub fn rank<'a>(library: &'a Library, task: &Task) -> Result<Vec<Lead<'a>>> {
     hits.iter().flat_map(|(.., found)| found).for_each(|&term| files_with[term] += 1.0);
     let title = task.title.to_lowercase();
     let weight = |(word, files): (&String, f64)| {
-        (1.0 + hits.len() as f64 / (1.0 + files)).ln().powi(2) * if title.contains(word) { 2.0 } else { 1.0 }
+        (1.0 + hits.len() as f64 / (1.0 + files)).ln().powi(2) * if title.contains(word) { IN_TITLE } else { 1.0 }
     };
     let terms = Terms { weights: words.iter().zip(files_with).map(weight).collect(), words, patterns };
 
     let lead = |(path, text, found): &(&'a String, &'a String, Vec<usize>)| {
-        // A long file holds many words by chance.
         let in_text =
-            found.iter().map(|&term| terms.weights[term]).sum::<f64>() / (1.0 + text.len() as f64 / 2e4).sqrt();
+            found.iter().map(|&term| terms.weights[term]).sum::<f64>() / (1.0 + text.len() as f64 / LONG_FILE).sqrt();
         let is_named = issue.contains(path.as_str());
-        let score = in_text + IN_PATH * terms.score(path) + if is_named { 1000.0 } else { 0.0 };
-        Lead { path, line: 1, score: if is_generated_path(path) { score / 10.0 } else { score } }
+        let score = in_text + IN_PATH * terms.score(path) + if is_named { QUOTED_PATH } else { 0.0 };
+        Lead { path, line: 1, score: if is_generated_path(path) { score / GENERATED_DIVISOR } else { score } }
     };
     let mut leads: Vec<Lead> = hits.iter().map(lead).filter(|lead| lead.score > 0.0).collect();
     leads.sort_by(|a, b| b.score.total_cmp(&a.score));
@@ -94,7 +104,7 @@ impl Terms {
                 scores.min_by(|a, b| b.1.total_cmp(&a.1)).map_or(0, |(index, _)| index)
             }
         };
-        lead.line = line.saturating_sub(30).max(1);
+        lead.line = line.saturating_sub(LINES_BEFORE).max(1);
     }
 
     fn best_function(&self, path: &str, text: &str) -> Option<(f64, usize)> {

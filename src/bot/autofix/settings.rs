@@ -60,10 +60,6 @@ impl Settings {
 }
 
 impl Command {
-    pub fn line(text: &str) -> Result<Command> {
-        Ok(Command::Line(text.into()))
-    }
-
     fn argv(&self) -> Result<Argv> {
         match self {
             Command::Line(line) => checks::parse(line),
