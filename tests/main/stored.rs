@@ -185,7 +185,7 @@ fn a_users_rules_still_apply() {
     world.write("home/.config/fixrelay/rules.toml", std::fs::read(fixture("rules.toml")).unwrap());
     let remedy = |output: &str| {
         let failing = format!("sh -c 'echo {output}; exit 1'");
-        world.run(&["fix", "--no-llm", "--dry-run", "--format", "json", &failing]).json()
+        world.run(&["fix", "--no-llm", "--format", "json", &failing]).json()
     };
     let seeded = remedy("no orders database");
     assert_eq!(seeded["explanation"], "The orders database is not seeded.");
