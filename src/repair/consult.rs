@@ -15,7 +15,7 @@ use super::{Action, FailedCommand, Remedy, RemedySource, project};
 use crate::edit::{self, HUNK_INSTRUCTIONS, Hunk};
 use crate::model::{Client, Message};
 use crate::process::secrets::{is_secret_file, redact};
-use crate::repo::checkout::Checkout;
+use crate::repo::Repository;
 use crate::text::shorten;
 
 const OUTPUT_BYTES: usize = 5000;
@@ -202,7 +202,7 @@ pub fn check_access(root: &Path, path: &Path) -> Result<()> {
     if is_in(".git .husky .githooks .pre-commit-config.yaml lefthook.yml known_hosts") {
         bail!("it belongs to a hook or a security check");
     }
-    let is_ignored = Checkout::around(root).is_some_and(|checkout| checkout.is_ignored(path));
+    let is_ignored = Repository::find(root)?.is_some_and(|repository| repository.ignores(path));
     if is_ignored || is_in("node_modules site-packages") {
         bail!("it is ignored or installed, not the project's own");
     }

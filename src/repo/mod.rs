@@ -3,7 +3,7 @@
 //! libgit2 reads objects, since it needs no process. The `git` program does whatever involves working files or a
 //! network, since only it knows filters, credentials, and sparse and split indexes.
 
-pub mod checkout;
+mod checkout;
 mod committed;
 mod credentials;
 mod git;

@@ -4,7 +4,7 @@ use super::{Invocation, known, paths, remedy};
 use crate::repair::shell::{ShellWord, quote};
 use crate::repair::spelling::{closest, completion, only, slip_cost};
 use crate::repair::{Remedy, among};
-use crate::repo::checkout::Checkout;
+use crate::repo::Repository;
 
 const TRUNKS: [(&str, &str); 2] = [("master", "main"), ("main", "master")];
 
@@ -197,9 +197,9 @@ pub fn option_after_path(call: &Invocation) -> Option<Remedy> {
     remedy("Options come before paths.", call.splice(path.span.start..option.span.end, &moved))
 }
 
-pub fn checkout(call: &Invocation) -> Option<Checkout> {
+pub fn checkout(call: &Invocation) -> Option<Repository> {
     let elsewhere = call.arguments.first().filter(|word| word.text == "-C").and(call.arguments.get(1));
-    Checkout::around(&call.path(elsewhere.map_or(".", |word| &word.text)))
+    Repository::find(&call.path(elsewhere.map_or(".", |word| &word.text))).ok()?
 }
 
 pub fn is_in_checkout(call: &Invocation) -> bool {

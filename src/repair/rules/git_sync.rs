@@ -103,7 +103,7 @@ pub fn rejected_push(call: &Invocation) -> Option<Remedy> {
 }
 
 pub fn nothing_to_push(call: &Invocation) -> Option<Remedy> {
-    if !call.is("git", "push") || !call.output.says(&["src refspec"]) || checkout(call)?.has_commits() {
+    if !call.is("git", "push") || !call.output.says(&["src refspec"]) || checkout(call)?.head().is_some() {
         return None;
     }
     remedy("There is no commit to push yet.", call.preceded_by(&format!("{} commit -m 'Initial commit'", call.head())))

@@ -14,7 +14,9 @@ const COMMAND_PARTS: [&str; 4] = ["command", "program", "head", "args"];
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct RuleTable {
-    version: u32,
+    /// Required, and checked before the rest is read.
+    #[serde(rename = "version")]
+    _version: u32,
     #[serde(default, rename = "rule")]
     rules: Vec<TableRule>,
 }
@@ -48,10 +50,7 @@ impl RuleTable {
     }
 
     fn parse(text: &str) -> Result<RuleTable> {
-        let table: RuleTable = toml::from_str(text)?;
-        if table.version != VERSION {
-            bail!("it has version {}, and this fixrelay reads version {VERSION}", table.version);
-        }
+        let table: RuleTable = crate::stored::parse_toml(text, VERSION)?;
         for (index, rule) in table.rules.iter().enumerate() {
             rule.check().with_context(|| format!("rule {}", index + 1))?;
         }
