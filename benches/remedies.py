@@ -76,7 +76,10 @@ def propose(binary: Path, case: Case) -> str | None:
         subprocess.run(["sh", "-ec", f"{STAND_IN}\n{setup}"], cwd=folder, check=True)
         command = [str(binary), "fix", "--dry-run", "--no-llm", "--format=json", "--from-output=-", "--", case.command]
         variables = {"HOME": scratch, "SHELL": "bash", "PATH": f"{programs}:{os.environ['PATH']}"}
-        report = json.loads(subprocess.check_output(command, cwd=folder, env=variables, input=case.output, text=True))
+        done = subprocess.run(
+            command, cwd=folder, env=variables, input=case.output, text=True, capture_output=True, check=True
+        )
+    report = json.loads(done.stdout)
     if report["command"] is None:
         return None
     return f"{report['command']} && {case.command}" if report["rerun"] else str(report["command"])
