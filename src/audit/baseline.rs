@@ -20,12 +20,12 @@ const FORMAT_VERSION: u32 = 1;
 #[serde(deny_unknown_fields)]
 pub struct Baseline {
     version: u32,
-    findings: Vec<Entry>,
+    findings: Vec<BaselineEntry>,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub struct Entry {
+pub struct BaselineEntry {
     pub target: String,
     pub file: String,
     pub function: String,
@@ -41,7 +41,7 @@ pub struct Entry {
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Unmatched {
-    pub entry: Entry,
+    pub entry: BaselineEntry,
     /// Why it is not known to be fixed. Without a doubt, an update drops it.
     pub doubt: Option<String>,
 }
@@ -52,7 +52,7 @@ impl Baseline {
         read().with_context(|| format!("cannot use the baseline {}", path.display()))
     }
 
-    pub fn entries(&self, target: &str, witness: &str) -> Vec<&Entry> {
+    pub fn entries(&self, target: &str, witness: &str) -> Vec<&BaselineEntry> {
         self.findings.iter().filter(|entry| entry.target == target && entry.witness == witness).collect()
     }
 
@@ -64,35 +64,36 @@ impl Baseline {
         let lock = lock.with_context(|| format!("cannot write {}", path.display()))?;
         lock.lock()?;
         let old = if path.exists() { Baseline::load(path)? } else { Baseline::default() };
-        let identity = |entry: &Entry| {
+        let identity = |entry: &BaselineEntry| {
             (entry.target.clone(), entry.witness.clone(), entry.file.clone(), entry.fingerprint.clone())
         };
-        let mut entries: BTreeMap<_, Entry> = old.findings.into_iter().map(|entry| (identity(&entry), entry)).collect();
+        let mut entries: BTreeMap<_, BaselineEntry> =
+            old.findings.into_iter().map(|entry| (identity(&entry), entry)).collect();
         for fixed in audit.unmatched.iter().filter(|unmatched| unmatched.doubt.is_none()) {
             entries.remove(&identity(&fixed.entry));
         }
         for finding in audit.findings.iter_mut().filter(|finding| finding.status != Status::Noted) {
-            let entry = Entry::of(finding);
+            let entry = BaselineEntry::of(finding);
             entries.entry(identity(&entry)).or_insert(entry).slice_hash = finding.slice_hash.clone();
             finding.status = Status::Baselined;
         }
         audit.conclude();
-        let mut findings: Vec<Entry> = entries.into_values().collect();
+        let mut findings: Vec<BaselineEntry> = entries.into_values().collect();
         findings.sort();
         files::write_json(path, &Baseline { version: FORMAT_VERSION, findings })
     }
 }
 
-impl Entry {
-    fn of(finding: &Finding) -> Entry {
+impl BaselineEntry {
+    fn of(finding: &Finding) -> BaselineEntry {
         let Finding { target, file, function, witness, fingerprint, slice_hash, .. } = finding.clone();
-        Entry { target, file, function, witness, fingerprint, slice_hash, reason: None }
+        BaselineEntry { target, file, function, witness, fingerprint, slice_hash, reason: None }
     }
 }
 
 /// Gives the findings of one witness in one target their fingerprints, and returns the entries that none matches.
 /// An entry covers one finding, so a second function of the same name is new.
-pub fn apply<'a>(findings: &mut [Finding], mut entries: Vec<&'a Entry>) -> Vec<&'a Entry> {
+pub fn apply<'a>(findings: &mut [Finding], mut entries: Vec<&'a BaselineEntry>) -> Vec<&'a BaselineEntry> {
     let mut taken: FxHashSet<String> = entries.iter().map(|entry| entry.fingerprint.clone()).collect();
     findings.sort_by_key(|finding| (finding.status, finding.judgement.rank()));
     let mut open: Vec<&mut Finding> = findings.iter_mut().filter(|finding| !finding.is_inconclusive()).collect();

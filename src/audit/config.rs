@@ -17,7 +17,7 @@ pub struct Config {
     pub witnesses: Vec<PathBuf>,
     /// Without the key, the file's own folder is the target.
     #[serde(deserialize_with = "listed")]
-    pub targets: Option<Vec<Listed>>,
+    pub targets: Option<Vec<ListedTarget>>,
     pub include: Vec<String>,
     pub exclude: Vec<String>,
     /// Globs of the names of targets to leave out.
@@ -32,7 +32,7 @@ pub struct Config {
 /// One entry of `targets`. It has exactly one of `path`, `url` and `org`.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a path, a git address, or a table with `path`, `url` or `org`")]
-pub struct Listed {
+pub struct ListedTarget {
     pub path: Option<PathBuf>,
     pub url: Option<String>,
     pub org: Option<String>,
@@ -48,24 +48,24 @@ pub struct Listed {
     pub archived: Option<bool>,
 }
 
-impl Listed {
+impl ListedTarget {
     /// A path, glob or git address, perhaps followed by `#REF`.
-    pub fn of_text(text: &str) -> Listed {
+    pub fn of_text(text: &str) -> ListedTarget {
         let (place, reference) = text.rsplit_once('#').map_or((text, None), |(place, name)| (place, Some(name.into())));
         if Remote::is_url(place) && !Path::new(text).exists() {
-            return Listed { url: Some(place.into()), reference, ..Listed::default() };
+            return ListedTarget { url: Some(place.into()), reference, ..ListedTarget::default() };
         }
         // Only the disk can say whether a `#` belongs to the path.
-        Listed { path: Some(text.into()), ..Listed::default() }
+        ListedTarget { path: Some(text.into()), ..ListedTarget::default() }
     }
 }
 
 /// Each entry is text or a table. An untagged enum would not say what is wrong with a table.
-fn listed<'de, D: Deserializer<'de>>(toml: D) -> Result<Option<Vec<Listed>>, D::Error> {
+fn listed<'de, D: Deserializer<'de>>(toml: D) -> Result<Option<Vec<ListedTarget>>, D::Error> {
     let mut targets = Vec::new();
     for (number, entry) in (1..).zip(Vec::<toml::Value>::deserialize(toml)?) {
         let target = match entry {
-            toml::Value::String(text) => Listed::of_text(&text),
+            toml::Value::String(text) => ListedTarget::of_text(&text),
             table => table.try_into().map_err(|error| D::Error::custom(format!("target {number}: {error}")))?,
         };
         if [target.path.is_some(), target.url.is_some(), target.org.is_some()].map(u8::from).iter().sum::<u8>() != 1 {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::baseline::Entry;
+use super::baseline::BaselineEntry;
 use crate::discover::{Options, Probe, Query, Search};
 use crate::engine::Engine;
 use crate::syntax::Project;
@@ -17,12 +17,12 @@ pub struct SearchedTarget<'a> {
     pub project: &'a Project,
     pub probes: &'a [Probe],
     pub unread: &'a [(String, String)],
-    pub entries: &'a [&'a Entry],
+    pub entries: &'a [&'a BaselineEntry],
 }
 
 impl SearchedTarget<'_> {
     /// Why an entry that no finding matches may still be a bug.
-    pub fn doubt(&self, entry: &Entry) -> Result<Option<String>> {
+    pub fn doubt(&self, entry: &BaselineEntry) -> Result<Option<String>> {
         if let Some((_, reason)) = self.unread.iter().find(|(path, _)| Path::new(&entry.file).starts_with(path)) {
             return Ok(Some(format!("its file was not searched: {reason}")));
         }
@@ -46,7 +46,7 @@ impl SearchedTarget<'_> {
     }
 
     /// A search passes in silence over what it cannot run, unless that resembles the source.
-    fn run_by_name(&self, entry: &Entry) -> Result<Option<String>> {
+    fn run_by_name(&self, entry: &BaselineEntry) -> Result<Option<String>> {
         let module = match self.project.module(&entry.file) {
             Ok(module) => module,
             Err(error) => return Ok(Some(format!("{error:#}"))),

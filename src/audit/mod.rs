@@ -25,7 +25,7 @@ use crate::repo::Tree;
 use crate::repo::mirror::{Mirror, Mirrors};
 use crate::syntax::Project;
 use baseline::{Baseline, Unmatched};
-use targets::{Origin, Target};
+use targets::{AuditTarget, TargetPlace};
 use witnesses::Named;
 
 /// How many repositories are open at once, which bounds memory and open files on any fleet.
@@ -47,10 +47,10 @@ pub struct Auditor<'a> {
 }
 
 /// A target, with its mirror if it is remote and has commits.
-type Fetched<'a> = (&'a Target, Result<Option<Mirror>>);
+type Fetched<'a> = (&'a AuditTarget, Result<Option<Mirror>>);
 
 impl Auditor<'_> {
-    pub fn run(&self, targets: &[Target], shard: Shard) -> Result<Audit> {
+    pub fn run(&self, targets: &[AuditTarget], shard: Shard) -> Result<Audit> {
         let rule = |named: &Named| Rule { name: named.name.clone(), instruction: named.witness.instruction.clone() };
         let mut audit = Audit {
             version: results::FORMAT_VERSION,
@@ -67,7 +67,8 @@ impl Auditor<'_> {
         let queries: Vec<Query> = self.witnesses.iter().map(|named| Query::new(&named.witness)).collect();
         let search = Search::new(self.engine, &queries, Options::default());
         let own = targets.iter().filter(|target| shard.holds(&target.name));
-        let (remote, local): (Vec<_>, Vec<_>) = own.partition(|target| matches!(target.origin, Origin::Remote { .. }));
+        let (remote, local): (Vec<_>, Vec<_>) =
+            own.partition(|target| matches!(target.origin, TargetPlace::Remote { .. }));
         self.search(&search, local.into_iter().map(|target| (target, Ok(None))).collect(), &mut audit)?;
         if !remote.is_empty() {
             self.search_remote(&search, remote, &mut audit)?;
@@ -76,21 +77,21 @@ impl Auditor<'_> {
         Ok(audit)
     }
 
-    fn scope(&self, targets: &[Target], shard: Shard) -> Result<String> {
+    fn scope(&self, targets: &[AuditTarget], shard: Shard) -> Result<String> {
         let witnesses: Vec<_> = self.witnesses.iter().map(|named| (&named.name, named.witness.hash())).collect();
         let names: Vec<&str> = targets.iter().map(|target| &*target.name).collect();
         let parts = (witnesses, names, shard.count(), self.fail_on, self.engine.limits);
         Ok(blake3::hash(&serde_json::to_vec(&parts)?).to_hex()[..32].into())
     }
 
-    fn search_remote(&self, search: &Search, mut targets: Vec<&Target>, audit: &mut Audit) -> Result<()> {
+    fn search_remote(&self, search: &Search, mut targets: Vec<&AuditTarget>, audit: &mut Audit) -> Result<()> {
         let scratch = crate::process::TemporaryFolder::new()?;
         let cached = self.cache.as_ref().and_then(|cache| Mirrors::open(cache.folder()).ok());
         let mirrors = cached.map_or_else(|| Mirrors::open(scratch.path()), Ok)?;
         let threads = rayon::ThreadPoolBuilder::new().num_threads(FETCHES.min(targets.len())).build()?;
         for anew in [false, true] {
-            let fetch = |target: &Target| {
-                let Origin::Remote { remote, .. } = &target.origin else { return Ok(None) };
+            let fetch = |target: &AuditTarget| {
+                let TargetPlace::Remote { remote, .. } = &target.origin else { return Ok(None) };
                 mirrors.fetch(remote, &self.credentials, anew).or_else(|error| match self.credentials.is_empty() {
                     true => Err(error),
                     false => mirrors.fetch(remote, &[], anew).map_err(|_| error),
@@ -109,7 +110,12 @@ impl Auditor<'_> {
     }
 
     /// Returns the targets whose mirrors could not be read.
-    fn search<'t>(&self, search: &Search, fetched: Vec<Fetched<'t>>, audit: &mut Audit) -> Result<Vec<&'t Target>> {
+    fn search<'t>(
+        &self,
+        search: &Search,
+        fetched: Vec<Fetched<'t>>,
+        audit: &mut Audit,
+    ) -> Result<Vec<&'t AuditTarget>> {
         let mut damaged = Vec::new();
         for batch in fetched.chunks(BATCH) {
             let mut fleet = Fleet::default();
@@ -149,7 +155,7 @@ impl Auditor<'_> {
     fn record(
         &self,
         search: &Search,
-        target: &Target,
+        target: &AuditTarget,
         project: &Project,
         searched: Searched,
         audit: &mut Audit,
@@ -193,11 +199,11 @@ fn open((target, mirror): &Fetched) -> Result<Option<Tree>> {
     match (&target.origin, mirror) {
         (_, Err(error)) => Err(anyhow!(results::explained(error))),
         (_, Ok(Some(mirror))) => Tree::at(&mirror.folder, &mirror.commit).map(Some),
-        (Origin::Local { path, reference: Some(reference) }, _) => Tree::at(path, reference).map(Some),
-        (Origin::Local { path, reference: None }, _) => Tree::open(path).map(Some),
-        (Origin::Remote { may_be_empty: true, .. }, _) => Ok(None),
-        (Origin::Remote { .. }, _) => Err(anyhow!("it has no commits")),
-        (Origin::Unlisted { reason, .. }, _) => Err(anyhow!("{reason}")),
+        (TargetPlace::Local { path, reference: Some(reference) }, _) => Tree::at(path, reference).map(Some),
+        (TargetPlace::Local { path, reference: None }, _) => Tree::open(path).map(Some),
+        (TargetPlace::Remote { may_be_empty: true, .. }, _) => Ok(None),
+        (TargetPlace::Remote { .. }, _) => Err(anyhow!("it has no commits")),
+        (TargetPlace::Unlisted { reason, .. }, _) => Err(anyhow!("{reason}")),
     }
 }
 
@@ -209,11 +215,11 @@ fn damage(searched: &Searched) -> Option<String> {
 }
 
 impl Audited {
-    fn of(target: &Target) -> Audited {
+    fn of(target: &AuditTarget) -> Audited {
         Audited { name: target.name.clone(), repo: target.origin.location(), ..Audited::default() }
     }
 
-    fn unreadable(target: &Target, error: &anyhow::Error) -> Audited {
+    fn unreadable(target: &AuditTarget, error: &anyhow::Error) -> Audited {
         Audited { error: Some(results::explained(error)), ..Audited::of(target) }
     }
 }

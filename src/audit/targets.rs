@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashSet;
 
-use super::config::{Config, Listed};
+use super::config::{Config, ListedTarget};
 use super::names;
 use crate::config::{self, Globs};
 use crate::discover::fleet::Filter;
@@ -14,15 +14,15 @@ use crate::forge::Forge;
 use crate::repo::mirror::Remote;
 
 #[derive(Clone)]
-pub struct Target {
+pub struct AuditTarget {
     /// The same on every machine: a folder's name, or a remote's `OWNER/NAME`, then `#REF` if there is one.
     pub name: String,
-    pub origin: Origin,
+    pub origin: TargetPlace,
     pub filter: Filter,
 }
 
 #[derive(Clone)]
-pub enum Origin {
+pub enum TargetPlace {
     Local {
         path: PathBuf,
         reference: Option<String>,
@@ -39,21 +39,21 @@ pub enum Origin {
     },
 }
 
-impl Origin {
+impl TargetPlace {
     /// Its path or address.
     pub fn location(&self) -> String {
         match self {
-            Origin::Local { path, .. } => path.to_string_lossy().into_owned(),
-            Origin::Remote { remote, .. } => remote.address(),
-            Origin::Unlisted { written, .. } => written.clone(),
+            TargetPlace::Local { path, .. } => path.to_string_lossy().into_owned(),
+            TargetPlace::Remote { remote, .. } => remote.address(),
+            TargetPlace::Unlisted { written, .. } => written.clone(),
         }
     }
 
     fn reference(&self) -> Option<&str> {
         match self {
-            Origin::Local { reference, .. } => reference.as_deref(),
-            Origin::Remote { remote, .. } => remote.reference.as_deref(),
-            Origin::Unlisted { .. } => None,
+            TargetPlace::Local { reference, .. } => reference.as_deref(),
+            TargetPlace::Remote { remote, .. } => remote.reference.as_deref(),
+            TargetPlace::Unlisted { .. } => None,
         }
     }
 
@@ -62,16 +62,16 @@ impl Origin {
         let location = self.location();
         let (path, parts) = match self {
             // A checkout's folder may have any name on another machine.
-            Origin::Local { path, .. } if Some(path.as_path()) == home => (".".into(), 1),
-            Origin::Local { .. } => (location, 1),
-            Origin::Remote { .. } => match location.split_once("://") {
+            TargetPlace::Local { path, .. } if Some(path.as_path()) == home => (".".into(), 1),
+            TargetPlace::Local { .. } => (location, 1),
+            TargetPlace::Remote { .. } => match location.split_once("://") {
                 Some(("file", _)) => (location, 1),
                 Some((_, rest)) => (rest.into(), rest.trim_end_matches('/').matches('/').count().clamp(1, 2)),
                 None => (location.replacen(':', "/", 1), 2),
             },
-            Origin::Unlisted { .. } => return (location, usize::MAX),
+            TargetPlace::Unlisted { .. } => return (location, usize::MAX),
         };
-        let suffix = if matches!(self, Origin::Remote { .. }) { ".git" } else { "/.git" };
+        let suffix = if matches!(self, TargetPlace::Remote { .. }) { ".git" } else { "/.git" };
         let path = path.trim_end_matches('/').trim_end_matches(suffix).trim_end_matches('/');
         // A ref's own slashes are parts too.
         match self.reference() {
@@ -82,7 +82,7 @@ impl Origin {
 }
 
 /// Sorted by name. Paths are relative to `base`, and `home` is the folder of the configuration file, if there is one.
-pub fn resolve(config: &Config, base: &Path, home: Option<&Path>, forge: &Forge) -> Result<Vec<Target>> {
+pub fn resolve(config: &Config, base: &Path, home: Option<&Path>, forge: &Forge) -> Result<Vec<AuditTarget>> {
     let (mut targets, mut namings, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
     for listed in config.targets.iter().flatten() {
         let include = listed.include.as_ref().unwrap_or(&config.include);
@@ -90,10 +90,10 @@ pub fn resolve(config: &Config, base: &Path, home: Option<&Path>, forge: &Forge)
         let origins = origins_of(listed, base, forge)?;
         ensure!(listed.name.is_none() || origins.len() == 1, "`name` is for a target that is one repository");
         // The first entry that names a repository gives its settings.
-        let identity = |origin: &Origin| (origin.naming(None).0, listed.name.clone());
+        let identity = |origin: &TargetPlace| (origin.naming(None).0, listed.name.clone());
         for origin in origins.into_iter().filter(|origin| seen.insert(identity(origin))) {
             namings.push(listed.name.clone().map_or_else(|| origin.naming(home), |name| (name, usize::MAX)));
-            targets.push(Target { name: String::new(), origin, filter: filter.clone() });
+            targets.push(AuditTarget { name: String::new(), origin, filter: filter.clone() });
         }
     }
     targets.iter_mut().zip(names::shortest(&namings)).for_each(|(target, name)| target.name = name);
@@ -110,13 +110,13 @@ pub fn resolve(config: &Config, base: &Path, home: Option<&Path>, forge: &Forge)
     Ok(targets)
 }
 
-fn origins_of(listed: &Listed, base: &Path, forge: &Forge) -> Result<Vec<Origin>> {
+fn origins_of(listed: &ListedTarget, base: &Path, forge: &Forge) -> Result<Vec<TargetPlace>> {
     let remote = |url: &str, may_be_empty| {
-        Ok(Origin::Remote { remote: Remote::new(url, listed.reference.clone())?, may_be_empty })
+        Ok(TargetPlace::Remote { remote: Remote::new(url, listed.reference.clone())?, may_be_empty })
     };
     let (written, found) = match listed {
-        Listed { url: Some(url), .. } => return remote(url, false).map(|origin| vec![origin]),
-        Listed { org: Some(org), forks, archived, .. } => {
+        ListedTarget { url: Some(url), .. } => return remote(url, false).map(|origin| vec![origin]),
+        ListedTarget { org: Some(org), forks, archived, .. } => {
             let origins = forge.repositories_of(org).and_then(|repositories| {
                 let wanted = repositories
                     .iter()
@@ -125,7 +125,7 @@ fn origins_of(listed: &Listed, base: &Path, forge: &Forge) -> Result<Vec<Origin>
             });
             (format!("{org}/*"), origins)
         }
-        Listed { path, reference, .. } => {
+        ListedTarget { path, reference, .. } => {
             let path = path.as_deref().unwrap_or(base);
             (path.to_string_lossy().into_owned(), folders(base, path, reference.clone()))
         }
@@ -135,10 +135,10 @@ fn origins_of(listed: &Listed, base: &Path, forge: &Forge) -> Result<Vec<Origin>
         Ok(_) => "no repository matches it".into(),
         Err(error) => super::results::explained(&error),
     };
-    Ok(vec![Origin::Unlisted { written, reason }])
+    Ok(vec![TargetPlace::Unlisted { written, reason }])
 }
 
-fn folders(base: &Path, written: &Path, reference: Option<String>) -> Result<Vec<Origin>> {
+fn folders(base: &Path, written: &Path, reference: Option<String>) -> Result<Vec<TargetPlace>> {
     let mut paths = config::expand(base, written)?;
     let split = written.to_str().and_then(|text| text.rsplit_once('#')).filter(|_| reference.is_none());
     if let Some((path, reference)) = split.filter(|_| !paths.iter().any(|path| path.exists())) {
@@ -147,5 +147,5 @@ fn folders(base: &Path, written: &Path, reference: Option<String>) -> Result<Vec
     // A glob matches the files beside the repositories too.
     paths.retain(|path| !path.is_file() || *path == base.join(written));
     let real = |path: PathBuf| path.canonicalize().or_else(|_| std::path::absolute(&path)).unwrap_or(path);
-    Ok(paths.into_iter().map(|path| Origin::Local { path: real(path), reference: reference.clone() }).collect())
+    Ok(paths.into_iter().map(|path| TargetPlace::Local { path: real(path), reference: reference.clone() }).collect())
 }

@@ -8,20 +8,20 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use crate::error::advise;
-use crate::forge::{self, Forge};
+use crate::forge::{Forge, RepositoryRecord};
 use crate::process::secrets::redact_known;
-use crate::repo::{Difference, Repository};
+use crate::repo::{FileDifference, Repository};
 use crate::text::one_line;
 
 /// Ends our commit messages. It hashes the whole commit, so an amended or rebased one no longer counts as ours.
 const SEAL: &str = "Fixrelay-Seal: v1-";
 
 /// A change that should be the only commit of a branch.
-pub struct Proposal<'a> {
+pub struct BranchProposal<'a> {
     pub checkout: &'a Path,
     /// The commit that the change was made on.
     pub base: &'a str,
-    pub change: Change<'a>,
+    pub change: ProposedChange<'a>,
     /// Files that the change leaves alone, but that its evidence depends on.
     pub relies_on: &'a [String],
     pub branch: &'a str,
@@ -29,7 +29,7 @@ pub struct Proposal<'a> {
     pub message: &'a str,
 }
 
-pub enum Change<'a> {
+pub enum ProposedChange<'a> {
     /// These files as they are now in a folder: the checkout, or a copy of it.
     Files(&'a Path, &'a [PathBuf]),
     /// A commit or tree that is the base with the change made.
@@ -65,9 +65,9 @@ pub struct Staged<'a> {
     pub is_redundant: bool,
 }
 
-impl<'a> Proposal<'a> {
+impl<'a> BranchProposal<'a> {
     /// Makes the commit and looks at the branch. Writes nothing to the forge.
-    pub fn stage(&self, forge: &Forge, repository: &forge::Repository) -> Result<Staged<'a>> {
+    pub fn stage(&self, forge: &Forge, repository: &RepositoryRecord) -> Result<Staged<'a>> {
         let default = &repository.default_branch;
         ensure!(self.branch != default, "{default} is the default branch, which is never pushed to");
         let (checkout, url) = (forge.open_checkout(self.checkout)?, forge.server().clone_url(&repository.full_name));
@@ -80,8 +80,8 @@ impl<'a> Proposal<'a> {
 
         let base = checkout.commit(self.base)?;
         let changed = match self.change {
-            Change::Files(folder, paths) => checkout.tree_with_files(&base, folder, paths)?,
-            Change::Snapshot(snapshot) => snapshot.into(),
+            ProposedChange::Files(folder, paths) => checkout.tree_with_files(&base, folder, paths)?,
+            ProposedChange::Snapshot(snapshot) => snapshot.into(),
         };
         let changes = checkout.differences(&base, &changed)?;
         ensure!(!changes.is_empty(), "there is no change to propose");
@@ -123,7 +123,7 @@ impl<'a> Proposal<'a> {
         base: &str,
         tip: &str,
         default: &str,
-        changes: &[Difference],
+        changes: &[FileDifference],
     ) -> Result<String> {
         let unpublished = |why: &str| {
             advise(
@@ -134,7 +134,7 @@ impl<'a> Proposal<'a> {
         let Some(parent) = checkout.merge_base(base, tip) else {
             return Err(unpublished("shares no history with it that this clone has"));
         };
-        for Difference { path, .. } in checkout.differences(&parent, base)? {
+        for FileDifference { path, .. } in checkout.differences(&parent, base)? {
             if self.relies_on.contains(&path) || changes.iter().any(|change| change.path == path) {
                 return Err(unpublished(&format!("has changes of its own to {}", one_line(&path))));
             }

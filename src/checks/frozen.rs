@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::Argv;
 use crate::paths::is_test_path;
-use crate::repo::worktree::Change;
+use crate::repo::worktree::ChangedPath;
 
 static CONFIGURATION: LazyLock<Regex> = LazyLock::new(|| {
     let files = [
@@ -24,7 +24,7 @@ static CONFIGURATION: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// The kind of frozen file that a change touches; `None` if it is harmless, as a new test is.
-pub fn breach(change: &Change) -> Option<&'static str> {
+pub fn breach(change: &ChangedPath) -> Option<&'static str> {
     if CONFIGURATION.is_match(&change.path) {
         return Some("package or tool configuration");
     }
@@ -65,7 +65,7 @@ mod tests {
     use super::*;
 
     fn is_breach(path: &str, is_new: bool) -> bool {
-        breach(&Change { path: path.into(), is_new }).is_some()
+        breach(&ChangedPath { path: path.into(), is_new }).is_some()
     }
 
     #[test]

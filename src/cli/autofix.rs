@@ -5,7 +5,7 @@ use clap::Arg;
 
 use super::arguments::{CommandArguments, forge, limits, option, switch};
 use super::{Common, Exit};
-use crate::bot::autofix::deliver::{Outcome, Status};
+use crate::bot::autofix::deliver::{AutofixOutcome, AutofixStatus};
 use crate::error::Advice;
 use crate::markdown;
 use crate::usecase::autofix;
@@ -33,8 +33,8 @@ pub fn run(request: &Request, common: &Common) -> Result<Exit> {
     let outcome = autofix::run(request, &common.workspace()).map_err(defused)?;
     common.print(&outcome, text)?;
     // A stage that refuses has done its job: the last one posts the reason.
-    let is_refused = outcome.status == Status::Refused && request.stage.is_none();
-    Ok(if is_refused || outcome.status == Status::Failed { Exit::Failed } else { Exit::Done })
+    let is_refused = outcome.status == AutofixStatus::Refused && request.stage.is_none();
+    Ok(if is_refused || outcome.status == AutofixStatus::Failed { Exit::Failed } else { Exit::Done })
 }
 
 /// An error may quote a model or a proposal.
@@ -43,25 +43,25 @@ fn defused(error: anyhow::Error) -> Advice {
     Advice { cause: markdown::defused(&cause), hint }
 }
 
-fn text(outcome: &Outcome) -> String {
+fn text(outcome: &AutofixOutcome) -> String {
     let url = outcome.url.as_deref().unwrap_or_default();
     let headline = match outcome.status {
-        Status::Skipped => {
+        AutofixStatus::Skipped => {
             return format!(
                 "Left the issue alone: {}.",
                 markdown::defused(outcome.reason.as_deref().unwrap_or_default())
             );
         }
         _ if outcome.dry_run => "A dry run: nothing was edited, pushed or posted.".into(),
-        Status::Refused => url.into(),
-        Status::Proposed => "There is a fix to check.".into(),
-        Status::Passed => "No check failed.".into(),
-        Status::Failed => "A check failed.".into(),
-        Status::Applied => {
+        AutofixStatus::Refused => url.into(),
+        AutofixStatus::Proposed => "There is a fix to check.".into(),
+        AutofixStatus::Passed => "No check failed.".into(),
+        AutofixStatus::Failed => "A check failed.".into(),
+        AutofixStatus::Applied => {
             let output = outcome.output.clone().unwrap_or_default();
             format!("Applied. The branch's name and the commit message are in {}.", output.display())
         }
-        Status::Opened => format!("The pull request is {url}"),
+        AutofixStatus::Opened => format!("The pull request is {url}"),
     };
     let block = |language, text: &Option<String>| text.as_ref().map(|text| markdown::code_block(language, text));
     let parts = [outcome.body.clone(), block("diff", &outcome.diff), block("text", &outcome.reason), Some(headline)];

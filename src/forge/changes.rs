@@ -8,7 +8,7 @@ use super::{Forge, Pull, RepoName};
 use crate::diff::{self, DiffLine, LineKind};
 
 #[derive(Clone, Debug, Default)]
-pub struct Changes {
+pub struct PullChanges {
     pub files: Vec<ChangedFile>,
     /// How many more files changed than the server would list. GitHub stops at 3,000.
     pub unlisted: usize,
@@ -45,13 +45,13 @@ pub enum FileStatus {
 
 impl Forge {
     /// The changed files with their patches: from the list of files where it has them, else from the whole diff.
-    pub fn changes(&self, repo: &RepoName, pull: &Pull) -> Result<Changes> {
+    pub fn changes(&self, repo: &RepoName, pull: &Pull) -> Result<PullChanges> {
         let files: Vec<ChangedFile> = self.client.list(&format!("repos/{repo}/pulls/{}/files", pull.number))?;
         let total = match pull.changed_files {
             Some(total) => total,
             None => self.pull(repo, pull.number)?.changed_files.unwrap_or_default(),
         };
-        let mut changes = Changes { unlisted: total.saturating_sub(files.len()), files };
+        let mut changes = PullChanges { unlisted: total.saturating_sub(files.len()), files };
         // Not only where lines are counted: a server may count none in a file that it did not read to the end.
         if changes.files.iter().any(|file| file.patch.is_none())
             && let Some(diff) = self.diff(repo, pull.number)?
@@ -73,7 +73,7 @@ impl Forge {
     }
 }
 
-impl Changes {
+impl PullChanges {
     /// Takes missing patches from the output of `git diff`.
     fn fill_from(&mut self, whole: &str) {
         let patches = diff::hunks_by_file(whole);

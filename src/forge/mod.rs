@@ -19,11 +19,11 @@ mod settings;
 
 use std::time::Duration;
 
-pub use changes::{ChangedFile, Changes, FileStatus};
+pub use changes::{ChangedFile, FileStatus, PullChanges};
 pub use event::Event;
 pub use failure::{ends_all_work, status_of};
 pub use pulls::NewPull;
-pub use records::{Account, Branch, Comment, Issue, IssueLabel, Pull, PullState, Repository};
+pub use records::{Account, Branch, Comment, Issue, IssueLabel, Pull, PullState, RepositoryRecord};
 pub use reviews::{LineComment, LineCommentFates};
 pub use server::{ForgeKind, RepoName, Server};
 pub use settings::ForgeSettings;

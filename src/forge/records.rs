@@ -43,7 +43,7 @@ impl IssueLabel {
 }
 
 #[derive(Clone, Debug, Deserialize)]
-pub struct Repository {
+pub struct RepositoryRecord {
     /// Its present name, which differs from the one asked for after a rename or a transfer.
     pub full_name: RepoName,
     #[serde(default)]
@@ -127,7 +127,7 @@ pub struct Branch {
     pub name: String,
     pub sha: String,
     /// `None` for a deleted fork.
-    pub repo: Option<Repository>,
+    pub repo: Option<RepositoryRecord>,
     pub(super) label: String,
 }
 

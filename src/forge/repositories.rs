@@ -6,18 +6,18 @@ use serde::Deserialize;
 use super::failure::{explain, unless};
 use super::http::encode;
 use super::server::is_name;
-use super::{Forge, RepoName, Repository};
+use super::{Forge, RepoName, RepositoryRecord};
 use crate::error::advise;
 use crate::text::one_line;
 
 impl Forge {
     /// Use its `full_name` in later calls: a renamed repository redirects, but searches by its old owner find nothing.
-    pub fn repository(&self, repo: &RepoName) -> Result<Repository> {
+    pub fn repository(&self, repo: &RepoName) -> Result<RepositoryRecord> {
         self.client.get(&format!("repos/{repo}"))
     }
 
     /// The repositories of an organisation or a user that the token can see, by name. Forks and archived ones count.
-    pub fn repositories_of(&self, owner: &str) -> Result<Vec<Repository>> {
+    pub fn repositories_of(&self, owner: &str) -> Result<Vec<RepositoryRecord>> {
         if !is_name(owner) {
             return Err(advise(format!("`{}` is not an organisation's name", one_line(owner)), "give the name alone"));
         }
@@ -31,7 +31,7 @@ impl Forge {
         Ok(repositories)
     }
 
-    fn repositories_of_user(&self, owner: &str) -> Result<Vec<Repository>> {
+    fn repositories_of_user(&self, owner: &str) -> Result<Vec<RepositoryRecord>> {
         let mut repositories = self.client.list(&format!("users/{owner}/repos"))?;
         // On GitHub those are only the public ones, whatever the token can see.
         if !self.is_gitea() && self.client.token.is_some() {
@@ -42,10 +42,10 @@ impl Forge {
     }
 
     /// The repositories that a user's token owns or was invited to, or that an app's token is installed on.
-    fn repositories_of_token(&self) -> Result<Vec<Repository>> {
+    fn repositories_of_token(&self) -> Result<Vec<RepositoryRecord>> {
         #[derive(Deserialize)]
         struct InstallationPage {
-            repositories: Vec<Repository>,
+            repositories: Vec<RepositoryRecord>,
         }
         if self.login()?.is_some() {
             return self.client.list("user/repos?affiliation=owner,collaborator");

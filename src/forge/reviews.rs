@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::failure::unless;
 use super::identity::marked;
-use super::{Changes, Comment, Forge, Pull, RepoName};
+use super::{Comment, Forge, Pull, PullChanges, RepoName};
 use crate::text::count;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,7 +44,7 @@ impl Forge {
         &self,
         repo: &RepoName,
         pull: &Pull,
-        changes: &Changes,
+        changes: &PullChanges,
         comments: &[LineComment],
     ) -> Result<LineCommentFates> {
         let mut reviewed = LineCommentFates::default();

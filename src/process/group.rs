@@ -10,19 +10,19 @@ use nix::unistd::{Pid, getpgrp, setsid, tcgetpgrp, tcsetpgrp};
 /// Its input closes when we die, however we die. No signal handler of ours could cover `kill -9`.
 const WATCHDOG: &str = r#"read _; kill -s TERM -- "-$0" || exit; sleep 1; kill -s KILL -- "-$0""#;
 
-pub struct Group {
+pub struct ProcessGroup {
     leader: Pid,
     watchdog: Option<Child>,
     /// The terminal to take back.
     terminal: Option<File>,
 }
 
-impl Group {
-    pub fn spawn(mut command: Command, foreground: bool) -> std::io::Result<(Group, Child)> {
+impl ProcessGroup {
+    pub fn spawn(mut command: Command, foreground: bool) -> std::io::Result<(ProcessGroup, Child)> {
         let child =
             if foreground { spawn_unsuspendable(command.process_group(0)) } else { spawn_detached(&mut command) }?;
         let leader = Pid::from_raw(child.id() as i32);
-        let mut group = Group { leader, watchdog: None, terminal: None };
+        let mut group = ProcessGroup { leader, watchdog: None, terminal: None };
         let terminal = foreground.then(|| File::open("/dev/tty").ok()).flatten();
         group.terminal = terminal.filter(|terminal| tcgetpgrp(terminal) == Ok(getpgrp()));
         if let Some(terminal) = &group.terminal {
@@ -48,7 +48,7 @@ impl Group {
     }
 }
 
-impl Drop for Group {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
         self.signal(Signal::SIGKILL);
         if let Some(watchdog) = &mut self.watchdog {

@@ -22,7 +22,7 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::Signal;
 use serde::{Deserialize, Serialize};
 
-use group::Group;
+use group::ProcessGroup;
 use log::Log;
 pub use temporary::TemporaryFolder;
 
@@ -164,7 +164,7 @@ impl Job {
         if self.pass_stdout {
             command.stdout(Stdio::inherit());
         }
-        let (mut group, mut child) = Group::spawn(command, self.foreground).map_err(|error| {
+        let (mut group, mut child) = ProcessGroup::spawn(command, self.foreground).map_err(|error| {
             let program = self.argv[0].to_string_lossy();
             advise(format!("cannot run {program}: {error}"), format!("check that {program} is installed and on PATH"))
         })?;

@@ -12,7 +12,7 @@ use super::{Plan, Status, Verification, plan};
 use crate::checks::{self, frozen};
 use crate::engine::Engine;
 use crate::proof::{CopyResult, FunctionVersion, Goal, Objections, Prover, project_at};
-use crate::repo::worktree::{self, Change};
+use crate::repo::worktree::{self, ChangedPath};
 use crate::state::State;
 use crate::syntax::{Project, is_source_path};
 use crate::witness::Witness;
@@ -140,7 +140,8 @@ impl<'a> Verifier<'a> {
             return Ok(Vec::new());
         }
         let changes = self.changes(&verification.snapshot, &self.plan.snapshot()?)?;
-        let (made, changed): (Vec<Change>, Vec<Change>) = changes.into_iter().partition(|change| change.is_new);
+        let (made, changed): (Vec<ChangedPath>, Vec<ChangedPath>) =
+            changes.into_iter().partition(|change| change.is_new);
         self.plan.byproducts.extend(made.into_iter().map(|change| change.path));
         if verification.status() == Status::Failed {
             return Ok(Vec::new());
@@ -205,14 +206,14 @@ impl<'a> Verifier<'a> {
         self.plan.save()
     }
 
-    fn changes(&self, from: &str, to: &str) -> Result<Vec<Change>> {
+    fn changes(&self, from: &str, to: &str) -> Result<Vec<ChangedPath>> {
         worktree::changes(&self.plan.terms.repository, from, to)
     }
 }
 
 impl Plan {
     /// Why this change is not allowed, if it is not.
-    pub(super) fn breach(&self, change: &Change) -> Option<String> {
+    pub(super) fn breach(&self, change: &ChangedPath) -> Option<String> {
         let path = &change.path;
         let is_contract = self.terms.contract_files.iter().any(|frozen| Path::new(path).starts_with(frozen));
         let mut copies = self.terms.copies.iter();

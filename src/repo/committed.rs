@@ -20,11 +20,11 @@ pub struct Committed {
     may_fetch: bool,
     /// Why a fetch failed, so that it is not tried again for each file. It is locked while one runs.
     fetch_failure: Mutex<Option<String>>,
-    contents: OnceLock<Contents>,
+    contents: OnceLock<CommitContents>,
 }
 
 #[derive(Default)]
-struct Contents {
+struct CommitContents {
     entries: Entries,
     /// The path and commit of each submodule that is at hand, nested ones too.
     submodules: Vec<(String, ObjectId)>,
@@ -55,11 +55,11 @@ impl Committed {
         Ok(&self.contents()?.submodules)
     }
 
-    fn contents(&self) -> Result<&Contents> {
+    fn contents(&self) -> Result<&CommitContents> {
         if let Some(contents) = self.contents.get() {
             return Ok(contents);
         }
-        let mut contents = Contents::default();
+        let mut contents = CommitContents::default();
         let mut folders = vec![(String::new(), self.tree)];
         while let Some((folder, id)) = folders.pop() {
             for (name, mode, id) in self.list(&folder, id)? {
@@ -139,7 +139,7 @@ impl Committed {
 
     /// Fetches the chosen files that a partial clone lacks.
     pub fn fetch_files(&self, is_chosen: impl Fn(&Path) -> bool) -> Result<()> {
-        let Contents { entries, submodules } = self.contents()?;
+        let CommitContents { entries, submodules } = self.contents()?;
         let mut ids = Vec::new();
         for (path, &(kind, id)) in entries {
             let path = Path::new(path);

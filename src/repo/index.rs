@@ -5,36 +5,36 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::git::Git;
-use super::{Difference, Repository};
+use super::{FileDifference, Repository};
 
-pub(super) struct Index<'a> {
+pub(super) struct ThrowawayIndex<'a> {
     repository: &'a Repository,
     /// The files that it describes.
     files: &'a Path,
     folder: tempfile::TempDir,
 }
 
-impl<'a> Index<'a> {
-    fn empty(repository: &'a Repository) -> Result<Index<'a>> {
-        Ok(Index { repository, files: repository.top(), folder: tempfile::tempdir()? })
+impl<'a> ThrowawayIndex<'a> {
+    fn empty(repository: &'a Repository) -> Result<ThrowawayIndex<'a>> {
+        Ok(ThrowawayIndex { repository, files: repository.top(), folder: tempfile::tempdir()? })
     }
 
-    pub fn of_commit(repository: &'a Repository, commit: &str) -> Result<Index<'a>> {
-        let index = Index::empty(repository)?;
+    pub fn of_commit(repository: &'a Repository, commit: &str) -> Result<ThrowawayIndex<'a>> {
+        let index = ThrowawayIndex::empty(repository)?;
         index.git(&["read-tree", commit]).output()?;
         Ok(index)
     }
 
     /// A copy knows which files are unchanged, and which a sparse checkout leaves out.
-    pub fn copy_of(repository: &'a Repository, original: &Path) -> Result<Index<'a>> {
-        let index = Index::empty(repository)?;
+    pub fn copy_of(repository: &'a Repository, original: &Path) -> Result<ThrowawayIndex<'a>> {
+        let index = ThrowawayIndex::empty(repository)?;
         copy_index(original, &index.path())?;
         Ok(index)
     }
 
     /// Describes the files in another folder than the repository's own.
-    pub fn in_folder(self, files: &'a Path) -> Index<'a> {
-        Index { files, ..self }
+    pub fn in_folder(self, files: &'a Path) -> ThrowawayIndex<'a> {
+        ThrowawayIndex { files, ..self }
     }
 
     fn path(&self) -> PathBuf {
@@ -63,8 +63,9 @@ impl<'a> Index<'a> {
     }
 
     /// The tree that has these files as they are after their differences.
-    pub fn tree_with_differences(&self, differences: &[Difference]) -> Result<String> {
-        let entry = |Difference { path, sides: [_, (mode, id)], .. }: &Difference| format!("{mode:o} {id}\t{path}\0");
+    pub fn tree_with_differences(&self, differences: &[FileDifference]) -> Result<String> {
+        let entry =
+            |FileDifference { path, sides: [_, (mode, id)], .. }: &FileDifference| format!("{mode:o} {id}\t{path}\0");
         self.tree_after(&["-z", "--index-info"], differences.iter().map(entry).collect())
     }
 

@@ -26,7 +26,7 @@ use git2::{ErrorCode, RepositoryOpenFlags};
 
 pub use git::Git;
 pub use listing::{Listing, SourceFile};
-pub use repository::{CommitParts, Difference, Repository, Tracked};
+pub use repository::{CommitParts, FileDifference, Repository, Tracked};
 pub use scratch::{Scratch, commit_folder};
 pub use tree::{DEFAULT_FILE_LIMIT, Entry, Tree};
 

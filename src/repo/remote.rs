@@ -5,7 +5,7 @@ use git2::OdbLookupFlags;
 
 use super::committed::Committed;
 use super::repository::SUBMODULE;
-use super::{Difference, ObjectId, Repository};
+use super::{FileDifference, ObjectId, Repository};
 use crate::error::advise;
 use crate::text::one_line;
 
@@ -87,7 +87,7 @@ impl Repository {
     }
 
     /// In a partial clone, fetches both versions of these files.
-    pub fn fetch_versions(&self, differences: &[Difference]) -> Result<()> {
+    pub fn fetch_versions(&self, differences: &[FileDifference]) -> Result<()> {
         let format = self.library().object_format();
         let sides = differences.iter().flat_map(|difference| &difference.sides);
         let files = sides.filter(|(mode, _)| ![0, SUBMODULE].contains(mode));

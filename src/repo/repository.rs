@@ -35,7 +35,7 @@ pub struct CommitParts {
 
 /// A file that differs between two commits.
 #[derive(PartialEq, Eq)]
-pub struct Difference {
+pub struct FileDifference {
     pub path: String,
     /// Set for a renamed file.
     pub previous_path: Option<String>,
@@ -199,15 +199,15 @@ impl Repository {
     }
 
     /// Between two commits or trees. A renamed file is one difference for each of its names.
-    pub fn differences(&self, from: &str, to: &str) -> Result<Vec<Difference>> {
+    pub fn differences(&self, from: &str, to: &str) -> Result<Vec<FileDifference>> {
         self.list_differences(from, to, "--no-renames")
     }
 
-    pub fn differences_with_renames(&self, from: &str, to: &str) -> Result<Vec<Difference>> {
+    pub fn differences_with_renames(&self, from: &str, to: &str) -> Result<Vec<FileDifference>> {
         self.list_differences(from, to, "--find-renames")
     }
 
-    fn list_differences(&self, from: &str, to: &str, renames: &str) -> Result<Vec<Difference>> {
+    fn list_differences(&self, from: &str, to: &str, renames: &str) -> Result<Vec<FileDifference>> {
         let mut differences = Vec::new();
         if from == to {
             return Ok(differences);
@@ -222,7 +222,7 @@ impl Repository {
             let previous_path = if status.starts_with('R') { fields.next() } else { None };
             let (old_mode, new_mode) = (u32::from_str_radix(old_mode, 8)?, u32::from_str_radix(new_mode, 8)?);
             let sides = [(old_mode, old_id.to_owned()), (new_mode, new_id.to_owned())];
-            differences.push(Difference { path: fields.next().unwrap_or_default(), previous_path, sides });
+            differences.push(FileDifference { path: fields.next().unwrap_or_default(), previous_path, sides });
         }
         Ok(differences)
     }
@@ -233,7 +233,7 @@ impl Repository {
     }
 }
 
-impl Difference {
+impl FileDifference {
     pub fn is_new(&self) -> bool {
         self.sides[0].0 == 0
     }
@@ -247,7 +247,7 @@ impl Difference {
     }
 
     /// Whether both leave the same file behind.
-    pub fn ends_as(&self, other: &Difference) -> bool {
+    pub fn ends_as(&self, other: &FileDifference) -> bool {
         self.path == other.path && self.sides[1] == other.sides[1]
     }
 }

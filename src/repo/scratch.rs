@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use super::Repository;
 use super::committed::Committed;
 use super::git::Git;
-use super::index::Index;
+use super::index::ThrowawayIndex;
 use crate::files::write_atomic;
 use crate::paths::normalized;
 use crate::process::TemporaryFolder;
@@ -120,7 +120,7 @@ impl Repository {
         for (path, commit) in Committed::new(self.reopen()?, commit, true)?.submodules()? {
             let (submodule, folder) = (Repository::open(&self.top().join(path))?, copy.join(path));
             std::fs::create_dir_all(&folder)?;
-            let index = Index::of_commit(&submodule, &commit.to_string())?.in_folder(&folder);
+            let index = ThrowawayIndex::of_commit(&submodule, &commit.to_string())?.in_folder(&folder);
             index.git(&["checkout-index", "--all", "--force"]).output()?;
         }
         Ok(())

@@ -6,24 +6,24 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use git2::{FileMode, Signature};
 
-use super::index::Index;
+use super::index::ThrowawayIndex;
 use super::repository::PROGRAM;
-use super::{Difference, Repository};
+use super::{FileDifference, Repository};
 
 impl Repository {
     /// The tree of a commit, with these files as they are in a folder.
     pub fn tree_with_files(&self, commit: &str, folder: &Path, paths: &[PathBuf]) -> Result<String> {
-        Index::of_commit(self, commit)?.in_folder(folder).tree_with_files(paths)
+        ThrowawayIndex::of_commit(self, commit)?.in_folder(folder).tree_with_files(paths)
     }
 
     /// The tree of a commit, with these differences made to it.
-    pub fn tree_with_differences(&self, commit: &str, differences: &[Difference]) -> Result<String> {
-        Index::of_commit(self, commit)?.tree_with_differences(differences)
+    pub fn tree_with_differences(&self, commit: &str, differences: &[FileDifference]) -> Result<String> {
+        ThrowawayIndex::of_commit(self, commit)?.tree_with_differences(differences)
     }
 
     /// The checkout as a commit on top of HEAD, with what is uncommitted and what a sparse checkout leaves out.
     pub fn commit_of_checkout(&self) -> Result<String> {
-        let index = Index::copy_of(self, &self.git_folder().join("index"))?;
+        let index = ThrowawayIndex::copy_of(self, &self.git_folder().join("index"))?;
         let tree = index.tree_with_files(&index.changed_files()?)?;
         self.git(&["commit-tree", "--no-gpg-sign", "-m", "Snapshot", "-p", "HEAD", &tree]).in_our_name().line()
     }

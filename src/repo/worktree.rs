@@ -11,7 +11,7 @@ pub use super::packages::reuse_packages;
 
 use super::Repository;
 use super::git::Git;
-use super::index::{Index, copy_index};
+use super::index::{ThrowawayIndex, copy_index};
 use crate::error::advise;
 
 pub struct Worktree {
@@ -23,7 +23,7 @@ pub struct Worktree {
 /// A file that differs between two commits.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Change {
+pub struct ChangedPath {
     pub path: String,
     pub is_new: bool,
 }
@@ -101,8 +101,8 @@ impl Worktree {
     }
 
     /// The index as it was at the checkout. A person or an agent may since have staged or committed.
-    fn base_index(&self) -> Result<Index<'_>> {
-        Index::copy_of(&self.repository, &self.base_index_path())
+    fn base_index(&self) -> Result<ThrowawayIndex<'_>> {
+        ThrowawayIndex::copy_of(&self.repository, &self.base_index_path())
     }
 
     fn base_index_path(&self) -> PathBuf {
@@ -131,9 +131,9 @@ pub fn commit_files(repository: &Path, base: &str, from: &str, files: &BTreeMap<
 }
 
 /// A renamed file is one change for each of its names.
-pub fn changes(repository: &Path, from: &str, to: &str) -> Result<Vec<Change>> {
+pub fn changes(repository: &Path, from: &str, to: &str) -> Result<Vec<ChangedPath>> {
     let differences = Repository::open(repository)?.differences(from, to)?;
-    Ok(differences.into_iter().map(|file| Change { is_new: file.is_new(), path: file.path }).collect())
+    Ok(differences.into_iter().map(|file| ChangedPath { is_new: file.is_new(), path: file.path }).collect())
 }
 
 /// Writes the difference as a patch that `git apply` takes, and returns it.

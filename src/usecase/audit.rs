@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{LimitOptions, Workspace};
 use crate::audit::baseline::{self, Baseline};
-use crate::audit::config::{Config, Listed};
+use crate::audit::config::{Config, ListedTarget};
 use crate::audit::{Audit, Auditor, FailOn, Shard, targets, witnesses};
 use crate::config;
 use crate::engine::Engine;
@@ -85,10 +85,10 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<AuditResult> {
         return Err(advise(format!("there is no baseline {}", baseline_file.display()), "--update-baseline makes it"));
     };
 
-    let orgs = request.orgs.iter().map(|org| Listed { org: Some(org.clone()), ..Listed::default() });
-    let named: Vec<Listed> = request.repos.iter().map(|text| Listed::of_text(text)).chain(orgs).collect();
+    let orgs = request.orgs.iter().map(|org| ListedTarget { org: Some(org.clone()), ..ListedTarget::default() });
+    let named: Vec<ListedTarget> = request.repos.iter().map(|text| ListedTarget::of_text(text)).chain(orgs).collect();
     let targets_base = if named.is_empty() { base } else { here };
-    let own = config.targets.take().or_else(|| home.map(|_| vec![Listed::of_text(".")]));
+    let own = config.targets.take().or_else(|| home.map(|_| vec![ListedTarget::of_text(".")]));
     config.targets = if named.is_empty() { own } else { Some(named) };
     if !request.include.is_empty() {
         config.include = request.include;

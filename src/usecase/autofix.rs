@@ -8,9 +8,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{LimitOptions, Workspace};
-use crate::bot::autofix::deliver::{self, Destination, Outcome, Status};
+use crate::bot::autofix::deliver::{self, AutofixOutcome, AutofixStatus, Destination};
 use crate::bot::autofix::gate::{Gate, task_of};
-use crate::bot::autofix::{Autofix, Checked, Command, Proposal, Settings, Task};
+use crate::bot::autofix::{Autofix, AutofixSettings, Checked, Command, Proposal, Task};
 use crate::engine::Engine;
 use crate::error::advise;
 use crate::forge::{self, Event};
@@ -61,7 +61,7 @@ struct IssueWork<'a> {
     engine: Engine,
 }
 
-pub fn run(request: &Request, workspace: &Workspace) -> Result<Outcome> {
+pub fn run(request: &Request, workspace: &Workspace) -> Result<AutofixOutcome> {
     let here = std::env::current_dir()?;
     let checkout = match repo::Repository::find(&here)? {
         Some(repository) => repository.top().to_owned(),
@@ -94,7 +94,7 @@ impl IssueWork<'_> {
     /// With the settings of a commit, or else of the folder on disk.
     fn autofix(&self, commit: Option<&str>) -> Result<Autofix<'_>> {
         let base = commit.map_or_else(|| Tree::open(&self.checkout), |commit| Tree::at(&self.checkout, commit))?;
-        let mut settings = Settings::of(&base)?;
+        let mut settings = AutofixSettings::of(&base)?;
         settings.checks.extend(self.request.checks.iter().cloned());
         settings.attempts = self.request.attempts.unwrap_or(settings.attempts);
         // A mistyped command should not cost a conversation.
@@ -102,30 +102,30 @@ impl IssueWork<'_> {
         Ok(Autofix { checkout: self.checkout.clone(), settings, engine: &self.engine, progress: self.progress })
     }
 
-    fn locally(&self, task: Task) -> Result<Outcome> {
+    fn locally(&self, task: Task) -> Result<AutofixOutcome> {
         let (autofix, mut proposal) = (self.autofix(None)?, Proposal::new(task, None));
         let checked = autofix.solve(&Client::required()?, &mut proposal)?;
         deliver::locally(&autofix, &proposal, &checked, self.request.dry_run)
     }
 
-    fn check(&self, work: &Path) -> Result<Outcome> {
+    fn check(&self, work: &Path) -> Result<AutofixOutcome> {
         let proposal = Proposal::load(work)?;
         let checked = self.autofix(proposal.commit.as_deref())?.check(&proposal)?;
         checked.save(work)?;
-        let (outcome, reason) = (Outcome::of(&proposal), checked.failure());
-        let status = if reason.is_some() { Status::Failed } else { Status::Passed };
-        Ok(if proposal.fix.is_some() { Outcome { status, reason, ..outcome } } else { outcome })
+        let (outcome, reason) = (AutofixOutcome::of(&proposal), checked.failure());
+        let status = if reason.is_some() { AutofixStatus::Failed } else { AutofixStatus::Passed };
+        Ok(if proposal.fix.is_some() { AutofixOutcome { status, reason, ..outcome } } else { outcome })
     }
 
-    fn revise(&self, work: &Path) -> Result<Outcome> {
+    fn revise(&self, work: &Path) -> Result<AutofixOutcome> {
         let mut proposal = Proposal::load(work)?;
         let checked = Checked::load(work, &proposal)?;
         self.autofix(proposal.commit.as_deref())?.revise(&Client::required()?, &mut proposal, &checked)?;
         proposal.save(work)?;
-        Ok(Outcome::of(&proposal))
+        Ok(AutofixOutcome::of(&proposal))
     }
 
-    fn on_forge(&self, stage: Option<(Stage, &Path)>) -> Result<Outcome> {
+    fn on_forge(&self, stage: Option<(Stage, &Path)>) -> Result<AutofixOutcome> {
         let Request { forge: settings, dry_run, label, .. } = self.request;
         let (event, forge) = (settings.read_event()?, self.workspace.connect(settings)?);
         let of_event = event.as_ref().and_then(|event| event.issue.as_ref());
@@ -140,7 +140,7 @@ impl IssueWork<'_> {
         let issue = of_event.map_or_else(|| forge.issue(repo, number), |issue| Ok(issue.clone()))?;
         let event: Option<&Event> = event.as_ref().filter(|_| of_event.is_some());
         if let Some(reason) = (Gate { forge: &forge, repo, event, label: label.as_deref() }).objection(&issue)? {
-            return Ok(Outcome { issue: Some(number), reason: Some(reason), ..Outcome::default() });
+            return Ok(AutofixOutcome { issue: Some(number), reason: Some(reason), ..AutofixOutcome::default() });
         }
 
         let default = format!("refs/heads/{}", repository.default_branch);
@@ -157,7 +157,7 @@ impl IssueWork<'_> {
             Some((_, work)) => {
                 autofix.propose(&Client::required()?, &mut proposal)?;
                 proposal.save(work)?;
-                return Ok(Outcome::of(&proposal));
+                return Ok(AutofixOutcome::of(&proposal));
             }
         };
         let destination = Destination { forge: &forge, repository: &repository, issue: number, dry_run: *dry_run };

@@ -163,14 +163,14 @@ fn a_persons_commits_are_never_overwritten() {
 
 #[test]
 fn a_commit_that_arrives_during_the_push_survives() {
-    use fixrelay::bot::branch::{Change, Proposal};
+    use fixrelay::bot::branch::{BranchProposal, ProposedChange};
     let fleet = Fleet::new();
     let (repo, forge) = (fleet.repository("shop"), fleet.gitea.forge());
     let (checkout, repository) = (fleet.world.path("shop"), forge.repository(&repo).unwrap());
     fleet.world.write("shop/csv.js", fixed(BUGGY));
-    let change = Change::Files(&checkout, &["csv.js".into()]);
+    let change = ProposedChange::Files(&checkout, &["csv.js".into()]);
     let proposal =
-        Proposal { checkout: &checkout, base: "HEAD", change, relies_on: &[], branch: "a/b", message: "Fix" };
+        BranchProposal { checkout: &checkout, base: "HEAD", change, relies_on: &[], branch: "a/b", message: "Fix" };
     let staged = proposal.stage(&forge, &repository).unwrap();
     // Even a branch that a plain push could fast-forward.
     fleet.gitea.push(&fleet.world, &repo, "a/b");

@@ -167,7 +167,7 @@ fn the_bots_tables_are_obeyed() {
     let (plain, portable) = (world.read("plain.json"), world.read("portable.json"));
     let shop = world
         .commit("shop", &[("fixrelay.toml", &configuration), ("plain.json", &plain), ("portable.json", &portable)]);
-    let settings = fixrelay::bot::autofix::Settings::of(&fixrelay::repo::Tree::open(&shop).unwrap()).unwrap();
+    let settings = fixrelay::bot::autofix::AutofixSettings::of(&fixrelay::repo::Tree::open(&shop).unwrap()).unwrap();
     let commands = [json!(["npm", "test"]), json!(["node", "--check", "export.js"])];
     let checks = json!({"setup": [["npm", "ci"]], "commands": commands, "timeoutMs": 90_000});
     assert_keeps(&settings.commands().unwrap(), &checks);

@@ -8,9 +8,9 @@ use serde::Serialize;
 use super::proof::{Accepted, Bench};
 use super::proposal::Refusal;
 use super::{Autofix, Checked, Fix, Proposal, describe, guard};
-use crate::bot::branch::{self, Change, Found};
+use crate::bot::branch::{BranchProposal, Found, ProposedChange};
 use crate::files;
-use crate::forge::{Forge, NewPull, Repository};
+use crate::forge::{Forge, NewPull, RepositoryRecord};
 use crate::process::secrets::redact_known;
 
 const COMMENT_KEY: &str = "autofix";
@@ -19,7 +19,7 @@ const OUTPUT_VERSION: u32 = 1;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Status {
+pub enum AutofixStatus {
     /// The issue is not one to act on.
     #[default]
     Skipped,
@@ -36,8 +36,8 @@ pub enum Status {
 /// What a run, or one stage of it, came to.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Outcome {
-    pub status: Status,
+pub struct AutofixOutcome {
+    pub status: AutofixStatus,
     pub dry_run: bool,
     pub issue: Option<u64>,
     /// The commit that the fix is made on.
@@ -56,39 +56,39 @@ pub struct Outcome {
     pub output: Option<PathBuf>,
 }
 
-impl Outcome {
+impl AutofixOutcome {
     /// Where a proposal stands before it is delivered.
-    pub fn of(proposal: &Proposal) -> Outcome {
-        Outcome {
-            status: if proposal.fix.is_some() { Status::Proposed } else { Status::Refused },
+    pub fn of(proposal: &Proposal) -> AutofixOutcome {
+        AutofixOutcome {
+            status: if proposal.fix.is_some() { AutofixStatus::Proposed } else { AutofixStatus::Refused },
             issue: proposal.task.number,
             base: proposal.commit.clone(),
             body: proposal.refusal.as_ref().map(describe::refusal),
-            ..Outcome::default()
+            ..AutofixOutcome::default()
         }
     }
 
-    fn with_fix(proposal: &Proposal, fix: &Fix, accepted: &Accepted, checked: &Checked) -> Outcome {
-        Outcome {
+    fn with_fix(proposal: &Proposal, fix: &Fix, accepted: &Accepted, checked: &Checked) -> AutofixOutcome {
+        AutofixOutcome {
             body: Some(redact_known(&describe::pull(&proposal.task, fix, accepted, checked))),
             branch: Some(proposal.task.branch()),
             commit_message: Some(redact_known(&describe::commit_message(&proposal.task, fix))),
             files: accepted.patch.files.iter().map(|change| change.path.clone()).collect(),
             diff: Some(redact_known(&accepted.patch.diff())),
-            ..Outcome::of(proposal)
+            ..AutofixOutcome::of(proposal)
         }
     }
 }
 
 /// Edits the checkout, and leaves the branch's name and the commit message in the temporary folder.
-pub fn locally(autofix: &Autofix, proposal: &Proposal, checked: &Checked, dry_run: bool) -> Result<Outcome> {
-    let mut outcome = Outcome::of(proposal);
+pub fn locally(autofix: &Autofix, proposal: &Proposal, checked: &Checked, dry_run: bool) -> Result<AutofixOutcome> {
+    let mut outcome = AutofixOutcome::of(proposal);
     if let Some(fix) = &proposal.fix {
         let accepted = Bench::new(autofix, None)?.accept(fix, proposal.witness.as_ref())?;
-        outcome = Outcome::with_fix(proposal, fix, &accepted, checked);
+        outcome = AutofixOutcome::with_fix(proposal, fix, &accepted, checked);
         if !dry_run {
             guard::plan(&autofix.checkout, &fix.edits, &autofix.settings.protect)?.apply()?;
-            outcome.status = Status::Applied;
+            outcome.status = AutofixStatus::Applied;
         }
     }
     // After a refusal too, so that a script cannot take an earlier run's fix for this one's.
@@ -99,19 +99,19 @@ pub fn locally(autofix: &Autofix, proposal: &Proposal, checked: &Checked, dry_ru
         files::write_json(&path, &output)?;
         outcome.output = Some(path);
     }
-    Ok(Outcome { dry_run, ..outcome })
+    Ok(AutofixOutcome { dry_run, ..outcome })
 }
 
 #[derive(Clone, Copy)]
 pub struct Destination<'a> {
     pub forge: &'a Forge,
-    pub repository: &'a Repository,
+    pub repository: &'a RepositoryRecord,
     pub issue: u64,
     pub dry_run: bool,
 }
 
 impl Destination<'_> {
-    pub fn deliver(&self, autofix: &Autofix, proposal: &Proposal, checked: &Checked) -> Result<Outcome> {
+    pub fn deliver(&self, autofix: &Autofix, proposal: &Proposal, checked: &Checked) -> Result<AutofixOutcome> {
         let (Destination { forge, repository, dry_run, .. }, repo) = (*self, &self.repository.full_name);
         let Some(fix) = &proposal.fix else {
             return self.refuse(proposal, proposal.refusal.as_ref().context("the proposal has no fix and no refusal")?);
@@ -120,10 +120,10 @@ impl Destination<'_> {
         let bench = Bench::new(autofix, proposal.commit.as_deref())?;
         let accepted = bench.accept(fix, proposal.witness.as_ref()).context("the proposal does not hold")?;
         accepted.patch.apply()?;
-        let outcome = Outcome { dry_run, ..Outcome::with_fix(proposal, fix, &accepted, checked) };
+        let outcome = AutofixOutcome { dry_run, ..AutofixOutcome::with_fix(proposal, fix, &accepted, checked) };
         let (head, message) = (proposal.task.branch(), describe::commit_message(&proposal.task, fix));
-        let change = Change::Files(bench.root(), &outcome.files);
-        let commit = branch::Proposal {
+        let change = ProposedChange::Files(bench.root(), &outcome.files);
+        let commit = BranchProposal {
             checkout: &autofix.checkout,
             base: proposal.commit.as_deref().context("the proposal is for no commit")?,
             change,
@@ -151,13 +151,19 @@ impl Destination<'_> {
                 &format!("fixrelay now has a fix: #{}.", pull.number),
             )?;
         }
-        Ok(Outcome { status: Status::Opened, url: Some(pull.html_url), ..outcome })
+        Ok(AutofixOutcome { status: AutofixStatus::Opened, url: Some(pull.html_url), ..outcome })
     }
 
-    fn refuse(&self, proposal: &Proposal, refusal: &Refusal) -> Result<Outcome> {
+    fn refuse(&self, proposal: &Proposal, refusal: &Refusal) -> Result<AutofixOutcome> {
         let body = describe::refusal(refusal);
         let post = || self.forge.upsert_comment(&self.repository.full_name, self.issue, COMMENT_KEY, &body);
         let url = (!self.dry_run).then(post).transpose()?.map(|(comment, _)| comment.html_url);
-        Ok(Outcome { status: Status::Refused, dry_run: self.dry_run, url, body: Some(body), ..Outcome::of(proposal) })
+        Ok(AutofixOutcome {
+            status: AutofixStatus::Refused,
+            dry_run: self.dry_run,
+            url,
+            body: Some(body),
+            ..AutofixOutcome::of(proposal)
+        })
     }
 }

@@ -8,7 +8,7 @@ use crate::edit::FileChange;
 use crate::engine::value;
 use crate::markdown::{cell, code, code_block, defused, inert, plain};
 use crate::process::secrets::redact;
-use crate::repo::worktree::Change;
+use crate::repo::worktree::ChangedPath;
 use crate::syntax::Candidate;
 use crate::text::shorten;
 use crate::witness::{CaseResult, Judgement};
@@ -75,7 +75,7 @@ fn commands(accepted: &Accepted, checked: &Checked) -> String {
         return "**No checks ran:** none is configured.".into();
     }
     let as_change =
-        |file: &FileChange| Change { path: file.path.to_string_lossy().into(), is_new: file.before.is_none() };
+        |file: &FileChange| ChangedPath { path: file.path.to_string_lossy().into(), is_new: file.before.is_none() };
     let footing = accepted.patch.files.iter().map(as_change).filter(|change| frozen::breach(change).is_some());
     let footing: Vec<String> = footing.map(|change| code(&change.path)).collect();
     let caution = match footing.is_empty() {

@@ -21,7 +21,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 pub use proposal::{Checked, Fix, Proposal, Task};
-pub use settings::{Command, Settings};
+pub use settings::{AutofixSettings, Command};
 
 use crate::engine::Engine;
 use crate::model::Client;
@@ -31,7 +31,7 @@ use proof::Bench;
 pub struct Autofix<'a> {
     /// It is only read, until a local fix is applied.
     pub checkout: PathBuf,
-    pub settings: Settings,
+    pub settings: AutofixSettings,
     pub engine: &'a Engine,
     /// Hears what is being done. The text may hold a model's words.
     pub progress: &'a dyn Fn(&str),

@@ -35,7 +35,7 @@ pub struct Lead<'a> {
     score: f64,
 }
 
-struct Terms {
+struct IssueWords {
     words: Vec<String>,
     patterns: RegexSet,
     /// A rarer term says more.
@@ -58,7 +58,7 @@ pub fn rank<'a>(library: &'a Library, task: &Task) -> Result<Vec<Lead<'a>>> {
     let weight = |(word, files): (&String, f64)| {
         (1.0 + hits.len() as f64 / (1.0 + files)).ln().powi(2) * if title.contains(word) { IN_TITLE } else { 1.0 }
     };
-    let terms = Terms { weights: words.iter().zip(files_with).map(weight).collect(), words, patterns };
+    let terms = IssueWords { weights: words.iter().zip(files_with).map(weight).collect(), words, patterns };
 
     let lead = |(path, text, found): &(&'a String, &'a String, Vec<usize>)| {
         let in_text =
@@ -87,7 +87,7 @@ fn stem(word: &str) -> String {
     stems.into_iter().find(|stem| stem.len() >= 4).unwrap_or(&word).to_owned()
 }
 
-impl Terms {
+impl IssueWords {
     fn score(&self, text: &str) -> f64 {
         self.patterns.matches(text).iter().map(|term| self.weights[term]).sum()
     }

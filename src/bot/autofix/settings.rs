@@ -11,7 +11,7 @@ use crate::repo::Tree;
 
 #[derive(Clone, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-pub struct Settings {
+pub struct AutofixSettings {
     /// Commands that prepare a copy for the checks. Without them the checkout's installed packages are reused.
     pub setup: Vec<Command>,
     /// Commands that a fix must pass.
@@ -34,9 +34,9 @@ pub enum Command {
     Argv(Argv),
 }
 
-impl Default for Settings {
-    fn default() -> Settings {
-        Settings {
+impl Default for AutofixSettings {
+    fn default() -> AutofixSettings {
+        AutofixSettings {
             setup: Vec::new(),
             checks: Vec::new(),
             timeout: NonZeroU64::new(600).expect("it is not zero"),
@@ -47,8 +47,8 @@ impl Default for Settings {
     }
 }
 
-impl Settings {
-    pub fn of(base: &Tree) -> Result<Settings> {
+impl AutofixSettings {
+    pub fn of(base: &Tree) -> Result<AutofixSettings> {
         config::table(base, "autofix")
     }
 

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 pub use outcome::{Publication, PullOutcome};
 
-use super::branch::{Change, Found, Proposal};
+use super::branch::{BranchProposal, Found, ProposedChange};
 use crate::error::{advise, hint_of};
 use crate::forge::{Forge, ForgeSettings, NewPull, PullState, RepoName, Written, ends_all_work};
 use crate::relay::{Plan, Status};
@@ -142,11 +142,13 @@ impl Publisher<'_> {
         }
 
         let relies_on: Vec<String> = plan.terms.copies.iter().flat_map(|copy| copy.files.clone()).collect();
-        let proposal = Proposal {
+        let proposal = BranchProposal {
             checkout: &plan.terms.repository,
             base: &plan.terms.commit,
             // What was judged, whatever has happened to the worktree since its status was read.
-            change: Change::Snapshot(plan.verification.as_ref().map_or("", |verification| &verification.snapshot)),
+            change: ProposedChange::Snapshot(
+                plan.verification.as_ref().map_or("", |verification| &verification.snapshot),
+            ),
             relies_on: &relies_on,
             branch: &branch,
             message: &proposed.commit_message(),

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{BuggyCopy, Finding, Gap, Place, Review};
+use super::{BuggyCopy, Gap, Place, Remark, Review};
 use crate::forge::{Comment, Forge, LineComment, Pull, RepoName};
 use crate::markdown::{code, inert, plain};
 use crate::proof::Contrast;
@@ -130,7 +130,7 @@ fn twin(twin: &BuggyCopy) -> String {
     format!("{}{doubt}: {call} gives {actual}, where {} now gives {expected}", place(&twin.place), code(&twin.of))
 }
 
-fn category(finding: &Finding) -> String {
+fn category(finding: &Remark) -> String {
     format!("**{:?}**", finding.category)
 }
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Gap;
 use super::sides::Sides;
-use crate::forge::{ChangedFile, Changes, FileStatus};
+use crate::forge::{ChangedFile, FileStatus, PullChanges};
 use crate::repo::{DEFAULT_FILE_LIMIT, Entry, Tree};
 use crate::syntax::{Project, is_source_path};
 use crate::{diff, files};
@@ -13,7 +13,7 @@ use crate::{diff, files};
 const CONTEXT_LINES: usize = 12;
 
 /// A file without changed lines, or one that is binary or too large, has no patch.
-pub fn between(sides: &Sides) -> Result<Changes> {
+pub fn between(sides: &Sides) -> Result<PullChanges> {
     let (before, after, mut files) = (sides.before()?, sides.after()?, Vec::new());
     for difference in sides.differences()?.into_iter().filter(|difference| !difference.is_submodule()) {
         let status = match difference.previous_path {
@@ -37,7 +37,7 @@ pub fn between(sides: &Sides) -> Result<Changes> {
         }
         files.push(file);
     }
-    Ok(Changes { files, unlisted: 0 })
+    Ok(PullChanges { files, unlisted: 0 })
 }
 
 /// As git compares it: a link is the path that it holds, and what is no file is empty.
@@ -51,7 +51,7 @@ fn text_of(tree: &Tree, path: &str) -> Result<String> {
 }
 
 /// The changed files that are too large to compare, and the code that does not parse.
-pub fn unreadable(sides: &Sides, diff: &Changes) -> Result<Vec<Gap>> {
+pub fn unreadable(sides: &Sides, diff: &PullChanges) -> Result<Vec<Gap>> {
     let after = Project::new(sides.after()?);
     let problem = |file: &ChangedFile| match file.patch {
         _ if file.is_too_large() => Some(format!("too large: over {} MiB", DEFAULT_FILE_LIMIT >> 20)),

@@ -14,7 +14,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 pub use bugs::BuggyCopy;
-pub use findings::Finding;
+pub use findings::Remark;
 
 use crate::audit::witnesses::Named;
 use crate::config::{self, Globs};
@@ -56,7 +56,7 @@ pub struct Review {
     pub twins: Vec<BuggyCopy>,
     /// The model that read the change, if one did.
     pub model: Option<String>,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Remark>,
     /// The changed code that could not be compared.
     pub not_run: Vec<Gap>,
     /// The files that were not read, or not by the model.

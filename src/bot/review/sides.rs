@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use crate::error::advise;
 use crate::forge::{Forge, Pull, RepoName};
-use crate::repo::{Difference, Repository, Tree};
+use crate::repo::{FileDifference, Repository, Tree};
 
 pub struct Sides {
     pub checkout: PathBuf,
@@ -72,7 +72,7 @@ impl Sides {
     }
 
     /// The files that differ. A partial clone has both versions of each afterwards.
-    pub(super) fn differences(&self) -> Result<Vec<Difference>> {
+    pub(super) fn differences(&self) -> Result<Vec<FileDifference>> {
         if self.repository.is_partial() {
             self.repository.fetch_versions(&self.repository.differences(&self.fork_point, &self.changed)?)?;
         }

@@ -11,7 +11,7 @@ use crate::edit::{self, HUNK_INSTRUCTIONS, Hunk, Patch};
 use crate::model::{Client, Message};
 use crate::process::secrets;
 use crate::relay::{Adaptation, Plan, Verifier, brief};
-use crate::repo::worktree::Change;
+use crate::repo::worktree::ChangedPath;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 struct Answer {
@@ -75,7 +75,7 @@ impl Editor for Dialogue<'_> {
 
 fn guard(plan: &Plan, path: &Path) -> Result<()> {
     let change =
-        Change { path: path.to_string_lossy().into_owned(), is_new: !plan.worktree_path().join(path).exists() };
+        ChangedPath { path: path.to_string_lossy().into_owned(), is_new: !plan.worktree_path().join(path).exists() };
     if plan.breach(&change).is_some() {
         bail!("it is frozen: tests and configuration must stay as they are");
     }

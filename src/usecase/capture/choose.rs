@@ -11,7 +11,7 @@ use crate::lineage::{self, Change};
 use crate::syntax::{Candidate, Selector, is_source_path};
 use crate::text::{count, list};
 use crate::usecase::Requester;
-use crate::witness::capture::{Fix, prove};
+use crate::witness::capture::{FixCommits, prove};
 use crate::witness::synthesis::{Search, explore, explore_one};
 use crate::witness::{Case, Witness};
 
@@ -19,7 +19,7 @@ pub struct Chooser<'a> {
     pub request: &'a Request,
     pub user: &'a dyn Requester,
     pub engine: &'a Engine,
-    pub fix: &'a Fix,
+    pub fix: &'a FixCommits,
     pub budget: Duration,
     pub cases: Option<&'a [Case]>,
 }

@@ -12,7 +12,7 @@ use super::{LimitOptions, Workspace};
 use crate::engine::Engine;
 use crate::error::advise;
 use crate::state::State;
-use crate::witness::capture::Fix;
+use crate::witness::capture::FixCommits;
 use crate::witness::synthesis::DEFAULT_BUDGET;
 use crate::witness::{Case, EngineKind, Witness, validate_cases};
 use crate::{files, process};
@@ -104,7 +104,7 @@ pub(super) fn capture(
         check_replaceable(out)?;
     }
     let (before, after) = (request.before.as_deref(), request.after.as_deref());
-    let fix = Fix::open(request.source_folder(), before, after, request.limits.file_limit())?;
+    let fix = FixCommits::open(request.source_folder(), before, after, request.limits.file_limit())?;
     let folder = State::new_folder(workspace.state.as_deref(), &[&[fix.root.as_path()], other_repos].concat())?;
 
     let cases = given.as_ref().map(|given| &given.cases[..]);

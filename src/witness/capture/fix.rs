@@ -10,7 +10,7 @@ use crate::lineage;
 use crate::repo::{Repository, Tree};
 use crate::syntax::{Candidate, Project, Selector, is_source_path};
 
-pub struct Fix {
+pub struct FixCommits {
     pub root: PathBuf,
     pub before: Project,
     pub after: Project,
@@ -18,9 +18,9 @@ pub struct Fix {
     pub subject: String,
 }
 
-impl Fix {
+impl FixCommits {
     /// `after` is a commit or a range, and HEAD by default. `before` is its first parent by default.
-    pub fn open(source: &Path, before: Option<&str>, after: Option<&str>, file_limit: u64) -> Result<Fix> {
+    pub fn open(source: &Path, before: Option<&str>, after: Option<&str>, file_limit: u64) -> Result<FixCommits> {
         let repository = Repository::open(source)?;
         let [earlier, later] = ends(&repository, before, after.unwrap_or("HEAD"))?;
         if repository.is_partial() {
@@ -35,7 +35,7 @@ impl Fix {
             Ok(Project::new(tree))
         };
         let subject = repository.parts_of(&later)?.subject;
-        Ok(Fix { root: repository.top().into(), before: project(&earlier)?, after: project(&later)?, subject })
+        Ok(FixCommits { root: repository.top().into(), before: project(&earlier)?, after: project(&later)?, subject })
     }
 
     /// Its range, for people.

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-pub use fix::Fix;
+pub use fix::FixCommits;
 
 use super::{Case, CaseResult, EngineKind, Judge, Judged, License, Source, Version, Witness, validate_cases};
 use crate::engine::{Engine, Outcome, value};

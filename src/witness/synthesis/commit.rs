@@ -9,7 +9,7 @@ use super::cause::NoWitness;
 use super::search::{Search, pursue};
 use crate::engine::Engine;
 use crate::lineage::Change;
-use crate::witness::capture::{Fix, Side};
+use crate::witness::capture::{FixCommits, Side};
 
 /// So many functions are tried however small the budget is.
 const ALWAYS_TRIED: usize = 4;
@@ -31,7 +31,7 @@ pub fn explore_one<'a>(engine: &'a Engine, sides: [Side<'a>; 2], seed: u64, budg
 /// Fails, with the cause for each changed function, if none differs.
 pub fn explore<'a>(
     engine: &'a Engine,
-    fix: &'a Fix,
+    fix: &'a FixCommits,
     changes: &'a [Change],
     seed: u64,
     budget: Duration,
