@@ -69,12 +69,10 @@ pub fn plan_in_brief(plan: &Plan, status: Status, here: &Path) -> String {
     for generated in fix.copies.iter().flat_map(|copy| &copy.generated) {
         text += &*indented(&format!("the witness passes; {generated}"));
     }
-    let commands: Vec<&str> = fix.checks.iter().map(|check| &*check.command).collect();
-    if commands.is_empty() {
+    if fix.checks.is_empty() {
         text += "  no checks ran; --check runs the project's tests\n";
-    } else {
-        text += &*indented(&format!("checks pass: {}", commands.join("; ")));
     }
+    text.extend(fix.checks.iter().map(|check| indented(&format!("{}: {}", check.command, check.outcome))));
     format!("{text}{}{}\n", fix.diff.text(paint), style(one_line(apply)).dim())
 }
 

@@ -98,14 +98,21 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<Relayed> {
     workspace.user.tell(Update::Searched(&findings));
 
     let orders = request.orders(&mut findings, &means, &*workspace.user)?;
+    let is_asked_to_go_on = request.resume || workspace.state.is_some();
     let carry = |PlanOrder { probes, preparation }: &PlanOrder| {
         if runs_commands(preparation, &means) {
             workspace.user.tell(Update::Adapting(&probes[0]));
         }
         let mut verifier = prepare(&state, &witness, &engine, probes, preparation)?;
         let is_only_ours = verifier.plan.created >= started || replace::is_untouched(&verifier.plan);
-        let adapted =
-            if verifier.plan.is_verified() { Ok(()) } else { adapt(&mut verifier, &means, request.adapt.rounds()) };
+        let adapted = if verifier.plan.is_verified() {
+            Ok(())
+        } else if !is_only_ours && !is_asked_to_go_on && verifier.plan.snapshot()? != verifier.plan.terms.commit {
+            // A witness file leads back to its earlier run, where no adapter may write over a person's edits.
+            verifier.verify().map(drop)
+        } else {
+            adapt(&mut verifier, &means, request.adapt.rounds())
+        };
         if is_only_ours {
             replace::mark(&verifier.plan)?;
         }

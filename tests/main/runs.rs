@@ -98,7 +98,9 @@ fn relaying_again_replaces_the_worktrees_and_refs() {
 #[test]
 fn relaying_again_keeps_what_a_person_did() {
     let world = with_copies();
-    let touches: [&dyn Fn(&str, &str); 5] = [
+    /// It is given a plan's id and worktree.
+    type Touch<'a> = &'a dyn Fn(&str, &str);
+    let touches: [Touch; 5] = [
         &|_, worktree| _ = world.write(format!("{worktree}/a.js"), "// Half done."),
         &|_, worktree| _ = world.write(format!("{worktree}/ignored.log"), "Notes."),
         &|_, worktree| _ = world.git(worktree, &["commit", "-qam", "A message with thought in it"]),
@@ -116,6 +118,26 @@ fn relaying_again_keeps_what_a_person_did() {
         assert_eq!(relayed["earlierPlans"]["kept"][0]["worktree"], plan["worktree"]);
         assert_eq!(worktrees(&world), 3 + earlier);
     }
+}
+
+#[test]
+fn a_witness_file_reuses_its_plans_and_no_agent_writes_over_a_person() {
+    let world = with_copies();
+    let agent = format!("cp '{}' a.js", world.path("source/lib/csv.js").display());
+    world.git("app", &["rm", "-q", "b.js"]);
+    world.commit("app", &[]);
+    let relay = ["relay", "--witness", "cases.json", "--to", "app", "--any-symptom", "--agent", &agent];
+    // Cases alone have no source to judge the edit by.
+    let shown = world.run(&relay).exits(1).stdout;
+    for part in ["1 unproved diff", "is not proved", "and gave", "+  return", "git -C"] {
+        assert!(shown.contains(part), "{part} is not in:\n{shown}");
+    }
+    let as_json = || world.run(&[&relay[..], &["--format", "json"]].concat()).exits(1).json()["plans"][0].take();
+    let plan = as_json();
+    assert_eq!((&plan["status"], &plan["verified"]), (&json!("unproved"), &json!(false)));
+    let edited = world.write(format!("{}/a.js", text(&plan["worktree"])), "// Half done.");
+    assert_eq!(as_json()["status"], "failed");
+    assert_eq!((world.read(edited).as_str(), worktrees(&world)), ("// Half done.", 1));
 }
 
 #[test]

@@ -11,8 +11,7 @@ use crate::relay::{Adaptation, Plan, Status};
 use crate::report::diff::Diff;
 use crate::text::count;
 
-const NOT_PROVED: &str = "This edit is not proved. Nothing speaks against it, but the evidence could not have shown it to be \
-                          wrong. Judge the diff and the changed inputs yourself:";
+const NOT_PROVED: &str = "This edit is not proved, so a person must judge it:";
 const NO_CHECKS: &str = "No project checks ran, since none were given.";
 
 #[derive(Serialize)]
