@@ -3,16 +3,25 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use git2::{FileMode, Signature};
 
 use super::index::ThrowawayIndex;
-use super::repository::PROGRAM;
+use super::repository::{PROGRAM, SUBMODULE};
 use super::{FileDifference, Repository};
 
 impl Repository {
     /// The tree of a commit, with these files as they are in a folder.
     pub fn tree_with_files(&self, commit: &str, folder: &Path, paths: &[PathBuf]) -> Result<String> {
+        // Git would put a folder with that one file in the submodule's place.
+        for entry in self.git(&["ls-tree", "-r", "-z", commit]).output()?.split('\0') {
+            if let Some((about, submodule)) = entry.split_once('\t')
+                && about.starts_with(&format!("{SUBMODULE:o} "))
+                && let Some(path) = paths.iter().find(|path| path.starts_with(submodule))
+            {
+                bail!("{} is in a submodule, so this repository cannot take an edit of it", path.display());
+            }
+        }
         ThrowawayIndex::of_commit(self, commit)?.in_folder(folder).tree_with_files(paths)
     }
 

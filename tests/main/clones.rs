@@ -195,3 +195,11 @@ fn a_copy_that_reaches_out_of_its_submodule_is_not_called_uncommitted() {
     let relayed = world.run(&["relay", "--resume", "--to", "app", "--no-source", "--format", "json"]).json();
     assert!(relayed["unplanned"][0]["reason"].as_str().unwrap().contains("outside its submodule"), "{relayed}");
 }
+
+#[test]
+fn an_edit_in_a_submodule_never_takes_its_place_in_a_commit() {
+    let world = with_submodule(&[("a.js", BUGGY)], &[("b.js", "")]);
+    let app = fixrelay::repo::Repository::open(&world.path("app")).unwrap();
+    let refused = app.tree_with_files("HEAD", app.top(), &["parts/lib/a.js".into()]).unwrap_err();
+    assert!(refused.to_string().contains("is in a submodule"), "{refused}");
+}
