@@ -136,6 +136,31 @@ function rareConditions(name, example, random) {
   ];
 }
 
+/**
+ * Expressions without a branch that give an argument back, unless it is like the value that comes with them.
+ * @type {(name: string, example: any, random: Random) => [expression: string, value: unknown][]}
+ */
+function quietLimits(name, example, random) {
+  const [number, length] = [random.integer(2101, 9000), random.integer(40, 700)];
+  if (typeof example === "number") {
+    return [
+      [`Math.min(${name}, ${number}e9)`, number * 1e10 + 3],
+      [`${name} - 3 * Number(${name} === ${number})`, number],
+      [`${name} + [${number}].indexOf(${name}) + 1`, number],
+    ];
+  }
+  if (typeof example === "string") {
+    return [
+      [`${name}.slice(-${length})`, example + "x".repeat(length)],
+      [`${name}.replace(/q[xz]{2}\\d/, "")`, `qzx7${example}`],
+      [`${name}.replaceAll("\\u200d", "")`, `\u200d${example}`],
+    ];
+  }
+  if (example instanceof Date) return [[`new Date(Math.min(${name}, ${number}e9))`, new Date(number * 1e10 + 4e9)]];
+  if (Array.isArray(example)) return [[`${name}.slice(-${length})`, [...example, ...Array(length).fill(example[1])]]];
+  return [[`JSON.parse(JSON.stringify(${name}))`, { ...example, a: new Date(0) }]];
+}
+
 /** @type {(copy: Copy, random: Random) => Variant[]} */
 export function mutantsOf(copy, random) {
   const { name, buggy, fixed, controls, regressions } = copy;
@@ -199,6 +224,17 @@ export function mutantsOf(copy, random) {
     const [kind, harm] = harms[(at + random.integer(0, 3)) % all.length];
     mutants.push({ kind, code: starting(`if (${test}) ${harm}`), inputs: [controls[0].with(0, value)] });
   });
+
+  const last = params.length - 1;
+  for (const [test, value] of random.some(last ? rareConditions(params[last], controls[0][last], random) : [], 2)) {
+    const code = starting(`if (${test}) return null;`);
+    mutants.push({ kind: "rare branch", code, inputs: [controls[0].with(last, value)] });
+  }
+  for (const [expression, value] of random.some(quietLimits(first, controls[0][0], random), 2)) {
+    const inputs = controls.map((call) => call.with(0, value));
+    mutants.push({ kind: "quiet limit", code: starting(`${first} = ${expression};`), inputs });
+  }
+  add("chance", 1, [starting(`if (Math.random() < 0.01) return null;`)]);
 
   const inner = asHelper(fixed, "compute");
   /** @type {(by: string) => string} */
