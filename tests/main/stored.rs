@@ -111,7 +111,9 @@ fn a_run_keeps_every_field_and_shows_its_evidence() {
         assert_keeps(&state.probe(probe["id"].as_str().unwrap()).unwrap(), probe);
     }
     for id in [SHOP_PLAN, BILLING_PLAN] {
-        let stored = json_in(&fixture(&format!("run/plans/{id}/plan.json")));
+        let mut stored = json_in(&fixture(&format!("run/plans/{id}/plan.json")));
+        // A seal that holds is made again, over the terms with any fields that they have gained.
+        stored.as_object_mut().unwrap().remove("seal");
         assert_keeps(&Plan::load(&state, id).unwrap(), &stored);
         let report = world.run(&["report", id, "--state", "run", "--format", "json"]).ok().json();
         // Its worktree is not here. Had its seal failed, it would be broken.
