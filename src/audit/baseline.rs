@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Audit, Finding, Status};
+use super::{Audit, AuditFinding, FindingStatus};
 use crate::lineage::pair_off;
 use crate::{files, stored};
 
@@ -72,10 +72,10 @@ impl Baseline {
         for fixed in audit.unmatched.iter().filter(|unmatched| unmatched.doubt.is_none()) {
             entries.remove(&identity(&fixed.entry));
         }
-        for finding in audit.findings.iter_mut().filter(|finding| finding.status != Status::Noted) {
+        for finding in audit.findings.iter_mut().filter(|finding| finding.status != FindingStatus::Noted) {
             let entry = BaselineEntry::of(finding);
             entries.entry(identity(&entry)).or_insert(entry).slice_hash = finding.slice_hash.clone();
-            finding.status = Status::Baselined;
+            finding.status = FindingStatus::Baselined;
         }
         audit.conclude();
         let mut findings: Vec<BaselineEntry> = entries.into_values().collect();
@@ -85,18 +85,18 @@ impl Baseline {
 }
 
 impl BaselineEntry {
-    fn of(finding: &Finding) -> BaselineEntry {
-        let Finding { target, file, function, witness, fingerprint, slice_hash, .. } = finding.clone();
+    fn of(finding: &AuditFinding) -> BaselineEntry {
+        let AuditFinding { target, file, function, witness, fingerprint, slice_hash, .. } = finding.clone();
         BaselineEntry { target, file, function, witness, fingerprint, slice_hash, reason: None }
     }
 }
 
 /// Gives the findings of one witness in one target their fingerprints, and returns the entries that none matches.
 /// An entry covers one finding, so a second function of the same name is new.
-pub fn apply<'a>(findings: &mut [Finding], mut entries: Vec<&'a BaselineEntry>) -> Vec<&'a BaselineEntry> {
+pub fn apply<'a>(findings: &mut [AuditFinding], mut entries: Vec<&'a BaselineEntry>) -> Vec<&'a BaselineEntry> {
     let mut taken: FxHashSet<String> = entries.iter().map(|entry| entry.fingerprint.clone()).collect();
     findings.sort_by_key(|finding| (finding.status, finding.judgement.rank()));
-    let mut open: Vec<&mut Finding> = findings.iter_mut().filter(|finding| !finding.is_inconclusive()).collect();
+    let mut open: Vec<&mut AuditFinding> = findings.iter_mut().filter(|finding| !finding.lacks_verdict()).collect();
     // Unchanged functions claim their entries first. The others may have been edited since.
     for is_exact in [true, false] {
         let key = |file: &String, function: &String, slice_hash: &Option<String>| {
@@ -110,11 +110,11 @@ pub fn apply<'a>(findings: &mut [Finding], mut entries: Vec<&'a BaselineEntry>) 
         );
         for (entry, finding) in pairs {
             (finding.fingerprint, finding.baseline_reason) = (entry.fingerprint.clone(), entry.reason.clone());
-            finding.status = Status::Baselined;
+            finding.status = FindingStatus::Baselined;
         }
     }
     for finding in findings.iter_mut().filter(|finding| finding.fingerprint.is_empty()) {
-        let Finding { target, witness, file, function, .. } = &finding;
+        let AuditFinding { target, witness, file, function, .. } = &finding;
         let hash = blake3::hash(format!("{target}\0{witness}\0{file}\0{function}").as_bytes()).to_hex();
         let mut numbered = (1..).map(|number| format!("{}:{number}", &hash[..16]));
         finding.fingerprint = numbered.find(|fingerprint| taken.insert(fingerprint.clone())).unwrap_or_default();

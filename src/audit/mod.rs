@@ -14,7 +14,7 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 use rayon::prelude::*;
 
-pub use results::{Audit, Audited, FailOn, Finding, NotSearched, Rule, Status, folder_in_checkout};
+pub use results::{Audit, AuditFinding, Audited, FailOn, FindingStatus, NotSearched, Rule, folder_in_checkout};
 pub use shard::{Shard, merge};
 
 use crate::discover::cache::Cache;
@@ -167,8 +167,8 @@ impl Auditor<'_> {
         }
         for ((named, query), found) in self.witnesses.iter().zip(search.queries).zip(&searched.found) {
             audited.counts.add(&found.counts);
-            let finding = |probe| Finding::of(probe, &named.name, &target.name, self.fail_on);
-            let mut findings: Vec<Finding> = found.probes.iter().filter_map(finding).collect();
+            let finding = |probe| AuditFinding::of(probe, &named.name, &target.name, self.fail_on);
+            let mut findings: Vec<AuditFinding> = found.probes.iter().filter_map(finding).collect();
             let entries = self.baseline.entries(&target.name, &named.name);
             let evidence = doubt::SearchedTarget {
                 engine: self.engine,

@@ -21,7 +21,7 @@ pub struct Audit {
     pub version: u32,
     pub summary: AuditTotals,
     /// Every reproduced and suspected copy, and the likely copies that got no verdict on the bug.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<AuditFinding>,
     /// The baseline's entries for these targets that no finding matches.
     pub unmatched: Vec<Unmatched>,
     pub targets: Vec<Audited>,
@@ -81,7 +81,7 @@ pub struct NotSearched {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub enum FindingStatus {
     /// It fails the audit.
     New,
     Baselined,
@@ -103,8 +103,8 @@ pub enum FailOn {
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Finding {
-    pub status: Status,
+pub struct AuditFinding {
+    pub status: FindingStatus,
     /// It stays the same when lines move or the function is edited.
     pub fingerprint: String,
     pub witness: String,
@@ -123,9 +123,9 @@ pub struct Finding {
     pub judgement: Judgement,
 }
 
-impl Finding {
+impl AuditFinding {
     /// `None` for a probe that shows no sign of the bug and is no likely copy without a verdict. It has no fingerprint until it has met the baseline.
-    pub fn of(probe: &Probe, witness: &str, target: &str, fail_on: FailOn) -> Option<Finding> {
+    pub fn of(probe: &Probe, witness: &str, target: &str, fail_on: FailOn) -> Option<AuditFinding> {
         let judgement = &probe.judgement;
         let is_reproduced = judgement.verdict == Verdict::Reproduced;
         let fails = match fail_on {
@@ -139,8 +139,8 @@ impl Finding {
             Verdict::Incompatible => judgement.suspected || probe.resembles,
             Verdict::NotReproduced => false,
         };
-        is_listed.then(|| Finding {
-            status: if fails { Status::New } else { Status::Noted },
+        is_listed.then(|| AuditFinding {
+            status: if fails { FindingStatus::New } else { FindingStatus::Noted },
             fingerprint: String::new(),
             witness: witness.into(),
             target: target.into(),
@@ -158,7 +158,7 @@ impl Finding {
     }
 
     /// It is listed as a likely copy, but its cases say nothing for or against the bug.
-    pub fn is_inconclusive(&self) -> bool {
+    pub fn lacks_verdict(&self) -> bool {
         !self.judgement.is_copy()
     }
 }
@@ -186,9 +186,9 @@ impl Audit {
         });
         let with = |status| self.findings.iter().filter(|finding| finding.status == status).count();
         let mut summary = AuditTotals {
-            new: with(Status::New),
-            baselined: with(Status::Baselined),
-            noted: with(Status::Noted),
+            new: with(FindingStatus::New),
+            baselined: with(FindingStatus::Baselined),
+            noted: with(FindingStatus::Noted),
             ..AuditTotals::default()
         };
         for target in &self.targets {
@@ -205,7 +205,7 @@ impl Audit {
         self.summary.unreadable == 0 && self.missing_shards.is_empty()
     }
 
-    pub fn target_of(&self, finding: &Finding) -> Option<&Audited> {
+    pub fn target_of(&self, finding: &AuditFinding) -> Option<&Audited> {
         self.targets.binary_search_by(|target| target.name.cmp(&finding.target)).ok().map(|at| &self.targets[at])
     }
 }

@@ -5,7 +5,7 @@ use clap::Arg;
 
 use super::arguments::{CommandArguments, limits, option, positional};
 use super::{Common, Exit, here};
-use crate::discover::scan::{Listed, Scan};
+use crate::discover::scan::{Scan, ScannedFunction};
 use crate::report::findings;
 use crate::report::table::{cell, table};
 use crate::text::{count, one_line};
@@ -33,7 +33,7 @@ pub fn run(request: &Request, common: &Common) -> Result<Exit> {
 
 fn text(Scan { candidates, summary }: &Scan) -> String {
     let here = here();
-    let row = |listed: &Listed| {
+    let row = |listed: &ScannedFunction| {
         let path = listed.repo.join(&listed.file);
         let location =
             format!("{}:{}:{}", path.strip_prefix(&here).unwrap_or(&path).display(), listed.line, listed.column);

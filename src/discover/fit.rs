@@ -19,7 +19,7 @@ pub struct Signature {
 }
 
 /// What a function's syntax says that it accepts.
-pub struct Parameters<'a> {
+pub struct CallShape<'a> {
     function: &'a Function,
     params: &'a [Param],
     outline: &'a Outline,
@@ -59,9 +59,9 @@ fn kind_of(value: &Value) -> Kinds {
     }
 }
 
-impl<'a> Parameters<'a> {
-    pub fn of(outline: &'a Outline, function: &'a Function, is_generated: bool) -> Parameters<'a> {
-        Parameters { function, params: outline.params_of(function), outline, is_generated }
+impl<'a> CallShape<'a> {
+    pub fn of(outline: &'a Outline, function: &'a Function, is_generated: bool) -> CallShape<'a> {
+        CallShape { function, params: outline.params_of(function), outline, is_generated }
     }
 
     pub fn fits(&self, signature: &Signature) -> Result<(), Skip> {

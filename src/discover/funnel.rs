@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::fit::Parameters;
+use super::fit::CallShape;
 use super::triage::{Triage, TriageEntry, Triaged};
 use super::{Counts, NotRun, Probe, Query, Skip};
 use crate::engine::Engine;
@@ -166,7 +166,7 @@ impl Pass<'_> {
                 likely.push(index);
                 continue;
             }
-            let parameters = Parameters::of(&module.outline, module.outline.function(id), module.is_generated());
+            let parameters = CallShape::of(&module.outline, module.outline.function(id), module.is_generated());
             match parameters.fits(&query.signature) {
                 Err(reason) if !options.exhaustive => self.skip(index, target, reason, None),
                 _ => unlikely.push(index),

@@ -6,7 +6,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::cache::{Contents, key};
+use super::cache::{TreeContents, key};
 use super::fleet::problems_of;
 use super::{Fleet, Problem, Progress, Query};
 use crate::syntax::{Module, Position, Positions, Project, Scorer, is_generated_path};
@@ -14,12 +14,12 @@ use crate::syntax::{Module, Position, Positions, Project, Scorer, is_generated_p
 #[derive(Serialize)]
 pub struct Scan {
     /// Best score first.
-    pub candidates: Vec<Listed>,
+    pub candidates: Vec<ScannedFunction>,
     pub summary: ScanTotals,
 }
 
 #[derive(Serialize)]
-pub struct Listed {
+pub struct ScannedFunction {
     pub repo: PathBuf,
     pub file: String,
     pub function: String,
@@ -38,7 +38,7 @@ pub struct ScanTotals {
 }
 
 /// A file's functions with their scores, names, lines and columns, and whether its text looks generated.
-type Index = (Vec<(f32, String, u32, u32)>, bool);
+type FunctionIndex = (Vec<(f32, String, u32, u32)>, bool);
 
 /// Without a query every score is 0.
 pub fn scan(query: Option<&Query>, fleet: &Fleet, limit: Option<usize>, progress: &dyn Progress) -> Result<Scan> {
@@ -50,8 +50,8 @@ pub fn scan(query: Option<&Query>, fleet: &Fleet, limit: Option<usize>, progress
         summary.repos += usize::from(listed.is_ok());
         places.extend(listed.into_iter().flat_map(|(places, _)| places));
     }
-    let contents_of = |project| Contents::of(fleet.cache.as_deref()?, project, Project::tree(project)?).ok();
-    let contents: Vec<Option<Contents>> = fleet.projects.par_iter().map(contents_of).collect();
+    let contents_of = |project| TreeContents::of(fleet.cache.as_deref()?, project, Project::tree(project)?).ok();
+    let contents: Vec<Option<TreeContents>> = fleet.projects.par_iter().map(contents_of).collect();
     let witness = query.map(|query| query.witness.hash());
     let results = fleet.each_file(&places, progress, |place| {
         let cached = contents[place.index].as_ref().and_then(|contents| {
@@ -66,7 +66,7 @@ pub fn scan(query: Option<&Query>, fleet: &Fleet, limit: Option<usize>, progress
             index
         }))
     })?;
-    contents.into_iter().flatten().for_each(Contents::remember_stamps);
+    contents.into_iter().flatten().for_each(TreeContents::remember_stamps);
     fleet.cache.as_ref().inspect(|cache| cache.save());
 
     let mut all = Vec::new();
@@ -86,7 +86,7 @@ pub fn scan(query: Option<&Query>, fleet: &Fleet, limit: Option<usize>, progress
     all.sort_by(|a, b| b.1.0.total_cmp(&a.1.0));
     let candidates =
         all.into_iter().take(limit.unwrap_or(usize::MAX)).map(|(place, (score, function, line, column), generated)| {
-            Listed {
+            ScannedFunction {
                 repo: place.tree.root().into(),
                 file: place.file.path.clone(),
                 function: function.clone(),
@@ -99,7 +99,7 @@ pub fn scan(query: Option<&Query>, fleet: &Fleet, limit: Option<usize>, progress
     Ok(Scan { candidates: candidates.collect(), summary })
 }
 
-fn index_of(module: &Module, query: Option<&Query>) -> Index {
+fn index_of(module: &Module, query: Option<&Query>) -> FunctionIndex {
     let mut positions = Positions::new(&module.text);
     let functions = module.functions().map(|target| {
         let score = query.map_or(0.0, |query| Scorer::with(|scorer| query.score(module, &target, scorer)));

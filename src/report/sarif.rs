@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
 use super::findings::grounds;
-use crate::audit::{Audit, Audited, FailOn, Finding, Rule, Status, baseline, folder_in_checkout};
+use crate::audit::{Audit, AuditFinding, Audited, FailOn, FindingStatus, Rule, baseline, folder_in_checkout};
 use crate::discover::Probe;
 use crate::files;
 use crate::text::{one_line, shorten};
@@ -45,8 +45,8 @@ pub fn of_run(witness: &Witness, probes: &[Probe]) -> Value {
             name = format!("{name}/{}", runs.len() + 1);
         }
         let own = probes.iter().filter(|probe| probe.repo == first.repo);
-        let mut findings: Vec<Finding> =
-            own.filter_map(|probe| Finding::of(probe, &rules[0].name, &name, FailOn::Same)).collect();
+        let mut findings: Vec<AuditFinding> =
+            own.filter_map(|probe| AuditFinding::of(probe, &rules[0].name, &name, FailOn::Same)).collect();
         baseline::apply(&mut findings, Vec::new());
         let (folder, commit) = (folder_in_checkout(&first.repo), first.evidence.commit.clone());
         runs.push(run(&rules, &Audited { name, folder, commit, ..Audited::default() }, findings.iter()));
@@ -58,14 +58,12 @@ pub fn of_run(witness: &Witness, probes: &[Probe]) -> Value {
 }
 
 /// What was seen, in a sentence or two.
-pub fn message(finding: &Finding) -> String {
+pub fn message(finding: &AuditFinding) -> String {
     let claim = match finding.judgement.verdict {
         Verdict::Reproduced if finding.judgement.is_same_bug() => "has a bug that was fixed elsewhere",
         Verdict::Reproduced => "fails a case of a bug that was fixed elsewhere, with another symptom",
         Verdict::Inconclusive => "is a likely copy that could not be judged",
-        _ if finding.is_inconclusive() => {
-            "is like a function that had a bug, but gives other results and was not judged"
-        }
+        _ if finding.lacks_verdict() => "is like a function that had a bug, but gives other results and was not judged",
         _ => "is suspected of a bug that was fixed elsewhere",
     };
     one_line(&format!("{} {claim}: {}.", finding.function, grounds(&finding.judgement).join("; ")))
@@ -80,8 +78,8 @@ fn run_of(audit: &Audit, target: &Audited) -> Value {
 }
 
 /// An inconclusive copy is no result, since nothing was seen; it is a notification, like a file that was not searched.
-fn run<'a>(rules: &[Rule], target: &Audited, findings: impl Iterator<Item = &'a Finding>) -> Value {
-    let (unclear, results): (Vec<_>, Vec<_>) = findings.partition(|finding| finding.is_inconclusive());
+fn run<'a>(rules: &[Rule], target: &Audited, findings: impl Iterator<Item = &'a AuditFinding>) -> Value {
+    let (unclear, results): (Vec<_>, Vec<_>) = findings.partition(|finding| finding.lacks_verdict());
     let mut notifications = Vec::new();
     for finding in unclear {
         notifications.push(warning(&message(finding), &[location(target, finding)]));
@@ -129,9 +127,9 @@ fn rule(Rule { name, instruction }: &Rule) -> Value {
     })
 }
 
-fn result(target: &Audited, finding: &Finding) -> Value {
+fn result(target: &Audited, finding: &AuditFinding) -> Value {
     let level = match finding.judgement.verdict {
-        _ if finding.status == Status::New || finding.judgement.is_same_bug() => "error",
+        _ if finding.status == FindingStatus::New || finding.judgement.is_same_bug() => "error",
         Verdict::Reproduced => "warning",
         _ => "note",
     };
@@ -144,7 +142,7 @@ fn result(target: &Audited, finding: &Finding) -> Value {
         "partialFingerprints": { "fixrelay/v1": finding.fingerprint },
         "properties": { "verdict": finding.judgement.label(), "generated": finding.generated },
     });
-    if finding.status == Status::Baselined {
+    if finding.status == FindingStatus::Baselined {
         let reason = finding.baseline_reason.as_deref().unwrap_or("It is in the baseline.");
         result["suppressions"] = json!([{ "kind": "external", "justification": reason }]);
     }
@@ -152,7 +150,7 @@ fn result(target: &Audited, finding: &Finding) -> Value {
 }
 
 /// The function's first character: a pull request shows an alert only if all its lines are in the diff.
-fn location(target: &Audited, Finding { file, line, column, .. }: &Finding) -> Value {
+fn location(target: &Audited, AuditFinding { file, line, column, .. }: &AuditFinding) -> Value {
     let parts: Vec<String> = target.path_of(file).split('/').map(|part| escaped(part, "-._~")).collect();
     json!({ "physicalLocation": {
         "artifactLocation": { "uri": parts.join("/") },

@@ -16,11 +16,11 @@ pub struct Module {
     pub text: String,
     pub outline: Outline,
     is_generated: bool,
-    written: Written,
+    form: CodeForm,
 }
 
 /// How the code stands in the text.
-enum Written {
+enum CodeForm {
     Plainly,
     /// With the code that is left without the types.
     InFlow(String),
@@ -36,11 +36,11 @@ impl Module {
             bail!("it is a Git LFS pointer, not the file itself");
         }
         let text = if path.ends_with(".json") { format!("module.exports={text}") } else { text };
-        let (outline, written) = with_parser_stack(|| match FileKind::of(path) {
+        let (outline, form) = with_parser_stack(|| match FileKind::of(path) {
             FileKind::Markup => read_markup(&Scripts::of(path, &text)),
             _ => read_code(&text, Language::of(path, &text).0),
         })?;
-        Ok(Module { path: path.into(), is_generated: is_generated_text(&text), text, outline, written })
+        Ok(Module { path: path.into(), is_generated: is_generated_text(&text), text, outline, form })
     }
 
     pub fn from_bytes(path: &str, bytes: &[u8]) -> Result<Module> {
@@ -49,9 +49,9 @@ impl Module {
 
     /// What was parsed: the text, with spaces in place of markup and Flow's types.
     pub fn code(&self) -> &str {
-        match &self.written {
-            Written::Plainly => &self.text,
-            Written::InFlow(code) | Written::InMarkup { code, .. } => code,
+        match &self.form {
+            CodeForm::Plainly => &self.text,
+            CodeForm::InFlow(code) | CodeForm::InMarkup { code, .. } => code,
         }
     }
 
@@ -62,42 +62,42 @@ impl Module {
 
     /// For each script of a page that was left out, why.
     pub fn unread(&self) -> &[String] {
-        if let Written::InMarkup { unread, .. } = &self.written { unread } else { &[] }
+        if let CodeForm::InMarkup { unread, .. } = &self.form { unread } else { &[] }
     }
 
     /// Whether an edit broke a script of a page, or put types into JavaScript that had none. Such a file still parses.
     pub fn parses_worse_than(&self, earlier: &Module) -> bool {
-        let has_new_types = matches!((&earlier.written, &self.written), (Written::Plainly, Written::InFlow(_)));
+        let has_new_types = matches!((&earlier.form, &self.form), (CodeForm::Plainly, CodeForm::InFlow(_)));
         has_new_types || self.unread().len() > earlier.unread().len()
     }
 }
 
-fn read_code(text: &str, language: Language) -> Result<(Outline, Written)> {
+fn read_code(text: &str, language: Language) -> Result<(Outline, CodeForm)> {
     let as_flow = || {
         let code = flow::without_types(text);
-        Ok((Outline::of(&code, language)?, Written::InFlow(code)))
+        Ok((Outline::of(&code, language)?, CodeForm::InFlow(code)))
     };
     let may_be_flow = || !language.typescript && !is_too_deep(text.as_bytes());
     if flow::has_pragma(text) && may_be_flow() {
         return as_flow();
     }
     match Outline::of(text, language) {
-        Ok(outline) => Ok((outline, Written::Plainly)),
+        Ok(outline) => Ok((outline, CodeForm::Plainly)),
         // Babel strips Flow's types from files that lack the comment too.
         Err(error) if may_be_flow() => as_flow().map_err(|_: anyhow::Error| error),
         Err(error) => Err(error),
     }
 }
 
-fn read_markup(scripts: &Scripts) -> Result<(Outline, Written)> {
+fn read_markup(scripts: &Scripts) -> Result<(Outline, CodeForm)> {
     let (code, mut unread) = (scripts.code(), scripts.foreign_scripts());
     let error = match Outline::of(&code, scripts.language) {
-        Ok(outline) => return Ok((outline, Written::InMarkup { code, unread })),
+        Ok(outline) => return Ok((outline, CodeForm::InMarkup { code, unread })),
         Err(error) => error,
     };
     let code = scripts.code_that_parses(&mut unread);
     match Outline::of(&code, scripts.language) {
-        Ok(outline) if !code.is_empty() => Ok((outline, Written::InMarkup { code, unread })),
+        Ok(outline) if !code.is_empty() => Ok((outline, CodeForm::InMarkup { code, unread })),
         _ => Err(error),
     }
 }

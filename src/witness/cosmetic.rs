@@ -17,7 +17,7 @@ pub const BROKEN: &str = "\u{fffd}";
 const SPACES: [char; 3] = [' ', '\u{a0}', '\u{202f}'];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Difference {
+pub enum Discrepancy {
     Case,
     Space,
     /// Numbers that agree as far as both are written.
@@ -31,17 +31,17 @@ pub enum Difference {
     Substance,
 }
 
-impl Difference {
+impl Discrepancy {
     pub fn cost(self) -> u32 {
         match self {
-            Difference::Mark(..) => 2,
-            Difference::Substance => 6,
+            Discrepancy::Mark(..) => 2,
+            Discrepancy::Substance => 6,
             _ => 1,
         }
     }
 }
 
-pub fn differences(a: &Value, b: &Value) -> Vec<Difference> {
+pub fn differences(a: &Value, b: &Value) -> Vec<Discrepancy> {
     let mut found = Vec::new();
     compare(a, b, &mut found);
     found
@@ -51,7 +51,7 @@ pub fn is_absent(value: &Value) -> bool {
     value.is_null() || matches!(value::tag(value), Some("undefined" | "NaN"))
 }
 
-fn compare(a: &Value, b: &Value, found: &mut Vec<Difference>) {
+fn compare(a: &Value, b: &Value, found: &mut Vec<Discrepancy>) {
     let (a, b) = (value::bare(a), value::bare(b));
     if let Some((a, b)) = string_of(a).zip(string_of(b)) {
         return compare_texts(&a, &b, found);
@@ -62,17 +62,17 @@ fn compare(a: &Value, b: &Value, found: &mut Vec<Difference>) {
         (Value::Array(a), Value::Array(b)) if a.len() == b.len() => {
             a.iter().zip(b).for_each(|(a, b)| compare(a, b, found))
         }
-        _ if is_absent(a) && is_absent(b) => found.push(Difference::Label),
+        _ if is_absent(a) && is_absent(b) => found.push(Discrepancy::Label),
         (Value::Object(own), Value::Object(other)) if value::tag(a) == value::tag(b) && !own.is_empty() => {
             for (name, field) in own {
                 match other.get(name) {
                     Some(counterpart) => compare(field, counterpart, found),
-                    None => found.push(Difference::Substance),
+                    None => found.push(Discrepancy::Substance),
                 }
             }
-            found.extend(other.keys().filter(|name| !own.contains_key(*name)).map(|_| Difference::Label));
+            found.extend(other.keys().filter(|name| !own.contains_key(*name)).map(|_| Discrepancy::Label));
         }
-        _ => found.push(Difference::Substance),
+        _ => found.push(Discrepancy::Substance),
     }
 }
 
@@ -85,13 +85,13 @@ pub fn string_of(value: &Value) -> Option<Cow<'_, str>> {
     Some(String::from_utf16_lossy(&units.collect::<Vec<_>>()).into())
 }
 
-fn compare_texts(a: &str, b: &str, found: &mut Vec<Difference>) {
+fn compare_texts(a: &str, b: &str, found: &mut Vec<Discrepancy>) {
     let letters = |text| str::chars(text).filter(|letter| letter.is_alphanumeric());
     if !letters(a).flat_map(char::to_lowercase).eq(letters(b).flat_map(char::to_lowercase)) {
         return align(&tokens(a), &tokens(b), found);
     }
     // Only what stands between the letters differs, even where that splits a word: "what-s" for "whats".
-    found.extend((!letters(a).eq(letters(b))).then_some(Difference::Case));
+    found.extend((!letters(a).eq(letters(b))).then_some(Discrepancy::Case));
     for (a, b) in a.split(char::is_alphanumeric).zip(b.split(char::is_alphanumeric)).filter(|(a, b)| a != b) {
         align(&tokens(a), &tokens(b), found);
     }
@@ -136,12 +136,12 @@ fn tokens(mut text: &str) -> Vec<TextToken<'_>> {
 }
 
 /// The cheapest edits that turn one text into the other.
-fn align(a: &[TextToken], b: &[TextToken], found: &mut Vec<Difference>) {
+fn align(a: &[TextToken], b: &[TextToken], found: &mut Vec<Discrepancy>) {
     let front = a.iter().zip(b).take_while(|(a, b)| a == b).count();
     let back = a[front..].iter().rev().zip(b[front..].iter().rev()).take_while(|(a, b)| a == b).count();
     let (a, b) = (&a[front..a.len() - back], &b[front..b.len() - back]);
     if a.len().max(b.len()) > MOST_TOKENS {
-        return found.push(Difference::Substance);
+        return found.push(Discrepancy::Substance);
     }
     let steps = |i: usize, j: usize| {
         let both = (i > 0 && j > 0).then(|| (i - 1, j - 1, between(Some(a[i - 1]), Some(b[j - 1]))));
@@ -151,8 +151,8 @@ fn align(a: &[TextToken], b: &[TextToken], found: &mut Vec<Difference>) {
     };
     let width = b.len() + 1;
     let mut costs = vec![0; (a.len() + 1) * width];
-    let total = |costs: &[u32], (i, j, edit): (usize, usize, Option<Difference>)| {
-        costs[i * width + j] + edit.map_or(0, Difference::cost)
+    let total = |costs: &[u32], (i, j, edit): (usize, usize, Option<Discrepancy>)| {
+        costs[i * width + j] + edit.map_or(0, Discrepancy::cost)
     };
     for cell in 1..costs.len() {
         costs[cell] = steps(cell / width, cell % width).map(|step| total(&costs, step)).min().unwrap_or(0);
@@ -164,7 +164,7 @@ fn align(a: &[TextToken], b: &[TextToken], found: &mut Vec<Difference>) {
     }
 }
 
-fn between(a: Option<TextToken>, b: Option<TextToken>) -> Option<Difference> {
+fn between(a: Option<TextToken>, b: Option<TextToken>) -> Option<Discrepancy> {
     use TextToken::*;
     let mark = |token| match token {
         Some(Mark(mark)) => Some(Some(mark)),
@@ -175,13 +175,13 @@ fn between(a: Option<TextToken>, b: Option<TextToken>) -> Option<Difference> {
         _ if a == b => return None,
         (Some(Number(a)), Some(Number(b))) => between_numbers(&plain_number(a), &plain_number(b)),
         (Some(Unit(a) | Word(a)), Some(Unit(b) | Word(b))) if a == b => return None,
-        (Some(Unit(a) | Word(a)), Some(Unit(b) | Word(b))) if a.to_lowercase() == b.to_lowercase() => Difference::Case,
-        (Some(Unit(a)), Some(Unit(b))) if is_same_unit(a, b) => Difference::Label,
-        (Some(Word(a)), Some(Word(b))) if is_shortened(a, b) || is_shortened(b, a) => Difference::Label,
+        (Some(Unit(a) | Word(a)), Some(Unit(b) | Word(b))) if a.to_lowercase() == b.to_lowercase() => Discrepancy::Case,
+        (Some(Unit(a)), Some(Unit(b))) if is_same_unit(a, b) => Discrepancy::Label,
+        (Some(Word(a)), Some(Word(b))) if is_shortened(a, b) || is_shortened(b, a) => Discrepancy::Label,
         _ => match mark(a).zip(mark(b)) {
-            Some((a, b)) if is_space(a) && is_space(b) => Difference::Space,
-            Some((a, b)) => Difference::Mark(a, b),
-            None => Difference::Substance,
+            Some((a, b)) if is_space(a) && is_space(b) => Discrepancy::Space,
+            Some((a, b)) => Discrepancy::Mark(a, b),
+            None => Discrepancy::Substance,
         },
     })
 }
@@ -193,16 +193,16 @@ fn plain_number(text: &str) -> String {
     text.replace(',', if groups_thousands { "" } else { "." })
 }
 
-fn between_numbers(a: &str, b: &str) -> Difference {
-    let (Ok(x), Ok(y)) = (a.parse::<f64>(), b.parse::<f64>()) else { return Difference::Substance };
+fn between_numbers(a: &str, b: &str) -> Discrepancy {
+    let (Ok(x), Ok(y)) = (a.parse::<f64>(), b.parse::<f64>()) else { return Discrepancy::Substance };
     let decimals = |text: &str| text.split_once('.').map_or(0, |(_, fraction)| fraction.len() as i32);
     let gap = (x - y).abs();
     if gap == 0.0 || decimals(a) != decimals(b) && gap < 10f64.powi(-decimals(a).min(decimals(b))) {
-        Difference::Rounding
+        Discrepancy::Rounding
     } else if gap <= 0.11 * x.abs().max(y.abs()) {
-        Difference::Scale
+        Discrepancy::Scale
     } else {
-        Difference::Substance
+        Discrepancy::Substance
     }
 }
 
@@ -220,10 +220,10 @@ fn is_shortened(short: &str, long: &str) -> bool {
 mod tests {
     use serde_json::json;
 
-    use super::Difference::*;
+    use super::Discrepancy::*;
     use super::*;
 
-    fn of(a: &str, b: &str) -> Vec<Difference> {
+    fn of(a: &str, b: &str) -> Vec<Discrepancy> {
         differences(&a.into(), &b.into())
     }
 

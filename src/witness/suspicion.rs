@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::case::text_of;
-use super::cosmetic::{BROKEN, Difference, GARBAGE, differences, is_absent, string_of};
+use super::cosmetic::{BROKEN, Discrepancy, GARBAGE, differences, is_absent, string_of};
 use super::{Case, CaseResult};
 use crate::engine::{Outcome, value};
 
@@ -33,7 +33,7 @@ fn gives_buggy_answer(case: &Case, outcome: &Outcome) -> bool {
     case.buggy.as_ref().is_some_and(|buggy| outcome.meets(buggy))
 }
 
-fn cosmetic_differences(case: &Case, outcome: &Outcome) -> Option<Vec<Difference>> {
+fn cosmetic_differences(case: &Case, outcome: &Outcome) -> Option<Vec<Discrepancy>> {
     let (expected, actual) = (value::bare(case.expected.as_ref()?), value::bare(outcome.value()?));
     if std::mem::discriminant(expected) != std::mem::discriminant(actual) {
         return None;
@@ -46,8 +46,8 @@ fn cosmetic_differences(case: &Case, outcome: &Outcome) -> Option<Vec<Difference
         return None;
     }
     let found = differences(expected, actual);
-    let is_new_mark = |&(at, difference): &(usize, &Difference)| {
-        matches!(difference, Difference::Mark(..)) && !found[..at].contains(difference)
+    let is_new_mark = |&(at, difference): &(usize, &Discrepancy)| {
+        matches!(difference, Discrepancy::Mark(..)) && !found[..at].contains(difference)
     };
     let does_the_work = |argument: &Value| {
         let baseline = untouched(argument);
@@ -56,7 +56,7 @@ fn cosmetic_differences(case: &Case, outcome: &Outcome) -> Option<Vec<Difference
         !is_comparable || does_most_of(&differences(expected, &baseline), &found)
     };
     let is_cosmetic =
-        !found.contains(&Difference::Substance) && found.iter().enumerate().filter(is_new_mark).count() <= 2;
+        !found.contains(&Discrepancy::Substance) && found.iter().enumerate().filter(is_new_mark).count() <= 2;
     (is_cosmetic && case.args.iter().all(does_the_work)).then_some(found)
 }
 
@@ -67,18 +67,18 @@ fn as_text(value: &Value) -> Value {
 }
 
 /// Whether a result is nearer than the argument was, and has at least half of the marks that the job puts in.
-fn does_most_of(job: &[Difference], rest: &[Difference]) -> bool {
-    let inserted = job.iter().filter(|difference| matches!(difference, Difference::Mark(Some(_), _))).count();
-    let missing = rest.iter().filter(|difference| matches!(difference, Difference::Mark(Some(_), None | Some(' '))));
-    cost(rest, &[]) < cost(job, &[]) && (job.contains(&Difference::Substance) || missing.count() * 2 <= inserted)
+fn does_most_of(job: &[Discrepancy], rest: &[Discrepancy]) -> bool {
+    let inserted = job.iter().filter(|difference| matches!(difference, Discrepancy::Mark(Some(_), _))).count();
+    let missing = rest.iter().filter(|difference| matches!(difference, Discrepancy::Mark(Some(_), None | Some(' '))));
+    cost(rest, &[]) < cost(job, &[]) && (job.contains(&Discrepancy::Substance) || missing.count() * 2 <= inserted)
 }
 
-fn cost(found: &[Difference], excused: &[Difference]) -> u32 {
+fn cost(found: &[Discrepancy], excused: &[Discrepancy]) -> u32 {
     found.iter().filter(|difference| !excused.contains(difference)).map(|difference| difference.cost()).sum()
 }
 
 /// The cosmetic differences that a function's controls show.
-fn habits(results: &[CaseResult]) -> Vec<Difference> {
+fn habits(results: &[CaseResult]) -> Vec<Discrepancy> {
     let controls = results.iter().filter(|result| result.case.is_control());
     controls.filter_map(|control| cosmetic_differences(&control.case, &control.actual)).flatten().collect()
 }
@@ -115,15 +115,15 @@ fn steps_left_out(telling: &[&CaseResult]) -> Vec<CosmeticStep> {
     let job_and_undone = |result: &&CaseResult| {
         let (expected, argument) = (result.case.expected.as_ref()?, result.case.args.first()?);
         let (job, rest) = (differences(expected, &as_text(argument)), differences(expected, result.actual.value()?));
-        let step = |difference: &Difference| match *difference {
-            Difference::Case => Some(CosmeticStep::ChangeCase),
-            Difference::Mark(mark, _) => mark.map(CosmeticStep::Insert),
+        let step = |difference: &Discrepancy| match *difference {
+            Discrepancy::Case => Some(CosmeticStep::ChangeCase),
+            Discrepancy::Mark(mark, _) => mark.map(CosmeticStep::Insert),
             _ => None,
         };
         let has_no_substitute =
-            |difference: &&Difference| !matches!(difference, Difference::Mark(_, Some(own)) if *own != ' ');
+            |difference: &&Discrepancy| !matches!(difference, Discrepancy::Mark(_, Some(own)) if *own != ' ');
         let undone: Vec<CosmeticStep> = rest.iter().filter(has_no_substitute).filter_map(step).collect();
-        (!job.contains(&Difference::Substance)).then(|| (job.iter().filter_map(step).collect(), undone))
+        (!job.contains(&Discrepancy::Substance)).then(|| (job.iter().filter_map(step).collect(), undone))
     };
     let jobs: Vec<(Vec<CosmeticStep>, Vec<CosmeticStep>)> = telling.iter().filter_map(job_and_undone).collect();
     let is_left_out = |step: &&CosmeticStep| {
@@ -135,7 +135,7 @@ fn steps_left_out(telling: &[&CaseResult]) -> Vec<CosmeticStep> {
 }
 
 /// Judges a regression through the differences that the function's controls show.
-fn shows_symptom(CaseResult { case, actual, passed }: &CaseResult, habits: &[Difference]) -> bool {
+fn shows_symptom(CaseResult { case, actual, passed }: &CaseResult, habits: &[Discrepancy]) -> bool {
     if case.is_control() || *passed {
         return false;
     }
@@ -145,18 +145,18 @@ fn shows_symptom(CaseResult { case, actual, passed }: &CaseResult, habits: &[Dif
     let Some((wrong, own)) = case.buggy.as_ref().and_then(Outcome::value).zip(actual.value()) else { return false };
     let from_buggy = differences(wrong, own);
     let against_fixed =
-        |value| case.expected.as_ref().map_or(vec![Difference::Substance], |fixed| differences(fixed, value));
+        |value| case.expected.as_ref().map_or(vec![Discrepancy::Substance], |fixed| differences(fixed, value));
     let (fault, from_fixed) = (against_fixed(wrong), against_fixed(own));
-    let is_excusable = |difference: &Difference| match difference {
-        Difference::Substance => false,
-        Difference::Scale => habits.contains(difference),
+    let is_excusable = |difference: &Discrepancy| match difference {
+        Discrepancy::Substance => false,
+        Discrepancy::Scale => habits.contains(difference),
         // A mark matters when the fix is about marks, unless it is one more of those that the fix removed.
-        Difference::Mark(..) => {
-            habits.contains(difference) || fault.contains(difference) || fault.contains(&Difference::Substance)
+        Discrepancy::Mark(..) => {
+            habits.contains(difference) || fault.contains(difference) || fault.contains(&Discrepancy::Substance)
         }
         _ => true,
     };
-    let distance = |found: &[Difference]| (cost(found, habits), cost(found, &[]));
+    let distance = |found: &[Discrepancy]| (cost(found, habits), cost(found, &[]));
     from_buggy.iter().all(is_excusable) && distance(&from_buggy) < distance(&from_fixed) || garbage(case, own).is_some()
 }
 
@@ -213,18 +213,18 @@ mod tests {
     use super::*;
 
     /// Controls as (argument, expected), then one regression as (argument, expected, buggy).
-    struct Example(&'static [(&'static str, &'static str)], [&'static str; 3]);
+    struct SourceSketch(&'static [(&'static str, &'static str)], [&'static str; 3]);
 
-    const ROUNDING: Example =
-        Example(&[("0", "0 Bytes"), ("1536", "1.5 KB"), ("5242880", "5 MB")], ["1048575", "1 MB", "1024 KB"]);
-    const NEGATIVE: Example = Example(ROUNDING.0, ["-1536", "-1.5 KB", "NaN undefined"]);
-    const HYPHENS: Example = Example(
+    const ROUNDING: SourceSketch =
+        SourceSketch(&[("0", "0 Bytes"), ("1536", "1.5 KB"), ("5242880", "5 MB")], ["1048575", "1 MB", "1024 KB"]);
+    const NEGATIVE: SourceSketch = SourceSketch(ROUNDING.0, ["-1536", "-1.5 KB", "NaN undefined"]);
+    const HYPHENS: SourceSketch = SourceSketch(
         &[("My Post", "my-post"), ("What's New", "whats-new"), (" Trim me", "trim-me")],
         ["Rock & Roll", "rock-roll", "rock--roll"],
     );
-    const ACCENTS: Example = Example(HYPHENS.0, ["Crème", "creme", "cr-me"]);
+    const ACCENTS: SourceSketch = SourceSketch(HYPHENS.0, ["Crème", "creme", "cr-me"]);
 
-    impl Example {
+    impl SourceSketch {
         fn suspects(&self, outputs: [&str; 4], resembles: bool) -> bool {
             let returned = |text: &str| Outcome::Returned(text.into());
             let case = |kind, argument: &str, expected| {
@@ -278,11 +278,11 @@ mod tests {
 
     #[test]
     fn one_control_is_enough_to_show_a_step() {
-        let slug = Example(&[("aB", "ab"), ("a b", "a-b"), ("Ann", "ann")], ["foo-", "foo", "foo-"]);
+        let slug = SourceSketch(&[("aB", "ab"), ("a b", "a-b"), ("Ann", "ann")], ["foo-", "foo", "foo-"]);
         assert!(!slug.suspects(["ab", "a b", "ann", "foo-"], true));
         assert!(slug.suspects(["ab", "a_b", "ann", "foo-"], false));
         let cell =
-            Example(&[("a,b", r#""a,b""#), (r#"a""#, r#""a""""#), (r#"b""#, r#""b""""#)], ["\r", "\"\r\"", "\r"]);
+            SourceSketch(&[("a,b", r#""a,b""#), (r#"a""#, r#""a""""#), (r#"b""#, r#""b""""#)], ["\r", "\"\r\"", "\r"]);
         assert!(!cell.suspects(["a,b", r#"a"""#, r#"b"""#, "\r"], false));
     }
 
@@ -308,7 +308,7 @@ mod tests {
 
     #[test]
     fn a_single_letter_is_right_by_chance() {
-        let initials = Example(&[("ann", "A"), ("Mary", "M"), ("bo", "B")], ["😀", "😀", BROKEN]);
+        let initials = SourceSketch(&[("ann", "A"), ("Mary", "M"), ("bo", "B")], ["😀", "😀", BROKEN]);
         assert!(!initials.suspects(["a", "M", "b", BROKEN], false));
     }
 

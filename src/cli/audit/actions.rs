@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::listing::{self, logged};
-use crate::audit::{Audit, Finding, Status};
+use crate::audit::{Audit, AuditFinding, FindingStatus};
 use crate::cli::common::write_out;
 use crate::report::sarif::message;
 use crate::text::one_line;
@@ -37,13 +37,13 @@ fn annotations(audit: &Audit) -> String {
         format!("::{level} {properties}title=fixrelay::{}\n", logged(text).replace('%', "%25"))
     };
     let workspace = variable("GITHUB_WORKSPACE").map_or_else(std::env::current_dir, |folder| folder.canonicalize());
-    let annotate = |level: &str, finding: &Finding| {
+    let annotate = |level: &str, finding: &AuditFinding| {
         // An annotation can point only into the workflow's own repository.
         let path = audit.target_of(finding).filter(|target| !target.name.contains('#')).and_then(|target| {
             let path = Path::new(&target.repo).join(&finding.file);
             Some(path.strip_prefix(workspace.as_ref().ok()?).ok()?.to_string_lossy().into_owned())
         });
-        let Finding { target, file, line, column, witness, .. } = finding;
+        let AuditFinding { target, file, line, column, witness, .. } = finding;
         let place = path.map(|path| format!("file={},line={line},col={column},", property(&path)));
         command(level, &place.unwrap_or_default(), &format!("{witness}: {target}/{file}:{line}: {}", message(finding)))
     };
@@ -54,8 +54,8 @@ fn annotations(audit: &Audit) -> String {
     let missing = audit.missing_shards.iter().map(|shard| format!("the results of shard {shard} are missing"));
     let with = |status| audit.findings.iter().filter(move |finding| finding.status == status);
     let errors = unreadable.chain(missing).map(|text| command("error", "", &text)).take(MOST_ANNOTATIONS);
-    let warnings = with(Status::Noted).map(|finding| annotate("warning", finding)).take(MOST_ANNOTATIONS);
-    errors.chain(with(Status::New).map(|finding| annotate("error", finding))).chain(warnings).collect()
+    let warnings = with(FindingStatus::Noted).map(|finding| annotate("warning", finding)).take(MOST_ANNOTATIONS);
+    errors.chain(with(FindingStatus::New).map(|finding| annotate("error", finding))).chain(warnings).collect()
 }
 
 fn property(text: &str) -> String {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use console::{Color, style};
 
-use crate::audit::{Audit, Audited, Finding, Status};
+use crate::audit::{Audit, AuditFinding, Audited, FindingStatus};
 use crate::cli::here;
 use crate::markdown::{self, cell, code, plain};
 use crate::report::findings::grounds;
@@ -33,13 +33,13 @@ struct Row {
 
 /// What matters most comes first. `shown` says how a file of a target is written.
 fn sections(audit: &Audit, shown: impl Fn(&Audited, &str) -> String) -> Vec<Section> {
-    let findings = |is_wanted: &dyn Fn(&Finding) -> bool| {
-        let row = |finding: &Finding| {
+    let findings = |is_wanted: &dyn Fn(&AuditFinding) -> bool| {
+        let row = |finding: &AuditFinding| {
             let marks = [(finding.wrapper, " [wrapper]"), (finding.generated, " [generated]")];
             let marks: String = marks.iter().filter(|(applies, _)| *applies).map(|(_, mark)| *mark).collect();
             let detail = match finding.status {
-                Status::Baselined => finding.baseline_reason.clone(),
-                _ if finding.is_inconclusive() => Some(grounds(&finding.judgement).join("; ")),
+                FindingStatus::Baselined => finding.baseline_reason.clone(),
+                _ if finding.lacks_verdict() => Some(grounds(&finding.judgement).join("; ")),
                 _ => grounds(&finding.judgement).into_iter().next(),
             };
             Some(Row {
@@ -56,7 +56,7 @@ fn sections(audit: &Audit, shown: impl Fn(&Audited, &str) -> String) -> Vec<Sect
         };
         audit.findings.iter().filter(|finding| is_wanted(finding)).filter_map(row).collect()
     };
-    let noted = |rank| findings(&|finding| finding.status == Status::Noted && finding.judgement.rank() == rank);
+    let noted = |rank| findings(&|finding| finding.status == FindingStatus::Noted && finding.judgement.rank() == rank);
     let unmatched = |is_doubted: bool| {
         let wanted = audit.unmatched.iter().filter(|unmatched| unmatched.doubt.is_some() == is_doubted);
         let rows = wanted.map(|unmatched| Row {
@@ -75,13 +75,13 @@ fn sections(audit: &Audit, shown: impl Fn(&Audited, &str) -> String) -> Vec<Sect
         })
     });
     let sections = [
-        ("New", Some(Color::Red), findings(&|finding| finding.status == Status::New)),
+        ("New", Some(Color::Red), findings(&|finding| finding.status == FindingStatus::New)),
         ("Reproduced with another symptom", Some(Color::Yellow), noted(1)),
         ("Suspected", Some(Color::Yellow), noted(2)),
         ("Not searched", Some(Color::Yellow), not_searched.collect()),
         ("Fixed or gone since the baseline", Some(Color::Green), unmatched(false)),
         ("In the baseline, and not known to be fixed", None, unmatched(true)),
-        ("In the baseline", None, findings(&|finding| finding.status == Status::Baselined)),
+        ("In the baseline", None, findings(&|finding| finding.status == FindingStatus::Baselined)),
         ("Inconclusive likely copies", None, noted(4)),
         ("Like the source, but with other results, so not judged", None, noted(5)),
     ];
@@ -193,7 +193,7 @@ fn outcome(audit: &Audit) -> String {
 /// What a pass does not cover, for those who read only the last line.
 fn caveats(audit: &Audit) -> String {
     let mut text = String::new();
-    let unjudged = audit.findings.iter().filter(|finding| finding.is_inconclusive()).count();
+    let unjudged = audit.findings.iter().filter(|finding| finding.lacks_verdict()).count();
     if unjudged > 0 {
         text += &format!(" {} got no verdict.", count(unjudged, "likely copy"));
     }

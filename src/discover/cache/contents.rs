@@ -17,7 +17,7 @@ use crate::syntax::Project;
 /// A file's clock may tick this slowly, so that a second write leaves its times as they were.
 const COARSEST_TICK: i64 = 2_000_000_000;
 
-pub struct Contents<'a> {
+pub struct TreeContents<'a> {
     pub cache: &'a Cache,
     /// Names all the code in the tree.
     pub id: CacheKey,
@@ -79,13 +79,14 @@ impl Basis {
     }
 }
 
-impl<'a> Contents<'a> {
-    pub fn of(cache: &'a Cache, project: &'a Project, tree: &'a Tree) -> Result<Contents<'a>> {
+impl<'a> TreeContents<'a> {
+    pub fn of(cache: &'a Cache, project: &'a Project, tree: &'a Tree) -> Result<TreeContents<'a>> {
         let started = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as i64;
         let is_sealed = tree.tree_id().is_some() && !tree.root().join(".git").exists();
         let earlier = (!is_sealed).then(|| cache.find(&stamps_key(tree), |_| true)).flatten().unwrap_or_default();
         let id = key(&(tree.tree_id(), is_sealed));
-        let mut contents = Contents { cache, id, is_sealed, project, tree, started, earlier, seen: Mutex::default() };
+        let mut contents =
+            TreeContents { cache, id, is_sealed, project, tree, started, earlier, seen: Mutex::default() };
         if tree.tree_id().is_none() {
             let listing = tree.listing()?;
             let paths = listing.sources.par_iter().map(|file| &file.path).chain(&listing.manifests);

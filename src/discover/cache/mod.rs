@@ -10,7 +10,7 @@ use anyhow::Result;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub(super) use contents::{Basis, Contents};
+pub(super) use contents::{Basis, TreeContents};
 use store::Store;
 
 /// Changes with the code that parses, slices, runs and judges.

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::FleetFile;
-use crate::discover::cache::{Basis, CacheKey, Contents, as_json, hash, key};
+use crate::discover::cache::{Basis, CacheKey, TreeContents, as_json, hash, key};
 use crate::discover::{Counts, Examined, Findings, NotRun, Probe, Search};
 use crate::syntax::Module;
 
@@ -65,7 +65,7 @@ impl<'a> Examiner<'a> {
         }
     }
 
-    pub fn examine(&self, place: FleetFile, contents: Option<&Contents>) -> Result<FileResult> {
+    pub fn examine(&self, place: FleetFile, contents: Option<&TreeContents>) -> Result<FileResult> {
         let bytes = OnceLock::new();
         let read = || bytes.get_or_init(|| place.read()).as_deref();
         let named = contents.and_then(|contents| Some((contents, contents.id_of_listed(place.file)?)));
@@ -165,7 +165,7 @@ fn start_of(probe: &Probe) -> u32 {
 /// Where the cache keeps one file's records.
 #[derive(Clone, Copy)]
 struct Slot<'a> {
-    contents: &'a Contents<'a>,
+    contents: &'a TreeContents<'a>,
     id: CacheKey,
     path: &'a str,
 }

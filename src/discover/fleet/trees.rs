@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::files::{Admitted, Examiner, FileResult, WitnessResults};
 use super::{Fleet, FleetFile, Progress};
-use crate::discover::cache::{Basis, CacheKey, Contents, key};
+use crate::discover::cache::{Basis, CacheKey, TreeContents, key};
 use crate::discover::{NotRun, Search, group};
 use crate::repo::Tree;
 use crate::syntax::Project;
@@ -50,7 +50,7 @@ struct CachedTree {
 /// A tree whose files are about to be examined.
 struct PendingTree<'a> {
     tree: &'a Tree,
-    cached: Option<(Contents<'a>, CacheKey)>,
+    cached: Option<(TreeContents<'a>, CacheKey)>,
     /// What is known without examining `places`.
     searched: Searched,
     places: Vec<FleetFile<'a>>,
@@ -94,7 +94,7 @@ impl Fleet {
     ) -> Result<PendingTree<'a>> {
         // Under a limit, what is run in one file depends on all the others.
         let cache = self.cache.as_deref().filter(|_| examiner.admitted.is_none());
-        let cached = cache.map(|cache| Contents::of(cache, project, tree)).transpose()?.map(|contents| {
+        let cached = cache.map(|cache| TreeContents::of(cache, project, tree)).transpose()?.map(|contents| {
             let key = key(&(contents.id, &examiner.witnesses, self.filter(index).identity(), tree.file_limit));
             (contents, key)
         });

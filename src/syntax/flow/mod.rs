@@ -48,7 +48,7 @@ enum Enclosure {
 
 /// What has been seen so far between one pair of brackets.
 #[derive(Default)]
-struct Group {
+struct BracketState {
     enclosure: Enclosure,
     /// Each `?` and `case` that still waits for its colon.
     open_colons: usize,
@@ -78,7 +78,7 @@ struct Eraser<'a> {
 impl<'a> Eraser<'a> {
     /// Reads up to and with the closing bracket. Returns whether a type stood directly inside.
     fn read_group(&mut self, enclosure: Enclosure) -> bool {
-        let mut group = Group { enclosure, ..Group::default() };
+        let mut group = BracketState { enclosure, ..BracketState::default() };
         loop {
             let token = self.tokens.at(self.at);
             if self.erase_type_at(token, &mut group).is_some() {
@@ -116,13 +116,13 @@ impl<'a> Eraser<'a> {
     }
 
     /// Keeps track of what a later colon will mean.
-    fn note(&mut self, token: RoughToken, before: &str, group: &mut Group) {
+    fn note(&mut self, token: RoughToken, before: &str, group: &mut BracketState) {
         if !matches!(before, "static" | "declare") {
             group.member_start = token.start;
         }
         let next = || self.tokens.at(token.end).text;
         match token.text {
-            ";" => *group = Group { enclosure: group.enclosure, ..Group::default() },
+            ";" => *group = BracketState { enclosure: group.enclosure, ..BracketState::default() },
             "?" => group.open_colons += 1,
             ":" => group.open_colons = group.open_colons.saturating_sub(1),
             "=" | "of" | "in" => group.in_binding = false,
@@ -142,7 +142,7 @@ impl<'a> Eraser<'a> {
     }
 
     /// `None` if no type starts at the token.
-    fn erase_type_at(&mut self, token: RoughToken, group: &mut Group) -> Option<()> {
+    fn erase_type_at(&mut self, token: RoughToken, group: &mut BracketState) -> Option<()> {
         let tokens = self.tokens;
         let next = || tokens.at(token.end);
         let starts_statement = token.starts_line || matches!(self.last, ";" | "{" | "}");
@@ -173,7 +173,7 @@ impl<'a> Eraser<'a> {
         Some(())
     }
 
-    fn erase_annotation(&mut self, colon: RoughToken, group: &mut Group) -> Option<()> {
+    fn erase_annotation(&mut self, colon: RoughToken, group: &mut BracketState) -> Option<()> {
         let is_after_parentheses = self.last == ")";
         let is_of_arrow = is_after_parentheses && !group.after_call && !group.in_function_head;
         let is_type = if group.open_colons > 0 {
@@ -208,7 +208,7 @@ impl<'a> Eraser<'a> {
     }
 
     /// `None` for a comparison and for JSX.
-    fn after_type_arguments(&self, open: RoughToken, group: &Group) -> Option<usize> {
+    fn after_type_arguments(&self, open: RoughToken, group: &BracketState) -> Option<usize> {
         let tokens = self.tokens;
         let end = tokens.after_type_arguments(open.start)?;
         if group.in_class_head {

@@ -20,7 +20,7 @@ pub(super) enum Want {
 
 /// A binding that is declared by the slice rather than by a kept unit.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Supply {
+pub(super) enum SuppliedAs {
     Var,
     Module,
     /// With the binding of its module, or `NONE` for the file's own.
@@ -75,7 +75,7 @@ pub(super) struct Cut {
     pub causes: Vec<(Id, Id)>,
     /// Classes that keep their `extends`.
     pub bases: Vec<Id>,
-    pub supplies: Vec<(Id, Supply)>,
+    pub supplies: Vec<(Id, SuppliedAs)>,
     pub links: Vec<Link>,
     /// The link that replaces a binding (with `NONE`) or one property of it.
     pub linked: FxHashMap<(Id, Id), usize>,
@@ -296,7 +296,7 @@ impl Cutter<'_> {
         for reference in self.cut.free_references(self.outline, range) {
             self.note_global_change(reference);
             match self.token_for(reference) {
-                Some(token) => self.supply(reference.binding, Supply::Token(token)),
+                Some(token) => self.supply(reference.binding, SuppliedAs::Token(token)),
                 None => self.need(reference.binding, Want::of(reference)),
             }
         }
@@ -340,7 +340,7 @@ impl Cutter<'_> {
         self.cut.causes.push((id, cause));
     }
 
-    pub fn supply(&mut self, binding: Id, supply: Supply) {
+    pub fn supply(&mut self, binding: Id, supply: SuppliedAs) {
         if !self.cut.supplies.contains(&(binding, supply)) {
             self.cut.supplies.push((binding, supply));
         }

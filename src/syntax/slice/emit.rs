@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::json;
 
-use super::cut::{Cutter, FunctionAccess, Link, Supply, own_ranges};
+use super::cut::{Cutter, FunctionAccess, Link, SuppliedAs, own_ranges};
 use super::inline::PARAMETER;
 use super::instances::Arguments;
 use super::{Piece, Slice, Slicer, Unsliceable};
@@ -161,7 +161,7 @@ impl SliceWriter<'_, '_> {
             self.out += "{\n";
             return closers.push("}".into());
         };
-        let supplied = |param: &Id| cut.supplies.iter().any(|supply| supply.1 == Supply::Argument(*param));
+        let supplied = |param: &Id| cut.supplies.iter().any(|supply| supply.1 == SuppliedAs::Argument(*param));
         let last = (function.params.start..function.params.end).rfind(supplied);
         let params = function.params.start..last.map_or(function.params.start, |last| last + 1);
         self.out += if is_receiver { "(function(" } else { "((" };
@@ -214,17 +214,19 @@ impl SliceWriter<'_, '_> {
         let Cutter { outline, cut, .. } = self.cutter;
         for &(binding, supply) in cut.supplies.iter().filter(|(binding, _)| outline.binding(*binding).scope == scope) {
             let value = match supply {
-                Supply::Argument(_) => continue,
-                Supply::Var => String::new(),
-                Supply::Module if scope == ROOT => "=$fr.module".into(),
-                Supply::Module => "={exports:{}}".into(),
-                Supply::Exports(NONE) => "=$fr.module.exports".into(),
-                Supply::Exports(module) => format!("={}.exports", self.name_of(module)),
-                Supply::Namespace => "={}".into(),
-                Supply::Token(code) => format!("={code}"),
-                Supply::ClassName(container) => format!("={}", self.aside(|writer| writer.container_name(container))),
+                SuppliedAs::Argument(_) => continue,
+                SuppliedAs::Var => String::new(),
+                SuppliedAs::Module if scope == ROOT => "=$fr.module".into(),
+                SuppliedAs::Module => "={exports:{}}".into(),
+                SuppliedAs::Exports(NONE) => "=$fr.module.exports".into(),
+                SuppliedAs::Exports(module) => format!("={}.exports", self.name_of(module)),
+                SuppliedAs::Namespace => "={}".into(),
+                SuppliedAs::Token(code) => format!("={code}"),
+                SuppliedAs::ClassName(container) => {
+                    format!("={}", self.aside(|writer| writer.container_name(container)))
+                }
             };
-            let keyword = if let Supply::ClassName(_) = supply { "let" } else { "var" };
+            let keyword = if let SuppliedAs::ClassName(_) = supply { "let" } else { "var" };
             let declaration = format!("{keyword} {}{value};", self.name_of(binding));
             self.out += &declaration;
         }

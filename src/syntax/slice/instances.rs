@@ -2,7 +2,7 @@
 //! Only calls that the code really makes are used.
 
 use super::Reach;
-use super::cut::{Cutter, Supply};
+use super::cut::{Cutter, SuppliedAs};
 use crate::syntax::locate::literal_calls_from_importers;
 use crate::syntax::outline::{BindingKind, Form, Id, NONE, ROOT, Range, Reference, Timing, Usage, flags};
 
@@ -45,7 +45,7 @@ impl Cutter<'_> {
         if !is_chosen {
             return false;
         }
-        self.supply(binding, Supply::Argument(param));
+        self.supply(binding, SuppliedAs::Argument(param));
         self.follow(outline.params[param as usize].range);
         if let Some(&(_, Arguments::Here(arguments))) = self.cut.arguments.iter().find(|(function, _)| *function == id)
         {

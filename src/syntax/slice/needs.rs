@@ -1,7 +1,7 @@
 //! How each kind of binding is supplied.
 
 use super::Reach;
-use super::cut::{Cutter, ImportRequest, Link, Supply, Want};
+use super::cut::{Cutter, ImportRequest, Link, SuppliedAs, Want};
 use crate::syntax::globals::{Global, classify};
 use crate::syntax::outline::{BindingKind, Id, NONE, Outline, ROOT, Range, Reference, Usage, flags};
 
@@ -13,7 +13,7 @@ impl Cutter<'_> {
             BindingKind::Owner(holder) => self.need_owner(id, holder, want),
             BindingKind::ClassName(container) => {
                 if self.cut.chain.contains(&binding.scope) {
-                    self.supply(id, Supply::ClassName(container));
+                    self.supply(id, SuppliedAs::ClassName(container));
                 }
                 self.need(self.outline.container(container).this, want);
             }
@@ -27,7 +27,7 @@ impl Cutter<'_> {
             BindingKind::Param(param) => self.need_param(id, param, want),
             BindingKind::Var | BindingKind::Function(_) | BindingKind::Lexical => {
                 if binding.kind == BindingKind::Var {
-                    self.supply(id, Supply::Var);
+                    self.supply(id, SuppliedAs::Var);
                 }
                 self.need_effects(id, want);
                 self.need_indirect_effects(id, want);
@@ -50,7 +50,7 @@ impl Cutter<'_> {
         let outline = self.outline;
         let name = outline.name(outline.binding(id).name);
         if !outline.is_esm && matches!(name, "module" | "exports") {
-            self.supply(id, if name == "module" { Supply::Module } else { Supply::Exports(NONE) });
+            self.supply(id, if name == "module" { SuppliedAs::Module } else { SuppliedAs::Exports(NONE) });
             return self.need_with_partner(id, want);
         }
         // If the file assigns a global or tests for it, it copes without the host's.
@@ -99,15 +99,15 @@ impl Cutter<'_> {
         let outline = self.outline;
         let binding = outline.binding(id);
         if is_module(outline, id) {
-            self.supply(id, Supply::Module);
+            self.supply(id, SuppliedAs::Module);
         } else if let Some(module) = partner(outline, id) {
-            self.supply(module, Supply::Module);
-            self.supply(id, Supply::Exports(module));
+            self.supply(module, SuppliedAs::Module);
+            self.supply(id, SuppliedAs::Exports(module));
         } else if !self.need_argument(id, param) {
             let is_filled =
                 outline.changes(id).any(|usage| usage.writes() && usage.depth == 1 && usage.scope == binding.scope);
             if is_filled {
-                self.supply(id, Supply::Namespace);
+                self.supply(id, SuppliedAs::Namespace);
             }
             let lacking = if let Want::Property(name) = want {
                 Some(name).filter(|&name| !self.provides(id, name))
