@@ -68,13 +68,6 @@ pub struct Run {
     pub volatile: bool,
 }
 
-impl Run {
-    /// Whether another machine or another moment might see something else.
-    pub fn is_circumstantial(&self) -> bool {
-        self.volatile || self.outcomes.iter().filter_map(Outcome::stop).any(Stop::is_circumstantial)
-    }
-}
-
 /// A candidate for [`Engine::triage`].
 pub struct Trial<'a> {
     pub code: &'a str,

@@ -87,7 +87,7 @@ fn residue(module: &Module, mut covered: Vec<Range>) -> Vec<(u32, &str)> {
     covered.extend(declarations);
     let mut code: Vec<Range> = outline.units.iter().map(|unit| unit.range).collect();
     // The markup of a component or a page is code too.
-    if text.contains("</script>") && !module.path.to_lowercase().ends_with(['s', 'x']) {
+    if module.has_markup() && !module.code().is_empty() {
         code.push(Range { start: 0, end: text.len() as u32 });
     }
 

@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::Objections;
 use crate::syntax::outline::ImportStyle;
-use crate::syntax::{Module, Project, is_source_path};
+use crate::syntax::{Module, Project};
 
 /// An outline lists only the imports that have a name.
 static BARE_IMPORT: LazyLock<Regex> =
@@ -15,9 +15,14 @@ static BARE_IMPORT: LazyLock<Regex> =
 /// What was broken before the edit is not held against it.
 pub fn broken_files(before: &Project, after: &Project, changed_paths: &[String]) -> Objections {
     let mut objections = Objections::default();
-    for path in changed_paths.iter().filter(|path| is_source_path(path) || path.ends_with(".json")) {
+    for path in
+        changed_paths.iter().filter(|path| before.is_source(path) || after.is_source(path) || path.ends_with(".json"))
+    {
         let old = before.module(path).ok();
         match after.module(path) {
+            Ok(new) if old.as_ref().is_some_and(|old| new.parses_worse_than(old)) => {
+                objections.failures.push(format!("{path} no longer parses as JavaScript"));
+            }
             Ok(new) => {
                 objections.failures.extend(old.as_ref().and_then(|old| lost_name(old, &new)));
                 check_imports(after, old.as_deref(), &new, &mut objections);

@@ -144,7 +144,9 @@ pub(super) fn of_folder(root: &Path, checkout: Option<&PathBuf>) -> Result<Listi
         } else {
             match treatment_of(&path, || start_of(&root.join(&path)).unwrap_or_default()) {
                 Treatment::Search => listing.add(root, path, is_absent_on_purpose),
-                Treatment::List(reason) if root.join(&path).exists() => listing.unread.push((path, reason.into())),
+                Treatment::List(reason) if is_absent_on_purpose || root.join(&path).exists() => {
+                    listing.unread.push((path, reason.into()))
+                }
                 _ => {}
             }
         }
@@ -180,9 +182,20 @@ impl Listing {
 /// The tracked paths below `root`, each with whether a sparse checkout leaves it out. Submodules end in `/`.
 fn tracked_below(root: &Path, top: &Path) -> Result<BTreeMap<String, bool>> {
     let prefix = root.strip_prefix(top).unwrap_or(Path::new(""));
-    let below = super::Repository::open(top)?.tracked_files()?.into_iter().filter_map(|file| {
-        let path = Path::new(&file.path).strip_prefix(prefix).ok()?.to_str()?;
-        Some((if file.is_submodule { format!("{path}/") } else { path.to_owned() }, file.is_left_out))
-    });
-    Ok(below.collect())
+    let mut below = BTreeMap::new();
+    for file in super::Repository::open(top)?.tracked_files()? {
+        let Some(path) = Path::new(&file.path).strip_prefix(prefix).ok().and_then(Path::to_str) else { continue };
+        if !file.is_submodule {
+            below.insert(path.to_owned(), file.is_left_out);
+            continue;
+        }
+        below.insert(format!("{path}/"), file.is_left_out);
+        // What a submodule tracks counts too, whatever the rules around it ignore.
+        let folder = root.join(path);
+        if folder.join(".git").exists() && !folder.is_symlink() {
+            let inner = tracked_below(&folder, &folder).unwrap_or_default();
+            below.extend(inner.into_iter().map(|(name, is_left_out)| (format!("{path}/{name}"), is_left_out)));
+        }
+    }
+    Ok(below)
 }

@@ -60,6 +60,10 @@ impl Module {
         self.is_generated
     }
 
+    pub fn has_markup(&self) -> bool {
+        matches!(self.form, CodeForm::InMarkup { .. })
+    }
+
     /// For each script of a page that was left out, why.
     pub fn unread(&self) -> &[String] {
         if let CodeForm::InMarkup { unread, .. } = &self.form { unread } else { &[] }
@@ -68,7 +72,9 @@ impl Module {
     /// Whether an edit broke a script of a page, or put types into JavaScript that had none. Such a file still parses.
     pub fn parses_worse_than(&self, earlier: &Module) -> bool {
         let has_new_types = matches!((&earlier.form, &self.form), (CodeForm::Plainly, CodeForm::InFlow(_)));
-        has_new_types || self.unread().len() > earlier.unread().len()
+        has_new_types
+            || self.outline.parser_skips > earlier.outline.parser_skips
+            || self.unread().len() > earlier.unread().len()
     }
 }
 
@@ -82,9 +88,13 @@ fn read_code(text: &str, language: Language) -> Result<(Outline, CodeForm)> {
         return as_flow();
     }
     match Outline::of(text, language) {
-        Ok(outline) => Ok((outline, CodeForm::Plainly)),
         // Babel strips Flow's types from files that lack the comment too.
         Err(error) if may_be_flow() => as_flow().map_err(|_: anyhow::Error| error),
+        Ok(outline) if outline.parser_skips > 0 && may_be_flow() => {
+            let better = as_flow().ok().filter(|(stripped, _)| stripped.parser_skips < outline.parser_skips);
+            Ok(better.unwrap_or((outline, CodeForm::Plainly)))
+        }
+        Ok(outline) => Ok((outline, CodeForm::Plainly)),
         Err(error) => Err(error),
     }
 }

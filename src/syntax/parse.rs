@@ -3,6 +3,7 @@
 use anyhow::{Result, anyhow, bail};
 use deno_ast::swc::ast::{EsVersion, Program};
 use deno_ast::swc::common::{BytePos, Span, Spanned};
+use deno_ast::swc::parser::error::SyntaxError;
 use deno_ast::swc::parser::{Lexer, Parser, StringInput};
 
 use super::nesting::is_too_deep;
@@ -29,13 +30,19 @@ pub fn range_of(node: &impl Spanned) -> Range {
 
 /// Call within [`with_parser_stack`]. Errors that the parser recovers from are left to V8.
 pub fn parse(code: &str, language: Language) -> Result<Program> {
+    Ok(parse_counting_skips(code, language)?.0)
+}
+
+/// With the number of places where the parser missed a `;` and recovered by skipping code, as in `let a: string`.
+pub(super) fn parse_counting_skips(code: &str, language: Language) -> Result<(Program, usize)> {
     if is_too_deep(code.as_bytes()) {
         bail!(TOO_DEEP);
     }
     let input = StringInput::new(code, BytePos(1), BytePos(1 + u32::try_from(code.len())?));
     let mut parser = Parser::new_from(Lexer::new(language.syntax(), EsVersion::latest(), input, None));
     let parsed = if language.module { parser.parse_module().map(Program::Module) } else { parser.parse_program() };
-    parsed.map_err(|error| {
+    let skips = parser.take_errors().iter().filter(|error| matches!(error.kind(), SyntaxError::TS1005)).count();
+    parsed.map(|program| (program, skips)).map_err(|error| {
         let at = Positions::new(code).of(range_of(&error).start);
         anyhow!("syntax error at {at}: {}", error.kind().msg())
     })

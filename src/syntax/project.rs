@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::importers::ImportIndex;
 use super::resolve::Resolver;
 use super::{Module, Slice};
-use crate::file_kind::FileKind;
+use crate::file_kind::{FileKind, is_source_path, runtime_of};
 use crate::files;
 use crate::repo::Tree;
 
@@ -91,6 +91,14 @@ impl Project {
             .get(path)
             .and_then(|module| Some(module.as_ref().ok()?.text.len() as u64));
         known.or_else(|| self.tree()?.size(path)).unwrap_or_default()
+    }
+
+    /// Whether a file is one that is searched, by its name or else by its first line.
+    pub fn is_source(&self, path: &str) -> bool {
+        match FileKind::of(path) {
+            FileKind::Extensionless => self.read(path).is_ok_and(|content| runtime_of(&content).is_some()),
+            _ => is_source_path(path),
+        }
     }
 
     pub fn module(&self, path: &str) -> Result<Arc<Module>> {

@@ -55,9 +55,10 @@ pub fn unreadable(sides: &Sides, diff: &PullChanges) -> Result<Vec<Gap>> {
     let after = Project::new(sides.after()?);
     let problem = |file: &ChangedFile| match file.patch {
         _ if file.is_too_large() => Some(format!("too large: over {} MiB", DEFAULT_FILE_LIMIT >> 20)),
-        Some(_) if is_source_path(&file.path) => {
-            after.module(&file.path).err().map(|error| error.root_cause().to_string())
-        }
+        Some(_) if after.is_source(&file.path) => match after.module(&file.path) {
+            Ok(module) => module.unread().first().cloned(),
+            Err(error) => Some(error.root_cause().to_string()),
+        },
         _ => None,
     };
     let kept = diff.files.iter().filter(|file| file.status != FileStatus::Removed);

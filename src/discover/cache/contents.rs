@@ -92,9 +92,6 @@ impl<'a> TreeContents<'a> {
             let paths = listing.sources.par_iter().map(|file| &file.path).chain(&listing.manifests);
             let files: Vec<_> = paths.map(|path| (path, contents.id_of(path))).collect();
             contents.id = key(&(files, &listing.unread));
-        } else if tree.root().join(".gitmodules").exists() {
-            // A commit's id does not say which of its submodules are at hand.
-            contents.id = key(&(id, &tree.listing()?.unread));
         }
         Ok(contents)
     }

@@ -180,8 +180,8 @@ fn open(path: &Path, file_limit: u64) -> Result<(Tree, Option<String>)> {
         (Tree::open(path)?, None)
     };
     tree.file_limit = file_limit;
-    // The cache may know a commit without its listing.
-    if tree.tree_id().is_none() {
+    // The cache may know a commit without its listing, and many files may share one.
+    if tree.tree_id().is_none() && file.is_none() {
         tree.listing()?;
     }
     Ok((tree, file))

@@ -8,7 +8,7 @@ use anyhow::Result;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use crate::syntax::{Candidate, Language, Module, Project, transpile};
+use crate::syntax::{Candidate, Module, Project, transpile};
 
 pub struct Graph(BTreeMap<String, File>);
 
@@ -62,16 +62,16 @@ impl File {
         static SPECIFIER: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r#"\b(from|import|require)\s*\(?\s*["']([^"'\n]+)["']"#).expect("a valid pattern")
         });
-        let (outline, (language, code)) = (&module.outline, Language::of(&module.path, &module.text));
-        let links = SPECIFIER.captures_iter(&code).filter_map(|found| {
+        let (outline, language, code) = (&module.outline, module.outline.language, module.code());
+        let links = SPECIFIER.captures_iter(code).filter_map(|found| {
             Some((found[2].to_owned(), project.resolve(&module.path, &found[2], &found[1] == "require").ok()?))
         });
         let links = links.collect();
         let is_esm = outline.is_esm;
-        let needs_compiling = language.typescript || outline.global("JSX").is_some();
+        let needs_compiling = language.typescript || outline.has_decorators || outline.global("JSX").is_some();
         // Bundlers take JSON without an import attribute, and ES modules whatever package.json says.
-        let is_rewritten = needs_compiling || is_esm || module.path.ends_with(".json");
-        let mut source = instrumented.or_else(|| is_rewritten.then(|| code.into_owned()));
+        let is_rewritten = needs_compiling || is_esm || code != module.text || module.path.ends_with(".json");
+        let mut source = instrumented.or_else(|| is_rewritten.then(|| code.to_owned()));
         if let Some(code) = source.as_mut().filter(|_| needs_compiling) {
             *code = transpile::whole_module(code, language, is_esm)?;
         }

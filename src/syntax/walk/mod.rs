@@ -17,14 +17,15 @@ use super::outline::{
     Binding, BindingKind, Id, ImportedName, NONE, NamePart, Outline, ROOT, Range, Reference, Scope, Timing, Unit,
     UnitKind, Usage, flags,
 };
-use super::parse::{NESTING_ALLOWANCE, TOO_DEEP};
-use super::{Language, parse, range_of, with_parser_stack};
+use super::parse::{NESTING_ALLOWANCE, TOO_DEEP, parse_counting_skips};
+use super::{Language, range_of, with_parser_stack};
 
 impl Outline {
     pub fn of(code: &str, language: Language) -> Result<Outline> {
         with_parser_stack(|| {
-            let program = parse(code, language)?;
+            let (program, skips) = parse_counting_skips(code, language)?;
             let mut walker = Walker::new(code, language);
+            walker.out.parser_skips = skips;
             walker.program(&program);
             if walker.is_too_deep {
                 // Dropping the tree would recurse as deeply.
