@@ -1,6 +1,6 @@
 //! The funnel for one file: fit, slice, triage, then the real probe. The file is parsed once for all witnesses.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -62,6 +62,15 @@ pub struct Search<'a> {
     triage: Triage<'a>,
 }
 
+/// What a function gets before it may be discarded.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Effort {
+    SmallSlice,
+    FullSlice,
+    /// It resembles the source, so it is probed without triage, and listed whatever comes of that.
+    Probe,
+}
+
 /// A function that is worth running for some queries, all of whose sources it resembles or none.
 struct Shortlisted {
     candidate: Candidate,
@@ -116,9 +125,9 @@ impl<'a> Search<'a> {
             for target in module.functions().chain(module.inlines()).filter(|target| chosen(module.range(target).start))
             {
                 // Apart, so that a witness's results do not depend on which others are searched for with it.
-                let (unlikely, likely) = pass.sift(&target);
-                batch.extend(pass.shortlist(&target, unlikely, false));
-                batch.extend(pass.shortlist(&target, likely, true));
+                for (effort, queries) in pass.sift(&target) {
+                    batch.extend(pass.shortlist(&target, queries, effort));
+                }
                 if batch.len() >= BATCH {
                     pass.run(&std::mem::take(&mut batch))?;
                 }
@@ -151,28 +160,34 @@ impl Pass<'_> {
         }
     }
 
-    /// The queries that a function fits without resembling their source, and those whose source it resembles.
-    fn sift(&mut self, target: &Target) -> (Vec<usize>, Vec<usize>) {
-        let (Search { queries, options, .. }, module) = (self.search, self.module);
-        let (mut unlikely, mut likely) = (Vec::new(), Vec::new());
-        for (index, query) in queries.iter().enumerate() {
-            let Target::Function(id) = *target else {
-                if query.admits_inline(module, target, self.scorer) {
-                    unlikely.push(index);
-                }
-                continue;
-            };
-            if query.resembles(module, target, self.scorer) {
-                likely.push(index);
-                continue;
-            }
-            let parameters = CallShape::of(&module.outline, module.outline.function(id), module.is_generated());
-            match parameters.fits(&query.signature) {
-                Err(reason) if !options.exhaustive => self.skip(index, target, reason, None),
-                _ => unlikely.push(index),
+    /// The queries that a function may be a copy for, by the effort that it is worth to each.
+    fn sift(&mut self, target: &Target) -> BTreeMap<Effort, Vec<usize>> {
+        let mut by_effort: BTreeMap<Effort, Vec<usize>> = BTreeMap::new();
+        for (index, query) in self.search.queries.iter().enumerate() {
+            match self.effort_for(target, query) {
+                Ok(Some(effort)) => by_effort.entry(effort).or_default().push(index),
+                Ok(None) => {}
+                Err(reason) => self.skip(index, target, reason, None),
             }
         }
-        (unlikely, likely)
+        by_effort
+    }
+
+    /// `None` for inline code that does not count as a function.
+    fn effort_for(&mut self, target: &Target, query: &Query) -> Result<Option<Effort>, Skip> {
+        let (module, exhaustive) = (self.module, self.search.options.exhaustive);
+        match *target {
+            Target::Function(_) if query.resembles(module, target, self.scorer) => return Ok(Some(Effort::Probe)),
+            Target::Function(_) if exhaustive => {}
+            Target::Function(id) => CallShape::of(&module.outline, module.outline.function(id), module.is_generated())
+                .fits(&query.signature)?,
+            _ if query.admits_inline(module, target, self.scorer) => {}
+            _ => return Ok(None),
+        }
+        // Only a full slice looks in other files for the calls of a factory, and that is too slow for every closure.
+        let may_need_callers = !module.is_generated() && module.is_made_by_factory(target);
+        let is_worth_full = exhaustive || may_need_callers && query.is_akin(module, target, self.scorer);
+        Ok(Some(if is_worth_full { Effort::FullSlice } else { Effort::SmallSlice }))
     }
 
     fn keep_if(&mut self, queries: &mut Vec<usize>, target: &Target, reason: Skip, admit: Admit) {
@@ -186,7 +201,7 @@ impl Pass<'_> {
         });
     }
 
-    fn shortlist(&mut self, target: &Target, mut queries: Vec<usize>, resembles: bool) -> Option<Shortlisted> {
+    fn shortlist(&mut self, target: &Target, mut queries: Vec<usize>, effort: Effort) -> Option<Shortlisted> {
         let Options { exhaustive, all, min_score, .. } = self.search.options;
         if let Some(lowest) = min_score {
             self.keep_if(&mut queries, target, Skip::BelowMinScore, &|score, _| score >= lowest);
@@ -195,16 +210,13 @@ impl Pass<'_> {
             return None;
         }
         let candidate = Candidate::new(self.module, target.clone());
-        let mut function = if resembles {
-            // It is probed whatever triage would say.
-            Shortlisted { candidate, queries, resembles, slices: Vec::new(), reach: Reach::Full }
-        } else {
-            let reach = match (exhaustive, self.module.is_generated()) {
-                (true, _) => Reach::Full,
-                (false, true) => Reach::Closed,
-                (false, false) => Reach::Cheap,
-            };
-            self.with_slices(candidate, queries, reach)?
+        let mut function = match effort {
+            Effort::SmallSlice if self.module.is_generated() => self.with_slices(candidate, queries, Reach::Closed)?,
+            Effort::SmallSlice => self.with_slices(candidate, queries, Reach::Cheap)?,
+            Effort::FullSlice => self.with_slices(candidate, queries, Reach::Full)?,
+            Effort::Probe => {
+                Shortlisted { candidate, queries, resembles: true, slices: Vec::new(), reach: Reach::Full }
+            }
         };
         if exhaustive || all {
             function.slices.clear();

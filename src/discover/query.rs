@@ -13,9 +13,9 @@ const SAME_NAME: f32 = 0.6;
 /// How much of the way to a score of 1 the same name makes up. Code says more than names do.
 const NAME_WEIGHT: f32 = 0.2;
 
-/// From this share of its trigrams, inline code is worth running. A bundle has too much of it to be as generous.
-const INLINE_IN_WRITTEN_CODE: f32 = 0.1;
-const INLINE_IN_GENERATED_CODE: f32 = 0.3;
+/// From this score, code is akin to the source. A bundle has so much code that the bar must be higher.
+const AKIN_IN_WRITTEN_CODE: f32 = 0.1;
+const AKIN_IN_GENERATED_CODE: f32 = 0.3;
 
 /// Sharing one of these names with the source says nothing.
 const COMMON_NAMES: &str = "parse format stringify encode decode convert transform normalize validate check test match
@@ -52,17 +52,19 @@ impl<'a> Query<'a> {
         })
     }
 
-    /// Inline code counts as a function only once it resembles the source.
+    /// Inline code counts as a function only once it is akin to the source.
     pub(super) fn admits_inline(&self, module: &Module, target: &Target, scorer: &mut Scorer) -> bool {
-        if !self.signature.takes_one_argument() {
-            return false;
-        }
+        self.signature.takes_one_argument() && self.is_akin(module, target, scorer)
+    }
+
+    /// Whether code has a little in common with the source: far less than to resemble it, but more than most code has.
+    pub(super) fn is_akin(&self, module: &Module, target: &Target, scorer: &mut Scorer) -> bool {
         let tokens = module.tokens(target);
         let likeness = self.likeness_of(target, scorer.read(tokens));
         if module.is_generated() {
-            return likeness >= INLINE_IN_GENERATED_CODE;
+            return likeness >= AKIN_IN_GENERATED_CODE;
         }
-        likeness >= INLINE_IN_WRITTEN_CODE || self.likeness.iter().any(|source| source.has_vocabulary_of(tokens))
+        likeness >= AKIN_IN_WRITTEN_CODE || self.likeness.iter().any(|source| source.has_vocabulary_of(tokens))
     }
 
     /// From 0 to 1; always 0 for a witness without a source.

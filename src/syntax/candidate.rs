@@ -39,6 +39,15 @@ impl Module {
         (0..inlines.len()).filter(is_outermost).map(|id| Target::Inline(id as Id))
     }
 
+    /// Whether a function is what the function around it returns.
+    pub fn is_made_by_factory(&self, target: &Target) -> bool {
+        let (outline, Target::Function(id)) = (&self.outline, target) else { return false };
+        let function = outline.function(*id);
+        let mut around = outline.scopes_from(function.scope).map(|scope| outline.scope(scope).function);
+        let factory = around.find(|other| *other != NONE && other != id);
+        factory.is_some_and(|factory| outline.function(factory).returned == function.range)
+    }
+
     pub fn range(&self, target: &Target) -> Range {
         let outline = &self.outline;
         match target {

@@ -3,6 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 
 use fixrelay::engine::{Engine, Limits, Program, Stop};
+use fixrelay::syntax::Module;
 use serde_json::{Value, json};
 
 use crate::audit::findings;
@@ -94,6 +95,45 @@ fn triage_loses_no_copy_to_its_small_budget_or_to_spare_parameters() {
     let world = World::with_csv_witness();
     files.iter().for_each(|(name, code)| _ = world.write(format!("app/{name}"), code));
     assert_eq!(reproduced(&discover(&world, &["app"])), files.each_ref().map(|(name, _)| *name));
+}
+
+#[test]
+fn a_rewritten_closure_gets_its_arguments_from_a_factory_call_in_another_file() {
+    let world = World::with_csv_witness();
+    let factory = r#"export const quoting = (separator) => (v) => {
+  if (v.includes(separator) || v.includes('"')) return '"' + v.replace(/"/g, '""') + '"';
+  return v;
+};"#;
+    world.commit(
+        "app",
+        &[("make.js", factory), ("use.js", "import { quoting } from './make.js';\nsave(quoting(','));")],
+    );
+    let found = discover(&world, &["app"]);
+    assert_eq!((reproduced(&found), &found["probes"][0]["resembles"]), (vec!["make.js"], &json!(false)));
+}
+
+#[test]
+fn a_submodule_is_searched_where_it_is_at_hand_and_listed_where_it_is_not() {
+    let world = World::with_witnesses();
+    let library = world.commit("library", &[("a.js", BUGGY)]);
+    world.commit("app", &[("main.js", "")]);
+    world.git("app", &["-c", "protocol.file.allow=always", "submodule", "add", "-q", library.to_str().unwrap(), "lib"]);
+    world.commit("app", &[(".gitignore", "lib\n")]);
+    world.git(".", &["clone", "-q", "app", "clone"]);
+    for suffix in ["", "#main"] {
+        let (app, clone) = (format!("app{suffix}"), format!("clone{suffix}"));
+        assert_eq!(world.audit(&[&clone]).ok().json()["targets"][0]["notSearched"][0]["file"], "lib");
+        assert_eq!(findings(&world.audit(&[&app]).exits(1).json()), [format!("new reproduced {app}/lib/a.js")]);
+    }
+}
+
+#[test]
+fn an_edit_that_adds_types_or_breaks_a_script_parses_worse() {
+    let module = |path: &str, text: &str| Module::parse(path, text.into()).unwrap();
+    let (plain, typed) = (module("a.js", "let a;"), module("a.js", "let a: string;"));
+    assert!(typed.parses_worse_than(&plain) && !typed.parses_worse_than(&typed));
+    let page = |second: &str| module("a.html", &format!("<script>go()</script><script>{second}</script>"));
+    assert!(page("(").parses_worse_than(&page("go()")) && !page("(").parses_worse_than(&page(")")));
 }
 
 #[test]

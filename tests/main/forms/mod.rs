@@ -1,5 +1,6 @@
 //! The fixture application: every form of function as a target and as a source. See its README.
 
+mod exhaustive;
 mod suspects;
 
 use std::collections::BTreeSet;
