@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use fixrelay::engine::{Args, Engine, Limits, Program, Run, Sharing, Trial};
+use fixrelay::engine::{Args, Engine, Input, Limits, Program, Run, Sharing, Trial};
 use fixrelay::syntax::{Candidate, Project, Reach, Snapshot};
 use serde_json::json;
 
@@ -39,10 +39,11 @@ fn main() -> Result<()> {
     let binary = std::env::var_os("FIXRELAY_BIN").unwrap_or(env!("CARGO_BIN_EXE_fixrelay").into());
     let engine = Engine::with_binary(binary.into(), Limits::default());
     let calls: Vec<Args> = ["a", "a,b", "a\nb", "q\""].map(|text| vec![json!(text)]).into();
+    let plain: Vec<Input> = calls.iter().cloned().map(Input::from).collect();
     let inputs: Vec<String> = calls.iter().map(|args| json!(args).to_string()).collect();
 
     let fresh = time(1_000, |slices| {
-        slices.iter().map(|code| engine.run(Program { code, mapping: None }, &calls, BUDGET)).collect()
+        slices.iter().map(|code| engine.run(Program { code, mapping: None }, &plain, BUDGET)).collect()
     })?;
     let triage = time(20_000, |slices| {
         let trial = |code| Trial { code, groups: vec![(0..4).collect()], budget: BUDGET };

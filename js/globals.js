@@ -7,9 +7,6 @@ let native;
 /** What the call in progress reached for and cannot have. It is kept apart because guest code can catch errors. */
 let denied = "";
 
-/** Whether guest code read the clock or asked for a random number. */
-let volatile = false;
-
 /** @type {(value: any) => void} */
 let protect = () => {};
 
@@ -142,72 +139,4 @@ Object.assign(globalThis, {
   clearImmediate: clearTimer,
   /** @type {(callback: () => void) => void} */
   queueMicrotask: (callback) => void Promise.resolve().then(callback),
-});
-
-const { now: realNow } = Date;
-const { random: realRandom } = Math;
-
-/** A made-up clock stands still for this many readings in a call. Then it ticks, so that a busy wait ends. */
-const STILL_READINGS = 1000;
-
-/** @type {number | undefined} */
-let clockStart;
-let clockReadings = 0;
-let chanceSeed = 0;
-let chanceState = 0;
-
-/**
- * Makes up the clock and chance, or without arguments leaves them real.
- * @param {number} [start]
- * @param {number} [seed]
- */
-function setWorld(start, seed = 0) {
-  clockStart = start;
-  chanceSeed = seed;
-  skipped = 0;
-  restartWorld();
-}
-
-/** Every call meets the same made-up world. */
-function restartWorld() {
-  clockReadings = 0;
-  chanceState = Math.imul(chanceSeed, 0x9e3779b1);
-}
-
-Date.now = function now() {
-  volatile = true;
-  if (clockStart === undefined) return realNow() + skipped;
-  return clockStart + skipped + Math.max(++clockReadings - STILL_READINGS, 0);
-};
-Math.random = function random() {
-  volatile = true;
-  if (chanceSeed === 0) return realRandom();
-  // A 32-bit xorshift generator.
-  chanceState ^= chanceState << 13;
-  chanceState ^= chanceState >>> 17;
-  chanceState ^= chanceState << 5;
-  return (chanceState >>> 0) / 2 ** 32;
-};
-
-/** Some builds of V8 have Temporal, whose clock would pass ours by. It is not in the snapshot, so this runs later. */
-function denyTemporalClock() {
-  const { Temporal } = /** @type {{ Temporal?: object }} */ (globalThis);
-  if (Temporal) defineProperty(Temporal, "Now", { get: () => denyGlobal("Temporal.Now") });
-}
-Date.prototype.constructor = globalThis.Date = new Proxy(Date, {
-  apply: (RealDate) => `${new RealDate(RealDate.now())}`,
-  construct: (RealDate, args, target) => Reflect.construct(RealDate, args.length ? args : [RealDate.now()], target),
-});
-
-// A formatter that is given no date reads the clock itself.
-const { formatToParts: realToParts } = Intl.DateTimeFormat.prototype;
-const realFormat = Object.getOwnPropertyDescriptor(Intl.DateTimeFormat.prototype, "format")?.get;
-Intl.DateTimeFormat.prototype.formatToParts = function formatToParts(date = Date.now()) {
-  return realToParts.call(this, date);
-};
-defineProperty(Intl.DateTimeFormat.prototype, "format", {
-  get() {
-    const format = realFormat?.call(this);
-    return (date = Date.now()) => format(date);
-  },
 });

@@ -5,20 +5,35 @@ let loaded;
 /** @type {Function | undefined} */
 let loadedMapping;
 
+let settingsText = "";
+
+/** @type {{ world: World, isTraced: boolean }} Traced code notes its branches in `$taken`, and they are its outcome. */
+let settings = { world: {}, isTraced: false };
+
+/** @type {Host} */
+const HOST = { now: () => skipped, cpuTime: () => native("cpu"), storage: storedItems };
+
+/** @type {(input: string) => boolean} */
+const isScene = (input) => input[0] === "{";
+
 /**
  * @param {() => Module[]} slice
  * @param {(() => Function) | undefined} mapping
- * @param {number} [start] a made-up time for the clock
- * @param {number} [seed] for made-up chance
+ * @param {string} batchSettings as JSON
+ * @param {string | undefined} scene the first input, unless it is only a list of arguments
  * @returns {string | undefined} an outcome, if it would not load
  */
-function load(slice, mapping, start, seed) {
-  setWorld(start, seed);
+function load(slice, mapping, batchSettings, scene) {
+  if (batchSettings !== settingsText) settings = parse((settingsText = batchSettings));
   denied = "";
-  volatile = false;
   modulesStarting = 0;
+  loaded = undefined;
   if (timers.length) timers = [];
+  // A polluted prototype would show in every later call.
+  for (const name in {}) Reflect.deleteProperty(Object.prototype, name);
   try {
+    if (scene === undefined) enterWorld(settings.world, false);
+    else enterWorld({ ...settings.world, ...USUAL_WORLD, ...parse(scene).world }, true);
     loaded = instantiate(slice());
     loadedMapping = mapping?.();
   } catch (error) {
@@ -49,33 +64,35 @@ function settle(promise) {
 }
 
 /**
- * @param {string} args
+ * @param {string} input
  * @param {number} outputLimit
  */
-function outcomeOf(args, outputLimit) {
-  let value;
+function outcomeOf(input, outputLimit) {
   try {
-    value = callMapped(/** @type {Function} */ (loaded), loadedMapping, decode(args));
+    let value = isScene(input)
+      ? playScene({ target: loaded, mapping: loadedMapping, outputLimit, host: HOST }, parse(input))
+      : callMapped(/** @type {Function} */ (loaded), loadedMapping, decode(input));
     if (typeof value?.then === "function") {
       const settled = settle(value);
       if (!settled) return stopped("unsettled", "its promise never settled");
       value = settled.value;
     }
-    return `{"returned":${encode(value, outputLimit)}}`;
+    return isScene(input) ? value : `{"returned":${encode(value, outputLimit)}}`;
   } catch (error) {
     return encodeFailure(error);
   }
 }
 
 /**
- * @param {string} args
+ * @param {string} input
  * @param {number} outputLimit
  * @returns {string} one character that says whether the run has been volatile, then the outcome
  */
-function call(args, outputLimit) {
+function call(input, outputLimit) {
   denied = "";
   restartWorld();
-  const outcome = outcomeOf(args, outputLimit);
+  let outcome = outcomeOf(input, outputLimit);
+  if (settings.isTraced) outcome = `{"returned":[${[.../** @type {any} */ (globalThis).$taken]}]}`;
   return (volatile ? "v" : " ") + (denied ? stopped("denied", denied) : outcome);
 }
 
@@ -94,6 +111,8 @@ Object.assign(globalThis, {
 // Running once here puts the compiled harness in the snapshot.
 load(
   () => [{ esm: false, links: [""], run: (context) => context.found((/** @type {unknown} */ value) => value) }],
+  undefined,
+  '{"world":{}}',
   undefined,
 );
 for (const args of ['[{"a":["b",1,{"$js":"NaN"}]}]', '[{"$js":"Date","value":0}]', "["]) call(args, 1000);

@@ -386,6 +386,22 @@ function decode(json) {
   return json.includes('"$js"') ? revive(parse(json)) : parse(json);
 }
 
+/** How often the middle of a `repeated` value stands in it, unless growth is being measured. */
+const USUAL_REPETITIONS = 3;
+let repetitions = USUAL_REPETITIONS;
+
+/**
+ * A string or a list of any size. In a list, the numbers and strings of each repetition are made distinct.
+ * @param {any[]} parts its start, what is repeated, and its end
+ */
+function repeated([start, middle, end]) {
+  if (typeof middle === "string") return start + middle.repeat(repetitions) + end;
+  const distinct = (/** @type {any} */ item, /** @type {number} */ turn) =>
+    typeof item === "number" || typeof item === "string" ? /** @type {any} */ (item) + turn : item;
+  const turns = Array.from({ length: repetitions }, (_, turn) => middle.map((/** @type {any} */ item) => distinct(item, turn)));
+  return [...start, ...turns.flat(), ...end];
+}
+
 /** @param {any} plain */
 function reviveFields(plain) {
   for (const name of keys(plain)) defineProperty(plain, name, { value: revive(plain[name]) });
@@ -423,6 +439,10 @@ function revive(plain) {
       return Object.setPrototypeOf(revive(value[1]), revive(value[0]));
     case "function":
       return Function(`return (${value ?? "() => {}"})`)();
+    case "spy":
+      return makeSpy(value);
+    case "repeated":
+      return repeated(revive(value));
     case "Date":
       return new Date(value ?? NaN);
     case "RegExp":
@@ -497,10 +517,16 @@ function stopped(kind, detail) {
  */
 function encodeFailure(error) {
   if (error === TOO_LARGE) return stopped("output", "its result is over the output limit");
-  if (error instanceof RangeError && /call stack size|Invalid string length|allocation failed/.test(error.message)) {
-    return stopped("memory", `it hit a memory limit (${error.message})`);
-  }
-  return encodeThrown(error);
+  return isLimit(error) ? stopped("memory", `it hit a memory limit (${error.message})`) : encodeThrown(error);
+}
+
+/**
+ * @param {unknown} error
+ * @returns {error is RangeError}
+ */
+function isLimit(error) {
+  const signs = /call stack size|Invalid string length|allocation failed/;
+  return error instanceof RangeError && signs.test(error.message);
 }
 
 /**

@@ -9,7 +9,7 @@ use console::style;
 use super::arguments::{CommandArguments, limits, option, positional};
 use super::{Common, Exit};
 use crate::checks;
-use crate::engine::value;
+
 use crate::report::table::{cell, contrasted_cells, table};
 use crate::text::{count, list, one_line, printable};
 pub use crate::usecase::capture::Request;
@@ -84,7 +84,7 @@ fn row(case: &Case) -> Vec<String> {
         None => (style("same".into()).dim(), cell(case.expectation())),
     };
     let kind = if case.is_control() { "control" } else { "regression" };
-    vec![cell(&case.id), kind.into(), cell(value::show_list(&case.args)), before.to_string(), after]
+    vec![cell(&case.id), kind.into(), cell(case.input().show_arguments()), before.to_string(), after]
 }
 
 fn other_functions(title: &str, names: &[String]) -> String {

@@ -54,9 +54,7 @@ impl<'a> Triage<'a> {
         let (mut inputs, mut starts) = (Vec::new(), Vec::new());
         for query in queries {
             starts.push(inputs.len() as u32);
-            inputs.extend(
-                query.triage_cases.iter().map(|case| serde_json::to_string(&case.args).expect("arguments are JSON")),
-            );
+            inputs.extend(query.triage_cases.iter().map(|case| case.input().to_json()));
         }
         Triage { engine, queries, inputs, starts, known: Mutex::default() }
     }
@@ -139,7 +137,7 @@ impl<'a> Triage<'a> {
     /// The first try's budget is so small that chance can exceed it, and so can a table that is built at load.
     fn retry_alone(&self, slice: &Slice, query: usize) -> Result<Triaged> {
         let (code, mapping) = turns::with_counted_loops(&slice.code);
-        let calls: Vec<_> = self.queries[query].triage_cases.iter().map(|case| case.args.clone()).collect();
+        let calls: Vec<_> = self.queries[query].triage_cases.iter().map(|case| case.input()).collect();
         let (run, _) = Judge::run_briefly(self.engine, Program { code: &code, mapping: Some(&mapping) }, &calls)?;
         Ok(self.assess(query, &run.outcomes))
     }

@@ -5,8 +5,9 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use deno_core::v8;
+use nix::time::{ClockId, clock_gettime};
 
-use super::protocol::{Batch, Call, Covers, EXIT_MEMORY, Reply, Task};
+use super::protocol::{Batch, Call, Covers, EXIT_MEMORY, Reply, Task, is_scene};
 use super::{LOCALE, Outcome, Stop, TIME_ZONE, host, watchdog};
 
 static SNAPSHOT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/snapshot.bin"));
@@ -19,18 +20,18 @@ pub fn start_v8() {
     v8::V8::set_entropy_source(entropy);
     v8::V8::initialize();
     v8::icu::set_default_locale(LOCALE);
-    set_time_zone(TIME_ZONE);
+    assert!(set_time_zone(TIME_ZONE), "ICU knows the time zone");
 }
 
-/// The zone belongs to the process. An isolate reads it when it first needs it, and only the shared one, which always
-/// runs in UTC, outlives its task.
-fn set_time_zone(zone: &str) {
+/// The zone belongs to the process, so each task starts from UTC and asks for another if it needs one.
+/// Returns whether the zone is known.
+fn set_time_zone(zone: &str) -> bool {
     static CURRENT: Mutex<String> = Mutex::new(String::new());
     let mut current = CURRENT.lock().unwrap();
-    if *current != zone {
-        assert!(v8::icu::set_default_time_zone(zone), "ICU knows the time zone");
+    if *current != zone && v8::icu::set_default_time_zone(zone) {
         *current = zone.into();
     }
+    *current == zone
 }
 
 pub struct Isolate {
@@ -73,7 +74,7 @@ impl Isolate {
 
     /// Replies for each of the task's calls. Returns whether the isolate is fit for more work.
     pub fn run(&mut self, batch: &Batch, task: &Task, reply: &mut dyn FnMut(Reply)) -> bool {
-        set_time_zone(batch.world.time_zone);
+        set_time_zone(TIME_ZONE);
         let handle = self.isolate.thread_safe_handle();
         let budget = Duration::from_micros(task.budget_micros);
         v8::scope!(let scope, &mut self.isolate);
@@ -84,14 +85,8 @@ impl Isolate {
         let output_limit = v8::Integer::new_from_unsigned(scope, batch.output_limit).into();
 
         let mapping = task.mapping.map_or(Ok(nothing), |mapping| compile(scope, &format!("return ({mapping}\n)"), &[]));
-        let [start, seed] = match batch.world.made_up {
-            Some(made_up) => {
-                [made_up.start_ms, made_up.seed.into()].map(|number| v8::Number::new(scope, number).into())
-            }
-            None => [nothing; 2],
-        };
-        let compiled = match (compile(scope, task.code, &[]), mapping) {
-            (Ok(slice), Ok(mapping)) => [slice, mapping, start, seed],
+        let [slice, mapping] = match (compile(scope, task.code, &[]), mapping) {
+            (Ok(slice), Ok(mapping)) => [slice, mapping],
             (Err(error), _) | (_, Err(error)) => {
                 let outcome = serde_json::to_string(&Outcome::stopped(Stop::Load, error)).unwrap_or_default();
                 reply(Reply { outcome: Ok(&outcome), volatile: false, covers: Covers::RestOfTask });
@@ -99,26 +94,37 @@ impl Isolate {
             }
         };
 
+        let settings = v8::String::new(scope, batch.settings).map_or(nothing, Into::into);
+        // Code that will not load in one world may load in another.
+        let has_scenes = task.calls.iter().any(|call| is_scene(batch.inputs[call.input as usize]));
         let (mut is_fit, mut is_group_over) = (true, false);
-        for &Call { input, starts_group } in &task.calls {
+        for &Call { input, starts_group, budget_micros } in &task.calls {
             is_group_over &= !starts_group;
             if is_group_over {
                 continue;
             }
             v8::scope!(let scope, scope);
             v8::tc_scope!(let scope, scope);
+            let text = batch.inputs[input as usize];
+            let input = v8::String::new(scope, text).map_or(nothing, Into::into);
             if starts_group {
-                let failure = watchdog::guard(&handle, budget, || text_of(load.call(scope, nothing, &compiled), scope));
+                let arguments = [slice, mapping, settings, if is_scene(text) { input } else { nothing }];
+                let failure =
+                    watchdog::guard(&handle, budget, || text_of(load.call(scope, nothing, &arguments), scope));
                 if failure != Ok(None) {
                     let outcome =
                         failure.as_ref().map(|text| text.as_deref().unwrap_or_default()).map_err(|stop| *stop);
+                    if has_scenes && outcome.is_ok() {
+                        reply(Reply { outcome, volatile: false, covers: Covers::RestOfGroup });
+                        is_group_over = true;
+                        continue;
+                    }
                     reply(Reply { outcome, volatile: false, covers: Covers::RestOfTask });
                     return is_fit && outcome != Err(Stop::Memory);
                 }
             }
-            let answer = watchdog::guard(&handle, budget, || {
-                let args = v8::String::new(scope, batch.inputs[input as usize])?.into();
-                let answer = text_of(call.call(scope, nothing, &[args, output_limit]), scope);
+            let answer = watchdog::guard(&handle, budget_micros.map_or(budget, Duration::from_micros), || {
+                let answer = text_of(call.call(scope, nothing, &[input, output_limit]), scope);
                 // Left in the queue, these jobs would run in the next call's time.
                 scope.perform_microtask_checkpoint();
                 answer
@@ -187,6 +193,15 @@ fn native<'s>(
     let argument = arguments.get(1);
     let value = match arguments.get(0).to_rust_string_lossy(scope).as_str() {
         "drain" => return scope.perform_microtask_checkpoint(),
+        "cpu" => {
+            let used = clock_gettime(ClockId::CLOCK_THREAD_CPUTIME_ID).map_or(Duration::ZERO, Duration::from);
+            return result.set_double(used.as_secs_f64() * 1000.0);
+        }
+        "zone" => {
+            let is_known = set_time_zone(&argument.to_rust_string_lossy(scope));
+            scope.date_time_configuration_change_notification(v8::TimeZoneDetection::Skip);
+            return result.set_bool(is_known);
+        }
         "compile" => {
             let name = argument.to_rust_string_lossy(scope);
             let source = host::source(&name).ok_or(format!("no host module is called {name}"));

@@ -1,6 +1,8 @@
 //! Runs slices in V8 isolates, within limits. The only home of V8.
 
+pub mod effect;
 pub mod host;
+mod input;
 mod isolate;
 pub mod node;
 mod outcome;
@@ -20,14 +22,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use effect::{Effect, Effects};
+pub use input::{Input, Step};
 pub use outcome::{Outcome, Stop};
-pub use pair::{Aspect, Observation, Pair, Runnable, Steps, around_mapping};
+pub use pair::{Observation, Pair, Runnable};
 pub use protocol::WORKER_ARGUMENT;
 pub use worker::serve;
 pub use world::World;
 
 use pool::Pool;
-use protocol::{Batch, Call, Task};
+use protocol::{Batch, Call, Task, is_scene};
 
 pub const TIME_ZONE: &str = "UTC";
 pub const LOCALE: &str = "en-US";
@@ -58,6 +62,27 @@ impl Default for Limits {
 pub struct Program<'a> {
     pub code: &'a str,
     pub mapping: Option<&'a str>,
+}
+
+/// How the inputs of a run are run. The default is that of a probe: in order, with the real clock and real chance, so
+/// that a result which depends on them shows by varying.
+#[derive(Clone, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RunSettings {
+    /// For the inputs that are only a call. The others take just its time zone.
+    pub world: World,
+    /// The program is loaded anew for each input, so that none sees another's state and a limit costs only itself.
+    #[serde(skip)]
+    pub is_each_alone: bool,
+    /// The program notes its branches in `$taken`, and the list of them is the outcome.
+    pub is_traced: bool,
+}
+
+impl RunSettings {
+    /// For generated inputs: each alone, in a world that is the same on every machine.
+    pub fn for_samples() -> RunSettings {
+        RunSettings { world: World::numbered(0), is_each_alone: true, is_traced: false }
+    }
 }
 
 /// One outcome for each call that was asked for.
@@ -114,53 +139,65 @@ impl Engine {
     }
 
     /// Loads the program in a fresh isolate and makes the calls in order. A call that hits a limit ends the run.
-    pub fn run(&self, program: Program, calls: &[Args], budget: Duration) -> Result<Run> {
-        self.run_in(World::REAL, Steps::InOrder, program, calls, budget)
+    pub fn run(&self, program: Program, inputs: &[Input], budget: Duration) -> Result<Run> {
+        self.run_with(&RunSettings::default(), program, inputs, budget)
     }
 
-    /// Why the code will not load, if it will not.
-    pub fn load_failure(&self, code: &str) -> Result<Option<String>> {
+    /// Why the code will not load for this input, if it will not.
+    pub fn load_failure(&self, code: &str, input: &Input) -> Result<Option<String>> {
         let program = Program { code, mapping: Some("() => 0") };
-        Ok(match self.run(program, &[Args::new()], self.timeout())?.outcomes.remove(0) {
+        let input = Input { world: input.world.clone(), ..Input::default() };
+        Ok(match self.run(program, &[input], self.timeout())?.outcomes.remove(0) {
             Outcome::Stopped { detail, .. } => Some(detail),
             _ => None,
         })
     }
 
-    /// For many generated inputs: one fresh isolate, the program loaded anew for each call so that no call sees
-    /// another's state, and a call that hits a limit costs only itself.
-    pub fn sample(&self, program: Program, calls: &[Args], budget: Duration) -> Result<Run> {
-        self.run_in(World::numbered(0), Steps::Alone, program, calls, budget)
-    }
-
     /// Runs many programs cheaply. The results may discard a candidate but prove nothing.
     pub fn triage(&self, inputs: &[String], trials: Vec<Trial>, sharing: Sharing) -> Result<Vec<Run>> {
-        let calls =
-            |group: Vec<u32>| group.into_iter().enumerate().map(|(at, input)| Call { input, starts_group: at == 0 });
+        let calls = |group: Vec<u32>| {
+            let has_scene = group.iter().any(|&input| is_scene(&inputs[input as usize]));
+            let call = move |(at, input)| Call { input, starts_group: at == 0 || has_scene, budget_micros: None };
+            group.into_iter().enumerate().map(call)
+        };
         let task = |Trial { code, groups, budget }| Task {
             code,
             mapping: None,
             calls: groups.into_iter().flat_map(calls).collect(),
             budget_micros: budget.as_micros() as u64,
         };
-        self.pool.run(self.batch(sharing == Sharing::Frozen, inputs, trials.into_iter().map(task).collect()))
+        let settings = serde_json::to_string(&RunSettings::default())?;
+        self.pool.run(self.batch(sharing == Sharing::Frozen, &settings, inputs, trials.into_iter().map(task).collect()))
     }
 
-    fn run_in(&self, world: World, steps: Steps, program: Program, calls: &[Args], budget: Duration) -> Result<Run> {
-        let inputs: Vec<String> = calls.iter().map(serde_json::to_string).collect::<Result<_, _>>()?;
-        let calls = (0..calls.len() as u32)
-            .map(|input| Call { input, starts_group: steps == Steps::Alone || input == 0 })
-            .collect();
+    /// Runs the program in one fresh isolate.
+    pub fn run_with(
+        &self,
+        settings: &RunSettings,
+        program: Program,
+        inputs: &[Input],
+        budget: Duration,
+    ) -> Result<Run> {
+        let call = |(index, input): (usize, &Input)| Call {
+            input: index as u32,
+            starts_group: settings.is_each_alone || index == 0 || !input.can_follow(&inputs[index - 1]),
+            budget_micros: input.watch.first().and_then(|effect| effect.budget()).map(|own| own.as_micros() as u64),
+        };
+        let calls = inputs.iter().enumerate().map(call).collect();
         let task =
             Task { code: program.code, mapping: program.mapping, calls, budget_micros: budget.as_micros() as u64 };
-        Ok(self.pool.run(Batch { world, ..self.batch(false, &inputs, vec![task]) })?.remove(0))
+        let (settings, texts) =
+            (serde_json::to_string(settings)?, inputs.iter().map(Input::to_json).collect::<Vec<_>>());
+        let mut run = self.pool.run(self.batch(false, &settings, &texts, vec![task]))?.remove(0);
+        inputs.iter().zip(&mut run.outcomes).for_each(|(input, outcome)| effect::limit_as_answer(input, outcome));
+        Ok(run)
     }
 
-    fn batch<'a>(&self, shared: bool, inputs: &'a [String], tasks: Vec<Task<'a>>) -> Batch<'a> {
+    fn batch<'a>(&self, shared: bool, settings: &'a str, inputs: &'a [String], tasks: Vec<Task<'a>>) -> Batch<'a> {
         Batch {
             shared,
             flush_each: !shared,
-            world: World::REAL,
+            settings,
             memory_bytes: self.limits.memory_mb << 20,
             output_limit: self.limits.output_kib.saturating_mul(1024),
             inputs: inputs.iter().map(String::as_str).collect(),

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::value;
+use super::{Effects, effect, value};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -52,6 +52,11 @@ impl Outcome {
 
     pub fn value(&self) -> Option<&Value> {
         if let Outcome::Returned(value) = self { Some(value) } else { None }
+    }
+
+    /// What an input that watches effects saw.
+    pub fn effects(&self) -> Option<Effects> {
+        effect::from_value(self.value()?)
     }
 
     /// Whether it is all that another function's outcome, or a stored one, states. Copies rename their classes.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{Args, Engine, Limits, Outcome, Program, Run, World, node};
+use super::{Engine, Input, Limits, Outcome, Program, Run, RunSettings, World, node};
 use crate::syntax::{Candidate, Project};
 
 /// A utility takes microseconds, and each input that makes it hang costs all of this.
@@ -23,29 +23,10 @@ pub enum Runnable<'a> {
     InNode { project: &'a Project, candidate: &'a Candidate, mapping: Option<&'a str> },
 }
 
-/// How the calls of one run relate to each other.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Steps {
-    /// The code is loaded anew for each call, so none sees what another left behind. Node cannot do this.
-    Alone,
-    InOrder,
-}
-
-/// Which of the things that a caller could notice becomes the outcome.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Aspect {
-    /// What the call returned or threw.
-    Result,
-    /// The list of arguments, as the call left them.
-    Arguments,
-    /// Whether the same call, made twice, returns one object that the caller could change.
-    SharedResult,
-}
-
 /// What both versions did with one input.
 #[derive(Clone, Debug)]
 pub struct Observation {
-    pub args: Args,
+    pub input: Input,
     pub before: Outcome,
     pub after: Outcome,
     /// For before and after: whether it read the clock or asked for a random number, on any input of the run.
@@ -56,9 +37,11 @@ pub struct Observation {
 pub struct Pair<'a> {
     pub engine: &'a Engine,
     versions: [Runnable<'a>; 2],
-    world: World<'a>,
-    steps: Steps,
-    aspect: Aspect,
+    time_zone: Option<&'a str>,
+    /// See [`World::numbered`].
+    world_number: u32,
+    /// Node always makes its calls in order.
+    is_each_alone: bool,
     /// CPU time for one call.
     pub budget: Duration,
 }
@@ -75,35 +58,30 @@ impl Observation {
 }
 
 impl<'a> Pair<'a> {
-    /// It observes the result of each call alone, in UTC, with a made-up clock and seeded chance.
+    /// It runs each input alone, in UTC, with a made-up clock and seeded chance, unless the input has its own.
     pub fn new(engine: &'a Engine, versions: [Runnable<'a>; 2]) -> Pair<'a> {
         let budget = QUICK_BUDGET.min(engine.timeout());
-        Pair { engine, versions, world: World::numbered(0), steps: Steps::Alone, aspect: Aspect::Result, budget }
+        Pair { engine, versions, time_zone: None, world_number: 0, is_each_alone: true, budget }
     }
 
     pub fn in_zone(self, time_zone: &'a str) -> Pair<'a> {
-        Pair { world: World { time_zone, ..self.world }, ..self }
+        Pair { time_zone: Some(time_zone), ..self }
     }
 
-    /// In the world of this number; see [`World::numbered`].
-    pub fn at_time(self, number: u32) -> Pair<'a> {
-        Pair { world: World { time_zone: self.world.time_zone, ..World::numbered(number) }, ..self }
+    pub fn at_time(self, world_number: u32) -> Pair<'a> {
+        Pair { world_number, ..self }
     }
 
     /// Makes the calls one after another, as a witness's cases are.
     pub fn in_order(self) -> Pair<'a> {
-        Pair { steps: Steps::InOrder, ..self }
-    }
-
-    pub fn watching(self, aspect: Aspect) -> Pair<'a> {
-        Pair { aspect, ..self }
+        Pair { is_each_alone: false, ..self }
     }
 
     pub fn patiently(self) -> Pair<'a> {
         Pair { budget: PATIENT_BUDGET.min(self.engine.timeout()), ..self }
     }
 
-    pub fn observe(&self, inputs: &[Args]) -> Result<Vec<Observation>> {
+    pub fn observe(&self, inputs: &[Input]) -> Result<Vec<Observation>> {
         if inputs.is_empty() {
             return Ok(Vec::new());
         }
@@ -112,13 +90,13 @@ impl<'a> Pair<'a> {
         let (before, after) = (before?, after?);
         let is_volatile = [before.volatile, after.volatile];
         let outcomes = inputs.iter().cloned().zip(before.outcomes).zip(after.outcomes);
-        Ok(outcomes.map(|((args, before), after)| Observation { args, before, after, is_volatile }).collect())
+        Ok(outcomes.map(|((input, before), after)| Observation { input, before, after, is_volatile }).collect())
     }
 
     /// Those that come out the same again, whatever the clock says and chance gives.
     pub fn stable(&self, mut observations: Vec<Observation>) -> Result<Vec<Observation>> {
         for number in 1..=OTHER_WORLDS {
-            let inputs: Vec<Args> = observations.iter().map(|seen| seen.args.clone()).collect();
+            let inputs: Vec<Input> = observations.iter().map(|seen| seen.input.clone()).collect();
             let repeated = self.at_time(number).observe(&inputs)?;
             let is_volatile = repeated.iter().any(|seen| seen.is_volatile.contains(&true));
             let mut repeated = repeated.into_iter();
@@ -132,38 +110,17 @@ impl<'a> Pair<'a> {
         Ok(observations)
     }
 
-    fn run(&self, version: Runnable, inputs: &[Args]) -> Result<Run> {
+    fn run(&self, version: Runnable, inputs: &[Input]) -> Result<Run> {
+        let world = World { time_zone: self.time_zone.map(String::from), ..World::numbered(self.world_number) };
         match version {
-            Runnable::Isolated(Program { code, mapping }) => {
-                let mapping = self.aspect.mapping(mapping);
-                let program = Program { code, mapping: mapping.as_deref() };
-                self.engine.run_in(self.world, self.steps, program, inputs, self.budget)
+            Runnable::Isolated(program) => {
+                let settings = RunSettings { world, is_each_alone: self.is_each_alone, is_traced: false };
+                self.engine.run_with(&settings, program, inputs, self.budget)
             }
             Runnable::InNode { project, candidate, mapping } => {
-                let (mapping, limits) = (self.aspect.mapping(mapping), Limits { repetitions: 1, ..self.engine.limits });
-                let runs = node::run_in(self.world, project, candidate, mapping.as_deref(), inputs, &limits);
-                Ok(runs?.remove(0))
+                let limits = Limits { repetitions: 1, ..self.engine.limits };
+                Ok(node::run_in(&world, project, candidate, mapping, inputs, &limits)?.remove(0))
             }
         }
     }
-}
-
-impl Aspect {
-    /// The mapping that shows this aspect, around the user's own.
-    fn mapping(self, own: Option<&str>) -> Option<String> {
-        let body = match self {
-            Aspect::Result => return own.map(String::from),
-            Aspect::Arguments => "try { await call() } catch {} return args",
-            Aspect::SharedResult => {
-                "const first = await call(); return !Object.isFrozen(first) && !args.includes(first) && first === await call()"
-            }
-        };
-        Some(around_mapping(own, body))
-    }
-}
-
-/// A mapping with this body, in which `call()` makes the call and `args` are its arguments.
-pub fn around_mapping(own: Option<&str>, body: &str) -> String {
-    let own = own.unwrap_or("(fn, ...args) => fn(...args)");
-    format!("(own => async (fn, ...args) => {{ const call = () => own(fn, ...args); {body} }})({own}\n)")
 }

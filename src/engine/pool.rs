@@ -107,7 +107,7 @@ impl Pool {
 
     /// Fails unless a new worker can run an empty program, with as many isolates alive as real work has.
     fn check_health(&self, like: &Batch) -> Result<()> {
-        let calls = vec![Call { input: 0, starts_group: true }];
+        let calls = vec![Call { input: 0, starts_group: true, budget_micros: None }];
         let tasks = [Task { code: "return []", mapping: None, calls, budget_micros: HEALTH_BUDGET_MICROS }];
         let mut worker = self.start(Stdio::piped())?;
         for shared in [false, true, false] {

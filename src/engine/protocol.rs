@@ -4,7 +4,7 @@ use std::io::{self, Read, Write};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Stop, World};
+use super::Stop;
 
 /// The first argument that makes the binary a worker.
 pub const WORKER_ARGUMENT: &str = "--isolate-worker";
@@ -19,11 +19,11 @@ pub struct Batch<'a> {
     pub shared: bool,
     /// Send each reply at once, so that a death can be pinned on the call that caused it.
     pub flush_each: bool,
-    #[serde(borrow)]
-    pub world: World<'a>,
+    /// [`super::RunSettings`] as JSON.
+    pub settings: &'a str,
     pub memory_bytes: u64,
     pub output_limit: u32,
-    /// Argument lists as JSON.
+    /// Each as [`super::Input::to_json`] gives it.
     #[serde(borrow)]
     pub inputs: Vec<&'a str>,
     #[serde(borrow)]
@@ -46,6 +46,13 @@ pub struct Call {
     /// An index into the batch's inputs.
     pub input: u32,
     pub starts_group: bool,
+    /// In place of the task's, which is still the one for loading.
+    pub budget_micros: Option<u64>,
+}
+
+/// Whether an input, as JSON, is more than a list of arguments.
+pub fn is_scene(input: &str) -> bool {
+    input.starts_with('{')
 }
 
 #[derive(Serialize, Deserialize)]

@@ -53,6 +53,18 @@ fn parts_agree(a: &Value, b: &Value, agree: fn(&Value, &Value) -> bool) -> bool 
     }
 }
 
+/// Whether a function could change it in place.
+pub fn is_object(value: &Value) -> bool {
+    const PRIMITIVE: [&str; 10] =
+        ["undefined", "NaN", "Infinity", "-Infinity", "-0", "bigint", "symbol", "utf16", "function", "spy"];
+    value.is_array() || value.is_object() && !tag(value).is_some_and(|tag| PRIMITIVE.contains(&tag))
+}
+
+/// Whether it, or any value in it, has this tag.
+pub fn holds_tag(value: &Value, name: &str) -> bool {
+    tag(value) == Some(name) || children(value).any(|child| holds_tag(child, name))
+}
+
 /// Whether some part cannot be looked into, such as private fields, a closure or a pending promise.
 pub fn has_unknown(value: &Value) -> bool {
     match tag(value) {
@@ -86,7 +98,14 @@ pub fn show(value: &Value) -> String {
     if let Some(details) = details(value) {
         return show_detailed(bare(value), details);
     }
+    if let Some(effects) = super::effect::from_value(value) {
+        return super::effect::show(&effects);
+    }
     match (tag(value), value.get("value")) {
+        (Some("thrown"), Some(Value::String(name))) => format!("throws {name}"),
+        (Some("repeated"), Some(Value::Array(parts))) if parts.len() == 3 => {
+            format!("{} + {} × n + {}", show(&parts[0]), show(&parts[1]), show(&parts[2]))
+        }
         (Some(tag), None) => tag.to_owned(),
         (Some("bigint"), Some(Value::String(digits))) => format!("{digits}n"),
         (Some("RegExp" | "function"), Some(Value::String(source))) => source.clone(),
@@ -132,6 +151,12 @@ pub fn validate(value: &Value) -> Result<()> {
     let is_whole = match (value.get(TAG), tag(value)) {
         (None, _) => return children(value).try_for_each(validate),
         (_, Some("undefined" | "NaN" | "Infinity" | "-Infinity" | "-0" | "Promise")) => inner.is_none(),
+        (_, Some("spy")) => inner.is_none_or(Value::is_array),
+        (_, Some("thrown" | "rejected")) => inner.is_some_and(Value::is_string),
+        (_, Some("resolved")) => inner.is_some(),
+        (_, Some("repeated")) => inner.and_then(Value::as_array).is_some_and(|parts| {
+            parts.len() == 3 && (parts.iter().all(Value::is_string) || parts.iter().all(Value::is_array))
+        }),
         (_, Some("function")) => inner.is_none_or(Value::is_string),
         (_, Some("bigint" | "symbol" | "RegExp" | "URL" | "URLSearchParams" | "unknown")) => {
             inner.is_some_and(Value::is_string)

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::pairs::Pairs;
 use super::{Example, Finding};
-use crate::engine::{Args, Aspect, Outcome, Pair, World, value};
+use crate::engine::{Effect, Input, Outcome, Pair, Step, World, value};
 
 /// How many inputs are run again, of the changed ones and of the others.
 const MOST_OF_EACH: usize = 250;
@@ -17,12 +17,19 @@ const MOST_OF_EACH: usize = 250;
 /// How many other times a function that reads the clock is run at.
 const OTHER_TIMES: u32 = 4;
 
+/// What a call may do on the side, unnoticed in its result.
+pub const SIDE_EFFECTS: [Effect; 3] = [Effect::Arguments, Effect::Sharing, Effect::Prototypes];
+
 static USES_DATES: LazyLock<Regex> = LazyLock::new(|| Regex::new("Date|Intl|Temporal").expect("a valid pattern"));
 
 /// What is seen in other circumstances and was not seen in `rows`. `codes` are of all the versions that run.
 pub fn examine(pairs: Pairs, rows: &[Example], codes: &[&str]) -> Result<Vec<Example>> {
     let is_usable = |row: &&Example| {
-        row.finding != Finding::Irrelevant && !row.finding.fails() && row.outcomes().all(|seen| seen.stop().is_none())
+        let is_measured = row.input.watch.contains(&Effect::Growth) || row.input.watch.contains(&Effect::Ends);
+        !is_measured
+            && row.finding != Finding::Irrelevant
+            && !row.finding.fails()
+            && row.outcomes().all(|seen| seen.stop().is_none())
     };
     let sample = |keep: &dyn Fn(&Example) -> bool| {
         let of_kind = |is_changed| {
@@ -41,7 +48,7 @@ pub fn examine(pairs: Pairs, rows: &[Example], codes: &[&str]) -> Result<Vec<Exa
     news.extend(rerun(pairs.varied(Pair::in_order), &twice_then_backwards, "after other calls", false)?);
 
     let uses_dates = codes.iter().any(|code| USES_DATES.is_match(code));
-    let dated = sample(&|row| uses_dates || row.args.iter().any(has_date));
+    let dated = sample(&|row| uses_dates || row.input.args.iter().any(has_date));
     for zone in World::OTHER_ZONES {
         news.extend(rerun(pairs.varied(|pair| pair.in_zone(zone)), &dated, &format!("in the time zone {zone}"), true)?);
     }
@@ -51,13 +58,23 @@ pub fn examine(pairs: Pairs, rows: &[Example], codes: &[&str]) -> Result<Vec<Exa
         news.extend(rerun(pairs.varied(|pair| pair.at_time(number)), &volatile, "at another time", false)?);
     }
 
-    let with_objects = sample(&|row| row.args.iter().any(is_object));
-    news.extend(watch(pairs, Aspect::Arguments, &with_objects, "looking at the arguments after the call")?);
-    let giving_objects = sample(&|row| !row.is_changed() && row.after.value().is_some_and(is_object));
-    news.extend(watch(pairs, Aspect::SharedResult, &giving_objects, "asking whether two calls share one result")?);
+    let with_objects = sample(&|row| row.input.watch.is_empty() && row.input.args.iter().any(value::is_object));
+    for effect in [Effect::Arguments, Effect::Prototypes] {
+        let inputs: Vec<Input> = with_objects.iter().map(|row| row.input.watching(effect)).collect();
+        news.extend(watch(pairs, effect, &inputs, &with_objects)?);
+    }
+    let gives_object = |row: &Example| row.after.value().is_some_and(value::is_object);
+    let giving_objects = sample(&|row| {
+        row.input.watch.is_empty() && row.input.steps.is_empty() && !row.is_changed() && gives_object(row)
+    });
+    let twice = |row: &&Example| Input {
+        steps: vec![Step::Again { again: row.input.args.clone() }],
+        ..row.input.watching(Effect::Sharing)
+    };
+    news.extend(watch(pairs, Effect::Sharing, &giving_objects.iter().map(twice).collect::<Vec<_>>(), &giving_objects)?);
 
     let mut seen = FxHashSet::default();
-    news.retain(|row| seen.insert((row.finding, value::show_list(&row.args))));
+    news.retain(|row| seen.insert((row.finding, row.input.to_json())));
     Ok(news)
 }
 
@@ -80,7 +97,7 @@ fn rerun(pairs: Pairs, plain: &[&Example], when: &str, must_keep_depending: bool
     for (mut row, plain) in rows.into_iter().zip(plain) {
         // A source that gives UTC cannot say what a copy that gives local times should give.
         if source_did != did_depend {
-            row.finding = Finding::of(&row.args, None, &row.before, &row.after);
+            row.finding = Finding::of(&row.input.args, None, &row.before, &row.after);
         }
         let is_affected = row.before != plain.before || row.after != plain.after;
         if is_unwarranted && is_affected && row.is_changed() && row.finding != Finding::Fixed {
@@ -96,50 +113,35 @@ fn rerun(pairs: Pairs, plain: &[&Example], when: &str, must_keep_depending: bool
     Ok(news)
 }
 
-fn watch(pairs: Pairs, aspect: Aspect, plain: &[&Example], when: &str) -> Result<Vec<Example>> {
-    let rows = pairs.varied(|pair| pair.watching(aspect)).observe(&inputs_of(plain))?;
-    let has_effect = |row: &Example, outcome: &Outcome| {
-        let without_effect = if aspect == Aspect::Arguments { Value::from(row.args.clone()) } else { false.into() };
-        row.args.iter().all(is_plain_data)
-            && !outcome.value().is_some_and(|effect| value::same(effect, &without_effect))
-    };
-    let had_any_effect = rows.iter().any(|row| has_effect(row, &row.before));
+/// An edit may not give a function a side effect that it never had, unless the source's fix did.
+fn watch(pairs: Pairs, effect: Effect, inputs: &[Input], plain: &[&Example]) -> Result<Vec<Example>> {
+    let rows = pairs.observe(inputs)?;
+    let has_effect =
+        |outcome: &Outcome| outcome.effects().is_some_and(|seen| seen.get(&effect) != effect.when_absent().as_ref());
+    let had_any_effect = rows.iter().any(|row| has_effect(&row.before));
     // A copy that sorts its argument, where the source does not, will leave another order once it is fixed.
-    let had_own_effects = rows.iter().any(|row| row.has_own_output() && has_effect(row, &row.before));
-    if had_own_effects && rows.iter().any(|row| has_effect(row, &row.after)) {
+    let had_own_effects = rows.iter().any(|row| row.has_own_output() && has_effect(&row.before));
+    if had_own_effects && rows.iter().any(|row| has_effect(&row.after)) {
         return Ok(Vec::new());
     }
     let mut news = Vec::new();
     for (mut row, plain) in rows.into_iter().zip(plain) {
-        let is_unjudged_change = row.finding == Finding::Unjudged && row.is_changed() && !row.shows_bug();
-        if is_unjudged_change && !had_any_effect {
+        // Changing an argument may be the whole purpose. Nobody relies on sharing an object.
+        if effect == Effect::Sharing && !has_effect(&row.after) && row.source.is_some() {
+            continue;
+        }
+        if row.finding == Finding::Unjudged && row.is_changed() && !row.shows_bug() && !had_any_effect {
             row.finding = Finding::Lost;
         }
         if row.finding.fails() || row.is_changed() && !plain.is_changed() {
-            news.push(Example { when: Some(when.into()), ..row });
+            news.push(row);
         }
     }
     Ok(news)
 }
 
-fn inputs_of(rows: &[&Example]) -> Vec<Args> {
-    rows.iter().map(|row| row.args.clone()).collect()
-}
-
-fn is_object(value: &Value) -> bool {
-    // Of the tagged values, only objects have content.
-    value.is_array() || value.is_object() && (value::tag(value).is_none() || value.get("value").is_some())
-}
-
-/// Only this comes back from an isolate just as it went in.
-fn is_plain_data(value: &Value) -> bool {
-    match value {
-        Value::Array(items) => items.iter().all(is_plain_data),
-        Value::Object(fields) => {
-            matches!(value::tag(value), None | Some("Date" | "Map" | "Set")) && fields.values().all(is_plain_data)
-        }
-        _ => true,
-    }
+fn inputs_of(rows: &[&Example]) -> Vec<Input> {
+    rows.iter().map(|row| row.input.clone()).collect()
 }
 
 fn has_date(value: &Value) -> bool {

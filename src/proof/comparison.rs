@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::finding::{has_result, is_unchanged};
 use super::{Finding, Objections};
-use crate::engine::{Args, Observation, Outcome, Stop, value};
+use crate::engine::{Input, Observation, Outcome, Stop, value};
 use crate::text::{contrast, count, shorten};
 use crate::witness::generate::outline;
 
@@ -45,7 +45,8 @@ pub struct Comparison {
 #[serde(rename_all = "camelCase")]
 pub struct Example {
     pub finding: Finding,
-    pub args: Args,
+    #[serde(flatten)]
+    pub input: Input,
     pub before: Outcome,
     pub after: Outcome,
     /// What the source gave before and after its fix.
@@ -62,12 +63,12 @@ pub struct Example {
 
 impl Example {
     pub(super) fn new(copy: Observation, source: Option<Observation>) -> Example {
-        let Observation { args, before, after, is_volatile: [was_volatile, is_volatile] } = copy;
+        let Observation { input, before, after, is_volatile: [was_volatile, is_volatile] } = copy;
         let is_source_volatile = source.as_ref().is_some_and(|source| source.is_volatile[1]);
         let source = source.map(|source| [source.before, source.after]);
         Example {
-            finding: Finding::of(&args, source.as_ref(), &before, &after),
-            args,
+            finding: Finding::of(&input.args, source.as_ref(), &before, &after),
+            input,
             before,
             after,
             source,
@@ -102,14 +103,14 @@ impl Example {
     }
 
     pub(super) fn size(&self) -> usize {
-        value::show_list(&self.args).len()
+        self.input.show_arguments().len()
     }
 }
 
 impl std::fmt::Display for Example {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         let when = self.when.as_ref().map(|when| format!("{when}, ")).unwrap_or_default();
-        write!(f, "{when}({}) gives ", shorten(&value::show_list(&self.args), LONGEST_VALUE))?;
+        write!(f, "{when}{} gives ", shorten(&self.input.to_string(), LONGEST_VALUE))?;
         let beside = |other: &Outcome| contrast(&self.after.to_string(), &other.to_string(), LONGEST_VALUE);
         if let (Some([_, fixed]), Finding::Unfixed) = (&self.source, self.finding) {
             let [after, fixed] = beside(fixed);
@@ -193,8 +194,8 @@ impl Comparison {
     /// fix that leaves out weeks, so it is a doubt. It is a failure if the edit misses much, or gives a wrong result.
     fn may_be_own_gap(&self, rows: &[Example]) -> bool {
         let is_gap = |row: &&Example| {
-            let source_copes = row.source.as_ref().is_some_and(|[buggy, _]| has_result(&row.args, buggy));
-            row.finding == Finding::Kept && source_copes && !has_result(&row.args, &row.after)
+            let source_copes = row.source.as_ref().is_some_and(|[buggy, _]| has_result(&row.input.args, buggy));
+            row.finding == Finding::Kept && source_copes && !has_result(&row.input.args, &row.after)
         };
         let gaps: FxHashSet<String> = rows.iter().filter(is_gap).map(|row| outline(&row.after)).collect();
         let mut unfixed = rows.iter().filter(|row| row.finding == Finding::Unfixed);
@@ -223,12 +224,12 @@ impl Comparison {
 
 /// A sentence, if results often have parts that cannot be looked into. An argument that is handed back does not count.
 pub(super) fn hidden_result(rows: &[Example]) -> Option<String> {
-    let is_hidden = |row: &&Example| row.after.has_unknown() && !row.args.iter().any(value::has_unknown);
+    let is_hidden = |row: &&Example| row.after.has_unknown() && !row.input.args.iter().any(value::has_unknown);
     let first = rows.iter().find(is_hidden)?;
     if rows.iter().filter(is_hidden).count() * UNKNOWN_ONE_IN < rows.len() {
         return None;
     }
-    let (args, result) = (value::show_list(&first.args), first.after.to_string());
+    let (args, result) = (first.input.to_string(), first.after.to_string());
     let [args, result] = [&args, &result].map(|text| shorten(text, LONGEST_VALUE));
-    Some(format!("its results have parts that cannot be looked into: ({args}) gives {result}"))
+    Some(format!("its results have parts that cannot be looked into: {args} gives {result}"))
 }

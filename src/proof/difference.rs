@@ -11,7 +11,7 @@ use super::finding::{has_result, is_unchanged};
 use super::inputs::has_missing_value;
 use super::pairs::Pairs;
 use super::{Example, circumstances};
-use crate::engine::{Args, Engine, Observation, Outcome, Stop, value};
+use crate::engine::{Engine, Input, Observation, Outcome, Stop};
 use crate::lineage::Change;
 use crate::syntax::{Candidate, Project, Target};
 use crate::text::{contrast, shorten};
@@ -54,9 +54,9 @@ pub struct Contrast {
 }
 
 impl Contrast {
-    pub fn new(function: &str, args: &Args, before: &str, after: &str) -> Contrast {
+    pub fn new(function: &str, input: &Input, before: &str, after: &str) -> Contrast {
         let [before, after] = contrast(before, after, LONGEST_VALUE);
-        Contrast { call: call(function, args), before, after, when: None }
+        Contrast { call: call(function, input), before, after, when: None }
     }
 }
 
@@ -95,7 +95,7 @@ pub fn difference(engine: &Engine, [before, after]: [&Project; 2], change: &Chan
     }
     let contrasts = rows.into_iter().take(MOST_CONTRASTS).map(|row| Contrast {
         when: row.when,
-        ..Contrast::new(&name, &row.args, &row.before.to_string(), &row.after.to_string())
+        ..Contrast::new(&name, &row.input, &row.before.to_string(), &row.after.to_string())
     });
     Ok(Difference::Seen(contrasts.collect(), search.witness(EngineKind::V8).ok().map(Box::new)))
 }
@@ -103,12 +103,13 @@ pub fn difference(engine: &Engine, [before, after]: [&Project; 2], change: &Chan
 fn differing_rows(search: &Search) -> Result<Vec<Example>> {
     let mut differing = search.differences()?;
     if let Some(stopped) = search.attempt().stopped.filter(hangs_on_one_side) {
-        differing.extend(search.pair().patiently().observe(&[stopped.args])?.into_iter().filter(hangs_on_one_side));
+        differing.extend(search.pair().patiently().observe(&[stopped.input])?.into_iter().filter(hangs_on_one_side));
     }
     differing.extend(search.agreements().filter(|seen| !is_unchanged(&seen.before, &seen.after)).take(1).cloned());
     // What an input of the wrong type does is not news, unless a guard against a missing value has gone.
     differing.retain(|seen| {
-        search.is_well_typed(&seen.args) || has_missing_value(&seen.args) && has_result(&seen.args, &seen.before)
+        search.is_well_typed(&seen.input)
+            || has_missing_value(&seen.input.args) && has_result(&seen.input.args, &seen.before)
     });
     if !differing.is_empty() {
         return Ok(differing.into_iter().map(|seen| Example::new(seen, None)).collect());
@@ -116,7 +117,7 @@ fn differing_rows(search: &Search) -> Result<Vec<Example>> {
     let [before, after] = search.codes();
     let mut rows =
         circumstances::examine(Pairs { copy: search.pair(), source: None }, &agreeing(search), &[before, after])?;
-    rows.sort_by_cached_key(|row| search.oddness(&row.args));
+    rows.sort_by_cached_key(|row| search.oddness(&row.input));
     Ok(rows)
 }
 
@@ -126,7 +127,7 @@ fn blind_spot(engine: &Engine, search: &Search, name: &str) -> Result<Option<Str
     if let Some(seen) = attempt.stopped {
         let stopped = if seen.after.stop().is_some() { &seen.after } else { &seen.before };
         if !attempt.returns_values || stopped.stop() == Some(Stop::Denied) {
-            return Ok(Some(format!("{} cannot run in an isolate: {stopped}", call(name, &seen.args))));
+            return Ok(Some(format!("{} cannot run in an isolate: {stopped}", call(name, &seen.input))));
         }
     }
     if attempt.has_unstable {
@@ -140,13 +141,13 @@ fn blind_spot(engine: &Engine, search: &Search, name: &str) -> Result<Option<Str
     }
     let [before, after] = search.codes();
     let tracer = Tracer::thorough(after, None);
-    let inputs: Vec<Args> = search.agreements().map(|seen| seen.args.clone()).collect();
+    let inputs: Vec<Input> = search.agreements().map(|seen| seen.input.clone()).collect();
     let reached: FxHashSet<u32> = tracer.paths(engine, &inputs, search.pair().budget)?.into_iter().flatten().collect();
     Ok(tracer.unreached(&reached, &[before]).map(|code| format!("no generated input {code}")))
 }
 
 fn agreeing(search: &Search) -> Vec<Example> {
-    let well_typed = search.agreements().filter(|seen| search.is_well_typed(&seen.args));
+    let well_typed = search.agreements().filter(|seen| search.is_well_typed(&seen.input));
     well_typed.map(|seen| Example::new(seen.clone(), None)).collect()
 }
 
@@ -164,6 +165,6 @@ fn parameters(candidate: &Candidate) -> Vec<&str> {
 }
 
 /// A call as it would be written, cut to a length that reads well.
-fn call(function: &str, args: &Args) -> String {
-    format!("{function}({})", shorten(&value::show_list(args), LONGEST_VALUE))
+fn call(function: &str, input: &Input) -> String {
+    shorten(&input.show(function), LONGEST_VALUE).into()
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::{Args, Outcome};
+use crate::engine::{Args, Effect, Outcome};
 use crate::witness::generate::is_garbage;
 use crate::witness::is_absent;
 
@@ -33,6 +33,7 @@ impl Finding {
     /// `source` is what the source gave before and after its fix; `before` and `after` are the copy's.
     pub fn of(args: &Args, source: Option<&[Outcome; 2]>, before: &Outcome, after: &Outcome) -> Finding {
         let finding = match source {
+            _ if has_lost_a_fault(before, after) => Finding::Fixed,
             // The source cannot say what is right where it does not run to an end itself.
             Some([_, fixed]) if fixed.stop().is_some() && after.stop().is_some() => Finding::Unjudged,
             Some([buggy, fixed]) if fixed.stop().is_none() && buggy == fixed => outside_bug(args, fixed, before, after),
@@ -50,6 +51,13 @@ impl Finding {
     pub fn fails(self) -> bool {
         matches!(self, Finding::Lost | Finding::Unfixed)
     }
+}
+
+/// No caller is worse off if a function now ends, is quick, or leaves prototypes alone, whatever the source does.
+fn has_lost_a_fault(before: &Outcome, after: &Outcome) -> bool {
+    let Some((was, is)) = before.effects().zip(after.effects()).filter(|(was, is)| was != is) else { return false };
+    let is_gone = |effect: &Effect| was.contains_key(effect) && is.get(effect) == effect.when_absent().as_ref();
+    is.len() == 1 && [Effect::Ends, Effect::Growth, Effect::Prototypes].iter().any(is_gone)
 }
 
 fn without_source(before: &Outcome, after: &Outcome) -> Finding {

@@ -1,10 +1,13 @@
 //! The inputs that an edit is tried on. Those that show the bug, or anything new, breed more of their kind.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
+use super::circumstances::SIDE_EFFECTS;
 use super::{Example, Finding, FunctionVersion};
-use crate::engine::{Args, value};
+use crate::engine::{Args, Effect, Input, value};
 use crate::syntax::Target;
 use crate::witness::Case;
 use crate::witness::generate::Generator;
@@ -31,7 +34,9 @@ pub struct Inputs {
     generators: Vec<Generator>,
     /// Nobody hands a copy the options that only its source takes.
     most_arguments: usize,
-    waiting: Vec<Args>,
+    /// The effects that the cases watch.
+    claimed: BTreeSet<Effect>,
+    waiting: Vec<Input>,
     seen: FxHashSet<String>,
     /// How many inputs breed, by what was found for them and the code that they ran.
     kinds: FxHashMap<(Finding, bool, Vec<u32>), usize>,
@@ -46,21 +51,27 @@ impl Inputs {
         copy: [&FunctionVersion; 2],
         source: Option<&[FunctionVersion; 2]>,
     ) -> Inputs {
-        let examples: Vec<Args> = cases.iter().map(|case| case.args.clone()).collect();
+        let examples: Vec<Input> = cases.iter().map(|case| case.input()).collect();
         let topic = source.map(|[_, fixed]| fixed.candidate.name()).unwrap_or_default();
         let mut generators = Vec::new();
         for (seed, versions) in (SEED..).zip([Some(copy), source.map(<[_; 2]>::each_ref)].into_iter().flatten()) {
             let versions = versions.map(|version| (&*version.project, &version.candidate));
             let mut generator = Generator::anonymous(seed, &versions, &examples, &topic);
             for case in cases.iter().filter(|case| !case.is_control()) {
-                (1..WEIGHT_OF_REGRESSION).for_each(|_| generator.favour(case.args.clone()));
+                (1..WEIGHT_OF_REGRESSION).for_each(|_| generator.favour(case.input()));
             }
             generators.push(generator);
         }
         Inputs {
             generators,
-            most_arguments: examples.iter().map(Vec::len).chain(copy.map(arity)).max().unwrap_or_default(),
-            waiting: [&examples, counterexamples].concat(),
+            most_arguments: examples
+                .iter()
+                .map(|input| input.args.len())
+                .chain(copy.map(arity))
+                .max()
+                .unwrap_or_default(),
+            claimed: examples.iter().flat_map(|input| input.watch.clone()).collect(),
+            waiting: examples.into_iter().chain(counterexamples.iter().cloned().map(Input::from)).collect(),
             seen: FxHashSet::default(),
             kinds: FxHashMap::default(),
             showing_bug: 0,
@@ -68,17 +79,19 @@ impl Inputs {
     }
 
     /// About this many new inputs; fewer if the function admits no more.
-    pub fn next(&mut self, count: usize) -> Vec<Args> {
+    pub fn next(&mut self, count: usize) -> Vec<Input> {
         let mut inputs = std::mem::take(&mut self.waiting);
-        inputs.retain(|args| self.seen.insert(value::show_list(args)));
+        inputs.retain(|input| self.seen.insert(input.to_json()));
         let share = count.div_ceil(self.generators.len());
         for generator in &mut self.generators {
             let wanted = inputs.len() + share;
             for _ in 0..MOST_DRAWS {
-                for mut args in generator.inputs(wanted - inputs.len()) {
-                    args.truncate(self.most_arguments);
-                    if self.seen.insert(value::show_list(&args)) {
-                        inputs.push(args);
+                for mut input in generator.inputs(wanted - inputs.len()) {
+                    input.args.truncate(self.most_arguments);
+                    // A copy may have effects of its own, which the circumstances judge over all inputs together.
+                    input.watch.retain(|effect| self.claimed.contains(effect) || !SIDE_EFFECTS.contains(effect));
+                    if self.seen.insert(input.to_json()) {
+                        inputs.push(input);
                     }
                 }
             }
@@ -89,17 +102,17 @@ impl Inputs {
     /// Adds to the next inputs some cases with one value at or beside each literal of the code.
     pub fn add_edges(&mut self, cases: &[Case]) {
         let (controls, regressions): (Vec<&Case>, Vec<&Case>) = cases.iter().partition(|case| case.is_control());
-        let calls: Vec<Args> =
-            regressions.iter().take(1).chain(controls.iter().take(2)).map(|case| case.args.clone()).collect();
+        let calls: Vec<Input> =
+            regressions.iter().take(1).chain(controls.iter().take(2)).map(|case| case.input()).collect();
         for generator in &mut self.generators {
             self.waiting.extend(generator.edges(&calls, MOST_EDGES));
         }
-        self.waiting.iter_mut().for_each(|args| args.truncate(self.most_arguments));
+        self.waiting.iter_mut().for_each(|input| input.args.truncate(self.most_arguments));
     }
 
     /// `path` is the code that the edited copy ran for it.
     pub fn learn(&mut self, row: &Example, path: Vec<u32>) {
-        if self.is_far_fetched(&row.args) || row.hit_limit() {
+        if self.is_far_fetched(&row.input) || row.hit_limit() {
             return;
         }
         self.showing_bug += usize::from(row.shows_bug() || row.source.is_none() && row.is_changed());
@@ -107,18 +120,18 @@ impl Inputs {
         let alike = self.kinds.entry((row.finding, row.has_own_output(), path)).or_default();
         *alike += 1;
         if has_room && *alike <= MOST_OF_A_KIND || row.shows_bug() && self.showing_bug <= MOST_SHOWING_BUG {
-            self.generators.iter_mut().for_each(|generator| generator.favour(row.args.clone()));
+            self.generators.iter_mut().for_each(|generator| generator.favour(row.input.clone()));
         }
     }
 
     /// Whether no caller would pass this. `null` and `undefined` reach any function sooner or later.
-    pub fn is_far_fetched(&self, args: &Args) -> bool {
-        !has_missing_value(args) && !self.generators.iter().any(|generator| generator.is_well_typed(args))
+    pub fn is_far_fetched(&self, input: &Input) -> bool {
+        !has_missing_value(&input.args) && !self.generators.iter().any(|generator| generator.is_well_typed(input))
     }
 
     /// Lower is more ordinary, and so the better example.
-    pub fn oddness(&self, args: &Args) -> u32 {
-        self.generators.iter().map(|generator| generator.oddness(args)).min().unwrap_or_default()
+    pub fn oddness(&self, input: &Input) -> u32 {
+        self.generators.iter().map(|generator| generator.oddness(input)).min().unwrap_or_default()
     }
 }
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{Example, Finding};
-use crate::engine::{Args, Pair};
+use crate::engine::{Input, Pair};
 
 /// How many failing inputs are tried again, to find one that fails for sure.
 const MOST_RETRIES: usize = 12;
@@ -20,7 +20,7 @@ impl<'a> Pairs<'a> {
         Pairs { copy: vary(self.copy), source: self.source.map(vary) }
     }
 
-    pub fn observe(&self, inputs: &[Args]) -> Result<Vec<Example>> {
+    pub fn observe(&self, inputs: &[Input]) -> Result<Vec<Example>> {
         let observe_source = || self.source.map(|source| source.observe(inputs)).transpose();
         let (copy, source) = rayon::join(|| self.copy.observe(inputs), observe_source);
         let mut sources = source?.into_iter().flatten();
@@ -35,7 +35,7 @@ impl<'a> Pairs<'a> {
         let mut is_confirmed = false;
         for (index, row) in failing.into_iter().enumerate() {
             if !is_confirmed && index < MOST_RETRIES {
-                let again = self.varied(Pair::patiently).observe(std::slice::from_ref(&row.args))?.remove(0);
+                let again = self.varied(Pair::patiently).observe(std::slice::from_ref(&row.input))?.remove(0);
                 // In Node the clock and chance are real, so even the unedited copy may differ from itself.
                 let is_steady = row.hit_limit() || again.before == row.before && again.source == row.source;
                 *row = Example { finding: if is_steady { again.finding } else { Finding::Unjudged }, ..again };

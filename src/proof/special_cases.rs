@@ -13,20 +13,20 @@ const CONVINCING: usize = 16;
 
 /// A function that had this many different results, and now has at most `FEW_RESULTS`, no longer does its job.
 const MANY_RESULTS: usize = 20;
-const FEW_RESULTS: usize = 2;
+const FEW_RESULTS: usize = 4;
 
 /// Without a source, a result may become a throw or garbage only if a case asks for that.
 pub fn is_new_crash(row: &Example, cases: &[Case]) -> bool {
-    let crashes = row.after.value().is_none() || is_broken(&row.args, &row.after);
+    let crashes = row.after.value().is_none() || is_broken(&row.input.args, &row.after);
     let is_asked_for = || cases.iter().any(|case| !case.is_control() && case.accepts(&row.after));
     let is_open = row.source.is_none() && row.finding == Finding::Unjudged && row.is_changed();
-    is_open && has_result(&row.args, &row.before) && crashes && !is_asked_for()
+    is_open && has_result(&row.input.args, &row.before) && crashes && !is_asked_for()
 }
 
 /// Why the edit serves only the witness, if it does. `codes` are the copy's, before and after.
 pub fn serves_only_witness(rows: &[Example], cases: &[Case], codes: [&str; 2]) -> Option<String> {
     let is_other =
-        |row: &&Example| row.finding != Finding::Irrelevant && !cases.iter().any(|case| case.args == row.args);
+        |row: &&Example| row.finding != Finding::Irrelevant && !cases.iter().any(|case| case.args == row.input.args);
     let others: Vec<&Example> = rows.iter().filter(is_other).collect();
     let changed: Vec<&Example> = others.iter().copied().filter(|row| row.is_changed()).collect();
 
@@ -58,7 +58,7 @@ fn is_singled_out(case: &Case, changed: &[&Example], [before, after]: [&str; 2])
     let quotes_result = case.expected.as_ref().is_some_and(is_newly_quoted);
     case.args.iter().filter(|arg| !is_boundary(arg) && (!is_word(arg) || quotes_result)).any(|arg| {
         let needle = plain_text(arg).to_lowercase();
-        let holds_it = |row: &&Example| value::show_list(&row.args).to_lowercase().contains(&needle);
+        let holds_it = |row: &&Example| row.input.show_arguments().to_lowercase().contains(&needle);
         let is_tied_to_it = changed.is_empty() && arg.is_string() || is_newly_quoted(arg) && quotes_result;
         is_tied_to_it && changed.iter().all(holds_it)
     })

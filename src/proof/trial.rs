@@ -13,7 +13,7 @@ use super::{
     Comparison, CopyResult, EditedPlace, Example, Finding, FunctionVersion, Goal, Objections, Prover, circumstances,
     special_cases,
 };
-use crate::engine::{Args, Observation, Stop, value};
+use crate::engine::{Input, Observation, Stop};
 use crate::lineage::follow;
 use crate::syntax::{Candidate, Project};
 use crate::text::{contrast, shorten};
@@ -97,13 +97,14 @@ impl Prover<'_> {
         if !is_surely_wrong(&rows) {
             if let Some(tracer) = &tracer {
                 let judged = rows.iter().filter(|row| matches!(row.finding, Finding::Kept | Finding::Fixed));
-                let twice: Vec<Args> = judged.take(TRACED_IN_ORDER).flat_map(|row| vec![row.args.clone(); 2]).collect();
+                let twice: Vec<Input> =
+                    judged.take(TRACED_IN_ORDER).flat_map(|row| vec![row.input.clone(); 2]).collect();
                 judged_code.extend(tracer.reached_in_order(self.engine, &twice, pairs.copy.patiently().budget)?);
             }
             rows.extend(circumstances::examine(pairs, &rows, &codes)?);
         }
         let is_example = |row: &Example| row.finding.fails() || row.is_changed();
-        rows.sort_by_cached_key(|row| if is_example(row) { inputs.oddness(&row.args) } else { u32::MAX });
+        rows.sort_by_cached_key(|row| if is_example(row) { inputs.oddness(&row.input) } else { u32::MAX });
         let comparison = Comparison::of(&rows, source.is_some());
         let mut objections = comparison.objections(&rows);
         if objections.failures.is_empty() {
@@ -136,7 +137,7 @@ impl Prover<'_> {
                 inputs.add_edges(cases);
             }
             let mut batch = inputs.next(size);
-            batch.retain(|args| !hazards.are_in(args));
+            batch.retain(|input| !input.watch.is_empty() || !hazards.are_in(&input.args));
             let mut rows = pairs.observe(&batch)?;
             let forgive = |rows: &mut [Example]| rows.iter_mut().for_each(|row| weigh_types(row, inputs, cases));
             forgive(&mut rows);
@@ -145,7 +146,7 @@ impl Prover<'_> {
             hazards.learn(&rows.iter().map(hazard_of).collect::<Vec<_>>());
 
             let ended: Vec<&Example> = rows.iter().filter(|row| row.after.stop().is_none()).collect();
-            let calls: Vec<Args> = ended.iter().map(|row| row.args.clone()).collect();
+            let calls: Vec<Input> = ended.iter().map(|row| row.input.clone()).collect();
             let paths = tracer.map(|tracer| tracer.paths(self.engine, &calls, pairs.copy.budget * 4)).transpose()?;
             let mut paths = paths.into_iter().flatten();
             for row in ended {
@@ -165,7 +166,7 @@ impl Prover<'_> {
         let Some(pair) = self.source.and_then(|[buggy, fixed]| buggy.paired_with(fixed, self.engine).ok()) else {
             return Ok(None);
         };
-        let calls: Vec<Args> = cases.iter().map(|case| case.args.clone()).collect();
+        let calls: Vec<Input> = cases.iter().map(|case| case.input()).collect();
         let shows_fix = pair.patiently().in_order().observe(&calls)?.iter().any(Observation::differs);
         Ok(self.source.filter(|_| shows_fix))
     }
@@ -173,10 +174,10 @@ impl Prover<'_> {
 
 /// An input of the wrong type proves nothing if it never had a result and the fix gave it none. Any other counts.
 fn weigh_types(row: &mut Example, inputs: &Inputs, cases: &[Case]) {
-    let is_mended = row.shows_bug() && row.source.as_ref().is_some_and(|[_, fixed]| !is_broken(&row.args, fixed));
+    let is_mended = row.shows_bug() && row.source.as_ref().is_some_and(|[_, fixed]| !is_broken(&row.input.args, fixed));
     let is_open = row.finding.fails() || row.finding == Finding::Unjudged;
-    let was_broken = is_broken(&row.args, &row.before) && row.after.stop().is_none();
-    if is_open && was_broken && !is_mended && inputs.is_far_fetched(&row.args) {
+    let was_broken = is_broken(&row.input.args, &row.before) && row.after.stop().is_none();
+    if is_open && was_broken && !is_mended && inputs.is_far_fetched(&row.input) {
         row.finding = Finding::Irrelevant;
     } else if special_cases::is_new_crash(row, cases) {
         row.finding = Finding::Lost;
@@ -192,7 +193,7 @@ fn is_surely_wrong(rows: &[Example]) -> bool {
 /// Inputs that hang before any edit are costly and prove little, so their kind is avoided.
 fn hazard_of(row: &Example) -> Observation {
     let fixed = row.source.as_ref().map_or(&row.before, |[_, fixed]| fixed);
-    Observation { args: row.args.clone(), before: row.before.clone(), after: fixed.clone(), is_volatile: [false; 2] }
+    Observation { input: row.input.clone(), before: row.before.clone(), after: fixed.clone(), is_volatile: [false; 2] }
 }
 
 fn why_it_fails(judgement: &Judgement) -> String {
@@ -200,8 +201,8 @@ fn why_it_fails(judgement: &Judgement) -> String {
         return format!("the witness fails: {}", judgement.reason.as_deref().unwrap_or_default());
     };
     let [actual, expected] = contrast(&result.actual.to_string(), &result.case.expectation(), LONGEST_VALUE);
-    let args = value::show_list(&result.case.args);
-    format!("the witness fails: ({}) gives {actual}, expected {expected}", shorten(&args, LONGEST_VALUE))
+    let input = result.case.input().to_string();
+    format!("the witness fails: {} gives {actual}, expected {expected}", shorten(&input, LONGEST_VALUE))
 }
 
 /// A file that had one kind of line ending must keep it, or the patch would rewrite every line.

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{PlannedCopy, Verifier};
 use crate::checks;
-use crate::engine::value;
+
 use crate::markdown::{code, code_block};
 use crate::proof::FunctionVersion;
 use crate::repo::Repository;
@@ -88,7 +88,7 @@ fn describe_copy(text: &mut String, copy: &PlannedCopy, version: &FunctionVersio
     let mut cases = String::new();
     for result in results.into_iter().take(MOST_CASES) {
         let now = if result.passed { "passes".into() } else { format!("FAILS: gives {}", result.actual) };
-        writeln!(cases, "({}) -> {}    {now}", value::show_list(&result.case.args), result.case.expectation())?;
+        writeln!(cases, "{} -> {}    {now}", result.case.input(), result.case.expectation())?;
     }
     Ok(writeln!(text, "Every case must pass:\n\n{}\n", block("", &cases))?)
 }

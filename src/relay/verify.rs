@@ -88,8 +88,9 @@ impl<'a> Verifier<'a> {
         let examples =
             verification.copies.iter().flat_map(|copy| &copy.generated).flat_map(|generated| &generated.examples);
         for example in examples.filter(|example| example.finding.fails()) {
-            if plan.counterexamples.len() < MOST_COUNTEREXAMPLES && !plan.counterexamples.contains(&example.args) {
-                plan.counterexamples.push(example.args.clone());
+            let is_new = example.input.is_plain() && !plan.counterexamples.contains(&example.input.args);
+            if is_new && plan.counterexamples.len() < MOST_COUNTEREXAMPLES {
+                plan.counterexamples.push(example.input.args.clone());
             }
         }
         plan.verification = Some(verification);

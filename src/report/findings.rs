@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::table::{cell, contrasted_cells, table};
 use crate::discover::{NotRun, Probe, Problem, Summary};
-use crate::engine::value;
+
 use crate::text::{count, one_line, shorten};
 use crate::witness::{CaseResult, EngineKind, Judgement, Ran, Symptom, Verdict, symptom_case};
 
@@ -81,7 +81,7 @@ pub fn cases(results: &[CaseResult]) -> String {
             if *passed { style("pass").green() } else { style("FAIL").red() }.to_string(),
             cell(&case.id),
             if case.is_control() { "control" } else { "regression" }.into(),
-            cell(value::show_list(&case.args)),
+            cell(case.input().show_arguments()),
             expected,
             shown,
             case.buggy.as_ref().map(|buggy| cell(buggy.to_string())).unwrap_or_default(),
@@ -149,7 +149,7 @@ pub fn grounds(judgement: &Judgement) -> Vec<String> {
     };
     let call = |result: &CaseResult| {
         let [expected, actual] = contrasted_cells(result.case.expectation(), result.actual.to_string());
-        format!("({}) gives {actual}, expected {expected}", cell(value::show_list(&result.case.args)))
+        format!("{} gives {actual}, expected {expected}", cell(result.case.input().to_string()))
     };
     let like_the_source = symptom_case(&judgement.cases);
     let symptom = like_the_source.or(failed(false).next()).map(call);

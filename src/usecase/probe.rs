@@ -135,7 +135,8 @@ fn with_known_symptoms(mut cases: Vec<Case>, witness: &Witness) -> Vec<Case> {
     for case in
         cases.iter_mut().filter(|case| case.buggy.is_none() && case.not_matching.is_none() && !case.is_control())
     {
-        case.buggy = witness.cases.iter().find(|known| known.args == case.args).and_then(|known| known.buggy.clone());
+        case.buggy =
+            witness.cases.iter().find(|known| known.input() == case.input()).and_then(|known| known.buggy.clone());
     }
     cases
 }

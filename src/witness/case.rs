@@ -1,4 +1,4 @@
-//! One call of a function and what it must give.
+//! One use of a function and what it must give.
 
 use std::collections::HashSet;
 
@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use crate::engine::{Args, Outcome, value};
+use crate::engine::{Args, Effects, Input, Outcome, Step, World, effect, value};
 use crate::error::advise;
 
 pub const MOST_CASES: usize = 10_000;
@@ -22,7 +22,7 @@ pub enum Kind {
     Regression,
 }
 
-/// It has exactly one of `expected`, `throws` and `notMatching`.
+/// It has exactly one of `expected`, `throws`, `notMatching` and `effects`.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Case {
@@ -30,6 +30,15 @@ pub struct Case {
     pub kind: Kind,
     /// Values that JSON lacks are tagged, as in {"$js": "undefined"}.
     pub args: Args,
+    /// What the function can learn of its surroundings.
+    #[serde(default, skip_serializing_if = "World::is_empty")]
+    pub world: World,
+    /// The first call is made with `new`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub new: bool,
+    /// What is done after the first call. `expected` and `throws` are then about the last step that is not a wait.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<Step>,
     #[serde(default, deserialize_with = "null_is_a_value", skip_serializing_if = "Option::is_none")]
     pub expected: Option<Value>,
     /// The name of the error that it must throw.
@@ -38,6 +47,9 @@ pub struct Case {
     /// A pattern that the result, as text, must not match.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub not_matching: Option<String>,
+    /// What else a caller must notice. Nothing is claimed about the result, unless `result` is among them.
+    #[serde(default, skip_serializing_if = "Effects::is_empty")]
+    pub effects: Effects,
     /// What the source gave before the fix; `capture` fills it in for regressions.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub buggy: Option<Outcome>,
@@ -48,14 +60,34 @@ fn null_is_a_value<'de, D: Deserializer<'de>>(json: D) -> Result<Option<Value>, 
 }
 
 impl Case {
+    /// A case that claims nothing yet.
+    pub fn new(id: impl Into<String>, kind: Kind, Input { args, world, new, steps, .. }: Input) -> Case {
+        let (expected, throws, not_matching, effects, buggy) = Default::default();
+        Case { id: id.into(), kind, args, world, new, steps, expected, throws, not_matching, effects, buggy }
+    }
+
     /// The case that an outcome passes; `None` for a call that was stopped.
-    pub fn expecting(id: impl Into<String>, kind: Kind, args: Args, outcome: &Outcome) -> Option<Case> {
-        let (expected, throws) = match outcome {
-            Outcome::Returned(value) => (Some(value.clone()), None),
-            Outcome::Threw { name, .. } => (None, Some(name.clone())),
-            Outcome::Stopped { .. } => return None,
-        };
-        Some(Case { id: id.into(), kind, args, expected, throws, not_matching: None, buggy: None })
+    pub fn expecting(id: impl Into<String>, kind: Kind, input: Input, outcome: &Outcome) -> Option<Case> {
+        let case = Case::new(id, kind, input);
+        match (outcome, outcome.effects()) {
+            (_, Some(effects)) => Some(Case { effects, ..case }),
+            (Outcome::Returned(value), _) => Some(Case { expected: Some(value.clone()), ..case }),
+            (Outcome::Threw { name, .. }, _) => Some(Case { throws: Some(name.clone()), ..case }),
+            (Outcome::Stopped { .. }, _) => None,
+        }
+    }
+
+    pub fn input(&self) -> Input {
+        let Case { args, world, new, steps, effects, .. } = self;
+        let watch = effects.keys().copied().collect();
+        Input { args: args.clone(), world: world.clone(), new: *new, steps: steps.clone(), watch }
+    }
+
+    /// Whether an outcome that fails is wrong in the source's way. Where a case only forbids something, any is.
+    pub fn is_symptom(&self, outcome: &Outcome) -> bool {
+        let only_forbids = !self.effects.is_empty()
+            && self.effects.iter().all(|(effect, claimed)| effect.when_absent().as_ref() == Some(claimed));
+        only_forbids || self.buggy.as_ref().map_or(self.not_matching.is_some(), |buggy| outcome.meets(buggy))
     }
 
     pub fn is_control(&self) -> bool {
@@ -64,6 +96,9 @@ impl Case {
 
     pub fn accepts(&self, outcome: &Outcome) -> bool {
         match (outcome, &self.expected, &self.not_matching) {
+            (Outcome::Returned(actual), ..) if !self.effects.is_empty() => {
+                value::meets(actual, &effect::to_value(&self.effects))
+            }
             (Outcome::Returned(actual), Some(expected), _) => {
                 // The fix may have only taken away a detail, about which `expected` says nothing.
                 let buggy = self.buggy.as_ref().and_then(Outcome::value);
@@ -81,6 +116,7 @@ impl Case {
     /// What it must give, for people.
     pub fn expectation(&self) -> String {
         match (&self.expected, &self.throws, &self.not_matching) {
+            _ if !self.effects.is_empty() => effect::show(&self.effects),
             (Some(expected), ..) => value::show(expected),
             (_, Some(name), _) => format!("throws {name}"),
             (.., pattern) => format!("not /{}/", pattern.as_deref().unwrap_or_default()),
@@ -88,19 +124,17 @@ impl Case {
     }
 
     fn validate(&self) -> Result<()> {
-        if [self.expected.is_some(), self.throws.is_some(), self.not_matching.is_some()]
-            .iter()
-            .filter(|given| **given)
-            .count()
-            != 1
-        {
+        let claims =
+            [self.expected.is_some(), self.throws.is_some(), self.not_matching.is_some(), !self.effects.is_empty()];
+        if claims.iter().filter(|is_given| **is_given).count() != 1 {
             let hint = format!("to expect undefined, write \"expected\": {}", value::tagged("undefined"));
-            return Err(advise("it needs exactly one of `expected`, `throws` and `notMatching`", hint));
+            return Err(advise("it needs exactly one of `expected`, `throws`, `notMatching` and `effects`", hint));
         }
         if let Some(pattern) = &self.not_matching {
             Regex::new(pattern).context("`notMatching` is not a pattern that fixrelay reads")?;
         }
-        self.args.iter().chain(&self.expected).try_for_each(value::validate)
+        self.input().validate()?;
+        self.expected.iter().chain(self.effects.values()).try_for_each(value::validate)
     }
 }
 

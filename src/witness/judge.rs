@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Case, Judgement, Verdict};
-use crate::engine::{Args, Engine, Outcome, Program, Run, Stop, node};
+use crate::engine::{Engine, Input, Outcome, Program, Run, Stop, node};
 use crate::error::advise;
 use crate::syntax::{Candidate, Import, Project, Reach, Slice};
 
@@ -51,7 +51,7 @@ pub struct Judge<'a> {
     in_bulk: bool,
     /// A function that will not be reported is not run twice.
     stops_early: bool,
-    calls: Vec<Args>,
+    calls: Vec<Input>,
     /// Identical slices are run once.
     known: Mutex<FxHashMap<String, Vec<Run>>>,
 }
@@ -82,7 +82,7 @@ struct Attempts<'a> {
 
 impl<'a> Judge<'a> {
     pub fn new(engine: &'a Engine, cases: &'a [Case]) -> Judge<'a> {
-        let calls = cases.iter().map(|case| case.args.clone()).collect();
+        let calls = cases.iter().map(|case| case.input()).collect();
         Judge {
             engine,
             cases,
@@ -100,7 +100,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Runs code that may well never end on these arguments, so each call gets little time. Returns how much it was.
-    pub fn run_briefly(engine: &Engine, program: Program, calls: &[Args]) -> Result<(Run, Duration)> {
+    pub fn run_briefly(engine: &Engine, program: Program, calls: &[Input]) -> Result<(Run, Duration)> {
         let starts_with_timeout = |run: &Run| run.outcomes.first().and_then(Outcome::stop) == Some(Stop::Timeout);
         let budget = BULK_BUDGET.min(engine.timeout());
         let run = engine.run(program, calls, budget)?;
@@ -127,7 +127,7 @@ impl<'a> Judge<'a> {
         let kind_of = format!("(mapping => () => typeof mapping)({mapping}\n)");
         match &self
             .engine
-            .run(Program { code, mapping: Some(&kind_of) }, &[Vec::new()], self.engine.timeout())?
+            .run(Program { code, mapping: Some(&kind_of) }, &[Input::default()], self.engine.timeout())?
             .outcomes[0]
         {
             Outcome::Returned(kind) if kind == "function" => Ok(()),

@@ -25,7 +25,8 @@ pub use verdict::{CaseResult, Judgement, Symptom, Verdict};
 
 use crate::{files, stored};
 
-pub const FORMAT_VERSION: u32 = 1;
+/// Version 2 added worlds, steps and effects to cases. A file of version 1 needs no change.
+pub const FORMAT_VERSION: u32 = 2;
 
 /// Cases for one function, with the fix that they came from. It is usable without the source repository.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

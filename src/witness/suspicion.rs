@@ -184,7 +184,7 @@ pub fn draft_cases(results: &[CaseResult]) -> Vec<Case> {
     let draft = |result: &CaseResult| {
         let CaseResult { case, actual, .. } = result;
         match actual {
-            _ if case.is_control() => Case::expecting(&case.id, case.kind, case.args.clone(), actual),
+            _ if case.is_control() => Case::expecting(&case.id, case.kind, case.input(), actual),
             Outcome::Returned(own) if shows_symptom(result, &habits) => {
                 let pattern = garbage(case, own)
                     .filter(|_| own.is_string())
@@ -229,7 +229,7 @@ mod tests {
             let returned = |text: &str| Outcome::Returned(text.into());
             let case = |kind, argument: &str, expected| {
                 let argument = argument.parse::<i64>().map_or(json!(argument), Value::from);
-                Case::expecting("case", kind, vec![argument], &returned(expected)).unwrap()
+                Case::expecting("case", kind, vec![argument].into(), &returned(expected)).unwrap()
             };
             let [argument, expected, buggy] = self.1;
             let regression = Case { buggy: Some(returned(buggy)), ..case(Kind::Regression, argument, expected) };
@@ -287,7 +287,7 @@ mod tests {
     }
 
     fn is_alike_on(argument: Value, expected: &str, actual: &str) -> bool {
-        let case = Case::expecting("case", Kind::Control, vec![argument], &Outcome::Returned(expected.into()));
+        let case = Case::expecting("case", Kind::Control, vec![argument].into(), &Outcome::Returned(expected.into()));
         is_alike(&case.unwrap(), &Outcome::Returned(actual.into()))
     }
 

@@ -67,8 +67,7 @@ impl CaseResult {
     }
 
     fn has_symptom(&self) -> bool {
-        self.mismatches()
-            && self.case.buggy.as_ref().map_or(self.case.not_matching.is_some(), |buggy| self.actual.meets(buggy))
+        self.mismatches() && self.case.is_symptom(&self.actual)
     }
 
     fn why_unclear(&self) -> String {

@@ -197,7 +197,7 @@ fn every_way_to_read_the_clock_is_noticed() {
     let engine = Engine::with_binary(env!("CARGO_BIN_EXE_fixrelay").into(), Limits::default());
     let is_volatile = |expression: &str| {
         let code = format!("return [{{esm: false, links: [], run: (context) => context.found(() => {expression})}}]");
-        let run = engine.run(Program { code: &code, mapping: None }, &[Vec::new()], engine.timeout()).unwrap();
+        let run = engine.run(Program { code: &code, mapping: None }, &[Default::default()], engine.timeout()).unwrap();
         assert!(run.outcomes[0].value().is_some(), "{}", run.outcomes[0]);
         run.volatile
     };

@@ -26,6 +26,7 @@ mod report;
 mod repositories;
 mod review;
 mod runs;
+mod scenes;
 mod silence;
 mod slices;
 mod stored;

@@ -59,7 +59,7 @@ fn engine_killed_if(world: &World, condition: &str) -> Engine {
 
 fn call(engine: &Engine) -> anyhow::Result<Option<Stop>> {
     let code = "return [{esm: false, links: [], run: (context) => context.found(() => 1)}]";
-    Ok(engine.run(Program { code, mapping: None }, &[Vec::new()], engine.timeout())?.outcomes[0].stop())
+    Ok(engine.run(Program { code, mapping: None }, &[Default::default()], engine.timeout())?.outcomes[0].stop())
 }
 
 #[test]

@@ -5,7 +5,7 @@ use super::proposal::Refusal;
 use super::{Checked, Fix, Task};
 use crate::checks::{self, frozen};
 use crate::edit::FileChange;
-use crate::engine::value;
+
 use crate::markdown::{cell, code, code_block, defused, inert, plain};
 use crate::process::secrets::redact;
 use crate::repo::worktree::ChangedPath;
@@ -47,7 +47,7 @@ fn cases(function: &Candidate, before: &Judgement) -> String {
     let name = function.name();
     let shown = |text: &str| cell(&code(&shorten(text, 200)));
     let row = |CaseResult { case, actual, passed }: &CaseResult| {
-        let call = format!("{name}({})", value::show_list(&case.args));
+        let call = case.input().show(&name);
         let before = if *passed { "the same".into() } else { shown(&actual.to_string()) };
         format!("| {} | {before} | {} |\n", shown(&call), shown(&case.expectation()))
     };

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::{Autofix, Fix, guard};
 use crate::edit::Patch;
-use crate::engine::value;
+
 use crate::lineage::{self, follow};
 use crate::proof::{Difference, FunctionVersion, Goal, Objections, Prover, broken_files, difference};
 use crate::repo::{Repository, Scratch, Tree};
@@ -70,15 +70,7 @@ impl Claim {
             let Value::Array(args) = decoded(&call.args) else { bail!("`args` of case {number} is not a JSON array") };
             let throws = call.throws.clone().filter(|name| !name.is_empty());
             let expected = throws.is_none().then(|| decoded(&call.expected));
-            Ok(Case {
-                id: number.to_string(),
-                kind: call.kind,
-                args,
-                expected,
-                throws,
-                not_matching: None,
-                buggy: None,
-            })
+            Ok(Case { expected, throws, ..Case::new(number.to_string(), call.kind, args.into()) })
         };
         let cases = (1..).zip(&self.cases).map(case).collect::<Result<Vec<_>>>()?;
         validate_cases(&cases)?;
@@ -119,7 +111,7 @@ impl<'a> Bench<'a> {
         let judgement = self.run(&cases, &self.before, &candidate)?;
         let mut failures = Vec::new();
         for result in judgement.cases.iter().filter(|result| !result.passed) {
-            let call = format!("{}({})", candidate.name(), value::show_list(&result.case.args));
+            let call = result.case.input().show(&candidate.name());
             let failure = format!("{call} gives {}, not {}", result.actual, result.case.expectation());
             if result.actual.stop().is_some() {
                 bail!("{call} cannot be run on its own: {}", result.actual);

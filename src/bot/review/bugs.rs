@@ -101,7 +101,7 @@ impl BuggyCopy {
         let failed = probe.judgement.cases.iter().filter(|result| !result.passed && !result.case.is_control());
         let shown = failed.min_by_key(|result| result.case.buggy.as_ref() != Some(&result.actual))?;
         let Contrast { call, before: actual, after: expected, .. } =
-            Contrast::new(&probe.function, &shown.case.args, &shown.actual.to_string(), &shown.case.expectation());
+            Contrast::new(&probe.function, &shown.case.input(), &shown.actual.to_string(), &shown.case.expectation());
         Some(BuggyCopy {
             place: Place { file: probe.file.clone(), line: probe.line, function: probe.function.clone() },
             of: name.into(),

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::{Args, LOCALE, Limits, Outcome, Run, Stop, World};
+use super::{Effect, Input, LOCALE, Limits, Outcome, Run, Step, Stop, TIME_ZONE, World};
 use crate::error::advise;
 use crate::process::{Finished, Job};
 use crate::syntax::{Candidate, Project};
@@ -38,25 +38,31 @@ pub fn run(
     project: &Project,
     candidate: &Candidate,
     mapping: Option<&str>,
-    calls: &[Args],
+    calls: &[Input],
     limits: &Limits,
 ) -> Result<Vec<Run>> {
     version()?;
-    run_in(World::REAL, project, candidate, mapping, calls, limits)
+    run_in(&World::default(), project, candidate, mapping, calls, limits)
 }
 
 /// For a function that [`run`] has run before, so that Node is known to be there.
 pub(super) fn run_in(
-    world: World,
+    world: &World,
     project: &Project,
     candidate: &Candidate,
     mapping: Option<&str>,
-    calls: &[Args],
+    calls: &[Input],
     limits: &Limits,
 ) -> Result<Vec<Run>> {
     let stopped = |kind, detail: String| {
         Ok(vec![Run { outcomes: vec![Outcome::stopped(kind, detail); calls.len()], volatile: false }])
     };
+    if calls.iter().any(needs_isolate) {
+        return stopped(
+            Stop::Denied,
+            "a case with a world, waiting or a measure of time runs only in an isolate".into(),
+        );
+    }
     let graph = match Graph::of(project, candidate) {
         Ok(graph) => graph,
         Err(why) => return stopped(Stop::Load, format!("{why:#}")),
@@ -64,12 +70,12 @@ pub(super) fn run_in(
     let scratch = NodeFolder::of(project, graph.paths()).context("cannot make a scratch copy for Node")?;
     let log = scratch.temporary().join("outcomes");
     let request = json!({
-        "values": include_str!("../../../js/values.js"),
+        "values": concat!(include_str!("../../../js/values.js"), include_str!("../../../js/scene.js")),
         "entry": scratch.place_of(&candidate.module.path),
         "isEsm": graph.is_esm(&candidate.module.path),
         "files": graph.placed(|path| scratch.place_of(path)),
         "mapping": mapping,
-        "calls": calls.iter().map(serde_json::to_string).collect::<Result<Vec<_>, _>>()?,
+        "calls": calls.iter().map(Input::to_json).collect::<Vec<_>>(),
         "outputLimit": u64::from(limits.output_kib) << 10,
         "outcomes": log,
     });
@@ -79,7 +85,7 @@ pub(super) fn run_in(
     let job = Job::new(["node".as_ref(), heap.as_ref(), runner.as_os_str()], scratch.root())
         .stdin(request.to_string())
         .timeout(Duration::from_millis(limits.timeout_ms).saturating_add(START))
-        .env("TZ", world.time_zone)
+        .env("TZ", world.time_zone.as_deref().unwrap_or(TIME_ZONE))
         .env("LC_ALL", format!("{}.UTF-8", LOCALE.replace('-', "_")))
         .env("HOME", scratch.home())
         .env("TMPDIR", scratch.temporary());
@@ -103,6 +109,12 @@ pub(super) fn run_in(
         }
     }
     Ok(runs)
+}
+
+fn needs_isolate(input: &Input) -> bool {
+    let waits = input.steps.iter().any(|step| matches!(step, Step::Wait { .. }));
+    let timed = [Effect::Times, Effect::Storage, Effect::Ends, Effect::Growth];
+    !input.world.is_empty() || waits || timed.iter().any(|effect| input.watch.contains(effect))
 }
 
 /// Why the calls that have no outcome have none.

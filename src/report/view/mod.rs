@@ -12,7 +12,7 @@ pub use fix::{FixedCopy, PlanView, apply_command};
 use super::diff::Diff;
 use super::findings;
 use crate::discover::{Probe, Problem, Summary};
-use crate::engine::value;
+
 use crate::text::{contrast, count, shorten};
 use crate::witness::{CaseResult, EngineKind, Judgement, License, Ran, Symptom, Witness};
 
@@ -180,7 +180,7 @@ impl<'a> CaseRow<'a> {
         CaseRow {
             id: &before.case.id,
             kind: if before.case.is_control() { "control" } else { "regression" },
-            args: shorten(&value::show_list(&before.case.args), WIDEST_VALUE).into(),
+            args: shorten(&before.case.input().show_arguments(), WIDEST_VALUE).into(),
             expected: shown,
             before: seen(before),
             after: after.map(seen),

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 pub use fix::FixCommits;
 
 use super::{Case, CaseResult, EngineKind, Judge, Judged, License, Source, Version, Witness, validate_cases};
-use crate::engine::{Engine, Outcome, value};
+use crate::engine::{Engine, Outcome};
 use crate::error::advise;
 use crate::files;
 use crate::repo::Tree;
@@ -79,7 +79,7 @@ fn check(judged: &Judged, when: &str, is_fine: impl Fn(&CaseResult) -> bool) -> 
 fn describe(CaseResult { case, actual, .. }: &CaseResult) -> String {
     let kind = if case.is_control() { "control" } else { "regression" };
     let [expected, actual] = contrast(&case.expectation(), &actual.to_string(), LONGEST_VALUE);
-    format!("{kind} `{}` with ({}): expected {expected}, actual {actual}", case.id, value::show_list(&case.args))
+    format!("{kind} `{}` with {}: expected {expected}, actual {actual}", case.id, case.input())
 }
 
 fn pin(side: Side, judged: &Judged) -> Result<Version> {

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use super::literals::{number, wrapped};
 use super::shape::{Parameters, Shape};
 use super::values::{Material, Supply};
-use crate::engine::{Args, value};
+use crate::engine::{Input, value};
 
 /// A larger literal is not taken for the length of a string, or for that of a list or a record.
 const LONGEST_TEXT: f64 = 10_000.0;
@@ -26,16 +26,21 @@ struct Edges {
     texts: Vec<String>,
 }
 
-pub fn around(calls: &[Args], parameters: &Parameters, material: &Material, rng: &mut Rng) -> Vec<Args> {
+pub fn around(inputs: &[Input], parameters: &Parameters, material: &Material, rng: &mut Rng) -> Vec<Input> {
     let mut found = Vec::new();
     for edges in [true, false].map(|is_changed| Edges::of(material, is_changed, rng)) {
-        for call in calls {
+        for input in inputs {
+            let call = &input.args;
             for (index, argument) in call.iter().enumerate() {
                 let mut others = edges.for_value(argument, parameters.at(index), 0);
                 if argument.is_number() {
                     others.extend(call.iter().filter_map(size_of).flat_map(beside).map(number));
                 }
-                found.extend(others.into_iter().map(|other| [&call[..index], &[other], &call[index + 1..]].concat()));
+                found.extend(
+                    others
+                        .into_iter()
+                        .map(|other| input.with_args([&call[..index], &[other], &call[index + 1..]].concat())),
+                );
             }
         }
     }

@@ -6,6 +6,7 @@ mod examples;
 mod literals;
 mod oddness;
 mod pattern;
+mod scenes;
 mod shape;
 mod shrink;
 mod stock;
@@ -27,11 +28,12 @@ pub use stock::words_of;
 pub use symptom::{is_garbage, marks, option_names, outline};
 pub use trace::Tracer;
 
-use crate::engine::Args;
+use crate::engine::{Args, Input};
 use crate::syntax::{Candidate, Project, Reach, with_parser_stack};
 use literals::Literal;
 use oddness::Familiarity;
 use pattern::Pattern;
+use scenes::{Reading, SceneMaker};
 use shape::{EXAMPLE, NAMED, Parameters, Shape, Sort};
 use usage::{Callable, Helpers};
 use values::{Maker, Material};
@@ -56,20 +58,17 @@ pub struct Generator {
     material: Material,
     familiarity: Familiarity,
     /// The examples that have not been handed out yet.
-    waiting: std::vec::IntoIter<Args>,
+    waiting: std::vec::IntoIter<Input>,
     origins: FxHashMap<String, Origin>,
     /// The inputs that mutations start from.
-    parents: Vec<Args>,
+    parents: Vec<Input>,
+    scenes: Vec<Box<dyn SceneMaker>>,
     seen: FxHashSet<String>,
-}
-
-fn key(args: &[Value]) -> String {
-    serde_json::to_string(args).expect("values are JSON")
 }
 
 impl Generator {
     /// `versions` are of one function, oldest first. `examples` are calls that it is known to take.
-    pub fn new(seed: u64, versions: &[(&Project, &Candidate)], examples: &[Args]) -> Generator {
+    pub fn new(seed: u64, versions: &[(&Project, &Candidate)], examples: &[Input]) -> Generator {
         let topical = versions.last().map(|(project, candidate)| texts_for_function(project, candidate));
         let found = with_parser_stack(|| examples::find(versions));
         Generator::with(seed, versions, examples, topical.unwrap_or_default(), found)
@@ -77,21 +76,25 @@ impl Generator {
 
     /// Its inputs do not depend on what the function is called, where it stands, or how its project calls it.
     /// `topic` is a name that says what kind of text it takes.
-    pub fn anonymous(seed: u64, versions: &[(&Project, &Candidate)], examples: &[Args], topic: &str) -> Generator {
+    pub fn anonymous(seed: u64, versions: &[(&Project, &Candidate)], examples: &[Input], topic: &str) -> Generator {
         Generator::with(seed, versions, examples, stock::texts_for(topic), examples::Examples::default())
     }
 
     fn with(
         seed: u64,
         versions: &[(&Project, &Candidate)],
-        examples: &[Args],
+        examples: &[Input],
         topical: Vec<&'static str>,
         found: examples::Examples,
     ) -> Generator {
-        let (mut parameters, material) = with_parser_stack(|| read(versions));
+        let slice = |(project, candidate): &(&Project, &Candidate)| {
+            candidate.slice(project, Reach::Full).map(|slice| slice.code)
+        };
+        let codes: Vec<String> = versions.iter().map(|version| slice(version).unwrap_or_default()).collect();
+        let (mut parameters, material) = with_parser_stack(|| read(versions, &codes));
         let material = Material { topical, ..material };
         let mut calls = found.calls;
-        calls.extend(examples.iter().map(|args| (Origin::Given, args.clone())));
+        calls.extend(examples.iter().map(|input| (Origin::Given, input.args.clone())));
         calls.sort_by_key(|(origin, _)| *origin);
         let count = parameters.shapes.len();
         let fits = |args: &Args| args.iter().enumerate().all(|(at, arg)| parameters.at(at).allows(Sort::of(arg)));
@@ -121,70 +124,97 @@ impl Generator {
 
         let mut rng = Rng::with_seed(seed);
         let familiarity = familiarity(&mut parameters, &material, &mut rng);
-        let origins = calls.iter().rev().map(|(origin, args)| (key(args), *origin)).collect();
-        let parents: Vec<Args> = calls.into_iter().map(|(_, args)| args).collect();
+        calls.retain(|(origin, _)| *origin != Origin::Given);
+        let given = examples.iter().map(|input| (Origin::Given, input.clone()));
+        let mut written: Vec<(Origin, Input)> =
+            calls.into_iter().map(|(origin, args)| (origin, args.into())).chain(given).collect();
+        written.sort_by_key(|(origin, _)| *origin);
+
+        let examples: Vec<Input> = written.iter().map(|(_, input)| input.clone()).collect();
+        let scenes = with_parser_stack(|| {
+            scenes::makers(&Reading { versions, codes: &codes, parameters: &parameters, examples: &examples })
+        });
+        let mut maker = Maker { rng: &mut rng, material: &material, siblings: Vec::new() };
+        for (_, input) in &mut written {
+            scenes.iter().for_each(|scene| scene.complete(&mut maker, input));
+        }
+        let origins = written.iter().rev().map(|(origin, input)| (input.to_json(), *origin)).collect();
+        let mut parents: Vec<Input> = written.into_iter().map(|(_, input)| input).collect();
+        parents.extend(scenes.iter().flat_map(|scene| scene.first_inputs(&mut maker)).collect::<Vec<_>>());
         let waiting = parents.clone().into_iter();
-        Generator { rng, parameters, material, familiarity, waiting, origins, parents, seen: FxHashSet::default() }
+        Generator {
+            rng,
+            parameters,
+            material,
+            familiarity,
+            waiting,
+            origins,
+            parents,
+            scenes,
+            seen: FxHashSet::default(),
+        }
     }
 
     /// The next inputs: the examples, then new ones. None comes twice, so there may be fewer than asked for.
-    pub fn inputs(&mut self, count: usize) -> Vec<Args> {
+    pub fn inputs(&mut self, count: usize) -> Vec<Input> {
         let mut inputs = Vec::with_capacity(count);
         for _ in 0..count * 8 {
             if inputs.len() == count {
                 break;
             }
-            let (args, longest) =
-                self.waiting.next().map_or_else(|| (self.invent(), LONGEST_INPUT), |args| (args, usize::MAX));
-            let key = key(&args);
-            if key.len() <= longest && self.seen.insert(key) {
-                inputs.push(args);
+            let (input, longest) =
+                self.waiting.next().map_or_else(|| (self.invent(), LONGEST_INPUT), |input| (input, usize::MAX));
+            let json = input.to_json();
+            if json.len() <= longest && self.seen.insert(json) {
+                inputs.push(input);
             }
         }
         inputs
     }
 
-    /// Up to `most` calls that each differ from one of `calls` in one place, by being at or beside a literal of the
+    /// Up to `most` inputs that each differ from one of `inputs` in one place, by being at or beside a literal of the
     /// code. Chance seldom hits these. The literals that only one version has come first.
-    pub fn edges(&mut self, calls: &[Args], most: usize) -> Vec<Args> {
-        let mut edges = edges::around(calls, &self.parameters, &self.material, &mut self.rng);
-        edges.retain(|args| self.seen.insert(key(args)));
+    pub fn edges(&mut self, inputs: &[Input], most: usize) -> Vec<Input> {
+        let mut edges = edges::around(inputs, &self.parameters, &self.material, &mut self.rng);
+        edges.retain(|input| self.seen.insert(input.to_json()));
         edges.truncate(most);
         edges
     }
 
     /// Makes an input one that later inputs are mutations of, as when it reached new code.
-    pub fn favour(&mut self, args: Args) {
-        self.parents.push(args);
+    pub fn favour(&mut self, input: Input) {
+        self.parents.push(input);
     }
 
     /// Lower is more ordinary. An input of the wrong types has at least [`ILL_TYPED`].
-    pub fn oddness(&self, args: &[Value]) -> u32 {
-        self.familiarity.of_call(&self.parameters, args)
+    pub fn oddness(&self, input: &Input) -> u32 {
+        self.familiarity.of_call(&self.parameters, &input.args) + scenes::oddness(input)
     }
 
     /// Whether the arguments have the types that the function declares or evidently expects.
-    pub fn is_well_typed(&self, args: &[Value]) -> bool {
-        self.parameters.accept(args)
+    pub fn is_well_typed(&self, input: &Input) -> bool {
+        self.parameters.accept(&input.args)
     }
 
     /// How many of the arguments a call could do without.
-    pub fn optional_in(&self, args: &[Value]) -> usize {
+    pub fn optional_in(&self, Input { args, .. }: &Input) -> usize {
         if self.parameters.has_rest { 0 } else { args.len().saturating_sub(self.parameters.required()) }
     }
 
     /// Where somebody wrote this call; `None` for an invented one.
-    pub fn origin(&self, args: &[Value]) -> Option<Origin> {
-        self.origins.get(&key(args)).copied()
+    pub fn origin(&self, input: &Input) -> Option<Origin> {
+        self.origins.get(&input.to_json()).copied()
     }
 
-    fn invent(&mut self) -> Args {
+    fn invent(&mut self) -> Input {
         let parent = self.rng.choice(&self.parents).filter(|_| self.rng.u8(..5) < 3).cloned();
         let changes = [0, 0, 0, 1, 1, 2][self.rng.usize(..6)] + usize::from(parent.is_some());
         let mut maker = Maker { rng: &mut self.rng, material: &self.material, siblings: Vec::new() };
-        let mut args = parent.unwrap_or_else(|| maker.call(&self.parameters));
-        (0..changes).for_each(|_| maker.change_call(&self.parameters, &mut args));
-        args
+        let mut input = parent.unwrap_or_else(|| maker.call(&self.parameters).into());
+        (0..changes).for_each(|_| maker.change_call(&self.parameters, &mut input.args));
+        self.scenes.iter().for_each(|scene| scene.vary(&mut maker, &mut input));
+        self.scenes.iter().for_each(|scene| scene.complete(&mut maker, &mut input));
+        input
     }
 }
 
@@ -205,10 +235,10 @@ fn texts_for_function(project: &Project, candidate: &Candidate) -> Vec<&'static 
 }
 
 /// What the code of the versions says about their inputs.
-fn read(versions: &[(&Project, &Candidate)]) -> (Parameters, Material) {
+fn read(versions: &[(&Project, &Candidate)], codes: &[String]) -> (Parameters, Material) {
     let (mut parameters, mut material, mut literals) = (Parameters::default(), Material::default(), Vec::new());
-    for (project, candidate) in versions {
-        let program = candidate.slice(project, Reach::Full).ok().and_then(|slice| literals::parse_slice(&slice.code));
+    for ((project, candidate), code) in versions.iter().zip(codes) {
+        let program = literals::parse_slice(code);
         let mut helpers = Helpers::default();
         program.iter().for_each(|program| program.visit_with(&mut helpers));
         let mut own = program.as_ref().map(literals::literals_of).unwrap_or_default();

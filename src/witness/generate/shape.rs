@@ -45,6 +45,8 @@ impl Sort {
             (Value::Null, _) | (_, Some("undefined")) => Sort::Nothing,
             (Value::Array(_), _) => Sort::List,
             (_, Some("Buffer" | "Uint8Array")) => Sort::Bytes,
+            (_, Some("spy")) => Sort::Function,
+            (_, Some("repeated")) => Sort::of(&value["value"][1]),
             (_, tag) => tag.and_then(Sort::named).unwrap_or(Sort::Record),
         }
     }

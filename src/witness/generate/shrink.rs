@@ -3,10 +3,10 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use super::Generator;
 use super::literals::number;
 use super::oddness::{class, tokens};
-use crate::engine::{Args, Observation, Pair, value};
+use super::{Generator, scenes};
+use crate::engine::{Input, Observation, Pair, value};
 
 const MOST_ROUNDS: usize = 16;
 const TRIES_IN_A_ROUND: usize = 48;
@@ -19,14 +19,14 @@ impl Pair<'_> {
     pub(super) fn shrink(&self, generator: &Generator, mut open: Vec<Observation>) -> Result<Vec<Observation>> {
         let (mut done, mut hangs) = (Vec::new(), 0);
         for _ in 0..MOST_ROUNDS {
-            let tries: Vec<Vec<Args>> = open.iter().map(|seen| plainer_calls(generator, &seen.args)).collect();
+            let tries: Vec<Vec<Input>> = open.iter().map(|seen| plainer_calls(generator, &seen.input)).collect();
             let mut results = self.observe(&tries.concat())?.into_iter();
             let mut next: Vec<Observation> = Vec::new();
             for (seen, tries) in open.drain(..).zip(&tries) {
                 let own: Vec<Observation> = results.by_ref().take(tries.len()).collect();
                 hangs += own.iter().filter(|tried| tried.was_stopped()).count();
                 match own.into_iter().find(|tried| tried.differs() && tried.change() == seen.change()) {
-                    Some(plainer) if next.iter().any(|other| other.args == plainer.args) => {}
+                    Some(plainer) if next.iter().any(|other| other.input == plainer.input) => {}
                     Some(plainer) => next.push(plainer),
                     None => done.push(seen),
                 }
@@ -42,7 +42,8 @@ impl Pair<'_> {
 }
 
 /// More ordinary calls, the most ordinary first. Of many, bold and cautious ones are kept alike.
-fn plainer_calls(generator: &Generator, args: &Args) -> Vec<Args> {
+fn plainer_calls(generator: &Generator, input: &Input) -> Vec<Input> {
+    let args = &input.args;
     let mut calls = with_one_plainer(args);
     calls.extend(args.split_last().map(|(_, rest)| rest.to_vec()));
     // Arguments that have to agree can only change together.
@@ -62,8 +63,11 @@ fn plainer_calls(generator: &Generator, args: &Args) -> Vec<Args> {
             calls.push(call);
         }
     }
-    let own = generator.oddness(args);
-    let mut scored: Vec<(u32, Args)> = calls.into_iter().map(|call| (generator.oddness(&call), call)).collect();
+    let mut inputs: Vec<Input> = calls.into_iter().map(|call| input.with_args(call)).collect();
+    inputs.extend(scenes::with_one_less(input));
+    inputs.extend(generator.scenes.iter().flat_map(|scene| scene.plainer(input)));
+    let own = generator.oddness(input);
+    let mut scored: Vec<(u32, Input)> = inputs.into_iter().map(|call| (generator.oddness(&call), call)).collect();
     scored.retain(|(oddness, _)| *oddness < own);
     scored.sort_by_key(|(oddness, _)| *oddness);
     scored.dedup();

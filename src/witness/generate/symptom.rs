@@ -30,6 +30,10 @@ pub fn is_garbage(value: &Value) -> bool {
 
 /// The kind of an outcome, without its particulars.
 pub fn outline(outcome: &Outcome) -> String {
+    if let Some(effects) = outcome.effects() {
+        let kinds = effects.iter().map(|(effect, seen)| (effect, effect.when_absent().as_ref() != Some(seen)));
+        return format!("{:?}", kinds.collect::<Vec<_>>());
+    }
     match outcome {
         Outcome::Returned(value) if is_absent(value) || value.is_boolean() => value::show(value),
         Outcome::Returned(value) if is_garbage(value) => "garbage".into(),
@@ -89,7 +93,7 @@ impl Observation {
     /// What kind of outcome became what kind. Shrinking keeps it.
     pub(super) fn change(&self) -> (String, String) {
         // A word such as "null" that was passed in is no sign of a failed calculation.
-        let is_passed_in = || self.args.iter().any(|argument| argument.is_string() && is_garbage(argument));
+        let is_passed_in = || self.input.args.iter().any(|argument| argument.is_string() && is_garbage(argument));
         let kind = |outcome: &Outcome| match outcome.value() {
             Some(result @ Value::String(_)) if is_garbage(result) && is_passed_in() => format!("{:?}", Sort::Text),
             _ => outline(outcome),
@@ -103,9 +107,9 @@ impl Pair<'_> {
     /// the most ordinary.
     pub fn symptoms(&self, generator: &Generator, mut observations: Vec<Observation>) -> Result<Vec<Observation>> {
         let is_own = |seen: &Observation| {
-            generator.origin(&seen.args) == Some(Origin::OwnTest) && value::show_list(&seen.args).len() <= LONGEST_KEPT
+            generator.origin(&seen.input) == Some(Origin::OwnTest) && seen.input.show_arguments().len() <= LONGEST_KEPT
         };
-        let order = |seen: &Observation| (!is_own(seen), generator.oddness(&seen.args));
+        let order = |seen: &Observation| (!is_own(seen), generator.oddness(&seen.input));
         observations.retain(Observation::differs);
         observations.sort_by_cached_key(order);
 
@@ -115,7 +119,7 @@ impl Pair<'_> {
         varied.sort_by_cached_key(|seen| {
             let turn = turns.entry(seen.change()).or_default();
             *turn += 1;
-            (!is_own(seen), !generator.is_well_typed(&seen.args), *turn)
+            (!is_own(seen), !generator.is_well_typed(&seen.input), *turn)
         });
         varied.truncate(MOST_SHRUNK * 4);
         let mut varied = self.stable(varied)?;
@@ -128,7 +132,7 @@ impl Pair<'_> {
         let mut symptoms: Vec<Observation> = Vec::new();
         for seen in distinct(self.stable(found)?, 1) {
             let alike: Vec<_> = symptoms.iter().filter(|known| known.change() == seen.change()).collect();
-            let is_known = alike.iter().any(|known| marks(&seen.args).is_subset(&marks(&known.args)));
+            let is_known = alike.iter().any(|known| marks(&seen.input.args).is_subset(&marks(&known.input.args)));
             if !is_known && alike.len() < MOST_OF_ONE_CHANGE {
                 symptoms.push(seen);
             }
@@ -141,7 +145,7 @@ impl Pair<'_> {
 fn distinct(observations: Vec<Observation>, spare: usize) -> Vec<Observation> {
     let mut kept: Vec<(_, BTreeSet<String>, Observation)> = Vec::new();
     for seen in observations {
-        let (change, marks) = (seen.change(), marks(&seen.args));
+        let (change, marks) = (seen.change(), marks(&seen.input.args));
         if kept.iter().filter(|(known, needed, _)| *known == change && needed.is_subset(&marks)).count() < spare
             && kept.len() < 500
         {

@@ -11,7 +11,7 @@ use deno_ast::swc::ecma_visit::{Visit, VisitWith};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::literals::{SLICE_PREFIX, parse_slice};
-use crate::engine::{self, Args, Engine, Outcome, around_mapping};
+use crate::engine::{self, Engine, Input, Outcome, RunSettings};
 use crate::syntax::{range_of, with_parser_stack};
 use crate::text::shorten;
 
@@ -21,20 +21,11 @@ const $took = (place, value) => ($taken.add(place * 2 + !!value), value);
 const $held = (value) => ($before.push(value), value);
 const $changed = (place, value) => ($took(place, $before.pop() !== value), value);";
 
-const REPORT_BRANCHES: &str = "(fn, ...args) => { $taken.clear(); try { fn(...args) } catch {} return [...$taken] }";
-
-/// What ran while the code loaded counts too, and so does what a promise or an iterator runs later.
-const REPORT_ALL: &str = "try {
-  const result = await call();
-  for (let step = 0; step < 1000 && result.next?.().done === false; step++);
-} catch {}
-return [...$taken]";
-
 const LONGEST_QUOTE: usize = 80;
 
 pub struct Tracer {
     code: String,
-    mapping: String,
+    mapping: Option<String>,
     places: Vec<NotedPlace>,
 }
 
@@ -49,15 +40,15 @@ struct NotedPlace {
 impl Tracer {
     /// Notes the branches that a call takes.
     pub fn new(code: &str) -> Tracer {
-        Tracer::with(Marks::of(code, false), REPORT_BRANCHES.into())
+        Tracer::with(Marks::of(code, false), None)
     }
 
     /// Notes every statement that runs, and both results of every part of a test.
     pub fn thorough(code: &str, mapping: Option<&str>) -> Tracer {
-        Tracer::with(Marks::of(code, true), around_mapping(mapping, REPORT_ALL))
+        Tracer::with(Marks::of(code, true), mapping.map(String::from))
     }
 
-    fn with(Marks { code, mut insertions, places, .. }: Marks, mapping: String) -> Tracer {
+    fn with(Marks { code, mut insertions, places, .. }: Marks, mapping: Option<String>) -> Tracer {
         insertions.sort_by_key(|(offset, _)| *offset);
         let (mut traced, mut done) = (String::from(NOTES), 0);
         for (offset, text) in &insertions {
@@ -68,18 +59,23 @@ impl Tracer {
         Tracer { code: traced, mapping, places }
     }
 
-    /// For each input, the branches that it took, sorted.
-    pub fn paths(&self, engine: &Engine, inputs: &[Args], budget: Duration) -> Result<Vec<Vec<u32>>> {
-        Ok(engine.sample(self.program(), inputs, budget)?.outcomes.iter().map(path_of).collect())
+    /// For each input, the branches that it took, sorted. What ran while the code loaded counts too.
+    pub fn paths(&self, engine: &Engine, inputs: &[Input], budget: Duration) -> Result<Vec<Vec<u32>>> {
+        self.run(engine, true, inputs, budget)
     }
 
     /// The branches that calls take when they follow one another, such as those that read a cache.
-    pub fn reached_in_order(&self, engine: &Engine, calls: &[Args], budget: Duration) -> Result<Vec<u32>> {
-        Ok(engine.run(self.program(), calls, budget)?.outcomes.iter().flat_map(path_of).collect())
+    pub fn reached_in_order(&self, engine: &Engine, inputs: &[Input], budget: Duration) -> Result<Vec<u32>> {
+        Ok(self.run(engine, false, inputs, budget)?.concat())
     }
 
-    fn program(&self) -> engine::Program<'_> {
-        engine::Program { code: &self.code, mapping: Some(&self.mapping) }
+    fn run(&self, engine: &Engine, is_each_alone: bool, inputs: &[Input], budget: Duration) -> Result<Vec<Vec<u32>>> {
+        let settings = RunSettings { is_each_alone, is_traced: true, ..RunSettings::for_samples() };
+        let program = engine::Program { code: &self.code, mapping: self.mapping.as_deref() };
+        // Watching changes no branch, and measuring growth takes long.
+        let inputs: Vec<Input> =
+            inputs.iter().map(|input| Input { watch: Default::default(), ..input.clone() }).collect();
+        Ok(engine.run_with(&settings, program, &inputs, budget)?.outcomes.iter().map(path_of).collect())
     }
 
     /// New code that is not among the `reached` branches, as the end of a sentence that starts "No input".

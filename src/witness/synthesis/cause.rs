@@ -3,13 +3,13 @@
 use anyhow::Result;
 
 use super::{Attempt, LoadFailure, Search};
-use crate::engine::{Observation, Outcome, Stop, value};
+use crate::engine::{Observation, Outcome, Stop};
 use crate::error::advise;
 use crate::syntax::{Reach, is_built_in_module};
 use crate::text::{count, list, shorten};
 use crate::witness::capture::Side;
 
-const WIDEST_ARGUMENTS: usize = 80;
+const WIDEST_CALL: usize = 120;
 
 const GIVE_CASES: &str = "write the cases yourself and pass them with --cases FILE";
 
@@ -99,12 +99,12 @@ impl Search<'_> {
     pub(super) fn shows_fix(&self) -> Result<bool> {
         let hides_fix = |seen: &Observation| {
             let (before, after) = (lacks_something(&seen.before), lacks_something(&seen.after));
-            before != after && self.is_well_typed(&seen.args)
+            before != after && self.is_well_typed(&seen.input)
         };
         if !self.differs() || !self.attempt().stopped.as_ref().is_some_and(hides_fix) {
             return Ok(self.differs());
         }
-        Ok(self.second_call.is_some() || self.differences()?.iter().any(|seen| self.is_well_typed(&seen.args)))
+        Ok(self.second_call.is_some() || self.differences()?.iter().any(|seen| self.is_well_typed(&seen.input)))
     }
 
     /// A sentence on the inputs for which the function lacks something, if there are any.
@@ -196,7 +196,7 @@ impl Search<'_> {
     }
 
     fn call(&self, seen: &Observation) -> String {
-        format!("{}({})", self.sides().1.candidate.name(), shorten(&value::show_list(&seen.args), WIDEST_ARGUMENTS))
+        shorten(&seen.input.show(&self.sides().1.candidate.name()), WIDEST_CALL).into()
     }
 }
 

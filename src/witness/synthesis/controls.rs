@@ -43,7 +43,7 @@ pub fn choose(search: &Search, regressions: &[Observation]) -> Result<Vec<Observ
     let mut chosen = if is_telling_enough { varied(search, &telling, TELLING, true)? } else { Vec::new() };
 
     let mut by_result: Vec<Vec<&Contender>> = Vec::new();
-    let is_echo = |seen: &Observation| seen.after.value().is_some_and(|result| seen.args.contains(result));
+    let is_echo = |seen: &Observation| seen.after.value().is_some_and(|result| seen.input.args.contains(result));
     for contender in common {
         let is_alike =
             |other: &Observation| other.after == contender.seen.after || is_echo(other) && is_echo(contender.seen);
@@ -66,7 +66,7 @@ pub fn choose(search: &Search, regressions: &[Observation]) -> Result<Vec<Observ
     chosen.extend(with_options(search, &telling, &chosen, regressions)?);
     if chosen.is_empty() {
         let mut any: Vec<&Observation> = search.agreeing.iter().map(|agreement| &agreement.seen).collect();
-        any.sort_by_cached_key(|seen| (seen.after.value().is_none(), search.generator.oddness(&seen.args)));
+        any.sort_by_cached_key(|seen| (seen.after.value().is_none(), search.generator.oddness(&seen.input)));
         chosen = search.pair().stable(any.into_iter().take(2).cloned().collect())?;
     }
     Ok(chosen)
@@ -75,23 +75,28 @@ pub fn choose(search: &Search, regressions: &[Observation]) -> Result<Vec<Observ
 /// The agreements that gave a proper result, the cheapest first.
 fn contenders<'a>(search: &'a Search, regressions: &[Observation]) -> Vec<Contender<'a>> {
     let generator = &search.generator;
-    let near_the_bug: BTreeSet<String> = regressions.iter().flat_map(|seen| marks(&seen.args)).collect();
+    let near_the_bug: BTreeSet<String> = regressions.iter().flat_map(|seen| marks(&seen.input.args)).collect();
     let contender = |Agreement { seen, path }: &'a Agreement| {
+        // A copy is free to have other effects.
+        if !seen.input.watch.is_empty() {
+            return None;
+        }
         // Copies differ most in how they say "no result".
         let result = seen.after.value().filter(|result| !is_garbage(result) && !is_absent(result))?;
         let length = value::show(result).len();
-        let share = match generator.origin(&seen.args) {
+        let share = match generator.origin(&seen.input) {
             Some(Origin::Docs | Origin::Given) => 5,
             Some(Origin::Test | Origin::CallSite | Origin::Neighbour) => 7,
             _ => 10,
         };
-        let marks = marks(&seen.args);
+        let marks = marks(&seen.input.args);
         // Older copies have fewer options, and code near a bug has often been wrong before.
-        let risk = 15 * generator.optional_in(&seen.args) + 4 * marks.intersection(&near_the_bug).count() + length / 20;
+        let risk =
+            15 * generator.optional_in(&seen.input) + 4 * marks.intersection(&near_the_bug).count() + length / 20;
         let edges = EDGES.iter().filter(|edge| marks.contains(**edge)).count();
-        let cost = generator.oddness(&seen.args) * share / 10 + (risk + 14 * edges) as u32;
-        let (sizes, form) = (seen.args.iter().map(size).collect(), form(result));
-        (length <= LONGEST_RESULT && generator.is_well_typed(&seen.args)).then_some(Contender {
+        let cost = generator.oddness(&seen.input) * share / 10 + (risk + 14 * edges) as u32;
+        let (sizes, form) = (seen.input.args.iter().map(size).collect(), form(result));
+        (length <= LONGEST_RESULT && generator.is_well_typed(&seen.input)).then_some(Contender {
             seen,
             cost,
             branches: path,
@@ -106,7 +111,7 @@ fn contenders<'a>(search: &'a Search, regressions: &[Observation]) -> Vec<Conten
 }
 
 fn is_telling(seen: &Observation) -> bool {
-    !telling_controls(&Case::expecting("", Kind::Control, seen.args.clone(), &seen.after)).is_empty()
+    !telling_controls(&Case::expecting("", Kind::Control, seen.input.clone(), &seen.after)).is_empty()
 }
 
 /// Takes the cheapest again and again, with a discount for what the ones taken do not exercise.
@@ -127,7 +132,7 @@ fn varied(search: &Search, sorted: &[&Contender], count: usize, needs_new_result
     };
     let mut open: Vec<&Contender> = sorted.iter().copied().filter(is_worth_a_look).take(CONSIDERED).collect();
     let stable = search.pair().stable(open.iter().map(|contender| contender.seen.clone()).collect())?;
-    open.retain(|contender| stable.iter().any(|seen| seen.args == contender.seen.args));
+    open.retain(|contender| stable.iter().any(|seen| seen.input == contender.seen.input));
     let mut taken: Vec<&Contender> = Vec::new();
     while taken.len() < count {
         let price = |contender: &Contender| {
@@ -188,17 +193,19 @@ fn with_options(
     chosen: &[Observation],
     regressions: &[Observation],
 ) -> Result<Option<Observation>> {
-    let fewest = chosen.iter().map(|seen| seen.args.len()).min().unwrap_or(usize::MAX);
-    let Some(regression) = regressions.first().filter(|seen| seen.args.len() > fewest) else { return Ok(None) };
-    let wanted = option_names(&regression.args);
-    let is_like_it =
-        |seen: &&Observation| seen.args.len() == regression.args.len() && option_names(&seen.args).is_subset(&wanted);
+    let fewest = chosen.iter().map(|seen| seen.input.args.len()).min().unwrap_or(usize::MAX);
+    let Some(regression) = regressions.first().filter(|seen| seen.input.args.len() > fewest) else { return Ok(None) };
+    let wanted = option_names(&regression.input.args);
+    let is_like_it = |seen: &&Observation| {
+        seen.input.args.len() == regression.input.args.len() && option_names(&seen.input.args).is_subset(&wanted)
+    };
     if chosen.iter().any(|seen| is_like_it(&seen)) {
         return Ok(None);
     }
     let like_it = telling.iter().map(|contender| contender.seen).filter(is_like_it).take(CONSIDERED).cloned().collect();
     let like_it = search.pair().stable(like_it)?;
-    let without =
-        search.pair().observe(&like_it.iter().map(|seen| seen.args[..fewest].to_vec()).collect::<Vec<_>>())?;
+    let without = search.pair().observe(
+        &like_it.iter().map(|seen| seen.input.with_args(seen.input.args[..fewest].to_vec())).collect::<Vec<_>>(),
+    )?;
     Ok(like_it.into_iter().zip(without).find(|(with, without)| with.after != without.after).map(|(with, _)| with))
 }

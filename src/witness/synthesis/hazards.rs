@@ -22,7 +22,7 @@ impl Hazards {
             return;
         }
         for seen in observations {
-            for special in traits(&seen.args) {
+            for special in traits(&seen.input.args) {
                 let (calls, hits) = self.counts.entry(special).or_default();
                 (*calls, *hits) = (*calls + 1, *hits + u32::from(hit_limit(seen)));
             }
@@ -30,7 +30,7 @@ impl Hazards {
         // Only the likeliest cause of each hang is blamed, or the ordinary arguments beside it would be too.
         for seen in observations.iter().filter(|seen| hit_limit(seen)) {
             let percent = |special: &Trait| self.counts[special].1 * 100 / self.counts[special].0;
-            let likeliest = traits(&seen.args).into_iter().max_by_key(percent);
+            let likeliest = traits(&seen.input.args).into_iter().max_by_key(percent);
             let culprit = likeliest.filter(|special| self.counts[special].1 >= 2 && percent(special) > 33);
             self.blamed.extend(culprit);
         }

@@ -18,7 +18,7 @@ use super::capture::prove;
 use super::cosmetic::is_absent;
 use super::generate::{Origin, option_names, outline};
 use super::{Case, EngineKind, Kind, Witness};
-use crate::engine::{Args, Observation};
+use crate::engine::{Args, Input, Observation};
 use crate::error::advise;
 
 pub const DEFAULT_BUDGET: Duration = Duration::from_secs(5);
@@ -38,7 +38,7 @@ impl Search<'_> {
         let name = self.sides().1.candidate.name();
         let mut chosen: Vec<Observation> = match (&self.second_call, &regressions[..]) {
             (Some([first, second]), []) => {
-                let others = controls::choose(self, &[])?.into_iter().filter(|other| other.args != first.args);
+                let others = controls::choose(self, &[])?.into_iter().filter(|other| other.input != first.input);
                 [first.clone(), second.clone()].into_iter().chain(others).collect()
             }
             (None, []) => return Err(self.nothing_found()),
@@ -62,7 +62,7 @@ impl Search<'_> {
             let (kind, label) =
                 if seen.differs() { (Kind::Regression, "regression") } else { (Kind::Control, "control") };
             counts[kind as usize] += 1;
-            Case::expecting(format!("{label}-{}", counts[kind as usize]), kind, seen.args, &seen.after)
+            Case::expecting(format!("{label}-{}", counts[kind as usize]), kind, seen.input, &seen.after)
         };
         Ok(chosen.into_iter().filter_map(case).collect())
     }
@@ -70,19 +70,19 @@ impl Search<'_> {
     /// Every regression can accuse a copy, so far-fetched ones are left out where there are plain ones.
     fn regressions(&self) -> Result<Vec<Observation>> {
         let (generator, mut found) = (&self.generator, self.differences()?);
-        let is_own = |seen: &Observation| generator.origin(&seen.args) == Some(Origin::OwnTest);
+        let is_own = |seen: &Observation| generator.origin(&seen.input) == Some(Origin::OwnTest);
         let is_wrong_afterwards = |seen: &Observation| matches!(&*outline(&seen.after), "garbage" | "NaN");
         let doubts = |seen: &Observation| match is_own(seen) {
             true => 0,
-            false => 2 * u32::from(!generator.is_well_typed(&seen.args)) + u32::from(is_wrong_afterwards(seen)),
+            false => 2 * u32::from(!generator.is_well_typed(&seen.input)) + u32::from(is_wrong_afterwards(seen)),
         };
         let fewest = found.iter().map(doubts).min().unwrap_or_default();
         found.retain(|seen| doubts(seen) == fewest);
-        let plainest = found.iter().map(|seen| generator.oddness(&seen.args)).min().unwrap_or_default();
+        let plainest = found.iter().map(|seen| generator.oddness(&seen.input)).min().unwrap_or_default();
         let allowed = if fewest > 1 { plainest + 20 } else { plainest + plainest / 2 + 25 };
-        found.retain(|seen| is_own(seen) || generator.oddness(&seen.args) <= allowed);
-        let calls: Vec<Args> = found.iter().map(|seen| seen.args.clone()).collect();
-        found.retain(|seen| is_own(seen) || !calls.iter().any(|other| only_adds_to(&seen.args, other)));
+        found.retain(|seen| is_own(seen) || generator.oddness(&seen.input) <= allowed);
+        let calls: Vec<Input> = found.iter().map(|seen| seen.input.clone()).collect();
+        found.retain(|seen| is_own(seen) || !calls.iter().any(|other| only_adds_to(&seen.input.args, &other.args)));
         // What the fix made work comes before what it now refuses.
         found.sort_by_key(|seen| (!is_own(seen), seen.after.value().is_none_or(is_absent)));
         found.truncate(MOST_REGRESSIONS);
@@ -90,7 +90,7 @@ impl Search<'_> {
     }
 
     fn first_disturbed(&self, chosen: &[Observation]) -> Result<Option<usize>> {
-        let calls: Vec<Args> = chosen.iter().map(|seen| seen.args.clone()).collect();
+        let calls: Vec<Input> = chosen.iter().map(|seen| seen.input.clone()).collect();
         let in_order = self.pair().in_order().observe(&calls)?;
         Ok(chosen
             .iter()

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::hazards::Hazards;
-use crate::engine::{Args, Engine, Observation, Pair, Program, Runnable, value};
+use crate::engine::{Engine, Input, Observation, Pair, Program, Runnable, value};
 use crate::syntax::{Candidate, Project, Reach};
 use crate::witness::capture::Side;
 use crate::witness::generate::{Generator, Tracer, outline};
@@ -170,13 +170,13 @@ impl<'a> Search<'a> {
     pub fn advance(&mut self) -> Result<()> {
         let mut inputs = self.generator.inputs((self.tried + FIRST_ROUND).min(LONGEST_ROUND));
         self.is_exhausted = inputs.is_empty();
-        inputs.retain(|args| self.generator.origin(args).is_some() || !self.hazards.are_in(args));
+        inputs.retain(|input| self.generator.origin(input).is_some() || !self.hazards.are_in(&input.args));
         let observations = self.pair().observe(&inputs)?;
         self.tried += inputs.len();
         self.hazards.learn(&observations);
         let (stopped, ended): (Vec<_>, Vec<_>) = observations.into_iter().partition(Observation::was_stopped);
         let order = |seen: &Observation| {
-            (seen.before.stop().is_some() && seen.after.stop().is_some(), self.generator.oddness(&seen.args))
+            (seen.before.stop().is_some() && seen.after.stop().is_some(), self.generator.oddness(&seen.input))
         };
         self.stopped_inputs += stopped.len();
         self.stopped = self.stopped.clone().into_iter().chain(stopped).min_by_key(order);
@@ -187,7 +187,7 @@ impl<'a> Search<'a> {
         for (path, seen) in self.paths(&ended)?.into_iter().zip(ended) {
             let is_new = self.is_new(&seen, &path);
             if is_new || seen.differs() && differing.len() < 4 && self.differing.len() < 40 {
-                self.generator.favour(seen.args.clone());
+                self.generator.favour(seen.input.clone());
             }
             if seen.differs() {
                 differing.push(seen);
@@ -198,7 +198,7 @@ impl<'a> Search<'a> {
         let count = differing.len();
         let stable = self.pair().stable(differing)?;
         self.has_unstable |= stable.len() < count;
-        if stable.iter().any(|seen| self.generator.is_well_typed(&seen.args)) {
+        if stable.iter().any(|seen| self.generator.is_well_typed(&seen.input)) {
             self.found_at.get_or_insert(self.tried);
         }
         self.differing.extend(stable);
@@ -211,7 +211,7 @@ impl<'a> Search<'a> {
 
     /// The branches of both versions in one list: even numbers before, odd after.
     fn paths(&self, ended: &[Observation]) -> Result<Vec<Vec<u32>>> {
-        let inputs: Vec<Args> = ended.iter().map(|seen| seen.args.clone()).collect();
+        let inputs: Vec<Input> = ended.iter().map(|seen| seen.input.clone()).collect();
         let trace = |side: usize| self.tracers[side].paths(self.engine, &inputs, self.pair().budget);
         let (before, after) = rayon::join(|| trace(0), || trace(1));
         let joined = |(old, new): (Vec<u32>, Vec<u32>)| {
@@ -222,7 +222,7 @@ impl<'a> Search<'a> {
 
     fn is_new(&mut self, seen: &Observation, path: &[u32]) -> bool {
         const MOST_PATHS: usize = 600;
-        if !self.generator.is_well_typed(&seen.args) {
+        if !self.generator.is_well_typed(&seen.input) {
             return false;
         }
         let new_branches = path.iter().filter(|branch| self.reached.insert((vec![**branch], String::new()))).count();
@@ -235,10 +235,11 @@ impl<'a> Search<'a> {
         let mut plain: Vec<&Observation> =
             self.agreeing.iter().rev().take(LONGEST_ROUND).map(|agreement| &agreement.seen).collect();
         plain.retain(|seen| seen.after.value().is_some());
-        plain.sort_by_cached_key(|seen| self.generator.oddness(&seen.args));
-        let calls: Vec<Args> = plain.iter().take(150).flat_map(|seen| [seen.args.clone(), seen.args.clone()]).collect();
+        plain.sort_by_cached_key(|seen| self.generator.oddness(&seen.input));
+        let calls: Vec<Input> =
+            plain.iter().take(150).flat_map(|seen| [seen.input.clone(), seen.input.clone()]).collect();
         for suspect in self.pair().in_order().observe(&calls)?.into_iter().filter(Observation::differs).take(8) {
-            let twice = self.pair().in_order().observe(&[suspect.args.clone(), suspect.args])?;
+            let twice = self.pair().in_order().observe(&[suspect.input.clone(), suspect.input])?;
             let is_stable = self.pair().stable(twice[..1].to_vec())?.len() == 1;
             if is_stable && !twice[0].differs() && twice[1].differs() && twice[0].after == twice[1].after {
                 return Ok(twice.try_into().ok());
@@ -248,12 +249,12 @@ impl<'a> Search<'a> {
     }
 
     /// Lower is more ordinary.
-    pub fn oddness(&self, args: &Args) -> u32 {
-        self.generator.oddness(args)
+    pub fn oddness(&self, input: &Input) -> u32 {
+        self.generator.oddness(input)
     }
 
-    pub fn is_well_typed(&self, args: &Args) -> bool {
-        self.generator.is_well_typed(args)
+    pub fn is_well_typed(&self, input: &Input) -> bool {
+        self.generator.is_well_typed(input)
     }
 }
 
@@ -263,7 +264,7 @@ fn load(engine: &Engine, side: Side, when: &'static str) -> Result<(String, Cand
     for reach in [Reach::Full, Reach::Module] {
         let problem = match side.candidate.slice(side.project, reach) {
             Err(why) => why.to_string(),
-            Ok(slice) => match engine.load_failure(&slice.code)? {
+            Ok(slice) => match engine.load_failure(&slice.code, &Input::default())? {
                 Some(detail) => detail,
                 None => return Ok((slice.code, Candidate { instance: slice.instance, ..side.candidate.clone() })),
             },

@@ -101,7 +101,7 @@ impl Bench {
     }
 
     fn in_isolate(&self, code: &str, calls: &[Args]) -> Run {
-        self.engine.run(Program { code, mapping: None }, calls, Duration::from_millis(250)).unwrap()
+        self.engine.run(Program { code, mapping: None }, &plain(calls), Duration::from_millis(250)).unwrap()
     }
 
     /// Whether both sides agree once neither has the last digits of `Math.log` and its kin.
@@ -204,4 +204,8 @@ impl Tally {
             self.inconclusive.join("\n")
         );
     }
+}
+
+pub fn plain(calls: &[Args]) -> Vec<fixrelay::engine::Input> {
+    calls.iter().cloned().map(Into::into).collect()
 }

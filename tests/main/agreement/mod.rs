@@ -49,7 +49,7 @@ fn slices_of_real_packages_agree_with_node() {
         let subjects = names.par_iter().map(|name| {
             bench.run(file, name, |candidate| {
                 let fitted = Generator::new(1, &[(&bench.project, candidate)], &[]).inputs(CALLS);
-                [fitted, blind_inputs(name)].concat()
+                fitted.into_iter().map(|input| input.args).chain(blind_inputs(name)).collect()
             })
         });
         bench.compare(&subjects.collect::<Vec<_>>())

@@ -7,7 +7,7 @@ use fixrelay::engine::{Args, Program, Sharing, Stop, Trial};
 use fixrelay::syntax::Reach;
 use serde_json::{Value, json};
 
-use crate::agreement::compare::Bench;
+use crate::agreement::compare::{Bench, plain};
 use crate::world::World;
 
 const USES: &str = include_str!("uses.mjs");
@@ -68,7 +68,7 @@ fn a_frozen_isolate_gives_the_same_answers() {
     let (_world, bench) = bench();
     for name in names() {
         let (code, calls, budget) = (code_of(&bench, name), inputs(name, 20), Duration::from_secs(5));
-        let alone = bench.engine.run(Program { code: &code, mapping: None }, &calls, budget).unwrap();
+        let alone = bench.engine.run(Program { code: &code, mapping: None }, &plain(&calls), budget).unwrap();
         let inputs: Vec<String> = calls.iter().map(|args| json!(args).to_string()).collect();
         let shared = bench.engine.triage(
             &inputs,
@@ -84,6 +84,6 @@ fn what_is_missing_or_depends_on_the_machine_is_denied_even_if_caught() {
     let (_world, bench) = bench();
     let calls: Vec<Args> = (0..7).map(|index| vec![Value::from(index)]).collect();
     let program = Program { code: &code_of(&bench, "denied"), mapping: None };
-    let run = bench.engine.run(program, &calls, Duration::from_secs(5)).unwrap();
+    let run = bench.engine.run(program, &plain(&calls), Duration::from_secs(5)).unwrap();
     assert!(run.outcomes.iter().all(|outcome| outcome.stop() == Some(Stop::Denied)), "{:?}", run.outcomes);
 }

@@ -95,7 +95,7 @@ fn what_one_result_in_utc_does_not_show_is_a_change_too() {
         ("const A = /a/;\nexport const has = (text) => A.test(text);", "/a/", "/a/g", "after other calls"),
     ] {
         let review = review_of("a.js", before, &before.replace(old, new));
-        assert!(review["behaviour"][0]["examples"][0]["when"].to_string().contains(when), "{review}");
+        assert!(review["behaviour"][0]["examples"][0].to_string().contains(when), "{review}");
     }
 }
 

@@ -47,7 +47,7 @@ impl File {
     fn outcomes(&self, inputs: &[Args]) -> Option<Vec<Outcome>> {
         let (project, candidate) = self.open().ok()?;
         let program = Program { code: &candidate.slice(&project, Reach::Full).ok()?.code, mapping: None };
-        Some(ENGINE.run(program, inputs, Duration::from_secs(2)).unwrap().outcomes)
+        Some(ENGINE.run(program, &crate::agreement::compare::plain(inputs), Duration::from_secs(2)).unwrap().outcomes)
     }
 }
 

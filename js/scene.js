@@ -1,0 +1,240 @@
+// Plays an input that is more than one call: its steps, and the effects that it watches. src/engine/input.rs and
+// src/engine/effect.rs say what those are. This file also runs in Node, so it uses only the language and timers.
+
+/**
+ * @typedef {{ call?: any[], again?: any[], method?: string, args?: any[], get?: string, wait?: number }} Step
+ * @typedef {{ args: any[], world?: World, new?: boolean, steps?: Step[], watch?: string[] }} Scene
+ * @typedef {{ value?: any, error?: unknown, threw?: true, isPending?: true }} StepResult
+ * @typedef {{ target: any, mapping: Function | undefined, outputLimit: number, host: Host }} Stage
+ * @typedef {{ now: () => number, cpuTime: () => number, storage: () => unknown }} Host
+ */
+
+/** How many objects of a value are looked at for sharing. */
+const MOST_WALKED = 10_000;
+
+const WATCHED_BUILT_INS = Object.entries({
+  "Object.prototype": Object.prototype,
+  "Array.prototype": Array.prototype,
+  "Function.prototype": Function.prototype,
+  "String.prototype": String.prototype,
+  Object,
+});
+
+/**
+ * Growth is measured by doubling the input, until a call takes `TELLING_MS` or the input has `LARGEST_SIZE` parts.
+ * Four times the input takes 4 times as long if work is linear, and 16 times if it is quadratic.
+ */
+const [SMALLEST_SIZE, LARGEST_SIZE, TELLING_MS, SUSPECT_RATIO, MEASUREMENTS] = [8, 2 ** 17, 20, 10, 3];
+
+/** @type {{ spy: number, at: number, args: string }[]} */
+let spyCalls = [];
+let spiesMade = 0;
+let sceneTime = () => 0;
+
+/**
+ * A callback that notes its calls. It gives its answers in turn, and then the last one again.
+ * @param {any[]} [answers]
+ */
+function makeSpy(answers = []) {
+  const spy = spiesMade++;
+  let turn = 0;
+  return (/** @type {unknown[]} */ ...args) => {
+    // Encoded now, because the caller may change them later.
+    spyCalls.push({ spy, at: sceneTime(), args: encode(args, THROWN_ROOM) });
+    if (answers.length === 0) return undefined;
+    const answer = parse(stringify(answers[Math.min(turn++, answers.length - 1)]));
+    switch (answer?.$js) {
+      case "thrown":
+        throw new Error(answer.value);
+      case "rejected":
+        return Promise.reject(new Error(answer.value));
+      case "resolved":
+        return Promise.resolve(revive(answer.value));
+      default:
+        return revive(answer);
+    }
+  };
+}
+
+/** @type {(plain: unknown[] | undefined) => unknown[]} */
+const freshArguments = (plain) => decode(stringify(plain ?? []));
+
+/**
+ * A promise is not waited for, so that steps can overlap. Its result is filled in when it settles.
+ * @param {() => unknown} act
+ * @returns {StepResult}
+ */
+function attempt(act) {
+  /** @type {StepResult} */
+  const result = {};
+  try {
+    result.value = act();
+  } catch (error) {
+    return { error, threw: true };
+  }
+  if (typeof result.value?.then !== "function") return result;
+  result.isPending = true;
+  result.value = Promise.resolve(result.value).then(
+    (value) => Object.assign(result, { value, isPending: undefined }),
+    (error) => Object.assign(result, { error, threw: true, isPending: undefined }),
+  );
+  return result;
+}
+
+/**
+ * Makes the first call and the steps after it.
+ * @param {Stage} stage
+ * @param {Scene} scene
+ * @param {unknown[]} args
+ */
+async function perform({ target, mapping }, scene, args) {
+  const callable = scene.new ? (/** @type {unknown[]} */ ...given) => new target(...given) : target;
+  const first = attempt(() => callMapped(callable, mapping, args));
+  const [results, given] = [[first], [args]];
+  for (const step of scene.steps ?? []) {
+    if (step.wait !== undefined) {
+      await new Promise((resume) => setTimeout(resume, step.wait));
+      continue;
+    }
+    if (!step.again && first.isPending) await first.value;
+    // Nothing can be done with a result that never came.
+    if (!step.again && first.threw) return { results: [first], given };
+    const own = freshArguments(step.call ?? step.again ?? step.args);
+    given.push(own);
+    results.push(
+      attempt(() => {
+        if (step.again) return callMapped(callable, mapping, own);
+        if (step.call) return (0, first.value)(...own);
+        return step.method === undefined ? first.value[`${step.get}`] : first.value[step.method](...own);
+      }),
+    );
+  }
+  const last = /** @type {StepResult} */ (results.at(-1));
+  if (last.isPending) await last.value;
+  return { results, given };
+}
+
+/**
+ * Every object in a value that can be changed, with its path. Getters are not run.
+ * @param {unknown} root
+ * @param {string} rootPath
+ * @param {(object: object) => boolean} [stopsAt]
+ */
+function objectsIn(root, rootPath, stopsAt) {
+  /** @type {Map<object, string>} */
+  const found = new Map();
+  /** @type {[any, string][]} */
+  const waiting = [[root, rootPath]];
+  for (const [value, path] of waiting) {
+    if (typeof value !== "object" || value === null || found.has(value) || found.size > MOST_WALKED) continue;
+    found.set(value, path);
+    if (stopsAt?.(value)) continue;
+    for (const key of keys(value)) {
+      waiting.push([getOwnPropertyDescriptor(value, key)?.value, isArray(value) ? `${path}[${key}]` : `${path}.${key}`]);
+    }
+    if (value instanceof Map || value instanceof Set) for (const item of value.values()) waiting.push([item, path]);
+  }
+  return [...found].filter(([object]) => !Object.isFrozen(object));
+}
+
+/** @type {(results: StepResult[], given: unknown[][]) => string[]} */
+function sharing(results, given) {
+  const inResult = new Set(objectsIn(results.at(-1)?.value, "").map(([object]) => object));
+  const isShared = (/** @type {object} */ object) => inResult.has(object);
+  /** @type {[unknown, string][]} */
+  const roots = given.flatMap((args) => args.map((arg, at) => /** @type {[unknown, string]} */ ([arg, `arguments[${at}]`])));
+  const shared = roots.flatMap(([root, path]) => objectsIn(root, path, isShared).filter(([object]) => isShared(object)));
+  const earlier = results.slice(0, -1).flatMap(({ value }) => objectsIn(value, ""));
+  const paths = shared.map(([, path]) => path);
+  if (earlier.some(([object]) => isShared(object))) paths.push("an earlier result");
+  return [...new Set(paths)];
+}
+
+/** Returns a function that puts the built-ins back as they are now, and lists what it had to put back. */
+function guardBuiltIns() {
+  const saved = WATCHED_BUILT_INS.map(([, object]) => new Map(ownKeys(object).map((key) => [key, getOwnPropertyDescriptor(object, key)])));
+  return () =>
+    WATCHED_BUILT_INS.flatMap(([name, object], index) => {
+      const changed = ownKeys(object).filter((key) => {
+        const [was, is] = [saved[index].get(key), getOwnPropertyDescriptor(object, key)];
+        if (was && Object.is(was.value, is?.value) && was.get === is?.get) return false;
+        // A descriptor inherits from what may just have been polluted.
+        if (was) Reflect.defineProperty(object, key, Object.setPrototypeOf(was, null));
+        else Reflect.deleteProperty(object, key);
+        return true;
+      });
+      return changed.map((key) => `${name}${labelOf(key)}`);
+    });
+}
+
+/** @type {(stage: Stage, scene: Scene) => Promise<string>} */
+async function growth(stage, scene) {
+  const timeAt = async (/** @type {number} */ size) => {
+    repetitions = size;
+    const args = freshArguments(scene.args);
+    const start = stage.host.cpuTime();
+    await perform(stage, scene, args);
+    return stage.host.cpuTime() - start;
+  };
+  // Noise only ever adds time.
+  const leastTimeAt = async (/** @type {number} */ size) => {
+    let least = Infinity;
+    for (let turn = 0; turn < MEASUREMENTS; turn++) least = Math.min(least, await timeAt(size));
+    return least;
+  };
+  for (let size = SMALLEST_SIZE; size <= LARGEST_SIZE; size *= 2) {
+    if ((await timeAt(size)) < TELLING_MS) continue;
+    const time = await leastTimeAt(size);
+    if (time >= TELLING_MS) return time > SUSPECT_RATIO * (await leastTimeAt(size / 4)) ? "faster than linear" : "linear";
+  }
+  return "linear";
+}
+
+/** @type {(result: StepResult, limit: number) => string} */
+function encodeResult({ value, error, threw, isPending }, limit) {
+  if (isPending) return tagged("Promise");
+  return threw ? tagged("thrown", stringify(parse(encodeThrown(error)).threw.name)) : encode(value, limit);
+}
+
+/**
+ * @param {Stage} stage
+ * @param {Scene} scene
+ * @returns {Promise<string>} the outcome; if it rejects, that is what the last step threw
+ */
+async function playScene(stage, scene) {
+  const { outputLimit, host } = stage;
+  const watch = scene.watch ?? [];
+  const start = host.now();
+  [spyCalls, spiesMade, sceneTime, repetitions] = [[], 0, () => host.now() - start, USUAL_REPETITIONS];
+  const effects = (/** @type {string[]} */ fields) => `{"returned":${tagged("effects", `{${fields.join(",")}}`)}}`;
+  if (watch.includes("growth")) return effects([`"growth":"${await growth(stage, scene)}"`]);
+
+  const args = freshArguments(scene.args);
+  const argumentsBefore = watch.includes("arguments") && encode(args, outputLimit);
+  const restoreBuiltIns = watch.includes("prototypes") ? guardBuiltIns() : () => [];
+  const { results, given } = await perform(stage, scene, args);
+  const prototypes = restoreBuiltIns();
+  const last = /** @type {StepResult} */ (results.at(-1));
+  if (last.threw && (watch.length === 0 || isLimit(last.error))) throw last.error;
+  if (watch.length === 0) return `{"returned":${encode(last.value, outputLimit)}}`;
+
+  /** @type {Record<string, () => string>} */
+  const readers = {
+    result: () => encodeResult(last, outputLimit),
+    results: () => `[${results.slice(1).map((result) => encodeResult(result, outputLimit))}]`,
+    arguments() {
+      const argumentsAfter = encode(args, outputLimit);
+      return argumentsAfter === argumentsBefore ? '"unchanged"' : argumentsAfter;
+    },
+    sharing: () => stringify(sharing(results, given)),
+    prototypes: () => encode(prototypes, outputLimit),
+    // With several spies, each call says whose it is.
+    calls: () => `[${spyCalls.map((call) => (spiesMade > 1 ? `{"spy":${call.spy + 1},"args":${call.args}}` : call.args))}]`,
+    times: () => stringify(spyCalls.map((call) => call.at)),
+    storage: () => encode(host.storage(), outputLimit),
+    ends: () => "true",
+  };
+  const outcome = effects(watch.map((effect) => `"${effect}":${readers[effect]()}`));
+  if (outcome.length > outputLimit) throw TOO_LARGE;
+  return outcome;
+}

@@ -1,0 +1,119 @@
+//! What a caller can notice besides one result. An input that watches effects has them as its outcome.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::value::{self, TAG};
+use super::{Input, Outcome, Stop};
+
+/// CPU time after which a call is taken never to end. Where it does end, a helper takes microseconds.
+const ENDLESS: Duration = Duration::from_millis(200);
+
+/// CPU time for measuring growth. js/scene.js stops well before this, unless one doubling of the input explodes.
+const EXPLOSIVE: Duration = Duration::from_millis(1500);
+
+const EFFECTS_TAG: &str = "effects";
+const FASTER: &str = "faster than linear";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Effect {
+    /// The last result
+    Result,
+    /// The result of each step
+    Results,
+    /// "unchanged", or the first call's arguments as they are left
+    Arguments,
+    /// The places in the arguments, and "an earlier result", with which the last result shares an object
+    Sharing,
+    /// The properties of built-in prototypes that were added or changed
+    Prototypes,
+    /// The arguments of each call of a spy
+    Calls,
+    /// When each call of a spy was made, in milliseconds from the start
+    Times,
+    /// What `localStorage` and `sessionStorage` hold at the end
+    Storage,
+    /// Whether it comes to an end
+    Ends,
+    /// "linear" or "faster than linear": how its time grows with the `repeated` part of its arguments
+    Growth,
+}
+
+pub type Effects = BTreeMap<Effect, Value>;
+
+impl Effect {
+    /// What is seen of a function that does no such thing, for the effects that most functions do not have.
+    pub fn when_absent(self) -> Option<Value> {
+        match self {
+            Effect::Arguments => Some("unchanged".into()),
+            Effect::Sharing | Effect::Prototypes => Some(json!([])),
+            Effect::Ends => Some(true.into()),
+            Effect::Growth => Some("linear".into()),
+            Effect::Result | Effect::Results | Effect::Calls | Effect::Times | Effect::Storage => None,
+        }
+    }
+
+    /// The CPU time of a call that is watched for this, if running out of it is an observation.
+    pub(super) fn budget(self) -> Option<Duration> {
+        match self {
+            Effect::Ends => Some(ENDLESS),
+            Effect::Growth => Some(EXPLOSIVE),
+            _ => None,
+        }
+    }
+
+    fn show(self, seen: &Value) -> String {
+        let is_absent = self.when_absent().as_ref() == Some(seen);
+        let items = seen.as_array().map_or(std::slice::from_ref(seen), Vec::as_slice);
+        let names = || items.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(", ");
+        match (self, is_absent) {
+            (Effect::Result, _) => value::show(seen),
+            (Effect::Results, _) => format!("the results {}", value::show(seen)),
+            (Effect::Arguments, true) => "unchanged arguments".into(),
+            (Effect::Arguments, false) => format!("arguments changed to ({})", value::show_list(items)),
+            (Effect::Sharing, true) => "a result that shares nothing".into(),
+            (Effect::Sharing, false) => format!("a result that shares {}", names()),
+            (Effect::Prototypes, true) => "no change to a built-in prototype".into(),
+            (Effect::Prototypes, false) => format!("a change to {}", names()),
+            (Effect::Calls, _) => format!("callback calls {}", value::show(seen)),
+            (Effect::Times, _) => format!("callback calls at {} ms", value::show(seen)),
+            (Effect::Storage, _) => format!("storage {}", value::show(seen)),
+            (Effect::Ends, true) => "a call that ends".into(),
+            (Effect::Ends, false) => "a call that never ends".into(),
+            (Effect::Growth, true) => "time that grows with the input".into(),
+            (Effect::Growth, false) => "time that grows faster than the input".into(),
+        }
+    }
+}
+
+/// As a value in the tagged encoding.
+pub fn to_value(effects: &Effects) -> Value {
+    json!({ TAG: EFFECTS_TAG, "value": effects })
+}
+
+/// `None` for any other value.
+pub fn from_value(value: &Value) -> Option<Effects> {
+    if value::tag(value) != Some(EFFECTS_TAG) {
+        return None;
+    }
+    Effects::deserialize(&value["value"]).ok()
+}
+
+pub fn show(effects: &Effects) -> String {
+    effects.iter().map(|(effect, seen)| effect.show(seen)).collect::<Vec<_>>().join(" and ")
+}
+
+/// For an input that asks whether it ends or how it grows, a limit is the answer.
+pub(super) fn limit_as_answer(input: &Input, outcome: &mut Outcome) {
+    let answer = match (input.watch.first(), outcome.stop()) {
+        (Some(Effect::Ends), Some(Stop::Timeout | Stop::Memory | Stop::Unsettled)) => (Effect::Ends, false.into()),
+        (Some(Effect::Growth), Some(Stop::Timeout)) => (Effect::Growth, FASTER.into()),
+        _ => return,
+    };
+    *outcome = Outcome::Returned(to_value(&[answer].into()));
+}
