@@ -14,6 +14,7 @@ mod fix;
 mod forge;
 mod forms;
 mod host;
+mod kinds;
 mod limits;
 mod model;
 mod mutation;
