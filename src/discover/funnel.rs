@@ -18,6 +18,9 @@ use crate::witness::{Judge, Verdict};
 /// Slices are triaged in batches of this many.
 const BATCH: usize = 256;
 
+/// A longer function gets no second, larger slice. Copied utilities are short, and large slices are slow to compile.
+const LARGEST_RETRIED: usize = 1500;
+
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Options {
     /// Run everything that can be sliced, each in isolates of its own.
@@ -85,6 +88,7 @@ impl Shortlisted {
     /// Whether its calls stopped at code that was left out only to keep its slices small.
     fn was_cut_too_short(&self, triaged: &Triaged) -> bool {
         self.reach == Reach::Cheap
+            && self.candidate.range().len() <= LARGEST_RETRIED
             && matches!(triaged, Triaged::Unmet(need) if self.slices.iter().any(|slice| slice.left_out.contains(need)))
     }
 }

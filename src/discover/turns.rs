@@ -9,8 +9,11 @@ use deno_ast::swc::ecma_visit::{Visit, VisitWith};
 use crate::engine::Outcome;
 use crate::syntax::{Language, parse, range_of, with_parser_stack};
 
-/// Enough for a call to build a table of all UTF-16 code units many times over.
-const MOST_TURNS: u32 = 1_000_000;
+/// Enough for a call to build a table of all UTF-16 code units several times over.
+const MOST_TURNS: u32 = 300_000;
+
+/// Once a call has used up its turns, the later ones most likely would too, and each would cost as much.
+const TURNS_AFTER_EXHAUSTION: u32 = 3_000;
 
 /// A timer takes about this much longer than a turn of a small loop.
 const TURNS_PER_TIMER: u32 = 200;
@@ -38,10 +41,10 @@ pub fn with_counted_loops(slice: &str) -> (String, String) {
     // The function may catch the error, so the count decides. A full stack or string is the same on every machine too.
     let mapping = format!(
         "(fn, ...args) => {{
-            $turns.left = {MOST_TURNS};
+            $turns.left = $turns.wasExhausted ? {TURNS_AFTER_EXHAUSTION} : {MOST_TURNS};
             try {{ return fn(...args); }}
             catch (error) {{ if (error instanceof RangeError && /call stack|Invalid string length/.test(error.message)) $turns.left = -1; throw error; }}
-            finally {{ if ($turns.left < 0) throw $turns.error; }}
+            finally {{ if ($turns.left < 0) {{ $turns.wasExhausted = true; throw $turns.error; }} }}
         }}"
     );
     (code, mapping)
