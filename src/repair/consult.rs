@@ -181,11 +181,8 @@ impl RemedyQuestion<'_> {
 
 /// For a model that left out `rerun`: whether its line still has all the failed one's words, give or take a slip.
 fn is_correction(command: &str, original: &str) -> bool {
-    let words = |line| {
-        ShellLine::parse(line).commands.into_iter().flat_map(|it| it.words).map(|it| it.text).collect::<Vec<_>>()
-    };
-    let new = words(command);
-    words(original).iter().all(|old| new.iter().any(|word| word == old || slip_cost(old, word).is_some()))
+    let new: Vec<String> = ShellLine::words_of(command).map(|word| word.text).collect();
+    ShellLine::words_of(original).all(|old| new.iter().any(|it| *it == old.text || slip_cost(&old.text, it).is_some()))
 }
 
 /// Refuses the files that the model may not see, and that no patch may edit.

@@ -6,6 +6,8 @@ use serde_json::Value;
 
 use crate::files;
 
+pub const MANAGERS: &str = "npm pnpm yarn bun";
+
 const LOCKFILES: [(&str, &str); 6] = [
     ("pnpm-lock.yaml", "pnpm"),
     ("yarn.lock", "yarn"),
@@ -50,6 +52,11 @@ pub fn sources(folder: &Path) -> impl Iterator<Item = PathBuf> {
 
 pub fn is_installed(program: &str) -> bool {
     which::which(program).is_ok()
+}
+
+/// Whether a package in the project's node_modules brings that program.
+pub fn has_package_program(folder: &Path, name: &str) -> bool {
+    find_upwards(folder, &format!("node_modules/.bin/{name}")).is_some()
 }
 
 /// The nearest package.json.

@@ -13,6 +13,7 @@ use crate::error::advise;
 /// Every shell sets these itself.
 const AUTOMATIC_VARIABLES: &str = "PWD UID EUID HOSTNAME OSTYPE RANDOM";
 
+#[derive(Default)]
 pub struct RecalledCommand {
     /// With aliases spelt out.
     pub line: String,
@@ -47,16 +48,7 @@ pub fn last_command() -> Result<RecalledCommand> {
     if let Some((shell, path)) = Shell::current()
         && let Some(line) = history::last_command(shell)?
     {
-        let (typed, shell) = (line.clone(), Some(path));
-        return Ok(RecalledCommand {
-            line,
-            typed,
-            folder: None,
-            shell,
-            exit_code: None,
-            last_word: None,
-            is_certain: false,
-        });
+        return Ok(RecalledCommand { typed: line.clone(), line, shell: Some(path), ..RecalledCommand::default() });
     }
     Err(advise("no failed command is known", "name one, or run `fixrelay fix --install-hook`"))
 }

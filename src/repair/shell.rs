@@ -31,7 +31,6 @@ pub struct SimpleCommand {
 #[derive(Debug, Default)]
 pub struct ShellLine {
     pub commands: Vec<SimpleCommand>,
-
     /// It has parentheses, a pipe, `||` or `&`, so not all its commands run in the shell itself, in order.
     pub branches: bool,
     pub unclosed_quote: bool,
@@ -45,6 +44,11 @@ impl SimpleCommand {
 }
 
 impl ShellLine {
+    /// The words of all its commands.
+    pub fn words_of(text: &str) -> impl Iterator<Item = ShellWord> + use<> {
+        ShellLine::parse(text).commands.into_iter().flat_map(|command| command.words)
+    }
+
     pub fn parse(text: &str) -> ShellLine {
         let mut line = ShellLine::default();
         let mut command: Option<SimpleCommand> = None;

@@ -2,8 +2,8 @@
 
 use super::pattern::{mentions, quoted};
 use super::{Invocation, remedy};
-use crate::repair::project::{find_upwards, is_installed};
-use crate::repair::shell::{join, plain_words, tool_name};
+use crate::repair::project::{has_package_program, is_installed};
+use crate::repair::shell::{join, plain_words, quote, tool_name};
 use crate::repair::spelling::slip_cost;
 use crate::repair::{Remedy, among, safety};
 
@@ -78,7 +78,7 @@ pub fn did_you_mean(call: &Invocation) -> Option<Remedy> {
         }
     }
     let (_, word, meant) = pairs.into_iter().min_by_key(|pair| pair.0)?;
-    remedy(format!("{} suggests {meant} for {}.", call.tool, word.text), call.splice(word.span.clone(), &meant))
+    remedy(format!("{} suggests {meant} for {}.", call.tool, word.text), call.with_word(word, &meant))
 }
 
 pub fn run_this(call: &Invocation) -> Option<Remedy> {
@@ -132,32 +132,32 @@ fn is_worth_offering(call: &Invocation, words: &[String]) -> bool {
     let is_placeholder = |word: &String| {
         word.contains("...") || word.len() > 2 && word.bytes().all(|it| it.is_ascii_uppercase() || it == b'!')
     };
-    let is_same_tool = tool_name(&words[0]) == call.tool || words[0] == call.program();
     let is_colleague =
         among(DEVELOPER_TOOLS, &words[0]) && (among(DEVELOPER_TOOLS, call.tool) || call.words.is_empty());
-    (is_same_tool || is_colleague)
+    (is_same_tool(call, &words[0]) || is_colleague)
         && !words.iter().any(|it| among(ONLY_SHOWING, it) || is_drastic(it) || is_placeholder(it))
+}
+
+fn is_same_tool(call: &Invocation, program: &str) -> bool {
+    tool_name(program) == call.tool || program == call.program()
 }
 
 fn follow(call: &Invocation, advice: &str, replaces: bool) -> Option<Remedy> {
     let words = plain_words(advice).filter(|words| words.len() > 1 && is_worth_offering(call, words))?;
     let tool = tool_name(&words[0]);
-    let is_same_tool = tool == call.tool || words[0] == call.program();
-    let command = join(words.iter().map(String::as_str));
-    // The tool may name itself without the path that it was run by.
-    let rest = join(words[1..].iter().map(String::as_str));
-    let head = call.arguments.first().map_or(call.command.span.end, |first| first.span.start);
-    let command = if tool == call.tool {
-        format!("{} {rest}", call.typed(call.command.span.start..head).trim_end())
+    let program = if tool == call.tool {
+        // The tool may name itself without the path that it was run by.
+        let end = call.arguments.first().map_or(call.command.span.end, |first| first.span.start);
+        call.typed(call.command.span.start..end).trim_end().to_owned()
+    } else if !is_same_tool(call, &words[0]) && has_package_program(&call.folder, tool) && !is_installed(tool) {
+        format!("npx {}", quote(&words[0]))
     } else {
-        command
+        quote(&words[0])
     };
-    let is_in_project =
-        find_upwards(&call.folder, &format!("node_modules/.bin/{tool}")).is_some() && !is_installed(tool);
-    let command = if is_in_project && !is_same_tool { format!("npx {command}") } else { command };
-    let is_same_job = is_same_tool && words[1] == call.subcommand() && tool != "python";
+    let command = format!("{program} {}", join(words[1..].iter().map(String::as_str)));
+    let is_same_job = is_same_tool(call, &words[0]) && words[1] == call.subcommand() && tool != "python";
     let action = if (replaces || is_same_job) && !call.words.is_empty() {
-        call.splice(call.command.span.clone(), &command)
+        call.with_command(&command)
     } else {
         call.prepared_by(command)
     };

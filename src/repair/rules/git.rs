@@ -51,14 +51,14 @@ pub fn unknown_name(call: &Invocation) -> Option<Remedy> {
     let on_a_remote =
         remotes(call).into_iter().map(|remote| format!("{remote}/{name}")).filter(|it| names.contains(it));
     if let Some(meant) = only(on_a_remote).filter(|_| among("merge rebase log diff show", subcommand)) {
-        return remedy(format!("{name} is only on the remote."), call.splice(word.span.clone(), &quote(&meant)));
+        return remedy(format!("{name} is only on the remote."), call.with_word(word, &quote(&meant)));
     }
     names.retain(|other| other != name);
     let other_trunk = TRUNKS.iter().find(|(typed, _)| name.split(['/', '.', '~', '^']).any(|part| part == *typed));
     if let Some((typed, meant)) = other_trunk
         && (names.iter().any(|it| it == meant) || checkout(call).is_none())
     {
-        let action = call.splice(word.span.clone(), &quote(&name.replacen(typed, meant, 1)));
+        let action = call.with_word(word, &quote(&name.replacen(typed, meant, 1)));
         return remedy(format!("The main branch here is {meant}, not {typed}."), action);
     }
     if let Some(meant) = meant_name(call, name, &names) {
@@ -106,7 +106,7 @@ pub fn branch_exists(call: &Invocation) -> Option<Remedy> {
     let verb = if call.subcommand() == "checkout" { "checkout" } else { "switch" };
     let line = format!("{} {verb} {}", call.head(), call.typed(word.span.clone()));
     let is_renaming = call.arguments.iter().any(|word| among("-m --move", &word.text));
-    remedy(format!("The branch {} exists already.", word.text), call.splice(call.command.span.clone(), &line))
+    remedy(format!("The branch {} exists already.", word.text), call.with_command(&line))
         .filter(|_| call.tool == "git" && !is_renaming)
 }
 
@@ -117,10 +117,7 @@ pub fn unusable_branch(call: &Invocation) -> Option<Remedy> {
     }
     if let Some(name) = call.output.capture(&["'{name}' is not a valid branch name"]) {
         let word = call.argument(name).filter(|_| name.contains(' '))?;
-        return remedy(
-            "A branch's name cannot hold spaces.",
-            call.splice(word.span.clone(), &quote(&name.replace(' ', "-"))),
-        );
+        return remedy("A branch's name cannot hold spaces.", call.with_word(word, &quote(&name.replace(' ', "-"))));
     }
     let name = &call.argument(call.output.capture(&["cannot delete branch '{name}'"])?)?.text;
     let trunk = branches(call).into_iter().find(|branch| among("main master", branch) && branch != name)?;
@@ -150,7 +147,7 @@ pub fn unknown_remote(call: &Invocation) -> Option<Remedy> {
     if let Some((remote, branch)) = name.split_once('/')
         && remotes(call).iter().any(|it| it == remote)
     {
-        let action = call.splice(word.span.clone(), &format!("{} {}", quote(remote), quote(branch)));
+        let action = call.with_word(word, &format!("{} {}", quote(remote), quote(branch)));
         return remedy("The remote and the branch are two arguments.", action);
     }
     let action = call.insert_before(word, &quote(&main_remote(call)?));

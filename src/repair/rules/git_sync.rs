@@ -138,5 +138,5 @@ pub fn no_repository(call: &Invocation) -> Option<Remedy> {
     }
     let is_shared = among("status log diff add commit push pull", call.subcommand());
     crate::repair::project::find_upwards(&call.folder, marker).filter(|_| is_shared)?;
-    remedy(format!("This repository belongs to {other}."), call.splice(call.words[0].span.clone(), other))
+    remedy(format!("This repository belongs to {other}."), call.with_program(other))
 }

@@ -121,6 +121,11 @@ impl<'a> Invocation<'a> {
         &self.failure.command[span]
     }
 
+    /// This command as it was typed.
+    pub fn text(&self) -> &'a str {
+        self.typed(self.command.span.clone())
+    }
+
     /// The line from this command's step on.
     pub fn rest(&self) -> &'a str {
         &self.failure.command[self.chain.steps[self.step].span.start..]
@@ -135,6 +140,26 @@ impl<'a> Invocation<'a> {
     pub fn splice(&self, span: Range<usize>, text: &str) -> Action {
         let (line, start) = (&self.failure.command, self.chain.steps[self.step].span.start);
         self.replace_rest(&[&line[start..span.start], text, &line[span.end..]].concat())
+    }
+
+    /// The line with a word replaced by shell text.
+    pub fn with_word(&self, word: &ShellWord, text: &str) -> Action {
+        self.splice(word.span.clone(), text)
+    }
+
+    pub fn with_program(&self, text: &str) -> Action {
+        self.with_word(&self.words[0], text)
+    }
+
+    /// The line with this whole command replaced.
+    pub fn with_command(&self, text: &str) -> Action {
+        self.splice(self.command.span.clone(), text)
+    }
+
+    /// The line with another step in front of this command, and another program in it.
+    pub fn with_step_and_program(&self, step: &str, program: &str) -> Action {
+        let (start, word) = (self.command.pipeline, &self.words[0]);
+        self.splice(start..word.span.end, &format!("{step} && {}{program}", self.typed(start..word.span.start)))
     }
 
     pub fn insert_before(&self, word: &ShellWord, text: &str) -> Action {
@@ -156,7 +181,7 @@ impl<'a> Invocation<'a> {
     pub fn correct(&self, word: &ShellWord, meant: &str) -> Option<Remedy> {
         super::remedy(
             format!("{} looks like a slip for {meant}.", word.text),
-            self.splice(word.span.clone(), &requote(word, meant)),
+            self.with_word(word, &requote(word, meant)),
         )
     }
 }

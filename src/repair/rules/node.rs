@@ -7,12 +7,11 @@ use super::pattern::{mentions, quoted};
 use super::{Invocation, no_remedy, packages, remedy};
 use crate::edit::{self, Hunk};
 use crate::repair::consult::check_access;
-use crate::repair::project::{self, PackageJson, find_upwards};
+use crate::repair::project::{self, MANAGERS, PackageJson, find_upwards, has_package_program};
 use crate::repair::shell::quote;
 use crate::repair::spelling::{closest, completion};
 use crate::repair::{Action, Remedy, among};
 
-const MANAGERS: &str = "npm pnpm yarn bun";
 /// Files that can give a project's own folders the names of packages.
 const ALIAS_FILES: &str =
     "tsconfig jsconfig vite.config vitest.config webpack.config jest.config babel.config .babelrc";
@@ -28,9 +27,7 @@ pub fn is_node_tool(call: &Invocation) -> bool {
 /// Whether the package manager can run a script or a package's program of that name.
 pub fn has_script(call: &Invocation, name: &str) -> bool {
     let is_script = || PackageJson::nearest(&call.folder).is_some_and(|package| package.script(name).is_some());
-    let is_program =
-        || call.tool != "npm" && find_upwards(&call.folder, &format!("node_modules/.bin/{name}")).is_some();
-    is_manager(call) && (is_script() || is_program())
+    is_manager(call) && (is_script() || call.tool != "npm" && has_package_program(&call.folder, name))
 }
 
 /// The script that the command asks for, if package.json is known not to have it.
@@ -67,7 +64,7 @@ pub fn missing_script(call: &Invocation) -> Option<Remedy> {
     let scripts: Vec<&str> = package.iter().flat_map(PackageJson::scripts).collect();
     let from_subcommand = call.subcommand_words().first()?.span.start..word.span.end;
     let has_run = call.subcommand() != name;
-    let subcommands = || known::subcommands(call.tool).split_ascii_whitespace();
+    let subcommands = known::subcommands(call.tool);
     if has_run && among("install ci add update audit outdated", name) {
         return remedy(
             format!("{name} is a command of {}, not a script.", call.tool),
@@ -80,7 +77,7 @@ pub fn missing_script(call: &Invocation) -> Option<Remedy> {
         group.split(' ').find(|other| scripts.contains(other))
     };
     // Without `run`, it may as well be one of the manager's own commands.
-    let own = subcommands().filter(|_| !has_run && !among(known::subcommands(call.tool), name));
+    let own = subcommands.split_ascii_whitespace().filter(|_| !has_run && !among(subcommands, name));
     let meant = scripts.iter().copied().find(|script| *script == name);
     let meant = meant.or_else(|| closest(name, scripts.iter().copied().chain(own))).or_else(same_job);
     match meant.or_else(|| completion(name, scripts.iter().copied())).filter(|meant| !meant.starts_with('-')) {
@@ -199,7 +196,7 @@ pub fn provide_program(call: &Invocation, name: &str, is_typed: bool) -> Option<
     let manager = manager(call);
     let start = call.words.first().map_or(0, |word| word.span.start);
     let runner = look_up("npm=npx pnpm=pnpm+exec yarn=yarn bun=bunx", manager)?.replace('+', " ");
-    if find_upwards(&call.folder, &format!("node_modules/.bin/{name}")).is_some() {
+    if has_package_program(&call.folder, name) {
         return remedy(
             format!("{name} is installed in this project only."),
             call.splice(start..start, &format!("{runner} ")),
@@ -209,19 +206,14 @@ pub fn provide_program(call: &Invocation, name: &str, is_typed: bool) -> Option<
     let provider = look_up(known::NODE_PROGRAMS, name);
     let is_declared = package.dependencies().any(|it| it == name || Some(it) == provider);
     let is_bare = package.dependencies().next().is_some() && !package.folder.join("node_modules").exists();
-    let (explanation, step) = match provider {
-        _ if is_typed && !is_declared && package.script(name).is_some() => {
-            return remedy(
-                format!("{name} is a script in package.json."),
-                call.splice(start..start, &format!("{manager} run ")),
-            );
-        }
-        _ if is_declared => ("The project's packages are not installed.".to_owned(), format!("{manager} install")),
-        Some(provider) => (format!("{provider} is not installed."), add(call, provider, true)),
-        None if is_bare && !is_typed && among(MANAGERS, call.tool) => {
-            ("The project's packages are not installed.".to_owned(), format!("{manager} install"))
-        }
-        None => return None,
+    if is_typed && !is_declared && package.script(name).is_some() {
+        let action = call.splice(start..start, &format!("{manager} run "));
+        return remedy(format!("{name} is a script in package.json."), action);
+    }
+    let (explanation, step) = if is_declared || provider.is_none() && is_bare && !is_typed && is_manager(call) {
+        ("The project's packages are not installed.".to_owned(), format!("{manager} install"))
+    } else {
+        (format!("{} is not installed.", provider?), add(call, provider?, true))
     };
     remedy(
         explanation,
@@ -230,7 +222,7 @@ pub fn provide_program(call: &Invocation, name: &str, is_typed: bool) -> Option<
 }
 
 fn manager<'a>(call: &Invocation<'a>) -> &'a str {
-    project::package_manager(&call.folder).unwrap_or(if among(MANAGERS, call.tool) { call.tool } else { "npm" })
+    project::package_manager(&call.folder).unwrap_or(if is_manager(call) { call.tool } else { "npm" })
 }
 
 fn add(call: &Invocation, package: &str, is_for_development: bool) -> String {

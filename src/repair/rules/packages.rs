@@ -17,8 +17,8 @@ pub fn slip_for<'a>(name: &str, familiar: impl Iterator<Item = &'a str> + Clone)
 
 /// The names, without extensions, of the project's own files and folders.
 pub fn own_names(call: &Invocation) -> Vec<String> {
-    let sources = project::sources(&project::root(&call.folder)).collect::<Vec<_>>();
-    sources.iter().filter_map(|path| Some(path.file_stem()?.to_str()?.to_owned())).collect()
+    let root = project::root(&call.folder);
+    project::sources(&root).filter_map(|path| Some(path.file_stem()?.to_str()?.to_owned())).collect()
 }
 
 /// `npm install ms@99`, `pip install six==99` and `cargo add log@99`.
@@ -44,6 +44,6 @@ pub fn missing_version(call: &Invocation) -> Option<Remedy> {
     let latest = if among("npm pnpm yarn bun npx", call.tool) { format!("{name}@latest") } else { name.to_owned() };
     remedy(
         format!("{} does not exist; this takes the latest version.", word.text),
-        call.splice(word.span.clone(), &quote(&latest)),
+        call.with_word(word, &quote(&latest)),
     )
 }

@@ -87,7 +87,7 @@ pub fn missing_folder(call: &Invocation) -> Option<Remedy> {
     let is_folder = made.is_some() && (call.tool == "cd" || takes_many) || word.text.ends_with('/');
     let folder = if is_folder { word.text.trim_end_matches('/') } else { word.text.rsplit_once('/')?.0 };
     if call.path(folder).is_file() && call.tool == "cd" {
-        let action = call.splice(word.span.clone(), &requote(word, folder.rsplit_once('/')?.0));
+        let action = call.with_word(word, &requote(word, folder.rsplit_once('/')?.0));
         return remedy(format!("{folder} is a file; this goes to its folder."), action);
     }
     if call.path(folder).exists() || folder.contains(['$', '*', '`']) && word.expands {
@@ -106,7 +106,7 @@ pub fn missing_folder(call: &Invocation) -> Option<Remedy> {
         && let Some(known) = visited_folder(call, folder)
     {
         let typed = known.strip_prefix("~/").map_or_else(|| quote(&known), |rest| format!("~/{}", quote(rest)));
-        return remedy(format!("Your history has a {folder} elsewhere."), call.splice(word.span.clone(), &typed));
+        return remedy(format!("Your history has a {folder} elsewhere."), call.with_word(word, &typed));
     }
     remedy(
         format!("The folder {folder} does not exist."),
@@ -118,7 +118,7 @@ pub fn missing_folder(call: &Invocation) -> Option<Remedy> {
 fn visited_folder(call: &Invocation, name: &str) -> Option<String> {
     let lines = history::commands(Shell::current()?.0).ok()?;
     let likely = lines.iter().rev().filter(|line| line.contains(name));
-    let mut words = likely.flat_map(|line| ShellLine::parse(line).commands).flat_map(|command| command.words);
+    let mut words = likely.flat_map(|line| ShellLine::words_of(line));
     let is_it =
         |text: &str| text.starts_with(['/', '~']) && Path::new(text).ends_with(name) && call.path(text).is_dir();
     words.find(|word| is_it(&word.text)).map(|word| word.text)
@@ -133,7 +133,7 @@ pub fn folder_for_file(call: &Invocation) -> Option<Remedy> {
         return None;
     }
     match call.tool {
-        "cat" => remedy("That is a folder.", call.splice(call.words[0].span.clone(), "ls")),
+        "cat" => remedy("That is a folder.", call.with_program("ls")),
         "grep" | "egrep" => remedy("That is a folder.", call.insert_before(call.arguments.first()?, "-r")),
         _ => None,
     }
@@ -166,7 +166,7 @@ pub fn web_address(call: &Invocation) -> Option<Remedy> {
     if !is_address || !among("open xdg-open gnome-open kde-open", call.tool) || !call.output.says(MISSING) {
         return None;
     }
-    remedy("A web address needs its scheme.", call.splice(word.span.clone(), &quote(&format!("https://{}", word.text))))
+    remedy("A web address needs its scheme.", call.with_word(word, &quote(&format!("https://{}", word.text))))
 }
 
 pub fn mistyped(call: &Invocation) -> Option<Remedy> {

@@ -20,8 +20,7 @@ pub fn not_executable(call: &Invocation) -> Option<Remedy> {
     {
         let found = call.path(program).metadata().ok();
         if found.as_ref().is_some_and(|found| found.is_dir()) {
-            let start = call.words[0].span.start;
-            return remedy(format!("{program} is a folder."), call.splice(start..start, "cd "));
+            return remedy(format!("{program} is a folder."), call.insert_before(&call.words[0], "cd"));
         }
         if found.is_none_or(|found| found.permissions().mode() & 0o111 == 0) {
             let chmod = || call.preceded_by(&format!("chmod +x {}", requote(&call.words[0], program)));
@@ -46,16 +45,14 @@ pub fn way_to_run(call: &Invocation, file: &str, is_executable: bool) -> Option<
     let mut start = Vec::new();
     std::fs::File::open(call.path(file)).ok()?.take(2).read_to_end(&mut start).ok()?;
     let extension = file.rsplit('.').next().unwrap_or_default();
-    let word = &call.words[0];
-    let typed = requote(word, file);
+    let typed = requote(&call.words[0], file);
     if let Some(interpreter) = look_up(INTERPRETERS, extension).filter(|_| &start != b"#!") {
-        return Some(call.splice(word.span.clone(), &format!("{interpreter} {typed}")));
+        return Some(call.with_program(&format!("{interpreter} {typed}")));
     }
     if is_executable {
-        return Some(call.splice(word.span.clone(), &typed));
+        return Some(call.with_program(&typed));
     }
-    let before = call.typed(call.command.pipeline..word.span.start);
-    let action = call.splice(call.command.pipeline..word.span.end, &format!("chmod +x {typed} && {before}{typed}"));
+    let action = call.with_step_and_program(&format!("chmod +x {typed}"), &typed);
     (&start == b"#!" || &start == b"\x7fE" || extension == "sh").then_some(action)
 }
 

@@ -62,7 +62,7 @@ fn hidden_from_sudo<'a>(call: &Invocation<'a>) -> Option<&'a ShellWord> {
 
 fn wrapper(call: &Invocation, name: &str) -> Option<Remedy> {
     let script = look_up(known::WRAPPERS, name).filter(|script| call.path(script).is_file())?;
-    remedy(format!("This project brings its own {name}."), call.splice(call.words[0].span.clone(), script))
+    remedy(format!("This project brings its own {name}."), call.with_program(script))
 }
 
 fn in_another_layout(call: &Invocation) -> Option<Remedy> {
@@ -76,11 +76,8 @@ fn in_this_folder(call: &Invocation, name: &str) -> Option<Remedy> {
     let found = call.path(name).metadata().ok()?;
     if found.is_dir() {
         let is_alone = call.words.len() == 1 && !among(known::COMMON_PROGRAMS, name);
-        return remedy(
-            format!("{name} is a folder."),
-            call.splice(call.words[0].span.clone(), &format!("cd {}", quote(name))),
-        )
-        .filter(|_| is_alone);
+        return remedy(format!("{name} is a folder."), call.with_program(&format!("cd {}", quote(name))))
+            .filter(|_| is_alone);
     }
     let is_executable = found.permissions().mode() & 0o111 != 0;
     let action = permission::way_to_run(call, &format!("./{name}"), is_executable)?;
@@ -91,7 +88,7 @@ fn equivalent(call: &Invocation, name: &str) -> Option<Remedy> {
     let mut choices = look_up(known::EQUIVALENTS, name)?.split(',').map(|choice| choice.replace('+', " "));
     let other =
         choices.find(|choice| choice.split(' ').next().is_some_and(|it| among(BUILTINS, it) || is_installed(it)))?;
-    remedy(format!("Here {name} goes by {other}."), call.splice(call.words[0].span.clone(), &other))
+    remedy(format!("Here {name} goes by {other}."), call.with_program(&other))
 }
 
 fn mistyped(call: &Invocation, name: &str) -> Option<Remedy> {
@@ -100,7 +97,7 @@ fn mistyped(call: &Invocation, name: &str) -> Option<Remedy> {
     let word = &call.words[0];
     let doubled =
         |program: &&str| name.strip_prefix(*program).is_some_and(|rest| rest.len() == 1 && program.ends_with(rest));
-    let near = closest(name, common().filter(|program| slip_cost(name, program).is_some()).filter(exists));
+    let near = closest(name, common().filter(|it| slip_cost(name, it).is_some() && exists(it)));
     // `gi tstatus`
     if let Some(next) = call.words.get(1).filter(|next| next.text.len() > 2 && next.text.is_char_boundary(1))
         && let Some(program) = common().filter(|it| *it == format!("{name}{}", &next.text[..1])).find(exists)
@@ -115,7 +112,7 @@ fn mistyped(call: &Invocation, name: &str) -> Option<Remedy> {
     if let Some((program, rest)) = name.split_once('-')
         && among(known::subcommands(program), rest)
     {
-        return remedy("A subcommand follows a space.", call.splice(word.span.clone(), &format!("{program} {rest}")));
+        return remedy("A subcommand follows a space.", call.with_word(word, &format!("{program} {rest}")));
     }
     // `gitstatus`, `cd..`, `ls-la`, `mandiff`
     let split = common().filter_map(|program| Some((program, name.strip_prefix(program)?))).find(|(program, rest)| {
@@ -126,7 +123,7 @@ fn mistyped(call: &Invocation, name: &str) -> Option<Remedy> {
         (is_short_option || is_argument) && exists(program)
     });
     if let Some((program, rest)) = split {
-        return remedy("A space is missing.", call.splice(word.span.clone(), &format!("{program} {}", quote(rest))));
+        return remedy("A space is missing.", call.with_word(word, &format!("{program} {}", quote(rest))));
     }
     if let Some(program) = common().filter(doubled).find(exists).or(near) {
         return call.correct(word, program);
@@ -134,7 +131,7 @@ fn mistyped(call: &Invocation, name: &str) -> Option<Remedy> {
     if among("status commit checkout push pull rebase stash", name)
         && project::find_upwards(&call.folder, ".git").is_some()
     {
-        return remedy(format!("{name} is a git command."), call.splice(word.span.start..word.span.start, "git "));
+        return remedy(format!("{name} is a git command."), call.insert_before(word, "git"));
     }
     // Among thousands of programs, a short name or two slips are always close to something.
     let folders: Vec<_> = std::env::split_paths(&std::env::var_os("PATH")?).collect();

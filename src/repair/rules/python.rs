@@ -7,7 +7,6 @@ use super::packages::{self, slip_for};
 use super::{Invocation, no_remedy, remedy};
 use crate::repair::project::{self, find_upwards, is_installed, typed_from};
 use crate::repair::shell::{quote, tool_name};
-
 use crate::repair::{Remedy, among};
 
 pub fn is_python_tool(call: &Invocation) -> bool {
@@ -114,17 +113,12 @@ pub fn missing_module(call: &Invocation) -> Option<Remedy> {
         _ => top.replace('_', "-"),
     };
     if let Some(environment) = unused_environment(call).filter(|_| tool_name(call.program()) == "python") {
-        let python = quote(&typed_from(&call.folder, &environment.join("bin/python")));
-        let word = call.words[0].span.clone();
+        let python = program_of(call, &environment, "python");
         if has_module(&environment, top) {
-            return remedy(
-                format!("{top} is in the project's environment, which is not active."),
-                call.splice(word, &python),
-            );
+            let explanation = format!("{top} is in the project's environment, which is not active.");
+            return remedy(explanation, call.with_program(&python));
         }
-        let before = call.typed(call.command.pipeline..word.start);
-        let steps = format!("{} && {before}{python}", install(call, &package, Some(&environment)));
-        let action = call.splice(call.command.pipeline..word.end, &steps);
+        let action = call.with_step_and_program(&install(call, &package, Some(&environment)), &python);
         return remedy(format!("{package} is not installed, and the project's environment is not active."), action);
     }
     let explanation = if renamed.is_some() {
@@ -142,10 +136,10 @@ pub fn missing_distribution(call: &Invocation) -> Option<Remedy> {
         call.argument(name.or(call.output.says(&["'sklearn' pypi package is deprecated"]).then_some("sklearn"))?)?;
     let name = word.text.as_str();
     if name.ends_with(".txt") {
-        return remedy("A requirements file needs -r.", call.splice(word.span.start..word.span.start, "-r "));
+        return remedy("A requirements file needs -r.", call.insert_before(word, "-r"));
     }
     if let Some(package) = look_up(known::PYTHON_PACKAGES, name) {
-        return remedy(format!("{name} comes with {package}."), call.splice(word.span.clone(), package));
+        return remedy(format!("{name} comes with {package}."), call.with_word(word, package));
     }
     if among(known::PYTHON_STANDARD, name) {
         return no_remedy(format!("{name} is part of Python itself."));
@@ -167,9 +161,9 @@ pub fn no_environment(call: &Invocation) -> Option<Remedy> {
 }
 
 pub fn program_in_environment(call: &Invocation, name: &str) -> Option<Remedy> {
-    let program = project::virtual_environment(&call.folder)?.join("bin").join(name);
-    let action = call.splice(call.words[0].span.clone(), &quote(&typed_from(&call.folder, &program)));
-    remedy(format!("{name} is in the project's environment, which is not active."), action).filter(|_| program.exists())
+    let environment = project::virtual_environment(&call.folder).filter(|it| it.join("bin").join(name).exists())?;
+    let action = call.with_program(&program_of(call, &environment, name));
+    remedy(format!("{name} is in the project's environment, which is not active."), action)
 }
 
 pub fn install_program(call: &Invocation, name: &str) -> Option<Remedy> {
@@ -177,13 +171,15 @@ pub fn install_program(call: &Invocation, name: &str) -> Option<Remedy> {
     let environment = unused_environment(call);
     let step = install(call, package, environment.as_deref());
     let action = match environment {
-        Some(environment) => {
-            let program = quote(&typed_from(&call.folder, &environment.join("bin").join(name)));
-            call.splice(call.words[0].span.clone(), &format!("{step} && {program}"))
-        }
+        Some(environment) => call.with_program(&format!("{step} && {}", program_of(call, &environment, name))),
         None => call.prepared_by(step),
     };
     remedy(format!("{name} is not installed."), action)
+}
+
+/// A program of a virtual environment, as shell text.
+fn program_of(call: &Invocation, environment: &Path, name: &str) -> String {
+    quote(&typed_from(&call.folder, &environment.join("bin").join(name)))
 }
 
 fn install(call: &Invocation, package: &str, environment: Option<&Path>) -> String {
@@ -207,8 +203,7 @@ fn install(call: &Invocation, package: &str, environment: Option<&Path>) -> Stri
     }
     let requirements = call.folder.join("requirements.txt");
     let wanted = if lists(&requirements) { "-r requirements.txt".to_owned() } else { quote(package) };
-    let python =
-        environment.map_or_else(|| interpreter(call), |it| quote(&typed_from(&call.folder, &it.join("bin/python"))));
+    let python = environment.map_or_else(|| interpreter(call), |it| program_of(call, it, "python"));
     // uv makes environments without pip.
     let environment = environment.map(Path::to_owned).or_else(active_environment);
     let is_from_uv = environment

@@ -92,7 +92,7 @@ impl TableRule {
         let explanation = fill(&self.explain, false)?;
         let remedy = match (&self.run, &self.first) {
             _ if call.words.is_empty() && self.run.as_ref().or(self.first.as_ref()).is_some() => None,
-            (Some(run), _) => remedy(explanation, call.splice(call.command.span.clone(), &fill(run, true)?)),
+            (Some(run), _) => remedy(explanation, call.with_command(&fill(run, true)?)),
             (_, Some(first)) => remedy(explanation, call.preceded_by(&fill(first, true)?)),
             _ => no_remedy(explanation),
         };

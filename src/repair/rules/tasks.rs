@@ -40,7 +40,7 @@ pub fn listed(call: &Invocation) -> Option<Remedy> {
     let heading = lines.iter().position(|(_, lower)| headings.iter().any(|heading| lower.contains(heading)))?;
     let entries = lines[heading + 1..].iter().filter(|(line, _)| line.starts_with([' ', '\t']));
     let names: Vec<&str> = entries.filter_map(|(line, _)| line.split_whitespace().next()).collect();
-    let mut line = call.typed(call.command.span.clone()).to_owned();
+    let mut line = call.text().to_owned();
     let mut meant_names = Vec::new();
     for word in call.operands().rev() {
         let typed = task_name(word);
@@ -54,7 +54,7 @@ pub fn listed(call: &Invocation) -> Option<Remedy> {
         line.replace_range(span, &quote(&format!("{meant}{}", &word.text[typed.len()..])));
         meant_names.insert(0, *meant);
     }
-    remedy(format!("{} lists {}.", call.tool, meant_names.join(" and ")), call.splice(call.command.span.clone(), &line))
+    remedy(format!("{} lists {}.", call.tool, meant_names.join(" and ")), call.with_command(&line))
 }
 
 /// Without the target or arguments that follow a colon.

@@ -37,7 +37,7 @@ pub fn known_slip(call: &Invocation) -> Option<Remedy> {
     };
     if let Some((word, meant)) = subcommand_slip(call).filter(|(word, _)| is_refused(word)) {
         if slip_cost(&word.text, meant).is_none() {
-            return remedy(format!("{} calls that {meant}.", call.tool), call.splice(word.span.clone(), meant));
+            return remedy(format!("{} calls that {meant}.", call.tool), call.with_word(word, meant));
         }
         return call.correct(word, meant);
     }
@@ -93,7 +93,7 @@ pub fn option_slip<'a>(call: &Invocation<'a>) -> Option<(&'a ShellWord, &'static
 }
 
 pub fn is_reading(call: &Invocation) -> bool {
-    safety::is_safe_to_repeat(call.typed(call.command.span.clone()), &call.folder)
+    safety::is_safe_to_repeat(call.text(), &call.folder)
 }
 
 pub fn unknown_option(call: &Invocation) -> Option<Remedy> {
@@ -175,13 +175,13 @@ pub fn misplaced(call: &Invocation) -> Option<Remedy> {
     call.output.lines_with(COMPLAINTS).find(|line| mentions(line, &word.text))?;
     let (subcommand, rest) = word.text.split_at(word.text.find(['.', '-'])?);
     let is_argument = rest == "." || rest.starts_with("--") || rest.len() <= 3;
-    let action = call.splice(word.span.clone(), &format!("{subcommand} {}", quote(rest)));
+    let action = call.with_word(word, &format!("{subcommand} {}", quote(rest)));
     remedy("A space is missing.", action).filter(|_| is_argument && among(known::subcommands(call.tool), subcommand))
 }
 
 pub fn long_help(call: &Invocation) -> Option<Remedy> {
     let word = call.argument("-h").filter(|_| call.arguments.len() == 1 && call.output.says(&["--help"]))?;
-    remedy(format!("{} shows its help for --help.", call.tool), call.splice(word.span.clone(), "--help"))
+    remedy(format!("{} shows its help for --help.", call.tool), call.with_word(word, "--help"))
 }
 
 /// `sed s/a/b`.
@@ -190,7 +190,7 @@ pub fn unfinished_substitution(call: &Invocation) -> Option<Remedy> {
         return None;
     }
     let start = call.command.span.start;
-    let mut command = call.typed(call.command.span.clone()).to_owned();
+    let mut command = call.text().to_owned();
     for word in call.arguments.iter().rev() {
         let script = word.text.strip_prefix("-e").unwrap_or(&word.text).replace("\\/", "");
         if script.starts_with("s/") && script.matches('/').count() == 2 {
@@ -198,7 +198,7 @@ pub fn unfinished_substitution(call: &Invocation) -> Option<Remedy> {
             command.insert(word.span.end - start - usize::from(is_quoted), '/');
         }
     }
-    remedy("A substitution ends in a slash.", call.splice(call.command.span.clone(), &command))
+    remedy("A substitution ends in a slash.", call.with_command(&command))
 }
 
 /// The output without its complaints, if it shows how the tool is used.

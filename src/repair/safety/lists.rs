@@ -2,6 +2,8 @@
 
 use Operands::{Any, Names, NoFile};
 
+use crate::repair::project::MANAGERS;
+
 /// A form of a command. Each field but the last is a list with spaces between its entries.
 pub struct KnownForm {
     pub programs: &'static str,
@@ -51,8 +53,6 @@ pub const SAFE_TO_REPEAT: &[KnownForm] = &[
     form("git", "branch tag remote stash_list", "-a -r -v -l --all --list", Names(0)),
     form("git node npm python python3 cargo", "--version", "", Names(0)),
 ];
-
-const MANAGERS: &str = "npm pnpm yarn bun";
 
 /// These lose nothing, send nothing out and install only what the project declares. `--yes` may run them as a remedy.
 pub const HARMLESS: &[KnownForm] = &[

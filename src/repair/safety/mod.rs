@@ -9,7 +9,7 @@ use lists::{ANY_OPTION, HARMLESS, KnownForm, Operands, READING_PROGRAMS, SAFE_TO
 
 use super::among;
 use super::chain::{Chain, ChainStep, StepKind, folder_after, resolve};
-use super::project::find_upwards;
+use super::project::has_package_program;
 use super::shell::{ShellLine, ShellWord, SimpleCommand, tool_name};
 
 /// Syntax that shells read in different ways, or that can run a command where our parser sees none.
@@ -66,7 +66,7 @@ fn is_same_job(step: &str, named: &str, folder: &Path) -> bool {
 
     if program == "npx" && arguments == named {
         // Without a copy in the project, npx would download one.
-        return find_upwards(folder, &format!("node_modules/.bin/{named_program}")).is_some();
+        return has_package_program(folder, named_program);
     }
     if named.starts_with("git push") {
         return adds_only_upstream(step, named);
