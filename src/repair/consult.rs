@@ -61,22 +61,9 @@ impl RemedyQuestion<'_> {
         let messages = [Message::system(format!("{BRIEF}\n{HUNK_INSTRUCTIONS}")), Message::user(self.describe(&root)?)];
         let answer: RemedyAnswer = client.ask_streaming(&messages, "explanation", show)?;
         let explanation = answer.explanation.clone();
-        Ok(self.action(answer, &root).map(|action| {
-            let is_confirmed = self.patches_only_the_fault(&action, &root);
-            Remedy { source: RemedySource::Model, explanation, action, is_confirmed }
-        }))
-    }
-
-    /// The model has read the output, so a command of its own is no more to be trusted than that. A patch can be
-    /// undone, and counts as confirmed while it keeps to files that the command names or the trace points at.
-    fn patches_only_the_fault(&self, action: &Action, root: &Path) -> bool {
-        let Action::Patch { patch, .. } = action else { return false };
-        let words = ShellLine::parse(&self.failure.command).commands.into_iter().flat_map(|command| command.words);
-        let named = words.map(|word| self.failure.folder.join(word.text));
-        let traced = self.places(root).into_iter().map(|(path, _)| root.join(path));
-        let at_fault: Vec<PathBuf> = named.chain(traced).filter_map(|path| path.canonicalize().ok()).collect();
-        let is_at_fault = |path: &Path| root.join(path).canonicalize().is_ok_and(|path| at_fault.contains(&path));
-        !self.failure.is_ambiguous() && patch.files.iter().all(|file| is_at_fault(&file.path))
+        // The model has read the output, so its remedy is no more to be trusted than that. A patch is code, too.
+        let remedy = |action| Remedy { source: RemedySource::Model, explanation, action, is_confirmed: false };
+        Ok(self.action(answer, &root).map(remedy))
     }
 
     fn describe(&self, root: &Path) -> Result<String> {

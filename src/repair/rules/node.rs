@@ -64,6 +64,9 @@ pub fn missing_script(call: &Invocation) -> Option<Remedy> {
     let scripts: Vec<&str> = package.iter().flat_map(PackageJson::scripts).collect();
     let from_subcommand = call.subcommand_words().first()?.span.start..word.span.end;
     let has_run = call.subcommand() != name;
+    if has_run && has_script(call, name) {
+        return None;
+    }
     let subcommands = known::subcommands(call.tool);
     if has_run && among("install ci add update audit outdated", name) {
         return remedy(
@@ -153,7 +156,7 @@ pub fn missing_module(call: &Invocation) -> Option<Remedy> {
     let name = package_of(specifier)?;
     let package = PackageJson::nearest(&call.folder);
     let declared: Vec<&str> = package.iter().flat_map(PackageJson::dependencies).collect();
-    if find_upwards(&call.folder, &format!("node_modules/{name}/package.json")).is_some() {
+    if has_package(call, name) {
         return no_remedy(format!("{name} is installed, but {specifier} cannot be loaded from it."));
     }
     if declared.contains(&name) {
@@ -204,8 +207,12 @@ pub fn provide_program(call: &Invocation, name: &str, is_typed: bool) -> Option<
         .filter(|_| is_typed);
     }
     let provider = look_up(known::NODE_PROGRAMS, name);
-    let is_declared = package.dependencies().any(|it| it == name || Some(it) == provider);
-    let is_bare = package.dependencies().next().is_some() && !package.folder.join("node_modules").exists();
+    let declared = package.dependencies().find(|it| *it == name || Some(*it) == provider);
+    if declared.is_some_and(|declared| has_package(call, declared)) {
+        return None;
+    }
+    let is_declared = declared.is_some();
+    let is_bare = package.dependencies().next().is_some() && find_upwards(&call.folder, "node_modules").is_none();
     if is_typed && !is_declared && package.script(name).is_some() {
         let action = call.splice(start..start, &format!("{manager} run "));
         return remedy(format!("{name} is a script in package.json."), action);
@@ -219,6 +226,10 @@ pub fn provide_program(call: &Invocation, name: &str, is_typed: bool) -> Option<
         explanation,
         if is_typed { call.splice(start..start, &format!("{step} && {runner} ")) } else { call.prepared_by(step) },
     )
+}
+
+fn has_package(call: &Invocation, name: &str) -> bool {
+    find_upwards(&call.folder, &format!("node_modules/{name}/package.json")).is_some()
 }
 
 fn manager<'a>(call: &Invocation<'a>) -> &'a str {

@@ -72,8 +72,24 @@ pub fn mistyped_module(call: &Invocation) -> Option<Remedy> {
     )
 }
 
+fn reported_module<'a>(call: &Invocation<'a>) -> Option<&'a str> {
+    call.output.capture(&["No module named '{name}'", "No module named {name}"])
+}
+
+/// Whether the files agree that the Python which the command ran on has no such module.
+pub fn lacks_module(call: &Invocation) -> bool {
+    let environment = if among("uv poetry pipenv", call.tool) {
+        project::virtual_environment(&call.folder)
+    } else {
+        let program = which::which_in(call.program(), std::env::var_os("PATH"), &call.folder).ok();
+        program.and_then(|program| Some(program.parent()?.parent()?.to_owned()))
+    };
+    let is_there = environment.zip(reported_module(call)).is_some_and(|(place, module)| has_module(&place, module));
+    is_python_tool(call) && !is_there
+}
+
 pub fn missing_module(call: &Invocation) -> Option<Remedy> {
-    let module = call.output.capture(&["No module named '{name}'", "No module named {name}"])?;
+    let module = reported_module(call)?;
     let is_name =
         |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     if !module.split('.').all(is_name) {

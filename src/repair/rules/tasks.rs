@@ -29,6 +29,9 @@ pub fn mistyped(call: &Invocation) -> Option<Remedy> {
         let names = text.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c));
         (task_name(word), names.filter(|name| name.starts_with(char::is_alphabetic)).chain(["default"]).collect())
     };
+    if names.contains(&typed) {
+        return None;
+    }
     let meant = closest(typed, &names).or_else(|| completion(typed, &names))?;
     call.correct(word, &format!("{meant}{}", &word.text[typed.len()..]))
 }

@@ -133,11 +133,13 @@ fn a_patch_is_shown_applied_and_undone() {
     let world = World::new();
     world.write("work/total.js", BUGGY);
     let model = MockModel::answering([patch("total.js", "nowhere", ""), patch("total.js", ".sum()", ".length")]);
-    let ran = ask(&world, &model, &["--yes", "node", "total.js"]).ok();
-    assert!(
-        ran.stdout.contains("Arrays have no sum.\n--- a/total.js")
-            && ran.stdout.contains("\n+console.log(prices.length);\n")
-    );
+    let mut repair = fix(&world, &["node", "total.js"]);
+    repair.envs(model.variables());
+    Terminal::start(repair)
+        .expect("--- a/total.js")
+        .expect("+console.log(prices.length);")
+        .answer("Apply it? [y/N]", "y")
+        .expect("fixed: node total.js exited 0");
     assert_eq!(world.read("work/total.js"), BUGGY.replace(".sum()", ".length"));
     let prompt = model.requests()[1].prompt();
     assert!(prompt.contains("Exit code: 1") && prompt.contains("const prices") && prompt.contains("not in the file"));
@@ -160,11 +162,13 @@ fn the_mock_server_repairs_its_example() {
     let mut server = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/mock-model"));
     let mut server = server.args(["--port", "0"]).stdout(Stdio::piped()).spawn().unwrap();
     let settings = std::io::BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    let ran = Ran::of(
-        fix(&world, &["--yes", "node", "total.js"]).envs(settings.split(' ').filter_map(|it| it.split_once('='))),
-    );
+    let mut repair = fix(&world, &["node", "total.js"]);
+    repair.envs(settings.split(' ').filter_map(|it| it.split_once('=')));
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+        Terminal::start(repair).answer("Apply it? [y/N]", "y").expect("fixed: node total.js exited 0");
+    }));
     server.kill().and_then(|()| server.wait()).unwrap();
-    assert!(ran.ok().stdout.contains("fixed: node total.js exited 0"));
+    outcome.unwrap();
 }
 
 #[test]
