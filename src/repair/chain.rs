@@ -8,7 +8,11 @@ use super::shell::{ShellLine, SimpleCommand, is_assignment};
 
 /// These open a construct, or leave something in the shell that a later step in a new shell would not find.
 const BINDING_WORDS: &str = "if for while until case select function { ! [[ begin switch and or not coproc \
-    cd pushd popd export unset source . eval exec exit set shopt setopt trap umask ulimit alias read declare typeset";
+    cd pushd popd export unset source . eval exec exit set shopt setopt trap umask ulimit alias read declare typeset \
+    builtin command chdir emulate hash let local mapfile readarray readonly unalias unsetopt";
+
+/// Each new shell gives these another value.
+const PER_SHELL_VARIABLES: &str = "$ RANDOM";
 
 pub struct Chain<'a> {
     text: &'a str,
@@ -74,8 +78,9 @@ impl<'a> Chain<'a> {
 fn split(text: &str, line: &ShellLine) -> Option<Vec<ChainStep>> {
     let (first, last) = (line.commands.first()?, line.commands.last()?);
     let is_enclosed = !text[..first.span.start].trim().is_empty() || !matches!(text[last.span.end..].trim(), "" | ";");
-    let reads_earlier_result = line.commands.iter().flat_map(SimpleCommand::variables).any(is_about_last_command);
-    if is_enclosed || reads_earlier_result || line.unclosed_quote || text.contains("<<") {
+    let mut variables = line.commands.iter().flat_map(SimpleCommand::variables);
+    let needs_one_shell = variables.any(|name| is_about_last_command(name) || among(PER_SHELL_VARIABLES, name));
+    if is_enclosed || needs_one_shell || line.unclosed_quote || text.contains("<<") {
         return None;
     }
     let mut steps: Vec<ChainStep> = Vec::new();
@@ -108,7 +113,8 @@ fn kind_of(command: &SimpleCommand) -> Option<StepKind> {
     if (activates || among("cd export unset", &program.text)) && is_repeatable(command) {
         return Some(StepKind::Setting);
     }
-    (!among(BINDING_WORDS, &program.text)).then_some(StepKind::Plain)
+    let is_binding = among(BINDING_WORDS, &program.text) || among(BINDING_WORDS, command.program());
+    (!is_binding).then_some(StepKind::Plain)
 }
 
 fn is_repeatable(command: &SimpleCommand) -> bool {
@@ -154,7 +160,7 @@ mod tests {
     #[test]
     fn a_line_whose_steps_depend_on_each_other_stays_whole() {
         let lines = "a || b@(a && b)@a & b@a; echo $?@for a in b; do c; done@source a && b@A=$(b); c@a && cd b; c@\
-            cat <<A\nb\nA@set -e; a";
+            cat <<A\nb\nA@set -e; a@builtin cd a && b@time cd a && b@A=$RANDOM && b $A@mkdir $$ && b $$";
         for line in lines.split('@') {
             assert_eq!(Chain::of(line).steps[0].kind, StepKind::Compound, "{line}");
         }

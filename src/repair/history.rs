@@ -4,18 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::hook::{Shell, folder_from, home};
-use super::shell::{ShellLine, tool_name};
+use super::hook::{Shell, folder_from, home, is_our_call};
+use super::shell::ShellLine;
 
 /// The newest entry that is not a call of `fix` itself.
 pub fn last_command(shell: Shell) -> Result<Option<String>> {
-    let is_ours = |entry: &str| {
-        let commands = ShellLine::parse(entry).commands;
-        commands
-            .iter()
-            .filter_map(|it| it.words.first())
-            .any(|word| ["fix", "fixrelay"].contains(&tool_name(&word.text)))
-    };
+    let is_ours = |entry: &str| ShellLine::parse(entry).commands.iter().any(is_our_call);
     Ok(commands(shell)?.into_iter().rfind(|entry| !entry.trim().is_empty() && !is_ours(entry)))
 }
 

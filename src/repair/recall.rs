@@ -6,12 +6,12 @@ use anyhow::Result;
 
 use super::chain::{Chain, ChainStep, StepKind, folder_after, is_about_last_command};
 use super::hook::{self, Shell};
-use super::shell::{ShellLine, is_assignment};
+use super::shell::{ShellLine, SimpleCommand, names_after_dollars};
 use super::{among, history};
 use crate::error::advise;
 
 /// Every shell sets these itself.
-const AUTOMATIC_VARIABLES: &str = "PWD UID EUID HOSTNAME OSTYPE RANDOM";
+const AUTOMATIC_VARIABLES: &str = "PWD UID EUID HOSTNAME OSTYPE RANDOM $";
 
 #[derive(Default)]
 pub struct RecalledCommand {
@@ -32,6 +32,9 @@ pub struct RecalledCommand {
 /// From the hook, else from the shell's history file.
 pub fn last_command() -> Result<RecalledCommand> {
     let name_it = "name the command: fixrelay fix -- COMMAND";
+    if hook::follows_a_command() {
+        return Err(advise("your shell remembers a failure only once its line has ended", "type `fix` on a new line"));
+    }
     if hook::calling_shell().is_some() {
         let mut recalled = hook::last_failure()
             .ok_or_else(|| advise("your last command did not fail, or `fix` has dealt with it", name_it))?;
@@ -64,6 +67,13 @@ impl RecalledCommand {
         if suspects.is_empty() { chain.deciding_steps().collect() } else { suspects }
     }
 
+    /// The variables that have another value for us than the line found in them. Adding to a `PATH` twice does no harm.
+    pub fn changed_variables(&self) -> Vec<String> {
+        let commands = ShellLine::parse(&self.line).commands;
+        let assigned = commands.iter().flat_map(assigned_by).map(|name| name.trim_end_matches('+'));
+        assigned.filter(|name| !name.ends_with("PATH")).chain(["$"]).map(str::to_owned).collect()
+    }
+
     fn may_end_with(&self, step: &ChainStep) -> bool {
         // A pipeline runs in other processes, and leaves `$_` as it was.
         let (Some(last_word), [command]) = (&self.last_word, &step.commands[..]) else { return true };
@@ -73,33 +83,64 @@ impl RecalledCommand {
 }
 
 /// Why a line would mean something else in a new shell than in the user's.
-pub fn lost_meaning(line: &str) -> Option<String> {
+pub fn lost_meaning(text: &str, changed_variables: &[String]) -> Option<String> {
+    let line = ShellLine::parse(text);
+    if line.has_comment && !hook::reads_comments() {
+        return Some("its `#` starts a comment in any shell but your own".into());
+    }
+    // In a here-document and after `eval`, single quotes do not stop an expansion.
+    let ignores_quotes =
+        text.replace("<<<", "").contains("<<") || line.commands.iter().any(|command| command.program() == "eval");
     let mut assigned: Vec<&str> = Vec::new();
-    let commands = ShellLine::parse(line).commands;
-    for (index, command) in commands.iter().enumerate() {
-        let is_known = |name: &&str| {
+    for (index, command) in line.commands.iter().enumerate() {
+        let mut read: Vec<String> = command.variables().map(str::to_owned).collect();
+        if ignores_quotes {
+            read.extend(names_after_dollars(&text[command.span.clone()]));
+        }
+        for name in &read {
+            if assigned.contains(&name.as_str()) || index > 0 && is_about_last_command(name) {
+                continue;
+            }
             let is_inherited = std::env::var_os(name).is_some() && !among("_ OLDPWD", name);
-            is_inherited
-                || assigned.contains(name)
-                || among(AUTOMATIC_VARIABLES, name)
-                || index > 0 && is_about_last_command(name)
+            if !is_inherited && !among(AUTOMATIC_VARIABLES, name) {
+                return Some(format!("${name} is not exported, so only your own shell knows its value"));
+            }
+            if changed_variables.contains(name) {
+                return Some(format!("${name} no longer has the value that the line found in it"));
+            }
+        }
+        let goes_back = match command.program() {
+            "cd" => command.words.iter().any(|word| word.text == "-"),
+            "popd" => !text.contains("pushd"),
+            _ => false,
         };
-        if let Some(name) = command.variables().find(|name| !is_known(name)) {
-            return Some(format!("${name} is not exported, so only your own shell knows its value"));
+        if goes_back || command.words.iter().any(|word| word.expands && word.text.starts_with("~-")) {
+            return Some("only your own shell knows the previous folder".into());
         }
-        let words: Vec<&str> = command.words.iter().map(|word| word.text.as_str()).collect();
-        let words = &words[usize::from(words.first().is_some_and(|it| among("do then else while", it)))..];
-        match words.iter().find(|word| !is_assignment(word)).copied() {
-            Some("cd") if words.contains(&"-") => return Some("only your own shell knows the previous folder".into()),
-            None | Some("export" | "for" | "read" | "set") => {
-                assigned.extend(words.iter().filter_map(|word| word.split('=').next()));
-            }
-            // Many tools wrap `cd` to watch the folder, and it still changes the folder.
-            Some(program) if program != "cd" && hook::is_function(program) => {
-                return Some(format!("{program} is a function that only your own shell can run"));
-            }
-            Some(_) => {}
+        if let Some(program) = shells_own_program(command) {
+            return Some(format!("{program} is a function or an alias that only your own shell can run"));
         }
+        assigned.extend(assigned_by(command));
     }
     None
+}
+
+/// The variables that a command leaves set in its shell. One that it only adds to keeps the `+` of its `+=`.
+fn assigned_by(command: &SimpleCommand) -> impl Iterator<Item = &str> {
+    let is_setting = command.called().is_empty() || among("export unset for read set", command.program());
+    command.words.iter().filter(move |_| is_setting).filter_map(|word| word.text.split('=').next())
+}
+
+/// A function that the command calls, or an alias inside a substitution, where it is not spelt out.
+fn shells_own_program(command: &SimpleCommand) -> Option<&str> {
+    // Many tools wrap `cd` to watch the folder, and it still changes the folder.
+    let is_function = |name: &str| name != "cd" && hook::is_function(name);
+    if is_function(command.program()) {
+        return Some(command.program());
+    }
+    let substitutions = command.words.iter().chain(&command.writes).filter(|word| word.runs_a_command);
+    let pieces = substitutions.flat_map(|word| word.text.split(['(', '`', '|', ';', '&']).skip(1));
+    let mut programs = pieces.filter_map(|piece| piece.trim_start().split([' ', ')']).next());
+    // An alias such as `grep --color` only decorates its program.
+    programs.find(|name| is_function(name) || hook::expand_aliases(name).split(' ').next() != Some(*name))
 }

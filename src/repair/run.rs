@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::chain::{Chain, StepKind};
-use super::shell::{ShellLine, is_assignment, plain_words, quote, tool_name};
+use super::shell::{ShellLine, plain_words, quote, tool_name};
 use super::{among, hook};
 use crate::process::{Environment, Finished, Job, parse_timeout};
 
@@ -110,13 +110,16 @@ impl ShellRunner {
         }
         let shell = self.shell.to_string_lossy();
         let no_config = (tool_name(&shell) == "fish").then_some("--no-config");
-        run([&*shell].into_iter().chain(no_config).chain(["-c", line]).map(str::to_owned).collect())
+        let script = hook::with_settings(line);
+        run([&*shell].into_iter().chain(no_config).chain(["-c", &script]).map(str::to_owned).collect())
     }
 }
 
 /// The line as a program and its arguments, if a shell would add nothing.
 fn plain_argv(line: &str) -> Option<Vec<String>> {
-    plain_words(line).filter(|argv| !line.contains('\\') && !among(BUILTINS, &argv[0]) && !is_assignment(&argv[0]))
+    // What these mean depends on the shell, and on its options.
+    let has_syntax = line.contains(['\\', '^', '#', '~', '=']);
+    plain_words(line).filter(|argv| !has_syntax && !among(BUILTINS, &argv[0]))
 }
 
 /// The parts of a line that change the shell itself, to be done again in the user's own.

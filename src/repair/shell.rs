@@ -34,9 +34,21 @@ pub struct ShellLine {
     /// It has parentheses, a pipe, `||` or `&`, so not all its commands run in the shell itself, in order.
     pub branches: bool,
     pub unclosed_quote: bool,
+    pub has_comment: bool,
 }
 
 impl SimpleCommand {
+    /// The words from the program on, past assignments and the shell's keywords.
+    pub fn called(&self) -> &[ShellWord] {
+        const KEYWORDS: &str = "time ! { if then elif else while until do and or not";
+        let is_program = |word: &ShellWord| !is_assignment(&word.text) && !super::among(KEYWORDS, &word.text);
+        &self.words[self.words.iter().position(is_program).unwrap_or(self.words.len())..]
+    }
+
+    pub fn program(&self) -> &str {
+        self.called().first().map_or("", |word| &word.text)
+    }
+
     pub fn variables(&self) -> impl Iterator<Item = &str> {
         let words = self.words.iter().chain(&self.writes).chain(&self.reads);
         words.flat_map(|word| &word.variables).map(String::as_str)
@@ -63,6 +75,7 @@ impl ShellLine {
             } else if rest.starts_with("\\\n") {
                 at += 2;
             } else if next == '#' {
+                line.has_comment = true;
                 at += rest.find('\n').unwrap_or(rest.len());
             } else if operator.starts_with(['<', '>']) && !rest.starts_with("&&") {
                 let after = operator.trim_start_matches(['<', '>']);
@@ -145,7 +158,7 @@ impl ShellLine {
 fn variable_name(text: &str) -> Option<String> {
     let text = text.strip_prefix('{').map_or(text, |inside| inside.trim_start_matches(['#', '!']));
     let length = match text.chars().next()? {
-        '?' | '!' => 1,
+        '?' | '!' | '$' => 1,
         first if first.is_ascii_alphabetic() || first == '_' => {
             text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len())
         }
@@ -160,7 +173,12 @@ fn variables_in(inside: &str) -> Vec<String> {
         return inside.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter_map(variable_name).collect();
     }
     // Not parsed, so that deep nesting cannot exhaust the stack.
-    inside.split('$').skip(1).filter_map(variable_name).collect()
+    names_after_dollars(inside)
+}
+
+/// The name after each `$`, whatever quotes it stands in.
+pub fn names_after_dollars(text: &str) -> Vec<String> {
+    text.split('$').skip(1).filter_map(variable_name).collect()
 }
 
 /// The inside of the substitution that the text starts with, and its whole length.
@@ -210,7 +228,7 @@ pub fn join<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
 pub fn is_assignment(word: &str) -> bool {
     let is_name =
         |name: &str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    word.split_once('=').is_some_and(|(name, _)| is_name(name))
+    word.split_once('=').is_some_and(|(name, _)| is_name(name.strip_suffix('+').unwrap_or(name)))
 }
 
 /// The name that a program goes by: `/usr/bin/python3.12` is `python`.

@@ -88,6 +88,7 @@ fn shell_parser() -> impl TypedValueParser<Value = Shell> {
 }
 
 pub fn run(mut request: Request, common: &Common) -> Result<Exit> {
+    hook::forget_if_line_is_shared()?;
     if let Some(shell) = request.install_hook {
         return install_hook(shell, common);
     }

@@ -20,6 +20,7 @@ function fix {
   FIXRELAY_HOOK_VERSION=2 FIXRELAY_HOOK_SHELL=${__fixrelay_shell-} FIXRELAY_HOOK_COMMAND=${__fixrelay_command-} \
     FIXRELAY_HOOK_STATUS=${__fixrelay_status-} FIXRELAY_HOOK_FOLDER=${__fixrelay_folder-} \
     FIXRELAY_HOOK_LAST_WORD=${__fixrelay_word-} FIXRELAY_HOOK_FUNCTIONS=$(__fixrelay_functions) \
+    FIXRELAY_HOOK_SETTINGS=$(__fixrelay_settings) FIXRELAY_HOOK_CALL=$(__fixrelay_line) \
     FIXRELAY_HOOK_ALIASES=$(__fixrelay_aliases) FIXRELAY_HOOK_REPLY=$reply __fixrelay_program fix "$@" || code=$?
   # shellcheck source=/dev/null
   . "$reply"

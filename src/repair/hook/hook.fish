@@ -2,6 +2,7 @@
 
 function __fixrelay_begin --on-event fish_preexec
     set -g __fixrelay_start $PWD
+    set -g __fixrelay_line $argv[1]
 end
 
 function __fixrelay_record --on-event fish_postexec
@@ -63,6 +64,7 @@ function fix --description 'Repair the last failed command'
     set -lx FIXRELAY_HOOK_COMMAND "$__fixrelay_command"
     set -lx FIXRELAY_HOOK_STATUS "$__fixrelay_status"
     set -lx FIXRELAY_HOOK_FOLDER "$__fixrelay_folder"
+    set -lx FIXRELAY_HOOK_CALL "$__fixrelay_line"
     set -lx FIXRELAY_HOOK_ALIASES (alias | string collect)
     __fixrelay_program fix $argv
     set -l code $status

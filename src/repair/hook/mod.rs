@@ -2,6 +2,7 @@
 //!
 //! The hook keeps the last failure in the shell's own variables and hands it to us alone, so nothing reaches the disk.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -9,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::RepairReport;
 use super::recall::RecalledCommand;
-use super::shell::{ShellLine, quote, tool_name};
+use super::shell::{ShellLine, ShellWord, SimpleCommand, quote, tool_name};
 use crate::files::write_atomic;
 
 /// Hooks without it also kept older failures.
@@ -22,10 +23,16 @@ const FOLDER: &str = "FIXRELAY_HOOK_FOLDER";
 const LAST_WORD: &str = "FIXRELAY_HOOK_LAST_WORD";
 const FUNCTIONS: &str = "FIXRELAY_HOOK_FUNCTIONS";
 const ALIASES: &str = "FIXRELAY_HOOK_ALIASES";
+/// Lines that give a new shell the user's options, `CDPATH` and `GLOBIGNORE`.
+const SETTINGS: &str = "FIXRELAY_HOOK_SETTINGS";
+/// The line that calls us.
+const CALL: &str = "FIXRELAY_HOOK_CALL";
 /// A file that the hook runs in the user's shell once we exit.
 const REPLY: &str = "FIXRELAY_HOOK_REPLY";
-pub(super) const VARIABLES: [&str; 9] = [VERSION, SHELL, COMMAND, STATUS, FOLDER, LAST_WORD, FUNCTIONS, ALIASES, REPLY];
+pub(super) const VARIABLES: [&str; 11] =
+    [VERSION, SHELL, COMMAND, STATUS, FOLDER, LAST_WORD, FUNCTIONS, ALIASES, SETTINGS, CALL, REPLY];
 
+const FORGET: &str = "__fixrelay_forget";
 const MARK: &str = "# fixrelay hook";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -142,43 +149,102 @@ pub fn calling_shell() -> Option<PathBuf> {
     variable(SHELL).map(Into::into)
 }
 
+/// The line as a script that first takes on the settings of the user's shell, such as `pipefail`.
+pub(super) fn with_settings(line: &str) -> String {
+    let Some(settings) = variable(SETTINGS) else { return line.to_owned() };
+    // With `eval`, the line is read only once the settings hold.
+    format!("{{ {}; }} 2>/dev/null; eval {}", settings.replace('\n', "; "), quote(line))
+}
+
+/// At zsh's prompt, `#` is an ordinary character unless an option says otherwise.
+pub(super) fn reads_comments() -> bool {
+    variable(SETTINGS)
+        .is_none_or(|settings| !settings.starts_with("setopt") || settings.contains("interactivecomments"))
+}
+
+pub(super) fn is_our_call(command: &SimpleCommand) -> bool {
+    super::among("fix fixrelay", tool_name(command.program()))
+}
+
+fn calling_line() -> Vec<SimpleCommand> {
+    ShellLine::parse(&expand_aliases(&variable(CALL).unwrap_or_default())).commands
+}
+
+/// As in `make || fix`, where the failure that the hook has is an older one.
+pub(super) fn follows_a_command() -> bool {
+    calling_line().iter().position(is_our_call).is_some_and(|position| position > 0)
+}
+
+/// The hook keeps its failure across a line that calls us, which is wrong if that line also runs something else.
+pub fn forget_if_line_is_shared() -> Result<()> {
+    let commands = calling_line();
+    let ours = commands.iter().find(|command| is_our_call(command));
+    if ours.is_some_and(|ours| commands.iter().any(|other| other.pipeline != ours.pipeline)) {
+        tell(&[FORGET.to_owned()])?;
+    }
+    Ok(())
+}
+
+struct Alias<'a> {
+    name: &'a str,
+    value: &'a str,
+    /// zsh expands such a one in any place.
+    is_global: bool,
+}
+
+impl Alias<'_> {
+    /// Reads `alias a='b'`, `alias -g a='b'`, or fish's `alias a 'b'`.
+    fn of(definition: &SimpleCommand) -> Option<Alias<'_>> {
+        let (name, value) = match &definition.words[..] {
+            [_, name, value] if !name.text.starts_with('-') => (name.text.as_str(), value.text.as_str()),
+            words => words.last()?.text.split_once('=')?,
+        };
+        Some(Alias { name, value, is_global: definition.words.iter().any(|word| word.text == "-g") })
+    }
+}
+
 /// Spells out the user's aliases, which the shell that we start does not have.
 pub fn expand_aliases(line: &str) -> String {
     let definitions = ShellLine::parse(&variable(ALIASES).unwrap_or_default()).commands;
-    let mut aliases: Vec<(&str, &str)> = definitions
-        .iter()
-        .filter_map(|definition| match &definition.words[..] {
-            [_, name, value] if !name.text.starts_with('-') => Some((name.text.as_str(), value.text.as_str())),
-            [.., pair] => pair.text.split_once('='),
-            [] => None,
-        })
-        .collect();
+    let mut aliases: Vec<Alias> = definitions.iter().filter_map(Alias::of).collect();
+    // After one that ends in a space, such as `sudo='sudo '`, the next word is expanded too.
+    let prefixes: Vec<&str> = aliases.iter().filter(|it| it.value.ends_with(' ')).map(|it| it.name).collect();
     let mut line = line.to_owned();
     loop {
         let commands = ShellLine::parse(&line).commands;
-        let programs = || commands.iter().filter_map(|command| command.words.first());
-        let is_used = |(name, _): &(&str, &str)| programs().any(|word| line[word.span.clone()] == **name);
-        let Some(index) = aliases.iter().position(is_used) else { return line };
-        // Each expands once, so that `ls='ls -F'` ends.
-        let (name, value) = aliases.swap_remove(index);
-        for word in programs().rev() {
-            if line[word.span.clone()] == *name {
-                line.replace_range(word.span.clone(), value);
+        let uses_of = |alias: &Alias| {
+            let mut uses: Vec<&ShellWord> = Vec::new();
+            for words in commands.iter().map(SimpleCommand::called) {
+                let programs = 1 + words.iter().take_while(|word| prefixes.contains(&word.text.as_str())).count();
+                let places = words.iter().take(if alias.is_global { words.len() } else { programs });
+                uses.extend(places.filter(|word| line[word.span.clone()] == *alias.name));
             }
+            uses
+        };
+        let Some(index) = aliases.iter().position(|alias| !uses_of(alias).is_empty()) else { return line };
+        // Each expands once, so that `ls='ls -F'` ends.
+        let alias = aliases.swap_remove(index);
+        for word in uses_of(&alias).into_iter().rev() {
+            line.replace_range(word.span.clone(), alias.value);
         }
     }
 }
 
 /// Has the user's shell repeat the effects and remember the line that worked. False if no hook is listening.
 pub fn reply(report: &RepairReport) -> Result<bool> {
-    let Some(file) = variable(REPLY) else { return Ok(false) };
     let mut lines = report.shell_effects.clone();
     if let Some(line) = &report.fixed_line {
         lines.push(format!("__fixrelay_fixed {}", quote(line)));
     } else if report.has_moved_on && !is_outdated() {
-        lines.push("__fixrelay_forget".to_owned());
+        lines.push(FORGET.to_owned());
     }
-    std::fs::write(&file, lines.join("\n")).with_context(|| format!("cannot write {file}"))?;
+    tell(&lines)
+}
+
+fn tell(lines: &[String]) -> Result<bool> {
+    let Some(path) = variable(REPLY) else { return Ok(false) };
+    let file = std::fs::File::options().append(true).create(true).open(&path);
+    file.and_then(|mut file| writeln!(file, "{}", lines.join("\n"))).with_context(|| format!("cannot write {path}"))?;
     Ok(true)
 }
 

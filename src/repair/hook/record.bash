@@ -5,7 +5,7 @@ __fixrelay_shell=$BASH
 
 # Its argument is `$_`, which tells the steps of a chain apart.
 __fixrelay_record() {
-  local code=$? codes=" ${PIPESTATUS[*]} " count='\#' failure entry
+  local code=$? codes=" ${PIPESTATUS[*]} " count='\#' failure
   # An empty line leaves the count of commands as it was. Before bash 4.4, every line counts.
   if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)); then count=${count@P}; else count=$((${__fixrelay_count-0} + 1)); fi
   if [[ -z ${__fixrelay_skip-} && -n ${__fixrelay_start-} ]] &&
@@ -16,14 +16,26 @@ __fixrelay_record() {
     [[ $codes != *' 127 '* ]] || failure=127
     # 130 and 148 are Ctrl-C and Ctrl-Z.
     if ((failure != 0 && failure != 130 && failure != 148)); then
-      entry=$(HISTTIMEFORMAT='' builtin history 1)
       # If the history did not grow, its last entry may be another command.
       [[ ${HISTCMD-} != "${__fixrelay_number-}" ]] || failure=''
-      __fixrelay_command=${entry#*[0-9][ *] } __fixrelay_status=$failure __fixrelay_folder=$__fixrelay_start __fixrelay_word=${1-}
+      __fixrelay_command=$(__fixrelay_line) __fixrelay_status=$failure __fixrelay_folder=$__fixrelay_start __fixrelay_word=${1-}
     fi
   fi
   __fixrelay_skip='' __fixrelay_count=$count __fixrelay_number=${HISTCMD-} __fixrelay_start=$PWD
   return "$code"
+}
+
+__fixrelay_line() {
+  local entry
+  entry=$(HISTTIMEFORMAT='' builtin history 1)
+  builtin printf '%s' "${entry#*[0-9][ *] }"
+}
+
+__fixrelay_settings() {
+  builtin shopt -po allexport braceexpand keyword noclobber noglob nounset physical pipefail posix || :
+  builtin shopt -p
+  [[ -z ${CDPATH-} ]] || builtin printf 'CDPATH=%q\n' "$CDPATH"
+  [[ -z ${GLOBIGNORE-} ]] || builtin printf 'GLOBIGNORE=%q\n' "$GLOBIGNORE"
 }
 
 __fixrelay_aliases() { builtin alias; }

@@ -21,7 +21,18 @@ __fixrelay_keep() {
   __fixrelay_skip='' __fixrelay_typed=''
 }
 
-__fixrelay_aliases() { builtin alias -rL; }
+# It runs in a subshell. `setopt` alone lists the options that differ from the defaults.
+__fixrelay_settings() {
+  builtin unsetopt kshoptionprint
+  local names="$(builtin setopt)"
+  builtin emulate zsh
+  local of_the_prompt='(interactive|login|monitor|shinstdin|singlecommand|verbose|xtrace|zle)'
+  builtin print -r -- setopt exec ${${(f)names}:#${~of_the_prompt}}
+  [[ -z ${CDPATH-} ]] || builtin print -r -- "CDPATH=${(q)CDPATH}"
+}
+
+__fixrelay_line() { builtin print -r -- "${__fixrelay_typed-}"; }
+__fixrelay_aliases() { builtin alias -L; }
 __fixrelay_functions() { builtin print -r -- ${${(k)functions}:#_*}; }
 __fixrelay_remember() { builtin print -rs -- "$1"; }
 

@@ -61,6 +61,8 @@ pub struct RepairSession<'a> {
     approved: Vec<String>,
     /// The command may be an older one, or may not have failed.
     is_in_doubt: bool,
+    /// Those that the command changed when the user ran it.
+    changed_variables: Vec<String>,
     tried: Vec<Action>,
     /// For the model: what was tried, and how it went.
     notes: Vec<String>,
@@ -83,6 +85,7 @@ impl<'a> RepairSession<'a> {
             report: RepairReport::default(),
             approved: Vec::new(),
             is_in_doubt: false,
+            changed_variables: Vec::new(),
             tried: Vec::new(),
             notes: Vec::new(),
             patches: Vec::new(),
@@ -174,7 +177,7 @@ impl<'a> RepairSession<'a> {
         if self.options.dry_run {
             return Ok(ControlFlow::Break((RepairOutcome::Proposed, String::new())));
         }
-        if let Some(reason) = lost_meaning(&lines.join("\n")) {
+        if let Some(reason) = lost_meaning(&lines.join("\n"), &self.changed_variables) {
             return not_fixed(format!("the remedy was not applied: {reason}"));
         }
         if let Some(next) = self.next_slip(remedy).filter(|_| objection.is_some()) {

@@ -35,7 +35,7 @@ impl RepairSession<'_> {
         if self.options.dry_run {
             return self.observe_carefully(line, chain.deciding_steps().collect(), None);
         }
-        if let Some(reason) = lost_meaning(line) {
+        if let Some(reason) = lost_meaning(line, &self.changed_variables) {
             return not_fixed(format!("{line} was not run: {reason}; {GIVE_OUTPUT}"));
         }
         self.run_to_see(line, 0..chain.steps.len())
@@ -45,6 +45,7 @@ impl RepairSession<'_> {
         // Before we print, so that the screen ends with the call of `fix`.
         let shown = if recalled.is_certain { screen::output_of(&recalled.typed) } else { None };
         self.is_in_doubt = !recalled.is_certain;
+        self.changed_variables = recalled.changed_variables();
         let (line, folder) = (&recalled.line, &self.runner.folder);
         let start = if recalled.is_certain { "$" } else { "the last command in your history is:" };
         self.user.note(&format!("{start} {} (in {})", one_line(line), folder.display()));
@@ -76,7 +77,8 @@ impl RepairSession<'_> {
                 return Ok(ControlFlow::Continue(FailedCommand { output, exit_code, ..unseen }));
             }
         }
-        if let Some(reason) = suspects.iter().find_map(|step| lost_meaning(&chain.only(*step))) {
+        if let Some(reason) = suspects.iter().find_map(|step| lost_meaning(&chain.only(*step), &self.changed_variables))
+        {
             return not_fixed(format!("{line} was not run: {reason}; {GIVE_OUTPUT}"));
         }
         if self.options.dry_run {
@@ -94,7 +96,7 @@ impl RepairSession<'_> {
         // A dry run asks nothing and changes nothing, so it need not be sure of the command.
         (!self.is_in_doubt || self.options.dry_run)
             && safety::is_safe_to_repeat(line, &self.runner.folder)
-            && lost_meaning(line).is_none()
+            && lost_meaning(line, &self.changed_variables).is_none()
     }
 
     fn ask_for_step(&mut self, chain: &Chain, suspects: &[usize]) -> Result<Option<usize>> {

@@ -70,6 +70,8 @@ fn repairs_and_keeps_the_meaning(name: &str) {
     // An older failure is forgotten.
     shell.enter("tool old").enter("cd ..").enter("fix").expect("did not fail");
     shell.enter("tool older").enter("ehco x | cat").enter("fix -y").expect("fixed: echo x | cat");
+    shell.enter("ehco old").enter("false || fix -y").expect("on a new line");
+    shell.enter("ehco old").enter("fix --dry-run; true").enter("fix -y").expect("did not fail");
     // The folder is the one in which the line began.
     shell.enter("cd ../src && cat a.tx").enter("fix -y").expect("fixed: cd ../src && cat a.txt");
     shell.enter(if name == "fish" { "set D sub" } else { "D=sub" }).enter("tool \"$D/cache\"");
@@ -103,6 +105,49 @@ fn in_zsh() {
 #[test]
 fn in_fish() {
     repairs_and_keeps_the_meaning("fish");
+}
+
+#[test]
+fn a_command_runs_with_the_shells_options() {
+    for name in ["bash", "zsh"] {
+        let world = World::new();
+        world.write("work/kept", "precious");
+        world.write("work/.hidden", "");
+        world.write("places/far/away.txt", "");
+        let mut shell = start(&world, name);
+        shell.enter("set -o pipefail -o noclobber").enter("cat kpet | wc -c").enter("fix -y");
+        shell.expect("fixed: cat kept | wc -c");
+        shell.enter("echo lost > kept").enter("fix").expect("(in ").answer("[y/N]", "y").expect("no rule applies");
+        assert_eq!(world.read("work/kept"), "precious");
+        shell.enter(if name == "bash" { "shopt -s dotglob" } else { "setopt globdots" }).enter("ehco *");
+        shell.enter("fix -y").expect(".hidden");
+        shell.enter("CDPATH=../places").enter("fix 'cd far && ls'").expect("away.txt").expect("nothing to fix");
+    }
+}
+
+#[test]
+fn what_only_the_shell_knows_is_spelt_out_or_refused() {
+    for name in ["bash", "zsh"] {
+        let world = World::new();
+        stand_in(&world, "tool", "exit 1");
+        let mut shell = start(&world, name);
+        shell.enter("export D=a; E=b; place() { echo c; }; alias env='env '");
+        for (line, expected) in [
+            ("export D=$D/sub && tool $D", "$D no longer has"),
+            ("D+=/sub && tool $D", "$D no longer has"),
+            ("tool $$", "$$ no longer has"),
+            ("eval 'tool $E/cache'", "$E is not exported"),
+            ("tool \"$(place)/cache\"", "place is a function"),
+            ("A=1 wipe", "A=1 tool -r data (in "),
+            ("env wipe", "env  tool -r data (in "),
+        ] {
+            shell.enter(line).enter("fix --dry-run").expect(expected);
+        }
+        if name == "zsh" {
+            shell.enter("tool merge #12").enter("fix").expect("starts a comment");
+            shell.enter("alias -g T='| tool'").enter("ls T").enter("fix --dry-run").expect("ls | tool was not run");
+        }
+    }
 }
 
 #[test]
