@@ -28,6 +28,7 @@ struct Provider {
 }
 
 const OPENAI_KEY: &str = "OPENAI_API_KEY";
+const ANTHROPIC_KEY: &str = "ANTHROPIC_API_KEY";
 const ANTHROPIC_BASE: &str = "ANTHROPIC_BASE_URL";
 
 /// In order of preference.
@@ -37,7 +38,7 @@ static PROVIDERS: [Provider; 6] = [
     Provider::new("OPENROUTER_API_KEY", "https://openrouter.ai/api/v1", "openrouter/free"),
     Provider::new("GROQ_API_KEY", "https://api.groq.com/openai/v1", "openai/gpt-oss-120b"),
     Provider::new("GEMINI_API_KEY", "https://generativelanguage.googleapis.com/v1beta/openai", "gemini-flash-latest"),
-    Provider::new("ANTHROPIC_API_KEY", "https://api.anthropic.com/v1", "claude-sonnet-5").moved_by(ANTHROPIC_BASE),
+    Provider::new(ANTHROPIC_KEY, "https://api.anthropic.com/v1", "claude-sonnet-5").moved_by(ANTHROPIC_BASE),
 ];
 
 /// The services whose requests differ from everybody else's.
@@ -151,17 +152,28 @@ impl Provider {
     }
 }
 
-/// The first whose key is set. A server of one's own at OPENAI_BASE_URL may need none.
+/// The first whose key is set. A server of one's own at OPENAI_BASE_URL may need none, or take FIX_API_KEY.
 fn preferred_provider(variable: Variables) -> Option<&'static Provider> {
-    let is_set_up = |name: &str| variable(name).is_some();
-    let keyless = PROVIDERS.iter().find(|provider| provider.key_variable == OPENAI_KEY && is_set_up("OPENAI_BASE_URL"));
-    PROVIDERS.iter().find(|provider| is_set_up(provider.key_variable)).or(keyless)
+    let is_set = |name: &str| variable(name).is_some();
+    let own_server = PROVIDERS.iter().find(|provider| provider.key_variable == OPENAI_KEY && is_set("OPENAI_BASE_URL"));
+    let keyed = PROVIDERS.iter().find(|provider| is_set(provider.key_variable));
+    // Anthropic's key is often set for another tool's sake, so it takes neither a prompt nor a key meant for elsewhere.
+    if keyed.is_some_and(|provider| provider.key_variable == ANTHROPIC_KEY) {
+        return own_server.or(keyed.filter(|_| !is_set("FIX_API_KEY")));
+    }
+    if is_set("FIX_API_KEY") { own_server.or(keyed) } else { keyed.or(own_server) }
 }
 
 /// The provider whose key may go to this address: one with the same scheme, host and port.
 fn provider_at(base: &Url, variable: Variables) -> Option<&'static Provider> {
-    let owners = PROVIDERS.iter().filter(|it| it.address(variable).is_ok_and(|own| own.origin() == base.origin()));
-    owners.min_by_key(|provider| variable(provider.key_variable).is_none())
+    let addresses = PROVIDERS.iter().filter_map(|provider| Some((provider, provider.address(variable).ok()?)));
+    let owners = addresses.filter(|(_, own)| own.origin() == base.origin());
+    // A gateway serves several providers, each under a path of its own.
+    let best = owners.min_by_key(|(provider, own)| {
+        let is_below = base.path().starts_with(own.path().trim_end_matches('/'));
+        (!is_below, variable(provider.key_variable).is_none())
+    });
+    best.map(|(provider, _)| provider)
 }
 
 fn vendor_of(base: &Url, base_variable: Option<&str>) -> Vendor {

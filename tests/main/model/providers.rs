@@ -60,6 +60,18 @@ fn neither_a_key_nor_a_default_model_goes_to_another_service() {
             "OPENAI_API_KEY=o OPENAI_MODEL=m FIX_BASE_URL=https://api.anthropic.com",
             "https://api.anthropic.com/v1/… claude-sonnet-5 -",
         ),
+        ("ANTHROPIC_API_KEY=a OPENAI_BASE_URL=http://localhost:1/v1 FIX_MODEL=m", "http://localhost:1/v1/… m -"),
+        (
+            "GROQ_API_KEY=q OPENAI_BASE_URL=http://localhost:1/v1 FIX_API_KEY=f FIX_MODEL=m",
+            "http://localhost:1/v1/… m Bearer f",
+        ),
+        (
+            &format!(
+                "{gateway} OPENAI_API_KEY=o OPENAI_BASE_URL=https://gateway.example/gpt \
+                 FIX_BASE_URL=https://gateway.example/claude/v1"
+            ),
+            "https://gateway.example/claude/v1/… claude-sonnet-5 Bearer a",
+        ),
         (gateway, "https://gateway.example/claude/v1/… claude-sonnet-5 Bearer a"),
         (&format!("{gateway} FIX_BASE_URL=https://api.anthropic.com/v1"), "https://api.anthropic.com/v1/… - -"),
     ] {
@@ -89,6 +101,7 @@ fn variables_override_one_setting_each() {
     assert!(settings("FIX_MODEL=m ANTHROPIC_BASE_URL=https://gateway.example").unwrap().is_none());
     for (bad, blamed) in [
         ("FIX_API_KEY=f", "FIX_API_KEY"),
+        ("FIX_API_KEY=f ANTHROPIC_API_KEY=a", "FIX_API_KEY"),
         ("FIX_BASE_URL=localhost:1", "FIX_BASE_URL"),
         ("GROQ_API_KEY=g FIX_TIMEOUT=soon", "FIX_TIMEOUT"),
         ("GROQ_API_KEY=g FIX_MAX_TOKENS=0", "FIX_MAX_TOKENS"),
