@@ -17,6 +17,9 @@ pub const BUILTINS: &str = "cd pushd popd export unset source . alias set echo p
 /// Those whose effect is on the shell itself.
 const STATEFUL: &str = "cd pushd export unset source . alias";
 
+/// The exit code of a shell that could not find a program.
+pub const NOT_FOUND: i32 = 127;
+
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(60);
 /// An install takes longer than the command that it repairs.
 const PREPARATION_TIMEOUT: Duration = Duration::from_secs(600);

@@ -48,6 +48,12 @@ pub fn completion<T: AsRef<str>>(typed: &str, candidates: impl IntoIterator<Item
     only(candidates.into_iter().filter(|it| typed.len() >= 3 && it.as_ref() != typed && it.as_ref().starts_with(typed)))
 }
 
+/// The only candidate with a part that is the word or close to it, as `watch-test` is for `wach`.
+pub fn by_part<T: AsRef<str>>(typed: &str, candidates: impl IntoIterator<Item = T>) -> Option<T> {
+    let is_it = |part: &str| part == typed || slip_cost(typed, part).is_some();
+    only(candidates.into_iter().filter(|name| name.as_ref().split(['_', '-', ':']).any(is_it)))
+}
+
 pub fn only<T>(items: impl IntoIterator<Item = T>) -> Option<T> {
     let mut items = items.into_iter();
     items.next().filter(|_| items.next().is_none())

@@ -7,7 +7,7 @@ pub fn look_up(map: &'static str, key: &str) -> Option<&'static str> {
 /// Likelier to be meant than other programs, the likeliest first.
 pub const COMMON_PROGRAMS: &str = "git ls cd npm node python python3 pip pip3 npx pnpm yarn bun cat grep docker cargo \
     make mkdir echo clear sudo vim code curl ssh uv pytest touch cp mv pwd find head tail less which export source \
-    exit history chmod tar sed awk ps man nano go kubectl brew apt poetry rustc wget diff sort wc";
+    exit history chmod tar sed awk ps man nano go kubectl brew apt poetry rustc wget diff sort wc watch";
 
 /// Real programs: one of these that is not found is missing, not mistyped.
 pub const REAL_PROGRAMS: &str = "rg fd jq yq gh go gcc g++ clang cmake java javac mvn gradle ruby gem php perl deno \

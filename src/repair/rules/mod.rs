@@ -25,6 +25,7 @@ use invocation::Invocation;
 use pattern::Transcript;
 
 use super::chain::Chain;
+use super::run::NOT_FOUND;
 use super::safety::protections;
 use super::{Action, FailedCommand, Remedy, RemedySource};
 
@@ -70,6 +71,7 @@ const RULES: &[CodedRule] = &[
     (paths::wrong_folder, paths::is_outside_its_project),
     (paths::missing_folder, always),
     (paths::folder_for_file, paths::names_a_folder),
+    (paths::inner_command, never),
     (paths::swapped, always),
     (paths::mistyped, always),
     (paths::web_address, never),
@@ -112,8 +114,8 @@ impl Rules {
 
     /// The best remedy not tried yet. One from [`RemedySource::None`] names a cause that has no safe remedy.
     pub fn suggest(&self, failure: &FailedCommand, tried: &[Action]) -> Option<Remedy> {
-        // Its complaint may have gone to a file.
-        if failure.output.trim().is_empty()
+        // Its complaint may have gone to a file, and the shell's may be in another language.
+        if (failure.output.trim().is_empty() || failure.exit_code == Some(NOT_FOUND))
             && let Some(output) = foresee(failure)
         {
             return self.best(&FailedCommand { output, ..failure.clone() }, tried);

@@ -9,7 +9,7 @@ use crate::edit::{self, Hunk};
 use crate::repair::consult::check_access;
 use crate::repair::project::{self, MANAGERS, PackageJson, find_upwards, has_package_program};
 use crate::repair::shell::quote;
-use crate::repair::spelling::{closest, completion};
+use crate::repair::spelling::{by_part, closest, completion};
 use crate::repair::{Action, Remedy, among};
 
 /// Files that can give a project's own folders the names of packages.
@@ -83,7 +83,11 @@ pub fn missing_script(call: &Invocation) -> Option<Remedy> {
     let own = subcommands.split_ascii_whitespace().filter(|_| !has_run && !among(subcommands, name));
     let meant = scripts.iter().copied().find(|script| *script == name);
     let meant = meant.or_else(|| closest(name, scripts.iter().copied().chain(own))).or_else(same_job);
-    match meant.or_else(|| completion(name, scripts.iter().copied())).filter(|meant| !meant.starts_with('-')) {
+    let meant = meant.or_else(|| completion(name, scripts.iter().copied()));
+    match meant
+        .or_else(|| by_part(name, scripts.iter().copied()).filter(|_| has_run))
+        .filter(|meant| !meant.starts_with('-'))
+    {
         Some(script)
             if !has_run && scripts.contains(&script) && among("npm bun", call.tool) && !among("test start", script) =>
         {

@@ -102,11 +102,8 @@ pub fn missing_folder(call: &Invocation) -> Option<Remedy> {
     if let Some(meant) = meant.filter(|meant| !overwrites(meant)) {
         return call.correct(word, &meant);
     }
-    if call.tool == "cd"
-        && let Some(known) = visited_folder(call, folder)
-    {
-        let typed = known.strip_prefix("~/").map_or_else(|| quote(&known), |rest| format!("~/{}", quote(rest)));
-        return remedy(format!("Your history has a {folder} elsewhere."), call.with_word(word, &typed));
+    if let Some(remedy) = visited_folder(call, word) {
+        return Some(remedy);
     }
     remedy(
         format!("The folder {folder} does not exist."),
@@ -115,13 +112,15 @@ pub fn missing_folder(call: &Invocation) -> Option<Remedy> {
 }
 
 /// The latest folder of that name that the shell's history spells out in full.
-fn visited_folder(call: &Invocation, name: &str) -> Option<String> {
+fn visited_folder(call: &Invocation, word: &ShellWord) -> Option<Remedy> {
+    let name = Some(word.text.trim_end_matches('/')).filter(|_| among("cd ls", call.tool))?;
     let lines = history::commands(Shell::current()?.0).ok()?;
     let likely = lines.iter().rev().filter(|line| line.contains(name));
     let mut words = likely.flat_map(|line| ShellLine::words_of(line));
     let is_it =
         |text: &str| text.starts_with(['/', '~']) && Path::new(text).ends_with(name) && call.path(text).is_dir();
-    words.find(|word| is_it(&word.text)).map(|word| word.text)
+    let known = words.find(|word| is_it(&word.text))?;
+    remedy(format!("Your history has a {name} elsewhere."), call.with_word(word, &requote(&known, &known.text)))
 }
 
 pub fn names_a_folder(call: &Invocation) -> bool {
@@ -137,6 +136,18 @@ pub fn folder_for_file(call: &Invocation) -> Option<Remedy> {
         "grep" | "egrep" => remedy("That is a folder.", call.insert_before(call.arguments.first()?, "-r")),
         _ => None,
     }
+}
+
+/// A `mkdir` or `rm` that another program runs, as in `docker exec web mkdir a/b` and `hdfs dfs -rm a`.
+pub fn inner_command(call: &Invocation) -> Option<Remedy> {
+    let forms = [
+        ("mkdir", "mkdir: {}no such file", "-p", "A folder above it does not exist."),
+        ("rm", "rm: {}is a directory", "-r", "That is a folder."),
+    ];
+    let (program, _, option, explanation) = forms.into_iter().find(|form| call.output.find(form.1).is_some())?;
+    let index = call.arguments.iter().position(|word| word.text.trim_start_matches('-') == program)?;
+    let next = call.arguments.get(index + 1).filter(|_| call.argument(option).is_none())?;
+    remedy(explanation, call.insert_before(next, option))
 }
 
 /// `grep FILE PATTERN` and `ln -s LINK TARGET`.
@@ -189,8 +200,9 @@ pub fn mistyped(call: &Invocation) -> Option<Remedy> {
     let words = program.into_iter().chain(operands).chain(&call.command.reads);
     let mut missing = words.filter(|word| !call.path(&word.text).exists() && is_reported_missing(call, word));
     // A file that is already among the arguments is not what was meant.
-    missing.find_map(|word| {
-        call.correct(word, &meant_path(call, &word.text, false).filter(|it| call.argument(it).is_none())?)
+    missing.find_map(|word| match meant_path(call, &word.text, false).filter(|it| call.argument(it).is_none()) {
+        Some(meant) => call.correct(word, &meant),
+        None => visited_folder(call, word),
     })
 }
 

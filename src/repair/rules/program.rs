@@ -119,7 +119,7 @@ fn mistyped(call: &Invocation, name: &str) -> Option<Remedy> {
         let is_short_option = rest.starts_with('-') && (rest.len() <= 3 || rest.starts_with("--"));
         let is_argument = among(known::subcommands(program), rest)
             || !rest.is_empty() && call.path(rest).exists()
-            || *program == "man" && is_real(rest);
+            || among("man sudo watch which", program) && is_real(rest);
         (is_short_option || is_argument) && exists(program)
     });
     if let Some((program, rest)) = split {

@@ -4,7 +4,7 @@ use super::pattern::mentions;
 use super::{Invocation, remedy};
 use crate::repair::Remedy;
 use crate::repair::shell::{ShellWord, quote};
-use crate::repair::spelling::{closest, completion, only, slip_cost};
+use crate::repair::spelling::{by_part, closest, completion};
 
 /// A task that the runner's own file does not define.
 pub fn mistyped(call: &Invocation) -> Option<Remedy> {
@@ -50,9 +50,7 @@ pub fn listed(call: &Invocation) -> Option<Remedy> {
         if names.contains(&typed) || !lines[..heading].iter().any(|(line, _)| mentions(line, typed)) {
             continue;
         }
-        let has_as_part =
-            |name: &&&str| name.split(['_', '-']).any(|part| part == typed || slip_cost(typed, part).is_some());
-        let meant = closest(typed, &names).or_else(|| only(names.iter().filter(has_as_part)))?;
+        let meant = closest(typed, &names).or_else(|| by_part(typed, &names))?;
         let span = word.span.start - call.command.span.start..word.span.end - call.command.span.start;
         line.replace_range(span, &quote(&format!("{meant}{}", &word.text[typed.len()..])));
         meant_names.insert(0, *meant);

@@ -8,12 +8,10 @@ use super::{RepairEnd, RepairSession, RepairSubject, not_fixed};
 use crate::repair::chain::{Chain, StepKind};
 use crate::repair::recall::{RecalledCommand, lost_meaning};
 use crate::repair::report::RepairOutcome;
-use crate::repair::run::RunPurpose;
+use crate::repair::run::{NOT_FOUND, RunPurpose};
 use crate::repair::{FailedCommand, rules, safety, screen};
 use crate::text::one_line;
 
-/// The exit code of a shell that could not find a program.
-const NOT_FOUND: i32 = 127;
 const GIVE_OUTPUT: &str = "--from-output FILE takes its output instead";
 
 /// The failure, or the reason that there is none to work on.

@@ -180,6 +180,17 @@ fn a_dry_run_foresees_common_failures_without_running_them() {
 }
 
 #[test]
+fn a_folder_is_found_in_the_history() {
+    let world = World::new();
+    world.write("home/code/shop/a", "");
+    world.write("home/.bash_history", "cd ~/code/shop\n");
+    for program in ["cd", "ls"] {
+        let report = Ran::of(fix(&world, &["--format=json", program, "shop"]).env("SHELL", "/bin/bash")).json();
+        assert_eq!(report["command"], format!("{program} ~/code/shop"));
+    }
+}
+
+#[test]
 fn a_log_is_read_however_it_was_saved() {
     let world = World::new();
     let text = "\u{feff}$ node app.js\r\n\u{1b}[31mError: Cannot find module 'chalk'\u{1b}[0m\r\n";
