@@ -61,14 +61,13 @@ pub fn has_package_program(folder: &Path, name: &str) -> bool {
 
 /// The nearest package.json.
 pub struct PackageJson {
-    pub folder: PathBuf,
     json: Value,
 }
 
 impl PackageJson {
     pub fn nearest(folder: &Path) -> Option<PackageJson> {
         let path = find_upwards(folder, "package.json")?;
-        Some(PackageJson { json: files::read_json(&path).ok()?, folder: path.parent()?.to_owned() })
+        Some(PackageJson { json: files::read_json(&path).ok()? })
     }
 
     pub fn scripts(&self) -> impl Iterator<Item = &str> {
