@@ -87,6 +87,18 @@ impl<'a> CallShape<'a> {
         if given.any(|(param, kinds)| self.accepts(param) & kinds == 0) { Err(Skip::ParameterUse) } else { Ok(()) }
     }
 
+    /// Whether it loops over its first argument, or calls a method of strings, numbers or arrays on it.
+    pub fn takes_argument_apart(&self) -> bool {
+        let Some(first) = self.params.first().filter(|param| param.binding != NONE) else { return false };
+        self.outline.uses(first.binding).any(|usage| match (usage.usage, usage.depth) {
+            (Usage::Iterate, 0) => true,
+            (Usage::Call, 1) => {
+                owners_of(self.outline.name(usage.first)) & (kinds::STRING | kinds::NUMBER | kinds::ARRAY) != 0
+            }
+            _ => false,
+        })
+    }
+
     fn is_unused(&self, param: &Param) -> bool {
         let binding = self.outline.bindings.get(param.binding as usize);
         binding.is_some_and(|binding| !binding.is_read_whole && self.outline.uses(param.binding).next().is_none())

@@ -18,9 +18,6 @@ use crate::witness::{Judge, Verdict};
 /// Slices are triaged in batches of this many.
 const BATCH: usize = 256;
 
-/// A longer function gets no second, larger slice. Copied utilities are short, and large slices are slow to compile.
-const LARGEST_RETRIED: usize = 1500;
-
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Options {
     /// Run everything that can be sliced, each in isolates of its own.
@@ -88,7 +85,6 @@ impl Shortlisted {
     /// Whether its calls stopped at code that was left out only to keep its slices small.
     fn was_cut_too_short(&self, triaged: &Triaged) -> bool {
         self.reach == Reach::Cheap
-            && self.candidate.range().len() <= LARGEST_RETRIED
             && matches!(triaged, Triaged::Unmet(need) if self.slices.iter().any(|slice| slice.left_out.contains(need)))
     }
 }
@@ -274,7 +270,7 @@ impl Pass<'_> {
             let mut wanting_more = Vec::new();
             for (at, &query) in function.queries.iter().enumerate() {
                 let triaged = own.iter().map(|instance| &instance[at]).max().unwrap_or(&Triaged::Related);
-                if function.was_cut_too_short(triaged) {
+                if function.was_cut_too_short(triaged) && self.deserves_more_room(&function.candidate.target, query) {
                     wanting_more.push(query);
                 } else {
                     self.conclude(function, query, triaged)?;
@@ -285,6 +281,14 @@ impl Pass<'_> {
             }
         }
         if again.is_empty() { Ok(()) } else { self.run(&again) }
+    }
+
+    /// Larger slices for all that ask would triple the code to compile. Most of those functions only pass their
+    /// argument on, to helpers that are searched themselves.
+    fn deserves_more_room(&mut self, target: &Target, query: usize) -> bool {
+        let outline = &self.module.outline;
+        let does_work = matches!(*target, Target::Function(id) if CallShape::of(outline, outline.function(id), false).takes_argument_apart());
+        does_work || self.search.queries[query].is_akin(self.module, target, self.scorer)
     }
 
     fn conclude(&mut self, function: &Shortlisted, query: usize, triaged: &Triaged) -> Result<()> {
