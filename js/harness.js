@@ -11,7 +11,7 @@ let settingsText = "";
 let settings = { world: {}, isTraced: false };
 
 /** @type {Host} */
-const HOST = { now: () => skipped, cpuTime: () => native("cpu"), storage: storedItems };
+const HOST = { now: () => skipped, cpuTime: () => native("cpu"), allow: (ms) => native("allow", ms), storage: storedItems };
 
 /** @type {(input: string) => boolean} */
 const isScene = (input) => input[0] === "{";

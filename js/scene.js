@@ -6,7 +6,7 @@
  * @typedef {{ args: any[], world?: World, new?: boolean, steps?: Step[], watch?: string[] }} Scene
  * @typedef {{ value?: any, error?: unknown, threw?: true, isPending?: true }} StepResult
  * @typedef {{ target: any, mapping: Function | undefined, outputLimit: number, host: Host }} Stage
- * @typedef {{ now: () => number, cpuTime: () => number, storage: () => unknown }} Host
+ * @typedef {{ now: () => number, cpuTime: () => number, allow: (ms: number) => void, storage: () => unknown }} Host
  */
 
 /** How many objects of a value are looked at for sharing. */
@@ -19,12 +19,6 @@ const WATCHED_BUILT_INS = Object.entries({
   "String.prototype": String.prototype,
   Object,
 });
-
-/**
- * Growth is measured by doubling the input, until a call takes `TELLING_MS` or the input has `LARGEST_SIZE` parts.
- * Four times the input takes 4 times as long if work is linear, and 16 times if it is quadratic.
- */
-const [SMALLEST_SIZE, LARGEST_SIZE, TELLING_MS, SUSPECT_RATIO, MEASUREMENTS] = [8, 2 ** 17, 20, 10, 3];
 
 /** @type {{ spy: number, at: number, args: string }[]} */
 let spyCalls = [];
@@ -167,29 +161,6 @@ function guardBuiltIns() {
     });
 }
 
-/** @type {(stage: Stage, scene: Scene) => Promise<string>} */
-async function growth(stage, scene) {
-  const timeAt = async (/** @type {number} */ size) => {
-    repetitions = size;
-    const args = freshArguments(scene.args);
-    const start = stage.host.cpuTime();
-    await perform(stage, scene, args);
-    return stage.host.cpuTime() - start;
-  };
-  // Noise only ever adds time.
-  const leastTimeAt = async (/** @type {number} */ size) => {
-    let least = Infinity;
-    for (let turn = 0; turn < MEASUREMENTS; turn++) least = Math.min(least, await timeAt(size));
-    return least;
-  };
-  for (let size = SMALLEST_SIZE; size <= LARGEST_SIZE; size *= 2) {
-    if ((await timeAt(size)) < TELLING_MS) continue;
-    const time = await leastTimeAt(size);
-    if (time >= TELLING_MS) return time > SUSPECT_RATIO * (await leastTimeAt(size / 4)) ? "faster than linear" : "linear";
-  }
-  return "linear";
-}
-
 /** @type {(result: StepResult, limit: number) => string} */
 function encodeResult({ value, error, threw, isPending }, limit) {
   if (isPending) return tagged("Promise");
@@ -207,7 +178,9 @@ async function playScene(stage, scene) {
   const start = host.now();
   [spyCalls, spiesMade, sceneTime, repetitions] = [[], 0, () => host.now() - start, USUAL_REPETITIONS];
   const effects = (/** @type {string[]} */ fields) => `{"returned":${tagged("effects", `{${fields.join(",")}}`)}}`;
-  if (watch.includes("growth")) return effects([`"growth":"${await growth(stage, scene)}"`]);
+  if (watch.includes("growth")) {
+    return effects([`"growth":"${(await growsFasterThanInput(stage, scene)) ? "faster than linear" : "linear"}"`]);
+  }
 
   const args = freshArguments(scene.args);
   const argumentsBefore = watch.includes("arguments") && encode(args, outputLimit);

@@ -383,28 +383,18 @@ function findSecret(prototype) {
  * @returns {any}
  */
 function decode(json) {
+  reviving.length = 0;
   return json.includes('"$js"') ? revive(parse(json)) : parse(json);
 }
 
-/** How often the middle of a `repeated` value stands in it, unless growth is being measured. */
-const USUAL_REPETITIONS = 3;
-let repetitions = USUAL_REPETITIONS;
-
-/**
- * A string or a list of any size. In a list, the numbers and strings of each repetition are made distinct.
- * @param {any[]} parts its start, what is repeated, and its end
- */
-function repeated([start, middle, end]) {
-  if (typeof middle === "string") return start + middle.repeat(repetitions) + end;
-  const distinct = (/** @type {any} */ item, /** @type {number} */ turn) =>
-    typeof item === "number" || typeof item === "string" ? /** @type {any} */ (item) + turn : item;
-  const turns = Array.from({ length: repetitions }, (_, turn) => middle.map((/** @type {any} */ item) => distinct(item, turn)));
-  return [...start, ...turns.flat(), ...end];
-}
+/** @type {object[]} The objects around the value that is being revived, to which a `cycle` may lead back. */
+const reviving = [];
 
 /** @param {any} plain */
 function reviveFields(plain) {
+  reviving.push(plain);
   for (const name of keys(plain)) defineProperty(plain, name, { value: revive(plain[name]) });
+  reviving.pop();
   return plain;
 }
 
@@ -441,6 +431,8 @@ function revive(plain) {
       return Function(`return (${value ?? "() => {}"})`)();
     case "spy":
       return makeSpy(value);
+    case "cycle":
+      return reviving.at(-value);
     case "repeated":
       return repeated(revive(value));
     case "Date":

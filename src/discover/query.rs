@@ -38,7 +38,13 @@ impl<'a> Query<'a> {
         let mut triage_cases: Vec<&Case> =
             deciding.iter().copied().take((deciding.len() / 2 + 1).clamp(2, 64)).collect();
         if let [only] = triage_cases[..] {
-            triage_cases.extend(controls.iter().copied().chain(&witness.cases).find(|case| case.id != only.id));
+            triage_cases.extend(
+                controls
+                    .iter()
+                    .copied()
+                    .chain(&witness.cases)
+                    .find(|case| case.id != only.id && !case.input().is_costly()),
+            );
         }
         let likeness = witness.source.as_ref().and_then(|source| source.before.likeness());
         Query { witness, likeness, signature: Signature::of(deciding), triage_cases }

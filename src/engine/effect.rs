@@ -13,7 +13,7 @@ use super::{Input, Outcome, Stop};
 /// CPU time after which a call is taken never to end. Where it does end, a helper takes microseconds.
 const ENDLESS: Duration = Duration::from_millis(200);
 
-/// CPU time for measuring growth. js/scene.js stops well before this, unless one doubling of the input explodes.
+/// CPU time for measuring growth. js/growth.js stops well before this, unless one doubling of the input explodes.
 const EXPLOSIVE: Duration = Duration::from_millis(1500);
 
 const EFFECTS_TAG: &str = "effects";
@@ -67,6 +67,16 @@ impl Effect {
         }
     }
 
+    /// For the effects that measure cost: the outcome of a call that has the fault.
+    pub fn fault(self) -> Option<Outcome> {
+        let seen = match self {
+            Effect::Ends => false.into(),
+            Effect::Growth => FASTER.into(),
+            _ => return None,
+        };
+        Some(Outcome::Returned(to_value(&[(self, seen)].into())))
+    }
+
     fn show(self, seen: &Value) -> String {
         let is_absent = self.when_absent().as_ref() == Some(seen);
         let items = seen.as_array().map_or(std::slice::from_ref(seen), Vec::as_slice);
@@ -85,8 +95,8 @@ impl Effect {
             (Effect::Storage, _) => format!("storage {}", value::show(seen)),
             (Effect::Ends, true) => "a call that ends".into(),
             (Effect::Ends, false) => "a call that never ends".into(),
-            (Effect::Growth, true) => "time that grows with the input".into(),
-            (Effect::Growth, false) => "time that grows faster than the input".into(),
+            (Effect::Growth, true) => "linear time".into(),
+            (Effect::Growth, false) => "more than linear time".into(),
         }
     }
 }
@@ -110,10 +120,12 @@ pub fn show(effects: &Effects) -> String {
 
 /// For an input that asks whether it ends or how it grows, a limit is the answer.
 pub(super) fn limit_as_answer(input: &Input, outcome: &mut Outcome) {
-    let answer = match (input.watch.first(), outcome.stop()) {
-        (Some(Effect::Ends), Some(Stop::Timeout | Stop::Memory | Stop::Unsettled)) => (Effect::Ends, false.into()),
-        (Some(Effect::Growth), Some(Stop::Timeout)) => (Effect::Growth, FASTER.into()),
-        _ => return,
+    let fault = match (input.watch.first(), outcome.stop()) {
+        (Some(Effect::Ends), Some(stop)) if stop.is_endless() => Effect::Ends.fault(),
+        (Some(Effect::Growth), Some(Stop::Timeout)) => Effect::Growth.fault(),
+        _ => None,
     };
-    *outcome = Outcome::Returned(to_value(&[answer].into()));
+    if let Some(fault) = fault {
+        *outcome = fault;
+    }
 }

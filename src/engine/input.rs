@@ -60,6 +60,11 @@ impl Input {
         self.world.is_empty() && !self.new && self.steps.is_empty() && self.watch.is_empty()
     }
 
+    /// Whether it measures cost, and so uses up a budget of its own if the function has the fault.
+    pub fn is_costly(&self) -> bool {
+        self.watch.iter().any(|effect| effect.budget().is_some())
+    }
+
     pub fn with_args(&self, args: Args) -> Input {
         Input { args, world: self.world.clone(), new: self.new, steps: self.steps.clone(), watch: self.watch.clone() }
     }
@@ -85,8 +90,7 @@ impl Input {
     pub fn validate(&self) -> Result<()> {
         self.world.validate()?;
         ensure!(self.steps.len() <= MOST_STEPS, "it has {} steps, over the limit of {MOST_STEPS}", self.steps.len());
-        let is_timed = self.watch.iter().any(|effect| effect.budget().is_some());
-        ensure!(!is_timed || self.watch.len() == 1, "`ends` and `growth` each need a case of their own");
+        ensure!(!self.is_costly() || self.watch.len() == 1, "`ends` and `growth` each need a case of their own");
         let grows = self.all_args().any(|arg| value::holds_tag(arg, "repeated"));
         ensure!(grows || !self.watch.contains(&Effect::Growth), "`growth` needs an argument with a `repeated` part");
         self.all_args().try_for_each(value::validate)

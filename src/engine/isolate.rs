@@ -15,6 +15,7 @@ static SNAPSHOT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/snapshot.bin"
 const LARGEST_IDLE_HEAP: usize = 40 << 20;
 
 pub fn start_v8() {
+    // With atomic loops, `/\s+$/` would be linear here, though it is quadratic in the Node and browsers that users have.
     v8::V8::set_flags_from_string(include_str!("../../js/v8-flags.txt"));
     v8::V8::initialize_platform(v8::new_single_threaded_default_platform(false).make_shared());
     v8::V8::set_entropy_source(entropy);
@@ -197,6 +198,7 @@ fn native<'s>(
             let used = clock_gettime(ClockId::CLOCK_THREAD_CPUTIME_ID).map_or(Duration::ZERO, Duration::from);
             return result.set_double(used.as_secs_f64() * 1000.0);
         }
+        "allow" => return watchdog::allow(Duration::from_millis(argument.uint32_value(scope).unwrap_or(0).into())),
         "zone" => {
             let is_known = set_time_zone(&argument.to_rust_string_lossy(scope));
             scope.date_time_configuration_change_notification(v8::TimeZoneDetection::Skip);

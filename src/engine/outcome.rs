@@ -36,9 +36,16 @@ pub enum Stop {
     Output,
     Unsettled,
     Crash,
+    /// The case is costly, and the others show that the function is no copy.
+    Skipped,
 }
 
 impl Stop {
+    /// Whether it is how a call that never ends is stopped. Recursion without end hits the limit on memory.
+    pub fn is_endless(self) -> bool {
+        matches!(self, Stop::Timeout | Stop::Memory | Stop::Unsettled)
+    }
+
     /// Whether another machine or another moment might see something else.
     pub fn is_circumstantial(self) -> bool {
         matches!(self, Stop::Timeout | Stop::Memory | Stop::Crash)

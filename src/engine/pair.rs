@@ -93,6 +93,11 @@ impl<'a> Pair<'a> {
         Ok(outcomes.map(|((input, before), after)| Observation { input, before, after, is_volatile }).collect())
     }
 
+    /// Runs one version alone: 0 is before and 1 is after.
+    pub fn outcomes_of(&self, side: usize, inputs: &[Input]) -> Result<Vec<Outcome>> {
+        Ok(self.run(self.versions[side], inputs)?.outcomes)
+    }
+
     /// Those that come out the same again, whatever the clock says and chance gives.
     pub fn stable(&self, mut observations: Vec<Observation>) -> Result<Vec<Observation>> {
         for number in 1..=OTHER_WORLDS {

@@ -104,7 +104,8 @@ pub fn show(value: &Value) -> String {
     match (tag(value), value.get("value")) {
         (Some("thrown"), Some(Value::String(name))) => format!("throws {name}"),
         (Some("repeated"), Some(Value::Array(parts))) if parts.len() == 3 => {
-            format!("{} + {} × n + {}", show(&parts[0]), show(&parts[1]), show(&parts[2]))
+            let shown = [show(&parts[0]), format!("{} × n", show(&parts[1])), show(&parts[2])];
+            shown.into_iter().filter(|part| part != "\"\"" && part != "[]").collect::<Vec<_>>().join(" + ")
         }
         (Some(tag), None) => tag.to_owned(),
         (Some("bigint"), Some(Value::String(digits))) => format!("{digits}n"),

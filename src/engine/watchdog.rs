@@ -61,6 +61,13 @@ pub fn guard<T>(isolate: &v8::IsolateHandle, budget: Duration, run: impl FnOnce(
     }
 }
 
+/// Gives the guarded call this much CPU time from now on, in place of what it had left.
+pub fn allow(budget: Duration) {
+    if let Some(guarded) = GUARDED.lock().unwrap().as_mut() {
+        (guarded.number, guarded.budget) = (CALLS.fetch_add(1, Relaxed) + 1, budget);
+    }
+}
+
 /// Ends the guarded call, if there is one.
 pub fn stop(limit: Stop) {
     if let Some(guarded) = GUARDED.lock().unwrap().as_mut() {

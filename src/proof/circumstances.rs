@@ -25,11 +25,7 @@ static USES_DATES: LazyLock<Regex> = LazyLock::new(|| Regex::new("Date|Intl|Temp
 /// What is seen in other circumstances and was not seen in `rows`. `codes` are of all the versions that run.
 pub fn examine(pairs: Pairs, rows: &[Example], codes: &[&str]) -> Result<Vec<Example>> {
     let is_usable = |row: &&Example| {
-        let is_measured = row.input.watch.contains(&Effect::Growth) || row.input.watch.contains(&Effect::Ends);
-        !is_measured
-            && row.finding != Finding::Irrelevant
-            && !row.finding.fails()
-            && row.outcomes().all(|seen| seen.stop().is_none())
+        row.finding != Finding::Irrelevant && !row.finding.fails() && row.outcomes().all(|seen| seen.stop().is_none())
     };
     let sample = |keep: &dyn Fn(&Example) -> bool| {
         let of_kind = |is_changed| {

@@ -11,7 +11,7 @@ use super::finding::{has_result, is_unchanged};
 use super::inputs::has_missing_value;
 use super::pairs::Pairs;
 use super::{Example, circumstances};
-use crate::engine::{Engine, Input, Observation, Outcome, Stop};
+use crate::engine::{Engine, Input, Stop};
 use crate::lineage::Change;
 use crate::syntax::{Candidate, Project, Target};
 use crate::text::{contrast, shorten};
@@ -102,9 +102,6 @@ pub fn difference(engine: &Engine, [before, after]: [&Project; 2], change: &Chan
 
 fn differing_rows(search: &Search) -> Result<Vec<Example>> {
     let mut differing = search.differences()?;
-    if let Some(stopped) = search.attempt().stopped.filter(hangs_on_one_side) {
-        differing.extend(search.pair().patiently().observe(&[stopped.input])?.into_iter().filter(hangs_on_one_side));
-    }
     differing.extend(search.agreements().filter(|seen| !is_unchanged(&seen.before, &seen.after)).take(1).cloned());
     // What an input of the wrong type does is not news, unless a guard against a missing value has gone.
     differing.retain(|seen| {
@@ -149,11 +146,6 @@ fn blind_spot(engine: &Engine, search: &Search, name: &str) -> Result<Option<Str
 fn agreeing(search: &Search) -> Vec<Example> {
     let well_typed = search.agreements().filter(|seen| search.is_well_typed(&seen.input));
     well_typed.map(|seen| Example::new(seen.clone(), None)).collect()
-}
-
-fn hangs_on_one_side(seen: &Observation) -> bool {
-    let hangs = |outcome: &Outcome| matches!(outcome.stop(), Some(Stop::Timeout | Stop::Memory | Stop::Unsettled));
-    hangs(&seen.before) && seen.after.stop().is_none() || hangs(&seen.after) && seen.before.stop().is_none()
 }
 
 /// Their names; empty for a pattern.

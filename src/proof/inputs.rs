@@ -10,7 +10,7 @@ use super::{Example, Finding, FunctionVersion};
 use crate::engine::{Args, Effect, Input, value};
 use crate::syntax::Target;
 use crate::witness::Case;
-use crate::witness::generate::Generator;
+use crate::witness::generate::{Generator, cost};
 
 /// The same for every edit, so that a verdict is never a matter of luck. The inputs still differ from edit to edit,
 /// because they are made of the edit's own literals.
@@ -51,17 +51,19 @@ impl Inputs {
         copy: [&FunctionVersion; 2],
         source: Option<&[FunctionVersion; 2]>,
     ) -> Inputs {
-        let examples: Vec<Input> = cases.iter().map(|case| case.input()).collect();
+        let examples: Vec<Input> = cases.iter().map(|case| cost::unmeasured(&case.input())).collect();
         let topic = source.map(|[_, fixed]| fixed.candidate.name()).unwrap_or_default();
         let mut generators = Vec::new();
         for (seed, versions) in (SEED..).zip([Some(copy), source.map(<[_; 2]>::each_ref)].into_iter().flatten()) {
             let versions = versions.map(|version| (&*version.project, &version.candidate));
             let mut generator = Generator::anonymous(seed, &versions, &examples, &topic);
             for case in cases.iter().filter(|case| !case.is_control()) {
-                (1..WEIGHT_OF_REGRESSION).for_each(|_| generator.favour(case.input()));
+                (1..WEIGHT_OF_REGRESSION).for_each(|_| generator.favour(cost::unmeasured(&case.input())));
             }
             generators.push(generator);
         }
+        let controls: Vec<Input> = cases.iter().filter(|case| case.is_control()).map(Case::input).collect();
+        let endless = cost::endless_inputs(&controls, copy[0].code()).into_iter().filter(|input| !input.is_costly());
         Inputs {
             generators,
             most_arguments: examples
@@ -71,7 +73,11 @@ impl Inputs {
                 .max()
                 .unwrap_or_default(),
             claimed: examples.iter().flat_map(|input| input.watch.clone()).collect(),
-            waiting: examples.into_iter().chain(counterexamples.iter().cloned().map(Input::from)).collect(),
+            waiting: examples
+                .into_iter()
+                .chain(counterexamples.iter().cloned().map(Input::from))
+                .chain(endless)
+                .collect(),
             seen: FxHashSet::default(),
             kinds: FxHashMap::default(),
             showing_bug: 0,
@@ -102,8 +108,12 @@ impl Inputs {
     /// Adds to the next inputs some cases with one value at or beside each literal of the code.
     pub fn add_edges(&mut self, cases: &[Case]) {
         let (controls, regressions): (Vec<&Case>, Vec<&Case>) = cases.iter().partition(|case| case.is_control());
-        let calls: Vec<Input> =
-            regressions.iter().take(1).chain(controls.iter().take(2)).map(|case| case.input()).collect();
+        let calls: Vec<Input> = regressions
+            .iter()
+            .take(1)
+            .chain(controls.iter().take(2))
+            .map(|case| cost::unmeasured(&case.input()))
+            .collect();
         for generator in &mut self.generators {
             self.waiting.extend(generator.edges(&calls, MOST_EDGES));
         }

@@ -5,6 +5,7 @@
 
 mod circumstances;
 mod comparison;
+mod cost;
 mod difference;
 mod files;
 mod finding;

@@ -11,7 +11,7 @@ use super::inputs::Inputs;
 use super::pairs::Pairs;
 use super::{
     Comparison, CopyResult, EditedPlace, Example, Finding, FunctionVersion, Goal, Objections, Prover, circumstances,
-    special_cases,
+    cost, special_cases,
 };
 use crate::engine::{Input, Observation, Stop};
 use crate::lineage::follow;
@@ -102,6 +102,7 @@ impl Prover<'_> {
                 judged_code.extend(tracer.reached_in_order(self.engine, &twice, pairs.copy.patiently().budget)?);
             }
             rows.extend(circumstances::examine(pairs, &rows, &codes)?);
+            rows.extend(cost::examine(pairs, cases, &codes)?);
         }
         let is_example = |row: &Example| row.finding.fails() || row.is_changed();
         rows.sort_by_cached_key(|row| if is_example(row) { inputs.oddness(&row.input) } else { u32::MAX });

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Case, Judgement, Verdict};
-use crate::engine::{Engine, Input, Outcome, Program, Run, Stop, node};
+use crate::engine::{Engine, Input, Outcome, Program, Run, Stop, effect, node};
 use crate::error::advise;
 use crate::syntax::{Candidate, Import, Project, Reach, Slice};
 
@@ -206,6 +206,9 @@ impl Attempts<'_> {
     fn repeat(&self, slice: &Slice) -> Result<Vec<Run>> {
         let Judge { engine, cases, calls, .. } = self.judge;
         let program = Program { code: &slice.code, mapping: self.judge.mapping };
+        if let Some(run) = self.without_costly_cases(program)? {
+            return Ok(vec![run]);
+        }
         let (mut first, mut budget) = if self.judge.in_bulk && !self.resembles {
             Judge::run_briefly(engine, program, calls)?
         } else {
@@ -230,6 +233,30 @@ impl Attempts<'_> {
             runs.push(engine.run(program, calls, budget)?);
         }
         Ok(runs)
+    }
+
+    /// The run of the other cases, if they show that the function is no copy even if it hangs or is slow.
+    fn without_costly_cases(&self, program: Program) -> Result<Option<Run>> {
+        let Judge { engine, cases, calls, .. } = self.judge;
+        if !self.judge.in_bulk || !calls.iter().any(Input::is_costly) {
+            return Ok(None);
+        }
+        let cheap: Vec<Input> = calls.iter().filter(|call| !call.is_costly()).cloned().collect();
+        let (run, _) = Judge::run_briefly(engine, program, &cheap)?;
+        let with_costly = |costly: &dyn Fn(&Case) -> Option<Outcome>| {
+            let mut seen = run.outcomes.iter().cloned();
+            let outcome = |(case, call): (&Case, &Input)| if call.is_costly() { costly(case) } else { seen.next() };
+            Run { outcomes: cases.iter().zip(calls).filter_map(outcome).collect(), ..run }
+        };
+        let at_worst = with_costly(&|case| match case.is_control() {
+            true => Some(Outcome::Returned(effect::to_value(&case.effects))),
+            false => case.effects.keys().find_map(|effect| effect.fault()),
+        });
+        let needs_more_time = run.outcomes.iter().any(|outcome| outcome.stop() == Some(Stop::Timeout));
+        if self.resembles && needs_more_time || Judgement::of(cases, &[at_worst], self.resembles).is_copy() {
+            return Ok(None);
+        }
+        Ok(Some(with_costly(&|_| Some(Outcome::stopped(Stop::Skipped, "not run, because a control fails")))))
     }
 
     fn conclude(&mut self, runs: &[Run], slice: Option<Slice>, ran: Ran) -> Judged {

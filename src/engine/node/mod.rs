@@ -70,7 +70,11 @@ pub(super) fn run_in(
     let scratch = NodeFolder::of(project, graph.paths()).context("cannot make a scratch copy for Node")?;
     let log = scratch.temporary().join("outcomes");
     let request = json!({
-        "values": concat!(include_str!("../../../js/values.js"), include_str!("../../../js/scene.js")),
+        "values": concat!(
+            include_str!("../../../js/values.js"),
+            include_str!("../../../js/scene.js"),
+            include_str!("../../../js/growth.js")
+        ),
         "entry": scratch.place_of(&candidate.module.path),
         "isEsm": graph.is_esm(&candidate.module.path),
         "files": graph.placed(|path| scratch.place_of(path)),

@@ -34,6 +34,7 @@ pub struct Examples {
     pub calls: Vec<(Origin, Args)>,
     /// The strings, numbers and rows on new lines of tests, which tables of cases are made of.
     pub new_in_tests: Vec<Value>,
+    pub growing_in_tests: Vec<super::pattern::GrowingText>,
 }
 
 /// Reads the last version's project. What the first version's lacks is the commit's own.
@@ -69,6 +70,7 @@ pub fn find(versions: &[(&Project, &Candidate)]) -> Examples {
         }
         if is_test && earlier != text {
             examples.new_in_tests.extend(new_data(&earlier, &text));
+            examples.growing_in_tests.extend(super::cost::growing_texts_added(&earlier, &text));
         }
     }
     examples.calls.retain(|(_, args)| args.iter().all(|arg| value::validate(arg).is_ok()));

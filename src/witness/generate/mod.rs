@@ -24,6 +24,7 @@ use serde_json::Value;
 
 pub use examples::Origin;
 pub use oddness::ILL_TYPED;
+pub use scenes::cost;
 pub use stock::words_of;
 pub use symptom::{is_garbage, marks, option_names, outline};
 pub use trace::Tracer;
@@ -64,6 +65,8 @@ pub struct Generator {
     parents: Vec<Input>,
     scenes: Vec<Box<dyn SceneMaker>>,
     seen: FxHashSet<String>,
+    /// The long texts in the commit's own tests.
+    pub growing_in_tests: Vec<pattern::GrowingText>,
 }
 
 impl Generator {
@@ -152,6 +155,7 @@ impl Generator {
             parents,
             scenes,
             seen: FxHashSet::default(),
+            growing_in_tests: found.growing_in_tests,
         }
     }
 

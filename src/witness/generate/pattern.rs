@@ -1,4 +1,4 @@
-//! Makes strings that a JavaScript regular expression matches, or nearly does.
+//! Makes strings that a JavaScript regular expression matches, or nearly does, and strings on which it may be slow.
 
 use std::fmt::Write;
 use std::iter::Peekable;
@@ -6,10 +6,24 @@ use std::str::Chars;
 
 use fastrand::Rng;
 use regex_syntax::hir::{Class, ClassUnicode, Hir, HirKind};
+use rustc_hash::FxHashSet;
 
 /// Tried first for a class, so that most strings are readable.
 const FAMILIAR: &str = "abcdefghilmnoprstuxyzaeiost0123456789012ABCDEFXZ  -_.,/:";
 const UNFAMILIAR: &str = "!\"#$%&'()*+;<=>?@[\\]^`{|}~\t\n\réüñß文я😀\u{a0}";
+
+/// What stands for a class in a growing text, and what ends one; the first that fits.
+const FILLERS: &str = "a0 \n/.-_\t";
+const STOPPERS: &str = "x!@0 \n";
+
+/// A repetition with a lower bound than this cannot make a pattern slow.
+const LONG_REPETITION: u32 = 100;
+
+/// How many of the choices in a repeated part are tried.
+const MOST_CHOICES: usize = 3;
+
+/// Its start, the part that is repeated, and its end.
+pub type GrowingText = [String; 3];
 
 pub struct Pattern(Hir);
 
@@ -22,6 +36,92 @@ impl Pattern {
         let mut text = String::new();
         sample(&self.0, rng, &mut text);
         text
+    }
+
+    /// Texts that reach a repetition, go on matching it, and then fail. The likeliest to be slow come first.
+    pub fn growing_texts(&self) -> Vec<GrowingText> {
+        let mut repetitions = Vec::new();
+        find_repetitions(&self.0, "", &mut repetitions);
+        let stopper = |own: &Hir| {
+            let free = STOPPERS.chars().find(|&letter| !mentions(&self.0, letter));
+            let letter = free.or_else(|| STOPPERS.chars().find(|&letter| !mentions(own, letter))).unwrap_or('!');
+            // Many functions trim a text first.
+            if letter.is_whitespace() { format!("x{letter}x") } else { letter.to_string() }
+        };
+        let mut ranked: Vec<(usize, GrowingText)> = Vec::new();
+        for (index, (way, repeated)) in repetitions.iter().enumerate() {
+            let end = stopper(repeated);
+            let mut add = |rank: usize, start: &str, middle: &str| {
+                ranked.push((rank, [start.into(), middle.into(), end.clone()]));
+                // Another choice, such as `^\s+` beside `\s+$`, may take a run that starts the text.
+                ranked.push((rank + 1, [format!("{end}{start}"), middle.into(), end.clone()]));
+                ranked.push((rank + 3, [start.into(), middle.into(), String::new()]));
+            };
+            for choice in 0..MOST_CHOICES {
+                add(4 * choice, way, &instance(repeated, choice, 0));
+                add(4 * choice + 2, way, &instance(repeated, choice, 1));
+            }
+            // The pattern starts anew at every place, as `<[^>]*>` does in "<<<<".
+            add(1, "", way);
+            add(3, "", &(way.clone() + &*instance(repeated, 0, 1)));
+            // An earlier repetition can give way to this one at every place, as in `.+\..+$`.
+            let earlier = repetitions[..index].iter().rev().find(|(earlier, _)| way.starts_with(earlier));
+            if let Some((earlier, _)) = earlier {
+                add(1, earlier, &way[earlier.len()..]);
+            }
+        }
+        ranked.sort_by_key(|(rank, _)| *rank);
+        let mut seen = FxHashSet::default();
+        ranked
+            .into_iter()
+            .map(|(_, text)| text)
+            .filter(|text| !text[1].is_empty() && seen.insert(text.clone()))
+            .collect()
+    }
+}
+
+/// Collects what is repeated, each with the shortest text that leads to it.
+fn find_repetitions<'a>(pattern: &'a Hir, way: &str, found: &mut Vec<(String, &'a Hir)>) {
+    if let HirKind::Repetition(repeated) = pattern.kind()
+        && repeated.max.is_none_or(|most| most >= LONG_REPETITION)
+    {
+        found.push((way.into(), &repeated.sub));
+    }
+    let mut way = way.to_owned();
+    for part in pattern.kind().subs() {
+        find_repetitions(part, &way, found);
+        if matches!(pattern.kind(), HirKind::Concat(_)) {
+            way += &*instance(part, 0, 0);
+        }
+    }
+}
+
+/// A short match, which takes the same `choice` wherever it has one, and repeats each part at least `fewest` times.
+fn instance(pattern: &Hir, choice: usize, fewest: u32) -> String {
+    let inner = |part: &Hir| instance(part, choice, fewest);
+    match pattern.kind() {
+        HirKind::Literal(literal) => String::from_utf8_lossy(&literal.0).into(),
+        HirKind::Class(Class::Unicode(class)) => {
+            let fillers = FILLERS.chars().filter(|&letter| mentions(pattern, letter));
+            let letters = fillers.chain(class.iter().map(|range| range.start()));
+            letters.take(choice + 1).last().map(String::from).unwrap_or_default()
+        }
+        HirKind::Alternation(choices) => inner(&choices[choice % choices.len()]),
+        HirKind::Repetition(repeated) => {
+            inner(&repeated.sub).repeat(repeated.min.clamp(fewest, LONG_REPETITION) as usize)
+        }
+        other => other.subs().iter().map(inner).collect(),
+    }
+}
+
+/// Whether any part of a pattern matches the letter.
+fn mentions(pattern: &Hir, letter: char) -> bool {
+    match pattern.kind() {
+        HirKind::Literal(literal) => String::from_utf8_lossy(&literal.0).contains(letter),
+        HirKind::Class(Class::Unicode(class)) => {
+            class.iter().any(|range| (range.start()..=range.end()).contains(&letter))
+        }
+        other => other.subs().iter().any(|part| mentions(part, letter)),
     }
 }
 

@@ -3,6 +3,7 @@
 mod cause;
 mod commit;
 mod controls;
+mod costs;
 mod hazards;
 mod search;
 

@@ -6,6 +6,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::costs::Costs;
 use super::hazards::Hazards;
 use crate::engine::{Engine, Input, Observation, Pair, Program, Runnable, value};
 use crate::syntax::{Candidate, Project, Reach};
@@ -50,6 +51,7 @@ pub struct Search<'a> {
     stopped_inputs: usize,
     has_unstable: bool,
     hazards: Hazards,
+    costs: Costs,
 }
 
 /// How a search has gone, for saying why it found nothing.
@@ -113,6 +115,7 @@ impl<'a> Search<'a> {
             stopped_inputs: 0,
             has_unstable: false,
             hazards: Hazards::default(),
+            costs: Costs::default(),
         })
     }
 
@@ -148,7 +151,7 @@ impl<'a> Search<'a> {
     }
 
     pub fn differs(&self) -> bool {
-        !self.differing.is_empty() || self.second_call.is_some()
+        !self.differing.is_empty() || !self.costs.differing.is_empty() || self.second_call.is_some()
     }
 
     /// Whether any call ran to its end on both sides.
@@ -158,7 +161,7 @@ impl<'a> Search<'a> {
 
     /// What has been found so far: stable, shrunk, one for each symptom.
     pub fn differences(&self) -> Result<Vec<Observation>> {
-        self.pair().symptoms(&self.generator, self.differing.clone())
+        Ok([self.costs.differing.clone(), self.pair().symptoms(&self.generator, self.differing.clone())?].concat())
     }
 
     fn is_settled(&self) -> bool {
@@ -174,6 +177,12 @@ impl<'a> Search<'a> {
         let observations = self.pair().observe(&inputs)?;
         self.tried += inputs.len();
         self.hazards.learn(&observations);
+        let mut costs = std::mem::take(&mut self.costs);
+        costs.advance(self.pair(), &self.generator, &self.codes, &observations)?;
+        if !costs.differing.is_empty() {
+            self.found_at.get_or_insert(self.tried);
+        }
+        self.costs = costs;
         let (stopped, ended): (Vec<_>, Vec<_>) = observations.into_iter().partition(Observation::was_stopped);
         let order = |seen: &Observation| {
             (seen.before.stop().is_some() && seen.after.stop().is_some(), self.generator.oddness(&seen.input))

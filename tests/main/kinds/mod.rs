@@ -1,5 +1,6 @@
 //! Each kind of bug that is more than one result, from its commit to its copies.
 
+mod costs;
 mod effects;
 
 use serde_json::Value;

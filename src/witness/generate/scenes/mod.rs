@@ -1,5 +1,6 @@
 //! Makes inputs that are more than one call. Each kind of scene reads the code for whether it applies.
 
+pub mod cost;
 mod effects;
 
 use super::oddness;
@@ -43,7 +44,7 @@ pub trait SceneMaker: Send + Sync {
 
 /// The makers that apply to a function.
 pub fn makers(reading: &Reading) -> Vec<Box<dyn SceneMaker>> {
-    let kinds = [effects::maker];
+    let kinds = [cost::maker, effects::maker];
     kinds.into_iter().filter_map(|maker| maker(reading)).collect()
 }
 

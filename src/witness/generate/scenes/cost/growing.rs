@@ -1,0 +1,169 @@
+//! Puts a part that grows into ordinary inputs, where a change suggests that one version may be slow.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use rustc_hash::FxHashSet;
+use serde_json::{Value, json};
+
+use super::{places, replaced};
+use crate::engine::{Effect, Input};
+use crate::witness::generate::literals::{Literal, literals_of, parse_slice, wrapped};
+use crate::witness::generate::pattern::{GrowingText, Pattern};
+
+/// Where work is linear, each takes about a millisecond.
+const MOST_TEXT_INPUTS: usize = 120;
+const MOST_LIST_INPUTS: usize = 4;
+
+/// In how many places of a call a growing text is tried.
+const MOST_PLACES: usize = 4;
+const MOST_LOOP_TEXTS: usize = 4;
+
+/// A new number of this size may be a limit on length, which is a common way to mend a slow pattern.
+const SHORTEST_LIMIT: f64 = 50.0;
+
+static LOOP: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?-u)\b(?:for|while) ?\(|\.(?:forEach|map|flatMap|reduce|filter|some|every|find|findIndex)\(")
+        .expect("a valid pattern")
+});
+
+/// What goes through a whole list or string, and so is quadratic within a loop.
+const SCANS: [&str; 21] = [
+    ".includes(",
+    ".indexOf(",
+    ".lastIndexOf(",
+    ".find(",
+    ".findIndex(",
+    ".some(",
+    ".every(",
+    ".filter(",
+    ".concat(",
+    ".shift(",
+    ".unshift(",
+    ".splice(",
+    ".slice(",
+    ".substring(",
+    ".replace(",
+    ".split(",
+    ".sort(",
+    ".reverse(",
+    "...",
+    "for (",
+    "while (",
+];
+
+/// Inputs that watch growth, on which `code` may be slow where the `other` version is not. There are none unless its
+/// patterns or loops differ, or some texts are `known` to be slow. `ordinary` has the most ordinary input first.
+pub fn growing_inputs(code: &str, other: &str, known: &[GrowingText], ordinary: &[Input]) -> Vec<Input> {
+    let literals = |code| parse_slice(code).as_ref().map(literals_of).unwrap_or_default();
+    let (own, others) = crate::syntax::with_parser_stack(|| (literals(code), literals(other)));
+    let is_limit =
+        |literal: &Literal| matches!(literal, Literal::Number(bits) if f64::from_bits(*bits) >= SHORTEST_LIMIT);
+    let has_limit = other.contains(".length") && others.difference(&own).any(is_limit);
+    let scans_more = |scan: &&str| code.matches(*scan).count() > other.matches(*scan).count();
+    let has_other_loops = LOOP.is_match(code) && SCANS.iter().any(scans_more);
+    let builds_pattern = code.matches("RegExp(").count() > other.matches("RegExp(").count();
+
+    let mut texts = known.to_vec();
+    texts.extend(from_patterns(own.difference(&others)));
+    if has_limit || !known.is_empty() {
+        texts.extend(from_patterns(own.intersection(&others)));
+    }
+    if has_other_loops || builds_pattern {
+        texts.extend(from_loops(&own));
+    }
+    let mut inputs = with_texts(&texts, ordinary);
+    if builds_pattern {
+        inputs.extend(ordinary.iter().filter_map(with_text_of_sibling).take(MOST_PLACES));
+    }
+    if has_other_loops {
+        inputs.extend(with_lists(ordinary));
+    }
+    let mut seen = FxHashSet::default();
+    inputs.retain(|input| seen.insert(input.to_json()));
+    inputs.iter().map(|input| input.watching(Effect::Growth)).collect()
+}
+
+/// The likeliest of every pattern come before the less likely of any.
+fn from_patterns<'a>(literals: impl Iterator<Item = &'a Literal>) -> Vec<GrowingText> {
+    let mut ranked = Vec::new();
+    for literal in literals {
+        if let Literal::Pattern(source) = literal {
+            ranked.extend(Pattern::parse(source).iter().flat_map(Pattern::growing_texts).enumerate());
+        }
+    }
+    ranked.sort_by_key(|(rank, _)| *rank);
+    ranked.into_iter().map(|(_, text)| text).collect()
+}
+
+/// A loop over a text mostly looks for a mark that the code names.
+fn from_loops(literals: &BTreeSet<Literal>) -> Vec<GrowingText> {
+    let marks = literals.iter().filter_map(|literal| match literal {
+        Literal::Text(text) if text.len() <= 2 => Some(text.as_str()),
+        _ => None,
+    });
+    let middles = marks.take(MOST_LOOP_TEXTS).chain([" ", "a "]);
+    middles.flat_map(|middle| [["x", middle, "x"], ["", middle, ""]]).map(|parts| parts.map(String::from)).collect()
+}
+
+fn with_texts(texts: &[GrowingText], ordinary: &[Input]) -> Vec<Input> {
+    let mut known = FxHashSet::default();
+    let mut hosts: Vec<(&Input, String, &str)> = Vec::new();
+    for input in ordinary.iter().filter(|_| !texts.is_empty()) {
+        for (place, old) in places(input) {
+            if let Some(old) = old.as_str().filter(|_| known.insert((place.clone(), input.args.len()))) {
+                hosts.push((input, place, old));
+            }
+        }
+        if hosts.len() >= MOST_PLACES {
+            break;
+        }
+    }
+    hosts.truncate(MOST_PLACES);
+    let mut inputs = Vec::new();
+    let mut distinct = FxHashSet::default();
+    for (rank, text) in texts.iter().filter(|text| distinct.insert(*text)).enumerate() {
+        for (index, (input, place, old)) in hosts.iter().enumerate() {
+            inputs.push(((rank + 1) * (index + 1), input, place, text.clone()));
+            // A function may turn a text away that does not start as its ordinary ones do.
+            let [start, middle, end] = text.clone();
+            inputs.push(((rank + 2) * (index + 2), input, place, [format!("{old}{start}"), middle, end]));
+        }
+    }
+    inputs.sort_by_key(|(rank, ..)| *rank);
+    inputs.truncate(MOST_TEXT_INPUTS);
+    inputs
+        .into_iter()
+        .map(|(_, input, place, text)| replaced(input, place, wrapped("repeated", text.to_vec())))
+        .collect()
+}
+
+/// For a pattern that is built from the second argument, as in `trimEnd(text, characters)`.
+fn with_text_of_sibling(input: &Input) -> Option<Input> {
+    let [Value::String(_), Value::String(sibling), ..] = &input.args[..] else { return None };
+    let text = wrapped("repeated", json!(["x", sibling, "x"]));
+    (!sibling.is_empty() && !sibling.contains('x')).then(|| replaced(input, "/args/0", text))
+}
+
+/// All outer lists of an input grow together, since the work may be that of one for each item of another.
+fn with_lists(ordinary: &[Input]) -> Vec<Input> {
+    let (mut inputs, mut kinds) = (Vec::new(), FxHashSet::default());
+    for input in ordinary {
+        let (mut grown, mut kind) = (input.clone(), Vec::new());
+        for (place, old) in places(input) {
+            let is_inner = kind.iter().any(|(outer, _): &(String, _)| place.starts_with(&format!("{outer}/")));
+            if let Some(item) = old.get(0).filter(|_| !is_inner) {
+                grown = replaced(&grown, &place, wrapped("repeated", json!([[], [item], []])));
+                kind.push((place, std::mem::discriminant(item)));
+            }
+        }
+        if !kind.is_empty() && kinds.insert(kind) {
+            inputs.push(grown);
+        }
+        if inputs.len() == MOST_LIST_INPUTS {
+            break;
+        }
+    }
+    inputs
+}

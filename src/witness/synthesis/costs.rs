@@ -1,0 +1,60 @@
+//! The part of a search that looks for hangs and slowness.
+
+use anyhow::Result;
+use rustc_hash::FxHashSet;
+
+use crate::engine::{Input, Observation, Pair};
+use crate::witness::generate::{Generator, cost};
+
+/// Ordinary inputs are changed to make them hang in so many rounds. Later ones bring none of a new build.
+const ROUNDS_OF_CHANGES: usize = 4;
+
+/// How many of a round's own hangs are tried again with more time.
+const MOST_RETRIED: usize = 3;
+
+#[derive(Default)]
+pub struct Costs {
+    /// The calls that hang or are slow in one version alone.
+    pub differing: Vec<Observation>,
+    rounds: usize,
+    has_measured_growth: bool,
+    tried: FxHashSet<String>,
+}
+
+impl Costs {
+    /// Follows up one round of inputs.
+    pub fn advance(
+        &mut self,
+        pair: Pair,
+        generator: &Generator,
+        codes: &[String; 2],
+        round: &[Observation],
+    ) -> Result<()> {
+        self.rounds += 1;
+        if !self.differing.is_empty() {
+            return Ok(());
+        }
+        let plainest = |is_wanted: fn(&Observation) -> bool| {
+            let mut inputs: Vec<Input> =
+                round.iter().filter(|seen| is_wanted(seen)).map(|seen| seen.input.clone()).collect();
+            inputs.retain(|input| input.watch.is_empty() && generator.is_well_typed(input));
+            inputs.sort_by_cached_key(|input| generator.oddness(input));
+            inputs
+        };
+        let mut endless = Vec::new();
+        if self.rounds <= ROUNDS_OF_CHANGES {
+            let ordinary = plainest(|seen| seen.before.value().is_some() && seen.after.value().is_some());
+            endless = cost::endless_inputs(&ordinary, &codes[0]);
+            for side in if self.has_measured_growth { 0..0 } else { 0..2 } {
+                let growing =
+                    cost::growing_inputs(&codes[side], &codes[1 - side], &generator.growing_in_tests, &ordinary);
+                self.has_measured_growth |= !growing.is_empty();
+                self.differing.extend(cost::slow_on_one_side(pair, side, &growing)?);
+            }
+        }
+        endless.extend(plainest(cost::hangs_on_one_side).into_iter().take(MOST_RETRIED));
+        endless.retain(|input| self.tried.insert(input.to_json()));
+        self.differing.extend(cost::endless_on_one_side(pair, &endless)?);
+        Ok(())
+    }
+}

@@ -1,0 +1,70 @@
+//! Calls that never end, and work that grows faster than the input.
+
+use serde_json::Value;
+
+use super::{captured, verdict};
+
+/// The arguments and steps of each regression that claims this effect, as JSON. There is at least one.
+#[track_caller]
+fn claiming(report: &Value, effect: &str) -> Vec<String> {
+    let cases = report["cases"].as_array().unwrap_or_else(|| panic!("{report:#}"));
+    let claims = cases.iter().filter(|case| case["effects"].get(effect).is_some());
+    let found: Vec<String> = claims.map(|case| format!("{}{}", case["args"], case["steps"])).collect();
+    assert!(!found.is_empty(), "{report:#}");
+    found
+}
+
+/// Our V8 would run this pattern in linear time if it were let, and Node 24 does not.
+#[test]
+fn a_pattern_that_is_retried_from_every_space() {
+    let (world, report) =
+        captured(r#"export const f = (s) => s.replace(/\s+$/, "");"#, r#"replace(/\s+$/, "")"#, "trimEnd()");
+    assert!(claiming(&report, "growth")[0].contains(r#"" ","x"]"#));
+    assert_eq!(verdict(&world, r#"export const f = (s) => s.replace(/\s*$/g, "");"#), "reproduced");
+    assert_eq!(verdict(&world, r#"export const f = (s) => s.replace(/(?<!\s)\s+$/, "");"#), "not_reproduced");
+    let limited = r#"export const f = (s) => (s.length > 10000 ? s : s.replace(/\s+$/, ""));"#;
+    assert_eq!(verdict(&world, limited), "not_reproduced");
+}
+
+#[test]
+fn a_returned_pattern_is_judged_by_using_it() {
+    let (world, report) = captured(r"export const f = () => /^(?:\d+)+$/;", r"(?:\d+)+", r"\d+");
+    assert!(claiming(&report, "growth")[0].contains("method"));
+    assert_eq!(verdict(&world, r"export const f = () => /^(?:[0-9]+)+$/;"), "reproduced");
+    assert_eq!(verdict(&world, r"export const f = () => /^[0-9]+$/;"), "not_reproduced");
+}
+
+#[test]
+fn a_search_within_a_loop() {
+    let old = "list.filter((item, at) => list.indexOf(item) === at)";
+    let (world, report) = captured(&format!("export const f = (list) => {old};"), old, "[...new Set(list)]");
+    claiming(&report, "growth");
+    let copy = "export function f(all) { const kept = []; for (const x of all) if (!kept.includes(x)) kept.push(x); return kept; }";
+    assert_eq!(verdict(&world, copy), "reproduced");
+    assert_eq!(verdict(&world, "export const f = (all) => Array.from(new Set(all));"), "not_reproduced");
+}
+
+#[test]
+fn a_step_of_zero() {
+    let before = "export function f(list, size) {
+  const out = [];
+  for (let at = 0; at < list.length; at += size) out.push(list.slice(at, at + size));
+  return out;
+}";
+    let (world, report) =
+        captured(before, "  const out", "  if (size <= 0) throw new RangeError('size');\n  const out");
+    claiming(&report, "ends");
+    assert_eq!(verdict(&world, before), "reproduced");
+    assert_eq!(
+        verdict(&world, &before.replace("  const out", "  size = Math.max(1, size);\n  const out")),
+        "not_reproduced"
+    );
+}
+
+#[test]
+fn recursion_on_a_cycle() {
+    let before = "export function f(links, key) { return links[key] ? f(links, links[key]) : key; }";
+    let (world, report) = captured(before, "links[key] ?", "links[key] && links[key] !== key ?");
+    claiming(&report, "ends");
+    assert_eq!(verdict(&world, "export function f(to, at) { while (to[at]) at = to[at]; return at; }"), "reproduced");
+}
