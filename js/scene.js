@@ -2,7 +2,7 @@
 // src/engine/effect.rs say what those are. This file also runs in Node, so it uses only the language and timers.
 
 /**
- * @typedef {{ call?: any[], again?: any[], method?: string, args?: any[], get?: string, wait?: number }} Step
+ * @typedef {{ call?: any[], this?: any, again?: any[], method?: string, args?: any[], get?: string, wait?: number }} Step
  * @typedef {{ args: any[], world?: World, new?: boolean, steps?: Step[], watch?: string[] }} Scene
  * @typedef {{ value?: any, error?: unknown, threw?: true, isPending?: true }} StepResult
  * @typedef {{ target: any, mapping: Function | undefined, outputLimit: number, host: Host }} Stage
@@ -20,34 +20,92 @@ const WATCHED_BUILT_INS = Object.entries({
   Object,
 });
 
-/** @type {{ spy: number, at: number, args: string }[]} */
+/** Names that copies give to one and the same method. */
+const SYNONYMS = [
+  ["set", "put"],
+  ["delete", "remove", "del"],
+  ["on", "addListener", "addEventListener"],
+  ["off", "removeListener", "removeEventListener"],
+  ["emit", "trigger", "fire"],
+];
+
+/** @type {{ spy: number | string, at: number, args: string, receiver: string }[]} */
 let spyCalls = [];
-let spiesMade = 0;
+/** @type {Map<number | string, Function>} By name, or else by number. */
+let spies = new Map();
+/** @type {unknown[]} What steps gave as `this`. Any other receiver of a spy is the function's own business. */
+let receivers = [];
 let sceneTime = () => 0;
 
 /**
  * A callback that notes its calls. It gives its answers in turn, and then the last one again.
  * @param {any[]} [answers]
+ * @param {number | string} [name] one name is one function, wherever it stands
  */
-function makeSpy(answers = []) {
-  const spy = spiesMade++;
+function makeSpy(answers = [], name = spies.size + 1) {
   let turn = 0;
-  return (/** @type {unknown[]} */ ...args) => {
+  /**
+   * @this {unknown}
+   * @param {unknown[]} args
+   */
+  function spy(...args) {
+    const receiver = receivers.includes(this) ? encode(this, THROWN_ROOM) : "";
     // Encoded now, because the caller may change them later.
-    spyCalls.push({ spy, at: sceneTime(), args: encode(args, THROWN_ROOM) });
+    spyCalls.push({ spy: name, at: sceneTime(), args: encode(args, THROWN_ROOM), receiver });
     if (answers.length === 0) return undefined;
     const answer = parse(stringify(answers[Math.min(turn++, answers.length - 1)]));
+    const due = () => (answer.after ? new Promise((resume) => setTimeout(resume, answer.after)) : Promise.resolve());
     switch (answer?.$js) {
       case "thrown":
         throw new Error(answer.value);
       case "rejected":
-        return Promise.reject(new Error(answer.value));
+        return due().then(() => Promise.reject(new Error(answer.value)));
       case "resolved":
-        return Promise.resolve(revive(answer.value));
+        return due().then(() => revive(answer.value));
       default:
         return revive(answer);
     }
-  };
+  }
+  if (!spies.has(name)) spies.set(name, spy);
+  return spies.get(name);
+}
+
+/** @type {(call: (typeof spyCalls)[number]) => string} Its arguments, and more only where there is more to say. */
+function encodeSpyCall({ spy, args, receiver }) {
+  const more = (spies.size > 1 ? `"spy":${stringify(spy)},` : "") + (receiver && `"this":${receiver},`);
+  return more ? `{${more}"args":${args}}` : args;
+}
+
+/** @param {Function} target */
+function isConstructor(target) {
+  try {
+    return Boolean(Reflect.construct(Object, [], target));
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * What a step does to the result of the first call. It throws if that has no such method: to go on without the step
+ * would be to play another scene.
+ * @param {any} made
+ * @param {Step} step
+ * @param {unknown[]} args
+ * @returns {() => unknown}
+ */
+function actionOf(made, step, args) {
+  if (step.get !== undefined) return () => made[`${step.get}`];
+  if (step.method === undefined) {
+    if (typeof made !== "function") throw new TypeError("its result is not a function");
+    if (step.this === undefined) return () => made(...args);
+    const [receiver] = freshArguments([step.this]);
+    receivers.push(receiver);
+    return () => Reflect.apply(made, receiver, args);
+  }
+  const names = [step.method, ...(SYNONYMS.find((group) => group.includes(`${step.method}`)) ?? [])];
+  const method = names.find((name) => typeof made?.[name] === "function");
+  if (method === undefined) throw new TypeError(`.${step.method} is not a function`);
+  return () => made[method](...args);
 }
 
 /** @type {(plain: unknown[] | undefined) => unknown[]} */
@@ -82,7 +140,7 @@ function attempt(act) {
  * @param {unknown[]} args
  */
 async function perform({ target, mapping }, scene, args) {
-  const callable = scene.new ? (/** @type {unknown[]} */ ...given) => new target(...given) : target;
+  const callable = scene.new && isConstructor(target) ? (/** @type {unknown[]} */ ...given) => new target(...given) : target;
   const first = attempt(() => callMapped(callable, mapping, args));
   const [results, given] = [[first], [args]];
   for (const step of scene.steps ?? []) {
@@ -95,13 +153,7 @@ async function perform({ target, mapping }, scene, args) {
     if (!step.again && first.threw) return { results: [first], given };
     const own = freshArguments(step.call ?? step.again ?? step.args);
     given.push(own);
-    results.push(
-      attempt(() => {
-        if (step.again) return callMapped(callable, mapping, own);
-        if (step.call) return (0, first.value)(...own);
-        return step.method === undefined ? first.value[`${step.get}`] : first.value[step.method](...own);
-      }),
-    );
+    results.push(attempt(step.again ? () => callMapped(callable, mapping, own) : actionOf(first.value, step, own)));
   }
   const last = /** @type {StepResult} */ (results.at(-1));
   if (last.isPending) await last.value;
@@ -176,7 +228,7 @@ async function playScene(stage, scene) {
   const { outputLimit, host } = stage;
   const watch = scene.watch ?? [];
   const start = host.now();
-  [spyCalls, spiesMade, sceneTime, repetitions] = [[], 0, () => host.now() - start, USUAL_REPETITIONS];
+  [spyCalls, spies, receivers, sceneTime, repetitions] = [[], new Map(), [], () => host.now() - start, USUAL_REPETITIONS];
   const effects = (/** @type {string[]} */ fields) => `{"returned":${tagged("effects", `{${fields.join(",")}}`)}}`;
   if (watch.includes("growth")) {
     return effects([`"growth":"${(await growsFasterThanInput(stage, scene)) ? "faster than linear" : "linear"}"`]);
@@ -201,8 +253,7 @@ async function playScene(stage, scene) {
     },
     sharing: () => stringify(sharing(results, given)),
     prototypes: () => encode(prototypes, outputLimit),
-    // With several spies, each call says whose it is.
-    calls: () => `[${spyCalls.map((call) => (spiesMade > 1 ? `{"spy":${call.spy + 1},"args":${call.args}}` : call.args))}]`,
+    calls: () => `[${spyCalls.map(encodeSpyCall)}]`,
     times: () => stringify(spyCalls.map((call) => call.at)),
     storage: () => encode(host.storage(), outputLimit),
     ends: () => "true",

@@ -430,7 +430,7 @@ function revive(plain) {
     case "function":
       return Function(`return (${value ?? "() => {}"})`)();
     case "spy":
-      return makeSpy(value);
+      return makeSpy(value, plain.name);
     case "cycle":
       return reviving.at(-value);
     case "repeated":

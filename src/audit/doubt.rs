@@ -51,7 +51,7 @@ impl SearchedTarget<'_> {
             Ok(module) => module,
             Err(error) => return Ok(Some(format!("{error:#}"))),
         };
-        let named = module.functions().filter(|target| module.name(target) == entry.function);
+        let named = module.functions_and_classes().filter(|target| module.name(target) == entry.function);
         let starts: Vec<u32> = named.map(|target| module.range(&target).start).collect();
         let options = Options { exhaustive: true, all: true, ..Options::default() };
         let search = Search::new(self.engine, std::slice::from_ref(self.query), options);

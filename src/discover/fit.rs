@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::Skip;
-use crate::engine::value;
-use crate::syntax::outline::{Function, Kinds, NONE, Outline, Param, Usage, kinds};
+use crate::engine::{Effect, Step, value};
+use crate::syntax::outline::{Function, Id, Kinds, NONE, Outline, Param, Usage, kinds};
 use crate::syntax::{is_array_member, is_number_member, is_string_member};
 use crate::witness::Case;
 
@@ -16,11 +16,14 @@ pub struct Signature {
     fewest_arguments: usize,
     arguments: Vec<Kinds>,
     returns: Kinds,
+    /// The controls use the methods of what the first call gives, so a class may do.
+    pub uses_instance: bool,
 }
 
 /// What a function's syntax says that it accepts.
 pub struct CallShape<'a> {
     function: &'a Function,
+    id: Id,
     params: &'a [Param],
     outline: &'a Outline,
     /// In a bundle the syntax leaves most functions unclear, and running them all is too slow, so the test is stricter.
@@ -36,12 +39,26 @@ impl Signature {
         Signature {
             fewest_arguments: counts().min().unwrap_or_default(),
             arguments: (0..counts().max().unwrap_or_default()).map(kinds_at).collect(),
-            returns: controls.iter().fold(0, |all, case| all | case.expected.as_ref().map_or(kinds::ANY, kind_of)),
+            returns: controls.iter().fold(0, |all, case| all | first_result(case)),
+            uses_instance: controls
+                .iter()
+                .any(|case| case.new || case.steps.iter().any(|step| step.member().is_some())),
         }
     }
 
     pub fn takes_one_argument(&self) -> bool {
-        self.fewest_arguments == 1
+        self.fewest_arguments == 1 && self.returns != kinds::FUNCTION && !self.uses_instance
+    }
+}
+
+/// What the first call of a case must give.
+fn first_result(case: &Case) -> Kinds {
+    if case.steps.iter().any(|step| matches!(step, Step::Call { .. })) {
+        kinds::FUNCTION
+    } else if case.new || case.steps.iter().any(|step| step.member().is_some()) {
+        kinds::OBJECT | kinds::ARRAY | kinds::FUNCTION
+    } else {
+        case.expected.as_ref().or(case.effects.get(&Effect::Result)).map_or(kinds::ANY, kind_of)
     }
 }
 
@@ -53,15 +70,18 @@ fn kind_of(value: &Value) -> Kinds {
         (Value::Bool(_), _) => kinds::BOOLEAN,
         (Value::Null, _) | (_, Some("undefined")) => kinds::NULLISH,
         (Value::Array(_), _) => kinds::ARRAY,
-        (_, Some("function")) => kinds::FUNCTION,
+        (_, Some("function" | "spy")) => kinds::FUNCTION,
+        (_, Some("repeated")) => kind_of(&value["value"][1]),
+        (_, Some("thrown" | "Promise")) => kinds::ANY,
         (_, Some(_)) => kinds::OBJECT | kinds::ARRAY,
         _ => kinds::OBJECT,
     }
 }
 
 impl<'a> CallShape<'a> {
-    pub fn of(outline: &'a Outline, function: &'a Function, is_generated: bool) -> CallShape<'a> {
-        CallShape { function, params: outline.params_of(function), outline, is_generated }
+    pub fn of(outline: &'a Outline, id: Id, is_generated: bool) -> CallShape<'a> {
+        let function = outline.function(id);
+        CallShape { function, id, params: outline.params_of(function), outline, is_generated }
     }
 
     pub fn fits(&self, signature: &Signature) -> Result<(), Skip> {
@@ -72,7 +92,8 @@ impl<'a> CallShape<'a> {
         if self.params.len() < signature.fewest_arguments && !takes_any || has_too_many {
             return Err(Skip::Arity);
         }
-        if self.function.returns & signature.returns == 0 {
+        let gives_instance = signature.uses_instance && self.outline.makes_instances(self.id);
+        if self.function.returns & signature.returns == 0 && !gives_instance {
             return Err(Skip::ReturnType);
         }
         if spare.into_iter().any(|param| !self.may_be_left_out(param)) {

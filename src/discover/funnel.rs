@@ -1,12 +1,13 @@
 //! The funnel for one file: fit, slice, triage, then the real probe. The file is parsed once for all witnesses.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::fit::CallShape;
+use super::idlers::is_met_by_idler;
 use super::triage::{Triage, TriageEntry, Triaged};
 use super::{Counts, NotRun, Probe, Query, Skip};
 use crate::engine::Engine;
@@ -17,6 +18,9 @@ use crate::witness::{Judge, Verdict};
 
 /// Slices are triaged in batches of this many.
 const BATCH: usize = 256;
+
+/// From this score, code has more in common with the source than being a wrapper.
+const KINDRED: f32 = 0.35;
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Options {
@@ -60,6 +64,8 @@ pub struct Search<'a> {
     pub options: Options,
     judges: Vec<Judge<'a>>,
     triage: Triage<'a>,
+    /// For each query, once it is known; see [`is_met_by_idler`].
+    needs_kinship: Vec<OnceLock<bool>>,
 }
 
 /// What a function gets before it may be discarded.
@@ -95,7 +101,8 @@ impl<'a> Search<'a> {
             .iter()
             .map(|query| Judge::new(engine, &query.witness.cases).in_bulk().stopping_early(!options.all))
             .collect();
-        Search { queries, engine, options, judges, triage: Triage::new(engine, queries) }
+        let needs_kinship = vec![OnceLock::new(); queries.len()];
+        Search { queries, engine, options, judges, triage: Triage::new(engine, queries), needs_kinship }
     }
 
     pub fn examine(&self, project: &Project, module: &Arc<Module>) -> Result<Examined> {
@@ -122,8 +129,10 @@ impl<'a> Search<'a> {
                 positions: Positions::new(&module.text),
             };
             let mut batch = Vec::new();
-            for target in module.functions().chain(module.inlines()).filter(|target| chosen(module.range(target).start))
-            {
+            let wants_classes = self.queries.iter().any(|query| query.signature.uses_instance);
+            let classes = wants_classes.then(|| module.classes()).into_iter().flatten();
+            let targets = module.functions().chain(classes).chain(module.inlines());
+            for target in targets.filter(|target| chosen(module.range(target).start)) {
                 // Apart, so that a witness's results do not depend on which others are searched for with it.
                 for (effort, queries) in pass.sift(&target) {
                     batch.extend(pass.shortlist(&target, queries, effort));
@@ -173,14 +182,14 @@ impl Pass<'_> {
         by_effort
     }
 
-    /// `None` for inline code that does not count as a function.
+    /// `None` for inline code that does not count as a function, and for a class where no instance is used.
     fn effort_for(&mut self, target: &Target, query: &Query) -> Result<Option<Effort>, Skip> {
         let (module, exhaustive) = (self.module, self.search.options.exhaustive);
         match *target {
+            _ if !query.signature.uses_instance && module.is_class(target) => return Ok(None),
             Target::Function(_) if query.resembles(module, target, self.scorer) => return Ok(Some(Effort::Probe)),
             Target::Function(_) if exhaustive => {}
-            Target::Function(id) => CallShape::of(&module.outline, module.outline.function(id), module.is_generated())
-                .fits(&query.signature)?,
+            Target::Function(id) => CallShape::of(&module.outline, id, module.is_generated()).fits(&query.signature)?,
             _ if query.admits_inline(module, target, self.scorer) => {}
             _ => return Ok(None),
         }
@@ -287,7 +296,8 @@ impl Pass<'_> {
     /// argument on, to helpers that are searched themselves.
     fn deserves_more_room(&mut self, target: &Target, query: usize) -> bool {
         let outline = &self.module.outline;
-        let does_work = matches!(*target, Target::Function(id) if CallShape::of(outline, outline.function(id), false).takes_argument_apart());
+        let does_work =
+            matches!(*target, Target::Function(id) if CallShape::of(outline, id, false).takes_argument_apart());
         does_work || self.search.queries[query].is_akin(self.module, target, self.scorer)
     }
 
@@ -306,6 +316,13 @@ impl Pass<'_> {
         Ok(())
     }
 
+    /// Whether it acts like the source only because the bug leaves the source doing nothing of its own.
+    fn is_mere_wrapper(&mut self, candidate: &Candidate, index: usize) -> bool {
+        let (search, query) = (self.search, &self.search.queries[index]);
+        *search.needs_kinship[index].get_or_init(|| is_met_by_idler(search.engine, &query.witness.cases))
+            && query.score(self.module, &candidate.target, self.scorer) < KINDRED
+    }
+
     fn probe(&mut self, Shortlisted { candidate, resembles, .. }: &Shortlisted, query: usize) -> Result<()> {
         let judge = &self.search.judges[query];
         let judged = judge.judge(self.project, candidate, *resembles)?;
@@ -317,6 +334,10 @@ impl Pass<'_> {
         self.examined.searched_project |= judged.slice.as_ref().is_some_and(|slice| slice.searched_project);
 
         let (judgement, start) = (&judged.judgement, candidate.range().start);
+        if judgement.is_copy() && !resembles && !self.search.options.all && self.is_mere_wrapper(candidate, query) {
+            self.examined.findings[query].counts.probe(1);
+            return Ok(());
+        }
         let passes_a_control = judgement.verdict == Verdict::Inconclusive && judgement.passed_controls() > 0;
         let is_reported = self.search.options.all || *resembles || judgement.is_copy() || passes_a_control;
         // A bundle is too slow to parse again for an unrelated function that merely reads the clock.

@@ -5,6 +5,7 @@ mod fit;
 pub mod fleet;
 mod funnel;
 mod group;
+mod idlers;
 mod probe;
 mod query;
 pub mod scan;

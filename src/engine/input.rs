@@ -33,7 +33,12 @@ pub struct Input {
 #[serde(untagged, deny_unknown_fields, expecting = "a step: `call`, `again`, `method` with `args`, `get` or `wait`")]
 pub enum Step {
     /// Calls what the first call returned.
-    Call { call: Args },
+    Call {
+        call: Args,
+        /// What it is called on. A spy that is called on the same object says so.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        this: Option<Value>,
+    },
     /// Calls the function itself again.
     Again { again: Args },
     /// Calls a method of what the first call returned.
@@ -65,6 +70,12 @@ impl Input {
         self.watch.iter().any(|effect| effect.budget().is_some())
     }
 
+    /// Whether what it shows depends on the order of events: it uses what the first call gave, or hands in a spy.
+    pub fn is_sequence(&self) -> bool {
+        self.steps.iter().any(|step| !matches!(step, Step::Again { .. }))
+            || self.args.iter().any(|arg| value::holds_tag(arg, "spy"))
+    }
+
     pub fn with_args(&self, args: Args) -> Input {
         Input { args, world: self.world.clone(), new: self.new, steps: self.steps.clone(), watch: self.watch.clone() }
     }
@@ -93,7 +104,9 @@ impl Input {
         ensure!(!self.is_costly() || self.watch.len() == 1, "`ends` and `growth` each need a case of their own");
         let grows = self.all_args().any(|arg| value::holds_tag(arg, "repeated"));
         ensure!(grows || !self.watch.contains(&Effect::Growth), "`growth` needs an argument with a `repeated` part");
-        self.all_args().try_for_each(value::validate)
+        let receivers =
+            self.steps.iter().filter_map(|step| if let Step::Call { this, .. } = step { this.as_ref() } else { None });
+        self.all_args().chain(receivers).try_for_each(value::validate)
     }
 
     /// Those of the first call, then those of each step.
@@ -128,9 +141,24 @@ impl fmt::Display for Input {
 }
 
 impl Step {
+    /// The method or property that it uses.
+    pub fn member(&self) -> Option<&str> {
+        match self {
+            Step::Method { method: name, .. } | Step::Get { get: name } => Some(name),
+            _ => None,
+        }
+    }
+
+    pub fn args_mut(&mut self) -> &mut [Value] {
+        match self {
+            Step::Call { call: args, .. } | Step::Again { again: args } | Step::Method { args, .. } => args,
+            Step::Get { .. } | Step::Wait { .. } => &mut [],
+        }
+    }
+
     pub fn args(&self) -> &[Value] {
         match self {
-            Step::Call { call: args } | Step::Again { again: args } | Step::Method { args, .. } => args,
+            Step::Call { call: args, .. } | Step::Again { again: args } | Step::Method { args, .. } => args,
             Step::Get { .. } | Step::Wait { .. } => &[],
         }
     }
@@ -140,6 +168,7 @@ impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let args = value::show_list(self.args());
         match self {
+            Step::Call { this: Some(this), .. } => write!(f, "call({args}) on {}", value::show(this)),
             Step::Call { .. } => write!(f, "call({args})"),
             Step::Again { .. } => write!(f, "again({args})"),
             Step::Method { method, .. } => write!(f, ".{method}({args})"),

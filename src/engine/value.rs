@@ -107,6 +107,12 @@ pub fn show(value: &Value) -> String {
             let shown = [show(&parts[0]), format!("{} × n", show(&parts[1])), show(&parts[2])];
             shown.into_iter().filter(|part| part != "\"\"" && part != "[]").collect::<Vec<_>>().join(" + ")
         }
+        (Some("spy"), None) if value["name"].is_string() => {
+            format!("spy {}", value["name"].as_str().unwrap_or_default())
+        }
+        (Some("resolved"), Some(inner)) if value["after"].is_number() => {
+            format!("resolved({}) after {} ms", show(inner), value["after"])
+        }
         (Some(tag), None) => tag.to_owned(),
         (Some("bigint"), Some(Value::String(digits))) => format!("{digits}n"),
         (Some("RegExp" | "function"), Some(Value::String(source))) => source.clone(),

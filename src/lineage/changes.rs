@@ -169,7 +169,7 @@ fn with_importers<'a>(project: &'a Project, changed: BTreeSet<&'a str>) -> BTree
     affected
 }
 
-/// The functions of a file, without the callbacks that are only a part of another.
+/// The functions and classes of a file, without the callbacks that are only a part of another.
 pub fn utilities(module: &Arc<Module>) -> Vec<Candidate> {
     let outline = &module.outline;
     let stands_alone = |target: &Target| {
@@ -183,7 +183,7 @@ pub fn utilities(module: &Arc<Module>) -> Vec<Candidate> {
         !matches!(function.timing, Timing::Invoked(_) | Timing::Iterating)
             && (is_named || around.is_none_or(|around| outline.function(around).returned == function.range))
     };
-    module.functions().filter(stands_alone).map(|target| Candidate::new(module, target)).collect()
+    module.functions_and_classes().filter(stands_alone).map(|target| Candidate::new(module, target)).collect()
 }
 
 fn compare(before: &Project, after: &Project, (earlier, later): (Candidate, Candidate)) -> Option<Change> {

@@ -136,7 +136,8 @@ impl Mended {
     }
 
     fn covers(&self, side: usize, module: &Module, range: Range) -> bool {
-        self.copies[side].iter().any(|copy| copy.module.path == module.path && copy.range().contains(range))
+        let mut copies = self.copies[side].iter().filter(|copy| copy.module.path == module.path);
+        copies.any(|copy| copy.parts().iter().any(|part| part.contains(range)))
     }
 
     /// Whether a function is a copy, or stands in one.
@@ -242,6 +243,7 @@ fn stand_in(copy: &Candidate) -> String {
     let (outline, start) = (&copy.module.outline, copy.range().start as usize);
     match outline.function(id).form {
         Form::Declaration => format!("function {}(){{}}", outline.name(outline.function(id).name)),
+        Form::Class(_) => format!("class {}{{}}", outline.name(outline.function(id).name)),
         Form::Method { after_name, .. } => format!("{}(){{}}", &copy.module.text[start..after_name as usize]),
         _ => "0".into(),
     }
@@ -250,7 +252,7 @@ fn stand_in(copy: &Candidate) -> String {
 /// The slice of the function that starts where this one does, in another project.
 fn code_in(project: &Project, function: &Candidate) -> Option<String> {
     let module = project.module(&function.module.path).ok()?;
-    let target = module.functions().find(|target| module.range(target).start == function.range().start)?;
+    let target = module.functions_and_classes().find(|target| module.range(target).start == function.range().start)?;
     Some(Candidate::new(&module, target).slice(project, Reach::Full).ok()?.code)
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::candidate::path_of;
-use super::outline::{BindingKind, Id, ImportStyle, NONE, ROOT, Range, Reference, Timing, Usage, flags};
+use super::outline::{BindingKind, CallSite, Id, ImportStyle, NONE, ROOT, Range, Reference, Timing, Usage, flags};
 use super::slice::{arguments_text, partner};
 use super::{Candidate, Module, Position, Positions, Project, Target};
 use crate::error::advise;
@@ -94,7 +94,11 @@ impl Project {
         let exported = tracer.export(module, &path);
         let is_export = outline.exports.iter().any(|(exported, _)| Some(&&**exported) == path.first());
         let with = |is_match: &dyn Fn(&Target) -> bool| {
-            module.functions().filter(is_match).map(|target| Candidate::new(module, target)).collect::<Vec<_>>()
+            module
+                .functions_and_classes()
+                .filter(is_match)
+                .map(|target| Candidate::new(module, target))
+                .collect::<Vec<_>>()
         };
         // The cheap test on the text spares building the name of every function in a bundle.
         let last = path.last().copied().unwrap_or_default();
@@ -193,10 +197,10 @@ fn at(module: &Module, line: u32, column: Option<u32>) -> Vec<Target> {
             .filter(|target| range(target).start >= end && std::mem::replace(&mut end, range(target).end) <= end)
             .collect::<Vec<_>>()
     };
-    let choices: [&dyn Fn() -> Vec<Target>; 5] = [
+    let choices: [&dyn Fn() -> Vec<Target>; 6] = [
         &|| {
             module
-                .functions()
+                .functions_and_classes()
                 .chain(module.inlines())
                 .filter(|target| column.is_some() && range(target).start == offset)
                 .take(1)
@@ -219,6 +223,7 @@ fn at(module: &Module, line: u32, column: Option<u32>) -> Vec<Target> {
                     .collect(),
             )
         },
+        &|| module.classes().filter(on_line).collect(),
         &|| outermost(module.inlines().filter(|target| on_line(target) && module.tokens(target).len() > 6).collect()),
         &|| module.functions().filter(around).last().into_iter().collect(),
     ];
@@ -227,8 +232,10 @@ fn at(module: &Module, line: u32, column: Option<u32>) -> Vec<Target> {
 
 fn not_found(module: &Module, selector: &Selector) -> anyhow::Error {
     let mut positions = Positions::new(&module.text);
-    let mut known: Vec<(String, Position)> =
-        module.functions().map(|target| (module.name(&target), positions.of(module.range(&target).start))).collect();
+    let mut known: Vec<(String, Position)> = module
+        .functions_and_classes()
+        .map(|target| (module.name(&target), positions.of(module.range(&target).start)))
+        .collect();
     let cause = match selector {
         Selector::Name(name) => {
             known.retain(|(known, _)| !known.starts_with('('));
@@ -324,7 +331,11 @@ impl ExportTracer<'_> {
             return path.is_empty().then(|| Candidate::new(module, Target::Function(id)));
         }
         if let Some(id) = outline.containers.iter().position(|container| container.range == range) {
-            let member = outline.member(id as Id, outline.name_id(path.first()?)?)?;
+            let Some(name) = path.first() else {
+                let class = module.classes().find(|class| module.range(class) == range)?;
+                return Some(Candidate::new(module, class));
+            };
+            let member = outline.member(id as Id, outline.name_id(name)?)?;
             return self.value(module, outline.unit(member).value, &path[1..]);
         }
         let invoked = outline.functions.iter().find(|function| function.range.start >= range.start);
@@ -335,10 +346,11 @@ impl ExportTracer<'_> {
         }
         let reference = outline.references_in(range).next()?;
         let own = properties(module, reference);
-        if reference.chain() == range || reference.usage == Usage::New {
+        if reference.chain() == range || reference.usage == Usage::New && !path.is_empty() {
             return self.binding(module, reference.binding, &[&own, path].concat());
         }
-        let call = outline.call_at(reference.range.start).filter(|call| call.range == range)?;
+        let is_whole_call = |call: &&CallSite| call.range == range && reference.usage != Usage::New;
+        let call = outline.call_at(reference.range.start).filter(is_whole_call)?;
         let arguments = &outline.arguments[call.arguments.indexes()];
         let factory = self.binding(module, reference.binding, &own)?;
         let Target::Function(id) = factory.target else { return None };

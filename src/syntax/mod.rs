@@ -1,6 +1,7 @@
 //! Parses a file once into an outline, finds its functions, and cuts each out with what it refers to.
 
 mod candidate;
+mod classes;
 mod flow;
 mod generated;
 mod globals;
@@ -23,7 +24,7 @@ mod walk;
 pub use crate::file_kind::is_source_path;
 pub use candidate::{Candidate, Target};
 pub use generated::is_generated_path;
-pub use globals::{is_array_member, is_number_member, is_string_member};
+pub use globals::{is_array_member, is_mutating_method, is_number_member, is_string_member};
 pub use language::Language;
 pub use likeness::{Likeness, Scorer};
 pub use locate::Selector;
@@ -34,3 +35,4 @@ pub use position::{Position, Positions};
 pub use project::{Import, Project, Snapshot};
 pub use resolve::is_built_in_module;
 pub use slice::{Piece, Reach, Slice, Unsliceable};
+pub use walk::pattern_of;

@@ -108,6 +108,8 @@ pub enum Form {
         is_generator: bool,
     },
     Constructor,
+    /// A whole class, with its container. It has its constructor's parameters.
+    Class(Id),
     /// A getter, setter, static block or field initialiser.
     Implicit,
 }
@@ -365,7 +367,7 @@ impl Reference {
 
 impl Function {
     pub fn is_callable(&self) -> bool {
-        !matches!(self.form, Form::Constructor | Form::Implicit)
+        !matches!(self.form, Form::Constructor | Form::Class(_) | Form::Implicit)
     }
 }
 

@@ -12,7 +12,8 @@ const MOST_TELLING: usize = 7;
 /// The controls that an unrelated function is unlikely to pass by chance, as indexes. There may be none.
 pub fn telling_controls<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Vec<usize> {
     let is_telling = |case: &Case| {
-        case.expected.as_ref().is_some_and(|expected| {
+        let effects = case.effects.iter().filter(|(effect, seen)| effect.when_absent().as_ref() != Some(seen));
+        case.expected.iter().chain(effects.map(|(_, seen)| seen)).any(|expected| {
             let is_common = is_absent(expected)
                 || expected.is_boolean()
                 || expected.as_str().is_some_and(|text| text.chars().count() < 2)
@@ -89,6 +90,10 @@ pub(super) fn is_suspect(results: &[CaseResult], resembles: bool) -> bool {
 
 fn is_same_kind(results: &[CaseResult], resembles: bool) -> bool {
     let controls = || results.iter().filter(|result| result.case.is_control());
+    // A throttle and a debounce agree on most sequences, so the one on which they do not must count.
+    if controls().any(|control| control.case.input().is_sequence()) {
+        return controls().all(|control| control.passed || is_alike(&control.case, &control.actual));
+    }
     let telling: Vec<&CaseResult> =
         telling_controls(results.iter().map(|result| &result.case)).into_iter().map(|index| &results[index]).collect();
     let alike = telling.iter().filter(|result| is_alike(&result.case, &result.actual)).count();
@@ -139,6 +144,10 @@ fn shows_symptom(CaseResult { case, actual, passed }: &CaseResult, habits: &[Dis
     if case.is_control() || *passed {
         return false;
     }
+    // An effect has no spelling to see through.
+    if !case.effects.is_empty() {
+        return actual.value().is_some() && case.is_symptom(actual);
+    }
     if gives_buggy_answer(case, actual) || case.not_matching.is_some() && actual.value().is_some() {
         return true;
     }
@@ -185,6 +194,7 @@ pub fn draft_cases(results: &[CaseResult]) -> Vec<Case> {
         let CaseResult { case, actual, .. } = result;
         match actual {
             _ if case.is_control() => Case::expecting(&case.id, case.kind, case.input(), actual),
+            _ if !case.effects.is_empty() => Some(case.clone()),
             Outcome::Returned(own) if shows_symptom(result, &habits) => {
                 let pattern = garbage(case, own)
                     .filter(|_| own.is_string())

@@ -2,8 +2,9 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::{Case, suspicion};
+use super::{Case, is_absent, suspicion};
 use crate::engine::{Outcome, Run};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -59,7 +60,21 @@ impl Verdict {
     }
 }
 
+/// Whether a sequence ended in nothing, as was stated. For a miss, one cache gives `null` and another `undefined`.
+fn is_nothing_too(case: &Case, actual: &Outcome, stated: Option<&Value>) -> bool {
+    let uses_member = case.steps.iter().any(|step| step.member().is_some());
+    uses_member && stated.is_some_and(is_absent) && actual.value().is_some_and(is_absent)
+}
+
 impl CaseResult {
+    fn new(case: &Case, actual: &Outcome) -> CaseResult {
+        let buggy = case.buggy.as_ref().and_then(Outcome::value);
+        // Unless the fix is about just that.
+        let may_differ = case.is_control() || buggy.is_some_and(|buggy| !is_absent(buggy));
+        let passed = case.accepts(actual) || may_differ && is_nothing_too(case, actual, case.expected.as_ref());
+        CaseResult { case: case.clone(), actual: actual.clone(), passed }
+    }
+
     /// Whether it failed in a way that says something about the function.
     fn mismatches(&self) -> bool {
         let buggy_threw = matches!(self.case.buggy, Some(Outcome::Threw { .. }));
@@ -67,7 +82,9 @@ impl CaseResult {
     }
 
     fn has_symptom(&self) -> bool {
-        self.mismatches() && self.case.is_symptom(&self.actual)
+        let CaseResult { case, actual, .. } = self;
+        let buggy = case.buggy.as_ref().and_then(Outcome::value);
+        self.mismatches() && (case.is_symptom(actual) || is_nothing_too(case, actual, buggy))
     }
 
     fn why_unclear(&self) -> String {
@@ -81,11 +98,7 @@ impl CaseResult {
 impl Judgement {
     /// Judges the repetitions of one function. `resembles` says whether it looks like the source.
     pub fn of(cases: &[Case], runs: &[Run], resembles: bool) -> Judgement {
-        let result = |(case, actual): (&Case, &Outcome)| CaseResult {
-            case: case.clone(),
-            actual: actual.clone(),
-            passed: case.accepts(actual),
-        };
+        let result = |(case, actual)| CaseResult::new(case, actual);
         let results: Vec<CaseResult> = cases.iter().zip(&runs[0].outcomes).map(result).collect();
         let failed = |is_control: bool| {
             results.iter().filter(move |result| !result.passed && result.case.is_control() == is_control)

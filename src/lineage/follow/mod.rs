@@ -66,8 +66,10 @@ fn words_of(text: &str) -> impl Iterator<Item = &str> {
 
 /// The functions, or the inline expressions, as `like` is.
 fn peers(module: &Module, like: &Target) -> Vec<(Target, Range)> {
-    let targets: Vec<Target> =
-        if matches!(like, Target::Inline(_)) { module.inlines().collect() } else { module.functions().collect() };
+    let targets: Vec<Target> = match like {
+        Target::Inline(_) => module.inlines().collect(),
+        _ => module.functions_and_classes().collect(),
+    };
     targets.into_iter().map(|target| (target.clone(), module.range(&target))).collect()
 }
 

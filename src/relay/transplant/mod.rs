@@ -59,18 +59,34 @@ pub struct Proposal {
 
 /// Ways to fix a copy: the smallest first, and a graft last.
 pub fn proposals(source: &Source, project: &Project, copy: &Candidate) -> Result<Vec<Proposal>> {
+    let edited = edited_method(source)?;
     let read = |version: &Version, other: &Version| {
         let (project, candidate) = version.open()?;
-        CodeTree::read(&project, &candidate, |piece| other.snapshot.files.values().any(|text| text.contains(piece)))
+        let focus = edited.as_ref().and_then(|name| method_named(&candidate, name));
+        CodeTree::read(&project, &candidate, focus, |piece| {
+            other.snapshot.files.values().any(|text| text.contains(piece))
+        })
     };
     with_parser_stack(|| {
         let (before, after) = (&read(&source.before, &source.after)?, &read(&source.after, &source.before)?);
-        let copy = &CodeTree::read(project, copy, |_| false)?;
+        let focus = edited.as_ref().and_then(|name| method_named(copy, name));
+        let copy = &CodeTree::read(project, copy, focus, |_| false)?;
         let (fix, kin) =
             (&Matching::of(before, after, Relation::Versions), &Matching::of(before, copy, Relation::Copies));
         let source_unit = &Style::at(after, after.focus).unit;
         Ok(search::proposals(Transplant { before, after, copy, fix, kin, source_unit, approach: Approach::Declaring }))
     })
+}
+
+/// A class is read as one method with the other members as its helpers: the first that the fix edited, or else any.
+fn edited_method(source: &Source) -> Result<Option<String>> {
+    let (before, after) = (source.before.open()?.1.methods(), source.after.open()?.1.methods());
+    let kept = before.iter().filter_map(|old| Some((old, after.iter().find(|new| new.name() == old.name())?)));
+    Ok(kept.min_by_key(|(old, new)| old.expression() == new.expression()).map(|(old, _)| old.name()))
+}
+
+fn method_named(class: &Candidate, name: &str) -> Option<Candidate> {
+    class.methods().into_iter().min_by_key(|method| method.name() != name)
 }
 
 impl Proposal {

@@ -28,8 +28,15 @@ enum Frame {
 
 impl CodeTree {
     /// Where not all pieces fit, those that `is_dull` picks by their text are the first to be left out.
-    pub fn read(project: &Project, candidate: &Candidate, is_dull: impl Fn(&str) -> bool) -> Result<CodeTree> {
+    /// `method` is the focus if the candidate is a class.
+    pub fn read(
+        project: &Project,
+        candidate: &Candidate,
+        method: Option<Candidate>,
+        is_dull: impl Fn(&str) -> bool,
+    ) -> Result<CodeTree> {
         let slice = candidate.slice(project, Reach::Full).ok();
+        let candidate = method.as_ref().unwrap_or(candidate);
         let own = Piece { file: candidate.module.path.clone(), range: candidate.range() };
         let (pieces, instance) = slice.map(|slice| (slice.pieces, slice.instance)).unwrap_or_default();
         let is_inline = matches!(candidate.target, Target::Inline(_));

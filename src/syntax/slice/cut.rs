@@ -219,6 +219,9 @@ impl Cutter<'_> {
         if self.budget.refusal.is_some() {
             return;
         }
+        if self.outline.makes_instances(id) {
+            return self.start_class(id);
+        }
         let lexical_this = self.cut.chain.iter().map(|&id| self.outline.scope(id).this).find(|&this| this != NONE);
         self.cut.receiver = if scope.this == NONE { lexical_this.unwrap_or(NONE) } else { scope.this };
         match self.access(id) {
@@ -237,6 +240,23 @@ impl Cutter<'_> {
         }
         if function.uses_this {
             self.need_own_this(scope.this, function.range);
+        }
+    }
+
+    /// Steps may use any member, so all are kept, and none counts as a helper.
+    fn start_class(&mut self, id: Id) {
+        let (outline, function) = (self.outline, self.outline.function(id));
+        let name = outline.constructor_name(id);
+        for part in name.into_iter().flat_map(|name| outline.prototype_units(name)).chain([function.range]) {
+            self.budget.bytes = self.budget.bytes.saturating_add(part.len());
+            self.budget.helpers = self.budget.helpers.saturating_add(1);
+        }
+        if let Form::Class(container) = function.form {
+            self.budget.helpers = self.budget.helpers.saturating_add(outline.container(container).members.len());
+            self.need(outline.container(container).this, Want::Whole);
+        } else if let Some(name) = name {
+            self.keep(name.unit, name.binding);
+            self.need(name.binding, Want::Whole);
         }
     }
 

@@ -379,6 +379,16 @@ impl SliceWriter<'_, '_> {
             }
         };
         let function = outline.function(id);
+        if outline.makes_instances(id) {
+            // Handed over as a factory, so that a class can be a copy of a factory, and the other way round.
+            self.out += "$fr.found((...$args)=>new (";
+            if let Form::Class(container) = function.form {
+                self.container_name(container);
+            } else if let Some(name) = outline.constructor_name(id) {
+                self.source(name.range);
+            }
+            return self.out += ")(...$args));";
+        }
         let has_own_receiver = outline.scope(function.scope).this == cut.receiver
             || function.member != NONE && matches!(self.cutter.access(id), FunctionAccess::Member(_));
         self.out += "var $self=";

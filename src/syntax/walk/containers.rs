@@ -123,6 +123,7 @@ impl Walker<'_> {
         place: Surroundings,
         is_declaration: bool,
     ) {
+        let first_token = self.out.tokens.len() as u32;
         self.token(SyntaxToken::Class);
         self.out.has_decorators |= !class.decorators.is_empty();
         let label = match name {
@@ -134,6 +135,8 @@ impl Walker<'_> {
             outline::ClassParts { name: own_name, base: class.super_class.as_ref().map(range_of), constructor: None };
         let container = self.add_container(range, Some(shape), place);
         let outer = std::mem::replace(&mut self.class, container);
+        let (id, place) = (self.out.functions.len(), Surroundings { label, unit: NONE, ..place });
+        self.add_function(range, Form::Class(container), place);
         self.in_scope(Range { start: name.map_or(range.start, |name| range_of(name).end), ..range }, NONE, |walker| {
             walker.out.scopes[walker.scope as usize].is_strict = true;
             if let Some(name) = name.filter(|_| !is_declaration) {
@@ -145,6 +148,16 @@ impl Walker<'_> {
             }
         });
         self.class = outer;
+        let constructor = self.out.container(container).class.as_ref().and_then(|class| class.constructor);
+        let (params, uses_arguments) = match constructor.map(|(_, function)| self.out.function(function)) {
+            Some(constructor) => (constructor.params, constructor.uses_arguments),
+            // It hands its arguments on to its base.
+            None => (Range::default(), class.super_class.is_some()),
+        };
+        let (tokens, whole) =
+            (Range { start: first_token, end: self.out.tokens.len() as u32 }, &mut self.out.functions[id]);
+        (whole.name, whole.params, whole.tokens) = (own_name, params, tokens);
+        (whole.returns, whole.uses_arguments) = (outline::kinds::OBJECT, uses_arguments);
     }
 
     fn class_member(&mut self, container: Id, member: &ClassMember, class: Surroundings) {
@@ -200,14 +213,7 @@ impl Walker<'_> {
     fn constructor(&mut self, container: Id, constructor: &Constructor, class: Surroundings) {
         let Some(body) = &constructor.body else { return };
         let (range, key) = (range_of(constructor), self.key(&constructor.key, false));
-        let as_pattern = |param: &ParamOrTsParamProp| match param {
-            ParamOrTsParamProp::Param(param) => param.pat.clone(),
-            ParamOrTsParamProp::TsParamProp(field) => match &field.param {
-                TsParamPropParam::Ident(name) => Pat::Ident(name.clone()),
-                TsParamPropParam::Assign(default) => Pat::Assign(default.clone()),
-            },
-        };
-        let params: Vec<Pat> = constructor.params.iter().map(as_pattern).collect();
+        let params: Vec<Pat> = constructor.params.iter().map(pattern_of).collect();
         self.in_member(container, range, key, class, |walker, place| {
             let function = walker.implicit(range, Form::Constructor, &mut params.iter(), place, |walker| {
                 // `constructor(private size)` writes `this.size`.
@@ -289,5 +295,16 @@ impl Walker<'_> {
             (self.out.references[reference].first, self.out.references[reference].depth) = (name, 1);
         }
         name
+    }
+}
+
+/// A constructor's parameter, without the `private` or the like that makes it a field too.
+pub fn pattern_of(param: &ParamOrTsParamProp) -> Pat {
+    match param {
+        ParamOrTsParamProp::Param(param) => param.pat.clone(),
+        ParamOrTsParamProp::TsParamProp(field) => match &field.param {
+            TsParamPropParam::Ident(name) => Pat::Ident(name.clone()),
+            TsParamPropParam::Assign(default) => Pat::Assign(default.clone()),
+        },
     }
 }

@@ -55,20 +55,16 @@ impl Walker<'_> {
         });
     }
 
-    pub(super) fn in_function(&mut self, parts: Parts, place: Surroundings, body: impl FnOnce(&mut Self)) -> usize {
-        let (id, start) = (self.out.functions.len(), self.out.tokens.len() as u32);
-        let member = self.out.units.get(place.unit as usize).and_then(|unit| match unit.kind {
-            UnitKind::Member { container, .. } => Some(self.out.container(container).this),
-            _ => None,
-        });
+    /// Its scope is the next to be opened.
+    pub(super) fn add_function(&mut self, range: Range, form: Form, place: Surroundings) {
         self.out.functions.push(outline::Function {
-            range: parts.range,
+            range,
             scope: self.out.scopes.len() as Id,
-            form: parts.form,
+            form,
             name: NONE,
             label: place.label,
             holder: place.holder,
-            member: member.map_or(NONE, |_| place.unit),
+            member: place.unit,
             params: Range::default(),
             tokens: Range::default(),
             timing: place.timing,
@@ -77,6 +73,15 @@ impl Walker<'_> {
             uses_arguments: false,
             uses_this: false,
         });
+    }
+
+    pub(super) fn in_function(&mut self, parts: Parts, place: Surroundings, body: impl FnOnce(&mut Self)) -> usize {
+        let (id, start) = (self.out.functions.len(), self.out.tokens.len() as u32);
+        let member = self.out.units.get(place.unit as usize).and_then(|unit| match unit.kind {
+            UnitKind::Member { container, .. } => Some(self.out.container(container).this),
+            _ => None,
+        });
+        self.add_function(parts.range, parts.form, Surroundings { unit: member.map_or(NONE, |_| place.unit), ..place });
         self.token(SyntaxToken::Function);
         let outer = (self.function, self.var_scope, self.this);
         self.in_scope(Range { start: parts.inside, ..parts.range }, id as Id, |walker| {

@@ -13,6 +13,8 @@ use deno_ast::swc::ast::*;
 use deno_ast::swc::atoms::Atom;
 use deno_ast::swc::ecma_visit::{Visit, VisitWith, noop_visit_type};
 
+pub use containers::pattern_of;
+
 use super::outline::{
     Binding, BindingKind, Id, ImportedName, NONE, NamePart, Outline, ROOT, Range, Reference, Scope, Timing, Unit,
     UnitKind, Usage, flags,

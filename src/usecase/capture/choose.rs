@@ -118,6 +118,8 @@ impl Chooser<'_> {
         let (chosen, search) = self.pick(explored.differing, "behave differently after")?;
         let callers = changes.iter().filter(|other| other.relies_on(chosen));
         let untried = explored.untried.iter().filter(|other| other.is_edited || !other.relies_on(chosen));
+        // What is in it has run with it.
+        let untried = untried.filter(|other| !chosen.relies_on(other));
         let notes = Notes {
             callers: callers.map(|caller| self.spelling(caller)).collect(),
             untried: untried.map(|change| self.spelling(change)).collect(),

@@ -25,11 +25,12 @@ use serde_json::Value;
 pub use examples::Origin;
 pub use oddness::ILL_TYPED;
 pub use scenes::cost;
+pub use scenes::sequences::of_one_kind;
 pub use stock::words_of;
 pub use symptom::{is_garbage, marks, option_names, outline};
 pub use trace::Tracer;
 
-use crate::engine::{Args, Input};
+use crate::engine::{Args, Input, Step};
 use crate::syntax::{Candidate, Project, Reach, with_parser_stack};
 use literals::Literal;
 use oddness::Familiarity;
@@ -135,7 +136,13 @@ impl Generator {
 
         let examples: Vec<Input> = written.iter().map(|(_, input)| input.clone()).collect();
         let scenes = with_parser_stack(|| {
-            scenes::makers(&Reading { versions, codes: &codes, parameters: &parameters, examples: &examples })
+            scenes::makers(&Reading {
+                versions,
+                codes: &codes,
+                parameters: &parameters,
+                examples: &examples,
+                tests: &found.tests,
+            })
         });
         let mut maker = Maker { rng: &mut rng, material: &material, siblings: Vec::new() };
         for (_, input) in &mut written {
@@ -192,7 +199,9 @@ impl Generator {
 
     /// Lower is more ordinary. An input of the wrong types has at least [`ILL_TYPED`].
     pub fn oddness(&self, input: &Input) -> u32 {
-        self.familiarity.of_call(&self.parameters, &input.args) + scenes::oddness(input)
+        let again = input.steps.iter().filter(|step| matches!(step, Step::Again { .. })).map(Step::args);
+        let calls = again.chain([&input.args[..]]).map(|args| self.familiarity.of_call(&self.parameters, args));
+        calls.sum::<u32>() + scenes::oddness(input)
     }
 
     /// Whether the arguments have the types that the function declares or evidently expects.

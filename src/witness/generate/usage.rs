@@ -24,8 +24,17 @@ impl Callable {
         match expression.unwrap_parens() {
             Expr::Fn(function) => Callable::of_function(&function.function),
             Expr::Arrow(arrow) => Some(Callable { params: arrow.params.clone(), body: (*arrow.body).clone() }),
+            Expr::Class(class) => {
+                let mut constructors = class.class.body.iter().filter_map(ClassMember::as_constructor);
+                Callable::of_constructor(constructors.find(|constructor| constructor.body.is_some())?)
+            }
             _ => None,
         }
+    }
+
+    fn of_constructor(constructor: &Constructor) -> Option<Callable> {
+        let params = constructor.params.iter().map(crate::syntax::pattern_of).collect();
+        Some(Callable { params, body: BlockStmtOrExpr::BlockStmt(constructor.body.clone()?) })
     }
 
     fn of_function(function: &Function) -> Option<Callable> {

@@ -52,11 +52,11 @@ pub struct Maker<'a> {
 }
 
 impl Maker<'_> {
-    fn one_in(&mut self, count: u32) -> bool {
+    pub fn one_in(&mut self, count: u32) -> bool {
         self.rng.u32(..count) == 0
     }
 
-    fn pick<T: Clone>(&mut self, things: &[T]) -> T {
+    pub fn pick<T: Clone>(&mut self, things: &[T]) -> T {
         things[self.rng.usize(..things.len())].clone()
     }
 
@@ -100,7 +100,7 @@ impl Maker<'_> {
         self.change(parameters.at(index), &mut args[index], 0);
     }
 
-    fn value(&mut self, shape: &Shape, depth: u8) -> Value {
+    pub fn value(&mut self, shape: &Shape, depth: u8) -> Value {
         let known = if self.rng.bool() || shape.is_closed { &shape.literals } else { &shape.examples };
         if !known.is_empty() && (shape.is_closed || self.rng.bool()) {
             return self.pick(known);

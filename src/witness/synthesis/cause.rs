@@ -104,7 +104,7 @@ impl Search<'_> {
         if !self.differs() || !self.attempt().stopped.as_ref().is_some_and(hides_fix) {
             return Ok(self.differs());
         }
-        Ok(self.second_call.is_some() || self.differences()?.iter().any(|seen| self.is_well_typed(&seen.input)))
+        Ok(self.differences()?.iter().any(|seen| self.is_well_typed(&seen.input)))
     }
 
     /// A sentence on the inputs for which the function lacks something, if there are any.

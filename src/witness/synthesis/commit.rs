@@ -82,6 +82,12 @@ pub fn explore<'a>(
     if differing.is_empty() {
         return Err(NoWitness::of_all(causes));
     }
+    // Copies of a method or a closure that shows the fix in one call need not be in a class or a factory.
+    let direct = differing.iter().filter(|(_, search)| !search.differs_only_in_use());
+    let direct: Vec<&Change> = direct.map(|(change, _)| *change).collect();
+    differing.retain(|(change, search)| {
+        !search.differs_only_in_use() || !direct.iter().any(|inner| change.relies_on(inner))
+    });
     let all: Vec<&Change> = differing.iter().map(|(change, _)| *change).collect();
     differing.retain(|(change, _)| !change.is_explained_by(&all));
     Ok(Explored { differing, untried })

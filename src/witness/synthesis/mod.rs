@@ -17,7 +17,7 @@ pub use search::{Attempt, LoadFailure, Search, pursue};
 
 use super::capture::prove;
 use super::cosmetic::is_absent;
-use super::generate::{Origin, option_names, outline};
+use super::generate::{Origin, of_one_kind, option_names, outline};
 use super::{Case, EngineKind, Kind, Witness};
 use crate::engine::{Args, Input, Observation};
 use crate::error::advise;
@@ -37,14 +37,15 @@ impl Search<'_> {
     pub fn cases(&self) -> Result<Vec<Case>> {
         let regressions = self.regressions()?;
         let name = self.sides().1.candidate.name();
-        let mut chosen: Vec<Observation> = match (&self.second_call, &regressions[..]) {
-            (Some([first, second]), []) => {
-                let others = controls::choose(self, &[])?.into_iter().filter(|other| other.input != first.input);
-                [first.clone(), second.clone()].into_iter().chain(others).collect()
-            }
-            (None, []) => return Err(self.nothing_found()),
-            _ => controls::choose(self, &regressions)?.into_iter().chain(regressions).collect(),
+        let mut chosen = match regressions.first() {
+            None => return Err(self.nothing_found()),
+            Some(first) if first.input.is_sequence() => self.pair().controls_around(&first.input)?,
+            Some(_) => Vec::new(),
         };
+        if chosen.is_empty() {
+            chosen = controls::choose(self, &regressions)?;
+        }
+        chosen.extend(regressions);
         // A witness's cases run one after another, and the search ran each alone.
         while let Some(index) = self.first_disturbed(&chosen)? {
             chosen.remove(index);
@@ -86,6 +87,7 @@ impl Search<'_> {
         found.retain(|seen| is_own(seen) || !calls.iter().any(|other| only_adds_to(&seen.input.args, &other.args)));
         // What the fix made work comes before what it now refuses.
         found.sort_by_key(|seen| (!is_own(seen), seen.after.value().is_none_or(is_absent)));
+        of_one_kind(&mut found);
         found.truncate(MOST_REGRESSIONS);
         Ok(found)
     }

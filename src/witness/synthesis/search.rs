@@ -44,8 +44,6 @@ pub struct Search<'a> {
     /// How many inputs had run when the first difference of the right types showed.
     found_at: Option<usize>,
     pub(super) agreeing: Vec<Agreement>,
-    /// One call made twice, where the versions differ only the second time.
-    pub(super) second_call: Option<[Observation; 2]>,
     /// A call that did not end; if there is one, one that ended on the other side.
     stopped: Option<Observation>,
     stopped_inputs: usize,
@@ -110,7 +108,6 @@ impl<'a> Search<'a> {
             differing: Vec::new(),
             found_at: None,
             agreeing: Vec::new(),
-            second_call: None,
             stopped: None,
             stopped_inputs: 0,
             has_unstable: false,
@@ -151,7 +148,13 @@ impl<'a> Search<'a> {
     }
 
     pub fn differs(&self) -> bool {
-        !self.differing.is_empty() || !self.costs.differing.is_empty() || self.second_call.is_some()
+        !self.differing.is_empty() || !self.costs.differing.is_empty()
+    }
+
+    /// Whether every difference needs steps that use the result of the first call.
+    pub fn differs_only_in_use(&self) -> bool {
+        let well_typed = self.differing.iter().filter(|seen| self.is_well_typed(&seen.input));
+        self.costs.differing.is_empty() && well_typed.into_iter().all(|seen| !seen.input.steps.is_empty())
     }
 
     /// Whether any call ran to its end on both sides.
@@ -211,10 +214,6 @@ impl<'a> Search<'a> {
             self.found_at.get_or_insert(self.tried);
         }
         self.differing.extend(stable);
-        if !self.differs() && self.tried < ENOUGH {
-            self.second_call = self.try_twice()?;
-            self.found_at = self.second_call.as_ref().map(|_| self.tried);
-        }
         Ok(())
     }
 
@@ -237,24 +236,6 @@ impl<'a> Search<'a> {
         let new_branches = path.iter().filter(|branch| self.reached.insert((vec![**branch], String::new()))).count();
         let has_room = self.reached.len() < MOST_PATHS && seen.after.value().is_some();
         has_room && self.reached.insert((path.into(), outline(&seen.after))) || new_branches > 0
-    }
-
-    /// State that a call leaves behind, as in a pattern with the `g` flag, shows only in the next call.
-    fn try_twice(&self) -> Result<Option<[Observation; 2]>> {
-        let mut plain: Vec<&Observation> =
-            self.agreeing.iter().rev().take(LONGEST_ROUND).map(|agreement| &agreement.seen).collect();
-        plain.retain(|seen| seen.after.value().is_some());
-        plain.sort_by_cached_key(|seen| self.generator.oddness(&seen.input));
-        let calls: Vec<Input> =
-            plain.iter().take(150).flat_map(|seen| [seen.input.clone(), seen.input.clone()]).collect();
-        for suspect in self.pair().in_order().observe(&calls)?.into_iter().filter(Observation::differs).take(8) {
-            let twice = self.pair().in_order().observe(&[suspect.input.clone(), suspect.input])?;
-            let is_stable = self.pair().stable(twice[..1].to_vec())?.len() == 1;
-            if is_stable && !twice[0].differs() && twice[1].differs() && twice[0].after == twice[1].after {
-                return Ok(twice.try_into().ok());
-            }
-        }
-        Ok(None)
     }
 
     /// Lower is more ordinary.

@@ -18,7 +18,7 @@ pub fn maker(_: &Reading) -> Option<Box<dyn SceneMaker>> {
 
 impl SceneMaker for Effects {
     fn vary(&self, maker: &mut Maker, input: &mut Input) {
-        if !input.watch.is_empty() || !input.args.iter().any(value::is_object) {
+        if !input.watch.is_empty() || input.is_sequence() || !input.args.iter().any(value::is_object) {
             return;
         }
         let text = value::show_list(&input.args);

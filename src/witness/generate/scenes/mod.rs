@@ -2,11 +2,11 @@
 
 pub mod cost;
 mod effects;
+pub mod sequences;
 
-use super::oddness;
 use super::shape::Parameters;
 use super::values::Maker;
-use crate::engine::{Effect, Input, Step, World};
+use crate::engine::{Effect, Input, World};
 use crate::syntax::{Candidate, Project};
 
 /// What each part of a scene adds to the oddness of an input, in which a plain word costs about as much.
@@ -22,6 +22,8 @@ pub struct Reading<'a> {
     pub parameters: &'a Parameters,
     /// Inputs that somebody wrote.
     pub examples: &'a [Input],
+    /// The text of each test file that mentions it.
+    pub tests: &'a [String],
 }
 
 pub trait SceneMaker: Send + Sync {
@@ -44,7 +46,7 @@ pub trait SceneMaker: Send + Sync {
 
 /// The makers that apply to a function.
 pub fn makers(reading: &Reading) -> Vec<Box<dyn SceneMaker>> {
-    let kinds = [cost::maker, effects::maker];
+    let kinds = [sequences::maker, cost::maker, effects::maker];
     kinds.into_iter().filter_map(|maker| maker(reading)).collect()
 }
 
@@ -52,10 +54,8 @@ pub fn oddness(input: &Input) -> u32 {
     if input.is_plain() {
         return 0;
     }
-    let in_steps: usize =
-        input.steps.iter().flat_map(Step::args).map(|arg| oddness::tokens(&arg.to_string()).len()).sum();
     COST_OF_A_STEP * input.steps.len() as u32
-        + in_steps as u32
+        + sequences::oddness(input)
         + COST_OF_A_PART_OF_A_WORLD * input.world.parts().len() as u32
         + COST_OF_AN_EFFECT * input.watch.len() as u32
 }
