@@ -60,7 +60,11 @@ for (const [module, names] of Object.entries(HOST_GLOBALS)) {
 let modulesStarting = 0;
 
 /** @param {string} name */
-const denyGlobal = (name) => deny(`reached for \`${name}\`, which isolates do not have`);
+const denyGlobal = (name) =>
+  deny(`reached for \`${name}\`, which ${name === "document" ? "needs a real page" : "isolates do not have"}`);
+
+/** @param {string} name */
+const fromWorld = (name) => surroundings?.[name] ?? denyGlobal(name);
 
 /**
  * Something that can be kept, and asked for its type or its instances, as in Node. Any other use is denied.
@@ -75,10 +79,12 @@ function untouchable(name, shape) {
 
 // Node has these, so code that asks whether they exist would take another path here.
 for (const name of ["fetch", "crypto", "performance", "navigator", "WebSocket"]) {
-  defineLazyGlobal(name, () => denyGlobal(name));
+  defineLazyGlobal(name, () => fromWorld(name));
 }
 // Libraries such as lodash keep it while they load, for paths that they then do not take.
-defineLazyGlobal("process", () => (modulesStarting ? untouchable("process", {}) : denyGlobal("process")));
+defineLazyGlobal("process", () =>
+  modulesStarting && !surroundings?.process ? untouchable("process", {}) : fromWorld("process"),
+);
 const LACKING_CLASSES = `Request Response Headers FormData Blob File AbortController AbortSignal Event EventTarget
   CustomEvent DOMException MessageChannel BroadcastChannel ReadableStream WritableStream TransformStream`;
 for (const name of LACKING_CLASSES.split(/\s+/)) defineLazyGlobal(name, () => untouchable(name, function () {}));

@@ -32,8 +32,7 @@ function load(slice, mapping, batchSettings, scene) {
   // A polluted prototype would show in every later call.
   for (const name in {}) Reflect.deleteProperty(Object.prototype, name);
   try {
-    if (scene === undefined) enterWorld(settings.world, false);
-    else enterWorld({ ...settings.world, ...USUAL_WORLD, ...parse(scene).world }, true);
+    enterWorld(settings.world, scene === undefined ? undefined : (parse(scene).world ?? {}));
     loaded = instantiate(slice());
     loadedMapping = mapping?.();
   } catch (error) {

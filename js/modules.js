@@ -4,8 +4,39 @@
  * @typedef {"import" | "node-import" | "require" | "default-interop" | "star-interop"} Style
  * @typedef {string | [from: number | string, style: Style, name: string | null]} Link
  *   a reason why something cannot be had, or a name from another module or a host module
- * @typedef {{ esm: boolean, links: Link[], run: (context: any) => void }} Module
+ * @typedef {{ esm: boolean, links: Link[], run: (context: any) => void, withoutWorld?: string }} Module
+ *   `withoutWorld` is the code of `run` without the statements that need a world while it loads
  */
+
+/** The globals that only a world gives, as slices name them. src/syntax/globals.rs lists them too. */
+const WORLD_LINKS = {};
+for (const name of ["process", "window", "self", "location", "navigator", "localStorage", "sessionStorage"]) {
+  defineProperty(WORLD_LINKS, name, { get: () => fromWorld(name), set: () => denyGlobal(name) });
+}
+defineProperty(WORLD_LINKS, "meta", { get: () => fromWorld("import.meta") });
+Object.freeze(WORLD_LINKS);
+
+const { eval: evaluate } = globalThis;
+
+/**
+ * @param {Module} module
+ * @param {{ module: { exports: any } }} context
+ */
+function runModule({ esm, run, withoutWorld }, context) {
+  const runWith = (/** @type {Function} */ code) => code.call(esm ? undefined : context.module.exports, context);
+  if (withoutWorld === undefined) return runWith(run);
+  // What the world lacks then stops only the calls that use it.
+  if (surroundings && !denied) {
+    try {
+      runWith(run);
+    } catch (error) {
+      if (!denied) throw error;
+    }
+    if (!denied) return;
+    [denied, context.module.exports] = ["", {}];
+  }
+  runWith(evaluate(withoutWorld));
+}
 
 /**
  * @param {any} exports
@@ -66,9 +97,9 @@ function instantiate(modules) {
   const start = (index) => {
     if (failures[index]) deny(failures[index]);
     if (started[index]) return started[index];
-    const { links, run } = modules[index];
+    const { links } = modules[index];
     const module = (started[index] = { exports: {}, require: requireLate });
-    const context = { module, found };
+    const context = { __proto__: WORLD_LINKS, module, found };
     for (let at = 0; at < links.length; at++) {
       const get = () => follow(links[at]);
       defineProperty(context, `$${at}`, { get, set: get });
@@ -76,7 +107,7 @@ function instantiate(modules) {
     const deniedBefore = denied;
     try {
       modulesStarting++;
-      run.call(modules[index].esm ? undefined : module.exports, context);
+      runModule(modules[index], context);
     } catch (error) {
       if (index === 0) throw error;
       deny(`a module that it imports would not load: ${parse(encodeThrown(error)).threw.message}`);

@@ -45,6 +45,8 @@ const ERRORS = [Error, TypeError, RangeError, SyntaxError, ReferenceError, URIEr
 const inherited = [Object, Function, ...ERRORS].map((type) => type.prototype);
 for (const prototype of inherited) seen.add(prototype);
 seen.add(globalThis);
+// js/world.js puts the globals of each world there.
+seen.add(getPrototypeOf(globalThis));
 for (const prototype of inherited) for (const name of Reflect.ownKeys(prototype)) keepOverridable(prototype, name);
 const pending = [globalThis, ...inherited];
 for (const value of pending) seen.delete(value);

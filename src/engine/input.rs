@@ -94,6 +94,7 @@ impl Input {
     /// Whether it can run on the code as the input before it left that.
     pub(super) fn can_follow(&self, previous: &Input) -> bool {
         self.world == previous.world
+            && !self.world.has_storage()
             && self.is_plain() == previous.is_plain()
             && [self, previous].iter().all(|input| input.steps.is_empty() && input.watch.is_empty())
     }
@@ -127,10 +128,7 @@ impl Input {
         for (index, step) in self.steps.iter().enumerate() {
             text += &*format!(", {}{step}", if index == 0 { "then " } else { "" });
         }
-        for (index, (name, part)) in self.world.parts().iter().enumerate() {
-            text += &*format!("{} {name} {}", if index == 0 { " with" } else { "," }, value::show(part));
-        }
-        text
+        text + &*self.world.show()
     }
 }
 

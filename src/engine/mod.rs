@@ -143,10 +143,10 @@ impl Engine {
         self.run_with(&RunSettings::default(), program, inputs, budget)
     }
 
-    /// Why the code will not load for this input, if it will not.
-    pub fn load_failure(&self, code: &str, input: &Input) -> Result<Option<String>> {
+    /// Why the code will not load in this world, if it will not.
+    pub fn load_failure(&self, code: &str, world: World) -> Result<Option<String>> {
         let program = Program { code, mapping: Some("() => 0") };
-        let input = Input { world: input.world.clone(), ..Input::default() };
+        let input = Input { world, ..Input::default() };
         Ok(match self.run(program, &[input], self.timeout())?.outcomes.remove(0) {
             Outcome::Stopped { detail, .. } => Some(detail),
             _ => None,

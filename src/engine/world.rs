@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -14,7 +14,8 @@ const USUAL_START: Duration = Duration::from_millis(1_741_789_425_678);
 /// Some three and a half years, which moves every part of a date and of a time.
 const STEP: Duration = Duration::from_millis(108_794_168_417);
 
-/// A function that reaches for a part that is left out here cannot run, apart from the first three.
+/// A function that reaches for a part that is left out here cannot run, apart from the first four. With
+/// storage, `location` or `navigator` there is also a `window`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct World {
@@ -27,7 +28,10 @@ pub struct World {
     /// What `Math.random` starts from [default: 1]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seed: Option<u32>,
-    /// `process.env`
+    /// What every `Math.random()` gives, from 0 to just under 1
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub random: Option<f64>,
+    /// `process.env` and `import.meta.env`
     #[serde(skip_serializing_if = "Option::is_none")]
     pub env: Option<BTreeMap<String, String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -71,7 +75,37 @@ impl World {
         if let Some(location) = &self.location {
             url::Url::parse(location).map_err(|why| anyhow!("`location` must be a whole address: {why}"))?;
         }
-        Ok(())
+        ensure!(self.random.is_none_or(|draw| (0.0..1.0).contains(&draw)), "`random` must be from 0 to just under 1");
+        let mut data = self.navigator.iter().chain(&self.window).flat_map(Map::values);
+        data.try_for_each(super::value::validate)
+    }
+
+    pub fn has_storage(&self) -> bool {
+        self.local_storage.is_some() || self.session_storage.is_some()
+    }
+
+    /// Without a time zone or a fixed draw, unless one of the others has such a part too.
+    pub fn narrowed_to<'a>(&self, mut others: impl Iterator<Item = &'a World> + Clone) -> World {
+        let time_zone = self.time_zone.clone().filter(|_| others.clone().any(|other| other.time_zone.is_some()));
+        let random = self.random.filter(|_| others.any(|other| other.random.is_some()));
+        World { time_zone, random, ..self.clone() }
+    }
+
+    pub fn without(&self, part: &str) -> World {
+        let mut parts = self.parts();
+        parts.remove(part);
+        serde_json::from_value(parts.into()).unwrap_or_default()
+    }
+
+    /// What follows a call, as in ` in Asia/Kolkata with env {}`.
+    pub(super) fn show(&self) -> String {
+        let (mut text, mut joint) = (String::new(), " with");
+        text.extend(self.time_zone.iter().map(|zone| format!(" in {zone}")));
+        text.extend(self.now.iter().map(|now| format!(" at {now}")));
+        for (name, part) in self.without("timeZone").without("now").parts() {
+            text += &*format!("{} {name} {}", std::mem::replace(&mut joint, ","), super::value::show(&part));
+        }
+        text
     }
 
     /// Its parts by name, as they are written in a witness.

@@ -7,10 +7,10 @@ use serde_json::Value;
 
 use super::circumstances::SIDE_EFFECTS;
 use super::{Example, Finding, FunctionVersion};
-use crate::engine::{Args, Effect, Input, value};
+use crate::engine::{Args, Effect, Input, World, value};
 use crate::syntax::Target;
-use crate::witness::Case;
 use crate::witness::generate::{Generator, cost};
+use crate::witness::{Case, EngineKind};
 
 /// The same for every edit, so that a verdict is never a matter of luck. The inputs still differ from edit to edit,
 /// because they are made of the edit's own literals.
@@ -36,6 +36,8 @@ pub struct Inputs {
     most_arguments: usize,
     /// The effects that the cases watch.
     claimed: BTreeSet<Effect>,
+    /// Those of the cases. `None` with Node, which has no made-up worlds.
+    worlds: Option<Vec<World>>,
     waiting: Vec<Input>,
     seen: FxHashSet<String>,
     /// How many inputs breed, by what was found for them and the code that they ran.
@@ -73,6 +75,7 @@ impl Inputs {
                 .max()
                 .unwrap_or_default(),
             claimed: examples.iter().flat_map(|input| input.watch.clone()).collect(),
+            worlds: (copy[1].engine == EngineKind::V8).then(|| cases.iter().map(|case| case.world.clone()).collect()),
             waiting: examples
                 .into_iter()
                 .chain(counterexamples.iter().cloned().map(Input::from))
@@ -96,6 +99,9 @@ impl Inputs {
                     input.args.truncate(self.most_arguments);
                     // A copy may have effects of its own, which the circumstances judge over all inputs together.
                     input.watch.retain(|effect| self.claimed.contains(effect) || !SIDE_EFFECTS.contains(effect));
+                    // The circumstances also judge other time zones, unless the bug is about them.
+                    let narrowed = self.worlds.as_ref().map(|worlds| input.world.narrowed_to(worlds.iter()));
+                    input.world = narrowed.unwrap_or_default();
                     if self.seen.insert(input.to_json()) {
                         inputs.push(input);
                     }

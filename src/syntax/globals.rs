@@ -32,10 +32,15 @@ pub fn classify(name: &str) -> Global {
         "process" | "require" | "__dirname" | "__filename" | "fetch" | "crypto" | "performance" | "navigator" | "eval"
         | "import.meta" | "import()" | "JSX" => Global::Denied,
         "window" | "self" | "document" | "location" | "history" | "localStorage" | "sessionStorage" | "XMLHttpRequest"
-        | "DOMParser" | "Deno" | "Bun" => Global::Browser,
+        | "DOMParser" | "Deno" | "Bun" | "getComputedStyle" | "matchMedia" | "getSelection" | "screen" | "visualViewport"
+        | "HTMLElement" | "ResizeObserver" | "IntersectionObserver" | "MutationObserver" => Global::Browser,
         _ => Global::Unknown,
     };
 }
+
+/// The globals that a case's world can give. js/modules.js lists them too.
+pub const OF_A_WORLD: [&str; 8] =
+    ["process", "import.meta", "window", "self", "location", "navigator", "localStorage", "sessionStorage"];
 
 /// Whether code names a host API, or something that needs locale or Unicode tables.
 pub fn may_load_lazily(code: &str) -> bool {

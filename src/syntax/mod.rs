@@ -24,7 +24,7 @@ mod walk;
 pub use crate::file_kind::is_source_path;
 pub use candidate::{Candidate, Target};
 pub use generated::is_generated_path;
-pub use globals::{is_array_member, is_mutating_method, is_number_member, is_string_member};
+pub use globals::{OF_A_WORLD, is_array_member, is_mutating_method, is_number_member, is_string_member};
 pub use language::Language;
 pub use likeness::{Likeness, Scorer};
 pub use locate::Selector;

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Case, Judgement, Verdict};
+use super::{Case, Judgement, Verdict, intent};
 use crate::engine::{Engine, Input, Outcome, Program, Run, Stop, effect, node};
 use crate::error::advise;
 use crate::syntax::{Candidate, Import, Project, Reach, Slice};
@@ -162,8 +162,25 @@ impl<'a> Judge<'a> {
                 best = other;
             }
         }
+        if self.gives_utc_on_purpose(candidate, &best)? {
+            let (verdict, reason) = (Verdict::Inconclusive, Some(intent::MEANS_UTC.into()));
+            best.judgement = Judgement { verdict, reason, suspected: false, symptom: None, ..best.judgement };
+        }
         let Attempts { hit_limit, is_volatile, imports, .. } = attempts;
         Ok(Judged { hit_limit, is_volatile, imports, ..best })
+    }
+
+    fn gives_utc_on_purpose(&self, candidate: &Candidate, judged: &Judged) -> Result<bool> {
+        let is_accused = judged.judgement.verdict == Verdict::Reproduced || judged.judgement.suspected;
+        let failures = is_accused.then(|| intent::failures_in_utc(&judged.judgement)).flatten();
+        let Some((failures, slice)) = failures.zip(judged.slice.as_ref()) else { return Ok(false) };
+        if !intent::means_utc(candidate, judged.resembles) {
+            return Ok(false);
+        }
+        let (inputs, results): (Vec<Input>, Vec<_>) = failures.into_iter().unzip();
+        let program = Program { code: &slice.code, mapping: self.mapping };
+        let in_utc = self.engine.run(program, &inputs, self.engine.timeout())?;
+        Ok(results.iter().map(|result| &result.actual).eq(&in_utc.outcomes))
     }
 }
 

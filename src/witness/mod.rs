@@ -4,6 +4,7 @@ pub mod capture;
 mod case;
 mod cosmetic;
 pub mod generate;
+mod intent;
 mod judge;
 mod source;
 mod suspicion;

@@ -141,7 +141,8 @@ fn steps_left_out(telling: &[&CaseResult]) -> Vec<CosmeticStep> {
 
 /// Judges a regression through the differences that the function's controls show.
 fn shows_symptom(CaseResult { case, actual, passed }: &CaseResult, habits: &[Discrepancy]) -> bool {
-    if case.is_control() || *passed {
+    // One that fails a control may draw its random numbers otherwise, and give any answer by chance.
+    if case.is_control() || *passed || case.world.random.is_some() || case.world.seed.is_some() {
         return false;
     }
     // An effect has no spelling to see through.

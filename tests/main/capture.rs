@@ -135,7 +135,7 @@ fn the_cause_of_a_failure_is_true_and_its_hint_fits() {
     let decorated = "export class A { @x static on = new Set(); static f(k: string) { return this.on.has(k) || 1; } }";
     let install = r#"install or build "absent""#;
     for (code, cause, fact, hint) in [
-        (guarded("window.innerHeight - 1"), "could not run", "`window`", "does without it"),
+        (guarded("document.body.clientHeight - 1"), "could not run", "`document`", "does without it"),
         (importing("absent", &guarded("x(s)[1]")), "could not run", "is not installed", install),
         (importing("fs", &guarded("x(s)[1]")), "could not run", r#""fs""#, "--engine node"),
         (importing("absent", decorated), "could not run", r#""absent""#, install),

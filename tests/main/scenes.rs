@@ -96,7 +96,13 @@ fn a_second_call() {
 #[test]
 fn a_time_zone_and_a_clock() {
     let at = |zone: &str, day: u8| json!({"args": [], "world": {"timeZone": zone, "now": "2024-03-05T20:00:00Z"}, "expected": day});
-    tells_apart("export const f = () => new Date().getUTCDate();", "UTC", "", at("UTC", 5), at("Asia/Kolkata", 6));
+    tells_apart(
+        "export const f = () => +new Date().toJSON().slice(8, 10);",
+        "toJSON().slice(8, 10)",
+        "getDate()",
+        at("UTC", 5),
+        at("Asia/Kolkata", 6),
+    );
     let unknown = probe("export const f = () => 1;", &at("Nowhere/Land", 1), &at("UTC", 1));
     assert!(unknown["reason"].as_str().unwrap().contains("Nowhere/Land"), "{unknown}");
 }

@@ -22,7 +22,7 @@ pub(super) fn source(name: &str) -> Option<String> {
     }
     let script = scripts!(
         "assert" "buffer" "clone" "codecs" "encoding" "equal" "freeze" "inspect" "node-url" "numbers" "path"
-        "querystring" "support" "url" "util"
+        "querystring" "support" "surroundings" "url" "util"
     );
     Some(script.replacen("\nexport default ", "\nreturn ", 1))
 }

@@ -43,6 +43,8 @@ pub(super) enum Link {
     /// The last field is the JSON of the style and the name.
     Module(usize, String),
     Host(&'static str, String),
+    /// A global that is there only if the case's world gives it.
+    World(&'static str),
 }
 
 /// A need that only another file can meet.
@@ -396,7 +398,8 @@ impl Cutter<'_> {
             units.sort_unstable();
             let before = units.len();
             for id in units {
-                let Some(link) = self.trap_at_load(id) else { continue };
+                let is_trap = |link: &usize| matches!(self.cut.links[*link], Link::Unmet(_));
+                let Some(link) = self.links_at_load(id).into_iter().find(is_trap) else { continue };
                 self.cut.kept.remove(&id);
                 for &(_, cause) in self.cut.causes.iter().filter(|(unit, cause)| *unit == id && *cause != NONE) {
                     self.cut.linked.insert((cause, NONE), link);
@@ -408,12 +411,12 @@ impl Cutter<'_> {
         }
     }
 
-    fn trap_at_load(&self, id: Id) -> Option<usize> {
+    pub fn links_at_load(&self, id: Id) -> Vec<usize> {
         let unit = self.outline.unit(id);
         if matches!(unit.kind, UnitKind::Member { .. })
             || unit.range.contains(self.cut.focus) && !self.cut.focus.is_empty()
         {
-            return None;
+            return Vec::new();
         }
         let base = self
             .cut
@@ -424,9 +427,7 @@ impl Cutter<'_> {
         let own =
             own_ranges(self.outline, id).into_iter().flat_map(|range| self.cut.free_references(self.outline, range));
         let at_load = own.filter(|reference| reference.scope == unit.scope).chain(in_base);
-        at_load
-            .filter_map(|reference| self.cut.link_of(reference))
-            .find(|&link| matches!(self.cut.links[link], Link::Unmet(_)))
+        at_load.filter_map(|reference| self.cut.link_of(reference)).collect()
     }
 }
 

@@ -16,29 +16,22 @@ impl Slicer<'_> {
         let (mut code, mut pieces) = (String::from("return ["), Vec::new());
         for index in 0..self.cuts.len() {
             let target = Some(target).filter(|_| index == 0);
-            let (run, ranges) = self.with_cutter(index, |cutter| {
-                let mut writer = SliceWriter { cutter, out: String::new(), pieces: Vec::new() };
-                writer.module(target);
-                (writer.out, writer.pieces)
-            });
+            let (run, ranges) = self.with_cutter(index, |cutter| module_code(cutter, target))?;
+            let mut without_world = String::new();
+            if self.with_cutter(index, |cutter| cutter.do_without_world()) {
+                let (code, _) = self.with_cutter(index, |cutter| module_code(cutter, target))?;
+                without_world = format!("withoutWorld:{},", json!(code));
+            }
             let cut = &self.cuts[index];
-            let run = match cut.module.outline.language.typescript || cut.module.outline.has_decorators {
-                true => transpile::strip_types(&run).map_err(|error| {
-                    Unsliceable::Unmet(format!(
-                        "its slice does not compile: {}",
-                        error.to_string().lines().next().unwrap_or_default()
-                    ))
-                })?,
-                false => run,
-            };
             let links = cut.links.iter().map(|link| match link {
                 Link::Unmet(reason) => json!(reason).to_string(),
                 Link::Pending(_) => json!("needs an import that was not followed").to_string(),
                 Link::Module(index, how) => format!("[{index},{how}]"),
                 Link::Host(name, how) => format!("[\"{name}\",{how}]"),
+                Link::World(_) => json!("").to_string(),
             });
             let (is_esm, links) = (cut.module.outline.is_esm, links.collect::<Vec<_>>().join(","));
-            let _ = write!(code, "{{esm:{is_esm},links:[{links}],run:{}}},", run.trim_end().trim_end_matches(';'));
+            let _ = write!(code, "{{esm:{is_esm},links:[{links}],{without_world}run:{run}}},");
             let outside_focus = ranges.into_iter().filter(|range| *range != cut.focus);
             let ranges = Some(cut.focus).into_iter().chain(outside_focus).filter(|range| !range.is_empty());
             pieces.extend(ranges.map(|range| Piece { file: cut.module.path.clone(), range }));
@@ -62,6 +55,20 @@ impl Slicer<'_> {
             loads_lazily,
         })
     }
+}
+
+/// One file's part of a slice as a function, and the stretches of the file that are in it.
+fn module_code(cutter: &Cutter, target: Option<&Target>) -> Result<(String, Vec<Range>), Unsliceable> {
+    let mut writer = SliceWriter { cutter, out: String::new(), pieces: Vec::new() };
+    writer.module(target);
+    if !cutter.outline.language.typescript && !cutter.outline.has_decorators {
+        return Ok((writer.out, writer.pieces));
+    }
+    let code = transpile::strip_types(&writer.out).map_err(|error| {
+        let cause = error.to_string();
+        Unsliceable::Unmet(format!("its slice does not compile: {}", cause.lines().next().unwrap_or_default()))
+    })?;
+    Ok((code.trim_end().trim_end_matches(';').into(), writer.pieces))
 }
 
 /// A function that hands over the target, to stand at the end of its own file.
@@ -445,7 +452,11 @@ impl SliceWriter<'_, '_> {
                 } else {
                     String::new()
                 };
-                replacements.push((reference.range, format!("{key}$fr.${link}")));
+                let replacement = match cut.links[link] {
+                    Link::World(name) => format!("{key}$fr.{}", name.trim_start_matches("import.")),
+                    _ => format!("{key}$fr.${link}"),
+                };
+                replacements.push((reference.range, replacement));
             }
         }
         if range == cut.focus {

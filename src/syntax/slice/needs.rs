@@ -2,7 +2,7 @@
 
 use super::Reach;
 use super::cut::{Cutter, ImportRequest, Link, SuppliedAs, Want};
-use crate::syntax::globals::{Global, classify};
+use crate::syntax::globals::{Global, OF_A_WORLD, classify};
 use crate::syntax::outline::{BindingKind, Id, NONE, Outline, ROOT, Range, Reference, Usage, flags};
 
 impl Cutter<'_> {
@@ -62,12 +62,40 @@ impl Cutter<'_> {
             Global::Denied if name == "eval" && (self.budget.reach == Reach::Module || !is_called()) => {}
             Global::Denied => {
                 self.cut.calls_eval |= name == "eval";
-                self.trap(id, NONE, denial)
+                self.need_from_host(id, name)
             }
-            Global::Browser if !is_provided_for() => self.trap(id, NONE, denial),
+            Global::Browser if !is_provided_for() => self.need_from_host(id, name),
             Global::Unknown if self.budget.reach == Reach::Closed && !is_provided_for() => self.trap(id, NONE, denial),
             _ => self.need_effects(id, want),
         }
+    }
+
+    fn need_from_host(&mut self, id: Id, name: &str) {
+        match OF_A_WORLD.into_iter().find(|known| *known == name) {
+            Some(name) if self.budget.reach != Reach::Closed && !self.cut.is_in_place => {
+                if !self.cut.linked.contains_key(&(id, NONE)) {
+                    let link = self.cut.add_link(Link::World(name));
+                    self.cut.linked.insert((id, NONE), link);
+                }
+            }
+            _ => self.trap(id, NONE, denial),
+        }
+    }
+
+    /// Leaves out the units that need a world while the file loads. Returns whether there were any.
+    pub(super) fn do_without_world(&mut self) -> bool {
+        if !self.cut.links.iter().any(|link| matches!(link, Link::World(_))) {
+            return false;
+        }
+        let at_load: Vec<usize> = self.cut.kept.iter().flat_map(|&unit| self.links_at_load(unit)).collect();
+        for link in at_load {
+            if let Link::World(name) = self.cut.links[link] {
+                self.cut.links[link] = Link::Unmet(denial(name));
+            }
+        }
+        let units = self.cut.kept.len();
+        self.defer_failures();
+        self.cut.kept.len() < units
     }
 
     /// What will do for a UMD wrapper's `typeof require`, and for a look at `NODE_DEBUG`, which only turns on logging.
@@ -157,6 +185,7 @@ pub(super) fn transience(name: &str) -> String {
 fn denial(name: &str) -> String {
     match name {
         "JSX" => "needs a JSX runtime".into(),
+        "document" | "getComputedStyle" | "matchMedia" => format!("reached for `{name}`, which needs a real page"),
         "require" | "import()" => format!("needs `{name}` of a module that is chosen while it runs"),
         _ => format!("reached for `{name}`, which isolates do not have"),
     }

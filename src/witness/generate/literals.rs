@@ -80,9 +80,9 @@ impl Visit for Collector {
     }
 
     fn visit_key_value_prop(&mut self, property: &KeyValueProp) {
-        // The slice's own frame has `esm`, `links` and `run`.
+        // The slice's own frame has `esm`, `links`, `withoutWorld` and `run`.
         match key_name(&property.key) {
-            Some(name) if name == "links" => return,
+            Some(name) if name == "links" || name == "withoutWorld" => return,
             Some(name) if !matches!(&*name, "esm" | "run") => _ = self.0.insert(Literal::Key(name)),
             _ => {}
         }

@@ -24,8 +24,8 @@ use serde_json::Value;
 
 pub use examples::Origin;
 pub use oddness::ILL_TYPED;
-pub use scenes::cost;
 pub use scenes::sequences::of_one_kind;
+pub use scenes::{cost, least_world};
 pub use stock::words_of;
 pub use symptom::{is_garbage, marks, option_names, outline};
 pub use trace::Tracer;
@@ -201,7 +201,13 @@ impl Generator {
     pub fn oddness(&self, input: &Input) -> u32 {
         let again = input.steps.iter().filter(|step| matches!(step, Step::Again { .. })).map(Step::args);
         let calls = again.chain([&input.args[..]]).map(|args| self.familiarity.of_call(&self.parameters, args));
-        calls.sum::<u32>() + scenes::oddness(input)
+        let of_scenes: u32 = self.scenes.iter().map(|scene| scene.oddness(input)).sum();
+        calls.sum::<u32>() + scenes::oddness(input) + of_scenes
+    }
+
+    /// See [`SceneMaker::may_accuse`].
+    pub fn may_accuse(&self, input: &Input) -> bool {
+        self.scenes.iter().all(|scene| scene.may_accuse(input))
     }
 
     /// Whether the arguments have the types that the function declares or evidently expects.

@@ -241,10 +241,21 @@ impl Flow<'_> {
 
     fn method(&mut self, member: &MemberExpr, method: &str, arguments: &[ExprOrSpread]) {
         let Some(place) = self.place(&member.obj) else { return };
-        let is_date =
-            ["Time", "Year", "Month", "Date", "Day", "Hours", "Minutes", "Seconds", "ISOString", "DateString"]
-                .iter()
-                .any(|part| method.ends_with(part));
+        let is_date = [
+            "Time",
+            "Year",
+            "Month",
+            "Date",
+            "Day",
+            "Hours",
+            "Minutes",
+            "Seconds",
+            "ISOString",
+            "DateString",
+            "TimezoneOffset",
+        ]
+        .iter()
+        .any(|part| method.ends_with(part));
         let (sorts, weight): (&[Sort], u32) = match (is_string_member(method), is_array_member(method)) {
             _ if matches!(method, "toString" | "valueOf" | "toLocaleString") => (&[Sort::Number, Sort::Text], FAINT),
             // `[...text].slice(…).join("")` takes a string apart and puts it together again.

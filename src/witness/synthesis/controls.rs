@@ -81,6 +81,10 @@ fn contenders<'a>(search: &'a Search, regressions: &[Observation]) -> Vec<Conten
         if !seen.input.watch.is_empty() {
             return None;
         }
+        // It is also free to use other zones and to draw otherwise, unless the bug is in that.
+        if seen.input.world.narrowed_to(regressions.iter().map(|seen| &seen.input.world)) != seen.input.world {
+            return None;
+        }
         // Copies differ most in how they say "no result".
         let result = seen.after.value().filter(|result| !is_garbage(result) && !is_absent(result))?;
         let length = value::show(result).len();

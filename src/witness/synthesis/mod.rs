@@ -5,6 +5,7 @@ mod commit;
 mod controls;
 mod costs;
 mod hazards;
+mod needless;
 mod search;
 
 use std::time::Duration;
@@ -35,7 +36,7 @@ impl Search<'_> {
 
     /// Controls, then regressions.
     pub fn cases(&self) -> Result<Vec<Case>> {
-        let regressions = self.regressions()?;
+        let regressions = self.with_plain_worlds(self.regressions()?)?;
         let name = self.sides().1.candidate.name();
         let mut chosen = match regressions.first() {
             None => return Err(self.nothing_found()),
@@ -46,6 +47,7 @@ impl Search<'_> {
             chosen = controls::choose(self, &regressions)?;
         }
         chosen.extend(regressions);
+        chosen = self.without_needless_world(chosen)?;
         // A witness's cases run one after another, and the search ran each alone.
         while let Some(index) = self.first_disturbed(&chosen)? {
             chosen.remove(index);

@@ -11,7 +11,7 @@ use super::hazards::Hazards;
 use crate::engine::{Engine, Input, Observation, Pair, Program, Runnable, value};
 use crate::syntax::{Candidate, Project, Reach};
 use crate::witness::capture::Side;
-use crate::witness::generate::{Generator, Tracer, outline};
+use crate::witness::generate::{Generator, Tracer, least_world, outline};
 
 /// Early rounds are short, so that what hangs is learnt cheaply.
 const FIRST_ROUND: usize = 50;
@@ -207,6 +207,7 @@ impl<'a> Search<'a> {
                 self.agreeing.push(Agreement { seen, path });
             }
         }
+        differing.retain(|seen| self.generator.may_accuse(&seen.input));
         let count = differing.len();
         let stable = self.pair().stable(differing)?;
         self.has_unstable |= stable.len() < count;
@@ -254,7 +255,7 @@ fn load(engine: &Engine, side: Side, when: &'static str) -> Result<(String, Cand
     for reach in [Reach::Full, Reach::Module] {
         let problem = match side.candidate.slice(side.project, reach) {
             Err(why) => why.to_string(),
-            Ok(slice) => match engine.load_failure(&slice.code, &Input::default())? {
+            Ok(slice) => match engine.load_failure(&slice.code, least_world(&slice.code))? {
                 Some(detail) => detail,
                 None => return Ok((slice.code, Candidate { instance: slice.instance, ..side.candidate.clone() })),
             },

@@ -21,7 +21,7 @@ fn a_shared_constant_may_not_change_another_function() {
 
     let data = with_constant() + "export const PARTS = 'a\\nb'.split(SPECIAL);\n";
     cell_fix().check(&data, &quoting_breaks(&data), Unproved("a.js:6"));
-    let unrunnable = with_constant() + "export const read = () => process.env.A.split(SPECIAL);\n";
+    let unrunnable = with_constant() + "export const read = () => document.title.split(SPECIAL);\n";
     cell_fix().check(&unrunnable, &quoting_breaks(&unrunnable), Unproved("`read`"));
 }
 

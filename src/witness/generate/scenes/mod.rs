@@ -3,10 +3,13 @@
 pub mod cost;
 mod effects;
 pub mod sequences;
+mod worlds;
+
+pub use worlds::least_world;
 
 use super::shape::Parameters;
 use super::values::Maker;
-use crate::engine::{Effect, Input, World};
+use crate::engine::{Effect, Input};
 use crate::syntax::{Candidate, Project};
 
 /// What each part of a scene adds to the oddness of an input, in which a plain word costs about as much.
@@ -42,11 +45,21 @@ pub trait SceneMaker: Send + Sync {
     fn plainer(&self, _: &Input) -> Vec<Input> {
         Vec::new()
     }
+
+    /// What is unusual in an input, beyond its arguments as such and the size of its scene.
+    fn oddness(&self, _: &Input) -> u32 {
+        0
+    }
+
+    /// Whether every right function does the same with this input, so that a difference on it can be a regression.
+    fn may_accuse(&self, _: &Input) -> bool {
+        true
+    }
 }
 
 /// The makers that apply to a function.
 pub fn makers(reading: &Reading) -> Vec<Box<dyn SceneMaker>> {
-    let kinds = [sequences::maker, cost::maker, effects::maker];
+    let kinds = [sequences::maker, cost::maker, effects::maker, worlds::maker];
     kinds.into_iter().filter_map(|maker| maker(reading)).collect()
 }
 
@@ -68,13 +81,7 @@ pub fn with_one_less(input: &Input) -> Vec<Input> {
         shorter.steps.remove(index);
         found.push(shorter);
     }
-    let parts = input.world.parts();
-    for name in parts.keys() {
-        let mut fewer = parts.clone();
-        fewer.remove(name);
-        let world: World = serde_json::from_value(fewer.into()).unwrap_or_default();
-        found.push(Input { world, ..input.clone() });
-    }
+    found.extend(input.world.parts().keys().map(|part| Input { world: input.world.without(part), ..input.clone() }));
     if input.watch.len() > 1 {
         found.extend(input.watch.iter().map(|effect: &Effect| input.watching(*effect)));
     }

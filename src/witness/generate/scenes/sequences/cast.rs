@@ -110,7 +110,9 @@ impl<'a, 'm> Cast<'a, 'm> {
             return match self.maker.rng.u8(..12) {
                 _ if is_named(shape, PURE_WORDS) && self.traits.has_members => self.maker.value(shape, 0),
                 // A library's factory may be handed the built-ins to work with.
-                _ if Sort::named(&shape.name).is_some() && shape.name.starts_with(char::is_uppercase) => wrapped("function", &*shape.name),
+                _ if Sort::named(&shape.name).is_some() && shape.name.starts_with(char::is_uppercase) => {
+                    wrapped("function", &*shape.name)
+                }
                 0 => wrapped("function", self.maker.pick(&CALLING_BACK)),
                 _ => self.spy(),
             };

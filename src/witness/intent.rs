@@ -1,0 +1,42 @@
+//! A function that gives UTC on purpose behaves just like one that does so by mistake. Only its words tell them apart.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::generate::words_of;
+use super::{CaseResult, Judgement};
+use crate::engine::Input;
+use crate::syntax::Candidate;
+
+pub const MEANS_UTC: &str = "it gives UTC in every time zone, and its name, comment, code or use says that it means to";
+
+/// Code that asks for UTC, which `toISOString` only happens to give.
+static ASKS_FOR_UTC: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"\.[gs]etUTC|timeZone:\s*["']UTC"#).expect("a valid pattern"));
+
+/// The regressions that a function fails, moved to UTC. `None` unless each of them is about a time zone.
+pub fn failures_in_utc(judgement: &Judgement) -> Option<Vec<(Input, &CaseResult)>> {
+    let failed = judgement.cases.iter().filter(|result| !result.passed && !result.case.is_control());
+    let moved = failed.map(|result| {
+        let mut input = result.case.input();
+        input.world.time_zone.take().map(|_| (input, result))
+    });
+    moved.collect::<Option<Vec<_>>>().filter(|moved| !moved.is_empty())
+}
+
+/// The code of one that `resembles` the source says nothing, since the source's said the same and was wrong.
+pub fn means_utc(candidate: &Candidate, resembles: bool) -> bool {
+    let says_utc =
+        |text: &str| words_of(&text.replace("UTC", " UTC ")).iter().any(|word| word == "utc" || word == "gmt");
+    let (text, range, name) = (&candidate.module.text, candidate.range().indexes(), candidate.name());
+    let line_start = text[..range.start].rfind('\n').map_or(0, |end| end + 1);
+    let is_comment = |line: &&str| line.trim_start().starts_with(['/', '*']);
+    let mut comment = text[..line_start].lines().rev().take_while(is_comment);
+    let call = format!("{name}(");
+    let mut uses = text[..line_start].lines().chain(text[range.end..].lines()).filter(|line| line.contains(&call));
+    let is_used_for_utc = uses.next().is_some_and(says_utc) && uses.all(says_utc);
+    says_utc(&name)
+        || !candidate.module.is_generated() && (comment.any(says_utc) || is_used_for_utc)
+        || !resembles && ASKS_FOR_UTC.is_match(&text[range])
+}

@@ -1,0 +1,128 @@
+//! Bugs that show only in some time zone, at some time, by some chance, or with some variable, storage or page.
+
+use serde_json::{Value, json};
+
+use super::{captured, verdict};
+use crate::synthesis::{capture, with_fix};
+use crate::world::World;
+
+/// Captures the fix, and tells the buggy function from the fixed one with it.
+#[track_caller]
+fn caught(buggy: &str, old: &str, new: &str) -> World {
+    let (world, _) = captured(buggy, old, new);
+    assert_eq!(verdict(&world, buggy), "reproduced");
+    assert_eq!(verdict(&world, &buggy.replace(old, new)), "not_reproduced");
+    world
+}
+
+/// What `f` gives in a world, or why it is stopped.
+fn outcome_in(made_up: Value, code: &str) -> Value {
+    let world = World::new();
+    let case = |kind: &str| json!({"id": kind, "kind": kind, "args": [], "world": made_up, "expected": 0});
+    world.write("w.json", json!({"version": 2, "cases": [case("control"), case("regression")]}).to_string());
+    world.write("a.js", code);
+    let probe = world.run(&["probe", "a.js:f", "--witness", "w.json", "--format", "json"]).ok().json();
+    let actual = &probe["cases"][1]["actual"];
+    actual.get("returned").unwrap_or(&actual["stopped"]["detail"]).clone()
+}
+
+#[test]
+fn the_utc_day_taken_for_today_unless_that_is_meant() {
+    let world = caught(
+        "export function f() { return new Date().toISOString().slice(0, 10); }",
+        "toISOString().slice(0, 10)",
+        "toLocaleDateString('en-CA')",
+    );
+    let copy = "export const f = () => new Date().toJSON().split('T')[0];";
+    assert_eq!(verdict(&world, copy), "reproduced");
+    assert_eq!(verdict(&world, &format!("/** The day in UTC. */\n{copy}")), "inconclusive");
+    assert_eq!(verdict(&world, &format!("{copy}\nexport const utcDay = f();")), "inconclusive");
+}
+
+#[test]
+fn a_day_on_which_the_clocks_change() {
+    let buggy = "export function f(date) { return new Date(date.getTime() + 864e5); }";
+    caught(buggy, "date.getTime() + 864e5", "new Date(date).setDate(date.getDate() + 1)");
+}
+
+#[test]
+fn a_time_just_after_now() {
+    caught(
+        "export const f = (time) => `${Math.floor((Date.now() - time) / 6e4)}m`;",
+        "Date.now() - time",
+        "Math.max(0, Date.now() - time)",
+    );
+}
+
+#[test]
+fn a_copy_that_draws_otherwise_is_not_accused() {
+    let world =
+        caught("export const f = (min, max) => min + Math.floor(Math.random() * (max - min));", "- min", "- min + 1");
+    for draw in
+        ["Math.round(a + Math.random() * (b - a))", "b - Math.floor(Math.random() * (b - a + 1))", "Math.min(a, b)"]
+    {
+        assert_ne!(verdict(&world, &format!("export const f = (a, b) => {draw};")), "reproduced", "{draw}");
+    }
+}
+
+#[test]
+fn a_variable_that_is_read_while_the_module_loads() {
+    let buggy = "const { DEBUG } = process.env;\nexport function f() { return Boolean(DEBUG); }";
+    let world = caught(buggy, "Boolean(DEBUG)", "Boolean(DEBUG) && DEBUG !== 'false'");
+    assert_eq!(verdict(&world, "export const f = () => !!import.meta.env.DEBUG;"), "reproduced");
+}
+
+#[test]
+fn what_is_left_in_storage() {
+    let buggy = "export function f(key, value) { localStorage.setItem(key, value); }";
+    caught(buggy, "key, value);", "key, JSON.stringify(value));");
+}
+
+#[test]
+fn the_width_of_a_window() {
+    let world = caught("export const f = () => window.innerWidth < 600;", "<", "<=");
+    assert_ne!(verdict(&world, "export const f = () => window.innerWidth < 576;"), "reproduced");
+}
+
+#[test]
+fn a_world_gives_its_own_parts_and_nothing_else() {
+    let page =
+        json!({"location": "https://example.com/a?b=1", "window": {"innerWidth": 5}, "sessionStorage": {"n": "1"}});
+    let env = json!({"env": {"A": "1"}});
+    for (world, expression, expected) in [
+        (&page, "[typeof window, self.location.search, innerWidth].join()", "object,?b=1,5"),
+        (&page, "(sessionStorage.n += 2, window.sessionStorage.getItem('n'))", "12"),
+        (&page, "window.innerHeight", "reached for `window.innerHeight`, which the case's world does not give"),
+        (&page, "window.document.title", "reached for `document`, which needs a real page"),
+        (&page, "getComputedStyle(1)", "reached for `getComputedStyle`, which needs a real page"),
+        (&page, "(location.href = '/')", "it changes `location`, which needs a real page"),
+        (&page, "process.env.A", "reached for `process`, which isolates do not have"),
+        (&env, "[typeof window, Object.keys(process.env), process.env.PATH].join()", "undefined,A,"),
+        (&env, "process.cwd()", "reached for `process.cwd`, which the case's world does not give"),
+        (&env, "window.innerWidth", "reached for `window`, which isolates do not have"),
+    ] {
+        assert_eq!(outcome_in(world.clone(), &format!("export const f = () => {expression};")), expected);
+    }
+}
+
+#[test]
+fn what_a_module_lacks_while_it_loads_stops_only_the_calls_that_use_it() {
+    let code = "const id = process.pid;\nexport const f = (x) => (x ? id : 'ran');";
+    for world in [json!({}), json!({"env": {}})] {
+        assert_eq!(outcome_in(world, code), "ran");
+    }
+}
+
+#[test]
+fn a_witness_has_no_world_that_it_does_not_need() {
+    let buggy = "export function f(text) { const started = Date.now(); return text.trimEnd(); }";
+    let (_, report) = captured(buggy, "trimEnd", "trim");
+    assert!(!report.to_string().contains("\"now\""), "{report:#}");
+}
+
+#[test]
+fn what_needs_layout_is_refused_by_name() {
+    let world =
+        with_fix("util.js", "export const f = (el) => parseInt(getComputedStyle(el).width);", "parseInt", "parseFloat");
+    capture(&world, &[]).refuses("`getComputedStyle`, which needs a real page");
+}
