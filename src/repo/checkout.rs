@@ -42,6 +42,13 @@ impl Repository {
         self.library().config().ok()?.get_string(key).ok()
     }
 
+    /// Whether `git stash` would find nothing to put away. False if that cannot be read.
+    pub fn is_clean(&self) -> bool {
+        let mut options = git2::StatusOptions::new();
+        options.include_untracked(false).exclude_submodules(true);
+        self.library().statuses(Some(&mut options)).is_ok_and(|changes| changes.is_empty())
+    }
+
     /// Whether the branch once had a commit that `upstream` has and that it no longer has, as after an amend.
     pub fn has_replaced_commits_of(&self, branch: &str, upstream: &str) -> bool {
         let library = self.library();

@@ -122,7 +122,7 @@ fn is_worth_offering(call: &Invocation, words: &[String]) -> bool {
     // Most of git's advice discards work or ends an operation.
     if words[0] == "git" {
         let trusts_one_folder = command.starts_with("git config --global --add safe.directory /") && words.len() == 6;
-        let is_harmless = safety::objection(&command, &call.folder, "", &[]).is_none();
+        let is_harmless = safety::is_harmless(&command, &call.folder);
         return call.tool == "git"
             && (trusts_one_folder || is_harmless && !safety::is_safe_to_repeat(&command, &call.folder));
     }

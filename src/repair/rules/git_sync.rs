@@ -102,6 +102,29 @@ pub fn rejected_push(call: &Invocation) -> Option<Remedy> {
     if typed.is_empty() && tracks_it { pull(&[]) } else { pull(&[&remote, destination]) }
 }
 
+/// A hook can print these messages too. With nothing to stash, `stash pop` would take an older stash.
+pub fn changes_in_the_way(call: &Invocation) -> Option<Remedy> {
+    let complaints = ["commit your changes or stash them", "commit or stash them", "you have unstaged changes"];
+    if call.tool != "git" || !call.output.says(&complaints) || checkout(call).is_some_and(|it| it.is_clean()) {
+        return None;
+    }
+    let stash = format!("{} stash", call.head());
+    if among("pull merge rebase cherry-pick revert", call.subcommand()) {
+        let action = call.with_command(&format!("{stash} && {} && {stash} pop", call.text()));
+        return remedy("Your uncommitted changes are in the way. They wait in the stash meanwhile.", action);
+    }
+    remedy("Your uncommitted changes are in the way. `git stash pop` brings them back.", call.preceded_by(&stash))
+        .filter(|_| among("checkout switch", call.subcommand()))
+}
+
+/// Whether the command still has its work to do. A hook can fail a change of branch that has been made.
+pub fn is_still_to_do(call: &Invocation) -> bool {
+    let is_other_branch =
+        |word: &&ShellWord| branches(call).contains(&word.text) && current_branch(call).as_ref() != Some(&word.text);
+    checkout(call).is_some()
+        && (!among("checkout switch", call.subcommand()) || targets(call).iter().any(is_other_branch))
+}
+
 pub fn nothing_to_push(call: &Invocation) -> Option<Remedy> {
     if !call.is("git", "push") || !call.output.says(&["src refspec"]) || checkout(call)?.head().is_some() {
         return None;

@@ -52,6 +52,7 @@ const RULES: &[CodedRule] = &[
     (python::no_environment, never),
     (cargo::missing_subcommand, never),
     (cargo::option_of_the_program, always),
+    (git_sync::changes_in_the_way, git_sync::is_still_to_do),
     (git::zero_for_dash, never),
     (git::branch_exists, always),
     (git::unknown_remote, always),

@@ -44,6 +44,10 @@ fn missing_mark(call: &Invocation) -> Option<(&'static str, &'static str)> {
 }
 
 pub fn is_outside_its_project(call: &Invocation) -> bool {
+    // A commit or a pull must not go to a repository that we have guessed.
+    if call.tool == "git" && !super::words::is_reading(call) {
+        return false;
+    }
     missing_mark(call)
         .is_some_and(|(marker, tools)| among(tools, call.tool) && project::find_upwards(&call.folder, marker).is_none())
 }
@@ -55,6 +59,7 @@ pub fn wrong_folder(call: &Invocation) -> Option<Remedy> {
         Some(name) if !name.starts_with(['-', '.']) && !call.words.is_empty() => {
             remedy(format!("{marker} is in {name}, not here."), call.preceded_by(&format!("cd {}", quote(&name))))
         }
+        _ if project::find_upwards(&call.folder, marker).is_some() => None,
         _ => no_remedy(format!("There is no {marker} in this folder or above it.")),
     }
 }

@@ -60,7 +60,7 @@ pub const HARMLESS: &[KnownForm] = &[
     form("chmod", "+x", "", Any),
     form("git", "add", "--", Any),
     form("git", "commit", "-m --message -q", Any),
-    form("git", "stash stash_pop", "--include-untracked", Names(0)),
+    form("git", "stash stash_pop", "", Names(0)),
     form("git", "fetch", "--all", Names(1)),
     form("git", "pull", "--rebase", Names(2)),
     form("git", "switch", "-c --detach", Names(1)),

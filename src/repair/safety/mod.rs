@@ -10,7 +10,8 @@ use lists::{ANY_OPTION, HARMLESS, KnownForm, Operands, READING_PROGRAMS, SAFE_TO
 use super::among;
 use super::chain::{Chain, ChainStep, StepKind, folder_after, resolve};
 use super::project::has_package_program;
-use super::shell::{ShellLine, ShellWord, SimpleCommand, tool_name};
+use super::shell::{ShellLine, ShellWord, SimpleCommand, subcommand_index, tool_name};
+use super::spelling::slip_cost;
 
 /// Syntax that shells read in different ways, or that can run a command where our parser sees none.
 const UNCLEAR_SYNTAX: [&str; 5] = ["$'", "\\'", "${", "$[", "<<"];
@@ -27,33 +28,70 @@ pub fn has_plain_help(program: &str) -> bool {
         || among("sort git cargo node npm pnpm yarn python python3 pip pip3 uv docker", program)
 }
 
-/// Why `--yes` is not enough for a line that repairs the step `failed`, as the end of a sentence. `approved` are the
-/// steps that the user named or agreed to.
-pub fn objection(line: &str, folder: &Path, failed: &str, mut approved: &[String]) -> Option<&'static str> {
+/// Whether `--yes` may run a line that nobody named.
+pub fn is_harmless(line: &str, folder: &Path) -> bool {
+    Chain::of(line).steps.iter().all(|step| is_listed(line, step, folder, &[SAFE_TO_REPEAT, HARMLESS]))
+}
+
+/// Why `--yes` is not enough for a line that repairs the step `failed`, as the end of a sentence. Its last
+/// `later_steps` steps are the rest of the user's line. `approved` are the steps that the user named or agreed to.
+pub fn objection(
+    line: &str,
+    folder: &Path,
+    failed: &str,
+    later_steps: usize,
+    mut approved: &[String],
+) -> Option<&'static str> {
     let chain = Chain::of(line);
-    let keeps_failed_step = (0..chain.steps.len()).any(|index| is_same_job(chain.text_of(index), failed, folder));
+    let first_later = chain.steps.len().saturating_sub(later_steps);
+    let keeps_failed_step = (0..first_later).any(|index| is_same_job(chain.text_of(index), failed, folder));
+    let mut has_guessed = false;
     for (index, step) in chain.steps.iter().enumerate() {
-        let folder = folder_after(&line[..step.span.start], folder);
-        let has_word = |list| step.commands.iter().flat_map(|it| &it.words).any(|it| among(list, tool_name(&it.text)));
-        if has_word("sudo doas") {
+        let (text, folder) = (chain.text_of(index), folder_after(&line[..step.span.start], folder));
+        if ShellLine::words_of(text).any(|word| among("sudo doas", tool_name(&word.text))) {
             return Some("runs as root");
         }
         if step.kind == StepKind::Compound {
             return Some("runs the whole line again, with any part of it that had worked");
         }
-        if approved.iter().any(|named| is_same_job(chain.text_of(index), named, &folder)) {
-            continue;
+        // A step in front of `&&` is often a check, and a guess must not get the line past it.
+        if has_guessed && index >= first_later && !is_safe_to_repeat(text, &folder) {
+            return Some("goes on with the rest of the line after a guess");
         }
-        if !is_listed(line, step, &folder, &[SAFE_TO_REPEAT, HARMLESS]) {
+        let is_approved = approved.iter().any(|named| is_same_job(text, named, &folder));
+        if !is_approved && !is_harmless(text, &folder) {
             return Some("is not known to be harmless");
         }
-        // After we have guessed at a folder, a branch or a file, the user's later steps may mean something else.
-        let is_guess = !keeps_failed_step && !is_listed(line, step, &folder, &[SAFE_TO_REPEAT]);
-        if is_guess || step.kind == StepKind::Setting {
-            approved = &[];
+        if step.kind == StepKind::Setting && !is_approved {
+            // In another folder, even the step that failed is not the one that was named.
+            (approved, has_guessed) = (&[], true);
+        } else if step.kind == StepKind::Plain && index < first_later {
+            has_guessed |=
+                if keeps_failed_step { rearranges_work(text) } else { !is_respelling(text, failed, &folder) };
         }
     }
     None
+}
+
+/// Whether a preparation changes where the user's work is or goes. A missing folder may be a disk that is not mounted.
+fn rearranges_work(step: &str) -> bool {
+    let words: Vec<String> = ShellLine::words_of(step).map(|word| word.text).collect();
+    match words.split_first() {
+        Some((program, rest)) if program == "git" => {
+            subcommand_index(rest).is_some_and(|index| among("add stash switch", &rest[index]))
+        }
+        first => first.is_some_and(|(program, _)| program == "mkdir"),
+    }
+}
+
+/// Whether a step only reads, and is the failed one but for slips in its program, git's subcommand or options.
+fn is_respelling(step: &str, failed: &str, folder: &Path) -> bool {
+    let (new, old): (Vec<&str>, Vec<&str>) = (step.split(' ').collect(), failed.split(' ').collect());
+    let is_same = |index: usize| {
+        let is_operand = index > usize::from(new[0] == "git") && !new[index].starts_with('-');
+        new[index] == old[index] || !is_operand && slip_cost(old[index], new[index]).is_some()
+    };
+    is_safe_to_repeat(step, folder) && new.len() == old.len() && (0..new.len()).all(is_same)
 }
 
 /// Whether a step is the named one, or the same program and arguments reached in another way.

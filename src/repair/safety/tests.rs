@@ -26,8 +26,10 @@ fn a_reading_program_is_not_safe_in_a_form_that_writes_or_runs() {
 
 #[test]
 fn yes_covers_harmless_remedies_and_the_named_command() {
-    let objection =
-        |line, named: &str| objection(line, Path::new("/"), named, &[named.to_owned(), "publish".to_owned()]);
+    let objection = |line: &str, named: &str| {
+        let later_steps = usize::from(line.ends_with(" && publish"));
+        objection(line, Path::new("/"), named, later_steps, &[named.to_owned(), "publish".to_owned()])
+    };
     for (line, named) in [
         ("mkdir -p a && cp b a/", "cp b a/"),
         ("chmod +x ./run.sh && ./run.sh a", "run.sh a"),
@@ -56,6 +58,11 @@ fn yes_covers_harmless_remedies_and_the_named_command() {
         ("mkdir -p a && sudo cp b a/", "sudo cp b a/"),
         ("a || b", "a || b"),
         ("git add .env && publish", "git add .evn"),
+        ("ls backup.tar && publish", "ls backups.tar"),
+        ("ls a && publish", "cat a"),
+        ("mkdir -p mnt/usb && cp a mnt/usb/ && publish", "cp a mnt/usb/"),
+        ("git stash && git checkout main && publish", "git checkout main"),
+        ("git stash --include-untracked && git merge a", "git merge a"),
     ] {
         assert!(objection(line, named).is_some(), "{line}");
     }

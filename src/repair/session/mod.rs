@@ -166,8 +166,8 @@ impl<'a> RepairSession<'a> {
         failure: &FailedCommand,
         remedy: &Remedy,
     ) -> Result<ControlFlow<RepairEnd, Option<FailedCommand>>> {
-        let lines = lines_to_run(failure, &remedy.action);
-        let objection = self.objection(failure, remedy, &lines);
+        let line = line_to_run(failure, &remedy.action);
+        let objection = self.objection(failure, remedy, &line);
         self.report.record(remedy, objection);
         self.user.propose(remedy);
         self.tried.push(remedy.action.clone());
@@ -177,7 +177,7 @@ impl<'a> RepairSession<'a> {
         if self.options.dry_run {
             return Ok(ControlFlow::Break((RepairOutcome::Proposed, String::new())));
         }
-        if let Some(reason) = lost_meaning(&lines.join("\n"), &self.changed_variables) {
+        if let Some(reason) = lost_meaning(&line, &self.changed_variables) {
             return not_fixed(format!("the remedy was not applied: {reason}"));
         }
         if let Some(next) = self.next_slip(remedy).filter(|_| objection.is_some()) {
@@ -187,7 +187,7 @@ impl<'a> RepairSession<'a> {
         if !self.is_agreed(failure, &remedy.action, objection)? {
             return not_fixed("the remedy was not applied");
         }
-        lines.iter().for_each(|line| self.approve(line));
+        self.approve(&line);
         self.is_in_doubt = false;
         self.report.has_moved_on = true;
         self.apply(failure, remedy)
@@ -202,13 +202,13 @@ impl<'a> RepairSession<'a> {
     }
 
     /// Why a remedy needs a person's yes, as the end of a sentence.
-    fn objection(&self, failure: &FailedCommand, remedy: &Remedy, lines: &[String]) -> Option<&'static str> {
+    fn objection(&self, failure: &FailedCommand, remedy: &Remedy, line: &str) -> Option<&'static str> {
         let failed = Chain::of(&failure.command).text_of(failure.suspects[0]);
-        let of_a_line =
-            lines.iter().find_map(|line| safety::objection(line, &self.runner.folder, failed, &self.approved));
+        let later_steps = failure.steps_left() - 1;
+        let of_the_line = safety::objection(line, &self.runner.folder, failed, later_steps, &self.approved);
         match remedy.action {
             Action::Info(_) => None,
-            _ if of_a_line.is_some() => of_a_line,
+            _ if of_the_line.is_some() && !line.is_empty() => of_the_line,
             _ if self.is_in_doubt => Some("is for a command that may not be your last"),
             _ if !remedy.is_confirmed => Some("rests on text in the output, which anybody may have written"),
             _ => None,
@@ -311,11 +311,11 @@ impl<'a> RepairSession<'a> {
     }
 }
 
-/// Every line that applying a remedy runs, in order.
-fn lines_to_run(failure: &FailedCommand, action: &Action) -> Vec<String> {
+/// All that applying a remedy runs, as one line.
+fn line_to_run(failure: &FailedCommand, action: &Action) -> String {
     let mut lines: Vec<String> = action.command().into_iter().map(str::to_owned).collect();
     if matches!(action, Action::Before(_) | Action::Patch { .. }) && !failure.command.is_empty() {
         lines.push(failure.remainder());
     }
-    lines
+    lines.join(" && ")
 }

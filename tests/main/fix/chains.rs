@@ -52,6 +52,36 @@ fn a_guessed_folder_does_not_get_the_rest_of_the_line() {
 }
 
 #[test]
+fn a_guess_does_not_get_the_line_past_a_check_or_into_a_commit() {
+    let world = world_with_remotes();
+    stand_in(&world, "tool", "");
+    world.write("work/prod.key", "");
+    world.git("work", &["branch", "release"]);
+    for line in [
+        "ls prod.ky && tool wipe",
+        "cp a.txt mnt/usb/ && tool wipe",
+        "git add prod.ky && git commit -m a",
+        "git checkout -b release && git add prod.key && git commit -m a",
+    ] {
+        assert!(Ran::of(&mut fix(&world, &["--yes", line])).exits(1).stderr.contains("after a guess"), "{line}");
+    }
+    assert_eq!((calls(&world).as_str(), world.git("work", &["status", "--short"]).as_str()), ("", "?? prod.key"));
+}
+
+#[test]
+fn only_changes_that_are_in_the_way_are_stashed() {
+    let world = world_with_remotes();
+    world.git("work", &["branch", "other"]);
+    stand_in(&world, "git", "echo Please commit your changes or stash them; exit 1");
+    Ran::of(&mut fix(&world, &["--yes", "git pull"])).exits(1);
+    world.write("work/a.txt", "changed");
+    Ran::of(&mut fix(&world, &["--yes", "git checkout main"])).exits(1);
+    assert_eq!(calls(&world), "git pull\ngit checkout main\n");
+    Ran::of(&mut fix(&world, &["--yes", "git checkout other"])).exits(1);
+    assert!(calls(&world).ends_with("git checkout other\ngit stash\n"));
+}
+
+#[test]
 fn a_rejected_push_pulls_from_where_it_went() {
     let world = world_with_remotes();
     push_from_elsewhere(&world, "up", "main");

@@ -191,6 +191,14 @@ fn a_folder_is_found_in_the_history() {
 }
 
 #[test]
+fn text_in_a_diff_is_not_taken_for_the_cause() {
+    let world = World::new();
+    world.commit("work", &[("a.txt", "")]);
+    world.write("work/a.txt", "fatal: not a git repository");
+    assert!(Ran::of(&mut fix(&world, &["git diff --exit-code"])).stdout.starts_with("no rule applies"));
+}
+
+#[test]
 fn a_log_is_read_however_it_was_saved() {
     let world = World::new();
     let text = "\u{feff}$ node app.js\r\n\u{1b}[31mError: Cannot find module 'chalk'\u{1b}[0m\r\n";
