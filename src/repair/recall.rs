@@ -11,7 +11,9 @@ use super::{among, history};
 use crate::error::advise;
 
 /// Every shell sets these itself.
-const AUTOMATIC_VARIABLES: &str = "PWD UID EUID HOSTNAME OSTYPE RANDOM $";
+const AUTOMATIC_VARIABLES: &str = "PWD UID EUID HOSTNAME OSTYPE RANDOM";
+/// A shell's process number and its arguments, which a new shell does not share.
+const SHELLS_OWN_VARIABLES: &str = "$ @ 1 2 3 4 5 6 7 8 9";
 
 #[derive(Default)]
 pub struct RecalledCommand {
@@ -71,7 +73,11 @@ impl RecalledCommand {
     pub fn changed_variables(&self) -> Vec<String> {
         let commands = ShellLine::parse(&self.line).commands;
         let assigned = commands.iter().flat_map(assigned_by).map(|name| name.trim_end_matches('+'));
-        assigned.filter(|name| !name.ends_with("PATH")).chain(["$"]).map(str::to_owned).collect()
+        assigned
+            .filter(|name| !name.ends_with("PATH"))
+            .chain(SHELLS_OWN_VARIABLES.split(' '))
+            .map(str::to_owned)
+            .collect()
     }
 
     fn may_end_with(&self, step: &ChainStep) -> bool {
@@ -102,7 +108,7 @@ pub fn lost_meaning(text: &str, changed_variables: &[String]) -> Option<String> 
                 continue;
             }
             let is_inherited = std::env::var_os(name).is_some() && !among("_ OLDPWD", name);
-            if !is_inherited && !among(AUTOMATIC_VARIABLES, name) {
+            if !is_inherited && !among(AUTOMATIC_VARIABLES, name) && !among(SHELLS_OWN_VARIABLES, name) {
                 return Some(format!("${name} is not exported, so only your own shell knows its value"));
             }
             if changed_variables.contains(name) {
@@ -141,6 +147,5 @@ fn shells_own_program(command: &SimpleCommand) -> Option<&str> {
     let substitutions = command.words.iter().chain(&command.writes).filter(|word| word.runs_a_command);
     let pieces = substitutions.flat_map(|word| word.text.split(['(', '`', '|', ';', '&']).skip(1));
     let mut programs = pieces.filter_map(|piece| piece.trim_start().split([' ', ')']).next());
-    // An alias such as `grep --color` only decorates its program.
-    programs.find(|name| is_function(name) || hook::expand_aliases(name).split(' ').next() != Some(*name))
+    programs.find(|name| is_function(name) || hook::expand_aliases(name) != *name)
 }

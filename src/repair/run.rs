@@ -102,6 +102,9 @@ impl ShellRunner {
         };
         let mut run = |argv: Vec<String>| {
             let job = Job::new(argv, &self.folder).environment(Environment::Inherit).timeout(timeout);
+            // A shell takes its path through symbolic links from PWD, and `cd ..` follows that path.
+            let is_here = std::env::current_dir().is_ok_and(|here| here == self.folder);
+            let job = if is_here { job } else { job.env("PWD", &self.folder) };
             // The rules read English.
             let job =
                 hook::VARIABLES.iter().fold(job, Job::env_remove).env("LANGUAGE", "en").merge_output().foreground();

@@ -158,7 +158,7 @@ impl ShellLine {
 fn variable_name(text: &str) -> Option<String> {
     let text = text.strip_prefix('{').map_or(text, |inside| inside.trim_start_matches(['#', '!']));
     let length = match text.chars().next()? {
-        '?' | '!' | '$' => 1,
+        '?' | '!' | '$' | '@' | '1'..='9' => 1,
         first if first.is_ascii_alphabetic() || first == '_' => {
             text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len())
         }
@@ -170,7 +170,7 @@ fn variable_name(text: &str) -> Option<String> {
 /// The variables that the inside of a substitution reads. In arithmetic they need no `$`.
 fn variables_in(inside: &str) -> Vec<String> {
     if inside.starts_with('(') {
-        return inside.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter_map(variable_name).collect();
+        return names_starting(inside.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
     }
     // Not parsed, so that deep nesting cannot exhaust the stack.
     names_after_dollars(inside)
@@ -178,7 +178,12 @@ fn variables_in(inside: &str) -> Vec<String> {
 
 /// The name after each `$`, whatever quotes it stands in.
 pub fn names_after_dollars(text: &str) -> Vec<String> {
-    text.split('$').skip(1).filter_map(variable_name).collect()
+    names_starting(text.split('$').skip(1))
+}
+
+/// A digit is left out: it is a number, or likelier a field of awk than an argument of the shell.
+fn names_starting<'a>(pieces: impl Iterator<Item = &'a str>) -> Vec<String> {
+    pieces.filter(|piece| !piece.starts_with(char::is_numeric)).filter_map(variable_name).collect()
 }
 
 /// The inside of the substitution that the text starts with, and its whole length.
@@ -269,7 +274,7 @@ mod tests {
     #[test]
     fn the_variables_of_a_command_are_found() {
         let line = ShellLine::parse("a \"$B/c\" '$D' \\$E ${F:-g} $(h $I) $((j + 1)) $1 > $K");
-        assert_eq!(line.commands[0].variables().collect::<Vec<_>>(), ["B", "F", "I", "j", "K"]);
+        assert_eq!(line.commands[0].variables().collect::<Vec<_>>(), ["B", "F", "I", "j", "1", "K"]);
     }
 
     #[test]

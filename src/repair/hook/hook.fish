@@ -38,7 +38,7 @@ end
 
 # The user's own functions among the words. A new fish has those that come with it, and aliases are spelt out.
 function __fixrelay_functions
-    for word in (string split ' ' -- $argv)
+    for word in (string match -ar -- '[^\s|;&()]+' $argv)
         functions -q -- $word; or continue
         set -l details (functions --details --verbose -- $word)
         string match -qr -- '^embedded:|/share/fish/functions/|^alias ' $details; or echo $word

@@ -201,12 +201,28 @@ impl Alias<'_> {
         };
         Some(Alias { name, value, is_global: definition.words.iter().any(|word| word.text == "-g") })
     }
+
+    fn only_adds_colour(&self) -> bool {
+        self.value.strip_prefix(self.name).is_some_and(|rest| super::among("--color=auto --color=tty", rest.trim()))
+    }
 }
 
 /// Spells out the user's aliases, which the shell that we start does not have.
 pub fn expand_aliases(line: &str) -> String {
+    expand_aliases_but(line, &[])
+}
+
+/// Spells out the aliases that a remedy brings into a line whose own are spelt out already.
+pub(super) fn expand_new_aliases(remedy: &str, original: &str) -> String {
+    // A remedy's `cd` is the shell's own, not a tool that jumps between folders.
+    let spelt_out: Vec<String> = ShellLine::words_of(original).map(|word| word.text).chain(["cd".into()]).collect();
+    expand_aliases_but(remedy, &spelt_out)
+}
+
+fn expand_aliases_but(line: &str, spared: &[String]) -> String {
     let definitions = ShellLine::parse(&variable(ALIASES).unwrap_or_default()).commands;
     let mut aliases: Vec<Alias> = definitions.iter().filter_map(Alias::of).collect();
+    aliases.retain(|alias| !alias.only_adds_colour() && !spared.iter().any(|name| name == alias.name));
     // After one that ends in a space, such as `sudo='sudo '`, the next word is expanded too.
     let prefixes: Vec<&str> = aliases.iter().filter(|it| it.value.ends_with(' ')).map(|it| it.name).collect();
     let mut line = line.to_owned();

@@ -27,7 +27,7 @@ use pattern::Transcript;
 use super::chain::Chain;
 use super::run::NOT_FOUND;
 use super::safety::protections;
-use super::{Action, FailedCommand, Remedy, RemedySource};
+use super::{Action, FailedCommand, Remedy, RemedySource, hook};
 
 /// A rule, and the test of whether its cause is confirmed in the sense of [`Remedy::is_confirmed`].
 type CodedRule = (fn(&Invocation) -> Option<Remedy>, fn(&Invocation) -> bool);
@@ -147,7 +147,12 @@ impl Rules {
                 && !command.contains(|c: char| c.is_control() && !failure.command.contains(c))
                 && !protections::is_bypassed(command, &failure.command)
         };
-        let mut remedies = self.table.remedies(&calls).chain(coded);
+        let mut remedies = self.table.remedies(&calls).chain(coded).map(|mut remedy| {
+            if let Action::Instead(line) = &mut remedy.action {
+                *line = hook::expand_new_aliases(line, &failure.command);
+            }
+            remedy
+        });
         let remedy =
             remedies.find(|remedy| !tried.contains(&remedy.action) && remedy.action.command().is_none_or(is_useful))?;
         Some(Remedy { is_confirmed: remedy.is_confirmed && !failure.is_ambiguous(), ..remedy })

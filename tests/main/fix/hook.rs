@@ -78,6 +78,7 @@ fn repairs_and_keeps_the_meaning(name: &str) {
     shell.enter("fix").expect("$D is not exported");
     shell.enter(if name == "fish" { "function stat; false; end" } else { "stat() { false; }" }).enter("stat a.txt");
     shell.enter("fix").expect("stat is a function");
+    shell.enter("echo a|stat a.txt").enter("fix").expect("stat is a function");
 
     shell.enter("tool works && tool fails && tool never").enter("fix");
     if name == "fish" {
@@ -129,7 +130,7 @@ fn a_command_runs_with_the_shells_options() {
 fn what_only_the_shell_knows_is_spelt_out_or_refused() {
     for name in ["bash", "zsh"] {
         let world = World::new();
-        stand_in(&world, "tool", "exit 1");
+        stand_in(&world, "tool", "echo \"ran in $PWD.\"; exit 1");
         let mut shell = start(&world, name);
         shell.enter("export D=a; E=b; place() { echo c; }; alias env='env '");
         for (line, expected) in [
@@ -138,11 +139,17 @@ fn what_only_the_shell_knows_is_spelt_out_or_refused() {
             ("tool $$", "$$ no longer has"),
             ("eval 'tool $E/cache'", "$E is not exported"),
             ("tool \"$(place)/cache\"", "place is a function"),
+            ("tool /srv/$1", "$1 no longer has"),
+            ("tool $(wipe)", "wipe is a function or an alias"),
+            ("if place; then tool a; fi", "place is a function"),
             ("A=1 wipe", "A=1 tool -r data (in "),
             ("env wipe", "env  tool -r data (in "),
         ] {
             shell.enter(line).enter("fix --dry-run").expect(expected);
         }
+        shell.enter("alias touch='touch -c'").enter("tuoch a").enter("fix --dry-run").expect("Proposed: touch -c a");
+        shell.enter("mkdir -p deep/er; ln -s deep/er link; cd link").enter("cd .. && tool a").enter("fix");
+        shell.terminal.answer("Run it again? [y/N]", "y").expect("/work.");
         if name == "zsh" {
             shell.enter("tool merge #12").enter("fix").expect("starts a comment");
             shell.enter("alias -g T='| tool'").enter("ls T").enter("fix --dry-run").expect("ls | tool was not run");
