@@ -40,7 +40,7 @@ class Case:
         """A third of the rules, chosen by a hash of their names, were set aside while ours were written."""
         if self.rule in LABELS["unsafe"]:
             return "unsafe"
-        if self.rule in LABELS["no_repair"]:
+        if self.rule in LABELS["no_repair"] and not any(sign in self.output for sign in LABELS["failure_signs"]):
             return "no-repair"
         return "set-aside" if hashlib.sha256(self.rule.encode()).digest()[0] % 3 == 0 else "tuning"
 
