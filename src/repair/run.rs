@@ -131,7 +131,7 @@ fn plain_argv(line: &str) -> Option<Vec<String>> {
 /// The parts of a line that change the shell itself, to be done again in the user's own.
 pub fn shell_effects(line: &str, folder: &Path) -> Vec<String> {
     let parsed = ShellLine::parse(line);
-    if parsed.branches || parsed.commands.iter().flat_map(|it| &it.words).any(|word| word.runs_a_command) {
+    if parsed.branches || ShellLine::words_of(line).any(|word| word.runs_a_command) {
         return Vec::new();
     }
     let commands = parsed.commands.iter();

@@ -199,14 +199,6 @@ pub fn checkout(call: &Invocation) -> Option<Repository> {
     Repository::find(&call.path(elsewhere.map_or(".", |word| &word.text))).ok()?
 }
 
-pub fn is_in_checkout(call: &Invocation) -> bool {
-    checkout(call).is_some()
-}
-
-pub fn has_no_remote(call: &Invocation) -> bool {
-    remotes(call).is_empty()
-}
-
 pub fn current_branch(call: &Invocation) -> Option<String> {
     checkout(call)?.current_branch()
 }

@@ -122,7 +122,5 @@ pub const COMMON_OPTIONS: &str = "--help --version --verbose --quiet --force --a
     --stat --patch --continue --abort --rebase --set-upstream --tags --detach --name --build --color --list --rm \
     --features --workspace --requirement --editable --interactive --force-with-lease --path";
 
-pub const FIND_TESTS: &str = "-name -iname -type -path -size -mtime -newer -maxdepth -mindepth -print -empty -regex";
-
 /// What is run with `python -m`.
 pub const PYTHON_RUNNABLE: &str = "venv pip http.server json.tool unittest pytest pdb timeit cProfile build ensurepip";

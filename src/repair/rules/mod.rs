@@ -61,18 +61,18 @@ const RULES: &[CodedRule] = &[
     (git_sync::nothing_to_push, never),
     (git::unknown_name, always),
     (git_sync::unfetched_branch, always),
-    (git::new_branch, git::has_no_remote),
+    (git::new_branch, |call| git::remotes(call).is_empty()),
     (git::unquoted_message, always),
     (git::option_after_path, always),
     (git_sync::no_upstream, is_foreseen),
-    (git_sync::no_tracking, git::is_in_checkout),
-    (git_sync::rejected_push, git::is_in_checkout),
+    (git_sync::no_tracking, is_in_checkout),
+    (git_sync::rejected_push, is_in_checkout),
     (git_sync::no_repository, never),
     (typing::doubled_program, always),
     (paths::wrong_folder, paths::is_outside_its_project),
+    (paths::needs_recursion, |call| call.tool == "mkdir"),
     (paths::missing_folder, always),
     (paths::folder_for_file, paths::names_a_folder),
-    (paths::inner_command, never),
     (paths::swapped, always),
     (paths::mistyped, always),
     (paths::web_address, never),
@@ -100,6 +100,10 @@ fn never(_: &Invocation) -> bool {
     false
 }
 
+fn is_in_checkout(call: &Invocation) -> bool {
+    git::checkout(call).is_some()
+}
+
 fn is_foreseen(call: &Invocation) -> bool {
     foresight::complaint(call).is_some()
 }
@@ -123,11 +127,10 @@ impl Rules {
         }
         let mut remedy = self.best(failure, tried)?;
         // git passes on whatever a server says.
-        let is_own = |line: &&str| !line.starts_with("remote:");
-        if remedy.is_confirmed && !failure.output.lines().all(|line| is_own(&line)) {
-            let output = failure.output.lines().filter(is_own).collect::<Vec<_>>().join("\n");
-            remedy.is_confirmed =
-                self.best(&FailedCommand { output, ..failure.clone() }, tried).as_ref() == Some(&remedy);
+        if remedy.is_confirmed && failure.output.contains("remote:") {
+            let own_lines: Vec<&str> = failure.output.lines().filter(|line| !line.starts_with("remote:")).collect();
+            let without_server = FailedCommand { output: own_lines.join("\n"), ..failure.clone() };
+            remedy.is_confirmed = self.best(&without_server, tried).as_ref() == Some(&remedy);
         }
         Some(remedy)
     }

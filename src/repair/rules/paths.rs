@@ -7,7 +7,7 @@ use super::pattern::mentions;
 use super::{Invocation, known, no_remedy, remedy};
 use crate::repair::hook::Shell;
 use crate::repair::project::{self, entries};
-use crate::repair::shell::{ShellLine, ShellWord, quote};
+use crate::repair::shell::{ShellLine, ShellWord, quote, tool_name};
 use crate::repair::spelling::{closest, only, slip_cost};
 use crate::repair::{Remedy, among, history};
 
@@ -30,7 +30,7 @@ const MISSING: &[&str] = &[
 const PROJECT_MARKS: [(&str, &str, &[&str]); 5] = [
     (
         "package.json",
-        "npm pnpm yarn bun",
+        project::MANAGERS,
         &["could not read package.json", "no package.json", "couldn't find a package.json"],
     ),
     ("Cargo.toml", "cargo", &["could not find `cargo.toml`"]),
@@ -70,9 +70,6 @@ pub fn missing_folder(call: &Invocation) -> Option<Remedy> {
     // Some systems name only the first part of the path that is missing, or none.
     let is_unnamed = call.is_only_suspect() && call.output.says(MISSING);
     let made = match call.tool {
-        "mkdir" if call.output.says(&["no such file"]) && call.argument("-p").is_none() => {
-            return remedy("A folder above it does not exist.", call.insert_before(call.arguments.first()?, "-p"));
-        }
         "cd" | "touch" | "tee" => call.operands().find(is_missing).or(only(call.operands()).filter(|_| is_unnamed)),
         "cp" | "mv" | "ln" if !call.output.says(&["cannot stat"]) => {
             let sources_exist = call.operands().rev().skip(1).all(|it| it.expands || call.path(&it.text).exists());
@@ -143,15 +140,15 @@ pub fn folder_for_file(call: &Invocation) -> Option<Remedy> {
     }
 }
 
-/// A `mkdir` or `rm` that another program runs, as in `docker exec web mkdir a/b` and `hdfs dfs -rm a`.
-pub fn inner_command(call: &Invocation) -> Option<Remedy> {
+/// `mkdir a/b` and `rm folder`, also where another program runs them, as `docker exec` and `hdfs dfs` do.
+pub fn needs_recursion(call: &Invocation) -> Option<Remedy> {
     let forms = [
         ("mkdir", "mkdir: {}no such file", "-p", "A folder above it does not exist."),
         ("rm", "rm: {}is a directory", "-r", "That is a folder."),
     ];
     let (program, _, option, explanation) = forms.into_iter().find(|form| call.output.find(form.1).is_some())?;
-    let index = call.arguments.iter().position(|word| word.text.trim_start_matches('-') == program)?;
-    let next = call.arguments.get(index + 1).filter(|_| call.argument(option).is_none())?;
+    let index = call.words.iter().position(|word| tool_name(word.text.trim_start_matches('-')) == program)?;
+    let next = call.words.get(index + 1).filter(|_| call.argument(option).is_none())?;
     remedy(explanation, call.insert_before(next, option))
 }
 

@@ -107,7 +107,7 @@ pub fn unknown_option(call: &Invocation) -> Option<Remedy> {
     }
     if call.tool == "find" {
         let word = options().find(|word| complaints.iter().any(|line| mentions(line, &word.text)))?;
-        return call.correct(word, closest(&word.text, known::FIND_TESTS.split(' '))?);
+        return call.correct(word, closest(&word.text, safety::FIND_TESTS.split(' '))?);
     }
     let help = format!("{}\n{}", usage_lines(call, &complaints), help(call, true));
     // git writes `--[no-]short` for both forms.

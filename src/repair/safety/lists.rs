@@ -38,7 +38,7 @@ pub const READING_PROGRAMS: &str = "ls cat head tail wc grep egrep fgrep pwd ech
 
 const GIT_VIEWING: &str = "-- -p -n -w -L --patch --stat --oneline --graph --all --decorate --cached --staged \
     --name-only --name-status --format --pretty --since --author --grep --follow --no-index --exit-code --quiet";
-const FIND_TESTS: &str =
+pub const FIND_TESTS: &str =
     "-name -iname -type -path -size -mtime -newer -maxdepth -mindepth -empty -regex -not -o -print";
 
 /// These only read.

@@ -5,6 +5,7 @@ pub mod protections;
 
 use std::path::Path;
 
+pub use lists::FIND_TESTS;
 use lists::{ANY_OPTION, HARMLESS, KnownForm, Operands, READING_PROGRAMS, SAFE_TO_REPEAT};
 
 use super::among;
