@@ -86,7 +86,7 @@ function isConstructor(target) {
 }
 
 /**
- * What a step does to the result of the first call. It throws if that has no such method: to go on without the step
+ * What a step does to the result of the first call. It throws if that has no such member: to go on without the step
  * would be to play another scene.
  * @param {any} made
  * @param {Step} step
@@ -94,7 +94,10 @@ function isConstructor(target) {
  * @returns {() => unknown}
  */
 function actionOf(made, step, args) {
-  if (step.get !== undefined) return () => made[`${step.get}`];
+  if (step.get !== undefined) {
+    if (!(step.get in Object(made))) throw new TypeError(`.${step.get} is not there`);
+    return () => made[`${step.get}`];
+  }
   if (step.method === undefined) {
     if (typeof made !== "function") throw new TypeError("its result is not a function");
     if (step.this === undefined) return () => made(...args);

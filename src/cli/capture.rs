@@ -11,13 +11,14 @@ use super::{Common, Exit};
 use crate::checks;
 
 use crate::report::table::{cell, contrasted_cells, table};
-use crate::text::{count, list, one_line, printable};
+use crate::text::{count, list, one_line, printable, shorten};
 pub use crate::usecase::capture::Request;
 use crate::usecase::capture::{self, Captured};
 use crate::witness::Case;
 
 const MOST_ROWS: usize = 40;
 const MOST_NAMED: usize = 5;
+const LONGEST_SEQUENCE: usize = 400;
 
 impl CommandArguments for Request {
     const EXAMPLE: &str = "Example:\n  fixrelay capture HEAD\n  fixrelay capture v1.2.0..v1.2.1 --function src/csv.ts:csvCell --out csv.witness.json";
@@ -56,6 +57,11 @@ pub fn text(captured: &Captured) -> String {
     text += &*table(&["case", "kind", "arguments", "before", "after"], cases.iter().take(MOST_ROWS).map(row));
     if cases.len() > MOST_ROWS {
         let _ = writeln!(text, "  and {} more", cases.len() - MOST_ROWS);
+    }
+    // The end of a sequence is its point, and the table may have cut it off.
+    if let Some(case) = cases.iter().find(|case| !case.is_control() && case.steps.len() > 2) {
+        let steps = case.input().show(&captured.function);
+        let _ = writeln!(text, "In full, {} is {}", one_line(&case.id), shorten(&one_line(&steps), LONGEST_SEQUENCE));
     }
     if let Some(inputs) = notes.inputs {
         let from = count(inputs, "input");

@@ -140,7 +140,9 @@ impl Engine {
 
     /// Loads the program in a fresh isolate and makes the calls in order. A call that hits a limit ends the run.
     pub fn run(&self, program: Program, inputs: &[Input], budget: Duration) -> Result<Run> {
-        self.run_with(&RunSettings::default(), program, inputs, budget)
+        // Code that is called again is suspected of keeping state, which would disturb the other inputs.
+        let is_each_alone = inputs.iter().flat_map(|input| &input.steps).any(|step| matches!(step, Step::Again { .. }));
+        self.run_with(&RunSettings { is_each_alone, ..RunSettings::default() }, program, inputs, budget)
     }
 
     /// Why the code will not load in this world, if it will not.

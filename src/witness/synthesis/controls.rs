@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::search::{Agreement, Search};
-use crate::engine::{Observation, value};
+use crate::engine::{Observation, Step, value};
 use crate::witness::cosmetic::is_absent;
 use crate::witness::generate::{Origin, is_garbage, marks, option_names};
 use crate::witness::{Case, Kind, telling_controls};
@@ -77,8 +77,8 @@ fn contenders<'a>(search: &'a Search, regressions: &[Observation]) -> Vec<Conten
     let generator = &search.generator;
     let near_the_bug: BTreeSet<String> = regressions.iter().flat_map(|seen| marks(&seen.input.args)).collect();
     let contender = |Agreement { seen, path }: &'a Agreement| {
-        // A copy is free to have other effects.
-        if !seen.input.watch.is_empty() {
+        // A copy is free to have other effects, and a second call tells no more than a first.
+        if !seen.input.watch.is_empty() || matches!(seen.input.steps[..], [Step::Again { .. }]) {
             return None;
         }
         // It is also free to use other zones and to draw otherwise, unless the bug is in that.

@@ -2,6 +2,7 @@
 
 mod costs;
 mod effects;
+mod sequences;
 mod worlds;
 
 use serde_json::Value;

@@ -41,7 +41,9 @@ const LAST_WAIT: u32 = 100;
 const COST_OF_A_MEMBER: u32 = 20;
 const COST_OF_AN_UNUSUAL_VALUE: u32 = 8;
 /// It would rest on the source's default delay, which is not the copy's.
-const COST_OF_WAITS_WITHOUT_A_DELAY: u32 = 20;
+const COST_OF_NO_DELAY: u32 = 60;
+/// A spy says when it fails, and a function may fail by accident.
+const COST_OF_A_FUNCTION_FOR_A_SPY: u32 = 40;
 const COST_OF_A_WAIT_FOR_JUST_THE_DELAY: u32 = 12;
 /// Keys and values read best in their usual order, and waits beside the usual delay.
 const COST_OF_OTHER_NAMES: u32 = 2;
@@ -141,6 +143,13 @@ impl SceneMaker for Sequences {
                 input.steps = vec![Step::Again { again }];
             }
         }
+    }
+
+    fn oddness(&self, input: &Input) -> u32 {
+        let has_no_delay = self.traits.is_timed && !input.steps.is_empty() && delay_in(input).is_none();
+        let has_function =
+            self.traits.is_about_events() && input.args.iter().any(|arg| value::tag(arg) == Some("function"));
+        COST_OF_NO_DELAY * u32::from(has_no_delay) + COST_OF_A_FUNCTION_FOR_A_SPY * u32::from(has_function)
     }
 
     fn plainer(&self, input: &Input) -> Vec<Input> {
@@ -329,8 +338,7 @@ pub fn oddness(input: &Input) -> u32 {
         };
     }
     let has_waits = input.steps.iter().any(|step| matches!(step, Step::Wait { .. }));
-    cost + COST_OF_WAITS_WITHOUT_A_DELAY * u32::from(has_waits && delay.is_none())
-        + COST_OF_OTHER_NAMES * u32::from(has_waits && delay != Some(DELAY))
+    cost + COST_OF_OTHER_NAMES * u32::from(has_waits && delay != Some(DELAY))
         + COST_OF_OTHER_NAMES * u32::from(neighbours::with_usual_values(input).steps != input.steps)
         + COST_OF_EXACT_TIMES * u32::from(input.watch.contains(&Effect::Times))
         + COST_OF_AN_UNUSED_INSTANCE * u32::from(input.new && input.steps.is_empty())

@@ -13,6 +13,9 @@ const MOST_REGRESSIONS: usize = 2;
 const MOST_CONTROLS: usize = 10;
 const MOST_WITH_ONE_OUTCOME: usize = 2;
 
+/// A wait that ends before the delay does, in tenths of that.
+const SOON: u32 = 6;
+
 /// Leaves the regressions that are of the first one's kind. A copy that lacks a method could never pass another.
 pub fn of_one_kind(regressions: &mut Vec<Observation>) {
     let is_one_call = |seen: &Observation| seen.input.steps.is_empty() && !seen.input.is_sequence();
@@ -32,6 +35,12 @@ impl Pair<'_> {
     pub fn controls_around(&self, regression: &Input) -> Result<Vec<Observation>> {
         let usual = with_usual_values(regression);
         let mut inputs = vec![usual.clone()];
+        // With equal calls, it does not matter whose arguments win, and what is left is when the callback runs.
+        let mut calls = usual.steps.iter().filter(|step| matches!(step, Step::Call { .. }));
+        if let Some((call, last @ Step::Wait { .. })) = calls.next().zip(usual.steps.last()) {
+            let soon = Step::Wait { wait: delay_in(&usual).unwrap_or(DELAY) / 10 * SOON };
+            inputs.push(Input { steps: vec![call.clone(), soon, call.clone(), last.clone()], ..usual.clone() });
+        }
         inputs.extend(of(&usual));
         let has_calls = |input: &Input| input.steps.iter().any(|step| matches!(step, Step::Call { .. }));
         inputs.retain(|input| has_calls(input) == has_calls(&usual) && is_used(input) == is_used(&usual));
@@ -130,7 +139,7 @@ pub fn of(input: &Input) -> Vec<Input> {
     let delay = delay_in(input).unwrap_or(DELAY);
     let is_wait = |index: usize| matches!(input.steps[index], Step::Wait { .. });
     for index in (1..=last).filter(|&index| (0..=last).any(is_wait) && !is_wait(index) && !is_wait(index - 1)) {
-        for tenths in [LAST_WAIT, 6] {
+        for tenths in [LAST_WAIT, SOON] {
             edit(&|edited| edited.steps.insert(index, Step::Wait { wait: delay / 10 * tenths }));
         }
     }
@@ -146,13 +155,15 @@ pub fn of(input: &Input) -> Vec<Input> {
     }
     for (index, step) in input.steps.iter().enumerate() {
         if let Step::Call { call, .. } = step {
-            if (0..=last).any(is_wait) {
-                let soon_after = [step.clone(), Step::Wait { wait: delay / 10 * 6 }];
-                edit(&|edited| drop(edited.steps.splice(index..index, soon_after.clone())));
-            }
             edit(&|edited| {
                 edited.steps[index] = Step::Call { call: call.iter().take(1).cloned().collect(), this: None }
             });
+        }
+        if let Step::Method { method, args } = step
+            && let [rest @ .., _] = &args[..]
+            && rest.len() >= 2
+        {
+            edit(&|edited| edited.steps[index] = Step::Method { method: method.clone(), args: rest.to_vec() });
         }
         if !is_wait(index) {
             edit(&|edited| edited.steps.insert(index, step.clone()));
@@ -164,15 +175,21 @@ pub fn of(input: &Input) -> Vec<Input> {
 
 type Edit<'a> = dyn FnMut(&dyn Fn(&mut Input)) + 'a;
 
-/// One answer more or less from a spy, and one more of a count.
+/// Other answers from a spy, and one more of a count.
 fn edit_first_call(input: &Input, edit: &mut Edit) {
     for (index, argument) in input.args.iter().enumerate() {
         let answers = answers_of(&mut argument.clone()).cloned().unwrap_or_default();
-        let last = answers.len().saturating_sub(1);
-        if last > 0 {
-            let longer = |extra: usize| [vec![answers[0].clone(); extra], answers.clone()].concat();
-            let shorter = [&answers[1..], &answers[last..], &answers[..last]].map(<[Value]>::to_vec);
-            for changed in shorter.into_iter().chain([longer(1), longer(3)]) {
+        if let Some(first) = answers.first() {
+            let success = vec![VALUES[0].into()];
+            let after_first = |times: usize, rest: &[Value]| [&vec![first.clone(); times], rest].concat();
+            let changes = [answers[1..].to_vec(), answers[..answers.len() - 1].to_vec()];
+            let longer = [
+                after_first(0, &success),
+                after_first(1, &success),
+                after_first(1, &answers),
+                after_first(3, &answers),
+            ];
+            for changed in changes.into_iter().chain(longer).filter(|changed| !changed.is_empty()) {
                 edit(&|edited| edited.args[index]["value"] = changed.clone().into());
             }
         }
