@@ -3,6 +3,8 @@
 use serde_json::Value;
 
 use super::{captured, verdict};
+use crate::synthesis::capture;
+use crate::world::World;
 
 /// The arguments and steps of each regression that claims this effect, as JSON. There is at least one.
 #[track_caller]
@@ -32,6 +34,18 @@ fn a_returned_pattern_is_judged_by_using_it() {
     assert!(claiming(&report, "growth")[0].contains("method"));
     assert_eq!(verdict(&world, r"export const f = () => /^(?:[0-9]+)+$/;"), "reproduced");
     assert_eq!(verdict(&world, r"export const f = () => /^[0-9]+$/;"), "not_reproduced");
+}
+
+/// The pattern is put together as the code runs, so only the test says what makes it slow.
+#[test]
+fn a_long_text_in_the_commits_test() {
+    let before = "export const f = (s) => s.replace(RegExp(String.fromCharCode(126, 43, 36)), '');";
+    let after = before.replace("(126,", "(40, 63, 60, 33, 126, 41, 126,");
+    let world = World::new();
+    world.commit("source", &[("util.js", before)]);
+    let test = "import { f } from './util.js';\nf(`a${'~'.repeat(50000)}` + 'b');";
+    world.commit("source", &[("util.js", &after), ("util.test.js", test)]);
+    assert!(claiming(&capture(&world, &[]).ok().json(), "growth")[0].contains(r#"["a","~","b"]"#));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The standard of proof: each way in which an edit can be wrong, beside a right edit of the same code.
 
 mod copies;
+mod costs;
 mod neighbours;
 
 use std::sync::{Arc, LazyLock};

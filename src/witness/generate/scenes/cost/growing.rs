@@ -128,7 +128,7 @@ fn with_texts(texts: &[GrowingText], ordinary: &[Input]) -> Vec<Input> {
             inputs.push(((rank + 1) * (index + 1), input, place, text.clone()));
             // A function may turn a text away that does not start as its ordinary ones do.
             let [start, middle, end] = text.clone();
-            inputs.push(((rank + 2) * (index + 2), input, place, [format!("{old}{start}"), middle, end]));
+            inputs.push(((rank + 2) * (index + 4), input, place, [format!("{old}{start}"), middle, end]));
         }
     }
     inputs.sort_by_key(|(rank, ..)| *rank);
