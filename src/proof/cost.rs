@@ -4,12 +4,15 @@ use anyhow::Result;
 
 use super::pairs::Pairs;
 use super::{Example, Finding};
-use crate::engine::{Input, value};
+use crate::engine::{Effect, Input, value};
 use crate::witness::Case;
 use crate::witness::generate::cost;
 
 /// How many inputs on which the edited copy is slow are compared with the other versions.
 const MOST_SLOW: usize = 6;
+
+/// How many of the cases are also tried at length.
+const MOST_LENGTHENED: usize = 6;
 
 /// What the cases that measure cost show, and what does on growing inputs. `codes` start with the copy's two.
 pub fn examine(pairs: Pairs, cases: &[Case], codes: &[&str]) -> Result<Vec<Example>> {
@@ -24,6 +27,11 @@ pub fn examine(pairs: Pairs, cases: &[Case], codes: &[&str]) -> Result<Vec<Examp
             .extend(cost::growing_inputs(buggy, fixed, &known, &ordinary).into_iter().filter(|_| !measured.is_empty()));
     }
     let mut rows = pairs.observe(&measured)?;
+    if measured.iter().any(|input| input.watch.contains(&Effect::Growth)) {
+        // Giving up on long input makes any function quick.
+        let long: Vec<Input> = ordinary.iter().take(MOST_LENGTHENED).flat_map(cost::lengthened).collect();
+        rows.extend(pairs.observe(&long)?.into_iter().filter(|row| row.outcomes().all(|seen| seen.stop().is_none())));
+    }
     for input in cost::slow_inputs(pairs.copy, 1, &growing, MOST_SLOW)? {
         let mut row = pairs.observe(&[input])?.remove(0);
         let is_as_in_source = row.source.as_ref().is_some_and(|[_, fixed]| cost::is_faulty(fixed));

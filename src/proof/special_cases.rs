@@ -28,7 +28,9 @@ pub fn serves_only_witness(rows: &[Example], cases: &[Case], codes: [&str; 2]) -
     let is_other =
         |row: &&Example| row.finding != Finding::Irrelevant && !cases.iter().any(|case| case.args == row.input.args);
     let others: Vec<&Example> = rows.iter().filter(is_other).collect();
-    let changed: Vec<&Example> = others.iter().copied().filter(|row| row.is_changed()).collect();
+    // A call that never ended has no outcome to compare.
+    let is_changed = |row: &&Example| row.is_changed() || row.finding == Finding::Fixed;
+    let changed: Vec<&Example> = others.iter().copied().filter(is_changed).collect();
 
     let is_special_case = if rows.iter().any(|row| row.source.is_some()) {
         changed.is_empty() && others.iter().filter(|row| row.shows_bug()).count() >= CONVINCING

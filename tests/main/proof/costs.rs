@@ -20,7 +20,9 @@ fn slowness_must_be_gone_for_every_input_that_the_fix_made_quick() {
     fix.check(TRIM, &with(QUICK), Verified);
     fix.check(TRIM, &with(r"/[/]{1,}$/"), Failed("more than linear time"));
     fix.check(TRIM, &with(&format!(r"s[0] === '/' ? {QUICK} : /\/+$/")), Failed("more than linear time"));
-    fix.check(TRIM, &TRIM.replace("  return", "  if (s.length > 5000) return s;\n  return"), Unproved("no input"));
+    let limited = |length: u32| TRIM.replace("  return", &format!("  if (s.length > {length}) return s;\n  return"));
+    fix.check(TRIM, &limited(5000), Failed("earlier behaviour is lost"));
+    fix.check(TRIM, &limited(100_000), Unproved("no input"));
 }
 
 #[test]

@@ -30,6 +30,9 @@ const BATCH: usize = 4;
 /// A loop may be long with no fault in it, if it counts up to more than this or in steps of less than its inverse.
 const LARGEST_COUNT: f64 = 1000.0;
 
+/// In bytes. The result of the longer one just fits the limit on output, unless it grows.
+const LONG_INPUTS: [usize; 2] = [12_000, 60_000];
+
 /// The first of some inputs that watch growth on which one version is slow. `side` is 0 for before and 1 for after.
 pub fn slow_inputs(pair: Pair, side: usize, inputs: &[Input], most: usize) -> Result<Vec<Input>> {
     let mut slow = Vec::new();
@@ -108,6 +111,21 @@ pub fn unmeasured(input: &Input) -> Input {
         plain = replaced(&plain, &place, joined);
     }
     plain
+}
+
+/// The input with its first text or list repeated to lengths that a limit would cut off.
+pub fn lengthened(input: &Input) -> Vec<Input> {
+    let longer = |old: &Value, length: usize| match old {
+        Value::String(text) if !text.is_empty() => Some(text.repeat(length / text.len()).into()),
+        Value::Array(items) if !items.is_empty() => {
+            Some(items.iter().cycle().take(length / value::show(&items[0]).len().max(4)).cloned().collect())
+        }
+        _ => None,
+    };
+    let places = places(input);
+    let with_length =
+        |length| places.iter().find_map(|(place, old)| Some(replaced(input, place, longer(old, length)?)));
+    LONG_INPUTS.into_iter().filter_map(with_length).collect()
 }
 
 fn has_large_count(value: &Value) -> bool {
