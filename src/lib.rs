@@ -22,6 +22,7 @@ pub mod http;
 pub mod lineage;
 pub mod markdown;
 pub mod model;
+pub mod packages;
 pub mod paths;
 pub mod process;
 pub mod proof;

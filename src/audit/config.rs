@@ -24,6 +24,8 @@ pub struct Config {
     pub skip: Vec<String>,
     pub baseline: Option<PathBuf>,
     pub fail_on: Option<FailOn>,
+    /// As `--fetch-packages`.
+    pub fetch_packages: bool,
     // The commands of these names read their own tables.
     autofix: Option<toml::Table>,
     review: Option<toml::Table>,

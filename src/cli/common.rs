@@ -58,6 +58,9 @@ pub struct Common {
     /// Neither read nor write the cache
     #[arg(long, global = true)]
     pub no_cache: bool,
+    /// Get the packages that a likely copy needs and lacks into the cache, with npm, as its lockfile pins them
+    #[arg(long, global = true, conflicts_with = "no_cache")]
+    pub fetch_packages: bool,
     /// How many things to do at once [default: the number of cores]
     #[arg(long, short, global = true, value_name = "N")]
     pub jobs: Option<std::num::NonZeroUsize>,
@@ -106,6 +109,7 @@ impl Common {
             let named = self.cache.clone().filter(|folder| !folder.as_os_str().is_empty());
             workspace.cache = named.or_else(|| Some(dirs::cache_dir()?.join("fixrelay")));
         }
+        workspace.keep_packages(self.fetch_packages);
         workspace
     }
 

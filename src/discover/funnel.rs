@@ -11,6 +11,7 @@ use super::idlers::is_met_by_idler;
 use super::triage::{Triage, TriageEntry, Triaged};
 use super::{Counts, NotRun, Probe, Query, Skip};
 use crate::engine::Engine;
+use crate::packages;
 use crate::syntax::{
     Candidate, Import, Module, Position, Positions, Project, Reach, Scorer, Slice, Target, Unsliceable,
 };
@@ -284,6 +285,8 @@ impl Pass<'_> {
                 let triaged = own.iter().map(|instance| &instance[at]).max().unwrap_or(&Triaged::Related);
                 if function.was_cut_too_short(triaged) && self.deserves_more_room(&function.candidate.target, query) {
                     wanting_more.push(query);
+                } else if self.deserves_packages(function, query, triaged) {
+                    again.extend(self.with_slices(function.candidate.clone(), vec![query], Reach::Full));
                 } else {
                     self.conclude(function, query, triaged)?;
                 }
@@ -302,6 +305,14 @@ impl Pass<'_> {
         let does_work =
             matches!(*target, Target::Function(id) if CallShape::of(outline, id, false).takes_argument_apart());
         does_work || self.search.queries[query].is_akin(self.module, target, self.scorer)
+    }
+
+    /// Whether it has something in common with the source, and its calls stopped at a package that may be fetched.
+    fn deserves_packages(&mut self, function: &Shortlisted, query: usize, triaged: &Triaged) -> bool {
+        packages::store().is_some()
+            && function.reach != Reach::Full
+            && matches!(triaged, Triaged::Unmet(need) if need.ends_with(packages::NOT_INSTALLED))
+            && self.search.queries[query].is_akin(self.module, &function.candidate.target, self.scorer)
     }
 
     fn conclude(&mut self, function: &Shortlisted, query: usize, triaged: &Triaged) -> Result<()> {

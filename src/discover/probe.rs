@@ -134,6 +134,11 @@ impl Probe {
         self.repo.join(&self.file)
     }
 
+    /// Lets its function be cut again with the packages that were fetched for it, if any were.
+    pub fn use_its_packages(&self) {
+        crate::packages::use_again(self.evidence.pieces.iter().map(|piece| piece.file.as_str()));
+    }
+
     /// `path:line:column`, from `folder` if it lies below that.
     pub fn location(&self, folder: &Path) -> String {
         let path = self.path();

@@ -35,6 +35,7 @@ pub fn pin(probes: &[Probe]) -> Result<Pinned> {
     let target = repository_of(first);
     for probe in probes {
         check_reproduced(probe)?;
+        probe.use_its_packages();
         ensure!(repository_of(probe) == target, "a plan's probes must be in one repository, and {} is not", probe.id);
     }
     let Some(opened) = Repository::find(&repo::canonical(&target)?)? else {

@@ -43,6 +43,7 @@ impl<'a> Verifier<'a> {
         let plan = Plan::load(state, id)?;
         ensure!(plan.is_sealed(), "the checks or cases in {} were changed", plan.folder().join("plan.json").display());
         plan.worktree()?;
+        plan.terms.copies.iter().for_each(|copy| copy.probe.use_its_packages());
         let project = project_at(&plan.packages_folder(), &plan.terms.commit)?;
         let original = |copy: &super::PlannedCopy| {
             Ok(FunctionVersion::like(&copy.probe.evidence, project.clone(), copy.candidate(&project)?))

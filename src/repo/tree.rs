@@ -152,25 +152,30 @@ impl Tree {
         }
         if let Some((committed, entry)) = self.in_commit(path) {
             let (_, id) = entry.filter(|(kind, _)| *kind == Entry::File).ok_or(io::ErrorKind::NotFound)?;
-            self.check_size(committed.size(id).unwrap_or_default())?;
+            Tree::check_size(committed.size(id).unwrap_or_default(), self.file_limit)?;
             // A partial clone learns a file's size only by fetching it.
             let bytes = committed.read(id)?;
-            return self.check_size(bytes.len() as u64).map(|()| bytes);
+            return Tree::check_size(bytes.len() as u64, self.file_limit).map(|()| bytes);
         }
+        Tree::read_within(path, self.file_limit)
+    }
+
+    /// Reads a regular file from the disk, unless it has more bytes than the limit.
+    pub fn read_within(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
         // Opening a pipe or a device could block for ever.
         let metadata = std::fs::metadata(path)?;
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        self.check_size(metadata.len())?;
+        Tree::check_size(metadata.len(), limit)?;
         let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-        std::fs::File::open(path)?.take(self.file_limit).read_to_end(&mut bytes)?;
+        std::fs::File::open(path)?.take(limit).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 
-    fn check_size(&self, size: u64) -> io::Result<()> {
-        if size > self.file_limit {
-            return Err(io::Error::other(format!("it is over the limit of {} MiB", self.file_limit >> 20)));
+    fn check_size(size: u64, limit: u64) -> io::Result<()> {
+        if size > limit {
+            return Err(io::Error::other(format!("it is over the limit of {} MiB", limit >> 20)));
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 mod candidate;
 mod classes;
+mod fetched;
 mod flow;
 mod generated;
 mod globals;

@@ -8,11 +8,13 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::fetched::FetchedResolver;
 use super::importers::ImportIndex;
 use super::resolve::Resolver;
 use super::{Module, Slice};
 use crate::file_kind::{FileKind, is_source_path, runtime_of};
 use crate::files;
+use crate::packages::{self, NOT_INSTALLED};
 use crate::repo::Tree;
 
 /// Parsed modules are forgotten once their text adds up to this.
@@ -42,6 +44,7 @@ pub struct Project {
     backing: Backing,
     modules: Mutex<ParsedModules>,
     pub(super) import_index: OnceLock<ImportIndex>,
+    fetched: OnceLock<Box<FetchedResolver>>,
 }
 
 enum Backing {
@@ -57,15 +60,15 @@ struct ParsedModules {
 
 impl Project {
     pub fn new(tree: Tree) -> Project {
-        Project {
-            backing: Backing::Tree(Arc::new(tree), OnceLock::new()),
-            modules: Mutex::default(),
-            import_index: OnceLock::new(),
-        }
+        Project::backed_by(Backing::Tree(Arc::new(tree), OnceLock::new()))
     }
 
     pub fn from_snapshot(snapshot: Snapshot) -> Project {
-        Project { backing: Backing::Snapshot(snapshot), modules: Mutex::default(), import_index: OnceLock::new() }
+        Project::backed_by(Backing::Snapshot(snapshot))
+    }
+
+    fn backed_by(backing: Backing) -> Project {
+        Project { backing, modules: Mutex::default(), import_index: OnceLock::new(), fetched: OnceLock::new() }
     }
 
     /// `None` for a snapshot.
@@ -75,7 +78,10 @@ impl Project {
 
     pub fn read(&self, path: &str) -> Result<Vec<u8>> {
         match &self.backing {
-            Backing::Tree(tree, _) => tree.read(path),
+            Backing::Tree(tree, _) => match packages::on_disk(path) {
+                Some(file) => Ok(Tree::read_within(&file, tree.file_limit)?),
+                None => tree.read(path),
+            },
             Backing::Snapshot(snapshot) => {
                 Ok(snapshot.files.get(path).with_context(|| format!("the witness has no file {path}"))?.clone().into())
             }
@@ -149,6 +155,22 @@ impl Project {
                 import.and_then(|import| import.path.clone()).ok_or_else(|| "was not found".into())
             }
         }
+    }
+
+    /// Like [`Project::resolve`], and with `--fetch-packages` gets a package that is not installed.
+    pub fn resolve_or_fetch(&self, from: &str, specifier: &str, is_require: bool) -> Result<String, String> {
+        let installed = self.resolve(from, specifier, is_require);
+        let is_missing = packages::is_fetched(from) || installed.as_ref().is_err_and(|why| why == NOT_INSTALLED);
+        let (Backing::Tree(tree, _), Some(store), true) = (&self.backing, packages::store(), is_missing) else {
+            return installed;
+        };
+        self.fetched
+            .get_or_init(|| Box::new(FetchedResolver::new(tree.clone())))
+            .resolve(store, from, specifier, is_require)
+    }
+
+    pub fn has_failed_to_fetch(&self, specifier: &str) -> bool {
+        self.fetched.get().is_some_and(|fetched| fetched.has_failed(specifier))
     }
 
     /// What is needed to cut a slice of `file` again.

@@ -1,4 +1,4 @@
-//! Resolves imports within a tree as Node, TypeScript and bundlers do. Nothing is ever installed.
+//! Resolves imports within a tree as Node, TypeScript and bundlers do.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -8,7 +8,10 @@ use oxc_resolver::{FileMetadata, FileSystem, ResolveError, ResolveOptions, Resol
 use rustc_hash::FxHashMap;
 
 use crate::files;
+use crate::packages::NOT_INSTALLED;
 use crate::repo::{Entry, Tree};
+
+pub(super) const NO_SUCH_CAPABILITY: &str = "is a capability that isolates do not have";
 
 /// The importing file, the specifier, and whether it is required.
 type ImportQuestion = (String, String, bool);
@@ -28,22 +31,6 @@ pub struct Resolver {
 
 impl Resolver {
     pub fn new(tree: Arc<Tree>) -> Resolver {
-        let list = |items: &str| items.split(' ').map(String::from).collect::<Vec<_>>();
-        let options = |condition: &str, with_tsconfig: bool| ResolveOptions {
-            tsconfig: with_tsconfig.then_some(TsconfigDiscovery::Auto),
-            condition_names: list(&format!("node {condition}")),
-            extensions: list(".js .ts .tsx .jsx .mjs .mts .cjs .cts .json .vue .svelte"),
-            extension_alias: COMPILED_FROM
-                .map(|(output, sources)| {
-                    let meant = [output].into_iter().chain(sources.iter().copied());
-                    (format!(".{output}"), meant.map(|extension| format!(".{extension}")).collect())
-                })
-                .into(),
-            main_fields: list("main module source"),
-            builtin_modules: true,
-            node_path: false,
-            ..ResolveOptions::default()
-        };
         let first = ResolverGeneric::new_with_file_system(TreeFiles(Some(tree.clone())), options("import", true));
         let resolvers = ["import", "require"]
             .map(|condition| [true, false].map(|tsconfig| first.clone_with_options(options(condition, tsconfig))));
@@ -71,7 +58,7 @@ impl Resolver {
             .or_else(|_| find(folder, specifier));
         let path = match found {
             Ok(path) => Some(path),
-            Err(ResolveError::Builtin { .. }) => return Err("is a capability that isolates do not have".into()),
+            Err(ResolveError::Builtin { .. }) => return Err(NO_SUCH_CAPABILITY.into()),
             Err(_) => self
                 .conventional_places(folder, specifier)
                 .iter()
@@ -83,7 +70,7 @@ impl Resolver {
         {
             "was not found"
         } else {
-            "is not installed"
+            NOT_INSTALLED
         };
         let path = path.ok_or(missing)?;
         let path = self.typescript_source(from, &path).unwrap_or(path);
@@ -117,9 +104,7 @@ impl Resolver {
             let package = package.unwrap_or(self.tree.root());
             return folders.iter().map(|folder| (package.to_owned(), format!("{folder}{rest}"))).collect();
         }
-        let name_parts = if specifier.starts_with('@') { 2 } else { 1 };
-        let (name, subpath) =
-            specifier.split_at(specifier.match_indices('/').nth(name_parts - 1).map_or(specifier.len(), |(at, _)| at));
+        let (name, subpath) = package_of(specifier);
         let package = if specifier.starts_with('.') {
             None
         } else {
@@ -141,6 +126,31 @@ impl Resolver {
         });
         named.collect()
     }
+}
+
+pub(super) fn options(condition: &str, with_tsconfig: bool) -> ResolveOptions {
+    let list = |items: &str| items.split(' ').map(String::from).collect::<Vec<_>>();
+    ResolveOptions {
+        tsconfig: with_tsconfig.then_some(TsconfigDiscovery::Auto),
+        condition_names: list(&format!("node {condition}")),
+        extensions: list(".js .ts .tsx .jsx .mjs .mts .cjs .cts .json .vue .svelte"),
+        extension_alias: COMPILED_FROM
+            .map(|(output, sources)| {
+                let meant = [output].into_iter().chain(sources.iter().copied());
+                (format!(".{output}"), meant.map(|extension| format!(".{extension}")).collect())
+            })
+            .into(),
+        main_fields: list("main module source"),
+        builtin_modules: true,
+        node_path: false,
+        ..ResolveOptions::default()
+    }
+}
+
+/// Splits `@scope/name/file` after the name.
+pub(super) fn package_of(specifier: &str) -> (&str, &str) {
+    let slashes_in_name = usize::from(specifier.starts_with('@'));
+    specifier.split_at(specifier.match_indices('/').nth(slashes_in_name).map_or(specifier.len(), |(at, _)| at))
 }
 
 /// The resolver's view of a tree. Its interface demands a value that can be made from nothing.

@@ -66,6 +66,9 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<AuditResult> {
     let (mut config, home) = configuration(&mut request)?;
     let (here, home) = (Path::new(""), home.as_deref());
     let base = home.unwrap_or(here);
+    if config.fetch_packages {
+        crate::packages::allow_fetching()?;
+    }
 
     let witnesses = if request.witnesses.is_empty() {
         witnesses::load_from(base, &config.witnesses)?

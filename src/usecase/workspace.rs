@@ -12,6 +12,7 @@ use crate::discover::cache::Cache;
 use crate::engine::Engine;
 use crate::error::advise;
 use crate::forge::{self, Forge};
+use crate::packages;
 use crate::relay::{Plan, Verifier};
 use crate::state::State;
 use crate::syntax::PARSER_STACK;
@@ -36,6 +37,17 @@ impl Workspace {
         let threads = rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(0, usize::from));
         threads.stack_size(PARSER_STACK).build_global().ok();
         Workspace { state: None, cache: None, user }
+    }
+
+    /// Makes the cache the home of fetched packages, and allows fetching them if `may_fetch`.
+    pub fn keep_packages(&self, may_fetch: bool) {
+        if let Some(cache) = &self.cache {
+            let user = self.user.clone();
+            packages::keep_in(cache, move |text| user.tell(Update::Note(text)));
+        }
+        if may_fetch && let Err(error) = packages::allow_fetching() {
+            self.note(&format!("warning: {error}"));
+        }
     }
 
     pub(super) fn note(&self, text: &str) {

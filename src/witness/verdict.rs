@@ -90,7 +90,7 @@ impl CaseResult {
     fn why_unclear(&self) -> String {
         match &self.actual {
             Outcome::Threw { .. } => format!("case `{}` {}", self.case.id, self.actual),
-            stopped => stopped.to_string(),
+            stopped => crate::packages::with_offer(stopped.to_string()),
         }
     }
 }

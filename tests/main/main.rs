@@ -19,6 +19,7 @@ mod limits;
 mod model;
 mod mutation;
 mod node;
+mod packages;
 mod probe;
 mod proof;
 mod publish;

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Cache, CacheKey, hash, key};
 use crate::discover::Examined;
+use crate::packages;
 use crate::repo::{SourceFile, Tree};
 use crate::syntax::Project;
 
@@ -82,7 +83,8 @@ impl Basis {
 impl<'a> TreeContents<'a> {
     pub fn of(cache: &'a Cache, project: &'a Project, tree: &'a Tree) -> Result<TreeContents<'a>> {
         let started = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as i64;
-        let is_sealed = tree.tree_id().is_some() && !tree.root().join(".git").exists();
+        let is_fetching = packages::store().is_some();
+        let is_sealed = tree.tree_id().is_some() && !tree.root().join(".git").exists() && !is_fetching;
         let earlier = (!is_sealed).then(|| cache.find(&stamps_key(tree), |_| true)).flatten().unwrap_or_default();
         let id = key(&(tree.tree_id(), is_sealed));
         let mut contents =
@@ -143,11 +145,15 @@ impl<'a> TreeContents<'a> {
         then.is_none_or(|then| then.changed <= self.started && self.stamp_of(path) == Some(then))
     }
 
-    /// `None` if something that it depends on has been written meanwhile.
+    /// `None` if something that it depends on has been written meanwhile, or could not be fetched.
     pub fn basis_of(&self, examined: &Examined) -> Option<Basis> {
         let imports = examined.imports.iter().map(|import| {
             let content = import.path.as_deref().and_then(|path| self.id_of(path));
-            import.path.as_deref().is_none_or(|path| self.is_steady(path)).then(|| Dependency {
+            let is_settled = match &import.path {
+                Some(path) => self.is_steady(path),
+                None => !self.project.has_failed_to_fetch(&import.specifier),
+            };
+            is_settled.then(|| Dependency {
                 from: import.from.clone(),
                 specifier: import.specifier.clone(),
                 is_require: import.is_require,
@@ -161,7 +167,10 @@ impl<'a> TreeContents<'a> {
     /// Whether every import leads to the same content as it did, or still to nothing.
     pub fn holds(&self, basis: &Basis) -> bool {
         let is_same = |Dependency { from, specifier, is_require, path, content }: &Dependency| {
-            self.project.resolve(from, specifier, *is_require).ok() == *path
+            // The path of a fetched file names its content.
+            let is_fetched = path.as_deref().is_some_and(packages::is_fetched);
+            let resolve = if is_fetched { Project::resolve_or_fetch } else { Project::resolve };
+            resolve(self.project, from, specifier, *is_require).ok() == *path
                 && path.as_deref().and_then(|path| self.id_of(path)) == *content
         };
         basis.tree.is_none_or(|tree| tree == self.id) && basis.imports.iter().all(is_same)

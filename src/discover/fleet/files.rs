@@ -56,10 +56,14 @@ pub struct Examiner<'a> {
 impl<'a> Examiner<'a> {
     pub fn new(search: &'a Search<'a>) -> Examiner<'a> {
         let Search { queries, engine, options, .. } = search;
+        let is_fetching = crate::packages::store().is_some();
         Examiner {
             search,
             alone: queries.iter().map(|_| OnceLock::new()).collect(),
-            witnesses: queries.iter().map(|query| key(&(query.witness.hash(), engine.limits, options))).collect(),
+            witnesses: queries
+                .iter()
+                .map(|query| key(&(query.witness.hash(), engine.limits, options, is_fetching)))
+                .collect(),
             admitted: None,
             twins: Mutex::default(),
         }

@@ -6,7 +6,7 @@ use super::cut::{Cut, ImportRequest, Link, Want};
 use super::{Reach, Slicer, Unsliceable};
 use crate::syntax::globals::host_module;
 use crate::syntax::outline::{Id, ImportStyle};
-use crate::syntax::{Import, Module};
+use crate::syntax::{Import, Module, Project};
 
 /// An unlikely candidate is not worth parsing a larger file for.
 const CHEAP_FILE: u64 = 256 << 10;
@@ -63,7 +63,9 @@ impl Slicer<'_> {
     }
 
     fn load(&mut self, importer: &Module, specifier: &str, is_require: bool) -> Result<Arc<Module>, String> {
-        let path = self.project.resolve(&importer.path, specifier, is_require);
+        let is_likely = matches!(self.budget.reach, Reach::Full | Reach::Module);
+        let resolve = if is_likely { Project::resolve_or_fetch } else { Project::resolve };
+        let path = resolve(self.project, &importer.path, specifier, is_require);
         let import =
             Import { from: importer.path.clone(), specifier: specifier.into(), is_require, path: path.clone().ok() };
         if !self.imports.contains(&import) {

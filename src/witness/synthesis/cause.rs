@@ -213,5 +213,7 @@ fn missing_imports(sides: [Side; 2]) -> Vec<String> {
 }
 
 fn install(missing: &str) -> String {
-    format!("install or build {missing} in the fix's checkout, and capture again")
+    format!(
+        "install or build {missing} in the fix's checkout, and capture again; --fetch-packages gets a package that its lockfile pins"
+    )
 }

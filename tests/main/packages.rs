@@ -1,0 +1,142 @@
+//! `--fetch-packages`, with the real npm and a registry on loopback.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use serde_json::{Value, json};
+
+use crate::world::{Ran, World};
+
+const SOURCE: &str = "export function label(text) {\n  return '#' + text.toUpperCase().replace(' ', '_');\n}\n";
+const COPY: &str = "import { shout } from 'loud';\nimport { unused } from 'unused';\nexport const other = () => unused;
+export function label(text) {\n  return '#' + shout(text).replace(' ', '_');\n}\n";
+
+struct Registry {
+    world: World,
+    server: Arc<tiny_http::Server>,
+    requests: Arc<Mutex<Vec<String>>>,
+    lock: Value,
+}
+
+impl Registry {
+    /// With a fix in `source` and a copy in `app`, which needs `loud`, which needs `upper`.
+    fn start() -> Registry {
+        let world = World::new();
+        let server = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
+        let address = format!("http://{}", server.server_addr());
+        world.write("home/.npmrc", format!("registry={address}/\nfetch-retries=0\n"));
+        let (mut answers, mut lock) = (BTreeMap::new(), json!({"lockfileVersion": 3, "packages": {}}));
+        for (name, code) in [
+            ("loud", "exports.shout = (text) => require('./inner')(text);"),
+            ("upper", "module.exports = (text) => text.toUpperCase();"),
+            ("unused", "exports.unused = 1;"),
+        ] {
+            let scripts = json!({"postinstall": format!("touch {}", world.path("script-ran").display())});
+            let mut manifest =
+                json!({"name": name, "version": "1.0.0", "scripts": scripts, "dependencies": {"unused": "1"}});
+            world.write("package/package.json", manifest.to_string());
+            world.write("package/index.js", code);
+            world.write("package/inner.js", "module.exports = require('upper');");
+            let pack = "tar czf p.tgz package && node -p \"crypto.hash('sha512', fs.readFileSync('p.tgz'), 'base64')\"";
+            let integrity = format!("sha512-{}", Ran::of(world.program("sh").args(["-c", pack])).ok().stdout.trim());
+            manifest["dist"] = json!({"tarball": format!("{address}/{name}.tgz"), "integrity": integrity});
+            let versions = json!({"name": name, "versions": {"1.0.0": manifest}});
+            answers.insert(format!("/{name}"), versions.to_string().into_bytes());
+            answers.insert(format!("/{name}.tgz"), std::fs::read(world.path("p.tgz")).unwrap());
+            lock["packages"][format!("node_modules/{name}")] =
+                json!({"version": "1.0.0", "integrity": integrity, "resolved": format!("{address}/elsewhere")});
+        }
+        let requests = Arc::new(Mutex::new(Vec::new()));
+        let (listener, log) = (server.clone(), requests.clone());
+        std::thread::spawn(move || {
+            for request in listener.incoming_requests() {
+                log.lock().unwrap().push(request.url().to_owned());
+                let (status, body) = answers.get(request.url()).map_or((404, Vec::new()), |body| (200, body.clone()));
+                request.respond(tiny_http::Response::from_data(body).with_status_code(status)).ok();
+            }
+        });
+
+        world.commit("source", &[("label.js", SOURCE)]);
+        world.commit("source", &[("label.js", &SOURCE.replace("replace(", "replaceAll("))]);
+        let npmrc = format!("registry={address}/elsewhere/\n");
+        world.commit("app", &[("label.js", COPY), ("package-lock.json", &lock.to_string()), (".npmrc", &npmrc)]);
+        let case = |kind: &str, text: &str, expected: &str| json!({"id": kind, "kind": kind, "args": [text], "expected": expected});
+        world.write(
+            "cases.json",
+            json!([case("control", "a b", "#A_B"), case("regression", "a b c", "#A_B_C")]).to_string(),
+        );
+        world.run(&["capture", "--source", "source", "--cases", "cases.json", "--out", "w.json"]).ok();
+        Registry { world, server, requests, lock }
+    }
+
+    /// The probe of the copy, and what was said on the way.
+    fn discover(&self, options: &[&str]) -> (Value, String) {
+        let ran = self.world.run(&[&["discover", "app", "--no-source", "--format", "json"], options].concat()).ok();
+        (ran.json()["probes"][0].clone(), ran.stderr)
+    }
+
+    fn requests(&self) -> Vec<String> {
+        std::mem::take(&mut self.requests.lock().unwrap())
+    }
+}
+
+impl Drop for Registry {
+    fn drop(&mut self) {
+        self.server.unblock();
+    }
+}
+
+#[test]
+fn only_what_a_likely_copy_needs_is_fetched_and_only_when_asked() {
+    let registry = Registry::start();
+    let world = &registry.world;
+    let (probe, _) = registry.discover(&[]);
+    assert!(probe["reason"].as_str().unwrap().contains("--fetch-packages"), "{probe:#}");
+    assert_eq!(registry.requests(), [""; 0]);
+
+    let (probe, said) = registry.discover(&["--fetch-packages"]);
+    assert_eq!(probe["verdict"], "reproduced", "{said}\n{probe:#}");
+    assert_eq!(registry.requests(), ["/loud", "/loud.tgz", "/upper", "/upper.tgz"]);
+    assert!(!world.path("script-ran").exists());
+    assert_eq!(world.git("app", &["status", "--porcelain", "--ignored"]), "");
+
+    // The later steps use what the probe used.
+    let plan = world.run(&["prepare", probe["id"].as_str().unwrap(), "--format", "json"]).ok().json();
+    let id = plan["planId"].as_str().unwrap();
+    world.run(&["adapt", id]).ok();
+    world.run(&["finish", id]).ok();
+    assert_eq!(registry.requests(), [""; 0]);
+}
+
+#[test]
+fn the_key_in_the_configuration_serves_a_mirror() {
+    let registry = Registry::start();
+    let world = &registry.world;
+    world.git("app", &["clone", "--quiet", "--bare", ".", "../app.git"]);
+    let config = "witnesses = ['w.json']\ntargets = ['app.git']\n";
+    world.write("fixrelay.toml", config);
+    world.run(&["audit"]);
+    assert_eq!(registry.requests(), [""; 0]);
+    world.write("fixrelay.toml", format!("fetch-packages = true\n{config}"));
+    assert!(world.run(&["audit"]).exits(1).stdout.contains("label.js"));
+}
+
+#[test]
+fn a_package_that_is_not_as_the_lockfile_says_never_runs() {
+    let registry = Registry::start();
+    let others = registry.lock["packages"]["node_modules/unused"]["integrity"].clone();
+    for (field, value, cause) in [
+        ("integrity", others, "EINTEGRITY"),
+        ("integrity", Value::Null, "no checksum"),
+        ("version", "file:../loud".into(), "not from a registry"),
+    ] {
+        let mut lock = registry.lock.clone();
+        lock["packages"]["node_modules/loud"][field] = value;
+        registry.world.write("app/package-lock.json", lock.to_string());
+        let (probe, said) = registry.discover(&["--fetch-packages"]);
+        assert!(probe["verdict"] == "inconclusive" && said.contains(cause), "{said}\n{probe:#}");
+    }
+    // A failure is not remembered.
+    registry.world.write("app/package-lock.json", registry.lock.to_string());
+    assert_eq!(registry.discover(&["--fetch-packages"]).0["verdict"], "reproduced");
+}
