@@ -27,10 +27,19 @@ pub enum Origin {
     CallSite,
     /// A call of another function of the same module, which may hand its arguments on.
     Neighbour,
+    /// A value on a new line of a test. It may be an expected result as well as an input.
+    OwnTable,
+}
+
+impl Origin {
+    pub fn is_own(self) -> bool {
+        matches!(self, Origin::OwnTest | Origin::OwnTable)
+    }
 }
 
 #[derive(Default)]
 pub struct Examples {
+    pub is_of_a_commit: bool,
     pub calls: Vec<(Origin, Args)>,
     /// The strings, numbers and rows on new lines of tests, which tables of cases are made of.
     pub new_in_tests: Vec<Value>,
@@ -41,7 +50,7 @@ pub struct Examples {
 
 /// Reads the last version's project. What the first version's lacks is the commit's own.
 pub fn find(versions: &[(&Project, &Candidate)]) -> Examples {
-    let mut examples = Examples::default();
+    let mut examples = Examples { is_of_a_commit: true, ..Examples::default() };
     let (Some((old, _)), Some((project, candidate))) = (versions.first(), versions.last()) else { return examples };
     let names = Names::of(project, candidate);
     for path in paths(project, candidate) {
@@ -61,8 +70,10 @@ pub fn find(versions: &[(&Project, &Candidate)]) -> Examples {
                 continue;
             };
             let line = text[..start].rsplit('\n').next().unwrap_or_default().trim_start();
+            // With the rest of its line, since a fix may change only what an old call is expected to give.
+            let rest = text[start + written.len()..].lines().next().unwrap_or_default();
             let origin = match () {
-                _ if is_test && !earlier.contains(written) => Origin::OwnTest,
+                _ if is_test && !earlier.contains(&[written, rest].concat()) => Origin::OwnTest,
                 _ if !own.contains(callee) => Origin::Neighbour,
                 _ if is_test => Origin::Test,
                 _ if is_prose(&path) || line.starts_with('*') || line.starts_with("//") => Origin::Docs,
@@ -212,15 +223,27 @@ fn balanced(text: &str) -> Option<&str> {
 
 /// The value of some code, with names looked up in the assignments that stand before `offset` in its file.
 fn data(code: &str, file: &str, offset: usize, depth: u8) -> Option<Value> {
+    let code_of = |expression: &Expr| {
+        // The expression was parsed inside a bracket.
+        let range = range_of(expression).indexes();
+        code.get(range.start - 1..range.end - 1)
+    };
     let resolve = |expression: &Expr| match expression {
         Expr::Ident(name) => {
             let start = file[..offset].rfind(&format!(" {} = ", name.sym))? + name.sym.len() + 4;
             data(balanced(&file[start..])?, file, start - 2, depth.checked_sub(1)?)
         }
-        Expr::Arrow(_) | Expr::Fn(_) => {
-            // The expression was parsed inside a bracket.
-            let range = range_of(expression).indexes();
-            Some(wrapped("function", code.get(range.start - 1..range.end - 1)?))
+        Expr::Arrow(_) | Expr::Fn(_) => Some(wrapped("function", code_of(expression)?)),
+        Expr::Call(call) => {
+            let (callee, [only]) = (code_of(call.callee.as_expr()?)?, &call.args[..]) else { return None };
+            let given = data(code_of(&only.expr)?, file, offset, depth.checked_sub(1)?)?;
+            match callee {
+                "JSON.parse" => serde_json::from_str(given.as_str()?).ok(),
+                "Object.create" => Some(wrapped("inheriting", vec![given, serde_json::Map::new().into()])),
+                _ => {
+                    ["clone", "copy", "freeze"].iter().any(|word| callee.to_lowercase().contains(word)).then_some(given)
+                }
+            }
         }
         _ => None,
     };

@@ -24,10 +24,12 @@ use serde_json::Value;
 
 pub use examples::Origin;
 pub use oddness::ILL_TYPED;
+pub use scenes::effects::leads_to_a_prototype;
 pub use scenes::sequences::of_one_kind;
 pub use scenes::{cost, least_world};
+pub use shape::Fit;
 pub use stock::words_of;
-pub use symptom::{is_garbage, marks, option_names, outline};
+pub use symptom::{is_garbage, marks, marks_of, option_names, outline};
 pub use trace::Tracer;
 
 use crate::engine::{Args, Input, Step};
@@ -37,7 +39,7 @@ use oddness::Familiarity;
 use pattern::Pattern;
 use scenes::{Reading, SceneMaker};
 use shape::{EXAMPLE, NAMED, Parameters, Shape, Sort};
-use usage::{Callable, Helpers};
+use usage::{Callable, Guard, Helpers};
 use values::{Maker, Material};
 
 /// Longer inputs, as JSON, are neither readable nor quick.
@@ -57,6 +59,8 @@ const FREE_WORDS: usize = 6;
 pub struct Generator {
     rng: Rng,
     parameters: Parameters,
+    guards: Guards,
+    pub tests_speak_of_prototypes: bool,
     material: Material,
     familiarity: Familiarity,
     /// The examples that have not been handed out yet.
@@ -95,19 +99,26 @@ impl Generator {
             candidate.slice(project, Reach::Full).map(|slice| slice.code)
         };
         let codes: Vec<String> = versions.iter().map(|version| slice(version).unwrap_or_default()).collect();
-        let (mut parameters, material) = with_parser_stack(|| read(versions, &codes));
-        let material = Material { topical, ..material };
+        let Read { mut parameters, material, guards, first_count } = with_parser_stack(|| read(versions, &codes));
+        let material = Material { topical, decodes: codes.iter().any(|code| code.contains("decodeURI")), ..material };
         let mut calls = found.calls;
+        // A parameter that the commit added is the function's own business, unless a test or the docs pass it.
+        if found.is_of_a_commit && !parameters.has_rest && first_count > 0 {
+            let passed = calls.iter().filter(|(origin, _)| *origin < Origin::CallSite).map(|(_, args)| args.len());
+            parameters.shapes.truncate(passed.fold(first_count, usize::max));
+        }
         calls.extend(examples.iter().map(|input| (Origin::Given, input.args.clone())));
         calls.sort_by_key(|(origin, _)| *origin);
         let count = parameters.shapes.len();
         let fits = |args: &Args| args.iter().enumerate().all(|(at, arg)| parameters.at(at).allows(Sort::of(arg)));
         calls.retain(|(origin, args)| *origin != Origin::Neighbour || fits(args) && args.len() <= count);
         calls.truncate(MOST_EXAMPLES);
-        // A test of how wrong types are refused says nothing about the right ones.
+        // A test of how wrong types are refused says nothing about the right ones. If most calls seem to be such
+        // tests, the code was misread.
+        let is_misread = calls.len() > 2 && calls.iter().filter(|(_, args)| fits(args)).count() * 3 < calls.len();
         let typical: Vec<Args> = calls
             .iter()
-            .filter(|(origin, args)| *origin == Origin::Given || fits(args))
+            .filter(|(origin, args)| *origin == Origin::Given || fits(args) || is_misread)
             .map(|(_, args)| args.clone())
             .collect();
         for args in &typical {
@@ -118,12 +129,12 @@ impl Generator {
         if parameters.shapes.is_empty() && versions.iter().any(|(_, candidate)| takes_unnamed_arguments(candidate)) {
             parameters = Parameters { shapes: vec![Shape::default()], has_rest: true };
         }
+        let tests_speak_of_prototypes = found.new_in_tests.iter().any(leads_to_a_prototype);
         for row in found.new_in_tests {
             let count = parameters.required();
             let start = row.as_array().filter(|row| row.len() > count).map(|row| row[..count].to_vec());
             let rows = start.into_iter().chain([vec![row]]).filter(|args| parameters.accept(args));
-            // These may be expected results as well as inputs, so they rank no higher than a guess.
-            calls.extend(rows.map(|args| (Origin::Neighbour, args)));
+            calls.extend(rows.map(|args| (Origin::OwnTable, args)));
         }
 
         let mut rng = Rng::with_seed(seed);
@@ -145,16 +156,22 @@ impl Generator {
             })
         });
         let mut maker = Maker { rng: &mut rng, material: &material, siblings: Vec::new() };
-        for (_, input) in &mut written {
+        let mut origins = FxHashMap::default();
+        for (origin, input) in &mut written {
+            let as_written = input.to_json();
             scenes.iter().for_each(|scene| scene.complete(&mut maker, input));
+            for json in [as_written, input.to_json()] {
+                origins.entry(json).or_insert(*origin);
+            }
         }
-        let origins = written.iter().rev().map(|(origin, input)| (input.to_json(), *origin)).collect();
         let mut parents: Vec<Input> = written.into_iter().map(|(_, input)| input).collect();
         parents.extend(scenes.iter().flat_map(|scene| scene.first_inputs(&mut maker)).collect::<Vec<_>>());
         let waiting = parents.clone().into_iter();
         Generator {
             rng,
             parameters,
+            guards,
+            tests_speak_of_prototypes,
             material,
             familiarity,
             waiting,
@@ -215,6 +232,22 @@ impl Generator {
         self.parameters.accept(&input.args)
     }
 
+    /// That of the argument that fits worst.
+    pub fn fit(&self, input: &Input) -> Fit {
+        let again = input.steps.iter().filter(|step| matches!(step, Step::Again { .. })).map(Step::args);
+        again.chain([&input.args[..]]).flat_map(|args| self.parameters.fits(args)).max().unwrap_or(Fit::Ordinary)
+    }
+
+    /// Whether the last version has a new check of each argument that is not ordinary. An old check counts if the
+    /// first version `gave_an_answer`, since it then meant to take such a value.
+    pub fn is_guarded(&self, input: &Input, gave_an_answer: bool) -> bool {
+        let guards = self.guards.new.iter().chain(self.guards.old.iter().filter(|_| gave_an_answer));
+        let is_guarded = |(index, fit): (usize, Fit)| {
+            fit == Fit::Ordinary || guards.clone().any(|&(at, catches)| at == index && catches >= fit)
+        };
+        self.parameters.fits(&input.args).enumerate().all(is_guarded)
+    }
+
     /// How many of the arguments a call could do without.
     pub fn optional_in(&self, Input { args, .. }: &Input) -> usize {
         if self.parameters.has_rest { 0 } else { args.len().saturating_sub(self.parameters.required()) }
@@ -223,6 +256,11 @@ impl Generator {
     /// Where somebody wrote this call; `None` for an invented one.
     pub fn origin(&self, input: &Input) -> Option<Origin> {
         self.origins.get(&input.to_json()).copied()
+    }
+
+    /// Where somebody wrote this call, or this one in another world or with other effects watched.
+    pub fn origin_of_arguments(&self, input: &Input) -> Option<Origin> {
+        self.origin(input).or_else(|| self.origin(&input.args.clone().into()).filter(|_| input.steps.is_empty()))
     }
 
     fn invent(&mut self) -> Input {
@@ -253,8 +291,23 @@ fn texts_for_function(project: &Project, candidate: &Candidate) -> Vec<&'static 
     stock::texts_for(&format!("{} {}", candidate.module.path, examples::package_name(project).unwrap_or_default()))
 }
 
+/// The checks of arguments that the first version has, and those that the last one adds.
+struct Guards {
+    old: Vec<Guard>,
+    new: Vec<Guard>,
+}
+
 /// What the code of the versions says about their inputs.
-fn read(versions: &[(&Project, &Candidate)], codes: &[String]) -> (Parameters, Material) {
+struct Read {
+    parameters: Parameters,
+    material: Material,
+    guards: Guards,
+    /// How many parameters the first version has.
+    first_count: usize,
+}
+
+fn read(versions: &[(&Project, &Candidate)], codes: &[String]) -> Read {
+    let (mut guards, mut first_count) = (Vec::new(), None);
     let (mut parameters, mut material, mut literals) = (Parameters::default(), Material::default(), Vec::new());
     for ((project, candidate), code) in versions.iter().zip(codes) {
         let program = literals::parse_slice(code);
@@ -265,11 +318,22 @@ fn read(versions: &[(&Project, &Candidate)], codes: &[String]) -> (Parameters, M
         own.remove(&Literal::Key(candidate.name()));
         literals.push(own);
         if let Some(function) = literals::parse_expression(&candidate.expression()).as_ref().and_then(Callable::of) {
-            usage::infer(&function, &helpers, &mut parameters);
+            guards.push(usage::infer(&function, &helpers, &mut parameters));
             declared::declare(project, candidate, &function.params, &mut parameters);
+        }
+        first_count.get_or_insert(parameters.shapes.len());
+    }
+    let mut guards = Guards { new: guards.pop().unwrap_or_default(), old: guards.pop().unwrap_or_default() };
+    for old in &guards.old {
+        if let Some(index) = guards.new.iter().position(|guard| guard == old) {
+            guards.new.swap_remove(index);
         }
     }
     for (index, parameter) in parameters.shapes.iter_mut().enumerate() {
+        // Where code writes to computed keys, a path is one of keys.
+        if stock::words_of(&parameter.name).contains(&"path".into()) && scenes::effects::writes_to_keys(codes) {
+            parameter.name = "property".into();
+        }
         let is_options = stock::is_options(&parameter.name) || parameter.is_optional;
         parameter.is_optional |= is_options && index > 0;
         // Of anything but options, `length` is the built-in one.
@@ -288,7 +352,7 @@ fn read(versions: &[(&Project, &Candidate)], codes: &[String]) -> (Parameters, M
             }
         }
     }
-    (parameters, material)
+    Read { parameters, material, guards, first_count: first_count.unwrap_or_default() }
 }
 
 fn familiarity(parameters: &mut Parameters, material: &Material, rng: &mut Rng) -> Familiarity {

@@ -62,6 +62,8 @@ const MARK_AT_AN_END: u32 = 8;
 const ONLY_MARKS: u32 = 12;
 const EMPTY_TEXT: u32 = 15;
 const LEADING_ZERO: u32 = 6;
+/// A copy that is written another way may refuse a 13th month.
+const IMPOSSIBLE_DATE: u32 = 30;
 /// A word that somebody wrote is read at a glance, and an invented one letter by letter.
 const KNOWN_WORD: u32 = 2;
 const LETTERS_AT_A_GLANCE: u32 = 6;
@@ -220,6 +222,7 @@ impl Familiarity {
             (!text.ends_with(char::is_alphanumeric), MARK_AT_AN_END),
             (!text.contains(char::is_alphanumeric), ONLY_MARKS),
             (text.is_empty(), EMPTY_TEXT),
+            (tokens.windows(5).any(is_impossible_date), IMPOSSIBLE_DATE),
         ]);
         order as u32 + spelling + marks
     }
@@ -241,6 +244,12 @@ impl Familiarity {
             _ => INVENTED_WORD + length,
         }
     }
+}
+
+fn is_impossible_date(tokens: &[&str]) -> bool {
+    let [year, "-" | "/", month, "-" | "/", day] = tokens else { return false };
+    let [Ok(number), Ok(month), Ok(day)] = [year, month, day].map(|part| part.parse::<u32>()) else { return false };
+    year.len() == 4 && !((1900..2100).contains(&number) && (1..=12).contains(&month) && (1..=31).contains(&day))
 }
 
 fn of_number(number: f64) -> u32 {

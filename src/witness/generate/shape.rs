@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use super::scenes::effects::leads_to_a_prototype;
+use super::stock::ODD_KEYS;
 use crate::engine::value;
 
 /// How much each kind of evidence counts. A sort needs half the weight of the strongest.
@@ -70,6 +72,17 @@ impl Sort {
             _ => return None,
         })
     }
+}
+
+/// How well a value suits its place in a call, the best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fit {
+    Ordinary,
+    /// Nothing speaks against it, but few callers pass it: `NaN`, a key named `constructor`, a `Set` for anything.
+    Unusual,
+    /// `null`, `undefined` or no argument, where a value is needed.
+    Missing,
+    Wrong,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -185,6 +198,44 @@ impl Shape {
             }
     }
 
+    /// That of the value, or of the part of it that fits worst.
+    fn fit(&self, value: &Value, is_inner: bool) -> Fit {
+        let sort = Sort::of(value);
+        let is_unheard_of = self.certainty() >= HINTED && !self.evidence.contains_key(&sort);
+        let unusual_if = |is_unusual: bool| if is_unusual { Fit::Unusual } else { Fit::Ordinary };
+        let field = |(name, field): (&String, &Value)| {
+            let is_odd = ODD_KEYS.contains(&name.as_str()) && !self.fields.contains_key(name) || name == "__proto__";
+            self.field(name).fit(field, true).max(unusual_if(is_odd))
+        };
+        match (value, value::tag(value)) {
+            _ if sort == Sort::Nothing && self.is_likely(sort) => Fit::Ordinary,
+            _ if sort == Sort::Nothing && (self.is_optional || is_inner && self.allows(sort)) => Fit::Unusual,
+            _ if sort == Sort::Nothing => Fit::Missing,
+            (_, Some("spy" | "cycle" | "repeated")) => Fit::Ordinary,
+            _ if !self.allows(sort) || is_unheard_of && (!is_inner || self.certainty() > NAMED) => Fit::Wrong,
+            (Value::String(_) | Value::Number(_), _) if self.is_closed && !self.literals.contains(value) => Fit::Wrong,
+            (Value::String(_), _) => unusual_if(leads_to_a_prototype(value)),
+            (Value::Array(items), _) => {
+                items.iter().map(|item| self.items().fit(item, true)).max().unwrap_or(Fit::Ordinary)
+            }
+            (Value::Object(fields), None) => fields.iter().map(field).max().unwrap_or(Fit::Ordinary),
+            (_, Some("inheriting" | "entries")) => Fit::Unusual,
+            (_, Some("Date")) if value["value"].is_null() => Fit::Unusual,
+            (_, Some(_)) => {
+                // Code that tests for a `Set` may never have been given one.
+                let is_unseen =
+                    !self.examples.is_empty() && self.evidence.get(&sort).is_none_or(|weight| *weight < EXAMPLE);
+                unusual_if(
+                    sort == Sort::Number
+                        || !self.is_likely(sort)
+                        || is_unseen && sort != Sort::Date
+                        || leads_to_a_prototype(value),
+                )
+            }
+            _ => Fit::Ordinary,
+        }
+    }
+
     /// Applies a change to this shape and every shape in it.
     pub fn each(&mut self, change: &mut impl FnMut(&mut Shape)) {
         change(self);
@@ -223,6 +274,12 @@ impl Parameters {
     pub fn required(&self) -> usize {
         let last = self.shapes.iter().rposition(|shape| !shape.is_optional);
         last.map_or(self.shapes.len().min(1), |last| last + 1)
+    }
+
+    /// That of each argument, and of each required one that is left out.
+    pub fn fits(&self, args: &[Value]) -> impl Iterator<Item = Fit> {
+        let fit = |index: usize| args.get(index).map_or(Fit::Missing, |arg| self.at(index).fit(arg, false));
+        (0..args.len().max(self.required())).map(fit)
     }
 
     pub fn accept(&self, args: &[Value]) -> bool {

@@ -63,7 +63,11 @@ fn plainer_calls(generator: &Generator, input: &Input) -> Vec<Input> {
             calls.push(call);
         }
     }
+    // A test's arguments stay as they were written.
+    calls.retain(|_| !generator.is_kept_as_written(input));
     let mut inputs: Vec<Input> = calls.into_iter().map(|call| input.with_args(call)).collect();
+    let fit = generator.fit(input);
+    inputs.retain(|plainer| generator.fit(plainer) <= fit);
     inputs.extend(scenes::with_one_less(input));
     inputs.extend(generator.scenes.iter().flat_map(|scene| scene.plainer(input)));
     let own = generator.oddness(input);

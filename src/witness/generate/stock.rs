@@ -32,7 +32,7 @@ const TOPICS: &[(&str, &[&str])] = &[
     ("color colour hex rgb rgba hsl", &["#ff8800", "#fa0", "336699", "#0A0B0C", "rgb(255, 128, 0)", "#ff880080", "red"]),
     // Code and data.
     ("case camel kebab snake pascal dash decamelize humanize identifier", &["hello world", "fooBar", "foo-bar-baz", "foo_bar", "XMLHttpRequest", "version2Name"]),
-    ("key prop property get set", &["a", "a.b", "name", "a[0].b", "id"]),
+    ("key prop property get set", &["a", "a.b", "name", "a[0].b", "id", "a.b.c", "user.name"]),
     ("html xml markup tag entities", &["<b>bold</b>", "Tom & Jerry", "<a href=\"/x\">link</a>", "1 < 2", "it's", "a &amp; b"]),
     ("css style selector class classname", &["color: red; margin: 0", ".menu > a", "btn btn-large"]),
     ("header cookie mime accept authorization", &["text/html; charset=utf-8", "theme=dark; lang=en", "Bearer abc123", "image/png"]),

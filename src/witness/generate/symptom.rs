@@ -7,13 +7,15 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::oddness::{class, tokens};
+use super::scenes::effects::WAYS_TO_A_PROTOTYPE;
 use super::shape::Sort;
 use super::{Generator, Origin};
-use crate::engine::{Observation, Outcome, Pair, value};
+use crate::engine::{Input, Observation, Outcome, Pair, value};
 use crate::witness::cosmetic::{GARBAGE, is_absent};
 
 const MOST_SHRUNK: usize = 16;
 const MOST_OF_ONE_CHANGE: usize = 3;
+const MOST_FROM_TESTS: usize = 8;
 
 /// A test's input is kept as it was written unless it is longer than this.
 const LONGEST_KEPT: usize = 120;
@@ -57,6 +59,9 @@ pub fn marks(values: &[Value]) -> BTreeSet<String> {
                         .map(|class| if class.is_ascii() { class } else { 'é' })
                         .map(String::from),
                 );
+                found.extend(
+                    WAYS_TO_A_PROTOTYPE.iter().map(|way| way[0]).filter(|key| text.contains(key)).map(String::from),
+                );
             }
             (_, Some(number)) => {
                 let kinds = [
@@ -89,9 +94,25 @@ pub fn option_names(values: &[Value]) -> BTreeSet<String> {
     marks(values).into_iter().filter(|mark| mark.len() > 1 && mark.starts_with('.')).collect()
 }
 
+/// Those of its arguments, and of what its world holds.
+pub fn marks_of(input: &Input) -> BTreeSet<String> {
+    let mut held = input.world.parts();
+    // One zone, or one moment, shows what another does.
+    held.retain(|_, part| part.is_object());
+    marks(&input.args).into_iter().chain(marks(&held.into_values().collect::<Vec<_>>())).collect()
+}
+
+impl Generator {
+    /// Whether its arguments are from a test of the commit, and short enough to read.
+    pub(super) fn is_kept_as_written(&self, input: &Input) -> bool {
+        self.origin_of_arguments(input).is_some_and(Origin::is_own)
+            && value::show_list(&input.args).len() <= LONGEST_KEPT
+    }
+}
+
 impl Observation {
     /// What kind of outcome became what kind. Shrinking keeps it.
-    pub(super) fn change(&self) -> (String, String) {
+    pub fn change(&self) -> (String, String) {
         // A word such as "null" that was passed in is no sign of a failed calculation.
         let is_passed_in = || self.input.args.iter().any(|argument| argument.is_string() && is_garbage(argument));
         let kind = |outcome: &Outcome| match outcome.value() {
@@ -106,12 +127,12 @@ impl Pair<'_> {
     /// The observations that differ: stable, shrunk, one for each symptom. The commit's own tests come first, then
     /// the most ordinary.
     pub fn symptoms(&self, generator: &Generator, mut observations: Vec<Observation>) -> Result<Vec<Observation>> {
-        let is_own = |seen: &Observation| {
-            generator.origin(&seen.input) == Some(Origin::OwnTest) && seen.input.show_arguments().len() <= LONGEST_KEPT
-        };
+        let is_own = |seen: &Observation| generator.is_kept_as_written(&seen.input);
         let order = |seen: &Observation| (!is_own(seen), generator.oddness(&seen.input));
         observations.retain(Observation::differs);
         observations.sort_by_cached_key(order);
+        let is_tested = |seen: &&Observation| is_own(seen) && generator.origin(&seen.input) == Some(Origin::OwnTest);
+        let tested = self.stable(observations.iter().filter(is_tested).take(MOST_FROM_TESTS).cloned().collect())?;
 
         // Every kind of change gets a turn before any gets a second one.
         let mut turns: FxHashMap<_, usize> = FxHashMap::default();
@@ -119,24 +140,30 @@ impl Pair<'_> {
         varied.sort_by_cached_key(|seen| {
             let turn = turns.entry(seen.change()).or_default();
             *turn += 1;
-            (!is_own(seen), !generator.is_well_typed(&seen.input), *turn)
+            (!is_own(seen), generator.fit(&seen.input), *turn)
         });
         varied.truncate(MOST_SHRUNK * 4);
         let mut varied = self.stable(varied)?;
         varied.truncate(MOST_SHRUNK);
 
-        let (mut found, invented): (Vec<_>, Vec<_>) = varied.into_iter().partition(is_own);
-        found.extend(self.shrink(generator, invented.clone())?);
-        found.extend(invented);
+        let mut found = self.shrink(generator, varied.clone())?;
+        found.extend(varied);
         found.sort_by_cached_key(order);
         let mut symptoms: Vec<Observation> = Vec::new();
         for seen in distinct(self.stable(found)?, 1) {
             let alike: Vec<_> = symptoms.iter().filter(|known| known.change() == seen.change()).collect();
-            let is_known = alike.iter().any(|known| marks(&seen.input.args).is_subset(&marks(&known.input.args)));
+            let is_known = alike.iter().any(|known| marks_of(&seen.input).is_subset(&marks_of(&known.input)));
             if !is_known && alike.len() < MOST_OF_ONE_CHANGE {
                 symptoms.push(seen);
             }
         }
+        // Two tests that look alike to us may each assert a symptom of their own.
+        for seen in tested {
+            if symptoms.iter().all(|known| known.input != seen.input) {
+                symptoms.push(seen);
+            }
+        }
+        symptoms.sort_by_cached_key(order);
         Ok(symptoms)
     }
 }
@@ -145,7 +172,7 @@ impl Pair<'_> {
 fn distinct(observations: Vec<Observation>, spare: usize) -> Vec<Observation> {
     let mut kept: Vec<(_, BTreeSet<String>, Observation)> = Vec::new();
     for seen in observations {
-        let (change, marks) = (seen.change(), marks(&seen.input.args));
+        let (change, marks) = (seen.change(), marks_of(&seen.input));
         if kept.iter().filter(|(known, needed, _)| *known == change && needed.is_subset(&marks)).count() < spare
             && kept.len() < 500
         {

@@ -6,7 +6,8 @@ use deno_ast::swc::ecma_visit::{Visit, VisitWith};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::literals::{constant, key_name};
-use super::shape::{FAINT, HINTED, Parameters, Shape, Sort, USED};
+use super::shape::{FAINT, Fit, HINTED, Parameters, Shape, Sort, USED};
+use super::stock::{sort_for, words_of};
 use crate::syntax::{is_array_member, is_number_member, is_string_member};
 
 /// How deep a value is followed into helpers, and into its own fields.
@@ -65,8 +66,13 @@ impl Visit for Helpers {
 /// A parameter's index, then fields by name and items as `None`.
 type ArgumentPath = (usize, Vec<Option<String>>);
 
-pub fn infer(function: &Callable, helpers: &Helpers, parameters: &mut Parameters) {
-    let mut flow = Flow { parameters, helpers, names: FxHashMap::default(), entered: FxHashSet::default(), depth: 0 };
+/// A check of the parameter at some index, with the worst fit that it can catch.
+pub type Guard = (usize, Fit);
+
+/// Returns the function's guards.
+pub fn infer(function: &Callable, helpers: &Helpers, parameters: &mut Parameters) -> Vec<Guard> {
+    let (names, entered, guards) = Default::default();
+    let mut flow = Flow { parameters, helpers, names, entered, guards, depth: 0 };
     for (index, param) in function.params.iter().enumerate() {
         flow.parameters.at_mut(index);
         match param.as_rest() {
@@ -82,6 +88,7 @@ pub fn infer(function: &Callable, helpers: &Helpers, parameters: &mut Parameters
         }
     }
     function.body.visit_with(&mut flow);
+    flow.guards
 }
 
 struct Flow<'a> {
@@ -89,6 +96,7 @@ struct Flow<'a> {
     helpers: &'a Helpers,
     names: FxHashMap<Atom, ArgumentPath>,
     entered: FxHashSet<(Atom, Vec<Option<ArgumentPath>>)>,
+    guards: Vec<Guard>,
     depth: usize,
 }
 
@@ -123,6 +131,10 @@ impl Flow<'_> {
         if let Some(place) = self.place(expression) {
             sorts.iter().for_each(|sort| self.shape(&place).note(*sort, weight));
         }
+    }
+
+    fn guard(&mut self, checked: &Expr, catches: Fit) {
+        self.guards.extend(self.place(checked).map(|(index, _)| (index, catches)));
     }
 
     /// The part of an argument that an expression stands for, or is a plain copy of.
@@ -213,6 +225,7 @@ impl Flow<'_> {
     }
 
     fn default(&mut self, place: &ArgumentPath, default: &Expr) {
+        self.guards.push((place.0, Fit::Missing));
         let shape = self.shape(place);
         shape.is_optional = true;
         constant(default, &|_| None).iter().for_each(|default| shape.learn(default, USED));
@@ -292,6 +305,10 @@ impl Flow<'_> {
 
     fn call(&mut self, callee: &Expr, arguments: &[ExprOrSpread]) {
         let name = callee_name(callee);
+        let checks = |word: &String| matches!(&**word, "is" | "assert" | "ensure" | "validate");
+        if words_of(&name).iter().any(checks) || matches!(&*name, "String" | "Number") {
+            arguments.iter().take(1).for_each(|argument| self.guard(&argument.expr, Fit::Wrong));
+        }
         for (index, argument) in arguments.iter().enumerate() {
             let (sorts, weight): (&[Sort], u32) = match (&*name, index) {
                 ("Array.isArray" | "isArray", _) => (&[Sort::List], USED),
@@ -329,6 +346,9 @@ impl Flow<'_> {
         let tested = subject.as_unary().filter(|unary| unary.op == UnaryOp::TypeOf);
         let Some(place) = self.place(tested.map_or(subject, |test| &test.arg)) else { return };
         let sort = if tested.is_some() { literal.as_str().and_then(Sort::named) } else { Some(Sort::of(&literal)) };
+        if tested.is_some() || sort == Some(Sort::Nothing) {
+            self.guards.push((place.0, if sort == Some(Sort::Nothing) { Fit::Missing } else { Fit::Wrong }));
+        }
         let shape = self.shape(&place);
         match sort {
             Some(Sort::Nothing) => {
@@ -346,6 +366,7 @@ impl Flow<'_> {
 
     /// A value that is tested for truth is a flag if nothing else is known, and may be missing.
     fn test(&mut self, test: &Expr) {
+        self.guard(test, Fit::Missing);
         // In `a && b`, both are as likely to be required as the first is.
         if let Some(place) = self.place(test).filter(|(index, steps)| !steps.is_empty() || *index > 0 && !test.is_bin())
         {
@@ -388,6 +409,13 @@ impl Visit for Flow<'_> {
             Expr::Call(CallExpr { callee: Callee::Expr(callee), args, .. }) => return self.call(callee, args),
             Expr::New(new) => return self.call(&new.callee, new.args.as_deref().unwrap_or_default()),
             Expr::Cond(choice) => self.test(&choice.test),
+            Expr::OptChain(OptChainExpr { optional: true, base, .. }) => {
+                base.as_member().iter().for_each(|member| self.guard(&member.obj, Fit::Missing));
+            }
+            Expr::Object(object) => {
+                let spreads = object.props.iter().filter_map(PropOrSpread::as_spread);
+                spreads.for_each(|spread| self.note(&spread.expr, &[Sort::Record], USED / 2 + 1));
+            }
             Expr::Unary(UnaryExpr { op: UnaryOp::Bang, arg, .. }) => self.test(arg),
             Expr::Unary(UnaryExpr { op: UnaryOp::Minus | UnaryOp::Tilde, arg, .. })
             | Expr::Update(UpdateExpr { arg, .. }) => {
@@ -415,7 +443,8 @@ impl Visit for Flow<'_> {
                 (Some(Some(name)), _) if name == "constructor" => {}
                 (Some(Some(_)), _) => self.note(&member.obj, &[Sort::Record], USED),
                 (_, Some(key)) if key.expr.as_ident().is_some_and(|key| key.sym.len() > 2 || key.sym == "k") => {
-                    self.note(&member.obj, &[Sort::Record, Sort::List], FAINT + 1);
+                    let is_index = key.expr.as_ident().is_some_and(|key| sort_for(&key.sym) == Some(Sort::Number));
+                    self.note(&member.obj, &[if is_index { Sort::List } else { Sort::Record }], FAINT + 1);
                 }
                 _ => self.note(&member.obj, &[Sort::List, Sort::Text], FAINT + 1),
             }
@@ -435,6 +464,9 @@ impl Visit for Flow<'_> {
                     self.compare(subject, other);
                 }
                 Add if other.as_lit().is_some_and(Lit::is_str) => {
+                    if constant(other, &|_| None).is_some_and(|text| text == "") {
+                        self.guard(subject, Fit::Wrong);
+                    }
                     self.note(subject, &[Sort::Text, Sort::Number], FAINT)
                 }
                 Add => self.note(subject, &[Sort::Number, Sort::Text], FAINT),
@@ -444,8 +476,10 @@ impl Visit for Flow<'_> {
         }
         match (op, self.place(left)) {
             (LogicalOr | NullishCoalescing, Some(place)) if place != (0, Vec::new()) => self.default(&place, right),
+            (LogicalOr | NullishCoalescing, _) => self.guard(left, Fit::Missing),
             (LogicalAnd, _) => self.test(left),
             (InstanceOf, _) => {
+                self.guard(left, Fit::Wrong);
                 self.note(left, right.as_ident().and_then(|class| Sort::named(&class.sym)).as_slice(), USED)
             }
             (In, _) => self.note(right, &[Sort::Record], USED),
@@ -457,6 +491,11 @@ impl Visit for Flow<'_> {
     fn visit_if_stmt(&mut self, statement: &IfStmt) {
         self.test(&statement.test);
         statement.visit_children_with(self);
+    }
+
+    fn visit_catch_clause(&mut self, clause: &CatchClause) {
+        self.guards.extend((0..self.parameters.shapes.len()).map(|index| (index, Fit::Wrong)));
+        clause.visit_children_with(self);
     }
 
     fn visit_switch_stmt(&mut self, switch: &SwitchStmt) {

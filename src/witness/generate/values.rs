@@ -27,7 +27,7 @@ impl<T> Supply<T> {
         if is_changed { &mut self.changed } else { &mut self.common }.push(thing);
     }
 
-    fn draw(&self, rng: &mut Rng) -> Option<&T> {
+    pub fn draw(&self, rng: &mut Rng) -> Option<&T> {
         let is_changed = self.common.is_empty() || !self.changed.is_empty() && rng.bool();
         rng.choice(if is_changed { &self.changed } else { &self.common })
     }
@@ -40,6 +40,8 @@ pub struct Material {
     pub numbers: Supply<f64>,
     pub patterns: Supply<Pattern>,
     pub keys: Supply<String>,
+    /// It reads `%20` as a space.
+    pub decodes: bool,
     /// Strings for a function of this name.
     pub topical: Vec<&'static str>,
 }
@@ -49,6 +51,16 @@ pub struct Maker<'a> {
     pub material: &'a Material,
     /// The other arguments of the call, since they often have to agree with this one.
     pub siblings: Vec<Value>,
+}
+
+/// With runs of four and of two digits that a year, and a month, a day or an hour, could be.
+fn with_usual_numbers(text: &str) -> String {
+    let usual = |token: &str| match (token.len(), token.parse::<u32>()) {
+        (4, Ok(number)) => (2020 + number % 5).to_string(),
+        (2, Ok(number)) => format!("{:02}", 1 + number % 12),
+        _ => token.into(),
+    };
+    tokens(text).into_iter().map(usual).collect()
 }
 
 impl Maker<'_> {
@@ -158,11 +170,15 @@ impl Maker<'_> {
     fn record(&mut self, shape: &Shape, depth: u8) -> Map<String, Value> {
         let mut record = Map::new();
         let rarity = (shape.fields.len() as u32 / 2).max(2);
+        let outer = self.siblings.len();
         for (name, field) in shape.fields.iter().filter(|_| depth < 5) {
             if if field.is_optional { self.one_in(rarity) } else { !self.one_in(12) } {
-                record.insert(name.clone(), self.value(field, depth + 1));
+                let made = self.value(field, depth + 1);
+                self.siblings.extend(Some(made.clone()).filter(Value::is_string));
+                record.insert(name.clone(), made);
             }
         }
+        self.siblings.truncate(outer);
         let is_free = depth < 4 && (shape.fields.is_empty() || shape.item.is_some());
         for _ in 0..if is_free { self.pick(&[0, 1, 1, 2, 2, 3]) } else { 0 } {
             record.insert(self.key(), self.value(shape.items(), depth + 1));
@@ -247,11 +263,16 @@ impl Maker<'_> {
         let topical = if named.is_empty() || self.one_in(4) { &self.material.topical } else { &named };
         let made = match self.rng.u8(..16) {
             0..6 => self.rng.choice(topical).map(|text| text.to_string()),
-            6..9 => self.material.patterns.draw(self.rng).map(|pattern| pattern.sample(self.rng)),
+            6 | 7 => self.material.patterns.draw(self.rng).map(|pattern| pattern.sample(self.rng)),
+            8 => self.material.patterns.draw(self.rng).map(|pattern| with_usual_numbers(&pattern.sample(self.rng))),
             9 => Some(self.piece()),
             10 | 11 => Some([self.pick(stock::WORDS), &self.piece(), self.pick(stock::WORDS)].concat()),
             12 => Some((0..self.rng.u8(..6)).map(|_| self.piece()).collect()),
             13 if self.one_in(2) => self.rng.choice(stock::all_texts().collect::<Vec<_>>()).map(String::from),
+            14 => {
+                let start = self.rng.choice(&self.siblings).and_then(Value::as_str).map(String::from);
+                start.map(|start| [&*start, &self.piece(), self.pick(stock::WORDS)].concat())
+            }
             _ => None,
         };
         made.unwrap_or_else(|| self.pick(stock::TEXTS).into())
@@ -287,11 +308,15 @@ impl Maker<'_> {
             10 | 11 => rng.choice(siblings.iter()).and_then(Value::as_str).map(String::from),
             _ => None,
         };
-        piece.unwrap_or_else(|| match self.rng.u8(..5) {
+        let piece = piece.unwrap_or_else(|| match self.rng.u8(..5) {
             0 => self.pick(stock::ODD_TEXTS).into(),
             1 | 2 => self.pick(stock::WORDS).into(),
             _ => char::from(self.pick(b"  --__..,,//\\\\\"\"''!#$%&()*+:;<=>?@[]^`{|}~")).into(),
-        })
+        });
+        match piece.as_bytes() {
+            [mark] if mark.is_ascii_punctuation() && self.material.decodes && self.one_in(3) => format!("%{mark:02X}"),
+            _ => piece,
+        }
     }
 
     fn change(&mut self, shape: &Shape, value: &mut Value, depth: u8) {

@@ -6,7 +6,7 @@ use super::{Attempt, LoadFailure, Search};
 use crate::engine::{Observation, Outcome, Stop};
 use crate::error::advise;
 use crate::syntax::{Reach, is_built_in_module};
-use crate::text::{count, list, shorten};
+use crate::text::{contrast, count, list, shorten};
 use crate::witness::capture::Side;
 
 const WIDEST_CALL: usize = 120;
@@ -19,6 +19,7 @@ enum Cause {
     CouldNotRun,
     /// The versions differ, or may, in a way that no case can hold.
     NoCase,
+    SideEffects,
     NoDifference,
     OutOfTime,
 }
@@ -62,6 +63,7 @@ impl NoWitness {
         let headline = match self.cause {
             Cause::CouldNotRun | Cause::OutOfTime => "could not run",
             Cause::NoCase => "no case can show the change",
+            Cause::SideEffects => "only side effects of the fix differ",
             Cause::NoDifference => "no observable change",
         };
         advise(format!("{headline}: {}", self.fact), self.hint)
@@ -78,6 +80,7 @@ impl NoWitness {
         let headline = match all[0].cause {
             _ if not_run > 0 => format!("could not run {not_run} of {functions}:"),
             Cause::NoCase => format!("no case can show the change in {functions}:"),
+            Cause::SideEffects => format!("only side effects of the fix differ in {functions}:"),
             _ => format!("no observable change in {functions}:"),
         };
         let facts: Vec<String> = all.iter().map(|one| one.fact.clone()).collect();
@@ -89,11 +92,6 @@ impl NoWitness {
 }
 
 impl Search<'_> {
-    /// Says why there is no difference to show, and what to try.
-    pub fn nothing_found(&self) -> anyhow::Error {
-        self.why_no_witness().into_error()
-    }
-
     /// Whether the versions differ in a way that may be the fix. Where one of them lacks something for ordinary
     /// inputs, the fix is most likely hidden there, and a difference on absurd inputs would make a false witness.
     pub(super) fn shows_fix(&self) -> Result<bool> {
@@ -101,10 +99,9 @@ impl Search<'_> {
             let (before, after) = (lacks_something(&seen.before), lacks_something(&seen.after));
             before != after && self.is_well_typed(&seen.input)
         };
-        if !self.differs() || !self.attempt().stopped.as_ref().is_some_and(hides_fix) {
-            return Ok(self.differs());
-        }
-        Ok(self.differences()?.iter().any(|seen| self.is_well_typed(&seen.input)))
+        let is_hidden = self.attempt().stopped.as_ref().is_some_and(hides_fix);
+        let shows_it = |seen: &Observation| !is_hidden || self.is_well_typed(&seen.input);
+        Ok(self.regressions()?.iter().any(shows_it))
     }
 
     /// A sentence on the inputs for which the function lacks something, if there are any.
@@ -114,7 +111,22 @@ impl Search<'_> {
         Some(self.describe_stop(&seen, stopped_inputs))
     }
 
-    pub(super) fn why_no_witness(&self) -> NoWitness {
+    /// Says why there is no difference to show, and what to try.
+    pub(super) fn why_no_witness(&self) -> Result<NoWitness> {
+        let plainest = self.differences()?.into_iter().next();
+        let Some(seen) = plainest.filter(|_| self.why_stopped(&self.attempt()).is_none()) else {
+            return Ok(self.why_no_difference());
+        };
+        let [before, after] = contrast(&seen.before.to_string(), &seen.after.to_string(), WIDEST_CALL);
+        let fact = format!("{} was {before}, and is now {after}", self.call(&seen));
+        let hint = format!(
+            "a fault that the commit brought in, or a change on arguments that callers do not pass, would accuse clean \
+             code. If this is the bug, add a test of it to the commit, or {GIVE_CASES}"
+        );
+        Ok(NoWitness::new(Cause::SideEffects, fact, hint))
+    }
+
+    fn why_no_difference(&self) -> NoWitness {
         let (attempt, name) = (self.attempt(), self.sides().1.candidate.name());
         if attempt.is_same_code {
             let fact = format!("`{name}` and all that it uses are the same in both commits");
@@ -128,18 +140,18 @@ impl Search<'_> {
             return why;
         }
         let inputs = count(self.tried - attempt.stopped_inputs, "input");
-        let never_returns = self.agreements().all(|seen| seen.after.value().is_none());
-        let results = self.agreements().filter(|seen| seen.after.value().is_some());
+        let never_returns = self.results().all(|seen| seen.after.value().is_none());
+        let results = self.results().filter(|seen| seen.after.value().is_some());
         // Any function may hand back a callback that it was given, so a few opaque results mean nothing.
         let (opaque, plain): (Vec<_>, Vec<_>) = results.partition(|seen| seen.after.has_unknown());
-        if attempt.has_unstable || self.differs() {
+        if attempt.has_unstable {
             let fact = format!("the versions of `{name}` differ only where the result depends on chance or the clock");
             NoWitness::new(Cause::NoCase, fact, "name a helper that does not depend on them with --function")
-        } else if let Some(seen) = self.agreements().next().filter(|_| never_returns) {
+        } else if let Some(seen) = self.results().next().filter(|_| never_returns) {
             let fact = format!("`{name}` threw on all {inputs}: {} {}", self.call(seen), seen.after);
             NoWitness::new(Cause::CouldNotRun, fact, format!("add a test that calls it to the commit, or {GIVE_CASES}"))
         } else if !attempt.returns_values {
-            let fact = format!("`{name}` returned no value for any of {inputs}, and cases see only results");
+            let fact = format!("`{name}` returned no value for any of {inputs}, and no effect of it differs");
             NoWitness::new(Cause::NoCase, fact, "name a caller that returns a value with --function")
         } else if opaque.len() > plain.len() {
             let fact = format!("{} returns a function or an object that cannot be looked into", self.call(opaque[0]));
@@ -151,8 +163,7 @@ impl Search<'_> {
             }
             let more_time = if attempt.is_exhausted { "" } else { " raise --budget," };
             let hint = format!(
-                "if the fix needs a rare input, add a test that has it to the commit,{more_time} or {GIVE_CASES}. A \
-                 fix to speed, to another time zone, or to anything but one call's result cannot be captured"
+                "if the fix needs a rare input, add a test that has it to the commit,{more_time} or {GIVE_CASES}"
             );
             NoWitness::new(Cause::NoDifference, fact, hint)
         }

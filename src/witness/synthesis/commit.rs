@@ -25,7 +25,7 @@ pub struct Explored<'a> {
 pub fn explore_one<'a>(engine: &'a Engine, sides: [Side<'a>; 2], seed: u64, budget: Duration) -> Result<Search<'a>> {
     let mut search = open(engine, sides, seed)?.map_err(NoWitness::into_error)?;
     pursue(std::slice::from_mut(&mut search), budget)?;
-    if search.shows_fix()? { Ok(search) } else { Err(search.nothing_found()) }
+    if search.shows_fix()? { Ok(search) } else { Err(search.why_no_witness()?.into_error()) }
 }
 
 /// Fails, with the cause for each changed function, if none differs.
@@ -61,7 +61,7 @@ pub fn explore<'a>(
             }
         }
         pursue(&mut searches, end.saturating_sub(start.elapsed()))?;
-        if searches.iter().any(Search::differs) {
+        if searches.iter().any(Search::has_lead) {
             break;
         }
     }
@@ -72,7 +72,7 @@ pub fn explore<'a>(
         if search.shows_fix()? {
             differing.push((change, search));
         } else if !is_caller(change) {
-            let why = search.why_no_witness();
+            let why = search.why_no_witness()?;
             if why.could_not_run() {
                 untried.push(change);
             }

@@ -1,15 +1,17 @@
 //! Chooses controls: plain enough for any copy to pass, and varied enough that other functions do not.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
+use super::earlier;
 use super::search::{Agreement, Search};
-use crate::engine::{Observation, Step, value};
+use crate::engine::{Effect, Input, Observation, Step, value};
 use crate::witness::cosmetic::is_absent;
-use crate::witness::generate::{Origin, is_garbage, marks, option_names};
+use crate::witness::generate::{Fit, Origin, is_garbage, marks_of, option_names};
 use crate::witness::{Case, Kind, telling_controls};
 
 const TELLING: usize = 5;
@@ -21,6 +23,10 @@ const OF_EACH_COMMON_RESULT: usize = 4;
 const EDGES: [&str; 8] = ["zero", "negative", "fraction", "large", "huge", "\"\"", "[]", "{}"];
 const CONSIDERED: usize = 300;
 const LONGEST_RESULT: usize = 400;
+
+/// What a control costs, beside its oddness, if a copy from before an earlier fix would fail it.
+const NEEDS_AN_EARLIER_FIX: u32 = 100;
+const PART_OF_A_WORLD: usize = 10;
 
 struct Contender<'a> {
     seen: &'a Observation,
@@ -34,7 +40,21 @@ struct Contender<'a> {
 }
 
 pub fn choose(search: &Search, regressions: &[Observation]) -> Result<Vec<Observation>> {
-    let all = contenders(search, regressions);
+    let (mut all, mut of_effects): (Vec<_>, Vec<_>) =
+        contenders(search, regressions).into_iter().partition(|contender| contender.seen.input.watch.is_empty());
+    // A copy is free to have other effects, unless they are all that the function is for.
+    if !all.iter().any(|contender| is_telling(contender.seen)) && !is_predicate(&all, &of_effects) {
+        let watch = of_effects.first().map(|first| first.seen.input.watch.clone());
+        of_effects.retain(|contender| Some(&contender.seen.input.watch) == watch.as_ref());
+        all = if of_effects.is_empty() { all } else { of_effects };
+    }
+    let plainest: Vec<&Observation> = all.iter().take(CONSIDERED).map(|contender| contender.seen).collect();
+    let once_failed = earlier::once_failed(search, &plainest)?;
+    if once_failed.contains(&true) {
+        all.truncate(CONSIDERED);
+        all.iter_mut().zip(once_failed).for_each(|(one, failed)| one.cost += NEEDS_AN_EARLIER_FIX * u32::from(failed));
+        all.sort_by_key(|contender| contender.cost);
+    }
     let (telling, common): (Vec<&Contender>, Vec<&Contender>) =
         all.iter().partition(|contender| is_telling(contender.seen));
     let plainest = |contenders: &[&Contender]| contenders.first().map_or(u32::MAX, |first| first.cost);
@@ -64,39 +84,63 @@ pub fn choose(search: &Search, regressions: &[Observation]) -> Result<Vec<Observ
         chosen.extend(varied(search, group, each, false)?);
     }
     chosen.extend(with_options(search, &telling, &chosen, regressions)?);
+    chosen.extend(sharing_nothing(search, regressions)?);
     if chosen.is_empty() {
-        let mut any: Vec<&Observation> = search.agreeing.iter().map(|agreement| &agreement.seen).collect();
+        // An empty function must not pass.
+        let is_something = |seen: &&Observation| seen.after.value().and_then(value::tag) != Some("undefined");
+        let mut any: Vec<&Observation> = search.results().filter(is_something).collect();
         any.sort_by_cached_key(|seen| (seen.after.value().is_none(), search.generator.oddness(&seen.input)));
         chosen = search.pair().stable(any.into_iter().take(2).cloned().collect())?;
     }
     Ok(chosen)
 }
 
-/// The agreements that gave a proper result, the cheapest first.
+/// Whether its answers are its job. One that sets something and says "done" changes its arguments.
+fn is_predicate(results: &[Contender], effects: &[Contender]) -> bool {
+    results.iter().any(|one| one.seen.after != results[0].seen.after)
+        && effects.iter().all(|one| !one.seen.input.watch.contains(&Effect::Arguments))
+}
+
+/// What it gave or did; `None` if that is nothing, or nothing that a copy must match.
+fn claim(seen: &Observation) -> Option<&Value> {
+    let result = seen.after.value().filter(|result| !is_garbage(result))?;
+    let Some(effects) = seen.after.effects() else {
+        // Copies differ most in how they say "no result".
+        return Some(result).filter(|result| !is_absent(result));
+    };
+    let is_work = |(effect, seen): (&Effect, &Value)| match effect.when_absent() {
+        Some(absent) => *effect == Effect::Arguments && *seen != absent,
+        None => seen.as_array().is_none_or(|items| !items.is_empty()),
+    };
+    effects.iter().all(is_work).then_some(result)
+}
+
+/// The agreements that gave a proper result on the most ordinary arguments, the cheapest first.
 fn contenders<'a>(search: &'a Search, regressions: &[Observation]) -> Vec<Contender<'a>> {
     let generator = &search.generator;
-    let near_the_bug: BTreeSet<String> = regressions.iter().flat_map(|seen| marks(&seen.input.args)).collect();
+    let near_the_bug: BTreeSet<String> = regressions.iter().flat_map(|seen| marks_of(&seen.input)).collect();
     let contender = |Agreement { seen, path }: &'a Agreement| {
-        // A copy is free to have other effects, and a second call tells no more than a first.
-        if !seen.input.watch.is_empty() || matches!(seen.input.steps[..], [Step::Again { .. }]) {
+        // A second call tells no more than a first.
+        if matches!(seen.input.steps[..], [Step::Again { .. }]) {
             return None;
         }
-        // It is also free to use other zones and to draw otherwise, unless the bug is in that.
+        // A copy is free to use other zones and to draw otherwise, unless the bug is in that.
         if seen.input.world.narrowed_to(regressions.iter().map(|seen| &seen.input.world)) != seen.input.world {
             return None;
         }
-        // Copies differ most in how they say "no result".
-        let result = seen.after.value().filter(|result| !is_garbage(result) && !is_absent(result))?;
+        let result = claim(seen)?;
         let length = value::show(result).len();
-        let share = match generator.origin(&seen.input) {
+        let share = match generator.origin_of_arguments(&seen.input) {
             Some(Origin::Docs | Origin::Given) => 5,
-            Some(Origin::Test | Origin::CallSite | Origin::Neighbour) => 7,
+            Some(Origin::Test | Origin::CallSite | Origin::Neighbour | Origin::OwnTable) => 7,
             _ => 10,
         };
-        let marks = marks(&seen.input.args);
+        let marks = marks_of(&seen.input);
         // Older copies have fewer options, and code near a bug has often been wrong before.
-        let risk =
-            15 * generator.optional_in(&seen.input) + 4 * marks.intersection(&near_the_bug).count() + length / 20;
+        let risk = 15 * generator.optional_in(&seen.input)
+            + 4 * marks.intersection(&near_the_bug).count()
+            + length / 20
+            + PART_OF_A_WORLD * seen.input.world.parts().len();
         let edges = EDGES.iter().filter(|edge| marks.contains(**edge)).count();
         let cost = generator.oddness(&seen.input) * share / 10 + (risk + 14 * edges) as u32;
         let (sizes, form) = (seen.input.args.iter().map(size).collect(), form(result));
@@ -110,12 +154,16 @@ fn contenders<'a>(search: &'a Search, regressions: &[Observation]) -> Vec<Conten
         })
     };
     let mut all: Vec<Contender> = search.agreeing.iter().filter_map(contender).collect();
+    let flaw = |one: &Contender| (generator.fit(&one.seen.input), one.seen.after.has_unknown());
+    let least = all.iter().map(flaw).min();
+    all.retain(|contender| Some(flaw(contender)) == least);
     all.sort_by_key(|contender| contender.cost);
     all
 }
 
 fn is_telling(seen: &Observation) -> bool {
-    !telling_controls(&Case::expecting("", Kind::Control, seen.input.clone(), &seen.after)).is_empty()
+    !seen.input.watch.is_empty()
+        || !telling_controls(&Case::expecting("", Kind::Control, seen.input.clone(), &seen.after)).is_empty()
 }
 
 /// Takes the cheapest again and again, with a discount for what the ones taken do not exercise.
@@ -187,6 +235,34 @@ fn form(result: &Value) -> String {
         signs.extend(Some(sign).filter(|_| signs.chars().rev().take_while(|last| *last == sign).count() < longest));
     }
     signs
+}
+
+/// A function that copies less than the source did, or nothing, is no copy of it, though its results are equal.
+/// This finds the most deeply nested ordinary call in which the source shared nothing even before the fix.
+fn sharing_nothing(search: &Search, regressions: &[Observation]) -> Result<Option<Observation>> {
+    if !regressions.iter().any(|seen| seen.input.watch.contains(&Effect::Sharing)) {
+        return Ok(None);
+    }
+    let nothing = [(Effect::Sharing, json!([]))].into();
+    let is_fit = |seen: &&Observation| {
+        seen.after.effects().as_ref() == Some(&nothing) && search.generator.fit(&seen.input) == Fit::Ordinary
+    };
+    let order = |seen: &&Observation| {
+        let depth = seen.input.args.iter().map(depth).max().unwrap_or_default();
+        (Reverse(depth.min(2)), search.generator.oddness(&seen.input))
+    };
+    let mut found: Vec<&Observation> = search.agreements().filter(is_fit).collect();
+    found.sort_by_cached_key(order);
+    // A call that throws shares nothing either.
+    let unwatched = |seen: &&Observation| Input { watch: BTreeSet::new(), ..seen.input.clone() };
+    let results = search.pair().observe(&found.iter().take(CONSIDERED).map(unwatched).collect::<Vec<_>>())?;
+    let gives_an_object = |result: &Observation| !result.differs() && claim(result).is_some_and(value::is_object);
+    Ok(found.into_iter().zip(results).find(|(_, result)| gives_an_object(result)).map(|(seen, _)| seen.clone()))
+}
+
+fn depth(value: &Value) -> usize {
+    let inner = value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(Map::values));
+    usize::from(value::is_object(value)) + inner.map(depth).max().unwrap_or_default()
 }
 
 /// If only a regression passes an optional argument, a function that ignores it would seem to have the bug.

@@ -4,8 +4,10 @@ mod cause;
 mod commit;
 mod controls;
 mod costs;
+mod earlier;
 mod hazards;
 mod needless;
+mod point;
 mod search;
 
 use std::time::Duration;
@@ -17,15 +19,11 @@ pub use hazards::Hazards;
 pub use search::{Attempt, LoadFailure, Search, pursue};
 
 use super::capture::prove;
-use super::cosmetic::is_absent;
-use super::generate::{Origin, of_one_kind, option_names, outline};
 use super::{Case, EngineKind, Kind, Witness};
-use crate::engine::{Args, Input, Observation};
+use crate::engine::{Input, Observation};
 use crate::error::advise;
 
 pub const DEFAULT_BUDGET: Duration = Duration::from_secs(5);
-
-const MOST_REGRESSIONS: usize = 5;
 
 impl Search<'_> {
     /// Fails, with advice, if no difference or no control was found.
@@ -39,7 +37,7 @@ impl Search<'_> {
         let regressions = self.with_plain_worlds(self.regressions()?)?;
         let name = self.sides().1.candidate.name();
         let mut chosen = match regressions.first() {
-            None => return Err(self.nothing_found()),
+            None => return Err(self.why_no_witness()?.into_error()),
             Some(first) if first.input.is_sequence() => self.pair().controls_around(&first.input)?,
             Some(_) => Vec::new(),
         };
@@ -71,29 +69,6 @@ impl Search<'_> {
         Ok(chosen.into_iter().filter_map(case).collect())
     }
 
-    /// Every regression can accuse a copy, so far-fetched ones are left out where there are plain ones.
-    fn regressions(&self) -> Result<Vec<Observation>> {
-        let (generator, mut found) = (&self.generator, self.differences()?);
-        let is_own = |seen: &Observation| generator.origin(&seen.input) == Some(Origin::OwnTest);
-        let is_wrong_afterwards = |seen: &Observation| matches!(&*outline(&seen.after), "garbage" | "NaN");
-        let doubts = |seen: &Observation| match is_own(seen) {
-            true => 0,
-            false => 2 * u32::from(!generator.is_well_typed(&seen.input)) + u32::from(is_wrong_afterwards(seen)),
-        };
-        let fewest = found.iter().map(doubts).min().unwrap_or_default();
-        found.retain(|seen| doubts(seen) == fewest);
-        let plainest = found.iter().map(|seen| generator.oddness(&seen.input)).min().unwrap_or_default();
-        let allowed = if fewest > 1 { plainest + 20 } else { plainest + plainest / 2 + 25 };
-        found.retain(|seen| is_own(seen) || generator.oddness(&seen.input) <= allowed);
-        let calls: Vec<Input> = found.iter().map(|seen| seen.input.clone()).collect();
-        found.retain(|seen| is_own(seen) || !calls.iter().any(|other| only_adds_to(&seen.input.args, &other.args)));
-        // What the fix made work comes before what it now refuses.
-        found.sort_by_key(|seen| (!is_own(seen), seen.after.value().is_none_or(is_absent)));
-        of_one_kind(&mut found);
-        found.truncate(MOST_REGRESSIONS);
-        Ok(found)
-    }
-
     fn first_disturbed(&self, chosen: &[Observation]) -> Result<Option<usize>> {
         let calls: Vec<Input> = chosen.iter().map(|seen| seen.input.clone()).collect();
         let in_order = self.pair().in_order().observe(&calls)?;
@@ -102,11 +77,4 @@ impl Search<'_> {
             .zip(in_order)
             .position(|(alone, seen)| alone.before != seen.before || alone.after != seen.after))
     }
-}
-
-/// Whether a call is another with further arguments or options, and so most likely shows the same thing.
-fn only_adds_to(call: &Args, other: &Args) -> bool {
-    let (own, others) = (option_names(call), option_names(other));
-    call.len() > other.len() && call.starts_with(other)
-        || !others.is_empty() && own.len() > others.len() && own.is_superset(&others)
 }

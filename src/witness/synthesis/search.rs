@@ -1,5 +1,6 @@
 //! Looks for inputs on which two versions of a function differ, led by the branches that inputs reach.
 
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -8,6 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::costs::Costs;
 use super::hazards::Hazards;
+use super::point::{self, Standing};
 use crate::engine::{Engine, Input, Observation, Pair, Program, Runnable, value};
 use crate::syntax::{Candidate, Project, Reach};
 use crate::witness::capture::Side;
@@ -20,7 +22,7 @@ const LONGEST_ROUND: usize = 800;
 /// The search goes on this long after a difference, for other symptoms and plainer inputs. Counts, not times,
 /// end a fruitful search, so that a seed gives the same cases on every machine.
 const ENOUGH: usize = 2300;
-const ENOUGH_IF_ILL_TYPED: usize = 8000;
+const ENOUGH_IF_FAR_FETCHED: usize = 8000;
 const MOST_KEPT: usize = 4000;
 
 /// An input on which the versions agree, with the branches that it took.
@@ -41,7 +43,11 @@ pub struct Search<'a> {
     /// Branches, and whole paths with the kind of result that they led to.
     reached: FxHashSet<(Vec<u32>, String)>,
     differing: Vec<Observation>,
-    /// How many inputs had run when the first difference of the right types showed.
+    /// Some of them may be the point of the fix.
+    has_lead: bool,
+    pub(super) is_about_the_unusual: bool,
+    pub(super) regressions: OnceLock<Vec<Observation>>,
+    /// How many inputs had run when the first difference on ordinary arguments showed.
     found_at: Option<usize>,
     pub(super) agreeing: Vec<Agreement>,
     /// A call that did not end; if there is one, one that ended on the other side.
@@ -77,10 +83,11 @@ pub struct LoadFailure {
 pub fn pursue(searches: &mut [Search], budget: Duration) -> Result<()> {
     let start = Instant::now();
     loop {
-        let any_differs = searches.iter().any(Search::differs);
-        let is_due = |search: &Search| match search.differs() {
+        let any_differs = searches.iter().any(Search::has_lead);
+        let is_due = |search: &Search| match search.has_lead() {
             _ if search.is_settled() => false,
             true => start.elapsed() < budget.saturating_mul(2).max(super::DEFAULT_BUDGET * 2),
+            false if search.differs() && search.tried < ENOUGH => start.elapsed() < budget.max(super::DEFAULT_BUDGET),
             false => search.tried == 0 || start.elapsed() < budget && (!any_differs || search.tried < ENOUGH),
         };
         let due: Vec<&mut Search> = searches.iter_mut().filter(|search| is_due(search)).collect();
@@ -101,11 +108,14 @@ impl<'a> Search<'a> {
             versions: [(before.project, earlier), (after.project, later)],
             tracers: [Tracer::new(&old), Tracer::new(&new)],
             is_exhausted: old == new,
+            is_about_the_unusual: generator.tests_speak_of_prototypes || point::is_about_the_unusual(&old, &new),
             codes: [old, new],
             generator,
             tried: 0,
             reached: FxHashSet::default(),
             differing: Vec::new(),
+            has_lead: false,
+            regressions: OnceLock::new(),
             found_at: None,
             agreeing: Vec::new(),
             stopped: None,
@@ -134,6 +144,11 @@ impl<'a> Search<'a> {
         self.agreeing.iter().map(|agreement| &agreement.seen)
     }
 
+    /// Those of them that watch no effect.
+    pub(super) fn results(&self) -> impl Iterator<Item = &Observation> {
+        self.agreements().filter(|seen| seen.input.watch.is_empty())
+    }
+
     pub fn attempt(&self) -> Attempt {
         let has_value =
             |seen: &Observation| seen.after.value().is_some_and(|result| value::tag(result) != Some("undefined"));
@@ -143,7 +158,7 @@ impl<'a> Search<'a> {
             stopped: self.stopped.clone(),
             stopped_inputs: self.stopped_inputs,
             has_unstable: self.has_unstable,
-            returns_values: self.agreements().any(has_value),
+            returns_values: self.results().any(has_value),
         }
     }
 
@@ -151,10 +166,14 @@ impl<'a> Search<'a> {
         !self.differing.is_empty() || !self.costs.differing.is_empty()
     }
 
-    /// Whether every difference needs steps that use the result of the first call.
+    /// Whether every regression needs steps that use the result of the first call.
     pub fn differs_only_in_use(&self) -> bool {
-        let well_typed = self.differing.iter().filter(|seen| self.is_well_typed(&seen.input));
-        self.costs.differing.is_empty() && well_typed.into_iter().all(|seen| !seen.input.steps.is_empty())
+        self.regressions.get().is_some_and(|all| all.iter().all(|seen| !seen.input.steps.is_empty()))
+    }
+
+    /// Whether it has seen a difference that is more than a side effect.
+    pub(super) fn has_lead(&self) -> bool {
+        self.has_lead || self.found_at.is_some()
     }
 
     /// Whether any call ran to its end on both sides.
@@ -164,18 +183,24 @@ impl<'a> Search<'a> {
 
     /// What has been found so far: stable, shrunk, one for each symptom.
     pub fn differences(&self) -> Result<Vec<Observation>> {
-        Ok([self.costs.differing.clone(), self.pair().symptoms(&self.generator, self.differing.clone())?].concat())
+        self.differences_where(|_| true)
+    }
+
+    pub(super) fn differences_where(&self, is_wanted: impl Fn(&Observation) -> bool) -> Result<Vec<Observation>> {
+        let wanted = |all: &[Observation]| all.iter().filter(|seen| is_wanted(seen)).cloned().collect();
+        Ok([wanted(&self.costs.differing), self.pair().symptoms(&self.generator, wanted(&self.differing))?].concat())
     }
 
     fn is_settled(&self) -> bool {
-        let enough = self.found_at.map_or(ENOUGH_IF_ILL_TYPED, |tried| ENOUGH.max(tried + LONGEST_ROUND));
-        self.is_exhausted || self.differs() && self.tried >= enough
+        let enough = self.found_at.map_or(ENOUGH_IF_FAR_FETCHED, |tried| ENOUGH.max(tried + LONGEST_ROUND));
+        self.is_exhausted || self.has_lead() && self.tried >= enough
     }
 
     /// Runs one round of inputs.
     pub fn advance(&mut self) -> Result<()> {
         let mut inputs = self.generator.inputs((self.tried + FIRST_ROUND).min(LONGEST_ROUND));
         self.is_exhausted = inputs.is_empty();
+        self.regressions.take();
         inputs.retain(|input| self.generator.origin(input).is_some() || !self.hazards.are_in(&input.args));
         let observations = self.pair().observe(&inputs)?;
         self.tried += inputs.len();
@@ -198,11 +223,15 @@ impl<'a> Search<'a> {
         let mut differing = Vec::new();
         for (path, seen) in self.paths(&ended)?.into_iter().zip(ended) {
             let is_new = self.is_new(&seen, &path);
-            if is_new || seen.differs() && differing.len() < 4 && self.differing.len() < 40 {
+            let is_favoured = differing.len() < 4 && self.differing.len() < 40 || !self.has_lead;
+            if is_new || seen.differs() && is_favoured && self.standing(&seen).is_some() {
                 self.generator.favour(seen.input.clone());
             }
             if seen.differs() {
-                differing.push(seen);
+                // Side effects alone do not end a search, so they could fill the memory.
+                if self.differing.len() < MOST_KEPT || self.standing(&seen).is_some() {
+                    differing.push(seen);
+                }
             } else if is_new || self.agreeing.len() < MOST_KEPT {
                 self.agreeing.push(Agreement { seen, path });
             }
@@ -211,7 +240,9 @@ impl<'a> Search<'a> {
         let count = differing.len();
         let stable = self.pair().stable(differing)?;
         self.has_unstable |= stable.len() < count;
-        if stable.iter().any(|seen| self.generator.is_well_typed(&seen.input)) {
+        let best = stable.iter().filter_map(|seen| self.standing(seen)).min();
+        self.has_lead |= best.is_some();
+        if best.is_some_and(|best| best <= Standing::Ordinary) {
             self.found_at.get_or_insert(self.tried);
         }
         self.differing.extend(stable);
@@ -250,7 +281,7 @@ impl<'a> Search<'a> {
 }
 
 /// The code to run, and the candidate with the instance that this code makes.
-fn load(engine: &Engine, side: Side, when: &'static str) -> Result<(String, Candidate)> {
+pub(super) fn load(engine: &Engine, side: Side, when: &'static str) -> Result<(String, Candidate)> {
     let mut failure = None;
     for reach in [Reach::Full, Reach::Module] {
         let problem = match side.candidate.slice(side.project, reach) {

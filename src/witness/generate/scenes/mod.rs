@@ -1,7 +1,7 @@
 //! Makes inputs that are more than one call. Each kind of scene reads the code for whether it applies.
 
 pub mod cost;
-mod effects;
+pub mod effects;
 pub mod sequences;
 mod worlds;
 

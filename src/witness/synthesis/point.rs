@@ -1,0 +1,211 @@
+//! Tells the point of a fix from its side effects. A regression that is only a side effect would accuse clean code.
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::Search;
+use crate::engine::{Effect, Input, Observation, Outcome};
+use crate::witness::cosmetic::is_absent;
+use crate::witness::generate::{Fit, Origin, is_garbage, leads_to_a_prototype, of_one_kind, option_names};
+
+const MOST_INVENTED: usize = 5;
+const MOST_TESTED: usize = 8;
+
+/// The errors that the language raises by itself.
+const CRASHES: [&str; 7] =
+    ["TypeError", "RangeError", "SyntaxError", "ReferenceError", "URIError", "DataCloneError", "InvalidCharacterError"];
+
+/// A fix that adds one of these is about values such as `NaN`, an inherited key or a key named `constructor`.
+#[rustfmt::skip]
+const ABOUT_THE_UNUSUAL: [&str; 17] = [
+    "hasOwn", "Object.create", "Object.keys", "Object.entries", "Object.is", "NaN", "isFinite", "Infinity", "Symbol", "proto", "Proto",
+    "constructor", "new Map", "typeof", "instanceof", "null", "undefined",
+];
+
+/// Why a difference may be the bug, the best reason first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Standing {
+    /// The commit's own tests have its arguments.
+    Tested,
+    Ordinary,
+    /// Its arguments are rare, and the fix speaks of such values.
+    Unusual,
+    /// Its arguments have the wrong types, and the fix checks them.
+    Guarded,
+}
+
+/// Where a difference shows.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Medium {
+    /// A write to a prototype, a hang or growth. Nobody mends these in passing.
+    Harm,
+    /// An argument that is no longer changed.
+    Argument,
+    /// A result, in some time zone or at some time.
+    Zone,
+    Result,
+    /// Any other effect of one call. These change with most rewrites.
+    Trace,
+}
+
+impl Medium {
+    fn of(Observation { input, after, .. }: &Observation) -> Medium {
+        let is_unchanged = |seen: &Value| Effect::Arguments.when_absent().as_ref() == Some(seen);
+        match after.effects().and_then(|effects| effects.into_iter().next()) {
+            Some((Effect::Prototypes | Effect::Ends | Effect::Growth, _)) => Medium::Harm,
+            Some((Effect::Arguments, seen)) if is_unchanged(&seen) => Medium::Argument,
+            Some((Effect::Arguments | Effect::Sharing | Effect::Calls | Effect::Times, _))
+                if input.steps.is_empty() =>
+            {
+                Medium::Trace
+            }
+            _ if input.world.time_zone.is_some() => Medium::Zone,
+            _ => Medium::Result,
+        }
+    }
+}
+
+struct Ranked {
+    seen: Observation,
+    standing: Standing,
+    medium: Medium,
+    /// Of its arguments alone.
+    oddness: u32,
+}
+
+impl Search<'_> {
+    /// `None` for a side effect.
+    pub(super) fn standing(&self, seen: &Observation) -> Option<Standing> {
+        let (generator, Observation { input, before, after, .. }) = (&self.generator, seen);
+        if generator.origin(input) == Some(Origin::OwnTest) {
+            return Some(Standing::Tested);
+        }
+        let (was, is) = seen.change();
+        let is_new_garbage = is == "garbage" && was != is && !input.args.iter().any(is_garbage);
+        if self.is_crash(after) || is_new_garbage || self.brings_in_an_effect(seen) {
+            return None;
+        }
+        let fit = generator.fit(input).max(if is == "NaN" { Fit::Unusual } else { Fit::Ordinary });
+        match generator.origin_of_arguments(input) {
+            Some(Origin::OwnTest) => return Some(Standing::Tested),
+            Some(Origin::OwnTable) if fit <= Fit::Unusual => return Some(Standing::Tested),
+            _ => {}
+        }
+        // An attacker passes whatever does harm.
+        if input.watch.contains(&Effect::Prototypes) || input.is_costly() && fit <= Fit::Unusual {
+            return Some(Standing::Ordinary);
+        }
+        let gave_an_answer = before.value().is_some() && !matches!(&*was, "garbage" | "NaN") && !input.is_costly();
+        let is_refused = matches!(after, Outcome::Threw { .. });
+        let is_guarded = is_refused || generator.is_guarded(input, gave_an_answer);
+        match fit {
+            Fit::Ordinary => Some(Standing::Ordinary),
+            Fit::Unusual => (is_guarded || self.is_about_the_unusual).then_some(Standing::Unusual),
+            Fit::Missing | Fit::Wrong => is_guarded.then_some(Standing::Guarded),
+        }
+    }
+
+    /// Whether the fixed version threw without meaning to. What it means to throw has words from its code.
+    fn is_crash(&self, after: &Outcome) -> bool {
+        let Outcome::Threw { name, message, .. } = after else { return false };
+        let words: Vec<&str> = message.split(' ').collect();
+        let is_written = |phrase: &[&str]| phrase != ["is", "not", "a"] && self.codes()[1].contains(&phrase.join(" "));
+        CRASHES.contains(&name.as_str()) && !words.windows(words.len().min(3)).any(is_written)
+    }
+
+    /// Whether the fixed version has an effect that no case should demand.
+    fn brings_in_an_effect(&self, seen: &Observation) -> bool {
+        let has = |outcome: &Outcome, effect: Effect| {
+            let own = outcome.effects().and_then(|mut effects| effects.remove(&effect));
+            own.zip(effect.when_absent()).is_some_and(|(own, absent)| own != absent)
+        };
+        let worked_in_place = || self.agreements().chain([seen]).any(|other| has(&other.before, Effect::Arguments));
+        let is_unwanted = |effect: Effect| effect != Effect::Arguments || !worked_in_place();
+        seen.input.watch.iter().any(|&effect| has(&seen.after, effect) && is_unwanted(effect))
+    }
+
+    /// The differences that are the point of the fix. There may be none.
+    pub(super) fn regressions(&self) -> Result<Vec<Observation>> {
+        if let Some(known) = self.regressions.get() {
+            return Ok(known.clone());
+        }
+        let mut all = self.ranked_symptoms()?;
+        let is_kept: Vec<bool> = all.iter().map(|one| !all.iter().any(|other| outweighs(other, one))).collect();
+        let mut is_kept = is_kept.into_iter();
+        all.retain(|_| is_kept.next() == Some(true));
+        // What the fix made work comes before what it now refuses.
+        all.sort_by_key(|one| (one.standing, one.medium, one.seen.after.value().is_none_or(is_absent)));
+        let tested = all.iter().filter(|one| one.standing == Standing::Tested).count();
+        let mut found: Vec<Observation> = all.into_iter().map(|one| one.seen).collect();
+        of_one_kind(&mut found);
+        found.truncate(tested.clamp(MOST_INVENTED, MOST_TESTED));
+        Ok(self.regressions.get_or_init(|| found).clone())
+    }
+
+    fn ranked_symptoms(&self) -> Result<Vec<Ranked>> {
+        let mut found = self.differences_where(|seen| self.standing(seen).is_some())?;
+        // Where the result differs too, the effect only follows from that.
+        for seen in found.iter_mut().filter(|seen| matches!(Medium::of(seen), Medium::Argument | Medium::Trace)) {
+            let unwatched = Input { watch: Default::default(), ..seen.input.clone() };
+            if let Some(plain) = self.pair().observe(&[unwatched])?.pop().filter(Observation::differs) {
+                *seen = plain;
+            }
+        }
+        let mut ranked: Vec<Ranked> = Vec::new();
+        for seen in found {
+            let Some(standing) = self.standing(&seen) else { continue };
+            if ranked.iter().all(|other| other.seen.input != seen.input) {
+                let oddness = self.generator.oddness(&seen.input.args.clone().into());
+                ranked.push(Ranked { standing, medium: Medium::of(&seen), oddness, seen });
+            }
+        }
+        Ok(ranked)
+    }
+}
+
+pub(super) fn is_about_the_unusual(before: &str, after: &str) -> bool {
+    ABOUT_THE_UNUSUAL.iter().any(|word| after.matches(word).count() > before.matches(word).count())
+}
+
+/// Whether one difference makes another look like a side effect, or like the same thing said less plainly.
+fn outweighs(one: &Ranked, other: &Ranked) -> bool {
+    let (args, other_args) = (&one.seen.input.args, &other.seen.input.args);
+    let is_tested = other.standing == Standing::Tested;
+    match (one.medium, other.medium) {
+        (Medium::Harm, _) | (_, Medium::Harm) if one.standing.max(other.standing) == Standing::Guarded => {
+            one.standing < other.standing || one.standing == other.standing && one.medium != Medium::Harm
+        }
+        (Medium::Harm, Medium::Harm) => false,
+        (Medium::Harm, _) => !is_tested || other_args.iter().any(leads_to_a_prototype),
+        (_, Medium::Harm) => false,
+        (Medium::Trace, Medium::Trace) | (Medium::Argument, Medium::Argument) if one.standing != other.standing => {
+            one.standing < other.standing
+        }
+        (medium, Medium::Trace) if medium != Medium::Trace => one.standing <= other.standing.max(Standing::Ordinary),
+        (Medium::Trace, _) if other.standing == Standing::Ordinary => false,
+        _ if is_tested => false,
+        // The tests say what the bug is, and other inputs may only show more of it.
+        _ if one.standing == Standing::Tested => {
+            other.standing > Standing::Ordinary
+                || other.medium != one.medium
+                || other.seen.change() != one.seen.change()
+        }
+        // A guard against `null` often catches 0 as well, which is then not its point.
+        _ if other.standing == Standing::Guarded && args.iter().any(is_falsy) => false,
+        _ if one.standing != other.standing => one.standing < other.standing,
+        (Medium::Zone, Medium::Result) => one.oddness <= other.oddness,
+        (medium, other_medium) if medium != other_medium => false,
+        _ => other.oddness > one.oddness + one.oddness / 2 + 25 || only_adds_to(other_args, args),
+    }
+}
+
+fn is_falsy(value: &Value) -> bool {
+    value.as_f64() == Some(0.0) || value == "" || value == false
+}
+
+/// Whether a call is another with further arguments or options, and so most likely shows the same thing.
+fn only_adds_to(call: &[Value], other: &[Value]) -> bool {
+    let (own, others) = (option_names(call), option_names(other));
+    call.len() > other.len() && call.starts_with(other)
+        || !others.is_empty() && own.len() > others.len() && own.is_superset(&others)
+}
