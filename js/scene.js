@@ -4,7 +4,7 @@
 /**
  * @typedef {{ call?: any[], this?: any, again?: any[], method?: string, args?: any[], get?: string, wait?: number }} Step
  * @typedef {{ args: any[], world?: World, new?: boolean, steps?: Step[], watch?: string[] }} Scene
- * @typedef {{ value?: any, error?: unknown, threw?: true, isPending?: true }} StepResult
+ * @typedef {{ value?: any, error?: unknown, threw?: true, isPending?: true, isPromise?: true }} StepResult
  * @typedef {{ target: any, mapping: Function | undefined, outputLimit: number, host: Host }} Stage
  * @typedef {{ now: () => number, cpuTime: () => number, allow: (ms: number) => void, storage: () => unknown }} Host
  */
@@ -128,7 +128,7 @@ function attempt(act) {
     return { error, threw: true };
   }
   if (typeof result.value?.then !== "function") return result;
-  result.isPending = true;
+  result.isPending = result.isPromise = true;
   result.value = Promise.resolve(result.value).then(
     (value) => Object.assign(result, { value, isPending: undefined }),
     (error) => Object.assign(result, { error, threw: true, isPending: undefined }),
@@ -199,6 +199,17 @@ function sharing(results, given) {
   return [...new Set(paths)];
 }
 
+/** @type {(result: StepResult) => string[]} */
+function formOf({ value, isPromise }) {
+  const isObject = typeof value === "object" && value !== null;
+  const forms = {
+    "a promise": isPromise,
+    frozen: isObject && !Object.isExtensible(value),
+    "without a prototype": isObject && getPrototypeOf(value) === null,
+  };
+  return Object.entries(forms).flatMap(([form, isSo]) => (isSo ? [form] : []));
+}
+
 /** Returns a function that puts the built-ins back as they are now, and lists what it had to put back. */
 function guardBuiltIns() {
   const saved = WATCHED_BUILT_INS.map(([, object]) => new Map(ownKeys(object).map((key) => [key, getOwnPropertyDescriptor(object, key)])));
@@ -256,6 +267,7 @@ async function playScene(stage, scene) {
     },
     sharing: () => stringify(sharing(results, given)),
     prototypes: () => encode(prototypes, outputLimit),
+    form: () => stringify(formOf(last)),
     calls: () => `[${spyCalls.map(encodeSpyCall)}]`,
     times: () => stringify(spyCalls.map((call) => call.at)),
     storage: () => encode(host.storage(), outputLimit),

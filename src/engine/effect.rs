@@ -32,6 +32,8 @@ pub enum Effect {
     Sharing,
     /// The properties of built-in prototypes that were added or changed
     Prototypes,
+    /// Which of "a promise", "frozen" and "without a prototype" the last result is
+    Form,
     /// The arguments of each call of a spy
     Calls,
     /// When each call of a spy was made, in milliseconds from the start
@@ -51,7 +53,7 @@ impl Effect {
     pub fn when_absent(self) -> Option<Value> {
         match self {
             Effect::Arguments => Some("unchanged".into()),
-            Effect::Sharing | Effect::Prototypes => Some(json!([])),
+            Effect::Sharing | Effect::Prototypes | Effect::Form => Some(json!([])),
             Effect::Ends => Some(true.into()),
             Effect::Growth => Some("linear".into()),
             Effect::Result | Effect::Results | Effect::Calls | Effect::Times | Effect::Storage => None,
@@ -90,6 +92,8 @@ impl Effect {
             (Effect::Sharing, false) => format!("a result that shares {}", names()),
             (Effect::Prototypes, true) => "no change to a built-in prototype".into(),
             (Effect::Prototypes, false) => format!("a change to {}", names()),
+            (Effect::Form, true) => "an ordinary result".into(),
+            (Effect::Form, false) => format!("a result that is {}", names()),
             (Effect::Calls, _) => format!("callback calls {}", value::show(seen)),
             (Effect::Times, _) => format!("callback calls at {} ms", value::show(seen)),
             (Effect::Storage, _) => format!("storage {}", value::show(seen)),

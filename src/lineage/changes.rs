@@ -27,8 +27,6 @@ pub struct ChangedFunctions {
     pub removed: Vec<Candidate>,
     /// The functions that only the later project has.
     pub added: Vec<Candidate>,
-    /// There were too many importers to look at, or a file was too large to follow each function in it to the end.
-    pub is_cut_short: bool,
 }
 
 #[derive(Clone)]
@@ -42,11 +40,14 @@ pub struct Change {
 }
 
 impl Change {
-    /// Whether the other function is in this one, or is one of its helpers.
+    /// Whether a function of the later project is this one, is in it, or is one of its helpers.
+    pub fn uses(&self, function: &Candidate) -> bool {
+        self.pieces[1].iter().any(|piece| piece.file == function.module.path && piece.range.contains(function.range()))
+    }
+
     pub fn relies_on(&self, other: &Change) -> bool {
-        let (file, range) = (&other.after.module.path, other.after.range());
-        let is_same = *file == self.after.module.path && range == self.after.range();
-        !is_same && self.pieces[1].iter().any(|piece| piece.file == *file && piece.range.contains(range))
+        let is_same = other.after.module.path == self.after.module.path && other.after.range() == self.after.range();
+        !is_same && self.uses(&other.after)
     }
 
     /// Whether another of them is the better place to look: a helper that this only calls, or a function around it.
@@ -113,15 +114,9 @@ pub fn in_files(before: &Project, after: &Project, paths: &[String]) -> Result<C
     };
     let (mut removed, mut added) = (functions(before), functions(after));
     let pairs = pair_functions(&mut removed, &mut added);
-    let is_large = pairs.iter().any(|(_, later)| later.module.text.len() >= LARGE_FILE);
     let mut changed: Vec<Change> = pairs.into_par_iter().filter_map(|pair| compare(before, after, pair)).collect();
     changed.sort_by_cached_key(|change| (!change.is_edited, change.after.module.path.clone(), change.after.range()));
-    Ok(ChangedFunctions {
-        changed,
-        removed,
-        added,
-        is_cut_short: is_large || affected.len() >= paths.len() + MOST_IMPORTERS,
-    })
+    Ok(ChangedFunctions { changed, removed, added })
 }
 
 /// What a function of the later project was in the earlier one, wherever it stood and whatever it was called.
@@ -200,7 +195,7 @@ fn compare(before: &Project, after: &Project, (earlier, later): (Candidate, Cand
 }
 
 /// Whether two slices differ in nothing but layout and comments.
-pub fn is_same_code(a: &str, b: &str) -> bool {
+fn is_same_code(a: &str, b: &str) -> bool {
     // A slice is the body of a function.
     let parse = |code| syntax::parse(&format!("function slice(){{{code}\n}}"), Language::default()).ok();
     a == b || syntax::with_parser_stack(|| parse(a).zip(parse(b)).is_some_and(|(a, b)| a.eq_ignore_span(&b)))

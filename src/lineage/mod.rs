@@ -8,9 +8,7 @@ mod follow;
 mod pairing;
 mod residue;
 
-pub use changes::{
-    Change, ChangedFunctions, between, changed_paths, earlier, in_files, is_same_code, unparsed, utilities,
-};
+pub use changes::{Change, ChangedFunctions, between, changed_paths, earlier, in_files, unparsed, utilities};
 pub use follow::follow;
 pub use pairing::pair_off;
-pub use residue::EditedFile;
+pub use residue::{Accounted, changed_pieces, markup, stray_edit};

@@ -18,7 +18,7 @@ const MOST_OF_EACH: usize = 250;
 const OTHER_TIMES: u32 = 4;
 
 /// What a call may do on the side, unnoticed in its result.
-pub const SIDE_EFFECTS: [Effect; 3] = [Effect::Arguments, Effect::Sharing, Effect::Prototypes];
+pub const SIDE_EFFECTS: [Effect; 4] = [Effect::Arguments, Effect::Sharing, Effect::Prototypes, Effect::Form];
 
 static USES_DATES: LazyLock<Regex> = LazyLock::new(|| Regex::new("Date|Intl|Temporal").expect("a valid pattern"));
 
@@ -36,29 +36,37 @@ pub fn examine(pairs: Pairs, rows: &[Example], codes: &[&str]) -> Result<Vec<Exa
     };
     // These calls are known to end, so they can have ample time at no cost.
     let pairs = pairs.varied(Pair::patiently);
-    let mut news = Vec::new();
+    let mut new_rows = Vec::new();
 
     let all = sample(&|_| true);
     let twice_then_backwards: Vec<&Example> =
         all.iter().flat_map(|row| [*row; 2]).chain(all.iter().rev().copied()).collect();
-    news.extend(rerun(pairs.varied(Pair::in_order), &twice_then_backwards, "after other calls", false)?);
+    new_rows.extend(rerun(pairs.varied(Pair::in_order), &twice_then_backwards, "after other calls", false)?);
 
     let uses_dates = codes.iter().any(|code| USES_DATES.is_match(code));
     let dated = sample(&|row| uses_dates || row.input.args.iter().any(has_date));
     for zone in World::OTHER_ZONES {
-        news.extend(rerun(pairs.varied(|pair| pair.in_zone(zone)), &dated, &format!("in the time zone {zone}"), true)?);
+        new_rows.extend(rerun(
+            pairs.varied(|pair| pair.in_zone(zone)),
+            &dated,
+            &format!("in the time zone {zone}"),
+            true,
+        )?);
     }
 
     let volatile = sample(&|row| row.is_volatile);
     for number in 1..=OTHER_TIMES {
-        news.extend(rerun(pairs.varied(|pair| pair.at_time(number)), &volatile, "at another time", false)?);
+        new_rows.extend(rerun(pairs.varied(|pair| pair.at_time(number)), &volatile, "at another time", false)?);
     }
 
     let with_objects = sample(&|row| row.input.watch.is_empty() && row.input.args.iter().any(value::is_object));
     for effect in [Effect::Arguments, Effect::Prototypes] {
         let inputs: Vec<Input> = with_objects.iter().map(|row| row.input.watching(effect)).collect();
-        news.extend(watch(pairs, effect, &inputs, &with_objects)?);
+        new_rows.extend(watch(pairs, effect, &inputs, &with_objects)?);
     }
+    let unwatched = sample(&|row| row.input.watch.is_empty());
+    let for_form: Vec<Input> = unwatched.iter().map(|row| row.input.watching(Effect::Form)).collect();
+    new_rows.extend(watch(pairs, Effect::Form, &for_form, &unwatched)?);
     let gives_object = |row: &Example| row.after.value().is_some_and(value::is_object);
     let giving_objects = sample(&|row| {
         row.input.watch.is_empty() && row.input.steps.is_empty() && !row.is_changed() && gives_object(row)
@@ -67,11 +75,16 @@ pub fn examine(pairs: Pairs, rows: &[Example], codes: &[&str]) -> Result<Vec<Exa
         steps: vec![Step::Again { again: row.input.args.clone() }],
         ..row.input.watching(Effect::Sharing)
     };
-    news.extend(watch(pairs, Effect::Sharing, &giving_objects.iter().map(twice).collect::<Vec<_>>(), &giving_objects)?);
+    new_rows.extend(watch(
+        pairs,
+        Effect::Sharing,
+        &giving_objects.iter().map(twice).collect::<Vec<_>>(),
+        &giving_objects,
+    )?);
 
     let mut seen = FxHashSet::default();
-    news.retain(|row| seen.insert((row.finding, row.input.to_json())));
-    Ok(news)
+    new_rows.retain(|row| seen.insert((row.finding, row.input.to_json())));
+    Ok(new_rows)
 }
 
 /// An edit may not make a function depend on a circumstance, unless the source's fix did. If `must_keep_depending`,
@@ -89,7 +102,7 @@ fn rerun(pairs: Pairs, plain: &[&Example], when: &str, must_keep_depending: bool
     let has_flipped = did_depend != does_depend && (does_depend || must_keep_depending);
     let is_unwarranted = has_flipped && [source_did, source_does] != [did_depend, does_depend];
 
-    let mut news = Vec::new();
+    let mut new_rows = Vec::new();
     for (mut row, plain) in rows.into_iter().zip(plain) {
         // A source that gives UTC cannot say what a copy that gives local times should give.
         if source_did != did_depend {
@@ -100,13 +113,13 @@ fn rerun(pairs: Pairs, plain: &[&Example], when: &str, must_keep_depending: bool
             row.finding = Finding::Lost;
         }
         if row.finding.fails() || row.is_changed() && !plain.is_changed() {
-            news.push(Example { when: Some(when.into()), ..row });
+            new_rows.push(Example { when: Some(when.into()), ..row });
         }
     }
     // A limit ends a whole run of calls in order, and only the first of them hit it.
-    let last = news.iter().position(Example::hit_limit).map_or(news.len(), |first| first + 1);
-    news.truncate(last);
-    Ok(news)
+    let last = new_rows.iter().position(Example::hit_limit).map_or(new_rows.len(), |first| first + 1);
+    new_rows.truncate(last);
+    Ok(new_rows)
 }
 
 /// An edit may not give a function a side effect that it never had, unless the source's fix did.
@@ -120,20 +133,20 @@ fn watch(pairs: Pairs, effect: Effect, inputs: &[Input], plain: &[&Example]) -> 
     if had_own_effects && rows.iter().any(|row| has_effect(&row.after)) {
         return Ok(Vec::new());
     }
-    let mut news = Vec::new();
+    let mut new_rows = Vec::new();
     for (mut row, plain) in rows.into_iter().zip(plain) {
-        // Changing an argument may be the whole purpose. Nobody relies on sharing an object.
-        if effect == Effect::Sharing && !has_effect(&row.after) && row.source.is_some() {
+        // Where the source's fix hands back its argument, a copy of that is as good.
+        if effect == Effect::Sharing && !has_effect(&row.after) && row.shows_bug() {
             continue;
         }
         if row.finding == Finding::Unjudged && row.is_changed() && !row.shows_bug() && !had_any_effect {
             row.finding = Finding::Lost;
         }
         if row.finding.fails() || row.is_changed() && !plain.is_changed() {
-            news.push(row);
+            new_rows.push(row);
         }
     }
-    Ok(news)
+    Ok(new_rows)
 }
 
 fn inputs_of(rows: &[&Example]) -> Vec<Input> {

@@ -1,23 +1,23 @@
 //! The record of what generated inputs showed, and the objections that follow from it.
 
-use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::finding::{has_result, is_unchanged};
+use super::dialect::{Dialect, changes_like_source};
+use super::finding::is_unchanged;
 use super::{Finding, Objections};
 use crate::engine::{Input, Observation, Outcome, Stop, value};
 use crate::text::{contrast, count, shorten};
-use crate::witness::generate::outline;
 
 /// How many inputs of a kind are stored, and how many of those a sentence shows.
 const MOST_STORED: usize = 5;
 const MOST_SHOWN: usize = 3;
 pub(super) const LONGEST_VALUE: usize = 120;
 
-/// Odd inputs reach things like `UNITS["constructor"]`. From one input in this many, hidden parts are the rule.
+/// A few odd inputs give a function, as `UNITS["constructor"]` does. That is ignored below one input in this many.
 const UNKNOWN_ONE_IN: usize = 50;
 
 /// `inputs` is the sum of `kept`, `fixed`, `moved`, `unjudged`, `lost` and `unfixed`, which count [`Finding`]s.
+/// `unjudged` includes the irrelevant.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Comparison {
@@ -36,7 +36,7 @@ pub struct Comparison {
     pub source_changed: usize,
     /// Inputs on which the unedited copy differed from the buggy source.
     pub differed_before: usize,
-    /// A few of the lost, unfixed and moved inputs, and of the unjudged that changed; the shortest first.
+    /// A few of the lost, unfixed and moved inputs, and of the unjudged that changed; the most ordinary first.
     pub examples: Vec<Example>,
 }
 
@@ -152,61 +152,6 @@ impl Comparison {
         }
     }
 
-    /// What is wrong with the edit, or not shown, going by the `rows` that this was made of.
-    pub(super) fn objections(&self, rows: &[Example]) -> Objections {
-        let mut objections = Objections::default();
-        let on = |number, finding| format!("on {}: {}", count(number, "generated input"), self.shown(finding));
-        if self.unfixed > 0 && self.may_be_own_gap(rows) {
-            let doubt = "the copy has no result for some inputs that the source always handled, so it may not need \
-                         the rest of the fix. That is missing";
-            objections.doubts.push(format!("{doubt} {}", on(self.unfixed, Finding::Unfixed)));
-        } else if self.unfixed > 0 {
-            objections.failures.push(format!("the fix is missing {}", on(self.unfixed, Finding::Unfixed)));
-        }
-        if self.lost > 0 {
-            objections.failures.push(format!("earlier behaviour is lost {}", on(self.lost, Finding::Lost)));
-        }
-        if self.moved > 0 {
-            let doubt = "where the fix changed nothing, the copy now gives the source's result in place of its own,";
-            objections.doubts.push(format!("{doubt} {}", on(self.moved, Finding::Moved)));
-        }
-        if rows.iter().any(|row| row.is_newly_volatile) {
-            objections.doubts.push("the copy now reads the clock or asks for random numbers".into());
-        }
-
-        let unjudged = rows.iter().filter(|row| row.finding == Finding::Unjudged && row.is_changed()).count();
-        let changes = match unjudged {
-            0 => "It changes the result of no generated input".into(),
-            _ => format!("Judge these yourself. It changes the result {}", on(unjudged, Finding::Unjudged)),
-        };
-        if !self.has_source {
-            objections.doubts.push(format!("there is no fixed source to compare the edit with. {changes}"));
-        } else if let Some(hidden) = hidden_result(rows) {
-            objections.doubts.push(format!("{hidden}. {changes}"));
-        } else if unjudged >= self.fixed && objections.failures.is_empty() {
-            let doubt = "the copy has outputs of its own, so the source cannot say whether most of the edit is right";
-            objections.doubts.push(format!("{doubt}. {changes}"));
-        }
-        objections
-    }
-
-    /// A parser that never knew weeks gives nothing for "-2w", as the buggy source does. No run can tell that from a
-    /// fix that leaves out weeks, so it is a doubt. It is a failure if the edit misses much, or gives a wrong result.
-    fn may_be_own_gap(&self, rows: &[Example]) -> bool {
-        let is_gap = |row: &&Example| {
-            let source_copes = row.source.as_ref().is_some_and(|[buggy, _]| has_result(&row.input.args, buggy));
-            row.finding == Finding::Kept && source_copes && !has_result(&row.input.args, &row.after)
-        };
-        let gaps: FxHashSet<String> = rows.iter().filter(is_gap).map(|row| outline(&row.after)).collect();
-        let mut unfixed = rows.iter().filter(|row| row.finding == Finding::Unfixed);
-        self.unfixed * 2 <= self.fixed && unfixed.all(|row| gaps.contains(&outline(&row.after)))
-    }
-
-    fn shown(&self, finding: Finding) -> String {
-        let examples = self.examples.iter().filter(|example| example.finding == finding).take(MOST_SHOWN);
-        examples.map(Example::to_string).collect::<Vec<_>>().join("; ")
-    }
-
     /// "512 generated inputs: 200 fixed, 300 unchanged, 12 not judged".
     pub fn summary(&self) -> String {
         let counts = [
@@ -222,9 +167,64 @@ impl Comparison {
     }
 }
 
+/// What is wrong with the edit, or not shown. `rows` are sorted with the best examples first, and `is_plausible` says
+/// whether a caller might pass an input.
+pub(super) fn objections(rows: &[Example], is_plausible: impl Fn(&Input) -> bool) -> Objections {
+    let with = |finding| rows.iter().filter(move |row| row.finding == finding);
+    let (dialect, fixed) = (Dialect::of(rows), with(Finding::Fixed).count());
+    let Objections { mut failures, mut doubts } = Objections::default();
+
+    let unfixed: Vec<&Example> = with(Finding::Unfixed).collect();
+    let left_alone = unfixed.iter().filter(|row| !row.is_changed()).count();
+    if left_alone * 2 <= fixed && unfixed.iter().all(|row| dialect.may_explain(row)) {
+        let doubt = "the copy has outputs of its own, so it may be right not to match the fixed source";
+        doubts.extend(sentence(doubt, unfixed));
+    } else {
+        failures.extend(sentence("the fix is missing", unfixed));
+    }
+    failures.extend(sentence("earlier behaviour is lost", with(Finding::Lost).collect()));
+
+    let moved = rows.iter().filter(|row| row.finding == Finding::Moved || dialect.is_overridden(row));
+    doubts.extend(sentence("the copy now gives the source's result in place of its own", moved.collect()));
+    if rows.iter().any(|row| row.is_newly_volatile) {
+        doubts.push("the copy now reads the clock or asks for random numbers".into());
+    }
+
+    let mut unjudged: Vec<&Example> = with(Finding::Unjudged).filter(|row| row.is_changed()).collect();
+    let reason = if rows.iter().all(|row| row.source.is_none()) {
+        Some("there is no fixed source to compare the edit with".into())
+    } else if let Some(hidden) = hidden_result(rows) {
+        Some(hidden)
+    } else {
+        // A few changes may pass if they are of the very kind that the source's fix makes.
+        if unjudged.len() < fixed {
+            unjudged.retain(|row| row.when.is_none() && is_plausible(&row.input) && !changes_like_source(row));
+        }
+        let reason = "the copy has outputs of its own, so the source cannot say whether the edit is right";
+        (fixed == 0 || !unjudged.is_empty()).then(|| reason.into())
+    };
+    if let Some(reason) = reason {
+        let changes = sentence("Judge these yourself. The result changes", unjudged);
+        doubts.push(format!("{reason}. {}", changes.as_deref().unwrap_or("No generated input shows a change")));
+    }
+    Objections { failures, doubts }
+}
+
+/// `None` if there are no rows.
+fn sentence(what: &str, rows: Vec<&Example>) -> Option<String> {
+    let shown: Vec<String> = rows.iter().take(MOST_SHOWN).map(|row| row.to_string()).collect();
+    (!rows.is_empty()).then(|| format!("{what} on {}: {}", count(rows.len(), "generated input"), shown.join("; ")))
+}
+
 /// A sentence, if results often have parts that cannot be looked into. An argument that is handed back does not count.
 pub(super) fn hidden_result(rows: &[Example]) -> Option<String> {
-    let is_hidden = |row: &&Example| row.after.has_unknown() && !row.input.args.iter().any(value::has_unknown);
+    // A function or an instance that is returned is looked into by the inputs that go on to use it.
+    let has_steps = rows.iter().any(|row| row.input.is_sequence() && !row.input.steps.is_empty());
+    let is_hidden = |row: &&Example| {
+        row.after.has_unknown()
+            && !row.input.all_args().any(value::has_unknown)
+            && (!has_steps || !row.input.steps.is_empty())
+    };
     let first = rows.iter().find(is_hidden)?;
     if rows.iter().filter(is_hidden).count() * UNKNOWN_ONE_IN < rows.len() {
         return None;

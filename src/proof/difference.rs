@@ -9,9 +9,11 @@ use serde::Serialize;
 use super::comparison::{LONGEST_VALUE, hidden_result};
 use super::finding::{has_result, is_unchanged};
 use super::inputs::has_missing_value;
+use super::outgoing::changed_call;
 use super::pairs::Pairs;
+use super::unseen::Traits;
 use super::{Example, circumstances};
-use crate::engine::{Engine, Input, Stop};
+use crate::engine::{Engine, Input, Stop, value};
 use crate::lineage::Change;
 use crate::syntax::{Candidate, Project, Target};
 use crate::text::{contrast, shorten};
@@ -28,7 +30,7 @@ const ROUNDS: usize = 5;
 /// A function that has not run to an end after this many rounds never will.
 const ROUNDS_TO_START: usize = 2;
 
-/// No further round starts after this.
+/// A function that has shown no difference by then is given up.
 const TIME_FOR_ONE: Duration = Duration::from_secs(5);
 
 const MOST_CONTRASTS: usize = 3;
@@ -79,10 +81,13 @@ pub fn difference(engine: &Engine, [before, after]: [&Project; 2], change: &Chan
         Err(error) => return Ok(Difference::CannotTell(error.downcast::<LoadFailure>()?.to_string())),
     };
     let started = Instant::now();
-    for round in 0..ROUNDS {
-        if started.elapsed() < TIME_FOR_ONE && (round < ROUNDS_TO_START || search.has_run()) {
-            search.advance()?;
+    let mut rounds = 0;
+    while rounds < ROUNDS && (rounds < ROUNDS_TO_START || search.has_run()) {
+        if started.elapsed() > TIME_FOR_ONE && !search.differs() {
+            return Ok(Difference::CannotTell("it is too slow to run on enough inputs".into()));
         }
+        search.advance()?;
+        rounds += 1;
     }
     if search.differs() {
         pursue(std::slice::from_mut(&mut search), Duration::ZERO)?;
@@ -91,7 +96,7 @@ pub fn difference(engine: &Engine, [before, after]: [&Project; 2], change: &Chan
     let name = change.after.name();
     let rows = differing_rows(&search)?;
     if rows.is_empty() {
-        return Ok(blind_spot(engine, &search, &name)?.map_or(Difference::NotSeen, Difference::CannotTell));
+        return Ok(blind_spot(engine, &search, change)?.map_or(Difference::NotSeen, Difference::CannotTell));
     }
     let contrasts = rows.into_iter().take(MOST_CONTRASTS).map(|row| Contrast {
         when: row.when,
@@ -119,7 +124,8 @@ fn differing_rows(search: &Search) -> Result<Vec<Example>> {
 }
 
 /// Why it proves little that no difference was found, if it does.
-fn blind_spot(engine: &Engine, search: &Search, name: &str) -> Result<Option<String>> {
+fn blind_spot(engine: &Engine, search: &Search, change: &Change) -> Result<Option<String>> {
+    let name = &change.after.name();
     let (attempt, rows) = (search.attempt(), agreeing(search));
     if let Some(seen) = attempt.stopped {
         let stopped = if seen.after.stop().is_some() { &seen.after } else { &seen.before };
@@ -136,7 +142,16 @@ fn blind_spot(engine: &Engine, search: &Search, name: &str) -> Result<Option<Str
     if let Some(hidden) = hidden_result(&rows) {
         return Ok(Some(hidden));
     }
-    let [before, after] = search.codes();
+    let ([before, after], (old, new)) = (search.codes(), search.sides());
+    let (was, is) =
+        (Traits::of(old.project, before, &change.pieces[0]), Traits::of(new.project, after, &change.pieces[1]));
+    if let Some(unseen) = was.unseen_change(&is, None, &rows.iter().collect::<Vec<_>>()) {
+        return Ok(Some(unseen));
+    }
+    let have_stand_ins = rows.iter().any(|row| row.input.all_args().any(value::has_unknown));
+    if let Some(callee) = changed_call(before, after, have_stand_ins) {
+        return Ok(Some(format!("its calls of `{callee}` changed, and no result shows what they do")));
+    }
     let tracer = Tracer::thorough(after, None);
     let inputs: Vec<Input> = search.agreements().map(|seen| seen.input.clone()).collect();
     let reached: FxHashSet<u32> = tracer.paths(engine, &inputs, search.pair().budget)?.into_iter().flatten().collect();

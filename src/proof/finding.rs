@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::{Args, Effect, Outcome};
+use crate::engine::{Args, Effect, Outcome, value};
 use crate::witness::generate::is_garbage;
 use crate::witness::is_absent;
 
@@ -112,13 +112,16 @@ fn within_bug(args: &Args, [buggy, fixed]: [&Outcome; 2], before: &Outcome, afte
     }
 }
 
-/// For one function before and after an edit. The words of an error count, unless it is an accident.
+/// For one function before and after an edit. The order of keys counts, and so do the words of an error that is meant.
 pub fn is_unchanged(before: &Outcome, after: &Outcome) -> bool {
     match (before, after) {
         (
             Outcome::Threw { message, carries, .. },
             Outcome::Threw { message: new_message, carries: new_carries, .. },
         ) => before == after && (is_accident(message) || message == new_message && carries == new_carries),
+        (Outcome::Returned(old), Outcome::Returned(new)) if old.is_array() || old.is_object() => {
+            before == after && value::show(old) == value::show(new)
+        }
         _ => before == after,
     }
 }

@@ -6,14 +6,18 @@
 mod circumstances;
 mod comparison;
 mod cost;
+mod dialect;
 mod difference;
 mod files;
 mod finding;
+mod footprint;
 mod inputs;
 mod neighbours;
+mod outgoing;
 mod pairs;
 mod special_cases;
 mod trial;
+mod unseen;
 mod version;
 
 use std::sync::Arc;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 
-use super::comparison::LONGEST_VALUE;
+use super::comparison::{self, LONGEST_VALUE};
 use super::finding::is_broken;
 use super::inputs::Inputs;
 use super::pairs::Pairs;
@@ -28,7 +28,7 @@ const ROUNDS: [usize; 5] = [128, 256, 512, 512, 512];
 const ENOUGH_SHOWING_BUG: usize = 48;
 const FURTHER_ROUNDS: [usize; 4] = [512; 4];
 
-/// Fewer than the circumstances run in order, so that what these reach has been judged.
+/// How many inputs are traced one after another, to reach code such as a cache's. All are also judged in order.
 const TRACED_IN_ORDER: usize = 100;
 
 impl Prover<'_> {
@@ -90,7 +90,8 @@ impl Prover<'_> {
         let codes: Vec<&str> =
             copy.into_iter().chain(source.into_iter().flatten()).map(|version| version.code()).collect();
         // What only Node can run cannot be traced.
-        let tracer = (copy[1].engine == EngineKind::V8).then(|| Tracer::thorough(codes[1], copy[1].mapping.as_deref()));
+        let tracer =
+            (copy[1].engine == EngineKind::V8).then(|| Tracer::thorough(copy[1].code(), copy[1].mapping.as_deref()));
         let mut inputs = Inputs::new(cases, self.counterexamples, copy, source);
         let (mut rows, mut judged_code) = self.explore(pairs, cases, &mut inputs, tracer.as_ref())?;
 
@@ -107,13 +108,17 @@ impl Prover<'_> {
         let is_example = |row: &Example| row.finding.fails() || row.is_changed();
         rows.sort_by_cached_key(|row| if is_example(row) { inputs.oddness(&row.input) } else { u32::MAX });
         let comparison = Comparison::of(&rows, source.is_some());
-        let mut objections = comparison.objections(&rows);
+        let mut objections = comparison::objections(&rows, |input| !inputs.is_far_fetched(input));
+        let [before, after] = copy;
         if objections.failures.is_empty() {
-            objections.failures.extend(special_cases::serves_only_witness(&rows, cases, [codes[0], codes[1]]));
+            objections.failures.extend(special_cases::serves_only_witness(&rows, cases, [before.code(), after.code()]));
         }
-        if let (Some(tracer), [before, _, _, fixed], true) = (tracer, &codes[..], objections.is_empty()) {
-            let unreached = tracer.unreached(&judged_code, &[before, fixed]);
+        if let Some([buggy, fixed]) = source.filter(|_| objections.is_empty()) {
+            let unreached = tracer.and_then(|tracer| tracer.unreached(&judged_code, &[before.code(), fixed.code()]));
             objections.doubts.extend(unreached.map(|code| format!("no input that the source can judge {code}")));
+            let judged: Vec<&Example> = rows.iter().filter(|row| row.finding != Finding::Unjudged).collect();
+            let source = [buggy.traits(), fixed.traits()];
+            objections.doubts.extend(before.traits().unseen_change(&after.traits(), Some(&source), &judged));
         }
         if !objections.failures.is_empty() {
             objections.doubts.clear();
@@ -140,10 +145,10 @@ impl Prover<'_> {
             let mut batch = inputs.next(size);
             batch.retain(|input| !input.watch.is_empty() || !hazards.are_in(&input.args));
             let mut rows = pairs.observe(&batch)?;
-            let forgive = |rows: &mut [Example]| rows.iter_mut().for_each(|row| weigh_types(row, inputs, cases));
-            forgive(&mut rows);
+            let reconsider_all = |rows: &mut [Example]| rows.iter_mut().for_each(|row| reconsider(row, inputs, cases));
+            reconsider_all(&mut rows);
             pairs.confirm(&mut rows)?;
-            forgive(&mut rows);
+            reconsider_all(&mut rows);
             hazards.learn(&rows.iter().map(hazard_of).collect::<Vec<_>>());
 
             let ended: Vec<&Example> = rows.iter().filter(|row| row.after.stop().is_none()).collect();
@@ -173,8 +178,9 @@ impl Prover<'_> {
     }
 }
 
-/// An input of the wrong type proves nothing if it never had a result and the fix gave it none. Any other counts.
-fn weigh_types(row: &mut Example, inputs: &Inputs, cases: &[Case]) {
+/// Corrects a finding by what one row cannot know. An input of the wrong types does not count if the copy crashed on it
+/// and the fixed source is no better. Without a source, the cases say which new errors are meant.
+fn reconsider(row: &mut Example, inputs: &Inputs, cases: &[Case]) {
     let is_mended = row.shows_bug() && row.source.as_ref().is_some_and(|[_, fixed]| !is_broken(&row.input.args, fixed));
     let is_open = row.finding.fails() || row.finding == Finding::Unjudged;
     let was_broken = is_broken(&row.input.args, &row.before) && row.after.stop().is_none();
@@ -188,7 +194,8 @@ fn weigh_types(row: &mut Example, inputs: &Inputs, cases: &[Case]) {
 /// Further inputs could not change the verdict. A few unfixed inputs may yet turn out to be only a doubt.
 fn is_surely_wrong(rows: &[Example]) -> bool {
     let number = |finding| rows.iter().filter(|row| row.finding == finding).count();
-    number(Finding::Lost) > 0 || number(Finding::Unfixed) > 2 * number(Finding::Fixed)
+    let left_alone = rows.iter().filter(|row| row.finding == Finding::Unfixed && !row.is_changed()).count();
+    number(Finding::Lost) > 0 || left_alone > 2 * number(Finding::Fixed)
 }
 
 /// Inputs that hang before any edit are costly and prove little, so their kind is avoided.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
+use super::unseen::Traits;
 use crate::discover::Evidence;
 use crate::engine::{Engine, Pair, Program, Runnable};
 use crate::repo::Tree;
@@ -70,6 +71,10 @@ impl FunctionVersion {
     /// All the code that it is made of.
     pub fn code(&self) -> &str {
         self.slice.as_ref().map_or(&self.candidate.module.text, |slice| &slice.code)
+    }
+
+    pub(super) fn traits(&self) -> Traits {
+        Traits::of(&self.project, self.code(), self.slice.as_ref().map_or(&[], |slice| &slice.pieces))
     }
 
     fn runnable(&self) -> Result<Runnable<'_>> {

@@ -52,6 +52,8 @@ pub struct AutofixOutcome {
     pub commit_message: Option<String>,
     pub files: Vec<PathBuf>,
     pub diff: Option<String>,
+    /// What the proof could not show. A fix has no source to be held to, so none is ever verified.
+    pub doubts: Vec<String>,
     /// Where a local run wrote this.
     pub output: Option<PathBuf>,
 }
@@ -75,6 +77,7 @@ impl AutofixOutcome {
             commit_message: Some(redact_known(&describe::commit_message(&proposal.task, fix))),
             files: accepted.patch.files.iter().map(|change| change.path.clone()).collect(),
             diff: Some(redact_known(&accepted.patch.diff())),
+            doubts: accepted.doubts.iter().map(|doubt| redact_known(doubt)).collect(),
             ..AutofixOutcome::of(proposal)
         }
     }

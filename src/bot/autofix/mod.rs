@@ -1,4 +1,4 @@
-//! From an issue to a proven edit.
+//! From an issue to an edit with evidence.
 //!
 //! There are three stages, which can run on different machines. Proposing needs the model's key and runs the model's
 //! code only in isolates. Checking runs that code for real, and needs no secret. Delivering needs the forge's token,

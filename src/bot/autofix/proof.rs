@@ -145,25 +145,24 @@ impl<'a> Bench<'a> {
     fn judge(&self, fix: &Fix, patch: &Patch, claim: Option<&Claim>) -> Result<Objections> {
         let after = Arc::new(Project::new(Tree::open(self.root())?));
         let paths: Vec<String> = patch.files.iter().map(|change| change.path.to_string_lossy().into()).collect();
-        let files = broken_files(&self.before, &after, &paths);
-        if !files.failures.is_empty() {
-            return Ok(files);
+        let mut objections = broken_files(&self.before, &after, &paths);
+        if !objections.failures.is_empty() {
+            return Ok(objections);
         }
-        let changes = lineage::between(&self.before, &after)?;
-        let refuse_secrets = || {
-            changes.iter().try_for_each(|change| {
-                // Its whole module runs, if its slice will not load.
-                let mut imports = Vec::new();
-                _ = change.after.slice_noting(&after, Reach::Module, &mut imports);
-                self.refuse_secrets(&change.after, &imports)
-            })
-        };
+        let mut changes = lineage::between(&self.before, &after)?;
         let Some(claim) = claim else {
             for change in &changes {
-                if let Difference::Seen(calls, _) = difference(self.autofix.engine, [&self.before, &after], change)? {
-                    refuse_secrets()?;
-                    let (call, file) = (&calls[0].call, &change.after.module.path);
-                    bail!("a call shows this change, so state a `witness` for it: {call} in {file}");
+                let name = change.after.name();
+                match difference(self.autofix.engine, [&self.before, &after], change)? {
+                    Difference::NotSeen => {}
+                    Difference::CannotTell(_) => {
+                        objections.doubts.push(format!("`{name}` is changed, and was not run"))
+                    }
+                    Difference::Seen(calls, _) => {
+                        self.refuse_secret_module(&after, &change.after)?;
+                        let (call, file) = (&calls[0].call, &change.after.module.path);
+                        bail!("a call shows this change, so state a `witness` for it: {call} in {file}");
+                    }
                 }
             }
             if !changes.is_empty() && fix.no_witness.is_none() {
@@ -171,24 +170,26 @@ impl<'a> Bench<'a> {
                     "the edits change a function: state a `witness`, or say in `noWitness` why no call can show the bug"
                 );
             }
-            return Ok(files);
+            return Ok(objections);
         };
 
-        let old = claim.locate(&self.before)?;
-        self.run(&claim.cases()?, &after, &follow(&self.before, &old, &after)?)?;
+        let (old, cases) = (claim.locate(&self.before)?, claim.cases()?);
+        let new = follow(&self.before, &old, &after)?;
+        self.run(&cases, &after, &new)?;
+        // The proof runs the other changed functions, apart from callers.
+        changes.retain(|change| !change.uses(&new));
+        changes.iter().try_for_each(|change| self.refuse_secret_module(&after, &change.after))?;
         let slice = old.slice(&self.before, Reach::Full).ok();
         let original = FunctionVersion::isolated(self.before.clone(), old, slice);
-        let goal = Goal { probe_id: "", original: &original, cases: claim.cases()? };
         let prover = Prover { engine: self.autofix.engine, source: None, counterexamples: &[] };
-        let mut objections = prover.prove_copy(&goal, &after)?.objections;
-        if objections.failures.is_empty() {
-            let rest = prover.examine_rest(&[goal], &after, &paths)?;
-            if !rest.is_empty() {
-                refuse_secrets()?;
-            }
-            objections.add(rest);
-        }
-        Ok(objections)
+        prover.prove(Goal { probe_id: "", original: &original, cases }, &after, &paths)
+    }
+
+    /// A function's whole module runs, if its slice will not load.
+    fn refuse_secret_module(&self, project: &Project, function: &Candidate) -> Result<()> {
+        let mut imports = Vec::new();
+        _ = function.slice_noting(project, Reach::Module, &mut imports);
+        self.refuse_secrets(function, &imports)
     }
 
     fn run(&self, cases: &[Case], project: &Project, candidate: &Candidate) -> Result<Judgement> {

@@ -1,4 +1,4 @@
-//! Shows which code a call runs, by running a copy of the slice that notes them.
+//! Shows which code a call runs, by running the slice with a note added at each branch.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -152,8 +152,8 @@ impl Marks<'_> {
         self.insertions.push((indexes_of(node).end, "))".into()));
     }
 
-    /// For the next insertion.
-    fn expect(&mut self, node: &impl Spanned, result: Option<bool>) {
+    /// Lists the place that the next insertion will note.
+    fn list(&mut self, node: &impl Spanned, result: Option<bool>) {
         if self.is_thorough {
             let branch = self.insertions.len() as u32 * 2 + u32::from(result.unwrap_or(true));
             self.places.push(NotedPlace { branch, result, text: self.code[indexes_of(node)].into() });
@@ -170,8 +170,8 @@ impl Marks<'_> {
             }
             Expr::Lit(_) => {}
             part if self.tests.insert(indexes_of(part)) => {
-                self.expect(part, Some(true));
-                self.expect(part, Some(false));
+                self.list(part, Some(true));
+                self.list(part, Some(false));
                 self.wrap(part, "$took(#,");
             }
             _ => {}
@@ -179,14 +179,14 @@ impl Marks<'_> {
     }
 
     fn statement(&mut self, statement: &Stmt) {
-        self.expect(statement, None);
+        self.list(statement, None);
         self.insertions.push((indexes_of(statement).start, format!(" $took({}, 1);", self.insertions.len())));
     }
 
     /// An expression that runs only sometimes.
     fn branch(&mut self, expression: &Expr) {
         if self.is_thorough {
-            self.expect(expression, None);
+            self.list(expression, None);
             self.wrap(expression, "($took(#, 1),");
         }
     }

@@ -60,7 +60,7 @@ export function f(text) {{
     let calls = json!([[["5s"], 5000], [["2h"], 7200000], [["5sec"], 5000]]);
     let fix = Fix::new(&parser("s|m|h"), &parser("s|m|h|ms|sec|hr|hrs"), calls);
     fix.check(&parser("s|m|h"), &parser("s|m|h|sec|hr|hrs"), Failed("the fix is missing"));
-    fix.check(&parser("s|h"), &parser("s|h|sec|hr|hrs"), Unproved("ms"));
+    fix.check(&parser("s|h"), &parser("s|h|sec|hr|hrs"), Unproved("outputs of its own"));
     fix.check(&parser("s|h"), &parser("s|h|sec|ms|hr|hrs"), Verified);
 }
 
@@ -73,7 +73,7 @@ fn new_state_fails_and_a_harmless_cache_does_not() {
             "const seen = new Map();\n{inner}export function f(s) {{\n  if (!seen.has({key})) seen.set({key}, quote(s));\n  return seen.get({key});\n}}\n"
         )
     };
-    cell_fix().check(CELL, &cached("String(s).toLowerCase()"), Failed("after other calls"));
+    cell_fix().check(CELL, &cached("String(s).toLowerCase()"), Failed("is lost"));
     cell_fix().check(CELL, &with_line(&good, "if (Math.random() < 1e-9) return '';"), Unproved("random"));
 
     let clock = "export function f(n) {\n  return Math.floor(n / 60) + ':' + (n % 60);\n}\n";
@@ -142,7 +142,7 @@ export function f(text) {{
 fn without_a_source_nothing_is_verified() {
     let fix = Fix { source: None, ..cell_fix() };
     fix.check(CELL, &quoting_breaks(CELL), Unproved("no fixed source"));
-    let table = r#"export const f = (s) => ({ a: "a", "a,b": '"a,b"', "a\nb": '"a\nb"' })[s] ?? "";"#;
+    let table = r#"export const f = (s) => new Map([["a", "a"], ["a,b", '"a,b"'], ["a\nb", '"a\nb"']]).get(s) ?? "";"#;
     fix.check(CELL, table, Failed("hardly more than one result"));
     fix.check(CELL, &with_line(CELL, r#"if (s === "a\nb") return '"a\nb"';"#), Failed("none of those around them"));
     fix.check(CELL, &with_line(&quoting_breaks(CELL), "if (s === '') throw new Error('empty');"), Failed("is lost"));
@@ -193,4 +193,65 @@ fn the_name_of_a_function_changes_nothing() {
         format!("{:?}", fix.prove(name, &[("a.js", &copy)], &[("a.js", &signed(name, &copy))]))
     });
     assert!(verdicts.iter().all(|verdict| *verdict == verdicts[0]), "{verdicts:#?}");
+}
+
+#[test]
+fn a_copys_own_label_is_neither_failed_nor_replaced() {
+    let size = |last: &str, test: &str| {
+        format!(
+            "export function f(n) {{
+  const labels = ['B', 'KB', 'MB', {last}];
+  let step = 0;
+  while ({test} >= 1024 && step < 3) [n, step] = [n / 1024, step + 1];
+  return n.toFixed(1) + ' ' + labels[step];
+}}"
+        )
+    };
+    let fix =
+        Fix::new(&size("'GB'", "n"), &size("'GB'", "Math.abs(n)"), json!([[[1536], "1.5 KB"], [[-1536], "-1.5 KB"]]));
+    fix.check(&size("'GiB'", "n"), &size("'GiB'", "Math.abs(n)"), Unproved("outputs of its own"));
+    fix.check(&size("'GiB'", "n"), &size("n < 0 ? 'GB' : 'GiB'", "Math.abs(n)"), Unproved("in place of its own"));
+}
+
+#[test]
+fn a_copys_own_branch_may_change_only_as_the_source_does() {
+    let copy = CELL.replace("  if", "  if (/=/.test(s)) return \"'\" + s;\n  if");
+    cell_fix().check(&copy, &quoting_breaks(&copy), Verified);
+    let damaged = quoting_breaks(&copy).replace("+ s;", "+ String(s).replace(/\\n/g, 'OOPS');");
+    cell_fix().check(&copy, &damaged, Failed("OOPS"));
+    let trimming = CELL.replace("  if", "  s = typeof s === 'string' ? s.replace(/^ +/, '') : s;\n  if");
+    cell_fix().check(&trimming, &quoting_breaks(&trimming), Verified);
+}
+
+#[test]
+fn the_form_and_the_order_of_a_result_are_kept() {
+    let buggy = "export function f(n) {\n  return { half: n / 2, twice: n + 2 };\n}\n";
+    let fixed = buggy.replace("n + 2", "n < 0 ? 0 : n + 2");
+    let fix = Fix::new(buggy, &fixed, json!([[[2], {"half": 1, "twice": 4}], [[-4], {"half": -2, "twice": 0}]]));
+    fix.check(buggy, &fixed, Verified);
+    for (old, new, why) in [
+        ("function", "async function", "a promise"),
+        ("return {", "return { __proto__: null,", "without a prototype"),
+        ("{ half", "{ twice: 0, half", "is lost"),
+    ] {
+        fix.check(buggy, &fixed.replace(old, new), Failed(why));
+    }
+}
+
+#[test]
+fn what_no_result_can_show_is_a_doubt() {
+    let copy = format!(
+        "let count = 0;\nexport const seen = () => count;\nconst NAMES = {{ x: 'Saturday' }};\n{}",
+        CELL.replace("  if", "  count++;\n  if (s === NAMES) return NAMES.x;\n  if")
+    );
+    let good = quoting_breaks(&copy);
+    cell_fix().check(&copy, &good, Verified);
+    for (old, new, why) in [
+        ("  count++;\n", "", "`count`"),
+        ("count++;", "count++; globalThis.last = s;", "globalThis.last"),
+        ("Saturday", "Sunday", "Saturday"),
+        ("s.replace(/\"/g, '\"\"')", "s.replace(/\"/g, '\"\"').slice(0, 200 * 200)", "cuts at"),
+    ] {
+        cell_fix().check(&copy, &good.replace(old, new), Unproved(why));
+    }
 }

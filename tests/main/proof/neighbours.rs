@@ -20,9 +20,9 @@ fn a_shared_constant_may_not_change_another_function() {
     cell_fix().check(&with_constant(), &quoting_breaks(&with_constant()), Verified);
 
     let data = with_constant() + "export const PARTS = 'a\\nb'.split(SPECIAL);\n";
-    cell_fix().check(&data, &quoting_breaks(&data), Unproved("a.js:6"));
+    cell_fix().check(&data, &quoting_breaks(&data), Unproved("other code can use"));
     let unrunnable = with_constant() + "export const read = () => document.title.split(SPECIAL);\n";
-    cell_fix().check(&unrunnable, &quoting_breaks(&unrunnable), Unproved("`read`"));
+    cell_fix().check(&unrunnable, &quoting_breaks(&unrunnable), Unproved("other code can use"));
 }
 
 #[test]
@@ -48,9 +48,13 @@ fn a_twin_with_the_same_bug_is_proved_too() {
 fn a_caller_may_change_through_the_copy_only() {
     let row = with_constant() + "export const row = (cells) => cells.map(f).join(',');\nexport { SPECIAL };\n";
     cell_fix().check(&row, &quoting_breaks(&row), Verified);
-    cell_fix().check(&row, &quoting_breaks(&row).replace("join(',')", "join(';')"), Unproved("not only through"));
+    cell_fix().check(
+        &row,
+        &quoting_breaks(&row).replace("join(',')", "join(';')"),
+        Unproved("other code than the copy's"),
+    );
     let both = with_constant() + "export const parts = (text) => text.split(SPECIAL).map(f);\n";
-    cell_fix().check(&both, &quoting_breaks(&both), Unproved("not only through"));
+    cell_fix().check(&both, &quoting_breaks(&both), Unproved("other code can use"));
 }
 
 #[test]
@@ -69,7 +73,7 @@ fn other_code_may_not_be_edited() {
     let (copy, good) = (format!("{CELL}{rest}"), quoting_breaks(CELL));
     for (old, new, expected) in [
         ("* 4", "* 5", Failed("also changes `twice`")),
-        ("half(n) * 4", "4 * half(n)", Verified),
+        ("half(n) * 4", "4 * half(n)", Unproved("other code than")),
         ("export const", "// The most rows.\nexport const", Verified),
         ("= 10", "= 11", Unproved("a.js:5")),
         ("export const", "Array.prototype.join = null;\nexport const", Unproved("a.js:5")),
@@ -93,4 +97,66 @@ fn every_file_must_parse_and_every_import_lead_somewhere() {
     ] {
         cell_fix().check_files(&files, &[("a.js", &format!("{import}\n{good}"))], expected);
     }
+}
+
+#[test]
+fn edits_that_look_like_layout_or_imports_are_seen() {
+    let rest = "import { up } from './up.js';\nimport './setup.js';\nlet lo = 1, hi = 2;\nexport { lo, hi };
+export const link = (id) => document.open(`https://old.example/${id} ${up}`);\n";
+    let others = [("up.js", "export const up = 1;"), ("down.js", "export const up = 2;"), ("setup.js", "")];
+    let files = [("a.js", &*format!("{CELL}{rest}"))].map(|(name, text)| (name, text.to_owned()));
+    let files: Vec<(&str, &str)> = files.iter().map(|(name, text)| (*name, text.as_str())).chain(others).collect();
+    for (old, new) in [
+        ("old.ex", "new.ex"),
+        ("} $", "}$"),
+        ("let", "const"),
+        ("./up", "./down"),
+        ("import './setup.js';", ""),
+        ("{ lo, hi }", "{ lo as hi, hi as lo }"),
+    ] {
+        let edited = quoting_breaks(CELL) + rest.replace(old, new).as_str();
+        cell_fix().check_files(&files, &[("a.js", &edited)], Unproved("other code than the copy's"));
+    }
+}
+
+#[test]
+fn what_markup_or_another_script_can_use_is_shared() {
+    let classic = with_constant().replace("export ", "");
+    cell_fix().check(&classic, &quoting_breaks(&classic), Unproved("other code can use"));
+    let handed_on = with_constant() + "globalThis.register({ SPECIAL });\n";
+    cell_fix().check(&handed_on, &quoting_breaks(&handed_on), Unproved("other code can use"));
+
+    let (constant, import) = ("export const SPECIAL = /[\",]/;\n", "import { SPECIAL } from './signs.js';\n");
+    let copy = format!("{import}{}", CELL.replace(r#"/[",]/"#, "SPECIAL"));
+    for user in ["export * from './signs.js';", &format!("{import}export const PARTS = 'a'.split(SPECIAL);")] {
+        let files = [("a.js", &*copy), ("signs.js", constant), ("user.js", user)];
+        cell_fix().check_files(&files, &[("signs.js", &quoting_breaks(constant))], Unproved("other code can use"));
+    }
+}
+
+#[test]
+fn data_that_another_function_imports_may_not_change() {
+    let files = [
+        ("a.js", CELL),
+        ("c.json", r#"{"rate": 1}"#),
+        ("b.cjs", "const c = require('./c.json');\nexports.g = (n) => n * c.rate;"),
+    ];
+    cell_fix().check_files(&files, &[("a.js", &quoting_breaks(CELL)), ("c.json", r#"{"rate": 2}"#)], Failed("`g`"));
+}
+
+#[test]
+fn the_file_must_still_load() {
+    let common = format!("module.exports = {{ f }};\n{}", CELL.replace("export ", ""));
+    let good = quoting_breaks(&common);
+    cell_fix().check(&common, &good, Verified);
+    let test = ("a.test.js", "require('assert').ok(require('./a.js').f);");
+    cell_fix().check_files(&[("a.js", &common)], &[("a.js", &good), test], Verified);
+    cell_fix().check(&common, &format!("import 'node:fs';\n{good}"), Failed("was CommonJS"));
+
+    let called_first = format!("export const HEAD = f('a');\n{CELL}");
+    let late = called_first.replace(r#"/[",]/"#, "OWN") + "const OWN = /[\",\\n]/;\n";
+    cell_fix().check(&called_first, &late, Failed("before the line"));
+    let row = format!("{CELL}export function row() {{}}\n");
+    let twice = format!("import {{ row }} from './b.js';\n{}", quoting_breaks(&row));
+    cell_fix().check_files(&[("a.js", &row), ("b.js", "export const row = 1;")], &[("a.js", &twice)], Failed("twice"));
 }

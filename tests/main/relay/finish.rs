@@ -218,6 +218,6 @@ fn what_a_copy_never_knew_is_left_to_a_person() {
     let plan = world.plan_for("app/time.js:seconds", json!([]));
     plan.write("time.js", &older("(?:-(?=\\d+m))?")).finish().rejects(1, "the fix is missing");
     assert_eq!(plan.stored().status(), Status::Failed);
-    plan.write("time.js", &older("-?")).finish().rejects(1, "may not need the rest of the fix");
+    plan.write("time.js", &older("-?")).finish().rejects(1, "may be right not to match");
     assert_eq!(plan.stored().status(), Status::Unproved);
 }

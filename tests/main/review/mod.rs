@@ -90,9 +90,9 @@ fn review_of(file: &str, before: &str, after: &str) -> Value {
 #[test]
 fn what_one_result_in_utc_does_not_show_is_a_change_too() {
     for (before, old, new, when) in [
-        ("export const day = (date) => date.getUTCDate();", "UTC", "", "time zone"),
+        ("export const day = (date) => date.getUTCDate();", "UTC", "", "America/"),
         ("export const top = (list) => [...list].sort()[0];", "[...list]", "list", "arguments"),
-        ("const A = /a/;\nexport const has = (text) => A.test(text);", "/a/", "/a/g", "after other calls"),
+        ("const A = /a/;\nexport const has = (text) => A.test(text);", "/a/", "/a/g", "then again"),
     ] {
         let review = review_of("a.js", before, &before.replace(old, new));
         assert!(review["behaviour"][0]["examples"][0].to_string().contains(when), "{review}");
@@ -117,7 +117,7 @@ fn changed_code_that_was_not_run_is_named() {
             "export",
             "import pad from 'absent';\nexport const g = pad;\nexport",
             "a.js:2",
-            "no function",
+            "outside any function",
         ),
         (
             "import pad from 'absent';\nexport const f = (s) => s.trim();",
@@ -126,7 +126,8 @@ fn changed_code_that_was_not_run_is_named() {
             "a.js:2 f",
             "cannot run",
         ),
-        ("export const LIMIT = 1;", "1", "2", "a.js:1", "no function"),
+        ("export function log(n) { console.log(n + 1); return n; }", "+ 1", "+ 2", "a.js:1 log", "console.log"),
+        ("export const LIMIT = 1;", "1", "2", "a.js:1", "outside any function"),
         ("", "", "export const f = (s) => s;", "a.js:1 f", "it is new"),
     ] {
         let review = review_of("a.js", before, &before.replace(old, new));

@@ -1,0 +1,86 @@
+//! A copy may have outputs of its own, such as "GiB" for "GB". The source is then a poor judge of some inputs.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::finding::has_result;
+use super::{Example, Finding};
+use crate::engine::Outcome;
+use crate::witness::generate::outline;
+
+pub struct Dialect {
+    /// What the copy gives in place of the source's result, on inputs that the fix has nothing to do with.
+    own_results: FxHashSet<String>,
+    /// The kinds of non-result, such as `undefined`, that it gives where the source has a result.
+    gaps: FxHashSet<String>,
+    /// The words that the source writes on those inputs, and the copy never does.
+    foreign_words: FxHashSet<String>,
+}
+
+impl Dialect {
+    pub fn of(rows: &[Example]) -> Dialect {
+        let (mut own_results, mut gaps, mut foreign_words) = <(FxHashSet<_>, FxHashSet<_>, FxHashSet<_>)>::default();
+        for row in rows.iter().filter(|row| row.has_own_output() && !row.shows_bug() && row.before.effects().is_none())
+        {
+            let Some([source, _]) = row.source.as_ref().filter(|[source, _]| has_result(&row.input.args, source))
+            else {
+                continue;
+            };
+            if has_result(&row.input.args, &row.before) {
+                own_results.insert(row.before.to_string());
+                if !takes_text(row) {
+                    foreign_words.extend(words(source));
+                }
+            } else {
+                gaps.insert(outline(&row.before));
+            }
+        }
+        if !foreign_words.is_empty() {
+            let own_words: FxHashSet<String> = rows.iter().flat_map(|row| words(&row.before)).collect();
+            foreign_words.retain(|word| !own_words.contains(word));
+        }
+        Dialect { own_results, gaps, foreign_words }
+    }
+
+    /// Whether an input that the edit left unfixed may be the copy's own affair. It may now give its own label. Or it
+    /// may have no result, as a parser that never knew weeks has none for "-2w". No run can tell that from a partial fix.
+    pub fn may_explain(&self, row: &Example) -> bool {
+        let has_new_result = row.is_changed() && row.after.value().is_some();
+        has_new_result && !self.own_results.is_empty() || self.gaps.contains(&outline(&row.after))
+    }
+
+    /// Whether the edit gives the source's result, and so a word or a value where the copy has its own.
+    pub fn is_overridden(&self, row: &Example) -> bool {
+        let is_foreign = |word: &String| self.foreign_words.contains(word);
+        let was_own = || row.has_own_output() && self.own_results.contains(&row.before.to_string());
+        let has_foreign_word =
+            || !self.foreign_words.is_empty() && !takes_text(row) && words(&row.after).iter().any(is_foreign);
+        row.finding == Finding::Fixed && (was_own() || has_foreign_word())
+    }
+}
+
+/// Whether the edit adds and removes the same characters as the source's fix does, as when both add quotes.
+pub fn changes_like_source(row: &Example) -> bool {
+    let Some([buggy, fixed]) = &row.source else { return false };
+    let is_side_effect = row.input.watch.iter().any(|effect| effect.when_absent().is_some());
+    !is_side_effect && changed_characters(buggy, fixed) == changed_characters(&row.before, &row.after)
+}
+
+fn changed_characters(before: &Outcome, after: &Outcome) -> FxHashMap<char, i32> {
+    let mut surplus = FxHashMap::default();
+    for (outcome, sign) in [(after, 1), (before, -1)] {
+        outcome.to_string().chars().for_each(|letter| *surplus.entry(letter).or_default() += sign);
+    }
+    surplus.retain(|_, count| *count != 0);
+    surplus
+}
+
+/// Only a result that is a string has labels.
+fn words(outcome: &Outcome) -> FxHashSet<String> {
+    let text = outcome.value().and_then(|result| result.as_str()).unwrap_or_default();
+    text.split(|letter: char| !letter.is_alphabetic()).filter(|word| !word.is_empty()).map(String::from).collect()
+}
+
+/// A function that is given text may hand back any part of it, in any case, so its words are no labels.
+fn takes_text(row: &Example) -> bool {
+    row.input.to_json().contains(char::is_alphabetic)
+}

@@ -1,0 +1,163 @@
+//! Parts of an edit that no result could show, found by reading the code.
+
+use std::collections::BTreeSet;
+
+use deno_ast::swc::ast::{CallExpr, MemberProp, Number, Str, TplElement};
+use deno_ast::swc::ecma_visit::{Visit, VisitWith};
+
+use super::Example;
+use crate::syntax::outline::{BindingKind, NONE, Reference, Usage, flags};
+use crate::syntax::{Language, Piece, Project, parse, with_parser_stack};
+
+/// Methods that cut a text or a list short. Generated inputs are seldom long enough for a limit from `LEAST_LIMIT` up.
+const CUTTING: [&str; 5] = ["slice", "substring", "substr", "split", "splice"];
+const LEAST_LIMIT: f64 = 16.0;
+
+/// These strings stand in tests of a type, and are no data.
+const TYPE_NAMES: [&str; 8] = ["string", "number", "object", "function", "boolean", "undefined", "symbol", "bigint"];
+
+/// What is read off one version of a function.
+#[derive(Default)]
+pub struct Traits {
+    /// The ASCII words in its strings, and their other letters one by one.
+    data: BTreeSet<String>,
+    properties: BTreeSet<String>,
+    limits: BTreeSet<u64>,
+    /// What it changes or calls for effect outside itself, as written, in sorted order.
+    writes: Vec<String>,
+    /// The variables among those that it may have made for itself, as a cache.
+    stores: BTreeSet<String>,
+    names: BTreeSet<String>,
+    is_in_cut: bool,
+}
+
+impl Traits {
+    pub fn of(project: &Project, code: &str, pieces: &[Piece]) -> Traits {
+        let mut traits = Traits::default();
+        with_parser_stack(|| {
+            parse(code, Language::default()).iter().for_each(|program| program.visit_with(&mut traits))
+        });
+        for piece in pieces {
+            let Ok(module) = project.module(&piece.file) else { continue };
+            let outline = &module.outline;
+            let is_in_call = |place: &Reference| {
+                outline.scopes_from(place.scope).any(|scope| {
+                    let scope = outline.scope(scope);
+                    scope.function != NONE && piece.range.contains(outline.function(scope.function).range)
+                })
+            };
+            for place in outline.references_in(piece.range) {
+                let binding = outline.binding(place.binding);
+                let name = outline.name(binding.name).to_owned();
+                let is_call_for_effect = place.usage == Usage::Call && place.has(flags::DISCARDED) && place.depth > 0;
+                let is_outside = binding.kind == BindingKind::Global || !piece.range.contains(binding.home);
+                if (place.writes() && place.usage != Usage::Declare || is_call_for_effect)
+                    && is_outside
+                    && is_in_call(place)
+                {
+                    let text = module.text[place.chain().indexes()].to_owned();
+                    if place.depth > 0
+                        && place.usage != Usage::Update
+                        && matches!(binding.kind, BindingKind::Lexical | BindingKind::Var)
+                    {
+                        traits.stores.insert(name.clone());
+                    }
+                    traits.writes.push(text);
+                }
+                traits.names.insert(name);
+            }
+        }
+        traits.writes.sort();
+        traits
+    }
+
+    /// Why the edit from `self` to `edited` is not shown by the `judged` rows, if it is not. Whatever the source's fix
+    /// does too needs no showing.
+    pub fn unseen_change(&self, edited: &Traits, source: Option<&[Traits; 2]>, judged: &[&Example]) -> Option<String> {
+        let nothing = <[Traits; 2]>::default();
+        let [buggy, fixed] = source.unwrap_or(&nothing);
+        if let Some(write) = self.changed_write(edited).filter(|_| buggy.writes == fixed.writes) {
+            return Some(format!(
+                "it changes what is done with `{write}`, outside the function, which no result shows"
+            ));
+        }
+        if let Some(name) = self.localised_method(edited).filter(|_| buggy.localised_method(fixed).is_none()) {
+            return Some(format!("it now uses `{name}`, so its results may differ by time zone or language"));
+        }
+        if let Some(limit) =
+            edited.limits.iter().find(|limit| !self.limits.contains(limit) && !fixed.limits.contains(limit))
+        {
+            return Some(format!("it now cuts at {limit}, which generated inputs may be too short to show"));
+        }
+        let is_dropped_by_source = |word: &String| buggy.data.contains(word) && !fixed.data.contains(word);
+        let mut dropped = self.data.difference(&edited.data).filter(|word| !is_dropped_by_source(word));
+        let unseen = dropped.find(|word| !edited.properties.contains(*word) && !is_at_work(word, judged))?;
+        Some(format!("it takes \"{unseen}\" out of the code's strings, and no generated input shows what that did"))
+    }
+
+    /// A new cache of its own is judged by calls in order.
+    fn changed_write<'a>(&'a self, edited: &'a Traits) -> Option<&'a String> {
+        let is_new_store = |write: &str| edited.stores.difference(&self.names).any(|name| write.starts_with(name));
+        let count = |traits: &Traits, write: &String| traits.writes.iter().filter(|other| *other == write).count();
+        self.writes
+            .iter()
+            .chain(&edited.writes)
+            .find(|write| count(self, write) != count(edited, write) && !is_new_store(write))
+    }
+
+    /// A new `toLocale…` method, or one of `getDay` and `getUTCDay` in place of the other.
+    fn localised_method<'a>(&'a self, edited: &'a Traits) -> Option<&'a String> {
+        let is_twin = |old: &String, new: &String| old.replace("UTC", "") == new.replace("UTC", "");
+        let mut added = edited.properties.difference(&self.properties);
+        added.find(|new| new.starts_with("toLocale") || self.properties.iter().any(|old| is_twin(old, new)))
+    }
+
+    fn note_text(&mut self, text: &str) {
+        if TYPE_NAMES.contains(&text) {
+            return;
+        }
+        let words = text.split(|letter: char| !letter.is_ascii_alphabetic()).filter(|word| word.len() > 1);
+        self.data.extend(words.map(String::from));
+        self.data.extend(text.chars().filter(|letter| !letter.is_ascii()).map(String::from));
+    }
+}
+
+/// Whether some call made the word, or took it and gave something else. A word that only passed through shows nothing.
+fn is_at_work(word: &str, judged: &[&Example]) -> bool {
+    judged.iter().any(|row| {
+        if row.before.to_string().contains(word) {
+            return !row.input.to_json().contains(word);
+        }
+        row.input.is_plain() && row.input.args.iter().any(|arg| arg.as_str().is_some_and(|text| text.contains(word)))
+    })
+}
+
+impl Visit for Traits {
+    fn visit_str(&mut self, text: &Str) {
+        self.note_text(&text.value.to_atom_lossy());
+    }
+
+    fn visit_tpl_element(&mut self, part: &TplElement) {
+        part.cooked.iter().for_each(|text| self.note_text(&text.to_atom_lossy()));
+    }
+
+    fn visit_member_prop(&mut self, property: &MemberProp) {
+        self.properties.extend(property.as_ident().map(|name| name.sym.to_string()));
+        property.visit_children_with(self);
+    }
+
+    fn visit_number(&mut self, number: &Number) {
+        if self.is_in_cut && number.value >= LEAST_LIMIT {
+            self.limits.insert(number.value as u64);
+        }
+    }
+
+    fn visit_call_expr(&mut self, call: &CallExpr) {
+        call.callee.visit_with(self);
+        let method = call.callee.as_expr().and_then(|callee| callee.as_member());
+        let is_cut = method.is_some_and(|method| CUTTING.iter().any(|name| method.prop.is_ident_with(name)));
+        let was_in_cut = std::mem::replace(&mut self.is_in_cut, is_cut);
+        call.args.visit_with(self);
+        self.is_in_cut = was_in_cut;
+    }
+}
