@@ -29,12 +29,25 @@ const MEASUREMENTS = 3;
 const REFUSED_SIZE = 2 ** 18;
 const REFUSAL_MS = 40;
 
+/** More than the stack holds of calls or of arguments, and ample time for linear work on as many. */
+const OVERFLOWING_SIZE = 200_000;
+const OVERFLOWING_MS = 1500;
+
+/** @param {Stage} stage */
+function prepareToOverflow({ host }) {
+  repetitions = OVERFLOWING_SIZE;
+  host.allow(OVERFLOWING_MS);
+}
+
 /**
- * A string or a list of any size. In a list, the numbers and strings of each repetition are made distinct.
+ * A string, a list or a record of any size. In the latter two, the keys, numbers and strings of each repetition are
+ * made distinct.
  * @param {any[]} parts its start, what is repeated, and its end
+ * @returns {any}
  */
 function repeated([start, middle, end]) {
   if (typeof middle === "string") return start + middle.repeat(repetitions) + end;
+  if (!isArray(middle)) return Object.fromEntries(repeated([start, middle, end].map(Object.entries)));
   const items = [...start];
   for (let turn = 0; turn < repetitions; turn++) for (const item of middle) items.push(distinct(item, turn));
   return items.concat(end);

@@ -90,6 +90,7 @@ function outcomeOf(input, outputLimit) {
 function call(input, outputLimit) {
   denied = "";
   restartWorld();
+  repetitions = USUAL_REPETITIONS;
   let outcome = outcomeOf(input, outputLimit);
   if (settings.isTraced) outcome = `{"returned":[${[.../** @type {any} */ (globalThis).$taken]}]}`;
   return (volatile ? "v" : " ") + (denied ? stopped("denied", denied) : outcome);

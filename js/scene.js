@@ -242,8 +242,9 @@ async function playScene(stage, scene) {
   const { outputLimit, host } = stage;
   const watch = scene.watch ?? [];
   const start = host.now();
-  [spyCalls, spies, receivers, sceneTime, repetitions] = [[], new Map(), [], () => host.now() - start, USUAL_REPETITIONS];
+  [spyCalls, spies, receivers, sceneTime] = [[], new Map(), [], () => host.now() - start];
   const effects = (/** @type {string[]} */ fields) => `{"returned":${tagged("effects", `{${fields.join(",")}}`)}}`;
+  if (watch.includes("ends") && stringify(scene).includes('"$js":"repeated"')) prepareToOverflow(stage);
   if (watch.includes("growth")) {
     return effects([`"growth":"${(await growsFasterThanInput(stage, scene)) ? "faster than linear" : "linear"}"`]);
   }

@@ -40,7 +40,7 @@ pub enum Effect {
     Times,
     /// What `localStorage` and `sessionStorage` hold at the end
     Storage,
-    /// Whether it comes to an end
+    /// Whether it comes to an end, with no hang or stack overflow. A `repeated` part stands 200,000 times.
     Ends,
     /// "linear" or "faster than linear": how its time grows with the `repeated` part of its arguments
     Growth,
@@ -98,7 +98,7 @@ impl Effect {
             (Effect::Times, _) => format!("callback calls at {} ms", value::show(seen)),
             (Effect::Storage, _) => format!("storage {}", value::show(seen)),
             (Effect::Ends, true) => "a call that ends".into(),
-            (Effect::Ends, false) => "a call that never ends".into(),
+            (Effect::Ends, false) => "a hang or a stack overflow".into(),
             (Effect::Growth, true) => "linear time".into(),
             (Effect::Growth, false) => "more than linear time".into(),
         }
@@ -125,6 +125,8 @@ pub fn show(effects: &Effects) -> String {
 /// For an input that asks whether it ends or how it grows, a limit is the answer.
 pub(super) fn limit_as_answer(input: &Input, outcome: &mut Outcome) {
     let fault = match (input.watch.first(), outcome.stop()) {
+        // So large an input may just take long.
+        (Some(Effect::Ends), Some(Stop::Timeout)) if input.grows() => None,
         (Some(Effect::Ends), Some(stop)) if stop.is_endless() => Effect::Ends.fault(),
         (Some(Effect::Growth), Some(Stop::Timeout)) => Effect::Growth.fault(),
         _ => None,

@@ -76,6 +76,11 @@ impl Input {
             || self.args.iter().any(|arg| value::holds_tag(arg, "spy"))
     }
 
+    /// Whether an argument has a `repeated` part.
+    pub fn grows(&self) -> bool {
+        self.all_args().any(|arg| value::holds_tag(arg, "repeated"))
+    }
+
     pub fn with_args(&self, args: Args) -> Input {
         Input { args, world: self.world.clone(), new: self.new, steps: self.steps.clone(), watch: self.watch.clone() }
     }
@@ -103,8 +108,10 @@ impl Input {
         self.world.validate()?;
         ensure!(self.steps.len() <= MOST_STEPS, "it has {} steps, over the limit of {MOST_STEPS}", self.steps.len());
         ensure!(!self.is_costly() || self.watch.len() == 1, "`ends` and `growth` each need a case of their own");
-        let grows = self.all_args().any(|arg| value::holds_tag(arg, "repeated"));
-        ensure!(grows || !self.watch.contains(&Effect::Growth), "`growth` needs an argument with a `repeated` part");
+        ensure!(
+            self.grows() || !self.watch.contains(&Effect::Growth),
+            "`growth` needs an argument with a `repeated` part"
+        );
         let receivers =
             self.steps.iter().filter_map(|step| if let Step::Call { this, .. } = step { this.as_ref() } else { None });
         self.all_args().chain(receivers).try_for_each(value::validate)

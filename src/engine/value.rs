@@ -105,7 +105,11 @@ pub fn show(value: &Value) -> String {
         (Some("thrown"), Some(Value::String(name))) => format!("throws {name}"),
         (Some("repeated"), Some(Value::Array(parts))) if parts.len() == 3 => {
             let shown = [show(&parts[0]), format!("{} × n", show(&parts[1])), show(&parts[2])];
-            shown.into_iter().filter(|part| part != "\"\"" && part != "[]").collect::<Vec<_>>().join(" + ")
+            shown
+                .into_iter()
+                .filter(|part| !matches!(part.as_str(), "\"\"" | "[]" | "{}"))
+                .collect::<Vec<_>>()
+                .join(" + ")
         }
         (Some("spy"), None) if value["name"].is_string() => {
             format!("spy {}", value["name"].as_str().unwrap_or_default())
@@ -162,7 +166,8 @@ pub fn validate(value: &Value) -> Result<()> {
         (_, Some("thrown" | "rejected")) => inner.is_some_and(Value::is_string),
         (_, Some("resolved")) => inner.is_some(),
         (_, Some("repeated")) => inner.and_then(Value::as_array).is_some_and(|parts| {
-            parts.len() == 3 && (parts.iter().all(Value::is_string) || parts.iter().all(Value::is_array))
+            parts.len() == 3
+                && [Value::is_string, Value::is_array, Value::is_object].iter().any(|is| parts.iter().all(is))
         }),
         (_, Some("function")) => inner.is_none_or(Value::is_string),
         (_, Some("bigint" | "symbol" | "RegExp" | "URL" | "URLSearchParams" | "unknown")) => {

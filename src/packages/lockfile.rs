@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use base64::prelude::*;
 use serde_json::Value;
 
 /// Of several in one folder, the first counts.
@@ -115,16 +116,28 @@ impl Lockfile {
 
     fn read_yarn(&mut self, text: &str) {
         for (path, value) in outline(text) {
-            let [keys, field @ ("version" | "integrity")] = path[..] else { continue };
+            let [keys, field @ ("version" | "resolved" | "integrity")] = path[..] else { continue };
             for key in keys.split(", ").map(unquoted) {
                 let Some((name, range)) = name_and_version(key) else { continue };
                 let name = range.strip_prefix("npm:").and_then(name_and_version).map_or(name, |(real, _)| real);
                 let package = self.packages.entry(key.into()).or_default();
                 package.name = name.into();
-                *(if field == "version" { &mut package.version } else { &mut package.integrity }) = value.into();
+                match field {
+                    "version" => package.version = value.into(),
+                    // `integrity` comes after it, in all but old lockfiles.
+                    "resolved" => package.integrity = checksum_in_address(value).unwrap_or_default(),
+                    _ => package.integrity = value.into(),
+                }
             }
         }
     }
+}
+
+/// For an address that ends with `#` and a SHA-1 in hexadecimal.
+fn checksum_in_address(address: &str) -> Option<String> {
+    let digits = address.rsplit_once('#')?.1;
+    let bytes = (0..digits.len()).step_by(2).map(|at| u8::from_str_radix(digits.get(at..at + 2)?, 16).ok());
+    Some(format!("sha1-{}", BASE64_STANDARD.encode(bytes.collect::<Option<Vec<u8>>>()?)))
 }
 
 /// Splits `@scope/name@1.0.0`.

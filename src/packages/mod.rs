@@ -102,9 +102,9 @@ impl PackageStore {
         let once = self.asked.lock().unwrap().entry(id.clone()).or_default().clone();
         *once.get_or_init(|| {
             if self.folder_of(&id).is_none() && self.may_fetch.load(Relaxed) {
-                (self.note)(&format!("Fetching {name}@{version}"));
+                (self.note)(&format!("Fetching {name} {version}"));
                 if let Err(error) = npm::fetch(package, &self.folder, &id) {
-                    self.warn(&format!("{name}@{version}"), &format!("{error:#}"));
+                    self.warn(&format!("{name} {version}"), &format!("{error:#}"));
                 }
             }
             self.folder_of(&id).is_some()

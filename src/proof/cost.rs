@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::pairs::Pairs;
 use super::{Example, Finding};
-use crate::engine::{Effect, Input, value};
+use crate::engine::{Input, value};
 use crate::witness::Case;
 use crate::witness::generate::cost;
 
@@ -27,7 +27,7 @@ pub fn examine(pairs: Pairs, cases: &[Case], codes: &[&str]) -> Result<Vec<Examp
             .extend(cost::growing_inputs(buggy, fixed, &known, &ordinary).into_iter().filter(|_| !measured.is_empty()));
     }
     let mut rows = pairs.observe(&measured)?;
-    if measured.iter().any(|input| input.watch.contains(&Effect::Growth)) {
+    if measured.iter().any(Input::grows) {
         // Giving up on long input makes any function quick.
         let long: Vec<Input> = ordinary.iter().take(MOST_LENGTHENED).flat_map(cost::lengthened).collect();
         rows.extend(pairs.observe(&long)?.into_iter().filter(|row| row.outcomes().all(|seen| seen.stop().is_none())));

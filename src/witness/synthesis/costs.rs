@@ -45,16 +45,32 @@ impl Costs {
         if self.rounds <= ROUNDS_OF_CHANGES {
             let ordinary = plainest(|seen| seen.before.value().is_some() && seen.after.value().is_some());
             endless = cost::endless_inputs(&ordinary, &codes[0]);
-            for side in if self.has_measured_growth { 0..0 } else { 0..2 } {
-                let growing =
-                    cost::growing_inputs(&codes[side], &codes[1 - side], &generator.growing_in_tests, &ordinary);
-                self.has_measured_growth |= !growing.is_empty();
-                self.differing.extend(cost::slow_on_one_side(pair, side, &growing)?);
+            if !self.has_measured_growth {
+                self.measure_growth(pair, generator, codes, &ordinary)?;
             }
         }
         endless.extend(plainest(cost::hangs_on_one_side).into_iter().take(MOST_RETRIED));
         endless.retain(|input| self.tried.insert(input.to_json()));
         self.differing.extend(cost::endless_on_one_side(pair, &endless)?);
+        Ok(())
+    }
+
+    fn measure_growth(
+        &mut self,
+        pair: Pair,
+        generator: &Generator,
+        codes: &[String; 2],
+        ordinary: &[Input],
+    ) -> Result<()> {
+        for (side, code, other) in [(0, &codes[0], &codes[1]), (1, &codes[1], &codes[0])] {
+            let growing = cost::growing_inputs(code, other, &generator.growing_in_tests, ordinary);
+            for inputs in [growing, cost::overflowing_inputs(code, other, ordinary)] {
+                if self.differing.is_empty() {
+                    self.has_measured_growth |= !inputs.is_empty();
+                    self.differing = cost::slow_on_one_side(pair, side, &inputs)?;
+                }
+            }
+        }
         Ok(())
     }
 }

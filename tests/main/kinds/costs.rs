@@ -59,6 +59,22 @@ fn a_search_within_a_loop() {
 }
 
 #[test]
+fn a_record_that_is_copied_for_each_key() {
+    let old = "Object.keys(o).reduce((all, key) => ({ ...all, [key]: [o[key]] }), {})";
+    let new = "Object.fromEntries(Object.keys(o).map((key) => [key, [o[key]]]))";
+    claiming(&captured(&format!("export const f = (o) => {old};"), old, new).1, "growth");
+}
+
+#[test]
+fn a_list_too_long_to_spread() {
+    let fixed = "list.reduce((most, next) => Math.max(most, next), -Infinity)";
+    let (world, report) = captured("export const f = (list) => Math.max(...list);", "Math.max(...list)", fixed);
+    claiming(&report, "ends");
+    assert_eq!(verdict(&world, "export const f = (all) => Math.max.apply(null, all);"), "reproduced");
+    assert_eq!(verdict(&world, &format!("export const f = (list) => {fixed};")), "not_reproduced");
+}
+
+#[test]
 fn a_step_of_zero() {
     let before = "export function f(list, size) {
   const out = [];

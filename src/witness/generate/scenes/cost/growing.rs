@@ -8,13 +8,14 @@ use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
 use super::{places, replaced};
-use crate::engine::{Effect, Input};
+use crate::engine::{Effect, Input, value};
 use crate::witness::generate::literals::{Literal, literals_of, parse_slice, wrapped};
 use crate::witness::generate::pattern::{GrowingText, Pattern};
 
 /// Where work is linear, each takes about a millisecond.
 const MOST_TEXT_INPUTS: usize = 120;
 const MOST_LIST_INPUTS: usize = 4;
+const MOST_OVERFLOWING: usize = 2;
 
 /// In how many places of a call a growing text is tried.
 const MOST_PLACES: usize = 4;
@@ -78,11 +79,24 @@ pub fn growing_inputs(code: &str, other: &str, known: &[GrowingText], ordinary: 
         inputs.extend(ordinary.iter().filter_map(with_text_of_sibling).take(MOST_PLACES));
     }
     if has_other_loops {
-        inputs.extend(with_lists(ordinary));
+        inputs.extend(with_lists(ordinary, code));
     }
     let mut seen = FxHashSet::default();
     inputs.retain(|input| seen.insert(input.to_json()));
     inputs.iter().map(|input| input.watching(Effect::Growth)).collect()
+}
+
+/// Inputs that watch whether a call ends, on which `code` may overflow the stack where the `other` version does not:
+/// if it spreads more lists into arguments, or if the other has a loop in place of recursion.
+pub fn overflowing_inputs(code: &str, other: &str, ordinary: &[Input]) -> Vec<Input> {
+    let spreads = |code: &str| code.matches("...").count() + code.matches(".apply(").count();
+    if spreads(code) <= spreads(other) && LOOP.find_iter(code).count() >= LOOP.find_iter(other).count() {
+        return Vec::new();
+    }
+    let mut inputs = with_lists(ordinary, code);
+    inputs.truncate(MOST_OVERFLOWING);
+    inputs.extend(with_texts(&[["", "a", ""].map(String::from)], ordinary).into_iter().take(1));
+    inputs.iter().map(|input| input.watching(Effect::Ends)).collect()
 }
 
 /// The likeliest of every pattern come before the less likely of any.
@@ -147,15 +161,24 @@ fn with_text_of_sibling(input: &Input) -> Option<Input> {
 }
 
 /// All outer lists of an input grow together, since the work may be that of one for each item of another.
-fn with_lists(ordinary: &[Input]) -> Vec<Input> {
+/// So do its records, if the code goes through keys.
+fn with_lists(ordinary: &[Input], code: &str) -> Vec<Input> {
+    let lists_keys = ["Object.keys(", "Object.entries(", " in "].iter().any(|way| code.contains(way));
+    let growing = |old: &Value| match old {
+        Value::Array(items) => Some(json!([[], [items.first()?], []])),
+        Value::Object(fields) if lists_keys && value::tag(old).is_none() => {
+            fields.iter().next().map(|(name, field)| json!([{}, {name: field}, {}]))
+        }
+        _ => None,
+    };
     let (mut inputs, mut kinds) = (Vec::new(), FxHashSet::default());
     for input in ordinary {
         let (mut grown, mut kind) = (input.clone(), Vec::new());
         for (place, old) in places(input) {
             let is_inner = kind.iter().any(|(outer, _): &(String, _)| place.starts_with(&format!("{outer}/")));
-            if let Some(item) = old.get(0).filter(|_| !is_inner) {
-                grown = replaced(&grown, &place, wrapped("repeated", json!([[], [item], []])));
-                kind.push((place, std::mem::discriminant(item)));
+            if let Some(parts) = growing(old).filter(|_| !is_inner) {
+                kind.push((place.clone(), std::mem::discriminant(&parts[1][0])));
+                grown = replaced(&grown, &place, wrapped("repeated", parts));
             }
         }
         if !kind.is_empty() && kinds.insert(kind) {

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 pub use endless::endless_inputs;
 pub(super) use factory::maker;
-pub use growing::growing_inputs;
+pub use growing::{growing_inputs, overflowing_inputs};
 pub use written::growing_texts_added;
 
 use crate::engine::{Effect, Input, Observation, Outcome, Pair, Step, Stop, value};
@@ -33,7 +33,7 @@ const LARGEST_COUNT: f64 = 1000.0;
 /// In bytes. The result of the longer one just fits the limit on output, unless it grows.
 const LONG_INPUTS: [usize; 2] = [12_000, 60_000];
 
-/// The first of some inputs that watch growth on which one version is slow. `side` is 0 for before and 1 for after.
+/// The first of some inputs that measure cost on which one version has the fault. `side` is 0 for before and 1 for after.
 pub fn slow_inputs(pair: Pair, side: usize, inputs: &[Input], most: usize) -> Result<Vec<Input>> {
     let mut slow = Vec::new();
     for batch in inputs.chunks(most.min(BATCH)) {
@@ -46,7 +46,7 @@ pub fn slow_inputs(pair: Pair, side: usize, inputs: &[Input], most: usize) -> Re
     Ok(slow)
 }
 
-/// A few of some inputs that watch growth on which only one version is slow.
+/// A few of some inputs that measure cost on which only one version has the fault.
 pub fn slow_on_one_side(pair: Pair, side: usize, inputs: &[Input]) -> Result<Vec<Observation>> {
     let (mut found, mut slow_on_both) = (Vec::new(), 0);
     for batch in inputs.chunks(MOST_DIFFERENCES) {
@@ -105,6 +105,8 @@ pub fn unmeasured(input: &Input) -> Input {
         let parts = [0, 1, 1, 2].map(|part| &found["value"][part]);
         let joined = if parts[0].is_string() {
             parts.iter().filter_map(|part| part.as_str()).collect::<String>().into()
+        } else if parts[0].is_object() {
+            parts.iter().filter_map(|part| part.as_object().cloned()).flatten().collect()
         } else {
             parts.iter().filter_map(|part| part.as_array()).flatten().cloned().collect()
         };
