@@ -46,8 +46,10 @@ impl Signature {
         }
     }
 
-    pub fn takes_one_argument(&self) -> bool {
-        self.fewest_arguments == 1 && self.returns != kinds::FUNCTION && !self.uses_instance
+    pub fn may_fit_an_expression(&self) -> bool {
+        (self.fewest_arguments == 1 || self.arguments.is_empty())
+            && self.returns != kinds::FUNCTION
+            && !self.uses_instance
     }
 }
 

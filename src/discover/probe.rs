@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::engine::{self, Engine, Limits};
 use crate::repo::Tree;
 use crate::syntax::{self, Candidate, Piece, Position, Project, Target};
-use crate::witness::{Case, EngineKind, Judge, Judged, Judgement, Ran};
+use crate::witness::{Case, EngineKind, Judge, Judged, Judgement, MEANS_UTC, Ran};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -72,6 +72,12 @@ impl Probe {
         // Only a copy is ever fixed or folded, and a large slice has hundreds of pieces.
         let is_copy = judgement.is_copy();
         let outcomes: Vec<_> = judgement.cases.iter().map(|result| result.actual.to_string()).collect();
+        // Twins have the same shape and do the same.
+        let mut group = short_hash(&(candidate.module.tokens(&candidate.target), outcomes));
+        // It is no twin of the same code where that is a mistake.
+        if judgement.reason.as_deref() == Some(MEANS_UTC) {
+            group = short_hash(&(group, MEANS_UTC));
+        }
         Ok(Probe {
             id: String::new(),
             repo: PathBuf::new(),
@@ -82,8 +88,7 @@ impl Probe {
             generated: candidate.module.is_generated(),
             score: rounded(score),
             resembles,
-            // Twins have the same shape and do the same.
-            group: short_hash(&(candidate.module.tokens(&candidate.target), outcomes)),
+            group,
             wraps: None,
             judgement,
             evidence: Evidence {

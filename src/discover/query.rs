@@ -60,7 +60,7 @@ impl<'a> Query<'a> {
 
     /// Inline code counts as a function only once it is akin to the source.
     pub(super) fn admits_inline(&self, module: &Module, target: &Target, scorer: &mut Scorer) -> bool {
-        self.signature.takes_one_argument() && self.is_akin(module, target, scorer)
+        self.signature.may_fit_an_expression() && self.is_akin(module, target, scorer)
     }
 
     /// Whether code has a little in common with the source: far less than to resemble it, but more than most code has.

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::generate::words_of;
 use super::{CaseResult, Judgement};
 use crate::engine::Input;
-use crate::syntax::Candidate;
+use crate::syntax::{Candidate, Target};
 
 pub const MEANS_UTC: &str = "it gives UTC in every time zone, and its name, comment, code or use says that it means to";
 
@@ -36,7 +36,13 @@ pub fn means_utc(candidate: &Candidate, resembles: bool) -> bool {
     let call = format!("{name}(");
     let mut uses = text[..line_start].lines().chain(text[range.end..].lines()).filter(|line| line.contains(&call));
     let is_used_for_utc = uses.next().is_some_and(says_utc) && uses.all(says_utc);
+    let around = || {
+        let module = &candidate.module;
+        let function = module.functions().filter(|function| module.range(function).contains(candidate.range())).last();
+        function.map(|function| Candidate::new(module, function))
+    };
     says_utc(&name)
+        || matches!(candidate.target, Target::Inline(_)) && around().is_some_and(|function| means_utc(&function, true))
         || !candidate.module.is_generated() && (comment.any(says_utc) || is_used_for_utc)
         || !resembles && ASKS_FOR_UTC.is_match(&text[range])
 }

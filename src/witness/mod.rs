@@ -19,6 +19,7 @@ use serde::{Deserialize, Serialize};
 
 pub use case::{Case, Kind, MOST_CASES, validate_cases};
 pub use cosmetic::is_absent;
+pub use intent::MEANS_UTC;
 pub use judge::{EngineKind, Judge, Judged, Ran};
 pub use source::{License, Source, Version};
 pub use suspicion::{draft_cases, is_alike, symptom_case, telling_controls};

@@ -1,4 +1,4 @@
-//! Reads an expression as a function of its one input.
+//! Reads an expression as a function of its one input, or of none.
 
 use super::Unsliceable;
 use super::cut::Cutter;
@@ -19,6 +19,12 @@ impl Cutter<'_> {
                     readings.push((text, inline, inputs));
                 }
             }
+        }
+        let whole = &outline.inlines[id as usize];
+        let is_global = |reference: &Reference| outline.binding(reference.binding).kind == BindingKind::Global;
+        // It may take all that it needs from its world, as `new Date().toJSON().slice(0, 10)` does.
+        if readings.is_empty() && self.cut.free_references(outline, whole.range).all(is_global) {
+            readings.push((self.text[whole.range.indexes()].into(), whole, Vec::new()));
         }
         let wanted = readings.iter().find(|(text, ..)| Some(text) == self.cut.wanted_instance.as_ref());
         let Some((text, inline, inputs)) = wanted.or(readings.first()).cloned() else {

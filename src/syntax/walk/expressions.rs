@@ -11,14 +11,17 @@ impl Walker<'_> {
     /// Walks an expression whose value is used whole. Returns the reference, if it is one.
     pub(super) fn value(&mut self, expression: &Expr, place: Surroundings) -> Option<usize> {
         let expression = bare(expression);
-        if !matches!(expression, Expr::Call(_) | Expr::OptChain(_) | Expr::Cond(_) | Expr::Tpl(_) | Expr::Bin(_)) {
+        // A chain may end by taking one part of its result, as in `.split("T")[0]`.
+        let has_index = |member: &&MemberExpr| member.prop.as_computed().is_some_and(|key| key.expr.is_lit());
+        let chain = expression.as_member().filter(has_index).map_or(expression, |member| &member.obj);
+        if !matches!(chain, Expr::Call(_) | Expr::OptChain(_) | Expr::Cond(_) | Expr::Tpl(_) | Expr::Bin(_)) {
             return self.expression(expression, place);
         }
         let (start, method_calls) = (self.out.tokens.len() as u32, self.method_calls);
         let reference = self.expression(expression, place);
         if self.method_calls > method_calls && INLINE_SIZES.contains(&range_of(expression).len()) {
-            let subject = chain_subject(expression);
-            if subject.is_some() || as_call(expression).is_none() {
+            let subject = chain_subject(chain);
+            if subject.is_some() || as_call(chain).is_none() {
                 let (range, tokens) = (range_of(expression), Range { start, end: self.out.tokens.len() as u32 });
                 let subject = subject.map(range_of).unwrap_or_default();
                 self.out.inlines.push(Inline { range, subject, scope: self.scope, tokens, label: place.label });

@@ -40,6 +40,18 @@ fn the_utc_day_taken_for_today_unless_that_is_meant() {
 }
 
 #[test]
+fn an_expression_that_reads_only_the_clock_is_a_copy() {
+    let buggy = "export const today = () => new Date().toISOString().split('T')[0];";
+    let (world, _) = captured(buggy, "toISOString().split('T')[0]", "toLocaleDateString('en-CA')");
+    let form = |name: &str| format!("function {name}(id) {{ return [id, new Date().toISOString().split('T')[0]]; }}\n");
+    world.commit("app", &[("a.js", &(form("newRow") + &*form("newUtcRow")))]);
+    let found = world.run(&["discover", "app", "--format", "json"]).json();
+    let verdicts: Vec<Value> =
+        found["probes"].as_array().unwrap().iter().map(|probe| json!([probe["line"], probe["verdict"]])).collect();
+    assert_eq!(verdicts, [json!([1, "reproduced"]), json!([2, "inconclusive"])], "{found:#}");
+}
+
+#[test]
 fn a_day_on_which_the_clocks_change() {
     let buggy = "export function f(date) { return new Date(date.getTime() + 864e5); }";
     caught(buggy, "date.getTime() + 864e5", "new Date(date).setDate(date.getDate() + 1)");

@@ -115,7 +115,8 @@ impl Times {
         };
         for parameter in &mut parameters.shapes {
             parameter.each(&mut |shape| {
-                let is_date = shape.is_likely(Sort::Date) && (shape.certainty() < USED || shape.sorts().count() == 1);
+                let is_date = shape.is_likely(Sort::Date) && (shape.certainty() < USED || shape.sorts().count() == 1)
+                    || !shape.examples.is_empty() && shape.examples.iter().all(|it| Sort::of(it) == Sort::Date);
                 let is_evident = is_date || reads.moments.contains(&shape.name) || is_name_of_moment(&shape.name);
                 moments.extend((is_evident && may_be_moment(shape)).then(|| shape.name.clone()));
             });
