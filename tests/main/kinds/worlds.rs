@@ -46,8 +46,8 @@ fn an_expression_that_reads_only_the_clock_is_a_copy() {
     let form = |name: &str| format!("function {name}(id) {{ return [id, new Date().toISOString().split('T')[0]]; }}\n");
     world.commit("app", &[("a.js", &(form("newRow") + &*form("newUtcRow")))]);
     let found = world.run(&["discover", "app", "--format", "json"]).json();
-    let verdicts: Vec<Value> =
-        found["probes"].as_array().unwrap().iter().map(|probe| json!([probe["line"], probe["verdict"]])).collect();
+    let inline = found["probes"].as_array().unwrap().iter().filter(|probe| probe["inline"] == true);
+    let verdicts: Vec<Value> = inline.map(|probe| json!([probe["line"], probe["verdict"]])).collect();
     assert_eq!(verdicts, [json!([1, "reproduced"]), json!([2, "inconclusive"])], "{found:#}");
 }
 

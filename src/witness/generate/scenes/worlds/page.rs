@@ -40,11 +40,14 @@ const ORIGINS: &[&str] = &[
 ];
 const PATHS: &[&str] = &["/", "/", "/docs", "/docs/", "/users/42", "/docs/index.html", "/caf%C3%A9"];
 const QUERY_VALUES: &[&str] = &["1", "2", "dark", "ann", "true", "false", "", "a%20b", "a+b", "a=b", "100%"];
+/// So many of those mean the same to every reader of a query.
+const PLAIN_VALUES: usize = 6;
 const FRAGMENTS: &[&str] = &["top", "/users/42", "/list?page=2", "a%20b"];
 
 /// A size that is at or beside a number in the code tells one threshold from another.
 const COST_OF_ANOTHER_SIZE: u32 = 3;
-const LETTERS_OF_AN_ADDRESS_FOR_ONE: u32 = 4;
+const COST_OF_AN_ODD_PARAMETER: u32 = 80;
+const LETTERS_OF_AN_ADDRESS_FOR_ONE: u32 = 2;
 
 pub fn make_up(reads: &Reads, maker: &mut Maker, args: &[Value], world: &mut World) {
     world.location = reads.has("location").then(|| address(reads, maker, args));
@@ -122,16 +125,19 @@ fn address(reads: &Reads, maker: &mut Maker, args: &[Value]) -> String {
         (Some(path), 0 | 1) if path.starts_with('/') => {
             url.set_path(&format!("{path}{}", pick(maker.rng, &["", "/", "s", "/a"])))
         }
-        (Some(host), 2) => _ = url.set_host(Some(&format!("{}{host}", pick(maker.rng, &["", "www.", "my"])))),
+        (Some(host), 2) if host.contains('.') || host.starts_with("local") => {
+            _ = url.set_host(Some(&format!("{}{host}", pick(maker.rng, &["", "www.", "my"]))))
+        }
         _ => {}
     }
-    let pair = |_| {
-        let names = if given.is_empty() || maker.rng.u8(..4) == 0 { &own } else { &given };
-        // A name that ends with the one asked for must not be taken for it.
-        let prefix = pick(maker.rng, &["", "", "", "", "my"]);
-        format!("{prefix}{}={}", pick(maker.rng, names), pick(maker.rng, QUERY_VALUES))
-    };
-    let query = (0..2).map(pair).collect::<Vec<_>>()[..maker.rng.usize(..3)].join("&");
+    let name = pick(maker.rng, if given.is_empty() { &own } else { &given });
+    // A name that ends with the one asked for must not be taken for it.
+    let others = [format!("my{name}"), pick(maker.rng, &own).into(), "lang".into()];
+    let mut names = vec![pick(maker.rng, &others), name.into()];
+    names.retain(|other| maker.rng.u8(..4) < if other == name { 3 } else { 1 });
+    maker.rng.shuffle(&mut names);
+    let pairs: Vec<String> = names.iter().map(|name| format!("{name}={}", pick(maker.rng, QUERY_VALUES))).collect();
+    let query = pairs.join("&");
     url.set_query(Some(&*query).filter(|query| !query.is_empty()));
     url.set_fragment(Some(pick(maker.rng, FRAGMENTS)).filter(|_| maker.rng.u8(..4) == 0));
     url.into()
@@ -151,6 +157,12 @@ pub fn plainer(world: &World) -> Vec<World> {
 pub fn oddness(reads: &Reads, world: &World) -> u32 {
     let sizes = world.window.iter().flat_map(Map::values).filter_map(Value::as_f64);
     let others = sizes.filter(|size| !reads.numbers().any(|own| own > 1.0 && (own - size).abs() <= 1.0));
-    let letters = world.location.as_ref().map_or(0, |address| address.len().saturating_sub(ORIGINS[0].len()));
-    COST_OF_ANOTHER_SIZE * others.count() as u32 + letters as u32 / LETTERS_OF_AN_ADDRESS_FOR_ONE
+    let address = world.location.as_deref().unwrap_or_default();
+    let rest = address.strip_prefix(ORIGINS[0]).unwrap_or(address);
+    let pairs = rest.split_once('?').into_iter().flat_map(|(_, query)| query.split('&'));
+    let is_odd =
+        |pair: &&str| !pair.split_once('=').is_some_and(|(_, text)| QUERY_VALUES[..PLAIN_VALUES].contains(&text));
+    COST_OF_ANOTHER_SIZE * others.count() as u32
+        + COST_OF_AN_ODD_PARAMETER * pairs.filter(is_odd).count() as u32
+        + rest.len() as u32 / LETTERS_OF_AN_ADDRESS_FOR_ONE
 }

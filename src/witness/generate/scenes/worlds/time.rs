@@ -213,8 +213,15 @@ impl Times {
             }
             (_, Some(time)) => COST_OF_NO_MIDNIGHT * u32::from(values.len() > 1 && zone.wall_clock(time) % DAY != 0),
         };
+        let lacks_moment = |(shape, argument): &(&Shape, &Value)| {
+            let mut needed =
+                shape.fields.iter().filter(|(name, field)| !field.is_optional && self.moments.contains(name));
+            needed.any(|(name, _)| argument.get(name).is_none_or(|field| !SORTS_OF_TIMES.contains(&Sort::of(field))))
+        };
+        let lacking = self.parameters.shapes.iter().zip(&input.args).filter(lacks_moment).count() as u32;
         let is_another_now = input.world.now.as_ref().is_some_and(|now| now != USUAL_NOW);
         values.iter().map(cost).sum::<u32>()
+            + 2 * COST_OF_NO_TIME * lacking
             + COST_OF_BACKWARDS * u32::from(!values.iter().filter_map(time_of).is_sorted())
             + COST_OF_ANOTHER_NOW * u32::from(is_another_now)
             + rank.unwrap_or_default() as u32
