@@ -66,7 +66,7 @@ function textsOnly(texts, methods) {
 
 /** @param {string} href */
 function locationAt(href) {
-  const url = new URL(href);
+  const url = new (load("url").URL)(href);
   const parts = Object.fromEntries(ADDRESS_PARTS.map((part) => [part, Reflect.get(url, part)]));
   return partial("location", { ...parts, toString: () => url.href });
 }

@@ -9,11 +9,15 @@ use super::{CaseResult, Judgement};
 use crate::engine::Input;
 use crate::syntax::{Candidate, Target};
 
-pub const MEANS_UTC: &str = "it gives UTC in every time zone, and its name, comment, code or use says that it means to";
+pub const MEANS_UTC: &str =
+    "it keeps to UTC or to one time zone, and its name, comment, code or use says that it means to";
 
 /// Code that asks for UTC, which `toISOString` only happens to give.
 static ASKS_FOR_UTC: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"\.[gs]etUTC|timeZone:\s*["']UTC"#).expect("a valid pattern"));
+
+static NAMES_A_ZONE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"timeZone:\s*(\w|["']\w+/)"#).expect("a valid pattern"));
 
 /// The regressions that a function fails, moved to UTC. `None` unless each of them is about a time zone.
 pub fn failures_in_utc(judgement: &Judgement) -> Option<Vec<(Input, &CaseResult)>> {
@@ -44,5 +48,6 @@ pub fn means_utc(candidate: &Candidate, resembles: bool) -> bool {
     says_utc(&name)
         || matches!(candidate.target, Target::Inline(_)) && around().is_some_and(|function| means_utc(&function, true))
         || !candidate.module.is_generated() && (comment.any(says_utc) || is_used_for_utc)
+        || NAMES_A_ZONE.is_match(&text[range.clone()])
         || !resembles && ASKS_FOR_UTC.is_match(&text[range])
 }

@@ -35,6 +35,8 @@ fn the_utc_day_taken_for_today_unless_that_is_meant() {
     );
     let copy = "export const f = () => new Date().toJSON().split('T')[0];";
     assert_eq!(verdict(&world, copy), "reproduced");
+    let in_one_zone = "export const f = () => new Date().toLocaleDateString('en-CA', { timeZone: 'Europe/London' });";
+    assert_ne!(verdict(&world, in_one_zone), "reproduced");
     assert_eq!(verdict(&world, &format!("/** The day in UTC. */\n{copy}")), "inconclusive");
     assert_eq!(verdict(&world, &format!("{copy}\nexport const utcDay = f();")), "inconclusive");
 }
