@@ -52,6 +52,8 @@ impl Medium {
     fn of(Observation { input, after, .. }: &Observation) -> Medium {
         let is_unchanged = |seen: &Value| Effect::Arguments.when_absent().as_ref() == Some(seen);
         match after.effects().and_then(|effects| effects.into_iter().next()) {
+            // A list that was too long to spread fits once the spread has gone, for whatever reason.
+            Some((Effect::Ends, _)) if input.grows() => Medium::Trace,
             Some((Effect::Prototypes | Effect::Ends | Effect::Growth, _)) => Medium::Harm,
             Some((Effect::Arguments, seen)) if is_unchanged(&seen) => Medium::Argument,
             Some((Effect::Arguments | Effect::Sharing | Effect::Calls | Effect::Times, _))
