@@ -85,6 +85,9 @@ function isConstructor(target) {
   }
 }
 
+/** @type {(member: string) => TypeError} src/engine/input.rs knows these words. */
+const lacking = (member) => new TypeError(`its result has no \`${member}\``);
+
 /**
  * What a step does to the result of the first call. It throws if that has no such member: to go on without the step
  * would be to play another scene.
@@ -95,7 +98,7 @@ function isConstructor(target) {
  */
 function actionOf(made, step, args) {
   if (step.get !== undefined) {
-    if (!(step.get in Object(made))) throw new TypeError(`.${step.get} is not there`);
+    if (!(step.get in Object(made))) throw lacking(step.get);
     return () => made[`${step.get}`];
   }
   if (step.method === undefined) {
@@ -107,7 +110,7 @@ function actionOf(made, step, args) {
   }
   const names = [step.method, ...(SYNONYMS.find((group) => group.includes(`${step.method}`)) ?? [])];
   const method = names.find((name) => typeof made?.[name] === "function");
-  if (method === undefined) throw new TypeError(`.${step.method} is not a function`);
+  if (method === undefined) throw lacking(step.method);
   return () => made[method](...args);
 }
 
@@ -159,7 +162,9 @@ async function perform({ target, mapping }, scene, args) {
     results.push(attempt(step.again ? () => callMapped(callable, mapping, own) : actionOf(first.value, step, own)));
   }
   const last = /** @type {StepResult} */ (results.at(-1));
-  if (last.isPending) await last.value;
+  // What spies saw is known once the last wait is over, whether or not a promise is still pending.
+  const onlySpiesCount = scene.watch?.every((effect) => effect === "calls" || effect === "times");
+  if (last.isPending && !(onlySpiesCount && scene.steps?.at(-1)?.wait !== undefined)) await last.value;
   return { results, given };
 }
 

@@ -86,17 +86,6 @@ impl<'a> CallShape<'a> {
         CallShape { function, id, params: outline.params_of(function), outline, is_generated }
     }
 
-    /// Whether it gives nothing that the controls' steps could use. The closure in a debounce resembles the whole.
-    pub fn gives_nothing_to_use(&self, signature: &Signature) -> bool {
-        let uses_result = signature.uses_instance || signature.returns == kinds::FUNCTION;
-        uses_result && !self.may_give(signature)
-    }
-
-    fn may_give(&self, signature: &Signature) -> bool {
-        self.function.returns & signature.returns != 0
-            || signature.uses_instance && self.outline.makes_instances(self.id)
-    }
-
     pub fn fits(&self, signature: &Signature) -> Result<(), Skip> {
         let takes_any = self.function.uses_arguments || self.params.last().is_some_and(|param| param.is_rest);
         let spare = self.params.iter().skip(signature.arguments.len()).filter(|param| !param.is_optional);
@@ -105,7 +94,8 @@ impl<'a> CallShape<'a> {
         if self.params.len() < signature.fewest_arguments && !takes_any || has_too_many {
             return Err(Skip::Arity);
         }
-        if !self.may_give(signature) {
+        let gives_instance = signature.uses_instance && self.outline.makes_instances(self.id);
+        if self.function.returns & signature.returns == 0 && !gives_instance {
             return Err(Skip::ReturnType);
         }
         if spare.into_iter().any(|param| !self.may_be_left_out(param)) {

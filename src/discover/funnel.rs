@@ -188,10 +188,9 @@ impl Pass<'_> {
         let (module, exhaustive) = (self.module, self.search.options.exhaustive);
         match *target {
             _ if !query.signature.uses_instance && module.is_class(target) => return Ok(None),
-            Target::Function(id) if query.resembles(module, target, self.scorer) => {
-                let is_mere_part = CallShape::of(&module.outline, id, false).gives_nothing_to_use(&query.signature);
-                return if is_mere_part { Err(Skip::ReturnType) } else { Ok(Some(Effort::Probe)) };
-            }
+            // A method that returns `this` hands out an instance too, but the copy is its class.
+            _ if query.signature.uses_instance && module.returns_this(target) => return Err(Skip::ReturnType),
+            Target::Function(_) if query.resembles(module, target, self.scorer) => return Ok(Some(Effort::Probe)),
             Target::Function(_) if exhaustive => {}
             Target::Function(id) => CallShape::of(&module.outline, id, module.is_generated()).fits(&query.signature)?,
             _ if query.admits_inline(module, target, self.scorer) => {}

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Probe;
-use crate::syntax::Piece;
+use crate::syntax::{Piece, Range};
 use crate::witness::Verdict;
 
 /// Drops inline code that is only a part of a reported copy, and puts wrappers in the group of what they wrap.
@@ -24,7 +24,7 @@ pub fn relate(probes: &mut Vec<Probe>) {
         }
     }
     for (index, probe) in probes.iter().enumerate() {
-        is_part[index] |= only_holds_a_copy(probe, &probes[index + 1..]);
+        is_part[index] |= only_holds_a_copy(probe, &probes[index + 1..]) || is_only_held(probe, &probes[..index]);
     }
     for index in 0..probes.len() {
         if let Some(inner) = std::iter::successors(wrapped[index], |&inner| wrapped[inner]).last() {
@@ -44,11 +44,20 @@ fn only_holds_a_copy(probe: &Probe, later: &[Probe]) -> bool {
     probe.resembles && is_turned_down && later.iter().take_while(is_inside).any(is_copy)
 }
 
+/// The closure in a debounce resembles the source only because the debounce does.
+fn is_only_held(probe: &Probe, earlier: &[Probe]) -> bool {
+    let mut in_file = earlier.iter().rev().take_while(|other| other.file == probe.file);
+    probe.resembles
+        && !probe.judgement.is_copy()
+        && probe.judgement.cases.iter().any(|result| result.case.input().is_sequence())
+        && in_file.any(|other| other.resembles && own(other).range.contains(own(probe).range))
+}
+
 /// Each copy with each other copy that lies in its slice.
 fn nested_pairs(probes: &[Probe]) -> Vec<(usize, usize)> {
     let copies = || probes.iter().enumerate().filter(|(_, probe)| probe.judgement.is_copy());
     let mut starts: FxHashMap<&str, Vec<(u32, usize)>> = FxHashMap::default();
-    copies().for_each(|(index, probe)| starts.entry(&probe.file).or_default().push((own(probe).range.start, index)));
+    copies().for_each(|(index, probe)| starts.entry(&probe.file).or_default().push((core(probe).start, index)));
     starts.values_mut().for_each(|starts| starts.sort_unstable());
     let mut pairs = Vec::new();
     for (outer, Piece { file, range }) in
@@ -60,7 +69,7 @@ fn nested_pairs(probes: &[Probe]) -> Vec<(usize, usize)> {
             .take_while(|start| start.0 < range.end);
         pairs.extend(
             within
-                .filter(|&&(_, inner)| inner != outer && range.contains(own(&probes[inner]).range))
+                .filter(|&&(_, inner)| inner != outer && range.contains(core(&probes[inner])))
                 .map(|&(_, inner)| (outer, inner)),
         );
     }
@@ -71,8 +80,16 @@ fn own(probe: &Probe) -> &Piece {
     &probe.evidence.pieces[0]
 }
 
+/// What the slice of a wrapper must hold of it. A slice holds a class member by member, so that is one of them.
+fn core(probe: &Probe) -> Range {
+    let Piece { file, range } = own(probe);
+    let member = probe.evidence.pieces[1..].iter().find(|piece| piece.file == *file && range.contains(piece.range));
+    member.map_or(*range, |member| member.range)
+}
+
 fn weight(probe: &Probe) -> usize {
-    probe.evidence.pieces.iter().map(|piece| piece.range.len()).sum()
+    let is_class = core(probe) != own(probe).range;
+    probe.evidence.pieces.iter().skip(usize::from(is_class)).map(|piece| piece.range.len()).sum()
 }
 
 /// Whether `outer` shows nothing that `inner` does not.

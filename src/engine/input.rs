@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Args, Effect, World, value};
+use super::{Args, Effect, Outcome, World, value};
 
 const MOST_STEPS: usize = 1000;
 
@@ -79,6 +79,16 @@ impl Input {
     /// Whether an argument has a `repeated` part.
     pub fn grows(&self) -> bool {
         self.all_args().any(|arg| value::holds_tag(arg, "repeated"))
+    }
+
+    pub fn uses_members(&self) -> bool {
+        self.steps.iter().any(|step| step.member().is_some())
+    }
+
+    /// The method or property that was not there, if that is why it came to this outcome.
+    pub fn missing_member(&self, outcome: &Outcome) -> Option<&str> {
+        let Outcome::Threw { message, .. } = outcome else { return None };
+        self.steps.iter().filter_map(Step::member).find(|name| *message == format!("its result has no `{name}`"))
     }
 
     pub fn with_args(&self, args: Args) -> Input {

@@ -7,6 +7,7 @@ use super::finding::is_unchanged;
 use super::{Finding, Objections};
 use crate::engine::{Input, Observation, Outcome, Stop, value};
 use crate::text::{contrast, count, shorten};
+use crate::witness::is_absent;
 
 /// How many inputs of a kind are stored, and how many of those a sentence shows.
 const MOST_STORED: usize = 5;
@@ -66,8 +67,15 @@ impl Example {
         let Observation { input, before, after, is_volatile: [was_volatile, is_volatile] } = copy;
         let is_source_volatile = source.as_ref().is_some_and(|source| source.is_volatile[1]);
         let source = source.map(|source| [source.before, source.after]);
+        let mut finding = Finding::of(&input.args, source.as_ref(), &before, &after);
+        // For a miss, one cache gives `null` and another `undefined`.
+        let misses = |outcome: &Outcome| outcome.value().is_some_and(is_absent);
+        let is_new_miss = source.as_ref().is_some_and(|[buggy, fixed]| misses(fixed) && !misses(buggy));
+        if finding == Finding::Unfixed && is_new_miss && misses(&after) && input.uses_members() {
+            finding = Finding::Fixed;
+        }
         Example {
-            finding: Finding::of(&input.args, source.as_ref(), &before, &after),
+            finding,
             input,
             before,
             after,
@@ -91,7 +99,8 @@ impl Example {
     /// The unedited copy differs from the buggy source.
     pub(super) fn has_own_output(&self) -> bool {
         let differs = |buggy: &Outcome| buggy.stop().or(self.before.stop()).is_none() && !self.before.meets(buggy);
-        self.source.as_ref().is_some_and(|[buggy, _]| differs(buggy))
+        let lacks_member = self.outcomes().any(|outcome| self.input.missing_member(outcome).is_some());
+        !lacks_member && self.source.as_ref().is_some_and(|[buggy, _]| differs(buggy))
     }
 
     pub(super) fn outcomes(&self) -> impl Iterator<Item = &Outcome> {
@@ -218,11 +227,16 @@ fn sentence(what: &str, rows: Vec<&Example>) -> Option<String> {
 
 /// A sentence, if results often have parts that cannot be looked into. An argument that is handed back does not count.
 pub(super) fn hidden_result(rows: &[Example]) -> Option<String> {
+    // In a sequence, functions go to spies and come from methods. An edit in one of those is unreached code.
+    let is_function = |row: &Example| {
+        row.input.is_sequence() && row.after.value().is_some_and(|seen| !value::holds_tag(seen, "unknown"))
+    };
     // A function or an instance that is returned is looked into by the inputs that go on to use it.
     let has_steps = rows.iter().any(|row| row.input.is_sequence() && !row.input.steps.is_empty());
     let is_hidden = |row: &&Example| {
         row.after.has_unknown()
             && !row.input.all_args().any(value::has_unknown)
+            && !is_function(row)
             && (!has_steps || !row.input.steps.is_empty())
     };
     let first = rows.iter().find(is_hidden)?;

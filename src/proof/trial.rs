@@ -13,7 +13,7 @@ use super::{
     Comparison, CopyResult, EditedPlace, Example, Finding, FunctionVersion, Goal, Objections, Prover, circumstances,
     cost, special_cases,
 };
-use crate::engine::{Input, Observation, Stop};
+use crate::engine::{Input, Observation, Step, Stop};
 use crate::lineage::follow;
 use crate::syntax::{Candidate, Project};
 use crate::text::{contrast, shorten};
@@ -93,7 +93,8 @@ impl Prover<'_> {
         let tracer =
             (copy[1].engine == EngineKind::V8).then(|| Tracer::thorough(copy[1].code(), copy[1].mapping.as_deref()));
         let mut inputs = Inputs::new(cases, self.counterexamples, copy, source);
-        let (mut rows, mut judged_code) = self.explore(pairs, cases, &mut inputs, tracer.as_ref())?;
+        let (mut rows, mut judged_code) =
+            self.explore(pairs, cases, &edited_methods(copy), &mut inputs, tracer.as_ref())?;
 
         if !is_surely_wrong(&rows) {
             if let Some(tracer) = &tracer {
@@ -131,6 +132,7 @@ impl Prover<'_> {
         &self,
         pairs: Pairs,
         cases: &[Case],
+        edited: &[String],
         inputs: &mut Inputs,
         tracer: Option<&Tracer>,
     ) -> Result<(Vec<Example>, FxHashSet<u32>)> {
@@ -145,7 +147,8 @@ impl Prover<'_> {
             let mut batch = inputs.next(size);
             batch.retain(|input| !input.watch.is_empty() || !hazards.are_in(&input.args));
             let mut rows = pairs.observe(&batch)?;
-            let reconsider_all = |rows: &mut [Example]| rows.iter_mut().for_each(|row| reconsider(row, inputs, cases));
+            let reconsider_all =
+                |rows: &mut [Example]| rows.iter_mut().for_each(|row| reconsider(row, inputs, cases, edited));
             reconsider_all(&mut rows);
             pairs.confirm(&mut rows)?;
             reconsider_all(&mut rows);
@@ -180,15 +183,39 @@ impl Prover<'_> {
 
 /// Corrects a finding by what one row cannot know. An input of the wrong types does not count if the copy crashed on it
 /// and the fixed source is no better. Without a source, the cases say which new errors are meant.
-fn reconsider(row: &mut Example, inputs: &Inputs, cases: &[Case]) {
+fn reconsider(row: &mut Example, inputs: &Inputs, cases: &[Case], edited: &[String]) {
     let is_mended = row.shows_bug() && row.source.as_ref().is_some_and(|[_, fixed]| !is_broken(&row.input.args, fixed));
     let is_open = row.finding.fails() || row.finding == Finding::Unjudged;
     let was_broken = is_broken(&row.input.args, &row.before) && row.after.stop().is_none();
-    if is_open && was_broken && !is_mended && inputs.is_far_fetched(&row.input) {
+    if is_open
+        && (was_broken && !is_mended && inputs.is_far_fetched(&row.input) || may_show_fix_otherwise(row, cases, edited))
+    {
         row.finding = Finding::Irrelevant;
     } else if special_cases::is_new_crash(row, cases) {
         row.finding = Finding::Lost;
     }
+}
+
+/// The names of the members whose own text the edit changed.
+fn edited_methods([before, after]: [&FunctionVersion; 2]) -> Vec<String> {
+    let (old, new) = (before.candidate.members(), after.candidate.members());
+    new.into_iter().filter(|member| !old.contains(member)).map(|(name, _)| name).collect()
+}
+
+/// A copy's class may have a method that the source lacks, and a right fix shows through that too. It must still give
+/// the same if it was edited itself, and in a sequence that is too short for the bug: half of a regression, or less.
+fn may_show_fix_otherwise(row: &Example, cases: &[Case], edited: &[String]) -> bool {
+    let Some(missing) = row.source.as_ref().and_then(|[_, fixed]| row.input.missing_member(fixed)) else {
+        return false;
+    };
+    let is_long_enough = |regression: &Case| {
+        let is_of_its_kind = |step: &&Step| regression.steps.iter().any(|other| other.member() == step.member());
+        let others = row.input.steps.iter().filter(|step| step.member() != Some(missing));
+        others.filter(is_of_its_kind).count() * 2 > regression.steps.len()
+    };
+    row.after.value().is_some()
+        && !edited.iter().any(|name| name == missing)
+        && cases.iter().filter(|case| !case.is_control()).any(is_long_enough)
 }
 
 /// Further inputs could not change the verdict. A few unfixed inputs may yet turn out to be only a doubt.

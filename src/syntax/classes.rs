@@ -48,6 +48,12 @@ impl Module {
         (0..self.outline.functions.len() as Id).filter(is_either).map(Target::Function)
     }
 
+    /// Whether it is a method that can be chained.
+    pub fn returns_this(&self, target: &Target) -> bool {
+        let Target::Function(id) = *target else { return false };
+        &self.text[self.outline.function(id).returned.indexes()] == "this" && !self.outline.makes_instances(id)
+    }
+
     pub fn is_class(&self, target: &Target) -> bool {
         matches!(*target, Target::Function(id) if matches!(self.outline.function(id).form, Form::Class(_)))
     }
@@ -65,10 +71,18 @@ impl Candidate {
         [self.range()].into_iter().chain(name.into_iter().flat_map(|name| outline.prototype_units(name))).collect()
     }
 
-    /// The methods of a class or a constructor function, without the functions within them.
+    /// The name and text of each function in it, getters too.
+    pub fn members(&self) -> Vec<(String, &str)> {
+        let (parts, module) = (self.parts(), &self.module);
+        let targets = (0..module.outline.functions.len() as Id).map(Target::Function);
+        let within = targets.filter(|target| parts.iter().any(|part| part.contains(module.range(target))));
+        within.map(|target| (module.name(&target), &module.text[module.range(&target).indexes()])).collect()
+    }
+
+    /// The functions that stand directly in it: the methods of a class, of a constructor or of what a factory makes.
     pub fn methods(&self) -> Vec<Candidate> {
         let (parts, mut methods) = (self.parts(), Vec::<Candidate>::new());
-        for target in self.module.functions().filter(|target| self.makes_instances() && *target != self.target) {
+        for target in self.module.functions().filter(|target| *target != self.target) {
             let range = self.module.range(&target);
             let is_nested = methods.last().is_some_and(|method| method.range().contains(range));
             if !is_nested && parts.iter().any(|part| part.contains(range)) {

@@ -59,7 +59,7 @@ pub struct Proposal {
 
 /// Ways to fix a copy: the smallest first, and a graft last.
 pub fn proposals(source: &Source, project: &Project, copy: &Candidate) -> Result<Vec<Proposal>> {
-    let edited = edited_method(source)?;
+    let edited = edited_method(source, copy)?;
     let read = |version: &Version, other: &Version| {
         let (project, candidate) = version.open()?;
         let focus = edited.as_ref().and_then(|name| method_named(&candidate, name));
@@ -79,8 +79,12 @@ pub fn proposals(source: &Source, project: &Project, copy: &Candidate) -> Result
 }
 
 /// A class is read as one method with the other members as its helpers: the first that the fix edited, or else any.
-fn edited_method(source: &Source) -> Result<Option<String>> {
-    let (before, after) = (source.before.open()?.1.methods(), source.after.open()?.1.methods());
+fn edited_method(source: &Source, copy: &Candidate) -> Result<Option<String>> {
+    let (before, after) = (source.before.open()?.1, source.after.open()?.1);
+    if !before.makes_instances() && !copy.makes_instances() {
+        return Ok(None);
+    }
+    let (before, after) = (before.methods(), after.methods());
     let kept = before.iter().filter_map(|old| Some((old, after.iter().find(|new| new.name() == old.name())?)));
     Ok(kept.min_by_key(|(old, new)| old.expression() == new.expression()).map(|(old, _)| old.name()))
 }

@@ -204,6 +204,9 @@ impl Generator {
     /// code. Chance seldom hits these. The literals that only one version has come first.
     pub fn edges(&mut self, inputs: &[Input], most: usize) -> Vec<Input> {
         let mut edges = edges::around(inputs, &self.parameters, &self.material, &mut self.rng);
+        // Copies each go their own way with a capacity of 2.5 or a delay of -1.
+        let is_odd_number = |argument: &Value| Sort::of(argument) == Sort::Number && !argument.is_u64();
+        edges.retain(|input| !input.is_sequence() || !input.args.iter().any(is_odd_number));
         edges.retain(|input| self.seen.insert(input.to_json()));
         edges.truncate(most);
         edges

@@ -73,6 +73,7 @@ impl Maker<'_> {
     }
 
     pub fn call(&mut self, parameters: &Parameters) -> Args {
+        self.siblings.clear();
         let most = parameters.shapes.len() + if parameters.has_rest { 2 } else { 0 };
         for index in 0..self.rng.usize(parameters.required()..=most) {
             let argument = self.value(parameters.at(index), 0);

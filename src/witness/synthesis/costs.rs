@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 
-use crate::engine::{Input, Observation, Pair};
+use crate::engine::{Input, Observation, Pair, Step, value};
 use crate::witness::generate::{Generator, cost};
 
 /// Ordinary inputs are changed to make them hang in so many rounds. Later ones bring none of a new build.
@@ -38,6 +38,8 @@ impl Costs {
             let mut inputs: Vec<Input> =
                 round.iter().filter(|seen| is_wanted(seen)).map(|seen| seen.input.clone()).collect();
             inputs.retain(|input| input.watch.is_empty() && generator.is_well_typed(input));
+            // A task that never gets its turn shows in the calls of its spy.
+            inputs.retain(|input| !input.steps.iter().flat_map(Step::args).any(|arg| value::holds_tag(arg, "spy")));
             inputs.sort_by_cached_key(|input| generator.oddness(input));
             inputs
         };

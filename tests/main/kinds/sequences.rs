@@ -94,6 +94,7 @@ fn the_fix_of_a_class_is_carried_to_a_prototype() {
     let copy = "function Pile() { this.all = []; }
 Pile.prototype.add = function (item) { this.all.unshift(item); };
 Pile.prototype.take = function () { return this.all.pop(); };
+Pile.prototype.toArray = function () { return this.all.slice(); };
 module.exports = Pile;
 ";
     world.commit("app", &[("pile.js", copy)]);

@@ -1,5 +1,6 @@
 //! The standard of proof: each way in which an edit can be wrong, beside a right edit of the same code.
 
+mod classes;
 mod copies;
 mod costs;
 mod neighbours;

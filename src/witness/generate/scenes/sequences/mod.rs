@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 pub use neighbours::of_one_kind;
 
 use super::{Reading, SceneMaker};
-use crate::engine::{Effect, Input, Step, value};
+use crate::engine::{Args, Effect, Input, Step, value};
 use crate::syntax::Reach;
 use crate::witness::generate::literals::wrapped;
 use crate::witness::generate::oddness::tokens;
@@ -78,6 +78,8 @@ struct Sequences {
     uses_receiver: bool,
     /// It has helpers or constants, in which a call may leave something behind.
     may_remember: bool,
+    /// The first call of the witness's cases, when an edit is proved.
+    given: Args,
     written: Vec<Input>,
 }
 
@@ -102,6 +104,12 @@ pub fn maker(reading: &Reading) -> Option<Box<dyn SceneMaker>> {
         may_remember: reading.versions.iter().any(|(project, candidate)| {
             candidate.slice(project, Reach::Full).is_ok_and(|slice| slice.pieces.len() > 1)
         }),
+        given: reading
+            .examples
+            .iter()
+            .rfind(|input| input.is_sequence())
+            .map(|input| input.args.clone())
+            .unwrap_or_default(),
         written: Vec::new(),
     };
     if sequences.traits.has_members || sequences.has_callbacks {
@@ -124,6 +132,13 @@ impl SceneMaker for Sequences {
             self.play(&mut Cast::new(maker, self.traits), input);
         }
         input.new |= self.constructs;
+        // With another default, a copy meets the bug in other sequences than its source. One step still checks the default.
+        let fails = |arg: &Value| ["thrown", "rejected", "function"].iter().any(|tag| value::holds_tag(arg, tag));
+        if input.steps.iter().filter(|step| !matches!(step, Step::Wait { .. })).count() > 1
+            || input.args.iter().any(fails)
+        {
+            fill_in(&mut input.args, &self.given);
+        }
     }
 
     fn vary(&self, maker: &mut Maker, input: &mut Input) {
@@ -160,7 +175,9 @@ impl SceneMaker for Sequences {
                 Input { steps: vec![Step::Again { again: input.args.clone() }], ..input.clone() },
             ],
             _ if input.is_sequence() => {
-                neighbours::of(input).into_iter().chain([neighbours::with_usual_values(input)]).collect()
+                let mute = |arg: &Value| if value::tag(arg) == Some("spy") { spy(Vec::new()) } else { arg.clone() };
+                let muted = input.with_args(input.args.iter().map(mute).collect());
+                neighbours::of(input).into_iter().chain([neighbours::with_usual_values(input), muted]).collect()
             }
             _ => Vec::new(),
         }
@@ -290,6 +307,18 @@ impl Sequences {
     }
 }
 
+/// Adds the arguments and the numeric options that are given and left out.
+fn fill_in(args: &mut Args, given: &Args) {
+    for (own, given) in args.iter_mut().zip(given).filter(|(own, _)| value::tag(own).is_none()) {
+        if let Some((own, given)) = own.as_object_mut().zip(given.as_object()) {
+            for (name, option) in given.iter().filter(|(_, option)| option.is_number()) {
+                own.entry(name).or_insert_with(|| option.clone());
+            }
+        }
+    }
+    args.extend(given.iter().skip(args.len()).cloned());
+}
+
 fn spy(answers: Vec<Value>) -> Value {
     if answers.is_empty() { value::tagged("spy") } else { wrapped("spy", answers) }
 }
@@ -328,6 +357,7 @@ pub fn oddness(input: &Input) -> u32 {
     };
     let delay = delay_in(input);
     let mut cost = COST_OF_A_MEMBER * members_used(input).len() as u32;
+    cost += input.args.iter().filter(|argument| value::tag(argument) == Some("spy")).map(of_value).sum::<u32>();
     for step in &input.steps {
         cost += match step {
             Step::Wait { wait } if Some(*wait) == delay => COST_OF_A_WAIT_FOR_JUST_THE_DELAY,

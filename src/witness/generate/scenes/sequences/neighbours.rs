@@ -169,6 +169,10 @@ pub fn of(input: &Input) -> Vec<Input> {
             edit(&|edited| edited.steps.insert(index, step.clone()));
         }
     }
+    edit(&|edited| {
+        let spies = edited.steps.iter_mut().flat_map(Step::args_mut).filter_map(answers_of);
+        spies.for_each(|answers| answers.truncate(1));
+    });
     edit_first_call(input, &mut edit);
     found
 }
