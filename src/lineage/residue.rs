@@ -60,8 +60,9 @@ pub fn stray_edit(before: Option<&Accounted>, after: &Accounted) -> Option<u32> 
 
 /// What a page or a component holds besides its scripts, without white space.
 pub fn markup(module: &Module) -> String {
-    let outside =
-        module.text.bytes().zip(module.code().bytes()).filter(|(text, code)| module.has_markup() && text != code);
+    // The code ends with the last script.
+    let code = module.code().bytes().chain(std::iter::repeat(b' '));
+    let outside = module.text.bytes().zip(code).filter(|(text, code)| module.has_markup() && text != code);
     let bytes: Vec<u8> = outside.map(|(text, _)| text).filter(|byte| !byte.is_ascii_whitespace()).collect();
     String::from_utf8_lossy(&bytes).into_owned()
 }

@@ -6,6 +6,7 @@ use deno_ast::swc::ast::{CallExpr, MemberProp, Number, Str, TplElement};
 use deno_ast::swc::ecma_visit::{Visit, VisitWith};
 
 use super::Example;
+use super::finding::has_result;
 use crate::syntax::outline::{BindingKind, NONE, Reference, Usage, flags};
 use crate::syntax::{Language, Piece, Project, parse, with_parser_stack};
 
@@ -84,6 +85,9 @@ impl Traits {
         if let Some(name) = self.localised_method(edited).filter(|_| buggy.localised_method(fixed).is_none()) {
             return Some(format!("it now uses `{name}`, so its results may differ by time zone or language"));
         }
+        if edited.sorts() && !self.sorts() && !fixed.sorts() {
+            return Some("it now sorts, and generated inputs may all have been in order".into());
+        }
         if let Some(limit) =
             edited.limits.iter().find(|limit| !self.limits.contains(limit) && !fixed.limits.contains(limit))
         {
@@ -112,6 +116,10 @@ impl Traits {
         added.find(|new| new.starts_with("toLocale") || self.properties.iter().any(|old| is_twin(old, new)))
     }
 
+    fn sorts(&self) -> bool {
+        self.properties.contains("sort") || self.properties.contains("toSorted")
+    }
+
     fn note_text(&mut self, text: &str) {
         if TYPE_NAMES.contains(&text) {
             return;
@@ -128,7 +136,8 @@ fn is_at_work(word: &str, judged: &[&Example]) -> bool {
         if row.before.to_string().contains(word) {
             return !row.input.to_json().contains(word);
         }
-        row.input.is_plain() && row.input.args.iter().any(|arg| arg.as_str().is_some_and(|text| text.contains(word)))
+        let is_given = row.input.args.iter().any(|arg| arg.as_str().is_some_and(|text| text.contains(word)));
+        is_given && row.input.is_plain() && has_result(&row.input.args, &row.before)
     })
 }
 

@@ -250,6 +250,7 @@ fn what_no_result_can_show_is_a_doubt() {
         ("  count++;\n", "", "`count`"),
         ("count++;", "count++; globalThis.last = s;", "globalThis.last"),
         ("Saturday", "Sunday", "Saturday"),
+        ("return s;", "return [s].sort()[0];", "sorts"),
         ("s.replace(/\"/g, '\"\"')", "s.replace(/\"/g, '\"\"').slice(0, 200 * 200)", "cuts at"),
     ] {
         cell_fix().check(&copy, &good.replace(old, new), Unproved(why));

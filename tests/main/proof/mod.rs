@@ -54,7 +54,8 @@ fn project(world: &World, folder: &str, files: &[(&str, &str)]) -> Arc<Project> 
 }
 
 fn version(project: Arc<Project>, name: &str) -> FunctionVersion {
-    let candidate = project.locate("a.js", &Selector::Name(name.into())).unwrap();
+    let file = if project.read("a.vue").is_ok() { "a.vue" } else { "a.js" };
+    let candidate = project.locate(file, &Selector::Name(name.into())).unwrap();
     let slice = candidate.slice(&project, Reach::Full).ok();
     FunctionVersion::isolated(project, candidate, slice)
 }
@@ -70,7 +71,7 @@ impl Fix {
         Fix { source: Some([buggy.into(), fixed.into()]), cases: calls.iter().enumerate().map(case).collect() }
     }
 
-    /// The copy is `name` in a.js. Files that `edited` leaves out stay as they are.
+    /// The copy is `name` in a.js or a.vue. Files that `edited` leaves out stay as they are.
     fn prove(&self, name: &str, files: &[(&str, &str)], edited: &[(&str, &str)]) -> Objections {
         let world = World::new();
         let source = self.source.as_ref().map(|[buggy, fixed]| {

@@ -160,3 +160,12 @@ fn the_file_must_still_load() {
     let twice = format!("import {{ row }} from './b.js';\n{}", quoting_breaks(&row));
     cell_fix().check_files(&[("a.js", &row), ("b.js", "export const row = 1;")], &[("a.js", &twice)], Failed("twice"));
 }
+
+#[test]
+fn a_constant_that_markup_uses_is_shared() {
+    let page = |markup: &str| format!("<script setup>\n{}</script>\n<template>{markup}</template>\n", with_constant());
+    for (markup, expected) in [("{{ f(a) }}", Verified), ("{{ a.split(SPECIAL) }}", Unproved("other code can use"))] {
+        let (before, after) = (page(markup), quoting_breaks(&page(markup)));
+        cell_fix().check_files(&[("a.vue", &before)], &[("a.vue", &after)], expected);
+    }
+}
