@@ -62,8 +62,7 @@ impl Verdict {
 
 /// Whether a sequence ended in nothing, as was stated. For a miss, one cache gives `null` and another `undefined`.
 fn is_nothing_too(case: &Case, actual: &Outcome, stated: Option<&Value>) -> bool {
-    let uses_member = case.steps.iter().any(|step| step.member().is_some());
-    uses_member && stated.is_some_and(is_absent) && actual.value().is_some_and(is_absent)
+    stated.is_some_and(is_absent) && actual.value().is_some_and(is_absent) && case.input().uses_members()
 }
 
 impl CaseResult {

@@ -47,6 +47,8 @@ const COST_OF_A_FUNCTION_FOR_A_SPY: u32 = 40;
 const COST_OF_A_WAIT_FOR_JUST_THE_DELAY: u32 = 12;
 /// Keys and values read best in their usual order, and waits beside the usual delay.
 const COST_OF_OTHER_NAMES: u32 = 2;
+/// A debounce is there for the calls that it makes. What it returns matters less.
+const COST_OF_A_TIMED_RESULT: u32 = 25;
 const COST_OF_EXACT_TIMES: u32 = 10;
 /// The fields of an instance are its own business.
 const COST_OF_AN_UNUSED_INSTANCE: u32 = 80;
@@ -164,7 +166,11 @@ impl SceneMaker for Sequences {
         let has_no_delay = self.traits.is_timed && !input.steps.is_empty() && delay_in(input).is_none();
         let has_function =
             self.traits.is_about_events() && input.args.iter().any(|arg| value::tag(arg) == Some("function"));
-        COST_OF_NO_DELAY * u32::from(has_no_delay) + COST_OF_A_FUNCTION_FOR_A_SPY * u32::from(has_function)
+        let is_wrapper = self.has_callbacks && self.members.iter().any(|member| member.access == Access::Call);
+        let is_result_of_timed_wrapper = self.traits.is_timed && is_wrapper && input.watch.is_empty();
+        COST_OF_A_TIMED_RESULT * u32::from(is_result_of_timed_wrapper)
+            + COST_OF_NO_DELAY * u32::from(has_no_delay)
+            + COST_OF_A_FUNCTION_FOR_A_SPY * u32::from(has_function)
     }
 
     fn plainer(&self, input: &Input) -> Vec<Input> {
