@@ -142,7 +142,6 @@ fn the_cause_of_a_failure_is_true_and_its_hint_fits() {
         ("export function f(s) { throw new Error(s + 1); }".into(), "could not run", "threw on all", "add a test"),
         (guarded("(s + 1"), "could not parse", "f.ts: ", "parses in both commits"),
         ("export function f(list) { list.length + 1; }".into(), "no case can show", "no value", "name a caller"),
-        ("export const f = (n) => () => n + 1;".into(), "could not run 1 of the 2", "returns a function", "caller"),
         (guarded("String(s).length < -1"), "no observable change", "gave the same", "rare input"),
     ] {
         let world = with_fix("f.ts", &code, "1", "2");

@@ -19,7 +19,7 @@ pub fn capture(world: &World, args: &[&str]) -> Ran {
     world.run(&[&["capture", "--source", "source", "--format", "json", "--budget", "120"], args].concat())
 }
 
-fn of_kind(report: &Value, kind: &str) -> Vec<Value> {
+pub fn of_kind(report: &Value, kind: &str) -> Vec<Value> {
     report["cases"].as_array().unwrap().iter().filter(|case| case["kind"] == kind).cloned().collect()
 }
 
@@ -102,10 +102,11 @@ fn a_pattern_that_keeps_its_place_shows_in_a_second_call() {
 }
 
 #[test]
-fn what_depends_on_the_clock_is_no_case() {
+fn a_case_that_depends_on_the_clock_records_it() {
     let code = "export const age = (year) => (year < 0 ? 'bad' : year < 100 ? `short ${year}` : new Date().getFullYear() - year);";
     let report = capture(&with_fix("age.js", code, "'bad'", "'invalid'"), &[]).ok().json();
-    assert!(report["cases"].as_array().unwrap().iter().all(|case| case["expected"].is_string()), "{report:#}");
+    let is_fixed = |case: &Value| case["expected"].is_string() || case["world"]["now"].is_string();
+    assert!(report["cases"].as_array().unwrap().iter().all(is_fixed), "{report:#}");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod costs;
 mod effects;
 mod sequences;
+mod side_effects;
 mod worlds;
 
 use serde_json::Value;

@@ -1,0 +1,60 @@
+//! What a fix changes in passing is not the bug.
+
+use serde_json::{Value, json};
+
+use super::{captured, verdict};
+use crate::synthesis::{capture, of_kind, with_fix};
+use crate::world::World;
+
+fn regression_args(report: &Value) -> Vec<Value> {
+    of_kind(report, "regression").iter().map(|case| case["args"].clone()).collect()
+}
+
+#[test]
+fn a_new_crash_or_a_wider_type_makes_no_witness() {
+    for (code, old, new) in [
+        ("export const f = (text) => text.split(':')[1];", "[1]", "[1].toString()"),
+        ("export const f = (list) => list.map((n) => n * 2);", "list.map", "[...list].map"),
+    ] {
+        let ran = with_fix("f.js", code, old, new).run(&["capture", "--source", "source", "--budget", "300ms"]);
+        ran.refuses("only side effects of the fix differ");
+    }
+}
+
+#[test]
+fn a_new_guard_makes_its_throw_the_bug() {
+    let guard = "{ if (n < 0) throw new RangeError(`the area ${n} must not be negative`); ";
+    let (_, report) = captured("export function side(n) { return Math.sqrt(n); }", "{ ", guard);
+    assert_eq!(of_kind(&report, "regression")[0]["throws"], "RangeError");
+}
+
+#[test]
+fn an_added_private_parameter_gets_no_arguments() {
+    let code = "export const total = (items) => items.reduce((sum, n) => sum + n);";
+    let fixed = "(items, start = 0) => items.reduce((sum, n) => sum + n, start)";
+    let (_, report) = captured(code, "(items) => items.reduce((sum, n) => sum + n)", fixed);
+    assert_eq!(regression_args(&report), [json!([[]])]);
+}
+
+#[test]
+fn each_input_that_the_commits_tests_assert_is_a_regression() {
+    let world = World::new();
+    let code = "export const floor = (n) => n + 'th';\n";
+    world.commit("source", &[("floor.js", code)]);
+    let fixed = code.replace("'th'", "({ 2: 'nd', 3: 'rd' }[n] ?? 'th')");
+    let test = "assert.equal(floor(2), '2nd');\nassert.equal(floor(3), '3rd');\n";
+    world.commit("source", &[("floor.js", &fixed), ("floor.test.js", test)]);
+    assert_eq!(regression_args(&capture(&world, &[]).ok().json()), [json!([2]), json!([3])]);
+}
+
+#[test]
+fn controls_hold_for_a_copy_from_before_an_earlier_fix() {
+    let world = World::new();
+    let first = "export const f = (title) => title.replace(/ /g, '-');";
+    let second = first.replace("title.replace", "title.toLowerCase().replace");
+    for code in [first, &second, &second.replace("title.to", "title.trim().to")] {
+        world.commit("source", &[("slug.js", code)]);
+    }
+    let report = capture(&world, &[]).ok().json();
+    assert_eq!(verdict(&world, first), "reproduced", "{report:#}");
+}
