@@ -29,7 +29,7 @@ pub use scenes::sequences::of_one_kind;
 pub use scenes::{cost, least_world};
 pub use shape::Fit;
 pub use stock::words_of;
-pub use symptom::{is_garbage, marks, marks_of, option_names, outline};
+pub use symptom::{is_garbage, marks, marks_of, option_names, outline, pollutes};
 pub use trace::Tracer;
 
 use crate::engine::{Args, Input, Step};

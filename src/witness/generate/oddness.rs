@@ -64,6 +64,8 @@ const EMPTY_TEXT: u32 = 15;
 const LEADING_ZERO: u32 = 6;
 /// A copy that is written another way may refuse a 13th month.
 const IMPOSSIBLE_DATE: u32 = 30;
+/// Such as `%2B`. Where the mark itself shows a change, right copies differ on its escape.
+const ESCAPED_MARK: u32 = 60;
 /// A word that somebody wrote is read at a glance, and an invented one letter by letter.
 const KNOWN_WORD: u32 = 2;
 const LETTERS_AT_A_GLANCE: u32 = 6;
@@ -222,6 +224,7 @@ impl Familiarity {
             (!text.ends_with(char::is_alphanumeric), MARK_AT_AN_END),
             (!text.contains(char::is_alphanumeric), ONLY_MARKS),
             (text.is_empty(), EMPTY_TEXT),
+            (text.matches("%2").count() > text.matches("%20").count(), ESCAPED_MARK),
             (tokens.windows(5).any(is_impossible_date), IMPOSSIBLE_DATE),
         ]);
         order as u32 + spelling + marks

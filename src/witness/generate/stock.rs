@@ -131,7 +131,7 @@ pub fn sort_for(name: &str) -> Option<Sort> {
         (Sort::Record, "obj object options opts config settings params props defaults"),
         (
             Sort::Number,
-            "n num number count length len size bytes width height index min max limit decimals digits precision places ms seconds minutes amount total year month depth radix",
+            "n num number count length len size bytes width height index idx pos min max limit decimals digits precision places ms seconds minutes amount total year month depth radix",
         ),
         (
             Sort::Text,

@@ -10,7 +10,7 @@ use super::oddness::{class, tokens};
 use super::scenes::effects::WAYS_TO_A_PROTOTYPE;
 use super::shape::Sort;
 use super::{Generator, Origin};
-use crate::engine::{Input, Observation, Outcome, Pair, value};
+use crate::engine::{Effect, Input, Observation, Outcome, Pair, value};
 use crate::witness::cosmetic::{GARBAGE, is_absent};
 
 const MOST_SHRUNK: usize = 16;
@@ -30,10 +30,19 @@ pub fn is_garbage(value: &Value) -> bool {
     }
 }
 
+/// Whether it wrote to the prototype that every object has.
+pub fn pollutes(outcome: &Outcome) -> bool {
+    let written = outcome.effects().and_then(|mut effects| effects.remove(&Effect::Prototypes));
+    written.is_some_and(|names| names.to_string().contains("Object.prototype"))
+}
+
 /// The kind of an outcome, without its particulars.
 pub fn outline(outcome: &Outcome) -> String {
     if let Some(effects) = outcome.effects() {
-        let kinds = effects.iter().map(|(effect, seen)| (effect, effect.when_absent().as_ref() != Some(seen)));
+        let kind = |effect: &Effect, seen: &Value| {
+            (*effect, effect.when_absent().as_ref() != Some(seen), *effect == Effect::Prototypes && pollutes(outcome))
+        };
+        let kinds = effects.iter().map(|(effect, seen)| kind(effect, seen));
         return format!("{:?}", kinds.collect::<Vec<_>>());
     }
     match outcome {
@@ -140,7 +149,9 @@ impl Pair<'_> {
         varied.sort_by_cached_key(|seen| {
             let turn = turns.entry(seen.change()).or_default();
             *turn += 1;
-            (!is_own(seen), generator.fit(&seen.input), *turn)
+            // What reaches a prototype never fits well.
+            let fit = Some(generator.fit(&seen.input)).filter(|_| !seen.input.watch.contains(&Effect::Prototypes));
+            (!is_own(seen), fit, *turn)
         });
         varied.truncate(MOST_SHRUNK * 4);
         let mut varied = self.stable(varied)?;

@@ -356,7 +356,9 @@ impl Flow<'_> {
                 shape.is_optional |= place != (0, Vec::new());
             }
             Some(Sort::Record) => {
-                [Sort::Record, Sort::List].into_iter().for_each(|sort| shape.note(sort, USED / 2 + 1))
+                // Code that walks a structure asks this to find its leaves.
+                let leaves = [Sort::Text, Sort::Number].into_iter().filter(|_| place.1.last() == Some(&None));
+                [Sort::Record, Sort::List].into_iter().chain(leaves).for_each(|sort| shape.note(sort, USED / 2 + 1))
             }
             Some(sort) if tested.is_some() => shape.note(sort, USED),
             Some(_) => shape.note_literal(literal, USED / 2 + 1),

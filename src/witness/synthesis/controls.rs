@@ -98,7 +98,13 @@ pub fn choose(search: &Search, regressions: &[Observation]) -> Result<Vec<Observ
 /// Whether its answers are its job. One that sets something and says "done" changes its arguments.
 fn is_predicate(results: &[Contender], effects: &[Contender]) -> bool {
     results.iter().any(|one| one.seen.after != results[0].seen.after)
-        && effects.iter().all(|one| !one.seen.input.watch.contains(&Effect::Arguments))
+        && !effects.iter().any(|one| changes_its_subject(one.seen))
+}
+
+/// Filling in a later argument's defaults is not what a function is for.
+fn changes_its_subject(seen: &Observation) -> bool {
+    let left = seen.after.effects().and_then(|mut effects| effects.remove(&Effect::Arguments));
+    left.is_some_and(|left| seen.input.args.first().is_some_and(|given| !value::same(&left[0], given)))
 }
 
 /// What it gave or did; `None` if that is nothing, or nothing that a copy must match.

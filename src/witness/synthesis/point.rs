@@ -4,12 +4,15 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::Search;
-use crate::engine::{Effect, Input, Observation, Outcome};
+use crate::engine::{Effect, Input, Observation, Outcome, value};
 use crate::witness::cosmetic::is_absent;
-use crate::witness::generate::{Fit, Origin, is_garbage, leads_to_a_prototype, of_one_kind, option_names};
+use crate::witness::generate::{Fit, Origin, is_garbage, leads_to_a_prototype, of_one_kind, option_names, pollutes};
 
 const MOST_INVENTED: usize = 5;
 const MOST_TESTED: usize = 8;
+
+/// In oddness, about what one unfamiliar mark costs.
+const NOTICEABLY_ODDER: u32 = 25;
 
 /// The errors that the language raises by itself.
 const CRASHES: [&str; 7] =
@@ -37,7 +40,7 @@ pub(super) enum Standing {
 /// Where a difference shows.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Medium {
-    /// A write to a prototype, a hang or growth. Nobody mends these in passing.
+    /// A write to a prototype, a hang or growth. These are seldom mended in passing.
     Harm,
     /// An argument that is no longer changed.
     Argument,
@@ -87,15 +90,18 @@ impl Search<'_> {
         if self.is_crash(after) || is_new_garbage || self.brings_in_an_effect(seen) {
             return None;
         }
-        let fit = generator.fit(input).max(if is == "NaN" { Fit::Unusual } else { Fit::Ordinary });
+        // A callback that was made up may itself be what crashed.
+        let is_doubtful =
+            is == "NaN" || was == "TypeError" && input.args.iter().any(|arg| value::holds_tag(arg, "function"));
+        let fit = generator.fit(input).max(if is_doubtful { Fit::Unusual } else { Fit::Ordinary });
         match generator.origin_of_arguments(input) {
             Some(Origin::OwnTest) => return Some(Standing::Tested),
             Some(Origin::OwnTable) if fit <= Fit::Unusual => return Some(Standing::Tested),
             _ => {}
         }
-        // An attacker passes whatever does harm.
-        if input.watch.contains(&Effect::Prototypes) || input.is_costly() && fit <= Fit::Unusual {
-            return Some(Standing::Ordinary);
+        // An attacker passes any keys, but does not choose a string or a function to have them set on.
+        if input.watch.contains(&Effect::Prototypes) {
+            return pollutes(before).then_some(Standing::Ordinary);
         }
         let gave_an_answer = before.value().is_some() && !matches!(&*was, "garbage" | "NaN") && !input.is_costly();
         let is_refused = matches!(after, Outcome::Threw { .. });
@@ -136,7 +142,9 @@ impl Search<'_> {
         let mut is_kept = is_kept.into_iter();
         all.retain(|_| is_kept.next() == Some(true));
         // What the fix made work comes before what it now refuses.
-        all.sort_by_key(|one| (one.standing, one.medium, one.seen.after.value().is_none_or(is_absent)));
+        all.sort_by_key(|one| one.seen.after.value().is_none_or(is_absent));
+        // What a wrapper of a callback returns matters less than when it calls.
+        all.sort_by_key(|one| (one.standing, one.medium, !one.seen.input.watch.contains(&Effect::Calls)));
         let tested = all.iter().filter(|one| one.standing == Standing::Tested).count();
         let mut found: Vec<Observation> = all.into_iter().map(|one| one.seen).collect();
         of_one_kind(&mut found);
@@ -174,12 +182,21 @@ fn outweighs(one: &Ranked, other: &Ranked) -> bool {
     let (args, other_args) = (&one.seen.input.args, &other.seen.input.args);
     let is_tested = other.standing == Standing::Tested;
     match (one.medium, other.medium) {
-        (Medium::Harm, _) | (_, Medium::Harm) if one.standing.max(other.standing) == Standing::Guarded => {
+        (Medium::Harm, _) | (_, Medium::Harm) if one.standing.max(other.standing) >= Standing::Unusual => {
             one.standing < other.standing || one.standing == other.standing && one.medium != Medium::Harm
         }
-        (Medium::Harm, Medium::Harm) => false,
+        (Medium::Harm, Medium::Harm) => {
+            let way = |args: &[Value]| value::show_list(args).contains("__proto__");
+            pollutes(&other.seen.before)
+                && way(args) == way(other_args)
+                && other.oddness > one.oddness + NOTICEABLY_ODDER
+        }
         (Medium::Harm, _) => !is_tested || other_args.iter().any(leads_to_a_prototype),
-        (_, Medium::Harm) => false,
+        // A fix that copies its argument also stops writes through it.
+        (_, Medium::Harm) => {
+            let is_about_other_keys = one.standing == Standing::Tested && !args.iter().any(leads_to_a_prototype);
+            is_about_other_keys && !is_tested && pollutes(&other.seen.before)
+        }
         (Medium::Trace, Medium::Trace) | (Medium::Argument, Medium::Argument) if one.standing != other.standing => {
             one.standing < other.standing
         }
@@ -197,7 +214,7 @@ fn outweighs(one: &Ranked, other: &Ranked) -> bool {
         _ if one.standing != other.standing => one.standing < other.standing,
         (Medium::Zone, Medium::Result) => one.oddness <= other.oddness,
         (medium, other_medium) if medium != other_medium => false,
-        _ => other.oddness > one.oddness + one.oddness / 2 + 25 || only_adds_to(other_args, args),
+        _ => other.oddness > one.oddness + one.oddness / 2 + NOTICEABLY_ODDER || only_adds_to(other_args, args),
     }
 }
 

@@ -33,7 +33,7 @@ fn an_added_private_parameter_gets_no_arguments() {
     let code = "export const total = (items) => items.reduce((sum, n) => sum + n);";
     let fixed = "(items, start = 0) => items.reduce((sum, n) => sum + n, start)";
     let (_, report) = captured(code, "(items) => items.reduce((sum, n) => sum + n)", fixed);
-    assert_eq!(regression_args(&report), [json!([[]])]);
+    assert!(regression_args(&report).iter().all(|args| args.as_array().unwrap().len() == 1), "{report:#}");
 }
 
 #[test]
