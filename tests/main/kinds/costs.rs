@@ -66,6 +66,13 @@ fn a_record_that_is_copied_for_each_key() {
 }
 
 #[test]
+fn an_index_that_is_copied_for_each_row() {
+    let old = "rows.reduce((index, row) => ({ ...index, [row.id]: row }), {})";
+    let new = "Object.fromEntries(rows.map((row) => [row.id, row]))";
+    claiming(&captured(&format!("export const f = (rows) => {old};"), old, new).1, "growth");
+}
+
+#[test]
 fn a_list_too_long_to_spread() {
     let fixed = "list.reduce((most, next) => Math.max(most, next), -Infinity)";
     let (world, report) = captured("export const f = (list) => Math.max(...list);", "Math.max(...list)", fixed);

@@ -11,10 +11,11 @@ use super::{places, replaced};
 use crate::engine::{Effect, Input, value};
 use crate::witness::generate::literals::{Literal, literals_of, parse_slice, wrapped};
 use crate::witness::generate::pattern::{GrowingText, Pattern};
+use crate::witness::generate::shape::Sort;
 
 /// Where work is linear, each takes about a millisecond.
 const MOST_TEXT_INPUTS: usize = 120;
-const MOST_LIST_INPUTS: usize = 4;
+const MOST_LIST_INPUTS: usize = 6;
 const MOST_OVERFLOWING: usize = 2;
 
 /// In how many places of a call a growing text is tried.
@@ -177,7 +178,7 @@ fn with_lists(ordinary: &[Input], code: &str) -> Vec<Input> {
         for (place, old) in places(input) {
             let is_inner = kind.iter().any(|(outer, _): &(String, _)| place.starts_with(&format!("{outer}/")));
             if let Some(parts) = growing(old).filter(|_| !is_inner) {
-                kind.push((place.clone(), std::mem::discriminant(&parts[1][0])));
+                kind.push((place.clone(), build_of(&parts[1][0])));
                 grown = replaced(&grown, &place, wrapped("repeated", parts));
             }
         }
@@ -189,4 +190,10 @@ fn with_lists(ordinary: &[Input], code: &str) -> Vec<Input> {
         }
     }
     inputs
+}
+
+/// The sort of an item, and its fields that can be made distinct. Work on equal items often does not grow.
+fn build_of(item: &Value) -> (Sort, Vec<(String, Sort)>) {
+    let fields = item.as_object().into_iter().flatten().map(|(name, field)| (name.clone(), Sort::of(field)));
+    (Sort::of(item), fields.filter(|(_, sort)| matches!(sort, Sort::Text | Sort::Number)).collect())
 }
