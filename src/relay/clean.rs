@@ -24,13 +24,16 @@ pub fn remove_run(state: &State, force: bool) -> Result<usize> {
     let mut folders = plan::folders(state);
     folders.sort();
     let _locks = folders.iter().map(|folder| plan::lock(state, &plan::name_of(folder))).collect::<Result<Vec<_>>>()?;
-    let would_lose =
-        |folder: &&PathBuf| !force && plan::is_whole(folder) && has_unapplied_edits(folder).unwrap_or(true);
-    let edited: Vec<String> = folders.iter().filter(would_lose).map(|folder| plan::name_of(folder)).collect();
+    let loss_in = |folder: &PathBuf| {
+        let work = unsaved_work(folder).unwrap_or_else(|error| Some(format!("it cannot be checked: {error:#}")))?;
+        Some(format!("{} ({work})", plan::name_of(folder)))
+    };
+    let edited: Vec<String> =
+        folders.iter().filter(|folder| !force && plan::is_whole(folder)).filter_map(loss_in).collect();
     if !edited.is_empty() {
         return Err(advise(
             format!("edits would be lost in {}: {}", count(edited.len(), "plan"), edited.join(", ")),
-            "apply or publish them first, or pass --force",
+            "apply them or copy them to the original first, or pass --force",
         ));
     }
     folders.iter().try_for_each(|folder| remove_plan(folder))?;
@@ -38,17 +41,25 @@ pub fn remove_run(state: &State, force: bool) -> Result<usize> {
     Ok(folders.len())
 }
 
-fn has_unapplied_edits(folder: &Path) -> Result<bool> {
+/// Names something of the plan that its original lacks.
+fn unsaved_work(folder: &Path) -> Result<Option<String>> {
     let plan = Plan::read(folder)?;
-    let (repository, base) = (&plan.terms.repository, &plan.terms.commit);
-    let snapshot = match plan.worktree_path().exists() {
+    let (base, has_worktree) = (&plan.terms.commit, plan.worktree_path().exists());
+    let snapshot = match has_worktree {
         true => plan.snapshot()?,
         false => plan.verification.as_ref().map_or(base, |verification| &verification.snapshot).clone(),
     };
-    if snapshot == *base {
-        return Ok(false);
+    if snapshot == *base && !has_worktree {
+        return Ok(None);
     }
-    Ok(!Repository::open(repository)?.has_applied(base, &snapshot)?)
+    let original = Repository::open(&plan.terms.repository)?;
+    if !original.has_applied(base, &snapshot)? {
+        return Ok(Some("its patch".into()));
+    }
+    if !has_worktree {
+        return Ok(None);
+    }
+    plan.worktree()?.unsaved_work(&original, &plan.byproducts, &folder.join("plan.json"))
 }
 
 /// Removes a plan, whole or half made, if there is one.

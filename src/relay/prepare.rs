@@ -120,6 +120,7 @@ fn make(id: String, folder: &Path, terms: Terms, preparation: &Preparation) -> R
         byproducts.push(change);
     }
     (plan.baseline, plan.byproducts) = (baseline, byproducts.into_iter().map(|change| change.path).collect());
+    worktree.note_products()?;
     plan.save()?;
     Ok(plan)
 }

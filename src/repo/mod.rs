@@ -16,6 +16,7 @@ mod repository;
 mod scratch;
 mod snapshot;
 mod tree;
+mod unsaved;
 pub mod worktree;
 
 use std::path::{Path, PathBuf};

@@ -88,6 +88,9 @@ impl Repository {
 
     /// Whether the working files hold the change from one commit to the other.
     pub fn has_applied(&self, from: &str, to: &str) -> Result<bool> {
+        if self.differences(from, to)?.is_empty() {
+            return Ok(true);
+        }
         let folder = tempfile::tempdir()?;
         let patch = self.write_patch(from, to, &folder.path().join("change.patch"))?;
         Ok(self.git(&["apply", "--reverse", "--check"]).with(|job| job.stdin(patch)).run()?.succeeded())

@@ -15,9 +15,9 @@ use super::index::{ThrowawayIndex, copy_index};
 use crate::error::advise;
 
 pub struct Worktree {
-    repository: Repository,
+    pub(super) repository: Repository,
     /// The commit that was checked out.
-    base: String,
+    pub(super) base: String,
 }
 
 /// A file that differs between two commits.
@@ -101,7 +101,7 @@ impl Worktree {
     }
 
     /// The index as it was at the checkout. A person or an agent may since have staged or committed.
-    fn base_index(&self) -> Result<ThrowawayIndex<'_>> {
+    pub(super) fn base_index(&self) -> Result<ThrowawayIndex<'_>> {
         ThrowawayIndex::copy_of(&self.repository, &self.base_index_path())
     }
 

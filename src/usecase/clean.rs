@@ -29,7 +29,7 @@ pub struct Request {
     pub older_than: Option<String>,
     /// Only list the runs, or else all the default ones
     pub list: bool,
-    /// Remove a run even if a worktree has edits that its original lacks
+    /// Remove a run even if a worktree has edits, files or commits that its original lacks
     pub force: bool,
 }
 

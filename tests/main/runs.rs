@@ -169,3 +169,27 @@ fn clean_lists_runs_and_removes_all_that_hold_no_edits() {
     world.run(&["clean", "--all", "--force"]).ok();
     assert_eq!(worktrees(&world), 0);
 }
+
+#[test]
+fn clean_keeps_all_that_only_a_worktree_has_but_not_what_the_checks_made() {
+    let world = with_copies();
+    world.commit("app", &[("b.js", ""), ("R", "1\n"), (".gitignore", "*.log\nbuilt\n")]);
+    let relayed = relay(&world, &["--check", "mkdir -p built && date > built/$$"]);
+    let worktree = text(&relayed["plans"][0]["worktree"]);
+    world.git("app", &["apply", text(&relayed["plans"][0]["patch"])]);
+    let shell = |line: &str| Ran::of(world.program("sh").args(["-ec", line]).current_dir(worktree)).ok();
+    for (work, name, undo) in [
+        ("git init -q inner; echo mine > inner/x", "(inner/", "rm -r inner"),
+        ("echo mine > notes.log", "(notes.log)", "rm notes.log"),
+        ("echo mine > built/x", "(built/x)", "rm built/x"),
+        ("echo mine >> R; git add R; echo 1 > R", "(what is staged)", "git add R"),
+        ("echo mine >> R; git commit -qm mine R; git checkout -q HEAD~ R", "(the commit ", "git reset -q HEAD~"),
+    ] {
+        shell(work);
+        world.run(&["clean", "--all"]).refuses(name);
+        shell(undo);
+    }
+    shell("git commit -qam fix");
+    world.run(&["clean", "--all"]).ok();
+    assert_eq!(worktrees(&world), 0);
+}
