@@ -49,6 +49,31 @@ impl Repository {
         self.library().statuses(Some(&mut options)).is_ok_and(|changes| changes.is_empty())
     }
 
+    /// The submodules with changes that are not committed in them.
+    pub fn edited_submodules(&self) -> anyhow::Result<Vec<String>> {
+        if !self.top().join(".gitmodules").exists() {
+            return Ok(Vec::new());
+        }
+        let status = ["--no-optional-locks", "status", "--porcelain=v2", "-z", "--ignore-submodules=none"];
+        let mut edited = Vec::new();
+        for entry in self.git(&status).output()?.split('\0') {
+            // The state is `S`, then a letter or a dot each for a new commit, edits and untracked files.
+            if let ["1", _, state, .., path] = entry.splitn(9, ' ').collect::<Vec<_>>()[..]
+                && state.starts_with('S')
+                && !state.ends_with("..")
+            {
+                edited.push(path.to_owned());
+            }
+        }
+        Ok(edited)
+    }
+
+    /// False for a bare repository, and for a clone that was never checked out.
+    pub fn has_working_files(&self) -> bool {
+        let has_only_git = || self.top().read_dir().is_ok_and(|entries| entries.count() == 1);
+        !self.is_bare() && (self.git_folder().join("index").exists() || !has_only_git())
+    }
+
     /// Whether the branch once had a commit that `upstream` has and that it no longer has, as after an amend.
     pub fn has_replaced_commits_of(&self, branch: &str, upstream: &str) -> bool {
         let library = self.library();

@@ -28,7 +28,7 @@ pub struct SourceFile {
     pub blob: Option<git2::Oid>,
 }
 
-const SUBMODULE: &str = "it is a submodule that is not checked out here; name it as a target of its own";
+const SUBMODULE: &str = "it is a submodule whose commit is not checked out here; run `git submodule update --init`";
 
 const OUTSIDE: &str = "it is a link that leads outside";
 
@@ -52,7 +52,7 @@ fn treatment_of(path: &str, content: impl Fn() -> Vec<u8>) -> Treatment {
         FileKind::Extensionless if runtime_of(&content()).is_some() => Treatment::Search,
         FileKind::Foreign => Treatment::List("its language is not read; search what it compiles to"),
         FileKind::ForeignMarkup if has_foreign_script(&content()) => {
-            Treatment::List("it has scripts in a template language that is not read")
+            Treatment::List("it has scripts in a kind of markup that is not read")
         }
         _ => Treatment::Ignore,
     }

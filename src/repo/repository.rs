@@ -242,8 +242,8 @@ impl FileDifference {
         self.sides[1].0 == 0
     }
 
-    pub fn is_submodule(&self) -> bool {
-        self.sides.iter().all(|(mode, _)| [0, SUBMODULE].contains(mode))
+    pub fn has_submodule(&self) -> bool {
+        self.sides.iter().any(|(mode, _)| *mode == SUBMODULE)
     }
 
     /// Whether both leave the same file behind.

@@ -95,6 +95,11 @@ impl Tree {
         Some(self.committed.as_ref()?.get(path)?.0)
     }
 
+    /// Equal for equal files.
+    pub fn committed_object(&self, path: &str) -> Option<ObjectId> {
+        Some(self.committed.as_ref()?.get(path)?.1)
+    }
+
     /// The paths of the commit's files and links, sorted. There are none for what is read from disk.
     pub fn committed_files(&self) -> Result<Vec<&str>> {
         let Some(committed) = &self.committed else { return Ok(Vec::new()) };

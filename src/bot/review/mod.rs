@@ -111,6 +111,10 @@ impl Reviewer<'_> {
         let mut diff = diff::between(sides)?;
         diff.files.retain(|file| !settings.ignore.matches(file.path.as_ref()));
         let mut review = Review { commit: sides.head.clone(), files: diff.files.len(), ..Review::default() };
+        let edited = sides.edited_submodules()?.into_iter().filter(|path| !settings.ignore.matches(path.as_ref()));
+        review
+            .not_read
+            .extend(edited.map(|path| Gap::new(path, "commit the edits in this submodule to have them read")));
         if diff.files.is_empty() {
             return Ok(review);
         }
@@ -120,7 +124,7 @@ impl Reviewer<'_> {
             self.run_functions(sides, &settings.ignore, &mut review)?;
             asking.map(|asking| asking.join().expect("asking does not panic")).transpose()
         })?;
-        review.not_read = diff::unreadable(sides, &diff)?;
+        review.not_read.extend(diff::unreadable(sides, &diff)?);
         if let Some(opinion) = opinion {
             review.model = self.model.filter(|_| opinion.has_read).map(|model| model.model().to_owned());
             (review.findings, review.model_error) = (opinion.findings, opinion.error);

@@ -29,8 +29,11 @@ impl Sides {
         let repository = Repository::open(checkout)?.with_spare_objects()?;
         let base = repository.commit(base)?;
         let fork_point = fork_point(&repository, &base, "HEAD")?;
-        let changed =
-            if repository.is_bare() { repository.commit("HEAD")? } else { repository.commit_of_checkout()? };
+        let changed = if repository.has_working_files() {
+            repository.commit_of_checkout()?
+        } else {
+            repository.commit("HEAD")?
+        };
         let (checkout, description) = (checkout.into(), String::new());
         Ok(Sides { checkout, repository, base, fork_point, changed, head: None, description })
     }
@@ -69,6 +72,11 @@ impl Sides {
 
     pub(super) fn after(&self) -> Result<Tree> {
         self.repository.tree_at(&self.changed)
+    }
+
+    /// The submodules whose files on disk are not those that are compared.
+    pub(super) fn edited_submodules(&self) -> Result<Vec<String>> {
+        if self.head.is_some() { Ok(Vec::new()) } else { self.repository.edited_submodules() }
     }
 
     /// The files that differ. A partial clone has both versions of each afterwards.

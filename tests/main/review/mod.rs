@@ -251,3 +251,32 @@ fn bad_input_is_named() {
     Ran::of(&mut command(&world, &["--json", r#"{"pr": 1, "apiUrl": "nonsense"}"#])).refuses("API address");
     Ran::of(&mut command(&world, &["--json", r#"{"pull": 1}"#])).refuses("unknown field `pull`");
 }
+
+#[test]
+fn changed_code_that_is_not_read_is_named() {
+    let files = |code| [("a.coffee", code), ("b.svg", code), ("c.txt", code)];
+    let world = changing(World::new(), &files("<script>a + b</script>"), &files("<script>a - b</script>"));
+    assert_eq!(each(&Ran::of(&mut local(&world)).ok().json()["notRead"], "what"), ["a.coffee", "b.svg"]);
+}
+
+#[test]
+fn a_submodule_that_moves_is_reviewed_where_it_is_at_hand_and_else_named() {
+    let world = World::new();
+    let library = world.commit("library", &[("slug.ts", SLUG)]);
+    world.commit("shop", &[]);
+    world
+        .git("shop", &["-c", "protocol.file.allow=always", "submodule", "add", "-q", library.to_str().unwrap(), "lib"]);
+    let world = changing(world, &[], &[]);
+    let review = || Ran::of(&mut local(&world)).ok().json();
+    world.write("shop/lib/slug.ts", broken_slug());
+    assert_eq!(each(&review()["notRead"], "what"), ["lib"]);
+
+    world.commit("shop/lib", &[("broken.js", "(")]);
+    world.commit("shop", &[]);
+    let moved = review();
+    assert_eq!(each(&moved["behaviour"], "file"), ["lib/slug.ts"]);
+    assert_eq!(each(&moved["notRead"], "what"), ["lib/broken.js"]);
+
+    world.git("shop", &["submodule", "deinit", "--force", "lib"]);
+    assert_eq!(each(&review()["notRead"], "what"), ["lib"]);
+}
