@@ -28,5 +28,5 @@ pub fn adapt_options() -> Vec<Arg> {
 }
 
 pub fn run(request: &Request, common: &Common) -> Result<Exit> {
-    print_result(&adapt::run(request, &common.workspace())?, common)
+    print_result(&adapt::run(request, &common.workspace()?)?, common)
 }

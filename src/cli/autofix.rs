@@ -30,7 +30,7 @@ impl CommandArguments for Request {
 }
 
 pub fn run(request: &Request, common: &Common) -> Result<Exit> {
-    let outcome = autofix::run(request, &common.workspace()).map_err(defused)?;
+    let outcome = autofix::run(request, &common.workspace()?).map_err(defused)?;
     common.print(&outcome, text)?;
     // A stage that refuses has done its job: the last one posts the reason.
     let is_refused = outcome.status == AutofixStatus::Refused && request.stage.is_none();

@@ -40,7 +40,7 @@ impl CommandArguments for Request {
 }
 
 pub fn run(request: &Request, common: &Common) -> Result<Exit> {
-    let captured = capture::run(request, &common.workspace())?;
+    let captured = capture::run(request, &common.workspace()?)?;
     let mut next = vec!["fixrelay".into(), "discover".into()];
     if common.state.is_some() {
         next.extend(["--state".into(), captured.state.display().to_string()]);

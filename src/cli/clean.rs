@@ -32,7 +32,7 @@ impl CommandArguments for Request {
 }
 
 pub fn run(request: &Request, common: &Common) -> Result<Exit> {
-    let cleaned = clean::run(request, &common.workspace())?;
+    let cleaned = clean::run(request, &common.workspace()?)?;
     common.print(&cleaned, if request.list { listing } else { removals })?;
     let mut exit = Exit::Done;
     for RunEntry { state, problem, .. } in &cleaned.runs {

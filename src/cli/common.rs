@@ -97,20 +97,20 @@ impl Common {
         Ok(serde_json::from_value(merged.into())?)
     }
 
-    pub fn workspace(&self) -> Workspace {
+    pub fn workspace(&self) -> Result<Workspace> {
         self.workspace_at(here())
     }
 
     /// Its user is shown paths from `here`.
-    pub fn workspace_at(&self, here: PathBuf) -> Workspace {
-        let mut workspace = Workspace::new(Arc::new(TerminalUser { format: self.output_format(), here }), self.jobs);
+    pub fn workspace_at(&self, here: PathBuf) -> Result<Workspace> {
+        let mut workspace = Workspace::new(Arc::new(TerminalUser { format: self.output_format(), here }), self.jobs)?;
         workspace.state = self.state.clone();
         if !self.no_cache {
             let named = self.cache.clone().filter(|folder| !folder.as_os_str().is_empty());
             workspace.cache = named.or_else(|| Some(dirs::cache_dir()?.join("fixrelay")));
         }
         workspace.keep_packages(self.fetch_packages);
-        workspace
+        Ok(workspace)
     }
 
     /// The format asked for, else the one that the request came in.

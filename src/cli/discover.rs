@@ -10,6 +10,7 @@ use serde_json::json;
 
 use super::arguments::{CommandArguments, command_line, limits, option, positional, switch};
 use super::{Common, Exit, here};
+use crate::error::advise;
 use crate::report::findings;
 use crate::text::{one_line, printable};
 pub use crate::usecase::discover::Request;
@@ -36,7 +37,7 @@ impl CommandArguments for Request {
 }
 
 pub fn run(request: &Request, common: &Common) -> Result<Exit> {
-    let (found, here) = (discover::run(request, &common.workspace())?, here());
+    let (found, here) = (discover::run(request, &common.workspace()?)?, here());
     common.print(&found, |_| {
         let mut text = text(&found, &here);
         for PlanResult { plan, status, .. } in &found.plans.plans {
@@ -45,7 +46,7 @@ pub fn run(request: &Request, common: &Common) -> Result<Exit> {
         }
         text + &*unplanned_text(&found.plans, &here)
     })?;
-    Ok(unplanned_exit(&found.plans))
+    exit(&found)
 }
 
 pub fn text(found: &Discovered, here: &Path) -> String {
@@ -61,11 +62,16 @@ pub fn unplanned_text(plans: &Plans, here: &Path) -> String {
     text
 }
 
-pub fn unplanned_exit(plans: &Plans) -> Exit {
+/// For what was not searched or got no plan. Call it once the results are printed.
+pub fn exit(Discovered { plans, summary, .. }: &Discovered) -> Result<Exit> {
+    if let Some(repo) = summary.unreadable.first() {
+        let hint = "a search never fetches; give it a checkout or a full clone, or fix the files' permissions";
+        return Err(advise(format!("no file could be read in {}", repo.display()), hint));
+    }
     let exits = plans.unplanned.iter().map(|unplanned| match unplanned.setback {
         Setback::None => Exit::Done,
         Setback::Refused => Exit::Failed,
         Setback::Error => Exit::Broken,
     });
-    exits.max().unwrap_or(Exit::Done)
+    Ok(exits.max().unwrap_or(Exit::Done))
 }

@@ -20,7 +20,7 @@ impl CommandArguments for Request {
 }
 
 pub fn run(request: &Request, common: &Common) -> Result<Exit> {
-    print_result(&finish::run(request, &common.workspace())?, common)
+    print_result(&finish::run(request, &common.workspace()?)?, common)
 }
 
 pub fn print_result(result: &PlanResult, common: &Common) -> Result<Exit> {

@@ -34,7 +34,7 @@ pub fn check_options() -> Vec<Arg> {
 }
 
 pub fn run(request: &Request, common: &Common) -> Result<Exit> {
-    match prepare::run(request, &common.workspace()) {
+    match prepare::run(request, &common.workspace()?) {
         Ok(prepared) => common.print(&prepared, text).map(|()| Exit::Done),
         Err(error) => refuse(error.downcast()?, common),
     }

@@ -29,7 +29,7 @@ impl CommandArguments for Request {
 }
 
 pub fn run(request: &Request, common: &Common) -> Result<Exit> {
-    match probe::run(request, &common.workspace())? {
+    match probe::run(request, &common.workspace()?)? {
         Probed::Recorded(probe) => common.print(&probe, |probe| findings::probe(probe, &here()))?,
         Probed::Draft(witness) => print_json(&witness)?,
     }

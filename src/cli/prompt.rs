@@ -18,6 +18,6 @@ impl CommandArguments for Request {
 }
 
 pub fn run(request: &Request, common: &Common) -> Result<Exit> {
-    common.print(&prompt::run(request, &common.workspace())?, |result| printable(&result.prompt).into_owned())?;
+    common.print(&prompt::run(request, &common.workspace()?)?, |result| printable(&result.prompt).into_owned())?;
     Ok(Exit::Done)
 }

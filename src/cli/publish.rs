@@ -32,7 +32,7 @@ impl CommandArguments for Request {
 }
 
 pub fn run(request: &Request, common: &Common) -> Result<Exit> {
-    let published = publish::run(request, &common.workspace())?;
+    let published = publish::run(request, &common.workspace()?)?;
     let has_failed = published.plans.iter().any(|publication| publication.outcome == PullOutcome::Failed);
     common.print(&published, |_| match request.mode() {
         Mode::DryRun => "This was a dry run: nothing was pushed or opened.".into(),

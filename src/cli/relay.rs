@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::adapt::adapt_options;
 use super::arguments::{CommandArguments, option, switch};
 use super::common::write_out;
-use super::discover::{unplanned_exit, unplanned_text};
+use super::discover::{self, unplanned_text};
 use super::prepare::check_options;
 use super::{Common, Exit, Format, capture, finish, here};
 use crate::checks;
@@ -60,7 +60,7 @@ pub fn run_at(request: &Request, common: &Common, here: &Path) -> Result<Exit> {
     if common.output_format() == Format::Sarif {
         return Err(advise("relay prints no SARIF", "run `fixrelay report --format sarif` after it"));
     }
-    let relayed = relay::run(request, &common.workspace_at(here.into()))?;
+    let relayed = relay::run(request, &common.workspace_at(here.into())?)?;
     let found = &relayed.findings;
     let report = || Report::of(&State::open(Some(&found.state))?, None);
     match common.output_format() {
@@ -68,7 +68,7 @@ pub fn run_at(request: &Request, common: &Common, here: &Path) -> Result<Exit> {
         Format::Html => write_out(&report()?.html()?)?,
         _ => common.print(&relayed, |relayed| text(relayed, here))?,
     }
-    Ok(found.plans.plans.iter().map(finish::exit).fold(unplanned_exit(&found.plans), Exit::max))
+    Ok(found.plans.plans.iter().map(finish::exit).fold(discover::exit(found)?, Exit::max))
 }
 
 /// Each plan's diff with what it rests on, then the total.

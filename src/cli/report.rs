@@ -40,7 +40,7 @@ pub fn run(request: Request, common: &Common) -> Result<Exit> {
         return super::audit::merge(&request.merge, common.output_format());
     }
     let plan_id = request.plan_id.as_deref();
-    let report = Report::of(&common.workspace().run_with_plan(plan_id)?, plan_id)?;
+    let report = Report::of(&common.workspace()?.run_with_plan(plan_id)?, plan_id)?;
     match common.output_format() {
         Format::Text | Format::Json => common.print(&report, |report| report.text(&here()))?,
         Format::Markdown => write_out(&report.markdown())?,

@@ -24,7 +24,7 @@ impl CommandArguments for Request {
 }
 
 pub fn run(request: &Request, common: &Common) -> Result<Exit> {
-    let reviewed = review::run(request, &common.workspace())?;
+    let reviewed = review::run(request, &common.workspace()?)?;
     common.print(&reviewed, |_| format!("{}\n{}", reviewed.body, reviewed.url.as_deref().unwrap_or_default()))?;
     reviewed.post_error.map_or(Ok(Exit::Done), |error| Err(error.into()))
 }

@@ -27,7 +27,7 @@ pub fn run(request: &Request, common: &Common) -> Result<Exit> {
     if !common.wants_json() {
         request.limit.get_or_insert(SHOWN_AS_TEXT);
     }
-    common.print(&scan::run(&request, &common.workspace())?, text)?;
+    common.print(&scan::run(&request, &common.workspace()?)?, text)?;
     Ok(Exit::Done)
 }
 

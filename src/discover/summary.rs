@@ -64,6 +64,9 @@ pub struct Summary {
     #[serde(flatten)]
     pub counts: Counts,
     pub problems: Vec<Problem>,
+    /// The repositories that have source files, none of which could be read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unreadable: Vec<PathBuf>,
     /// Only on request.
     #[serde(rename = "notRun", default, skip_serializing_if = "Vec::is_empty")]
     pub not_run: Vec<NotRun>,

@@ -8,13 +8,12 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::{Context, Result, bail};
-use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
 
 use super::protocol::{
     Batch, Call, Covers, EXIT_MEMORY, EXIT_TIMEOUT, Reply, Task, WORKER_ARGUMENT, read_frame, write_frame,
 };
 use super::{Outcome, Run, Stop};
-use crate::error::advise;
+use crate::error::{advise, short_of_resources};
 
 /// Code that crashes V8 is rare, so this many different functions with no success between them mean a sick machine.
 const MOST_CRASHES_IN_A_ROW: usize = 3;
@@ -175,15 +174,7 @@ impl Worker {
         for line in lines.take_while(|line| !line.starts_with("====")).take(2) {
             cause += &format!(": {line}");
         }
-        let hint = match getrlimit(Resource::RLIMIT_AS) {
-            Ok((limit, _)) if limit != RLIM_INFINITY => format!(
-                "address space is limited to {} MiB, and V8 reserves gigabytes that it never uses; \
-                 run `ulimit -v unlimited`, and cap memory with --memory-mb",
-                limit >> 20
-            ),
-            _ => "check the limits on memory and processes (`ulimit -a`, or the container's)".to_owned(),
-        };
-        advise(format!("the V8 engine cannot start: {cause}"), hint)
+        short_of_resources(format!("the V8 engine cannot start: {cause}"))
     }
 }
 

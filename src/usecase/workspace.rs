@@ -1,5 +1,6 @@
 //! What every use case is given besides its request.
 
+use std::error::Error;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,7 +11,7 @@ use super::{LimitOptions, Requester, Update};
 use crate::discover::Fleet;
 use crate::discover::cache::Cache;
 use crate::engine::Engine;
-use crate::error::advise;
+use crate::error::{advise, short_of_resources};
 use crate::forge::{self, Forge};
 use crate::packages;
 use crate::relay::{Plan, Verifier};
@@ -33,10 +34,13 @@ pub struct Workspace {
 
 impl Workspace {
     /// The first workspace of a process starts its threads: `jobs` of them, or else one for each core.
-    pub fn new(user: Arc<dyn Requester>, jobs: Option<NonZeroUsize>) -> Workspace {
+    pub fn new(user: Arc<dyn Requester>, jobs: Option<NonZeroUsize>) -> Result<Workspace> {
         let threads = rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(0, usize::from));
-        threads.stack_size(PARSER_STACK).build_global().ok();
-        Workspace { state: None, cache: None, user }
+        // An error without a cause only says that they run already.
+        if let Some(cause) = threads.stack_size(PARSER_STACK).build_global().err().as_ref().and_then(Error::source) {
+            return Err(short_of_resources(format!("cannot start the threads: {cause}")));
+        }
+        Ok(Workspace { state: None, cache: None, user })
     }
 
     /// Makes the cache the home of fetched packages, and allows fetching them if `may_fetch`.

@@ -41,7 +41,7 @@ impl CommandArguments for Request {
 
 pub fn run(request: &Request, common: &Common) -> Result<Exit> {
     let format = checked(common.output_format())?;
-    let result = usecase::audit::run(request, &common.workspace())?;
+    let result = usecase::audit::run(request, &common.workspace()?)?;
     let exit = show(&result.audit, result.updated_baseline.as_deref(), format)?;
     result.write_error.map_or(Ok(exit), |error| Err(error.into()))
 }

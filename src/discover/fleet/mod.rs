@@ -227,6 +227,9 @@ pub fn discover(
     for ((.., tree), searched) in fleet.trees().zip(fleet.search(search, limit, progress)?) {
         summary.problems.extend(problems_of(tree, searched.as_ref().map(|searched| &searched.unread[..])));
         let Ok(searched) = searched else { continue };
+        if searched.files == 0 && !searched.unreadable.is_empty() {
+            summary.unreadable.push(tree.root().into());
+        }
         summary.repos += 1;
         summary.files += searched.files;
         for (all, mut own) in found.iter_mut().zip(searched.found) {
