@@ -41,7 +41,9 @@ impl Language {
         }
         let extension = extension(path);
         let is_plain_typescript = match &*extension {
-            "" => matches!(runtime_of(text.as_bytes()), Some(b"deno" | b"bun" | b"tsx" | b"ts-node")),
+            _ if FileKind::of(path) == FileKind::Extensionless => {
+                matches!(runtime_of(text.as_bytes()), Some(b"deno" | b"bun" | b"tsx" | b"ts-node"))
+            }
             other => matches!(other, "ts" | "mts" | "cts"),
         };
         let language = Language {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::{Language, Positions, parse};
+use super::{Language, Positions, parse, with_parser_stack};
 use crate::file_kind::extension;
 
 /// Stands where a template puts in text. Nothing defines it, so a call that gets there has no verdict.
@@ -75,9 +75,17 @@ impl<'a> Scripts<'a> {
                 self.blocks.push(block);
             }
             "coffee" | "coffeescript" => self.foreign.push(block.start),
+            // A worker, or a script that waits for consent, has a type that keeps the browser from running it.
+            _ if self.defines_a_function(&self.text[block.clone()]) => self.blocks.push(block),
             // Data or a template.
             _ => {}
         }
+    }
+
+    fn defines_a_function(&self, block: &str) -> bool {
+        (block.contains("function") || block.contains("=>"))
+            && !block.trim_start().starts_with(['{', '[', '<'])
+            && with_parser_stack(|| parse(block, self.language).is_ok())
     }
 
     /// All the scripts as one program, since those of a page share their globals.
