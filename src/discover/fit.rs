@@ -46,6 +46,10 @@ impl Signature {
         }
     }
 
+    pub fn most_arguments(&self) -> usize {
+        self.arguments.len()
+    }
+
     pub fn may_fit_an_expression(&self) -> bool {
         (self.fewest_arguments == 1 || self.arguments.is_empty())
             && self.returns != kinds::FUNCTION

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::fit::CallShape;
 use super::idlers::is_met_by_idler;
 use super::triage::{Triage, TriageEntry, Triaged};
-use super::{Counts, NotRun, Probe, Query, Skip};
+use super::{Counts, NotRun, Probe, Query, Skip, pasted};
 use crate::engine::Engine;
 use crate::packages;
 use crate::syntax::{
@@ -143,6 +143,13 @@ impl<'a> Search<'a> {
                 }
             }
             pass.run(&batch)?;
+            // Under a limit, a function may lack a verdict only because it was not let through.
+            if admit.is_none() && self.options.min_score.is_none() {
+                for (index, Findings { probes, .. }) in pass.examined.findings.iter_mut().enumerate() {
+                    let unjudged = pasted::unjudged(module, &self.queries[index], &self.judges[index], probes)?;
+                    probes.extend(unjudged.into_iter().filter(|probe| chosen(probe.evidence.pieces[0].range.start)));
+                }
+            }
             Ok(pass.examined)
         })
     }
@@ -298,12 +305,13 @@ impl Pass<'_> {
     }
 
     /// Larger slices for all that ask would triple the code to compile. Most of those functions only pass their
-    /// argument on, to helpers that are searched themselves.
+    /// argument on, to helpers that are searched themselves. Short wrappers are akin to any source, so that is not enough.
     fn deserves_more_room(&mut self, target: &Target, query: usize) -> bool {
         let outline = &self.module.outline;
         let does_work =
             matches!(*target, Target::Function(id) if CallShape::of(outline, id, false).takes_argument_apart());
-        does_work || self.search.queries[query].is_akin(self.module, target, self.scorer)
+        let query = &self.search.queries[query];
+        does_work || query.shares_a_property(self.module, target) && query.is_akin(self.module, target, self.scorer)
     }
 
     /// Whether it has something in common with the source, and its calls stopped at a package that may be fetched.

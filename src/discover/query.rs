@@ -1,7 +1,7 @@
 //! A witness made ready for a search.
 
 use super::fit::Signature;
-use crate::syntax::{Likeness, Module, Scorer, Target};
+use crate::syntax::{Likeness, Module, Passage, Scorer, Target};
 use crate::witness::{Case, Witness, telling_controls};
 
 /// From this score, a function resembles the source.
@@ -24,6 +24,7 @@ const COMMON_NAMES: &str = "parse format stringify encode decode convert transfo
 pub struct Query<'a> {
     pub witness: &'a Witness,
     likeness: Option<Likeness>,
+    pub(super) passage: Option<Passage<'a>>,
     pub(super) signature: Signature,
     /// A function that is far off on all of these can be neither a copy nor a suspect.
     pub(super) triage_cases: Vec<&'a Case>,
@@ -47,7 +48,9 @@ impl<'a> Query<'a> {
             );
         }
         let likeness = witness.source.as_ref().and_then(|source| source.before.likeness());
-        Query { witness, likeness, signature: Signature::of(deciding), triage_cases }
+        let passage =
+            witness.source.as_ref().and_then(|it| Passage::between(&it.before.expression, &it.after.expression));
+        Query { witness, likeness, passage, signature: Signature::of(deciding), triage_cases }
     }
 
     /// The score of code that `scorer` has read, before its name is counted.
@@ -71,6 +74,10 @@ impl<'a> Query<'a> {
             return likeness >= AKIN_IN_GENERATED_CODE;
         }
         likeness >= AKIN_IN_WRITTEN_CODE || self.likeness.iter().any(|source| source.has_vocabulary_of(tokens))
+    }
+
+    pub(super) fn shares_a_property(&self, module: &Module, target: &Target) -> bool {
+        self.likeness.iter().any(|source| source.shares_a_property(module.tokens(target)))
     }
 
     /// From 0 to 1; always 0 for a witness without a source.

@@ -12,8 +12,8 @@ use crate::syntax::{Language, parse, range_of, with_parser_stack};
 /// Enough for a call to build a table of all UTF-16 code units several times over.
 const MOST_TURNS: u32 = 300_000;
 
-/// Once a call has used up its turns, the later ones most likely would too, and each would cost as much.
-const TURNS_AFTER_EXHAUSTION: u32 = 3_000;
+/// A copy shows itself at its first call. Code that loops long only on a later input loops as often as that input says.
+const TURNS_OF_LATER_CALLS: u32 = 10_000;
 
 /// A timer takes about this much longer than a turn of a small loop.
 const TURNS_PER_TIMER: u32 = 200;
@@ -41,10 +41,10 @@ pub fn with_counted_loops(slice: &str) -> (String, String) {
     // The function may catch the error, so the count decides. A full stack or string is the same on every machine too.
     let mapping = format!(
         "(fn, ...args) => {{
-            $turns.left = $turns.wasExhausted ? {TURNS_AFTER_EXHAUSTION} : {MOST_TURNS};
+            $turns.left = $turns.left === Infinity ? {MOST_TURNS} : {TURNS_OF_LATER_CALLS};
             try {{ return fn(...args); }}
             catch (error) {{ if (error instanceof RangeError && /call stack|Invalid string length/.test(error.message)) $turns.left = -1; throw error; }}
-            finally {{ if ($turns.left < 0) {{ $turns.wasExhausted = true; throw $turns.error; }} }}
+            finally {{ if ($turns.left < 0) throw $turns.error; }}
         }}"
     );
     (code, mapping)

@@ -5,6 +5,8 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashSet;
 
+use super::walk::SyntaxToken;
+
 /// Trigrams are hashed into this many slots; a collision costs a little precision.
 const SLOTS: usize = 1 << 16;
 
@@ -66,6 +68,11 @@ impl Likeness {
         let distinct: FxHashSet<u16> = tokens.iter().copied().collect();
         let shared = distinct.intersection(&self.vocabulary).count();
         shared >= 5 && shared * 5 >= distinct.len() * 4
+    }
+
+    /// Whether code uses any method or other property that the source does.
+    pub fn shares_a_property(&self, tokens: &[u16]) -> bool {
+        tokens.iter().any(|token| *token >= SyntaxToken::Property as u16 && self.vocabulary.contains(token))
     }
 
     /// The share of words that a name has in common with the source's.

@@ -27,6 +27,10 @@ impl Range {
         self.start <= other.start && other.end <= self.end
     }
 
+    pub fn overlaps(self, other: Range) -> bool {
+        self.start < other.end && other.start < self.end
+    }
+
     pub fn len(self) -> usize {
         (self.end - self.start) as usize
     }

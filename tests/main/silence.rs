@@ -37,9 +37,11 @@ fn problems(found: &Value) -> Vec<String> {
 fn an_engine_that_cannot_start_fails_the_audit_and_is_not_remembered() {
     let world = World::with_witnesses();
     world.commit("app", &[("a.js", &rewritten("v", ""))]);
-    let limited = "ulimit -v 3900000; exec \"$0\" audit --witness witnesses --jobs 1 app";
-    let ran = Ran::of(world.program("bash").args(["-c", limited, env!("CARGO_BIN_EXE_fixrelay")]));
-    assert!(ran.refuses("the V8 engine cannot start").stderr.contains("ulimit -v"));
+    for (jobs, cause) in [("1", "the V8 engine cannot start"), ("16", "cannot start the threads")] {
+        let limited = "ulimit -v 3900000; exec \"$0\" audit --witness witnesses --jobs $1 app";
+        let ran = Ran::of(world.program("bash").args(["-c", limited, env!("CARGO_BIN_EXE_fixrelay"), jobs]));
+        assert!(ran.refuses(cause).stderr.contains("ulimit -v"));
+    }
     world.audit(&["app"]).exits(1);
 }
 
@@ -205,6 +207,8 @@ fn kinds_of_file() -> Vec<(&'static str, String)> {
     let method = script.replace("function ", "@bound ");
     vec![
         ("bin/export", format!("#!/usr/bin/env -S node --no-warnings\n{script}")),
+        ("bin/polyglot", format!("#!/bin/sh\n':' //; exec node \"$0\"\n{script}")),
+        ("bin/tool-1.2", format!("#!/usr/bin/node\n{script}")),
         ("bin/typed", format!("#!/usr/bin/env tsx\n{}", script.replace("(value) {", "(value: string) {"))),
         ("decorated.js", format!("@element('a-b')\nexport class A {{}}\nexport @sealed class B {{}}\n{BUGGY}")),
         ("flow-unmarked.js", typed.clone()),
@@ -222,6 +226,7 @@ fn kinds_of_file() -> Vec<(&'static str, String)> {
                 "<script>\nvar user = <?= $user ?>;\n{{% if a %}} go({{{{ b|json }}}}); {{% endif %}}\n{script}</script>\n<script>)</script>"
             ),
         ),
+        ("worker.shtml", format!("<script type=text/worker>\n{script}</script>")),
     ]
 }
 
@@ -231,6 +236,8 @@ fn pages_scripts_flow_and_decorators_are_searched_on_disk_and_in_a_commit() {
     files.iter().for_each(|(name, code)| _ = world.write(format!("app/{name}"), code));
     let others = [
         ("bin/build", "#!/bin/sh\nnode a.js\n"),
+        ("icon.svg", "<svg><script href='a.js'/><g/></svg>"),
+        ("map.svg", "<svg><script><![CDATA[ go() ]]></script></svg>"),
         ("old.coffee", "cell = (v) -> v\n"),
         ("plain.pug", "script(src='a.js')\n"),
         ("view.pug", "script.\n  go()\n"),
@@ -244,8 +251,11 @@ fn pages_scripts_flow_and_decorators_are_searched_on_disk_and_in_a_commit() {
             assert_eq!(finding["line"], 1 + code.lines().position(|line| line.contains("csvCell")).unwrap());
         }
         let unread = audit["targets"][0]["notSearched"].as_array().unwrap();
-        assert_eq!(unread.iter().map(|it| &it["file"]).collect::<Vec<_>>(), ["old.coffee", "page.php", "view.pug"]);
-        assert_eq!(unread[1]["reason"], "the script at line 9 does not parse");
+        assert_eq!(
+            unread.iter().map(|it| &it["file"]).collect::<Vec<_>>(),
+            ["map.svg", "old.coffee", "page.php", "view.pug"]
+        );
+        assert_eq!(unread[2]["reason"], "the script at line 9 does not parse");
     }
 }
 
@@ -295,4 +305,52 @@ fn typescript_imports_its_sources_and_frameworks_have_their_aliases() {
     ];
     world.commit("app", &files);
     assert_eq!(reproduced(&discover(&world, &["app"])), ["a.ts", "b.ts", "c.ts", "deep/d.ts", "deep/e.ts"]);
+}
+
+#[test]
+fn the_buggy_lines_are_listed_where_no_case_can_reach_them() {
+    let world = World::new();
+    let lines =
+        "const out = []; for (let i = 0; i < list.length - 1; i += size) { out.push(list.slice(i, i + size)); }";
+    let (chunk, mended) =
+        (format!("export function chunk(list, size) {{ {lines} return out; }}"), lines.replace(" - 1", ""));
+    world.commit("source", &[("chunk.js", &chunk)]);
+    world.commit("source", &[("chunk.js", &chunk.replace(" - 1", ""))]);
+    world.run(&["capture", "--source", "source", "--out", "chunk.json"]).ok();
+    let report = "function report(user) { const { list, size } = user.load(); LINES user.mail(out.map(String).join('\\n'), user.name.trim().toUpperCase(), { at: user.date || 'never', urgent: !user.ok }); }";
+    let flag = "function grid(list, size, old) { if (!old) return Array.from({ length: Math.ceil(list.length / size) }, (_, k) => list.slice(k * size, k * size + size)); LINES return out; }";
+    let files = [
+        ("copy.js", &*chunk),
+        ("flag.js", &flag.replace("LINES", lines)),
+        ("mended.js", &report.replace("LINES", &mended)),
+        ("needy.js", "import pad from 'left-pad'; export const wide = (list, size) => pad(list, size);"),
+        ("report.js", &report.replace("LINES", lines)),
+        ("top.js", &format!("const rows = load(), size = 9;\n{}", lines.replace("list", "rows"))),
+    ];
+    files.iter().for_each(|(name, code)| _ = world.write(format!("app/{name}"), code.replace("; ", ";\n")));
+    let expected = [
+        "new reproduced app/copy.js",
+        "noted inconclusive app/flag.js",
+        "noted inconclusive app/report.js",
+        "noted inconclusive app/top.js",
+    ];
+    for _ in ["cold", "warm"] {
+        let audit = world.run(&["audit", "--witness", "chunk.json", "app", "--format", "json"]).exits(1).json();
+        assert_eq!(findings(&audit), expected);
+    }
+    world.write("app/copy.js", "");
+    let text = world.run(&["audit", "--witness", "chunk.json", "app"]).ok().stdout;
+    assert!(text.contains("3 likely copies got no verdict. 2 functions could not be run"), "{text}");
+}
+
+#[test]
+fn a_repository_of_which_no_file_can_be_read_fails_the_search() {
+    let world = World::with_csv_witness();
+    let address = format!("file://{}", world.commit("app", &[("a.js", BUGGY)]).display());
+    world.git("app", &["config", "uploadpack.allowFilter", "true"]);
+    world.git(".", &["clone", "-q", "--bare", "--filter=blob:none", &address, "hollow.git"]);
+    for command in [&["discover"][..], &["relay", "--resume", "--to"]] {
+        let ran = world.run(&[command, &["hollow.git", "app"]].concat()).refuses("no file could be read in");
+        assert!(ran.stdout.contains("app/a.js"), "{}", ran.stdout);
+    }
 }

@@ -7,6 +7,7 @@ use console::{Color, style};
 
 use crate::audit::{Audit, AuditFinding, Audited, FindingStatus};
 use crate::cli::here;
+use crate::discover::Skip;
 use crate::markdown::{self, cell, code, plain};
 use crate::report::findings::grounds;
 use crate::text::{count, one_line, shorten};
@@ -196,6 +197,11 @@ fn caveats(audit: &Audit) -> String {
     let unjudged = audit.findings.iter().filter(|finding| finding.lacks_verdict()).count();
     if unjudged > 0 {
         text += &format!(" {} got no verdict.", count(unjudged, "likely copy"));
+    }
+    let stopped = [Skip::UnmetNeeds, Skip::SliceTooLarge, Skip::TriageLimit];
+    let stopped: usize = stopped.iter().filter_map(|reason| audit.summary.counts.not_probed.get(reason)).sum();
+    if stopped > 0 {
+        text += &format!(" {} could not be run; `discover --not-run` names them.", count(stopped, "function"));
     }
     if audit.summary.files_not_searched > 0 {
         text += &format!(" {} could not be searched.", count(audit.summary.files_not_searched, "place"));

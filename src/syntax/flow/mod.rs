@@ -3,7 +3,7 @@
 //! The parser has no Flow mode. This follows only brackets and a few keywords, which is enough to tell a type's colon
 //! from any other. What it does not know, such as `component` and `hook`, stays and is a syntax error.
 
-mod tokens;
+pub mod tokens;
 mod types;
 
 use tokens::{RoughToken, Tokens, is_word};

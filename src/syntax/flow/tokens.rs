@@ -4,11 +4,11 @@
 const OPERATORS: [&str; 12] = ["...", "=>", "==", "!=", "<=", "<<", "?.", "??", "||", "&&", "++", "--"];
 
 #[derive(Clone, Copy)]
-pub(super) struct Tokens<'a>(pub &'a str);
+pub struct Tokens<'a>(pub &'a str);
 
 /// At the end of the code, its text is empty.
 #[derive(Clone, Copy)]
-pub(super) struct RoughToken<'a> {
+pub struct RoughToken<'a> {
     pub text: &'a str,
     pub start: usize,
     pub end: usize,
@@ -22,7 +22,7 @@ impl RoughToken<'_> {
 }
 
 /// A name, a keyword or a number.
-pub(super) fn is_word(text: &str) -> bool {
+pub fn is_word(text: &str) -> bool {
     text.starts_with(is_in_word)
 }
 

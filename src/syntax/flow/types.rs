@@ -4,7 +4,7 @@ use super::tokens::{Tokens, is_word};
 
 /// Whether `=>` after a type belongs to it. After an arrow function's return type, it starts the body instead.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Arrows {
+pub enum Arrows {
     Included,
     Excluded,
 }

@@ -90,7 +90,7 @@ const NOWHERE: Surroundings = Surroundings { label: NONE, holder: NONE, unit: NO
 
 /// Tokens for syntax. Operators follow these, and the hashes of property names follow those.
 #[derive(Clone, Copy)]
-enum SyntaxToken {
+pub(super) enum SyntaxToken {
     Name = 1,
     String,
     Number,
