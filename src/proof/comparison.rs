@@ -37,6 +37,9 @@ pub struct Comparison {
     pub source_changed: usize,
     /// Inputs on which the unedited copy differed from the buggy source.
     pub differed_before: usize,
+    /// Those of them on which the edit changed its outcome.
+    #[serde(skip)]
+    pub own_outputs_changed: usize,
     /// A few of the lost, unfixed and moved inputs, and of the unjudged that changed; the most ordinary first.
     pub examples: Vec<Example>,
 }
@@ -157,6 +160,7 @@ impl Comparison {
             changed: rows.iter().filter(|row| row.is_changed()).count(),
             source_changed: rows.iter().filter(|row| row.shows_bug()).count(),
             differed_before: rows.iter().filter(|row| row.has_own_output()).count(),
+            own_outputs_changed: rows.iter().filter(|row| row.has_own_output() && row.is_changed()).count(),
             examples,
         }
     }

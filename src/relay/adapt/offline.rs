@@ -125,9 +125,9 @@ fn objections_to(verifier: &mut Verifier, method: Method, snapshot: &str, index:
     let mut objections = result.objections;
     // A graft drops the copy's own code, so that must have done nothing of its own.
     if let Some(generated) = result.generated.filter(|_| method == Method::Graft && objections.failures.is_empty())
-        && (generated.differed_before > 0 || !generated.has_source)
+        && (generated.own_outputs_changed > 0 || !generated.has_source)
     {
-        let inputs = count(generated.differed_before, "generated input");
+        let inputs = count(generated.own_outputs_changed, "generated input");
         objections.failures.push(format!("the copy differs from the buggy source on {inputs}"));
     }
     if objections.failures.is_empty() {

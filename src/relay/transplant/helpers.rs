@@ -24,7 +24,10 @@ impl Transplant<'_> {
     /// Puts a piece of the fixed source above the copy. `head` makes a declaration of a function that is none.
     pub fn declare(&self, piece: NodeId, head: Option<&str>) -> Option<Placement> {
         let (after, copy) = (self.after, self.copy);
-        let Some(start) = self.room_above() else {
+        let is_member = after[piece].label == "member" && self.is_in_class();
+        let member = copy.ancestors(copy.focus).last().filter(|_| is_member);
+        let beside = member.map(|member| with_comments(copy.source(member), copy[member].range.start));
+        let Some(start) = beside.or_else(|| self.room_above()) else {
             let first = *copy[copy.body().filter(|_| head.is_none())?].children.first()?;
             return self.insert_statement(piece, first, Beside::Before, self.before.focus);
         };
@@ -38,6 +41,14 @@ impl Transplant<'_> {
         // What other files hold comes first, as it does when they are imported.
         let order = i64::from(after[piece].range.start) + (after[piece].file as i64 + 1) * order::HELPER;
         Some(writer.placement.with([self.edit(copy.focus, span(start, start), text, order)]))
+    }
+
+    pub fn is_in_class(&self) -> bool {
+        let (outline, range) = (&self.copy.module(self.copy.focus).outline, self.copy.parent(self.copy.focus).range);
+        outline.units.iter().any(|unit| match unit.kind {
+            UnitKind::Member { container, .. } => unit.range == range && outline.container(container).class.is_some(),
+            _ => false,
+        })
     }
 
     /// The start of the statement, on a line of its own, that holds the copy.

@@ -6,6 +6,7 @@ use super::placement::{Placement, Transplant, order};
 use super::style::{Style, indent_at, line_before, line_end, starts_line, takes_semicolon, with_comments};
 use super::tree::{NodeId, ROOT, Syntax, span};
 use super::writer::CodeWriter;
+use crate::syntax::Range;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Beside {
@@ -17,9 +18,10 @@ impl Transplant<'_> {
     pub fn splice(&self, parent: NodeId, at: usize, old: &[NodeId], new: &[NodeId]) -> Vec<Placement> {
         let is_statement =
             |tree: &super::tree::CodeTree, id: NodeId| tree.is_statement(id) || tree.parent(id).kind == Syntax::Var;
+        let list = || self.places(parent).into_iter().find(|&own| self.copy[own].kind == self.before[parent].kind);
         match (old, new) {
             ([], &[new]) if is_statement(self.after, new) => self.add_statement(parent, at, new),
-            ([], _) => self.add_items(parent, at, new).into_iter().collect(),
+            ([], _) => list().and_then(|list| self.add_items(parent, at, new, list)).into_iter().collect(),
             (&[old], []) => {
                 let own = if self.before.is_statement(old) { self.statement_of(old) } else { self.kin.partner(old) };
                 let removal = own.filter(|&own| self.kin.likeness(old, own) > ALIKE).and_then(|own| self.removal(own));
@@ -33,14 +35,14 @@ impl Transplant<'_> {
             }
             _ => {
                 let removals = old.iter().map(|&old| self.removal(self.kin.partner(old)?)).collect::<Option<Vec<_>>>();
-                let added = self.add_items(parent, at + old.len(), new);
+                let added = list().and_then(|list| self.add_items(parent, at + old.len(), new, list));
                 added.zip(removals).map(|(added, removals)| added.with(removals)).into_iter().collect()
             }
         }
     }
 
     /// The copy's statement that does the work of one of the source.
-    fn statement_of(&self, old: NodeId) -> Option<NodeId> {
+    pub fn statement_of(&self, old: NodeId) -> Option<NodeId> {
         let copy = self.copy;
         let telling =
             self.before.subtree(old).filter(|&id| !matches!(self.before[id].kind, Syntax::Name | Syntax::Block));
@@ -90,6 +92,18 @@ impl Transplant<'_> {
     }
 
     pub fn insert_statement(&self, new: NodeId, own: NodeId, side: Beside, origin: NodeId) -> Option<Placement> {
+        self.insert(new, own, side, origin, |writer| writer.statement(new))
+    }
+
+    /// Inserts the statement that `write` makes of `new`.
+    pub fn insert(
+        &self,
+        new: NodeId,
+        own: NodeId,
+        side: Beside,
+        origin: NodeId,
+        write: impl FnOnce(&mut CodeWriter) -> Option<String>,
+    ) -> Option<Placement> {
         let (after, copy) = (self.after, self.copy);
         let (text, range, block) = (copy.source(own), copy[own].range, copy[own].parent);
         if (after[new].kind == Syntax::Case) != (copy[own].kind == Syntax::Case) {
@@ -100,7 +114,7 @@ impl Transplant<'_> {
         let mut edits = self.braces(block, &mut writer);
         let is_on_own_line = !writer.style.is_minified && (copy[block].is_implicit || starts_line(text, range.start));
         writer.style.has_semicolons |= !is_on_own_line;
-        let code = writer.statement(new)?;
+        let code = write(&mut writer)?;
         let (source, new_range) = (after.source(new), after[new].range);
         let has_blank = |gap: &str| gap.matches('\n').count() > 1;
         let above = &source[..with_comments(source, new_range.start) as usize];
@@ -151,13 +165,21 @@ impl Transplant<'_> {
         let inner = format!("{outer}{unit}");
         let opening = self.edit(block, gap, format!(" {{{newline}{inner}"), order::OPENING);
         let mut edits = vec![opening, self.edit(block, end, format!("{newline}{outer}}}"), order::CLOSING)];
-        let is_quoted =
-            |at: u32| copy.subtree(block).any(|id| copy.is_literal(id) && copy[id].range.contains(span(at - 1, at)));
-        let lines = copy.text(block).match_indices('\n').map(|(at, _)| range.start + at as u32 + 1);
-        let shifted = lines.filter(|&at| !starts_line(text, range.start) && !is_quoted(at));
-        edits.extend(shifted.map(|at| self.edit(block, span(at, at), unit, order::OPENING)));
+        if !starts_line(text, range.start) {
+            edits.extend(self.indent_lines(block, range, unit, order::OPENING));
+        }
         writer.indent = inner;
         edits
+    }
+
+    /// Indents the lines that start within a stretch of a block, unless they are empty or part of a literal.
+    pub fn indent_lines(&self, block: NodeId, range: Range, unit: &str, order: i64) -> Vec<Edit> {
+        let (copy, text) = (self.copy, self.copy.source(block));
+        let is_quoted =
+            |at: u32| copy.subtree(block).any(|id| copy.is_literal(id) && copy[id].range.contains(span(at - 1, at)));
+        let lines = text[range.indexes()].match_indices('\n').map(|(at, _)| range.start + at as u32 + 1);
+        let shifted = lines.filter(|&at| !is_quoted(at) && !text[at as usize..].starts_with(['\r', '\n']));
+        shifted.map(|at| self.edit(block, span(at, at), unit, order)).collect()
     }
 
     /// An early return, for a copy that is an expression: a condition in front of it.
@@ -190,8 +212,7 @@ impl Transplant<'_> {
         writer.holes = self.holes(old, new, own);
         let is_chained = new.len() == 1 && copy[first].kind == Syntax::If && self.after[new[0]].kind == Syntax::If;
         let mut edits = if is_chained { Vec::new() } else { self.braces(copy[first].parent, &mut writer) };
-        let joint =
-            if writer.style.is_minified { String::new() } else { format!("{}{}", writer.style.newline, writer.indent) };
+        let joint = writer.line_break();
         let mut statements = new.iter().map(|&new| writer.statement(new)).collect::<Option<Vec<_>>>()?;
         // The copy has its own comments above the place.
         let has_comments = with_comments(copy.source(first), copy[first].range.start) < copy[first].range.start;
@@ -205,9 +226,8 @@ impl Transplant<'_> {
     }
 
     /// Adds arguments, parameters, elements or properties.
-    fn add_items(&self, parent: NodeId, at: usize, new: &[NodeId]) -> Option<Placement> {
+    pub fn add_items(&self, parent: NodeId, at: usize, new: &[NodeId], list: NodeId) -> Option<Placement> {
         let (before, copy) = (self.before, self.copy);
-        let list = self.places(parent).into_iter().find(|&own| copy[own].kind == before[parent].kind)?;
         let pairs = self.kin.children(parent, list).1;
         let earlier =
             pairs.iter().filter(|pair| before.position(pair.0) < at).map(|pair| copy.position(pair.1) + 1).max();

@@ -14,8 +14,15 @@ pub fn content(tree: &CodeTree, id: NodeId) -> (&str, &str) {
     let label = &*tree[id].label;
     match tree[id].kind {
         Syntax::Regex => label[1..].rsplit_once('/').unwrap_or_default(),
+        _ if is_flags(tree, id) => ("", label),
         _ => (label, ""),
     }
+}
+
+/// Whether it is the second argument of `RegExp`.
+pub fn is_flags(tree: &CodeTree, id: NodeId) -> bool {
+    let call = tree.parent(id);
+    call.kind == Syntax::Call && tree[call.children[0]].label == "RegExp" && tree.position(id) == 2
 }
 
 /// Whether a literal is a pattern, or a string that goes into making one.
@@ -56,7 +63,7 @@ pub fn rewritten(tree: &CodeTree, id: NodeId, body: &str, flags: &str) -> String
         });
         return format!("/{}/{flags}", escaped.collect::<String>());
     }
-    let text = tree.text(id);
+    let (text, body) = (tree.text(id), if is_flags(tree, id) { flags } else { body });
     let margin = usize::from(!tree.is_template_text(id));
     let quote = text.chars().next().filter(|_| margin == 1).unwrap_or('`');
     let spelled: Vec<&str> = CHARACTER.find_iter(&text[margin..text.len() - margin]).map(|one| one.as_str()).collect();

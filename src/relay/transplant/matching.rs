@@ -369,7 +369,7 @@ fn weight(kind: Syntax) -> f32 {
     }
 }
 
-fn are_synonyms(a: &str, b: &str) -> bool {
+pub fn are_synonyms(a: &str, b: &str) -> bool {
     const GROUPS: [&[&str]; 7] = [
         &["slice", "substring", "substr"],
         &["replace", "replaceAll"],

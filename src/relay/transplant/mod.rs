@@ -9,8 +9,10 @@ mod choices;
 mod edit;
 mod graft;
 mod helpers;
+mod intents;
 mod lists;
 mod literal;
+mod loose;
 mod lower;
 mod matching;
 mod names;
@@ -44,7 +46,7 @@ use tree::CodeTree;
 pub enum Method {
     /// Some or all of the source's changes, made to the copy's own code.
     Transplant,
-    /// The source's fixed body in place of the copy's. Safe only for a copy that behaves as the buggy source.
+    /// The source's fixed body in place of the copy's, or of all but its guards. Safe only if that did nothing of its own.
     Graft,
 }
 
@@ -74,7 +76,8 @@ pub fn proposals(source: &Source, project: &Project, copy: &Candidate) -> Result
         let (fix, kin) =
             (&Matching::of(before, after, Relation::Versions), &Matching::of(before, copy, Relation::Copies));
         let source_unit = &Style::at(after, after.focus).unit;
-        Ok(search::proposals(Transplant { before, after, copy, fix, kin, source_unit, approach: Approach::Declaring }))
+        let approach = Approach::Declaring;
+        Ok(search::proposals(Transplant { before, after, copy, fix, kin, source_unit, approach, bound: &[] }))
     })
 }
 

@@ -19,6 +19,15 @@ impl CodeWriter<'_> {
         let (transplant, after) = (self.transplant, self.transplant.after);
         let index = after[name].symbol?;
         let symbol = &after.symbols[index];
+        if let Some(&(_, own)) = transplant.bound.iter().find(|binding| binding.0 == index) {
+            return Some(Spelling::Copied(own));
+        }
+        if after.parent(name).label == "member"
+            && after.parent(name).kind == Syntax::Declarator
+            && after[name].is_target
+        {
+            return Some(Spelling::Name(after.text(name).into()));
+        }
         if symbol.name.trim_start_matches("this.") == after.name && symbol.scope == ROOT {
             let is_method = transplant.copy.parent(transplant.copy.focus).label == "member";
             return Some(Spelling::Name(format!("{}{}", if is_method { "this." } else { "" }, transplant.copy.name)));
@@ -63,6 +72,10 @@ impl CodeWriter<'_> {
         if let Some(value) = after.definition(name).filter(|_| transplant.approach == Approach::Inlining) {
             return Some(Spelling::Value(value));
         }
+        if symbol.name.starts_with("this.") && transplant.fix.origin(index).is_none() && transplant.is_in_class() {
+            self.placement.needs.extend(symbol.declaration.map(|_| index));
+            return Some(Spelling::Name(symbol.name.clone()));
+        }
         if symbol.name.starts_with("this.") {
             return after.definition(name).map(Spelling::Value);
         }
@@ -88,7 +101,7 @@ impl CodeWriter<'_> {
     fn counterpart(&self, symbol: SymbolId, is_declared_here: bool) -> Option<SymbolId> {
         let transplant = self.transplant;
         let (before, after, copy) = (transplant.before, transplant.after, transplant.copy);
-        if transplant.approach == Approach::Graft {
+        if transplant.approach == Approach::Graft && !after.symbols[symbol].name.starts_with("this.") {
             if let Some(index) = after.inputs.iter().position(|&input| input == Some(symbol)) {
                 return copy.inputs.get(index).copied().flatten().filter(|_| !is_declared_here);
             }
@@ -127,7 +140,7 @@ impl CodeWriter<'_> {
     }
 
     /// Turns the copy's `const` into `let` for a variable that the fix assigns.
-    fn make_assignable(&mut self, own: SymbolId) {
+    pub fn make_assignable(&mut self, own: SymbolId) {
         let copy = self.transplant.copy;
         let Some(name) = copy.symbols[own].declaration.filter(|&name| copy.parent(name).label == "const") else {
             return;

@@ -31,6 +31,8 @@ pub struct Transplant<'a> {
     /// One level of the fixed source's indentation.
     pub source_unit: &'a str,
     pub approach: Approach,
+    /// Variables of the fixed source that stand for these expressions of the copy, whatever the matching says.
+    pub bound: &'a [(SymbolId, NodeId)],
 }
 
 /// Where an insertion goes among others at the same offset, from first to last. What is put around an expression is
@@ -66,12 +68,17 @@ impl Placement {
         self.edits.extend(edits);
         self
     }
+
+    pub fn and(mut self, other: Placement) -> Placement {
+        self.needs.extend(other.needs);
+        self.with(other.edits)
+    }
 }
 
 impl Transplant<'_> {
     /// The ways to make a change, the likeliest first.
     pub fn place(&self, change: &FixChange) -> Vec<Placement> {
-        let mut ways: Vec<Placement> = match *change {
+        let ways: Vec<Placement> = match *change {
             FixChange::Relabel { old, new } => {
                 let places = self.places(old);
                 let mut ways: Vec<_> = places.iter().filter_map(|&own| self.relabel(old, new, own)).collect();
@@ -87,6 +94,11 @@ impl Transplant<'_> {
             }
             FixChange::Splice { parent, at, ref old, ref new } => self.splice(parent, at, old, new),
         };
+        self.weighed(ways)
+    }
+
+    /// Without the edits that change nothing, and with the lossy ways marked.
+    pub fn weighed(&self, mut ways: Vec<Placement>) -> Vec<Placement> {
         for way in &mut ways {
             let text =
                 |edit: &Edit| self.copy.modules.iter().find(|module| module.path == edit.file).map(|it| &it.text);
@@ -122,14 +134,7 @@ impl Transplant<'_> {
     pub fn widen_guard(&self, change: &FixChange) -> Option<Vec<Placement>> {
         let (before, after, copy) = (self.before, self.after, self.copy);
         let guard = before.ancestors(change.anchor()).find(|&id| before.is_statement(id))?;
-        let &[test, body] = &before[guard].children[..] else { return None };
-        let exits = before[body]
-            .children
-            .last()
-            .is_some_and(|&last| matches!(before[last].kind, Syntax::Return | Syntax::Statement));
-        if before[guard].kind != Syntax::If || !exits || !before.holds(test, change.anchor()) {
-            return None;
-        }
+        let test = before.guard_test(guard).filter(|&test| before.holds(test, change.anchor()))?;
         let new = self.fix.partner(guard).filter(|&new| after[new].kind == Syntax::If)?;
         let own = self.kin.partner(guard).filter(|&own| matches!(copy[own].kind, Syntax::If | Syntax::Conditional));
         let either = own
@@ -197,7 +202,7 @@ impl Transplant<'_> {
         (1..self.copy.nodes.len()).filter(move |&own| self.before.is_literal(old) && self.kin.is_same(old, own))
     }
 
-    fn relabel(&self, old: NodeId, new: NodeId, own: NodeId) -> Option<Placement> {
+    pub fn relabel(&self, old: NodeId, new: NodeId, own: NodeId) -> Option<Placement> {
         let own = self.copy.definition(own).unwrap_or(own);
         let is_constructed = self.before[old].kind == Syntax::Regex && self.copy[own].kind == Syntax::Call;
         let own =
@@ -309,7 +314,7 @@ impl Transplant<'_> {
     }
 
     /// Keeps new text off a keyword that minified code has right before it.
-    fn apart(&self, own: NodeId, text: String) -> String {
+    pub fn apart(&self, own: NodeId, text: String) -> String {
         let is_word = |character: char| character.is_alphanumeric() || matches!(character, '_' | '$');
         let before = &self.copy.source(own)[..self.copy[own].range.start as usize];
         if before.ends_with(is_word) && text.starts_with(is_word) { format!(" {text}") } else { text }

@@ -7,8 +7,9 @@ use super::tree::{ROOT, SymbolId, Syntax};
 use super::unshare::Unshared;
 use super::{Method, Proposal};
 
-/// Each proposal costs a run of the witness.
-const MOST_PROPOSALS: usize = 64;
+/// Each proposal costs a run of the witness. So many are made of changes at their matched places, and of each later sort.
+const MOST_MATCHED: usize = 48;
+const MOST_OF_A_SORT: usize = 16;
 const MOST_OF_ONE_SIZE: usize = 20;
 
 struct Carried {
@@ -23,25 +24,39 @@ pub fn proposals(transplant: Transplant) -> Vec<Proposal> {
     let changes = changes::between(transplant.fix);
     let [declaring, inlining, grafting] = [Approach::Declaring, Approach::Inlining, Approach::Graft]
         .map(|approach| Transplant { approach, ..transplant });
-    let (first, second) = (Combiner::new(declaring, &changes), Combiner::new(inlining, &changes));
+    let (first, second) = (Combiner::new(declaring, &changes, false), Combiner::new(inlining, &changes, false));
+    let (loose, whole) = (Combiner::new(declaring, &changes, true), Combiner::new(grafting, &[], false));
     let mut found = Proposals(Vec::new());
     for way in transplant.carry_choices() {
         let description = "made the source's change to the copy's own list of choices";
         found.add(Method::Transplant, description, first.complete(&[], way));
     }
-    // Whatever drops code of the copy's own comes after all that does not.
-    for may_lose in [false, true] {
-        let room = found.0.len() + MOST_PROPOSALS / 2;
-        for (combiner, picks) in first.trials().chain(second.trials()) {
-            let is_lossy = picks.iter().any(|&(index, way)| combiner.carried[index].ways[way].is_lossy);
-            if is_lossy == may_lose && found.0.len() < room + if may_lose { 0 } else { MOST_PROPOSALS / 4 } {
-                combiner.propose(&picks, &mut found);
-            }
-        }
+    for way in changes.iter().filter_map(|change| transplant.wrap(change)).flatten() {
+        found.add(Method::Transplant, "put the source's new statement around the copy's own", first.complete(&[], way));
     }
-    found.0.truncate(MOST_PROPOSALS - 1);
-    let graft = grafting.graft().and_then(|graft| Combiner::new(grafting, &[]).complete(&[], graft));
-    found.add(Method::Graft, "replaced the copy's body with the source's fixed one", graft);
+    // Whatever drops code of the copy's own comes after all that does not.
+    found.add_trials(first.trials(false).chain(second.trials(false)), MOST_MATCHED);
+    found.add_trials(loose.trials(false), MOST_OF_A_SORT);
+    for (description, way) in transplant.carry_intents(&changes).into_iter().take(MOST_OF_A_SORT) {
+        found.add(Method::Transplant, description, first.complete(&[], way));
+    }
+    let expressions = grafting.graft_expressions().unwrap_or_default();
+    let add_expressions = |found: &mut Proposals, may_lose: bool| {
+        for way in expressions.iter().filter(|way| way.is_lossy == may_lose) {
+            let description = "replaced an expression of the copy with the fixed source";
+            found.add(Method::Transplant, description, whole.complete(&[], way.clone()));
+        }
+    };
+    add_expressions(&mut found, false);
+    found.add_trials(first.trials(true).chain(second.trials(true)), 2 * MOST_OF_A_SORT);
+    add_expressions(&mut found, true);
+    found.add_trials(loose.trials(true), MOST_OF_A_SORT / 2);
+    for (description, graft) in [
+        ("kept the copy's guards, and replaced the rest with the source's fixed body", grafting.graft_below_guards()),
+        ("replaced the copy's body with the source's fixed one", grafting.graft()),
+    ] {
+        found.add(Method::Graft, description, graft.and_then(|graft| whole.complete(&[], graft)));
+    }
     found.0.into_iter().flat_map(|proposal| with_unshared(transplant, proposal)).collect()
 }
 
@@ -60,6 +75,15 @@ fn with_unshared(transplant: Transplant, proposal: Proposal) -> Vec<Proposal> {
 struct Proposals(Vec<Proposal>);
 
 impl Proposals {
+    fn add_trials<'a>(&mut self, trials: impl Iterator<Item = (&'a Combiner<'a>, Vec<Pick>)>, most: usize) {
+        let limit = self.0.len() + most;
+        for (combiner, picks) in trials {
+            if self.0.len() < limit {
+                combiner.propose(&picks, self);
+            }
+        }
+    }
+
     fn add(&mut self, method: Method, description: &str, edits: Option<Vec<Edit>>) {
         if let Some(edits) = edits.filter(|edits| !edits.is_empty() && self.0.iter().all(|known| known.edits != *edits))
         {
@@ -76,12 +100,15 @@ struct Combiner<'a> {
 }
 
 impl<'a> Combiner<'a> {
-    fn new(transplant: Transplant<'a>, changes: &[FixChange]) -> Combiner<'a> {
+    fn new(transplant: Transplant<'a>, changes: &[FixChange], is_loose: bool) -> Combiner<'a> {
         let carry = |change: &FixChange| {
             let mut ways = transplant.place(change);
             let widened = transplant.widened(change).filter(|_| transplant.places(change.anchor()).is_empty());
             ways.extend(widened.iter().flat_map(|wider| transplant.place(wider)).take(1));
             ways.extend(transplant.widen_guard(change).unwrap_or_default());
+            if is_loose {
+                ways.extend(transplant.place_loosely(change));
+            }
             ways.sort_by_key(|way| way.is_lossy);
             Carried { change: change.clone(), ways }
         };
@@ -123,12 +150,12 @@ impl<'a> Combiner<'a> {
     }
 
     /// Each subset in the likeliest way; then in the other ways; then all changes, with one left out or made otherwise.
-    fn trials(&self) -> impl Iterator<Item = (&Self, Vec<Pick>)> {
+    fn trials(&self, may_lose: bool) -> impl Iterator<Item = (&Self, Vec<Pick>)> {
         let in_way = |subset: &[usize], way: usize| -> Vec<Pick> {
             subset.iter().map(|&index| (index, way.min(self.carried[index].ways.len() - 1))).collect()
         };
         let mut trials: Vec<Vec<Pick>> = self.subsets().iter().map(|subset| in_way(subset, 0)).collect();
-        for way in 1..4 {
+        for way in 1..self.carried.iter().map(|carried| carried.ways.len()).max().unwrap_or_default() {
             trials.extend(self.wanted.chunks(1).chain([&self.wanted[..]]).map(|subset| in_way(subset, way)));
         }
         for &odd in &self.wanted {
@@ -136,6 +163,7 @@ impl<'a> Combiner<'a> {
             trials.extend((1..self.carried[odd].ways.len()).map(|way| [&others[..], &[(odd, way)]].concat()));
             trials.push(others);
         }
+        trials.retain(|picks| picks.iter().any(|&(index, way)| self.carried[index].ways[way].is_lossy) == may_lose);
         trials.into_iter().map(move |picks| (self, picks))
     }
 
@@ -164,10 +192,7 @@ impl<'a> Combiner<'a> {
             };
             met.push(need);
             if self.transplant.after.symbols[need].scope == ROOT {
-                for brought in self.transplant.bring(need)? {
-                    extra.needs.extend(brought.needs);
-                    extra.edits.extend(brought.edits);
-                }
+                extra = self.transplant.bring(need)?.into_iter().fold(extra, Placement::and);
             } else if self.transplant.approach != Approach::Graft {
                 let providers: Vec<usize> =
                     (0..self.carried.len()).filter(|&index| self.provides(index, need)).collect();

@@ -191,6 +191,39 @@ impl CodeTree {
         }
     }
 
+    /// The condition of an `if` without `else` that ends in a jump.
+    pub fn guard_test(&self, id: NodeId) -> Option<NodeId> {
+        let &[test, body] = &self[id].children[..] else { return None };
+        let exits = matches!(self[*self[body].children.last()?].kind, Syntax::Return | Syntax::Statement);
+        (self[id].kind == Syntax::If && exits).then_some(test)
+    }
+
+    /// The statements with which the function checks and prepares its arguments.
+    pub fn opening(&self) -> &[NodeId] {
+        let statements = self.body().map_or(&[][..], |body| &self[body].children);
+        let sets_input = |id: NodeId| {
+            let mut assigned = self.subtree(id).filter(|&name| self[name].is_target).peekable();
+            assigned.peek().is_some() && assigned.all(|name| self.inputs.contains(&self[name].symbol))
+        };
+        let opens = |&&id: &&NodeId| match self[id].kind {
+            Syntax::If => self.guard_test(id).is_some() || sets_input(id),
+            Syntax::Effect => self[id + 1].kind == Syntax::Text || sets_input(id),
+            _ => false,
+        };
+        &statements[..statements.iter().take_while(opens).count()]
+    }
+
+    /// What the function's last statement returns.
+    pub fn result(&self) -> Option<NodeId> {
+        let last = &self[*self[self.body()?].children.last()?];
+        last.children.first().copied().filter(|_| last.kind == Syntax::Return)
+    }
+
+    /// What the function returns, if it does nothing else.
+    pub fn only_result(&self) -> Option<NodeId> {
+        self.result().filter(|&result| self.position(self[result].parent) == 0)
+    }
+
     pub fn is_expression(&self, id: NodeId) -> bool {
         use Syntax::*;
         let is_other = matches!(self[id].kind, Params | Block | Var | Declarator | Property | Other);

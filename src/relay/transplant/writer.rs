@@ -61,6 +61,11 @@ impl<'a> CodeWriter<'a> {
         self.transplant.after
     }
 
+    /// What stands between two statements.
+    pub fn line_break(&self) -> String {
+        if self.style.is_minified { String::new() } else { format!("{}{}", self.style.newline, self.indent) }
+    }
+
     fn begin(&mut self, id: NodeId) {
         self.source_indent = indent_at(self.after().source(id), self.after()[id].range.start).unwrap_or_default();
     }
@@ -110,6 +115,9 @@ impl<'a> CodeWriter<'a> {
             if takes_semicolon(copy, own) && self.style.is_minified && !self.out.ends_with(';') {
                 self.out += ";";
             }
+        } else if let Some(jump) = self.next_round(id) {
+            self.push(&jump);
+            self.out += if self.style.has_semicolons { ";" } else { "" };
         } else if node.kind == Syntax::Name {
             self.name(id, power)?;
         } else if node.kind == Syntax::Text && !after.is_template_text(id) && !after.text(id).starts_with('`') {
@@ -122,6 +130,25 @@ impl<'a> CodeWriter<'a> {
             self.enclose(after.power(id) < power, |writer| writer.compound(id))?;
         }
         Some(())
+    }
+
+    /// `continue` for a copy that loops with a callback, and a callback's `return` for a copy that has a real loop.
+    fn next_round(&self, id: NodeId) -> Option<String> {
+        let (after, copy) = (self.after(), self.transplant.copy);
+        let is_jump = after.is_statement(id) && after[id].children.is_empty();
+        let around = |tree: &CodeTree, id: NodeId| {
+            tree.ancestors(id).skip(1).find(|&outer| matches!(tree[outer].kind, Syntax::Loop | Syntax::Function))
+        };
+        let round = is_jump.then(|| around(after, id))??;
+        let own = around(copy, self.site).filter(|_| !self.roots.iter().any(|&root| after.holds(root, round)))?;
+        match (after[id].kind, copy[own].kind) {
+            (Syntax::Return, Syntax::Loop) if after.parent(round).label == "forEach" => Some("continue".into()),
+            (Syntax::Statement, Syntax::Function) if after[id].label == "continue" => {
+                let total = copy[own + 1].children.first().filter(|_| copy.parent(own).label == "reduce");
+                Some(total.map_or("return".into(), |&total| format!("return {}", copy.text(total))))
+            }
+            _ => None,
+        }
     }
 
     fn enclose(&mut self, is_needed: bool, write: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {

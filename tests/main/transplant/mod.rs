@@ -8,7 +8,7 @@ mod spec;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use fixrelay::engine::{Args, Engine, Limits, Outcome, Program};
+use fixrelay::engine::{Engine, Input, Limits, Outcome, Program};
 use fixrelay::relay::transplant::{self, Method};
 use fixrelay::syntax::{Candidate, Positions, Project, Reach, Snapshot};
 use fixrelay::witness::{EngineKind, Ran, Source, Version};
@@ -44,10 +44,10 @@ impl File {
         Ok((project, candidate))
     }
 
-    fn outcomes(&self, inputs: &[Args]) -> Option<Vec<Outcome>> {
+    fn outcomes(&self, inputs: &[Input]) -> Option<Vec<Outcome>> {
         let (project, candidate) = self.open().ok()?;
         let program = Program { code: &candidate.slice(&project, Reach::Full).ok()?.code, mapping: None };
-        Some(ENGINE.run(program, &crate::agreement::compare::plain(inputs), Duration::from_secs(2)).unwrap().outcomes)
+        Some(ENGINE.run(program, inputs, Duration::from_secs(2)).unwrap().outcomes)
     }
 }
 
@@ -55,7 +55,7 @@ impl File {
 struct Fix {
     before: File,
     after: File,
-    inputs: Vec<Args>,
+    inputs: Vec<Input>,
 }
 
 impl Fix {

@@ -163,3 +163,24 @@ fn a_unit_is_added_only_after_the_unit_that_it_follows_in_the_source() {
     }
     assert!(transplants("'Bytes', 'kB', 'MB', 'GB'").contains(&size("'Bytes', 'kB', 'MB', 'GB', 'TB'", clamped).text));
 }
+
+#[test]
+fn a_new_field_is_declared_in_the_class_of_the_copy() {
+    let before = "export §class Job {\n  run(task) {\n    return task();\n  }\n}\n";
+    let after = before
+        .replace("  run", "  #runs = 0;\n  run")
+        .replace("    return", "    if (this.#runs++) return;\n    return");
+    let fix = Fix { before: File::new("source.js", before), after: File::new("source.js", &after), inputs: Vec::new() };
+    let attempts =
+        fix.attempts(&File::new("copy.js", "export §class Once {\n  run(work) {\n    return work();\n  }\n}\n"));
+    let expected = "export §class Once {
+  #runs = 0;
+
+  run(work) {
+    if (this.#runs++) return;
+    return work();
+  }
+}
+";
+    assert_eq!(attempts[0].1.text, expected);
+}

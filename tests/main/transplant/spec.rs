@@ -5,6 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::{Value, json};
 use similar::TextDiff;
 
 use super::{File, Fix, MARK, Method};
@@ -30,7 +31,10 @@ pub fn all() -> Vec<Spec> {
             |text: &str| text.split_once('\n').map(|(heading, body)| (heading.into(), body.trim_end().into())).unwrap();
         let sections: Vec<(String, String)> = text.split("\n== ").skip(1).map(section).collect();
         let [before, after] = ['+', '-'].map(|other| side(&sections[1].0, &sections[1].1, other));
-        Spec { path, fix: Fix { before, after, inputs: serde_json::from_str(&sections[0].1).unwrap() }, sections }
+        let input =
+            |json: Value| serde_json::from_value(if json.is_array() { json!({"args": json}) } else { json }).unwrap();
+        let inputs = serde_json::from_str::<Vec<Value>>(&sections[0].1).unwrap().into_iter().map(input).collect();
+        Spec { path, fix: Fix { before, after, inputs }, sections }
     };
     let mut paths: Vec<PathBuf> = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.sort();
