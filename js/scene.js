@@ -37,6 +37,9 @@ let spies = new Map();
 let receivers = [];
 let sceneTime = () => 0;
 
+/** @type {(time: number) => Promise<void>} */
+const pause = (time) => new Promise((resume) => /** @type {any} */ (globalThis).setTimeout(resume, time));
+
 /**
  * A callback that notes its calls. It gives its answers in turn, and then the last one again.
  * @param {any[]} [answers]
@@ -54,7 +57,7 @@ function makeSpy(answers = [], name = spies.size + 1) {
     spyCalls.push({ spy: name, at: sceneTime(), args: encode(args, THROWN_ROOM), receiver });
     if (answers.length === 0) return undefined;
     const answer = parse(stringify(answers[Math.min(turn++, answers.length - 1)]));
-    const due = () => (answer.after ? new Promise((resume) => setTimeout(resume, answer.after)) : Promise.resolve());
+    const due = () => (answer.after ? pause(answer.after) : Promise.resolve());
     switch (answer?.$js) {
       case "thrown":
         throw new Error(answer.value);
@@ -151,7 +154,7 @@ async function perform({ target, mapping }, scene, args) {
   const [results, given] = [[first], [args]];
   for (const step of scene.steps ?? []) {
     if (step.wait !== undefined) {
-      await new Promise((resume) => setTimeout(resume, step.wait));
+      await pause(step.wait);
       continue;
     }
     if (!step.again && first.isPending) await first.value;

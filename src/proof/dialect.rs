@@ -1,10 +1,11 @@
 //! A copy may have outputs of its own, such as "GiB" for "GB". The source is then a poor judge of some inputs.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde_json::Value;
 
 use super::finding::has_result;
 use super::{Example, Finding};
-use crate::engine::Outcome;
+use crate::engine::{Effect, Outcome};
 use crate::witness::generate::outline;
 
 pub struct Dialect {
@@ -62,7 +63,17 @@ impl Dialect {
 pub fn changes_like_source(row: &Example) -> bool {
     let Some([buggy, fixed]) = &row.source else { return false };
     let is_side_effect = row.input.watch.iter().any(|effect| effect.when_absent().is_some());
-    !is_side_effect && changed_characters(buggy, fixed) == changed_characters(&row.before, &row.after)
+    let [before, after] = [&row.before, &row.after].map(calls_without_receivers);
+    let has_calls_of_source = [&before, &after] == [buggy, fixed].map(calls_without_receivers).each_ref();
+    after.is_some() && has_calls_of_source
+        || !is_side_effect && changed_characters(buggy, fixed) == changed_characters(&row.before, &row.after)
+}
+
+/// The calls of spies, if they are all that was watched. A copy may hand on `this` where its source does not.
+fn calls_without_receivers(outcome: &Outcome) -> Option<Vec<(Value, Value)>> {
+    let effects = outcome.effects().filter(|effects| effects.len() == 1)?;
+    let spy_and_arguments = |call: &Value| (call["spy"].clone(), call.get("args").unwrap_or(call).clone());
+    Some(effects.get(&Effect::Calls)?.as_array()?.iter().map(spy_and_arguments).collect())
 }
 
 fn changed_characters(before: &Outcome, after: &Outcome) -> FxHashMap<char, i32> {

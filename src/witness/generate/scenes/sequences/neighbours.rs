@@ -92,7 +92,7 @@ pub fn with_usual_values(input: &Input) -> Input {
         if let Step::Call { this, .. } = step {
             *this = None;
         }
-        for argument in step.args_mut().iter_mut().filter(|argument| *argument != &DELAY) {
+        for argument in step.args_mut().iter_mut().filter(|argument| **argument != DELAY) {
             let is_key = KEYS.iter().chain(&ODD_KEYS).any(|key| argument == key);
             let is_value = is_usual(argument) || unusual_values().iter().flatten().any(|value| value == argument);
             let (seen, pool) = match (is_key, is_value) {
