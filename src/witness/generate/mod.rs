@@ -130,7 +130,7 @@ impl Generator {
             parameters = Parameters { shapes: vec![Shape::default()], has_rest: true };
         }
         let tests_speak_of_prototypes = found.new_in_tests.iter().any(leads_to_a_prototype);
-        for row in found.new_in_tests {
+        for row in found.new_in_tests.into_iter().filter(|_| !parameters.shapes.is_empty()) {
             let count = parameters.required();
             let start = row.as_array().filter(|row| row.len() > count).map(|row| row[..count].to_vec());
             let rows = start.into_iter().chain([vec![row]]).filter(|args| parameters.accept(args));

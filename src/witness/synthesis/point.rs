@@ -82,6 +82,10 @@ impl Search<'_> {
     /// `None` for a side effect.
     pub(super) fn standing(&self, seen: &Observation) -> Option<Standing> {
         let (generator, Observation { input, before, after, .. }) = (&self.generator, seen);
+        // A better error for a call that crashed anyway is the bug only if nothing else is.
+        if matches!((before, after), (Outcome::Threw { .. }, Outcome::Threw { .. })) && seen.change().0 == "TypeError" {
+            return (!self.is_crash(after)).then_some(Standing::Guarded);
+        }
         if generator.origin(input) == Some(Origin::OwnTest) {
             return Some(Standing::Tested);
         }
