@@ -115,7 +115,7 @@ impl<'a> CodeWriter<'a> {
             if takes_semicolon(copy, own) && self.style.is_minified && !self.out.ends_with(';') {
                 self.out += ";";
             }
-        } else if let Some(jump) = self.next_round(id) {
+        } else if let Some(jump) = self.next_round(id).or_else(|| self.early_return(id)) {
             self.push(&jump);
             self.out += if self.style.has_semicolons { ";" } else { "" };
         } else if node.kind == Syntax::Name {
@@ -149,6 +149,17 @@ impl<'a> CodeWriter<'a> {
             }
             _ => None,
         }
+    }
+
+    /// A bare `return` of a source without a result, for a copy that hands back an argument.
+    fn early_return(&self, id: NodeId) -> Option<String> {
+        let (after, copy) = (self.after(), self.transplant.copy);
+        let leaves_focus = |tree: &CodeTree, id: NodeId| {
+            tree.ancestors(id).find(|&outer| tree[outer].kind == Syntax::Function) == Some(tree.focus)
+        };
+        let is_bare = after[id].kind == Syntax::Return && after[id].children.is_empty() && after.result().is_none();
+        let result = copy.result().filter(|_| is_bare && leaves_focus(after, id) && leaves_focus(copy, self.site))?;
+        copy.inputs.contains(&Some(copy[result].symbol?)).then(|| format!("return {}", copy.text(result)))
     }
 
     fn enclose(&mut self, is_needed: bool, write: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
