@@ -13,11 +13,11 @@ use super::{
     Comparison, CopyResult, EditedPlace, Example, Finding, FunctionVersion, Goal, Objections, Prover, circumstances,
     cost, special_cases,
 };
-use crate::engine::{Input, Observation, Step, Stop};
+use crate::engine::{Effect, Input, Observation, Step, Stop};
 use crate::lineage::follow;
 use crate::syntax::{Candidate, Project};
 use crate::text::{contrast, shorten};
-use crate::witness::generate::Tracer;
+use crate::witness::generate::{Tracer, leads_to_a_prototype};
 use crate::witness::synthesis::Hazards;
 use crate::witness::{Case, EngineKind, Judge, Judgement, Verdict};
 
@@ -181,19 +181,32 @@ impl Prover<'_> {
     }
 }
 
-/// Corrects a finding by what one row cannot know. An input of the wrong types does not count if the copy crashed on it
-/// and the fixed source is no better. Without a source, the cases say which new errors are meant.
+/// Corrects a finding by what one row cannot know. Without a source, the cases say which new errors are meant.
 fn reconsider(row: &mut Example, inputs: &Inputs, cases: &[Case], edited: &[String]) {
-    let is_mended = row.shows_bug() && row.source.as_ref().is_some_and(|[_, fixed]| !is_broken(&row.input.args, fixed));
     let is_open = row.finding.fails() || row.finding == Finding::Unjudged;
-    let was_broken = is_broken(&row.input.args, &row.before) && row.after.stop().is_none();
-    if is_open
-        && (was_broken && !is_mended && inputs.is_far_fetched(&row.input) || may_show_fix_otherwise(row, cases, edited))
-    {
+    let is_beside_the_point = is_open && (is_misuse(row, inputs, cases) || may_show_fix_otherwise(row, cases, edited));
+    if is_beside_the_point || is_result_of_attack(row, cases) {
         row.finding = Finding::Irrelevant;
     } else if special_cases::is_new_crash(row, cases) {
         row.finding = Finding::Lost;
     }
+}
+
+/// An input of the wrong types on which the copy crashed. It counts only if a fix of results mended it in the source.
+fn is_misuse(row: &Example, inputs: &Inputs, cases: &[Case]) -> bool {
+    let is_about_results = cases.iter().any(|case| !case.is_control() && case.effects.is_empty());
+    let is_mended = row.shows_bug() && row.source.as_ref().is_some_and(|[_, fixed]| !is_broken(&row.input.args, fixed));
+    let was_broken = is_broken(&row.input.args, &row.before) && row.after.stop().is_none();
+    was_broken && !(is_mended && is_about_results) && inputs.is_far_fetched(&row.input)
+}
+
+/// Where the bug is a write to prototypes, a key like `__proto__` must do no harm. What it gives need not be as in the source.
+fn is_result_of_attack(row: &Example, cases: &[Case]) -> bool {
+    matches!(row.finding, Finding::Unfixed | Finding::Moved | Finding::Unjudged)
+        && row.after.stop().is_none()
+        && !row.input.watch.contains(&Effect::Prototypes)
+        && cases.iter().any(|case| !case.is_control() && case.effects.contains_key(&Effect::Prototypes))
+        && row.input.args.iter().any(leads_to_a_prototype)
 }
 
 /// The names of the members whose own text the edit changed.
