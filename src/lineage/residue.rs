@@ -75,17 +75,17 @@ impl Accounted<'_> {
             Ok(Program::Script(script)) => script.body.into_iter().map(ModuleItem::Stmt).collect(),
             Err(_) => Vec::new(),
         };
-        items.visit_mut_with(&mut Eraser { version: self, other });
+        items.visit_mut_with(&mut PartEraser { version: self, other });
         items
     }
 }
 
-struct Eraser<'a> {
+struct PartEraser<'a> {
     version: &'a Accounted<'a>,
     other: Option<&'a Module>,
 }
 
-impl Eraser<'_> {
+impl PartEraser<'_> {
     fn covers(&self, node: &impl Spanned) -> bool {
         self.version.parts.iter().any(|part| part.contains(range_of(node)))
     }
@@ -139,7 +139,7 @@ impl Eraser<'_> {
     }
 }
 
-impl VisitMut for Eraser<'_> {
+impl VisitMut for PartEraser<'_> {
     fn visit_mut_module_items(&mut self, items: &mut Vec<ModuleItem>) {
         items.visit_mut_children_with(self);
         items.retain_mut(|item| match item {

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::dialect::{Dialect, changes_like_source};
 use super::finding::is_unchanged;
+use super::own_outputs::{OwnOutputs, changes_like_source};
 use super::{Finding, Objections};
 use crate::engine::{Input, Observation, Outcome, Stop, value};
 use crate::text::{contrast, count, shorten};
@@ -184,12 +184,12 @@ impl Comparison {
 /// whether a caller might pass an input.
 pub(super) fn objections(rows: &[Example], is_plausible: impl Fn(&Input) -> bool) -> Objections {
     let with = |finding| rows.iter().filter(move |row| row.finding == finding);
-    let (dialect, fixed) = (Dialect::of(rows), with(Finding::Fixed).count());
+    let (own_outputs, fixed) = (OwnOutputs::of(rows), with(Finding::Fixed).count());
     let Objections { mut failures, mut doubts } = Objections::default();
 
     let unfixed: Vec<&Example> = with(Finding::Unfixed).collect();
     let left_alone = unfixed.iter().filter(|row| !row.is_changed()).count();
-    if left_alone * 2 <= fixed && unfixed.iter().all(|row| dialect.may_explain(row)) {
+    if left_alone * 2 <= fixed && unfixed.iter().all(|row| own_outputs.may_explain(row)) {
         let doubt = "the copy has outputs of its own, so it may be right not to match the fixed source";
         doubts.extend(sentence(doubt, unfixed));
     } else {
@@ -197,7 +197,7 @@ pub(super) fn objections(rows: &[Example], is_plausible: impl Fn(&Input) -> bool
     }
     failures.extend(sentence("earlier behaviour is lost", with(Finding::Lost).collect()));
 
-    let moved = rows.iter().filter(|row| row.finding == Finding::Moved || dialect.is_overridden(row));
+    let moved = rows.iter().filter(|row| row.finding == Finding::Moved || own_outputs.is_overridden(row));
     doubts.extend(sentence("the copy now gives the source's result in place of its own", moved.collect()));
     if rows.iter().any(|row| row.is_newly_volatile) {
         doubts.push("the copy now reads the clock or asks for random numbers".into());

@@ -11,7 +11,7 @@ use super::finding::{has_result, is_unchanged};
 use super::inputs::has_missing_value;
 use super::outgoing::changed_call;
 use super::pairs::Pairs;
-use super::unseen::Traits;
+use super::unseen::CodeFacts;
 use super::{Example, circumstances};
 use crate::engine::{Engine, Input, Stop, value};
 use crate::lineage::Change;
@@ -144,7 +144,7 @@ fn blind_spot(engine: &Engine, search: &Search, change: &Change) -> Result<Optio
     }
     let ([before, after], (old, new)) = (search.codes(), search.sides());
     let (was, is) =
-        (Traits::of(old.project, before, &change.pieces[0]), Traits::of(new.project, after, &change.pieces[1]));
+        (CodeFacts::of(old.project, before, &change.pieces[0]), CodeFacts::of(new.project, after, &change.pieces[1]));
     if let Some(unseen) = was.unseen_change(&is, None, &rows.iter().collect::<Vec<_>>()) {
         return Ok(Some(unseen));
     }

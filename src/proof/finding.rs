@@ -7,8 +7,15 @@ use crate::witness::generate::is_garbage;
 use crate::witness::is_absent;
 
 /// V8's words for a value of the wrong type. A function that throws one of these did not mean to.
-const ACCIDENTS: [&str; 5] =
-    [" is not a function", " is not iterable", "Cannot read properties", "Cannot convert", "Cannot destructure"];
+const ACCIDENTS: [&str; 7] = [
+    " is not a function",
+    " is not iterable",
+    "Cannot read properties",
+    "Cannot set properties",
+    "Cannot create property",
+    "Cannot convert",
+    "Cannot destructure",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -36,6 +43,8 @@ impl Finding {
             _ if has_lost_a_fault(before, after) => Finding::Fixed,
             // The source cannot say what is right where it does not run to an end itself.
             Some([_, fixed]) if fixed.stop().is_some() && after.stop().is_some() => Finding::Unjudged,
+            // The order of keys and the words of an error may change where the source's fix changed them.
+            Some([buggy, fixed]) if buggy == fixed && !is_unchanged(buggy, fixed) && before == after => Finding::Kept,
             Some([buggy, fixed]) if fixed.stop().is_none() && buggy == fixed => outside_bug(args, fixed, before, after),
             Some([buggy, fixed]) if fixed.stop().is_none() => within_bug(args, [buggy, fixed], before, after),
             _ => without_source(before, after),
@@ -181,6 +190,7 @@ mod tests {
             ("NaN NaN", "NaN a", Lost),
             ("crash crash", "crash crash2", Kept),
             ("refuse refuse", "refuse reword", Lost),
+            ("refuse reword", "refuse reword", Kept),
             ("hidden hidden", "hidden hidden", Unjudged),
             ("bad good", "bad good", Fixed),
             ("bad good", "own good", Fixed),

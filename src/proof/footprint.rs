@@ -2,7 +2,7 @@
 
 use crate::lineage::{Accounted, Change, changed_pieces, markup};
 use crate::syntax::outline::{BindingKind, Id, NONE, ROOT, Reference, flags};
-use crate::syntax::{Candidate, Module, Piece, Project, Range, Reach};
+use crate::syntax::{Candidate, Module, Piece, Project, Range, Reach, Target};
 use crate::text::shorten;
 
 /// How many helpers may lie between a copy and something that only it uses. Helpers may call each other in a circle.
@@ -15,11 +15,13 @@ pub struct Footprint<'a> {
     copies: Vec<Candidate>,
     /// Their helpers and constants.
     pieces: Vec<Piece>,
+    /// The calls that stand where inline copies were.
+    calls: Vec<Piece>,
 }
 
 impl<'a> Footprint<'a> {
     pub fn new(project: &'a Project) -> Footprint<'a> {
-        Footprint { project, copies: Vec::new(), pieces: Vec::new() }
+        Footprint { project, copies: Vec::new(), pieces: Vec::new(), calls: Vec::new() }
     }
 
     pub fn add(&mut self, copy: &Candidate) {
@@ -28,6 +30,15 @@ impl<'a> Footprint<'a> {
         let is_around = |piece: &Piece| piece.file == copy.module.path && piece.range.contains(copy.range());
         self.pieces.extend(pieces.filter(|piece| !is_around(piece)));
         self.copies.push(copy.clone());
+    }
+
+    /// Inline code may have become a helper. The call of that is part of the copy if it passes what the code worked on.
+    pub fn add_call_in_place_of(&mut self, old: &Candidate, helper: &Candidate) {
+        let Target::Inline(id) = old.target else { return };
+        let subject = &old.module.text[old.module.outline.inlines[id as usize].subject.indexes()];
+        let (module, text) = (&helper.module, format!("{}({subject})", helper.name()));
+        let calls = module.outline.calls.iter().filter(|call| module.text[call.range.indexes()] == text);
+        self.calls.extend(calls.map(|call| Piece { file: module.path.clone(), range: call.range }));
     }
 
     pub fn uses_file(&self, path: &str) -> bool {
@@ -44,6 +55,7 @@ impl<'a> Footprint<'a> {
     pub fn accounted<'m>(&self, module: &'m Module, other: Option<&Module>) -> Accounted<'m> {
         let mut parts = changed_pieces(module, other, self.pieces.iter());
         parts.extend(self.parts_in(module));
+        parts.extend(self.calls.iter().filter(|call| call.file == module.path).map(|call| call.range));
         Accounted { module, parts, exports: self.copies.iter().map(Candidate::name).collect() }
     }
 

@@ -6,7 +6,6 @@
 mod circumstances;
 mod comparison;
 mod cost;
-mod dialect;
 mod difference;
 mod files;
 mod finding;
@@ -14,6 +13,7 @@ mod footprint;
 mod inputs;
 mod neighbours;
 mod outgoing;
+mod own_outputs;
 mod pairs;
 mod special_cases;
 mod trial;

@@ -82,6 +82,7 @@ impl EditedCopies<'_> {
     fn add(&mut self, before: &Candidate, after: &Candidate) {
         self.before.add(before);
         self.after.add(after);
+        self.after.add_call_in_place_of(before, after);
     }
 
     /// The ways in which the edit to these files reaches beyond the copies.

@@ -6,16 +6,16 @@ use deno_ast::swc::ecma_visit::{Visit, VisitWith};
 use crate::syntax::{Language, parse, range_of, with_parser_stack};
 
 #[derive(PartialEq)]
-struct Call {
+struct OutgoingCall {
     callee: String,
     /// The text of each argument that is not a function.
     args: Vec<String>,
     is_for_effect: bool,
 }
 
-struct Reader<'a> {
+struct CallReader<'a> {
     code: &'a str,
-    calls: Vec<Call>,
+    calls: Vec<OutgoingCall>,
     /// The variables and functions that the code declares, and the one through which a slice hands over its function.
     own: Vec<String>,
 }
@@ -26,24 +26,28 @@ pub fn changed_call(before: &str, after: &str, have_stand_ins: bool) -> Option<S
     let [before, after] = [before, after].map(calls_in);
     let gone = before.iter().filter(|call| !after.contains(call));
     let mut changed = gone.chain(after.iter().filter(|call| !before.contains(call)));
-    let is_built_in = |call: &Call| call.callee.starts_with(char::is_uppercase);
+    let is_built_in = |call: &OutgoingCall| call.callee.starts_with(char::is_uppercase);
     changed.find(|call| call.is_for_effect || have_stand_ins && !is_built_in(call)).map(|call| call.callee.clone())
 }
 
-fn calls_in(code: &str) -> Vec<Call> {
-    let mut reader = Reader { code, calls: Vec::new(), own: vec!["$fr".into()] };
+fn calls_in(code: &str) -> Vec<OutgoingCall> {
+    let mut reader = CallReader { code, calls: Vec::new(), own: vec!["$fr".into()] };
     with_parser_stack(|| parse(code, Language::default()).iter().for_each(|program| program.visit_with(&mut reader)));
-    let Reader { mut calls, own, .. } = reader;
+    let CallReader { mut calls, own, .. } = reader;
     calls.retain(|call| !own.iter().any(|name| call.callee.split('.').next() == Some(name)));
     calls
 }
 
-impl Reader<'_> {
+impl CallReader<'_> {
     fn note(&mut self, call: &CallExpr, is_for_effect: bool) {
         let Some(callee) = call.callee.as_expr().and_then(|callee| dotted(callee)) else { return };
         let values = call.args.iter().filter(|arg| !arg.expr.is_arrow() && !arg.expr.is_fn_expr());
         let args = values.map(|arg| self.code[range_of(arg).indexes()].split_whitespace().collect::<String>());
-        self.calls.push(Call { callee, args: args.map(|text| text.replace('\'', "\"")).collect(), is_for_effect });
+        self.calls.push(OutgoingCall {
+            callee,
+            args: args.map(|text| text.replace('\'', "\"")).collect(),
+            is_for_effect,
+        });
     }
 }
 
@@ -57,7 +61,7 @@ fn dotted(callee: &Expr) -> Option<String> {
     }
 }
 
-impl Visit for Reader<'_> {
+impl Visit for CallReader<'_> {
     fn visit_expr_stmt(&mut self, statement: &ExprStmt) {
         let mut expression = statement.expr.as_await_expr().map_or(&*statement.expr, |awaited| &awaited.arg);
         // Each call of a chain is made for its effect.

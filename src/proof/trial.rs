@@ -118,8 +118,8 @@ impl Prover<'_> {
             let unreached = tracer.and_then(|tracer| tracer.unreached(&judged_code, &[before.code(), fixed.code()]));
             objections.doubts.extend(unreached.map(|code| format!("no input that the source can judge {code}")));
             let judged: Vec<&Example> = rows.iter().filter(|row| row.finding != Finding::Unjudged).collect();
-            let source = [buggy.traits(), fixed.traits()];
-            objections.doubts.extend(before.traits().unseen_change(&after.traits(), Some(&source), &judged));
+            let source = [buggy.facts(), fixed.facts()];
+            objections.doubts.extend(before.facts().unseen_change(&after.facts(), Some(&source), &judged));
         }
         if !objections.failures.is_empty() {
             objections.doubts.clear();
@@ -200,13 +200,21 @@ fn is_misuse(row: &Example, inputs: &Inputs, cases: &[Case]) -> bool {
     was_broken && !(is_mended && is_about_results) && inputs.is_far_fetched(&row.input)
 }
 
-/// Where the bug is a write to prototypes, a key like `__proto__` must do no harm. What it gives need not be as in the source.
+/// A key like `__proto__` must do no harm to prototypes. Unless the bug is about its result, that need not be as in the source.
 fn is_result_of_attack(row: &Example, cases: &[Case]) -> bool {
-    matches!(row.finding, Finding::Unfixed | Finding::Moved | Finding::Unjudged)
+    let is_about_result = |case: &Case| case.args.iter().any(leads_to_a_prototype) && case.effects.is_empty();
+    let source_is_no_guide = row.shows_bug() || row.source.as_ref().is_some_and(|[_, fixed]| fixed.value().is_none());
+    let is_excusable = match row.finding {
+        Finding::Unfixed | Finding::Moved | Finding::Unjudged => true,
+        Finding::Lost => source_is_no_guide,
+        _ => false,
+    };
+    is_excusable
+        && row.source.is_some()
         && row.after.stop().is_none()
         && !row.input.watch.contains(&Effect::Prototypes)
-        && cases.iter().any(|case| !case.is_control() && case.effects.contains_key(&Effect::Prototypes))
         && row.input.args.iter().any(leads_to_a_prototype)
+        && !cases.iter().any(|case| !case.is_control() && is_about_result(case))
 }
 
 /// The names of the members whose own text the edit changed.

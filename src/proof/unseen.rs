@@ -19,7 +19,7 @@ const TYPE_NAMES: [&str; 8] = ["string", "number", "object", "function", "boolea
 
 /// What is read off one version of a function.
 #[derive(Default)]
-pub struct Traits {
+pub struct CodeFacts {
     /// The ASCII words in its strings, and their other letters one by one.
     data: BTreeSet<String>,
     properties: BTreeSet<String>,
@@ -32,11 +32,11 @@ pub struct Traits {
     is_in_cut: bool,
 }
 
-impl Traits {
-    pub fn of(project: &Project, code: &str, pieces: &[Piece]) -> Traits {
-        let mut traits = Traits::default();
+impl CodeFacts {
+    pub fn of(project: &Project, code: &str, pieces: &[Piece]) -> CodeFacts {
+        let mut facts = CodeFacts::default();
         with_parser_stack(|| {
-            parse(code, Language::default()).iter().for_each(|program| program.visit_with(&mut traits))
+            parse(code, Language::default()).iter().for_each(|program| program.visit_with(&mut facts))
         });
         for piece in pieces {
             let Ok(module) = project.module(&piece.file) else { continue };
@@ -61,21 +61,26 @@ impl Traits {
                         && place.usage != Usage::Update
                         && matches!(binding.kind, BindingKind::Lexical | BindingKind::Var)
                     {
-                        traits.stores.insert(name.clone());
+                        facts.stores.insert(name.clone());
                     }
-                    traits.writes.push(text);
+                    facts.writes.push(text);
                 }
-                traits.names.insert(name);
+                facts.names.insert(name);
             }
         }
-        traits.writes.sort();
-        traits
+        facts.writes.sort();
+        facts
     }
 
     /// Why the edit from `self` to `edited` is not shown by the `judged` rows, if it is not. Whatever the source's fix
     /// does too needs no showing.
-    pub fn unseen_change(&self, edited: &Traits, source: Option<&[Traits; 2]>, judged: &[&Example]) -> Option<String> {
-        let nothing = <[Traits; 2]>::default();
+    pub fn unseen_change(
+        &self,
+        edited: &CodeFacts,
+        source: Option<&[CodeFacts; 2]>,
+        judged: &[&Example],
+    ) -> Option<String> {
+        let nothing = <[CodeFacts; 2]>::default();
         let [buggy, fixed] = source.unwrap_or(&nothing);
         if let Some(write) = self.changed_write(edited).filter(|_| buggy.writes == fixed.writes) {
             return Some(format!(
@@ -100,9 +105,9 @@ impl Traits {
     }
 
     /// A new cache of its own is judged by calls in order.
-    fn changed_write<'a>(&'a self, edited: &'a Traits) -> Option<&'a String> {
+    fn changed_write<'a>(&'a self, edited: &'a CodeFacts) -> Option<&'a String> {
         let is_new_store = |write: &str| edited.stores.difference(&self.names).any(|name| write.starts_with(name));
-        let count = |traits: &Traits, write: &String| traits.writes.iter().filter(|other| *other == write).count();
+        let count = |facts: &CodeFacts, write: &String| facts.writes.iter().filter(|other| *other == write).count();
         self.writes
             .iter()
             .chain(&edited.writes)
@@ -110,7 +115,7 @@ impl Traits {
     }
 
     /// A new `toLocale…` method, or one of `getDay` and `getUTCDay` in place of the other.
-    fn localised_method<'a>(&'a self, edited: &'a Traits) -> Option<&'a String> {
+    fn localised_method<'a>(&'a self, edited: &'a CodeFacts) -> Option<&'a String> {
         let is_twin = |old: &String, new: &String| old.replace("UTC", "") == new.replace("UTC", "");
         let mut added = edited.properties.difference(&self.properties);
         added.find(|new| new.starts_with("toLocale") || self.properties.iter().any(|old| is_twin(old, new)))
@@ -141,7 +146,7 @@ fn is_at_work(word: &str, judged: &[&Example]) -> bool {
     })
 }
 
-impl Visit for Traits {
+impl Visit for CodeFacts {
     fn visit_str(&mut self, text: &Str) {
         self.note_text(&text.value.to_atom_lossy());
     }

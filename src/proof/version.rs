@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::unseen::Traits;
+use super::unseen::CodeFacts;
 use crate::discover::Evidence;
 use crate::engine::{Engine, Pair, Program, Runnable};
 use crate::repo::Tree;
@@ -73,8 +73,8 @@ impl FunctionVersion {
         self.slice.as_ref().map_or(&self.candidate.module.text, |slice| &slice.code)
     }
 
-    pub(super) fn traits(&self) -> Traits {
-        Traits::of(&self.project, self.code(), self.slice.as_ref().map_or(&[], |slice| &slice.pieces))
+    pub(super) fn facts(&self) -> CodeFacts {
+        CodeFacts::of(&self.project, self.code(), self.slice.as_ref().map_or(&[], |slice| &slice.pieces))
     }
 
     fn runnable(&self) -> Result<Runnable<'_>> {

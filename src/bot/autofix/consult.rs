@@ -33,7 +33,7 @@ all of it. Give it before or with the edits. Only if no call of a function can s
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
-struct Step {
+struct ModelStep {
     /// Files or folders to read; PATH:LINE reads a long file from that line.
     read: Vec<String>,
     /// Literal texts to find in the project's files and paths.
@@ -125,7 +125,7 @@ impl Conversation<'_> {
         Ok(())
     }
 
-    fn take(&mut self, step: Step) -> Result<()> {
+    fn take(&mut self, step: ModelStep) -> Result<()> {
         let said = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
         self.proposal.turns.push(Turn { answer: serde_json::to_string(&step)?, reply: String::new() });
         if let Some(reason) = said(step.refusal) {

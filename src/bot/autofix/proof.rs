@@ -26,12 +26,12 @@ pub struct Claim {
     /// Its name, exported or not; a dotted path such as `Cart.total`; or else the line where it starts.
     function: String,
     /// At least one control and one regression.
-    cases: Vec<Call>,
+    cases: Vec<StatedCall>,
 }
 
 // Strict schemas cannot say "any value", so values are asked for as JSON text. Plain values are taken too.
 #[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-struct Call {
+struct StatedCall {
     kind: Kind,
     /// The arguments as a JSON array, such as ["a", 1]. Write undefined as {"$js": "undefined"}, and NaN likewise.
     #[schemars(with = "String")]
@@ -66,7 +66,7 @@ impl Claim {
         anyhow::ensure!(self.cases.len() <= MOST_CASES, "give at most {MOST_CASES} cases");
         let decoded =
             |value: &Value| value.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or(value.clone());
-        let case = |(number, call): (u32, &Call)| {
+        let case = |(number, call): (u32, &StatedCall)| {
             let Value::Array(args) = decoded(&call.args) else { bail!("`args` of case {number} is not a JSON array") };
             let throws = call.throws.clone().filter(|name| !name.is_empty());
             let expected = throws.is_none().then(|| decoded(&call.expected));

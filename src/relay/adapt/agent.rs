@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::{Editor, Turn};
+use super::{AdapterTurn, Editor};
 use crate::checks::{self, Argv};
 use crate::files;
 use crate::process::{Job, secrets};
@@ -65,7 +65,12 @@ fn variable_or(name: &str, default: &str) -> String {
 }
 
 impl Editor for &Agent {
-    fn edit(&mut self, verifier: &mut Verifier, objection: Option<&str>, record: &mut Adaptation) -> Result<Turn> {
+    fn edit(
+        &mut self,
+        verifier: &mut Verifier,
+        objection: Option<&str>,
+        record: &mut Adaptation,
+    ) -> Result<AdapterTurn> {
         let mut brief = brief(verifier)?;
         brief += "\nEdit the files and exit. fixrelay verifies them afterwards; do not run it yourself.\n";
         if let Some(objection) = objection {
@@ -88,10 +93,10 @@ impl Editor for &Agent {
         record.log = Some(log_path);
         if plan.snapshot()? == before {
             record.rejected.push(format!("{ending}, and edited nothing"));
-            return Ok(Turn::Done);
+            return Ok(AdapterTurn::Done);
         }
         record.description = vec![ending];
-        Ok(Turn::Edited)
+        Ok(AdapterTurn::Edited)
     }
 }
 

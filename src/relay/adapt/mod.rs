@@ -29,7 +29,7 @@ impl Means {
 }
 
 /// What an adapter did with its turn.
-enum Turn {
+enum AdapterTurn {
     Edited,
     /// What it offered could not be applied, for this reason.
     Refused(String),
@@ -39,7 +39,12 @@ enum Turn {
 
 trait Editor {
     /// `objection` is why its last turn did not give a fix.
-    fn edit(&mut self, verifier: &mut Verifier, objection: Option<&str>, record: &mut Adaptation) -> Result<Turn>;
+    fn edit(
+        &mut self,
+        verifier: &mut Verifier,
+        objection: Option<&str>,
+        record: &mut Adaptation,
+    ) -> Result<AdapterTurn>;
 }
 
 /// Ends with a stored verification, passed or not. The last attempt stays in the worktree.
@@ -55,11 +60,11 @@ pub fn adapt(verifier: &mut Verifier, means: &Means, rounds: u32) -> Result<()> 
     while record.rounds < rounds {
         record.rejected.extend(objection.clone());
         let turn = editor.edit(verifier, objection.take().as_deref(), &mut record)?;
-        record.rounds += u32::from(!matches!(turn, Turn::Done));
+        record.rounds += u32::from(!matches!(turn, AdapterTurn::Done));
         objection = match turn {
-            Turn::Done => break,
-            Turn::Refused(why) => Some(why),
-            Turn::Edited => {
+            AdapterTurn::Done => break,
+            AdapterTurn::Refused(why) => Some(why),
+            AdapterTurn::Edited => {
                 verifier.plan.adaptation = Some(record.clone());
                 let verification = verifier.verify()?;
                 is_judged = true;

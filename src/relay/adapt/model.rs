@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Editor, Turn};
+use super::{AdapterTurn, Editor};
 use crate::edit::{self, HUNK_INSTRUCTIONS, Hunk, Patch};
 use crate::model::{Client, Message};
 use crate::process::secrets;
@@ -52,7 +52,12 @@ impl Dialogue<'_> {
 }
 
 impl Editor for Dialogue<'_> {
-    fn edit(&mut self, verifier: &mut Verifier, objection: Option<&str>, record: &mut Adaptation) -> Result<Turn> {
+    fn edit(
+        &mut self,
+        verifier: &mut Verifier,
+        objection: Option<&str>,
+        record: &mut Adaptation,
+    ) -> Result<AdapterTurn> {
         if let Some(objection) = objection {
             let again = "Your edits were undone. Answer with a complete new set, against the files as first shown.";
             self.messages.push(Message::user(format!("That was not accepted:\n{objection}\n\n{again}")));
@@ -66,10 +71,10 @@ impl Editor for Dialogue<'_> {
         self.messages.push(Message::assistant(serde_json::to_string(&answer)?));
         match self.plan_edits(verifier, &answer.edits)? {
             Ok(patch) => patch.apply()?,
-            Err(error) => return Ok(Turn::Refused(format!("{error:#}"))),
+            Err(error) => return Ok(AdapterTurn::Refused(format!("{error:#}"))),
         }
         record.description = Some(answer.explanation).into_iter().filter(|said| !said.is_empty()).collect();
-        Ok(Turn::Edited)
+        Ok(AdapterTurn::Edited)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Editor, Turn};
+use super::{AdapterTurn, Editor};
 use crate::error::advise;
 use crate::files::decode;
 use crate::lineage::follow;
@@ -28,7 +28,7 @@ pub fn source_of(witness: &Witness) -> Result<&Source> {
 }
 
 impl Editor for Offline {
-    fn edit(&mut self, verifier: &mut Verifier, _: Option<&str>, record: &mut Adaptation) -> Result<Turn> {
+    fn edit(&mut self, verifier: &mut Verifier, _: Option<&str>, record: &mut Adaptation) -> Result<AdapterTurn> {
         let source = source_of(verifier.witness)?;
         let start = self.start.take().map_or_else(|| verifier.plan.snapshot(), Ok)?;
         let mut snapshot = self.start.insert(start.clone()).clone();
@@ -46,19 +46,19 @@ impl Editor for Offline {
                     chosen.push(proposal);
                 }
                 // A later round that leaves a copy unfixed is no better than the edit in the worktree.
-                None if !self.offered.is_empty() => return Ok(Turn::Done),
+                None if !self.offered.is_empty() => return Ok(AdapterTurn::Done),
                 None => {}
             }
         }
         if snapshot == start || self.offered.contains(&snapshot) {
-            return Ok(Turn::Done);
+            return Ok(AdapterTurn::Done);
         }
         record.grafted = chosen.iter().any(|proposal| proposal.method == Method::Graft);
         record.description = chosen.into_iter().map(|proposal| proposal.description).collect();
         verifier.plan.adaptation = Some(record.clone());
         verifier.move_to(&snapshot)?;
         self.offered.push(snapshot);
-        Ok(Turn::Edited)
+        Ok(AdapterTurn::Edited)
     }
 }
 

@@ -7,7 +7,7 @@ use crate::syntax::outline::{BindingKind, Id, NONE, Reference, Timing, UnitKind,
 
 /// How sure it is that a use changes a binding.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Effect {
+enum LoadEffect {
     /// Kept only if that brings in nothing which could fail.
     Possible,
     Likely,
@@ -65,11 +65,11 @@ impl Cutter<'_> {
         })
     }
 
-    fn effect_of(&self, usage: &Reference, want: Want) -> Option<Effect> {
+    fn effect_of(&self, usage: &Reference, want: Want) -> Option<LoadEffect> {
         let binding = self.outline.binding(usage.binding);
         if usage.is_whole() && (usage.writes() || usage.usage == Usage::Reserve && binding.kind == BindingKind::Lexical)
         {
-            return Some(Effect::Certain);
+            return Some(LoadEffect::Certain);
         }
         // The last property of a call is the method, not what it changes.
         let depth = usage.depth.saturating_sub(u8::from(usage.usage == Usage::Call));
@@ -77,24 +77,24 @@ impl Cutter<'_> {
             return None;
         }
         if usage.writes() {
-            return Some(Effect::Certain);
+            return Some(LoadEffect::Certain);
         }
         let is_own_data = matches!(binding.kind, BindingKind::Var | BindingKind::Lexical) && want == Want::Whole;
-        let unknown = if is_own_data { Effect::Likely } else { Effect::Possible };
+        let unknown = if is_own_data { LoadEffect::Likely } else { LoadEffect::Possible };
         let is_global =
             binding.kind == BindingKind::Global && classify(self.outline.name(binding.name)) != Global::Unknown;
         let method = self.outline.name(usage.last);
         match usage.usage {
             _ if binding.is_primitive => None,
-            Usage::Argument if !usage.has(flags::DISCARDED) => Some(Effect::Certain),
+            Usage::Argument if !usage.has(flags::DISCARDED) => Some(LoadEffect::Certain),
             _ if is_global => None,
-            Usage::Argument if matches!(binding.kind, BindingKind::Function(_)) => Some(Effect::Possible),
+            Usage::Argument if matches!(binding.kind, BindingKind::Function(_)) => Some(LoadEffect::Possible),
             Usage::Argument if matches!(binding.kind, BindingKind::Import(_)) => None,
-            Usage::Argument => Some(Effect::Likely),
+            Usage::Argument => Some(LoadEffect::Likely),
             Usage::Call if usage.depth == 0 => None,
-            Usage::Call if is_mutating_method(method) => Some(Effect::Certain),
-            Usage::Call if method == "forEach" && self.changes_its_items(usage) => Some(Effect::Likely),
-            Usage::Iterate if self.changes_its_items(usage) => Some(Effect::Likely),
+            Usage::Call if is_mutating_method(method) => Some(LoadEffect::Certain),
+            Usage::Call if method == "forEach" && self.changes_its_items(usage) => Some(LoadEffect::Likely),
+            Usage::Iterate if self.changes_its_items(usage) => Some(LoadEffect::Likely),
             Usage::Call if is_built_in_method(method) || matches!(method, "call" | "apply") => None,
             Usage::Call if usage.has(flags::DISCARDED) => Some(unknown),
             _ => None,
@@ -152,13 +152,13 @@ impl Cutter<'_> {
             }
     }
 
-    fn keep_effect(&mut self, usage: &Reference, site: Site, effect: Effect, want: Want) {
+    fn keep_effect(&mut self, usage: &Reference, site: Site, effect: LoadEffect, want: Want) {
         let (outline, id) = (self.outline, usage.binding);
         let unit = outline.unit(site.unit);
         let holds_focus = !self.cut.focus.is_empty() && unit.range.contains(self.cut.focus);
         let is_linked = matches!(outline.binding(id).kind, BindingKind::Import(_)) && !self.cut.is_in_place;
         match site.deferred_in {
-            Some(function) if effect == Effect::Certain => return self.keep_callers(function, site.unit, id, 2),
+            Some(function) if effect == LoadEffect::Certain => return self.keep_callers(function, site.unit, id, 2),
             Some(_) => return,
             None if self.cut.focus.contains(usage.range) && usage.usage != Usage::Declare => return,
             None if holds_focus && unit.kind == UnitKind::Compound => {
@@ -169,8 +169,8 @@ impl Cutter<'_> {
             }
             // `const name = require("…")` has become a link.
             None if usage.usage == Usage::Declare && is_linked => return,
-            None if effect < Effect::Certain && holds_focus => return,
-            None if effect == Effect::Possible && !self.is_self_contained(site.unit, id) => return,
+            None if effect < LoadEffect::Certain && holds_focus => return,
+            None if effect == LoadEffect::Possible && !self.is_self_contained(site.unit, id) => return,
             None => self.keep(site.unit, id),
         }
         if !usage.writes() || want == Want::Value {
@@ -273,7 +273,7 @@ impl Cutter<'_> {
         }
         let want = if usage.depth == 0 { want } else { Want::Whole };
         for change in outline.changes(alias.binding).filter(|change| !change.is_whole()) {
-            if self.effect_of(change, want) == Some(Effect::Certain)
+            if self.effect_of(change, want) == Some(LoadEffect::Certain)
                 && let Some(Site { unit, deferred_in }) = self.site_of(change)
             {
                 match deferred_in {

@@ -65,7 +65,7 @@ fn read(candidate: &Candidate, code: &str) -> (Vec<(Access, Expr)>, Helpers) {
     let Some(own) = parse_expression(&candidate.expression()) else { return Default::default() };
     // Last, so that its own names hide the others.
     own.visit_with(&mut definitions);
-    let mut reader = Reader { definitions: &definitions, members: Vec::new() };
+    let mut reader = InterfaceReader { definitions: &definitions, members: Vec::new() };
     if candidate.makes_instances() {
         reader.instance(&own, &candidate.name().into(), 0);
     } else {
@@ -126,12 +126,12 @@ impl Visit for Definitions {
     }
 }
 
-struct Reader<'a> {
+struct InterfaceReader<'a> {
     definitions: &'a Definitions,
     members: Vec<(Access, Expr)>,
 }
 
-impl Reader<'_> {
+impl InterfaceReader<'_> {
     fn add(&mut self, access: Access, function: &Expr) {
         let named = function.as_ident().and_then(|name| self.definitions.values.get(&name.sym));
         let function = named.unwrap_or(function).unwrap_parens();

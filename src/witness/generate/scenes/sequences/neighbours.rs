@@ -177,10 +177,10 @@ pub fn of(input: &Input) -> Vec<Input> {
     found
 }
 
-type Edit<'a> = dyn FnMut(&dyn Fn(&mut Input)) + 'a;
+type StepEdit<'a> = dyn FnMut(&dyn Fn(&mut Input)) + 'a;
 
 /// Other answers from a spy, and one more of a count.
-fn edit_first_call(input: &Input, edit: &mut Edit) {
+fn edit_first_call(input: &Input, edit: &mut StepEdit) {
     for (index, argument) in input.args.iter().enumerate() {
         let answers = answers_of(&mut argument.clone()).cloned().unwrap_or_default();
         if let Some(first) = answers.first() {

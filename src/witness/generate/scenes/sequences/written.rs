@@ -18,7 +18,7 @@ const MOST_INPUTS: usize = 600;
 const LONG_WAIT: u32 = 10_000;
 
 pub fn read(test: &str, name: &str, sequences: &Sequences) -> Vec<Input> {
-    let mut reader = Reader { name, sequences, state: State::default(), found: Vec::new() };
+    let mut reader = TestReader { name, sequences, state: TestState::default(), found: Vec::new() };
     parse_typescript(test).iter().for_each(|program| program.visit_with(&mut reader));
     reader.flush();
     reader.found.retain(|input| input.validate().is_ok());
@@ -26,16 +26,16 @@ pub fn read(test: &str, name: &str, sequences: &Sequences) -> Vec<Input> {
     reader.found
 }
 
-struct Reader<'a> {
+struct TestReader<'a> {
     name: &'a str,
     sequences: &'a Sequences,
-    state: State,
+    state: TestState,
     found: Vec<Input>,
 }
 
 /// What holds at one place in a test. What a `beforeEach` leaves holds for the tests after it.
 #[derive(Clone, Default)]
-struct State {
+struct TestState {
     constants: FxHashMap<Atom, Value>,
     /// The variable that holds the first call's result.
     holder: Option<Atom>,
@@ -51,7 +51,7 @@ fn last_name(callee: &Expr) -> &str {
     callee.as_ident().map(|name| &name.sym).or_else(property).map_or("", |name| name)
 }
 
-impl Reader<'_> {
+impl TestReader<'_> {
     fn value(&self, expression: &Expr) -> Option<Value> {
         constant(expression, &|other| match other {
             Expr::Ident(name) => self.state.constants.get(&name.sym).cloned(),
@@ -137,7 +137,7 @@ impl Reader<'_> {
     fn call(&mut self, callee: &Expr, arguments: &[ExprOrSpread]) {
         let time =
             |at: usize| Some(self.value(&arguments.get(at)?.expr)?.as_u64()?.min(u64::from(u32::MAX >> 8)) as u32);
-        let (name, State { waited, runs_at, .. }) = (last_name(callee), &self.state);
+        let (name, TestState { waited, runs_at, .. }) = (last_name(callee), &self.state);
         let (waited, runs_at) = (*waited, *runs_at);
         let is_method = callee.as_member().is_some_and(|member| self.is_holder(&member.obj));
         match name.trim_end_matches("Async") {
@@ -174,7 +174,7 @@ impl Reader<'_> {
     }
 }
 
-impl Visit for Reader<'_> {
+impl Visit for TestReader<'_> {
     fn visit_var_declarator(&mut self, declarator: &VarDeclarator) {
         declarator.visit_children_with(self);
         if let Some((name, value)) = declarator.name.as_ident().zip(declarator.init.as_deref()) {
@@ -191,7 +191,8 @@ impl Visit for Reader<'_> {
         if let Some(arguments) = self.first_call(expression) {
             self.flush();
             let input = self.values(arguments).map(|args| Input { new: self.sequences.constructs, ..args.into() });
-            self.state = State { constants: std::mem::take(&mut self.state.constants), input, ..State::default() };
+            self.state =
+                TestState { constants: std::mem::take(&mut self.state.constants), input, ..TestState::default() };
             return;
         }
         match expression {

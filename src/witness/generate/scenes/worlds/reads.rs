@@ -43,9 +43,9 @@ impl Reads {
             return reads;
         }
         for program in codes.iter().filter_map(|code| parse_slice(code)) {
-            let mut names = Names::default();
+            let mut names = WorldNames::default();
             program.visit_with(&mut names);
-            let mut reader = Reader { reads: &mut reads, names, aliases: FxHashMap::default() };
+            let mut reader = WorldReader { reads: &mut reads, names, aliases: FxHashMap::default() };
             // A function may stand before the constant that it uses.
             (0..2).for_each(|_| program.visit_with(&mut reader));
             reads.literals.extend(literals_of(&program));
@@ -74,12 +74,12 @@ impl Reads {
 
 /// What a slice declares, with the text of each constant that is one.
 #[derive(Default)]
-struct Names {
+struct WorldNames {
     declared: FxHashSet<String>,
     texts: FxHashMap<String, String>,
 }
 
-impl Names {
+impl WorldNames {
     /// A key as text, with a hole for each part that is not known.
     fn key(&self, expression: &Expr) -> String {
         match expression.unwrap_parens() {
@@ -99,7 +99,7 @@ impl Names {
     }
 }
 
-impl Visit for Names {
+impl Visit for WorldNames {
     fn visit_binding_ident(&mut self, name: &BindingIdent) {
         self.declared.insert(name.sym.to_string());
     }
@@ -139,14 +139,14 @@ fn below(mut path: Vec<String>, key: String) -> Vec<String> {
     path
 }
 
-struct Reader<'a> {
+struct WorldReader<'a> {
     reads: &'a mut Reads,
-    names: Names,
+    names: WorldNames,
     /// The variables that stand for something in the world.
     aliases: FxHashMap<String, Vec<String>>,
 }
 
-impl Reader<'_> {
+impl WorldReader<'_> {
     fn path(&self, expression: &Expr) -> Option<Vec<String>> {
         match expression.unwrap_parens() {
             Expr::Ident(name) if OF_A_WORLD.contains(&&*name.sym) && !self.names.declared.contains(&*name.sym) => {
@@ -225,7 +225,7 @@ impl Reader<'_> {
     }
 }
 
-impl Visit for Reader<'_> {
+impl Visit for WorldReader<'_> {
     fn visit_expr(&mut self, expression: &Expr) {
         self.reads.paths.extend(self.path(expression));
         if let Some(date) = expression.as_new().filter(|new| new.callee.is_ident_ref_to("Date")) {

@@ -12,7 +12,7 @@ use crate::witness::generate::shape::Sort;
 use crate::witness::generate::stock;
 use crate::witness::generate::values::Maker;
 
-type Store = Option<BTreeMap<String, String>>;
+type MadeUpStore = Option<BTreeMap<String, String>>;
 
 /// In both lists, the plainest come first.
 #[rustfmt::skip]
@@ -31,7 +31,7 @@ const COST_OF_AN_ENTRY: u32 = 1;
 const COST_OF_AN_UNUSUAL_VALUE: u32 = 4;
 
 /// Each with its name in [`Reads`].
-pub fn each(world: &mut World) -> [(&'static str, &mut Store); 3] {
+pub fn each(world: &mut World) -> [(&'static str, &mut MadeUpStore); 3] {
     [
         ("env", &mut world.env),
         ("localStorage", &mut world.local_storage),

@@ -82,7 +82,7 @@ const SORTS_OF_TIMES: [Sort; 3] = [Sort::Date, Sort::Text, Sort::Number];
 
 /// How a time is written.
 #[derive(Clone, Copy, PartialEq)]
-enum Form {
+enum TimeForm {
     Date,
     Text,
     Milliseconds,
@@ -94,7 +94,7 @@ pub struct Times {
     /// The names of the parameters and fields that hold a time.
     moments: Vec<String>,
     /// The form of a number that is a time.
-    unit: Form,
+    unit: TimeForm,
     reads_clock: bool,
     /// Those of the code, which may be thresholds.
     numbers: Vec<f64>,
@@ -136,7 +136,7 @@ impl Times {
                 written.extend(shape.examples.iter().filter(|it| it.is_number()).filter_map(form_of))
             });
         }
-        let unit = written.pop().unwrap_or(if in_seconds { Form::Seconds } else { Form::Milliseconds });
+        let unit = written.pop().unwrap_or(if in_seconds { TimeForm::Seconds } else { TimeForm::Milliseconds });
         Some(Times { parameters, moments, unit, reads_clock: reads.clock, numbers: reads.numbers().collect() })
     }
 
@@ -159,15 +159,15 @@ impl Times {
         for (index, argument) in input.args.iter_mut().enumerate() {
             self.each_moment(self.parameters.at(index), argument, &mut |shape, value| {
                 let time = if self.reads_clock { near_with(&self.numbers, rng, now) } else { around(rng) };
-                let forms = [(Sort::Date, Form::Date), (Sort::Text, Form::Text), (Sort::Number, self.unit)];
+                let forms = [(Sort::Date, TimeForm::Date), (Sort::Text, TimeForm::Text), (Sort::Number, self.unit)];
                 let likely = forms.iter().filter(|(sort, _)| shape.is_likely(*sort)).map(|(_, form)| *form);
                 let likely = rng.choice(likely.collect::<Vec<_>>()).unwrap_or(self.unit);
                 *value = match self.form_of(value).unwrap_or(likely) {
-                    Form::Date => wrapped("Date", text_of(time)),
-                    Form::Milliseconds => time.into(),
-                    Form::Seconds => (time / SECOND).into(),
+                    TimeForm::Date => wrapped("Date", text_of(time)),
+                    TimeForm::Milliseconds => time.into(),
+                    TimeForm::Seconds => (time / SECOND).into(),
                     // A day alone is read as UTC, and a time without a zone as local.
-                    Form::Text => match rng.u8(..4) {
+                    TimeForm::Text => match rng.u8(..4) {
                         0 => text_of(time).replace(".000", "").into(),
                         1 => text_of(zone.wall_clock(time))[..19].into(),
                         _ => text_of(zone.wall_clock(time))[..10].into(),
@@ -202,7 +202,7 @@ impl Times {
         let zone = rank.map_or(&UTC, |rank| &ZONES[rank]);
         let cost = |value: &Value| match (self.form_of(value), time_of(value)) {
             (None, _) => COST_OF_NO_TIME,
-            (Some(Form::Text), None) => 0,
+            (Some(TimeForm::Text), None) => 0,
             (_, None) => COST_OF_AN_ODD_TIME,
             (_, Some(time)) if self.reads_clock => {
                 let distance = (time - now_of(&input.world)).abs();
@@ -228,7 +228,7 @@ impl Times {
     }
 
     /// A number in another unit than the function's is no time to it.
-    fn form_of(&self, value: &Value) -> Option<Form> {
+    fn form_of(&self, value: &Value) -> Option<TimeForm> {
         form_of(value).filter(|form| !value.is_number() || *form == self.unit)
     }
 }
@@ -273,21 +273,21 @@ fn near_with(numbers: &[f64], rng: &mut Rng, now: i64) -> i64 {
 }
 
 /// `None` for what is no time, or none between 1973 and 2096.
-fn form_of(value: &Value) -> Option<Form> {
+fn form_of(value: &Value) -> Option<TimeForm> {
     match (value, value.as_f64()) {
-        (Value::String(text), _) => DATE_TEXT.is_match(text).then_some(Form::Text),
-        (_, Some(1e11..4e12)) => Some(Form::Milliseconds),
-        (_, Some(1e8..4e9)) => Some(Form::Seconds),
-        _ => (value::tag(value) == Some("Date") && !value["value"].is_null()).then_some(Form::Date),
+        (Value::String(text), _) => DATE_TEXT.is_match(text).then_some(TimeForm::Text),
+        (_, Some(1e11..4e12)) => Some(TimeForm::Milliseconds),
+        (_, Some(1e8..4e9)) => Some(TimeForm::Seconds),
+        _ => (value::tag(value) == Some("Date") && !value["value"].is_null()).then_some(TimeForm::Date),
     }
 }
 
 fn time_of(value: &Value) -> Option<i64> {
     match form_of(value)? {
-        Form::Date => parse(value["value"].as_str()?),
-        Form::Text => parse(value.as_str()?),
-        Form::Milliseconds => value.as_i64(),
-        Form::Seconds => Some(value.as_i64()? * SECOND),
+        TimeForm::Date => parse(value["value"].as_str()?),
+        TimeForm::Text => parse(value.as_str()?),
+        TimeForm::Milliseconds => value.as_i64(),
+        TimeForm::Seconds => Some(value.as_i64()? * SECOND),
     }
 }
 

@@ -8,7 +8,7 @@ use super::{Example, Finding};
 use crate::engine::{Effect, Outcome};
 use crate::witness::generate::outline;
 
-pub struct Dialect {
+pub struct OwnOutputs {
     /// What the copy gives in place of the source's result, on inputs that the fix has nothing to do with.
     own_results: FxHashSet<String>,
     /// The kinds of non-result, such as `undefined`, that it gives where the source has a result.
@@ -17,8 +17,8 @@ pub struct Dialect {
     foreign_words: FxHashSet<String>,
 }
 
-impl Dialect {
-    pub fn of(rows: &[Example]) -> Dialect {
+impl OwnOutputs {
+    pub fn of(rows: &[Example]) -> OwnOutputs {
         let (mut own_results, mut gaps, mut foreign_words) = <(FxHashSet<_>, FxHashSet<_>, FxHashSet<_>)>::default();
         for row in rows.iter().filter(|row| row.has_own_output() && !row.shows_bug() && row.before.effects().is_none())
         {
@@ -39,7 +39,7 @@ impl Dialect {
             let own_words: FxHashSet<String> = rows.iter().flat_map(|row| words(&row.before)).collect();
             foreign_words.retain(|word| !own_words.contains(word));
         }
-        Dialect { own_results, gaps, foreign_words }
+        OwnOutputs { own_results, gaps, foreign_words }
     }
 
     /// Whether an input that the edit left unfixed may be the copy's own affair. It may now give its own label. Or it
