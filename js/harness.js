@@ -6,6 +6,7 @@ let loaded;
 let loadedMapping;
 
 let settingsText = "";
+let areBuiltInsFrozen = false;
 
 /** @type {{ world: World, isTraced: boolean }} Traced code notes its branches in `$taken`, and they are its outcome. */
 let settings = { world: {}, isTraced: false };
@@ -30,7 +31,9 @@ function load(slice, mapping, batchSettings, scene) {
   loaded = undefined;
   if (timers.length) timers = [];
   // A polluted prototype would show in every later call.
-  for (const name in {}) Reflect.deleteProperty(Object.prototype, name);
+  for (const [, object] of areBuiltInsFrozen ? [] : WATCHED_BUILT_INS) {
+    for (const name in object) Reflect.deleteProperty(object, name);
+  }
   try {
     enterWorld(settings.world, scene === undefined ? undefined : (parse(scene).world ?? {}));
     loaded = instantiate(slice());
@@ -103,6 +106,7 @@ Object.assign(globalThis, {
     Reflect.deleteProperty(globalThis, "fixrelay");
     native = operations;
     denyTemporalClock();
+    areBuiltInsFrozen = shared;
     if (shared) protect = loadHost("freeze");
     return [load, call];
   },

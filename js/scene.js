@@ -17,6 +17,8 @@ const WATCHED_BUILT_INS = Object.entries({
   "Array.prototype": Array.prototype,
   "Function.prototype": Function.prototype,
   "String.prototype": String.prototype,
+  "Number.prototype": Number.prototype,
+  "Boolean.prototype": Boolean.prototype,
   Object,
 });
 

@@ -256,3 +256,36 @@ fn what_no_result_can_show_is_a_doubt() {
         cell_fix().check(&copy, &good.replace(old, new), Unproved(why));
     }
 }
+
+#[test]
+fn a_guard_against_prototype_keys_is_verified_in_a_copy_that_reads_inherited_keys() {
+    let merge = |keys: &str, guard: &str| {
+        format!(
+            "export function f(to, from) {{\n  for (const key {keys}) {{\n    {guard}\n    \
+             to[key] = typeof from[key] === 'object' && from[key] ? f(to[key] || {{}}, from[key]) : from[key];\n  }}\n  return to;\n}}\n"
+        )
+    };
+    let (own, guard) = ("of Object.keys(from)", "if (key === '__proto__' || key === 'constructor') continue;");
+    let cases = json!([
+        {"id": "plain", "kind": "control", "args": [{"a": {"b": 1}}, {"a": {"c": 2}}], "expected": {"a": {"b": 1, "c": 2}}},
+        {"id": "key", "kind": "regression", "args": [{}, {"__proto__": {"x": 1}}], "effects": {"prototypes": []}},
+    ]);
+    let fix = Fix { source: Some([merge(own, ""), merge(own, guard)]), cases };
+    fix.check(&merge("in from", ""), &merge("in from", guard), Verified);
+    let half = merge("in from", "if (key === '__proto__') continue;");
+    fix.check(&merge("in from", ""), &half, Failed("the fix is missing"));
+}
+
+#[test]
+fn inline_code_may_become_a_helper_that_gets_the_same_value() {
+    let fix = Fix::new(
+        "export const f = (s) => s.trim().replace(' ', '-');",
+        "export const f = (s) => s.trim().replaceAll(' ', '-');",
+        json!([[["a b"], "a-b"], [["a b c"], "a-b-c"]]),
+    );
+    let copy = "export function link(post) {\n  const f = post.title.trim().replace(' ', '-');\n  return '/' + f;\n}\n";
+    let helper = "function dashed(s) {\n  return s.trim().replaceAll(' ', '-');\n}\n";
+    let edited = |call: &str| format!("{helper}{}", copy.replace("post.title.trim().replace(' ', '-')", call));
+    fix.check(copy, &edited("dashed(post.title)"), Verified);
+    assert!(!fix.prove("f", &[("a.js", copy)], &[("a.js", &edited("dashed(post.name)"))]).is_empty());
+}

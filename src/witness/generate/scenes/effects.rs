@@ -22,7 +22,7 @@ const POLLUTED_KEY: &str = "polluted";
 /// A list that is in order, either way round, does not show that a copy sorts it.
 const COST_OF_A_SORTED_LIST: u32 = 30;
 
-struct Effects {
+struct EffectsMaker {
     can_pollute: bool,
     examples: Vec<Input>,
 }
@@ -37,10 +37,10 @@ pub fn writes_to_keys(codes: &[String]) -> bool {
 pub fn maker(reading: &Reading) -> Option<Box<dyn SceneMaker>> {
     let can_pollute = writes_to_keys(reading.codes);
     let examples = reading.examples.iter().filter(|input| is_one_call(input)).take(MOST_WATCHED_EXAMPLES);
-    Some(Box::new(Effects { can_pollute, examples: examples.cloned().collect() }))
+    Some(Box::new(EffectsMaker { can_pollute, examples: examples.cloned().collect() }))
 }
 
-impl SceneMaker for Effects {
+impl SceneMaker for EffectsMaker {
     fn first_inputs(&self, _: &mut Maker) -> Vec<Input> {
         let mut inputs = Vec::new();
         for example in &self.examples {
