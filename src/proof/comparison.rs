@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::finding::is_unchanged;
+use super::finding::{has_result, is_unchanged};
 use super::own_outputs::{OwnOutputs, changes_like_source};
 use super::{Finding, Objections};
 use crate::engine::{Input, Observation, Outcome, Stop, value};
@@ -16,6 +16,8 @@ pub(super) const LONGEST_VALUE: usize = 120;
 
 /// A few odd inputs give a function, as `UNITS["constructor"]` does. That is ignored below one input in this many.
 const UNKNOWN_ONE_IN: usize = 50;
+
+const FIXED_FOR_EACH_OWN_CHANGE: usize = 10;
 
 /// `inputs` is the sum of `kept`, `fixed`, `moved`, `unjudged`, `lost` and `unfixed`, which count [`Finding`]s.
 /// `unjudged` includes the irrelevant.
@@ -195,7 +197,12 @@ pub(super) fn objections(rows: &[Example], is_plausible: impl Fn(&Input) -> bool
     } else {
         failures.extend(sentence("the fix is missing", unfixed));
     }
-    failures.extend(sentence("earlier behaviour is lost", with(Finding::Lost).collect()));
+    let lost: Vec<&Example> = with(Finding::Lost).collect();
+    if has_lost_behaviour(rows) {
+        failures.extend(sentence("earlier behaviour is lost", lost));
+    } else {
+        doubts.extend(sentence("the bug may reach further in the copy, whose own results change", lost));
+    }
 
     let moved = rows.iter().filter(|row| row.finding == Finding::Moved || own_outputs.is_overridden(row));
     doubts.extend(sentence("the copy now gives the source's result in place of its own", moved.collect()));
@@ -221,6 +228,17 @@ pub(super) fn objections(rows: &[Example], is_plausible: impl Fn(&Input) -> bool
         doubts.push(format!("{reason}. {}", changes.as_deref().unwrap_or("No generated input shows a change")));
     }
     Objections { failures, doubts }
+}
+
+/// The bug may show in a copy where it does not in the source, as in one that has no "PB" and so writes more digits.
+/// A few such changes from one result of its own to another may be the fix at work.
+pub(super) fn has_lost_behaviour(rows: &[Example]) -> bool {
+    let lost: Vec<&Example> = rows.iter().filter(|row| row.finding == Finding::Lost).collect();
+    let may_be_fix = |row: &&Example| {
+        row.has_own_output() && row.when.is_none() && row.input.is_plain() && has_result(&row.input.args, &row.after)
+    };
+    let fixed = rows.iter().filter(|row| row.finding == Finding::Fixed).count();
+    !lost.iter().all(may_be_fix) || lost.len() * FIXED_FOR_EACH_OWN_CHANGE > fixed
 }
 
 /// `None` if there are no rows.

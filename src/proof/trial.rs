@@ -203,7 +203,9 @@ fn is_misuse(row: &Example, inputs: &Inputs, cases: &[Case]) -> bool {
 /// A key like `__proto__` must do no harm to prototypes. Unless the bug is about its result, that need not be as in the source.
 fn is_result_of_attack(row: &Example, cases: &[Case]) -> bool {
     let is_about_result = |case: &Case| case.args.iter().any(leads_to_a_prototype) && case.effects.is_empty();
-    let source_is_no_guide = row.shows_bug() || row.source.as_ref().is_some_and(|[_, fixed]| fixed.value().is_none());
+    // A copy that reads inherited keys sees its own writes to a prototype, and so gave another result than the source.
+    let source_is_no_guide = row.shows_bug()
+        || row.source.as_ref().is_some_and(|[_, fixed]| fixed.value().is_none() || row.after.meets(fixed));
     let is_excusable = match row.finding {
         Finding::Unfixed | Finding::Moved | Finding::Unjudged => true,
         Finding::Lost => source_is_no_guide,
@@ -243,7 +245,7 @@ fn may_show_fix_otherwise(row: &Example, cases: &[Case], edited: &[String]) -> b
 fn is_surely_wrong(rows: &[Example]) -> bool {
     let number = |finding| rows.iter().filter(|row| row.finding == finding).count();
     let left_alone = rows.iter().filter(|row| row.finding == Finding::Unfixed && !row.is_changed()).count();
-    number(Finding::Lost) > 0 || left_alone > 2 * number(Finding::Fixed)
+    comparison::has_lost_behaviour(rows) || left_alone > 2 * number(Finding::Fixed)
 }
 
 /// Inputs that hang before any edit are costly and prove little, so their kind is avoided.

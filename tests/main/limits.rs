@@ -55,6 +55,6 @@ fn too_many_cases_and_too_deep_a_request_are_refused() {
     world.run(&["probe", "a.js:csvCell", "--witness", "many.json"]).refuses("over the limit of 10000");
     world.write("deep.json", format!(r#"[{{"args": {}"#, "[".repeat(100_000)));
     world.run(&["probe", "a.js:csvCell", "--witness", "deep.json"]).refuses("recursion limit exceeded");
-    world.write("later.json", r#"{"version": 2, "somethingNew": true}"#);
-    world.run(&["probe", "a.js:csvCell", "--witness", "later.json"]).refuses("its format version is 2");
+    world.write("later.json", r#"{"version": 3, "somethingNew": true}"#);
+    world.run(&["probe", "a.js:csvCell", "--witness", "later.json"]).refuses("its format version is 3");
 }

@@ -83,7 +83,10 @@ fn missing_objects_are_named() {
     let world = origin();
     clone(&world, &["--bare", "--filter=blob:none"]);
     let missing = ["a.js", "lib/b.js"].map(|file| format!("{file}: its object is missing, as in a partial clone"));
-    assert_eq!(problems(&discover(&world, &["clone"])), missing);
+    assert_eq!(
+        problems(&world.run(&["discover", "--no-source", "--format", "json", "clone"]).exits(2).json()),
+        missing
+    );
 }
 
 #[test]

@@ -26,6 +26,8 @@ const LONGEST_RESULT: usize = 400;
 
 /// What a control costs, beside its oddness, if a copy from before an earlier fix would fail it.
 const NEEDS_AN_EARLIER_FIX: u32 = 100;
+/// What it costs if it passes options, and the bug shows without any. Many copies take none.
+const NEEDLESS_OPTIONS: usize = 100;
 const PART_OF_A_WORLD: usize = 10;
 
 struct Contender<'a> {
@@ -125,6 +127,7 @@ fn claim(seen: &Observation) -> Option<&Value> {
 fn contenders<'a>(search: &'a Search, regressions: &[Observation]) -> Vec<Contender<'a>> {
     let generator = &search.generator;
     let near_the_bug: BTreeSet<String> = regressions.iter().flat_map(|seen| marks_of(&seen.input)).collect();
+    let needed = regressions.iter().map(|seen| seen.input.args.len()).max().unwrap_or(usize::MAX);
     let contender = |Agreement { seen, path }: &'a Agreement| {
         // A second call tells no more than a first.
         if matches!(seen.input.steps[..], [Step::Again { .. }]) {
@@ -142,9 +145,11 @@ fn contenders<'a>(search: &'a Search, regressions: &[Observation]) -> Vec<Conten
             _ => 10,
         };
         let marks = marks_of(&seen.input);
+        let has_needless_options = seen.input.args.iter().skip(needed.max(1)).any(Value::is_object);
         // Older copies have fewer options, and code near a bug has often been wrong before.
         let risk = 15 * generator.optional_in(&seen.input)
             + 4 * marks.intersection(&near_the_bug).count()
+            + NEEDLESS_OPTIONS * usize::from(has_needless_options)
             + length / 20
             + PART_OF_A_WORLD * seen.input.world.parts().len();
         let edges = EDGES.iter().filter(|edge| marks.contains(**edge)).count();
