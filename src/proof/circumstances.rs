@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::pairs::Pairs;
 use super::{Example, Finding};
 use crate::engine::{Effect, Input, Outcome, Pair, Step, World, value};
+use crate::witness::generate::leads_to_a_prototype;
 
 /// How many inputs are run again, of the changed ones and of the others.
 const MOST_OF_EACH: usize = 250;
@@ -38,7 +39,8 @@ pub fn examine(pairs: Pairs, rows: &[Example], codes: &[&str]) -> Result<Vec<Exa
     let pairs = pairs.varied(Pair::patiently);
     let mut new_rows = Vec::new();
 
-    let all = sample(&|_| true);
+    // A write to a prototype would show in every call after it.
+    let all = sample(&|row| !row.input.all_args().any(leads_to_a_prototype));
     let twice_then_backwards: Vec<&Example> =
         all.iter().flat_map(|row| [*row; 2]).chain(all.iter().rev().copied()).collect();
     new_rows.extend(rerun(pairs.varied(Pair::in_order), &twice_then_backwards, "after other calls", false)?);

@@ -203,12 +203,13 @@ fn is_misuse(row: &Example, inputs: &Inputs, cases: &[Case]) -> bool {
 /// A key like `__proto__` must do no harm to prototypes. Unless the bug is about its result, that need not be as in the source.
 fn is_result_of_attack(row: &Example, cases: &[Case]) -> bool {
     let is_about_result = |case: &Case| case.args.iter().any(leads_to_a_prototype) && case.effects.is_empty();
-    // A copy that reads inherited keys sees its own writes to a prototype, and so gave another result than the source.
-    let source_is_no_guide = row.shows_bug()
-        || row.source.as_ref().is_some_and(|[_, fixed]| fixed.value().is_none() || row.after.meets(fixed));
+    // A copy that reads inherited keys sees its own writes to a prototype in its result.
+    let may_have_polluted = cases.iter().any(|case| case.effects.contains_key(&Effect::Prototypes))
+        && row.input.to_json().contains("__proto__");
+    let source_threw = row.source.as_ref().is_some_and(|[_, fixed]| fixed.value().is_none());
     let is_excusable = match row.finding {
         Finding::Unfixed | Finding::Moved | Finding::Unjudged => true,
-        Finding::Lost => source_is_no_guide,
+        Finding::Lost => row.shows_bug() || source_threw || may_have_polluted,
         _ => false,
     };
     is_excusable

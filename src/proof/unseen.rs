@@ -100,7 +100,10 @@ impl CodeFacts {
         }
         let is_dropped_by_source = |word: &String| buggy.data.contains(word) && !fixed.data.contains(word);
         let mut dropped = self.data.difference(&edited.data).filter(|word| !is_dropped_by_source(word));
-        let unseen = dropped.find(|word| !edited.properties.contains(*word) && !is_at_work(word, judged))?;
+        // A word that is only tested for may have moved into a pattern. One that made way for another must show in a result.
+        let is_replaced = edited.data.difference(&self.data).any(|word| !fixed.data.contains(word));
+        let is_shown = |word: &str| judged.iter().any(|row| makes(row, word) || !is_replaced && takes(row, word));
+        let unseen = dropped.find(|word| !edited.properties.contains(*word) && !is_shown(word))?;
         Some(format!("it takes \"{unseen}\" out of the code's strings, and no generated input shows what that did"))
     }
 
@@ -135,15 +138,15 @@ impl CodeFacts {
     }
 }
 
-/// Whether some call made the word, or took it and gave something else. A word that only passed through shows nothing.
-fn is_at_work(word: &str, judged: &[&Example]) -> bool {
-    judged.iter().any(|row| {
-        if row.before.to_string().contains(word) {
-            return !row.input.to_json().contains(word);
-        }
-        let is_given = row.input.args.iter().any(|arg| arg.as_str().is_some_and(|text| text.contains(word)));
-        is_given && row.input.is_plain() && has_result(&row.input.args, &row.before)
-    })
+/// A word that only passed through a call shows nothing.
+fn makes(row: &Example, word: &str) -> bool {
+    row.before.to_string().contains(word) && !row.input.to_json().contains(word)
+}
+
+fn takes(row: &Example, word: &str) -> bool {
+    let is_given = row.input.args.iter().any(|arg| arg.as_str().is_some_and(|text| text.contains(word)));
+    let gives_another = has_result(&row.input.args, &row.before) && !row.before.to_string().contains(word);
+    is_given && row.input.is_plain() && gives_another
 }
 
 impl Visit for CodeFacts {
