@@ -198,7 +198,7 @@ pub(super) fn objections(rows: &[Example], is_plausible: impl Fn(&Input) -> bool
         failures.extend(sentence("the fix is missing", unfixed));
     }
     let lost: Vec<&Example> = with(Finding::Lost).collect();
-    if has_lost_behaviour(rows) {
+    if lost.iter().any(|row| is_surely_lost(row)) || lost.len() * FIXED_FOR_EACH_OWN_CHANGE > fixed {
         failures.extend(sentence("earlier behaviour is lost", lost));
     } else {
         doubts.extend(sentence("the bug may reach further in the copy, whose own results change", lost));
@@ -232,13 +232,10 @@ pub(super) fn objections(rows: &[Example], is_plausible: impl Fn(&Input) -> bool
 
 /// The bug may show in a copy where it does not in the source, as in one that has no "PB" and so writes more digits.
 /// A few such changes from one result of its own to another may be the fix at work.
-pub(super) fn has_lost_behaviour(rows: &[Example]) -> bool {
-    let lost: Vec<&Example> = rows.iter().filter(|row| row.finding == Finding::Lost).collect();
-    let may_be_fix = |row: &&Example| {
-        row.has_own_output() && row.when.is_none() && row.input.is_plain() && has_result(&row.input.args, &row.after)
-    };
-    let fixed = rows.iter().filter(|row| row.finding == Finding::Fixed).count();
-    !lost.iter().all(may_be_fix) || lost.len() * FIXED_FOR_EACH_OWN_CHANGE > fixed
+pub(super) fn is_surely_lost(row: &Example) -> bool {
+    let may_be_fix =
+        row.has_own_output() && row.when.is_none() && row.input.is_plain() && has_result(&row.input.args, &row.after);
+    row.finding == Finding::Lost && !may_be_fix
 }
 
 /// `None` if there are no rows.

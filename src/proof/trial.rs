@@ -246,7 +246,7 @@ fn may_show_fix_otherwise(row: &Example, cases: &[Case], edited: &[String]) -> b
 fn is_surely_wrong(rows: &[Example]) -> bool {
     let number = |finding| rows.iter().filter(|row| row.finding == finding).count();
     let left_alone = rows.iter().filter(|row| row.finding == Finding::Unfixed && !row.is_changed()).count();
-    comparison::has_lost_behaviour(rows) || left_alone > 2 * number(Finding::Fixed)
+    rows.iter().any(comparison::is_surely_lost) || left_alone > 2 * number(Finding::Fixed)
 }
 
 /// Inputs that hang before any edit are costly and prove little, so their kind is avoided.
