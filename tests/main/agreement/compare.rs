@@ -118,7 +118,9 @@ impl Bench {
         let folder = self.project.tree().unwrap().root();
         let readable = format!("--allow-fs-read={}", folder.display());
         let argv = ["node", "--permission", &readable, "--input-type=module", "--eval", include_str!("oracle.mjs")];
-        let request = json!({"values": include_str!("../../../js/values.js"), "questions": questions});
+        // Spies are values too.
+        let values = concat!(include_str!("../../../js/values.js"), include_str!("../../../js/scene.js"));
+        let request = json!({"values": values, "questions": questions});
         let job = Job::new(argv, folder).env("TZ", "UTC").env("LC_ALL", "en_US.UTF-8").log_limit(1 << 28);
         let finished = job.stdin(request.to_string()).run().unwrap();
         serde_json::from_str(&finished.stdout).unwrap_or_else(|error| panic!("{error}: {}", finished.stderr))
