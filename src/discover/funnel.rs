@@ -100,7 +100,12 @@ impl<'a> Search<'a> {
     pub fn new(engine: &'a Engine, queries: &'a [Query<'a>], options: Options) -> Search<'a> {
         let judges = queries
             .iter()
-            .map(|query| Judge::new(engine, &query.witness.cases).in_bulk().stopping_early(!options.all))
+            .map(|query| {
+                Judge::new(engine, &query.witness.cases)
+                    .in_own_terms(&query.study)
+                    .in_bulk()
+                    .stopping_early(!options.all)
+            })
             .collect();
         let needs_kinship = vec![OnceLock::new(); queries.len()];
         Search { queries, engine, options, judges, triage: Triage::new(engine, queries), needs_kinship }

@@ -12,13 +12,9 @@ pub fn relate(probes: &mut Vec<Probe>) {
     for (outer, inner) in nested_pairs(probes) {
         let (probe, other) = (&probes[outer], &probes[inner]);
         if other.evidence.inline {
-            // A part of a function is no finding of its own, unless it shows a bug and the whole is only suspected.
-            let is_clearer = other.judgement.rank() < probe.judgement.rank() && probe.judgement.suspected;
-            is_part[inner] |= !is_clearer
-                && (probe.evidence.inline
-                    || own(probe).range.contains(own(other).range)
-                    || is_same_finding(probe, other));
-            is_part[outer] |= is_clearer && probe.evidence.inline;
+            // A part of a function is no finding of its own.
+            is_part[inner] |=
+                probe.evidence.inline || own(probe).range.contains(own(other).range) || is_same_finding(probe, other);
         } else if is_same_finding(probe, other) && (weight(other), inner) < (weight(probe), outer) {
             wrapped[outer] = wrapped[outer].filter(|&known| weight(&probes[known]) <= weight(other)).or(Some(inner));
         }
@@ -40,7 +36,7 @@ pub fn relate(probes: &mut Vec<Probe>) {
 fn only_holds_a_copy(probe: &Probe, later: &[Probe]) -> bool {
     let is_inside = |other: &&Probe| other.file == probe.file && own(probe).range.contains(own(other).range);
     let is_copy = |other: &Probe| other.resembles && other.judgement.is_copy();
-    let is_turned_down = probe.judgement.verdict == Verdict::Incompatible && !probe.judgement.suspected;
+    let is_turned_down = probe.judgement.verdict == Verdict::Incompatible;
     probe.resembles && is_turned_down && later.iter().take_while(is_inside).any(is_copy)
 }
 
@@ -94,6 +90,5 @@ fn weight(probe: &Probe) -> usize {
 
 /// Whether `outer` shows nothing that `inner` does not.
 fn is_same_finding(outer: &Probe, inner: &Probe) -> bool {
-    let (outer, inner) = (&outer.judgement, &inner.judgement);
-    outer.rank() == inner.rank() || outer.suspected && inner.is_same_bug()
+    outer.judgement.rank() == inner.judgement.rank()
 }

@@ -18,7 +18,7 @@ pub fn is_met_by_idler(engine: &Engine, cases: &[Case]) -> bool {
     let has_bug = |idler: &&str| {
         let code = format!("return [{{esm:false,links:[],run(context){{context.found({idler})}}}}]");
         let run = engine.run(Program { code: &code, mapping: None }, &inputs, engine.timeout());
-        run.is_ok_and(|run| Judgement::of(cases, &[run], false).verdict == Verdict::Reproduced)
+        run.is_ok_and(|run| Judgement::of(cases, &[run]).verdict == Verdict::Reproduced)
     };
     inputs.iter().any(Input::is_sequence) && IDLERS.iter().any(has_bug)
 }

@@ -32,7 +32,7 @@ fn probe_at(module: &Arc<Module>, judge: &Judge, place: Range) -> Result<Probe> 
     let holder = Candidate::new(module, innermost.unwrap_or_else(|| Target::Export("(top level)".into())));
     let outcomes = vec![Outcome::stopped(Stop::Skipped, REASON); judge.cases.len()];
     let judged = Judged {
-        judgement: Judgement::of(judge.cases, &[Run { outcomes, volatile: false }], true),
+        judgement: Judgement::of(judge.cases, &[Run { outcomes, volatile: false }]),
         slice: None,
         ran: Ran::Slice,
         resembles: true,

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::engine::{self, Engine, Limits};
+use crate::paths::is_test_path;
 use crate::repo::Tree;
 use crate::syntax::{self, Candidate, Piece, Position, Project, Target};
 use crate::witness::{Case, EngineKind, Judge, Judged, Judgement, MEANS_UTC, Ran};
@@ -160,9 +161,16 @@ impl Probe {
         project.relocate(&self.file, self.position(), self.evidence.export.clone(), self.evidence.instance.clone())
     }
 
-    /// The order of all listings: findings first, written code before generated, then by place.
+    /// The order of all listings: findings first, the project's own code before tests and generated files, then by place.
     pub fn order(&self) -> impl Ord + use<> {
-        (self.judgement.rank(), self.generated, self.repo.clone(), self.file.clone(), self.position())
+        (
+            self.judgement.rank(),
+            self.generated,
+            is_test_path(&self.file),
+            self.repo.clone(),
+            self.file.clone(),
+            self.position(),
+        )
     }
 }
 

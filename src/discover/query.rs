@@ -2,6 +2,7 @@
 
 use super::fit::Signature;
 use crate::syntax::{Likeness, Module, Passage, Scorer, Target};
+use crate::witness::dialect::{Study, extra_triage_cases};
 use crate::witness::{Case, Witness, telling_controls};
 
 /// From this score, a function resembles the source.
@@ -26,8 +27,9 @@ pub struct Query<'a> {
     likeness: Option<Likeness>,
     pub(super) passage: Option<Passage<'a>>,
     pub(super) signature: Signature,
-    /// A function that is far off on all of these can be neither a copy nor a suspect.
-    pub(super) triage_cases: Vec<&'a Case>,
+    /// A function that is far off on all of these is no copy, in any dialect.
+    pub(super) triage_cases: Vec<Case>,
+    pub study: Study<'a>,
 }
 
 impl<'a> Query<'a> {
@@ -47,10 +49,18 @@ impl<'a> Query<'a> {
                     .find(|case| case.id != only.id && !case.input().is_costly()),
             );
         }
+        let triage_cases = triage_cases.into_iter().cloned().chain(extra_triage_cases(&witness.cases)).collect();
         let likeness = witness.source.as_ref().and_then(|source| source.before.likeness());
         let passage =
             witness.source.as_ref().and_then(|it| Passage::between(&it.before.expression, &it.after.expression));
-        Query { witness, likeness, passage, signature: Signature::of(deciding), triage_cases }
+        Query {
+            witness,
+            likeness,
+            passage,
+            signature: Signature::of(deciding),
+            triage_cases,
+            study: Study::new(witness),
+        }
     }
 
     /// The score of code that `scorer` has read, before its name is counted.

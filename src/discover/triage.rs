@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 use super::{Query, turns};
 use crate::engine::{Engine, Outcome, Program, Run, Sharing, Stop, Trial};
 use crate::syntax::Slice;
-use crate::witness::{Judge, is_alike};
+use crate::witness::Judge;
+use crate::witness::dialect::may_be_alike;
 
 /// CPU time for one call at the first try. Whatever needs more is tried again alone.
 const BUDGET: Duration = Duration::from_millis(3);
@@ -144,7 +145,7 @@ impl<'a> Triage<'a> {
 
     fn assess(&self, query: usize, outcomes: &[Outcome]) -> Triaged {
         for (case, outcome) in self.queries[query].triage_cases.iter().zip(outcomes) {
-            if is_alike(case, outcome) || case.buggy.as_ref().is_some_and(|buggy| outcome.meets(buggy)) {
+            if may_be_alike(case, outcome) || case.buggy.as_ref().is_some_and(|buggy| outcome.meets(buggy)) {
                 return Triaged::Related;
             }
         }

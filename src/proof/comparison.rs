@@ -128,7 +128,7 @@ impl std::fmt::Display for Example {
         let beside = |other: &Outcome| contrast(&self.after.to_string(), &other.to_string(), LONGEST_VALUE);
         if let (Some([_, fixed]), Finding::Unfixed) = (&self.source, self.finding) {
             let [after, fixed] = beside(fixed);
-            return write!(f, "{after}, and the fixed source {fixed}");
+            return write!(f, "{after}, and should give {fixed}");
         }
         let [after, before] = beside(&self.before);
         write!(f, "{after}, and gave {before} before")

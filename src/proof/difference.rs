@@ -117,8 +117,11 @@ fn differing_rows(search: &Search) -> Result<Vec<Example>> {
         return Ok(differing.into_iter().map(|seen| Example::new(seen, None)).collect());
     }
     let [before, after] = search.codes();
-    let mut rows =
-        circumstances::examine(Pairs { copy: search.pair(), source: None }, &agreeing(search), &[before, after])?;
+    let mut rows = circumstances::examine(
+        Pairs { copy: search.pair(), source: None, dialect: None },
+        &agreeing(search),
+        &[before, after],
+    )?;
     rows.sort_by_cached_key(|row| search.oddness(&row.input));
     Ok(rows)
 }

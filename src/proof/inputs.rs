@@ -8,7 +8,6 @@ use serde_json::Value;
 use super::circumstances::SIDE_EFFECTS;
 use super::{Example, Finding, FunctionVersion};
 use crate::engine::{Args, Effect, Input, World, value};
-use crate::syntax::Target;
 use crate::witness::generate::{Generator, cost};
 use crate::witness::{Case, EngineKind};
 
@@ -71,7 +70,7 @@ impl Inputs {
             most_arguments: examples
                 .iter()
                 .map(|input| input.args.len())
-                .chain(copy.map(arity))
+                .chain(copy.map(FunctionVersion::arity))
                 .max()
                 .unwrap_or_default(),
             claimed: examples.iter().flat_map(|input| input.watch.clone()).collect(),
@@ -109,6 +108,10 @@ impl Inputs {
             }
         }
         inputs
+    }
+
+    pub fn add(&mut self, inputs: Vec<Input>) {
+        self.waiting.extend(inputs);
     }
 
     /// Adds to the next inputs some cases with one value at or beside each literal of the code.
@@ -153,18 +156,4 @@ impl Inputs {
 
 pub fn has_missing_value(args: &[Value]) -> bool {
     args.is_empty() || args.iter().any(|arg| arg.is_null() || value::tag(arg) == Some("undefined"))
-}
-
-/// How many arguments can make a difference to a function.
-fn arity(version: &FunctionVersion) -> usize {
-    let outline = &version.candidate.module.outline;
-    match version.candidate.target {
-        _ if version.mapping.is_some() => usize::MAX,
-        Target::Function(id) => {
-            let (function, params) = (outline.function(id), outline.params_of(outline.function(id)));
-            if function.uses_arguments || params.iter().any(|param| param.is_rest) { usize::MAX } else { params.len() }
-        }
-        Target::Inline(_) => 1,
-        Target::Export(_) => usize::MAX,
-    }
 }

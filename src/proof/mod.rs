@@ -14,6 +14,7 @@ mod inputs;
 mod neighbours;
 mod outgoing;
 mod own_outputs;
+mod own_terms;
 mod pairs;
 mod special_cases;
 mod trial;
@@ -33,6 +34,7 @@ pub use version::{FunctionVersion, project_at, project_of};
 
 use crate::engine::{Args, Engine};
 use crate::syntax::{Position, Project};
+use crate::witness::dialect::Study;
 use crate::witness::{Case, Judgement};
 
 #[derive(Clone, Copy)]
@@ -40,6 +42,8 @@ pub struct Prover<'a> {
     pub engine: &'a Engine,
     /// The source before and after its fix. Without it, no edit can be verified.
     pub source: Option<&'a [FunctionVersion; 2]>,
+    /// With it, a copy that has outputs of its own is judged in its own terms.
+    pub study: Option<&'a Study<'a>>,
     /// Inputs that earlier edits failed on.
     pub counterexamples: &'a [Args],
 }
@@ -49,6 +53,8 @@ pub struct Goal<'a> {
     pub probe_id: &'a str,
     pub original: &'a FunctionVersion,
     pub cases: Vec<Case>,
+    /// The cases were made for the copy, and the source does not pass them.
+    pub has_own_cases: bool,
 }
 
 /// Why an edit is not verified, in sentences.

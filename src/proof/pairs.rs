@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 
-use super::{Example, Finding};
+use super::{Example, Finding, own_terms};
 use crate::engine::{Input, Pair};
+use crate::witness::dialect::Dialect;
 
 /// How many failing inputs are tried again, to find one that fails for sure.
 const MOST_RETRIES: usize = 12;
@@ -12,19 +13,24 @@ const MOST_RETRIES: usize = 12;
 pub struct Pairs<'a> {
     pub copy: Pair<'a>,
     pub source: Option<Pair<'a>>,
+    pub dialect: Option<&'a Dialect<'a>>,
 }
 
 impl<'a> Pairs<'a> {
     /// Both, run in another way.
     pub fn varied(self, vary: impl Fn(Pair<'a>) -> Pair<'a>) -> Pairs<'a> {
-        Pairs { copy: vary(self.copy), source: self.source.map(vary) }
+        Pairs { copy: vary(self.copy), source: self.source.map(vary), ..self }
     }
 
     pub fn observe(&self, inputs: &[Input]) -> Result<Vec<Example>> {
         let observe_source = || self.source.map(|source| source.observe(inputs)).transpose();
         let (copy, source) = rayon::join(|| self.copy.observe(inputs), observe_source);
         let mut sources = source?.into_iter().flatten();
-        Ok(copy?.into_iter().map(|seen| Example::new(seen, sources.next())).collect())
+        let mut rows: Vec<Example> = copy?.into_iter().map(|seen| Example::new(seen, sources.next())).collect();
+        if let Some(dialect) = self.dialect {
+            own_terms::restate(dialect, self.copy, &mut rows)?;
+        }
+        Ok(rows)
     }
 
     /// A slow moment must not condemn an edit, so one failure has to happen again with ample time.

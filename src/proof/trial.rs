@@ -13,10 +13,11 @@ use super::{
     Comparison, CopyResult, EditedPlace, Example, Finding, FunctionVersion, Goal, Objections, Prover, circumstances,
     cost, special_cases,
 };
-use crate::engine::{Effect, Input, Observation, Step, Stop};
+use crate::engine::{Effect, Input, Observation, Program, Step, Stop};
 use crate::lineage::follow;
 use crate::syntax::{Candidate, Project};
 use crate::text::{contrast, shorten};
+use crate::witness::dialect::{Dialect, run_in_order};
 use crate::witness::generate::{Tracer, leads_to_a_prototype};
 use crate::witness::synthesis::Hazards;
 use crate::witness::{Case, EngineKind, Judge, Judgement, Verdict};
@@ -58,7 +59,7 @@ impl Prover<'_> {
         let judged = judge.judge(edited, &candidate, true)?;
         if judged.judgement.verdict == Verdict::NotReproduced {
             let version = FunctionVersion { project: edited.clone(), candidate, slice: judged.slice, engine, mapping };
-            let (comparison, objections) = self.compare(&goal.cases, [original, &version])?;
+            let (comparison, objections) = self.judge_edit(goal, &version)?;
             result.generated = Some(comparison);
             result.objections.add(objections);
         } else {
@@ -81,9 +82,41 @@ impl Prover<'_> {
         Ok((judgement.verdict != Verdict::NotReproduced && !lacks_files).then(|| why_it_fails(&judgement)))
     }
 
-    fn compare(&self, cases: &[Case], copy: [&FunctionVersion; 2]) -> Result<(Comparison, Objections)> {
-        let source = self.source_for(cases)?;
+    /// The source judges a copy that behaves like it. Where it cannot, the rules that its fix restores do.
+    fn judge_edit(&self, goal: &Goal, edited: &FunctionVersion) -> Result<(Comparison, Objections)> {
+        let copy = [goal.original, edited];
+        if goal.has_own_cases {
+            return self.compare(&goal.cases, copy, self.dialect_of(goal.original)?.as_ref());
+        }
+        let (comparison, objections) = self.compare(&goal.cases, copy, None)?;
+        if !objections.is_empty()
+            && comparison.differed_before > 0
+            && let Some(dialect) = self.dialect_of(goal.original)?.filter(Dialect::has_a_rule_for_each_symptom)
+        {
+            return self.compare(&goal.cases, copy, Some(&dialect));
+        }
+        Ok((comparison, objections))
+    }
+
+    fn dialect_of(&self, copy: &FunctionVersion) -> Result<Option<Dialect<'_>>> {
+        let Some(study) = self.study.filter(|_| copy.engine == EngineKind::V8) else { return Ok(None) };
+        let program = Program { code: copy.code(), mapping: copy.mapping.as_deref() };
+        let run = |inputs: &[Input]| run_in_order(self.engine, program, inputs);
+        Dialect::learn(study, self.engine, &run, copy.arity(), true)
+    }
+
+    fn compare(
+        &self,
+        cases: &[Case],
+        copy: [&FunctionVersion; 2],
+        dialect: Option<&Dialect>,
+    ) -> Result<(Comparison, Objections)> {
+        let source = match dialect {
+            Some(dialect) => self.source.filter(|_| dialect.is_called_like_source()),
+            None => self.source_for(cases)?,
+        };
         let pairs = Pairs {
+            dialect,
             copy: copy[0].paired_with(copy[1], self.engine)?,
             source: source.map(|[buggy, fixed]| buggy.paired_with(fixed, self.engine)).transpose()?,
         };
@@ -93,6 +126,8 @@ impl Prover<'_> {
         let tracer =
             (copy[1].engine == EngineKind::V8).then(|| Tracer::thorough(copy[1].code(), copy[1].mapping.as_deref()));
         let mut inputs = Inputs::new(cases, self.counterexamples, copy, source);
+        inputs.add(dialect.map(Dialect::hard_inputs).unwrap_or_default());
+        let source = if dialect.is_some() { self.source } else { source };
         let (mut rows, mut judged_code) =
             self.explore(pairs, cases, &edited_methods(copy), &mut inputs, tracer.as_ref())?;
 

@@ -73,6 +73,11 @@ impl FunctionVersion {
         self.slice.as_ref().map_or(&self.candidate.module.text, |slice| &slice.code)
     }
 
+    /// How many arguments can make a difference to it.
+    pub(super) fn arity(&self) -> usize {
+        if self.mapping.is_some() { usize::MAX } else { crate::witness::dialect::arity(&self.candidate) }
+    }
+
     pub(super) fn facts(&self) -> CodeFacts {
         CodeFacts::of(&self.project, self.code(), self.slice.as_ref().map_or(&[], |slice| &slice.pieces))
     }

@@ -72,11 +72,10 @@ pub fn pin(probes: &[Probe]) -> Result<Pinned> {
 }
 
 fn check_reproduced(probe: &Probe) -> Result<()> {
-    let hint = match probe.judgement.suspected {
-        _ if probe.judgement.verdict == Verdict::Reproduced => return Ok(()),
-        true => "confirm it first: `fixrelay probe --draft-cases`, then probe with --cases",
-        false => "`fixrelay report` lists the probes",
-    };
+    if probe.judgement.verdict == Verdict::Reproduced {
+        return Ok(());
+    }
+    let hint = "`fixrelay report` lists the probes; `fixrelay probe` takes cases of your own with --cases";
     Err(advise(format!("probe {} is {}, and a plan needs a reproduced one", probe.id, probe.judgement.label()), hint))
 }
 

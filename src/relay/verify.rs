@@ -16,6 +16,7 @@ use crate::repo::worktree::{self, ChangedPath};
 use crate::state::State;
 use crate::syntax::{Project, is_source_path};
 use crate::witness::Witness;
+use crate::witness::dialect::Study;
 
 const MOST_COUNTEREXAMPLES: usize = 100;
 
@@ -27,6 +28,7 @@ pub struct Verifier<'a> {
     pub(super) originals: Vec<FunctionVersion>,
     engine: &'a Engine,
     source: Option<[FunctionVersion; 2]>,
+    study: Study<'a>,
     /// The snapshot that was read last; a large file is parsed once.
     latest: (String, Arc<Project>),
     /// By snapshot and copy.
@@ -62,8 +64,18 @@ impl<'a> Verifier<'a> {
         let source = witness.source.as_ref().map(FunctionVersion::of_source).transpose()?;
         let latest = (plan.terms.commit.clone(), originals[0].project.clone());
         let (trials, side_effects) = Default::default();
-        let mut verifier =
-            Verifier { plan, witness, originals, engine, source, latest, trials, side_effects, _lock: lock };
+        let mut verifier = Verifier {
+            plan,
+            witness,
+            originals,
+            engine,
+            source,
+            study: Study::new(witness),
+            latest,
+            trials,
+            side_effects,
+            _lock: lock,
+        };
         if let Some(snapshot) = verifier.plan.moving_to.clone() {
             verifier.move_to(&snapshot)?;
         }
@@ -176,12 +188,18 @@ impl<'a> Verifier<'a> {
     }
 
     pub(super) fn prover(&self) -> Prover<'_> {
-        Prover { engine: self.engine, source: self.source.as_ref(), counterexamples: &self.plan.counterexamples }
+        Prover {
+            engine: self.engine,
+            source: self.source.as_ref(),
+            study: Some(&self.study),
+            counterexamples: &self.plan.counterexamples,
+        }
     }
 
     pub(super) fn goal(&self, index: usize) -> Goal<'_> {
         let probe = &self.plan.terms.copies[index].probe;
-        Goal { probe_id: &probe.id, original: &self.originals[index], cases: probe.cases() }
+        let has_own_cases = probe.judgement.own_terms.is_some();
+        Goal { probe_id: &probe.id, original: &self.originals[index], cases: probe.cases(), has_own_cases }
     }
 
     pub(super) fn project(&mut self, snapshot: &str) -> Result<Arc<Project>> {

@@ -11,7 +11,7 @@ use super::table::{cell, contrasted_cells, table};
 use crate::discover::{NotRun, Probe, Problem, Summary};
 
 use crate::text::{count, one_line, shorten};
-use crate::witness::{CaseResult, EngineKind, Judgement, Ran, Symptom, Verdict, symptom_case};
+use crate::witness::{CaseResult, EngineKind, Judgement, Ran, Symptom, Verdict};
 
 /// The heading of each [`Judgement::rank`].
 const HEADINGS: [&str; 6] = [
@@ -43,8 +43,8 @@ pub fn probe(probe: &Probe, here: &Path) -> String {
     };
     let mut text =
         format!("{}{symptom}  {}\n", colour(judgement).bold().apply_to(judgement.label()), title(probe, here));
-    if let Some(reason) = &judgement.reason {
-        let _ = writeln!(text, "  {}", one_line(reason));
+    for line in judgement.reason.iter().chain(judgement.own_terms.iter().flat_map(|terms| terms.rules.values())) {
+        let _ = writeln!(text, "  {}", one_line(line));
     }
     let _ = writeln!(text, "\n{}", cases(&judgement.cases));
     let ran = if evidence.ran == Ran::Slice { "a slice" } else { "the whole module" };
@@ -68,8 +68,8 @@ pub fn probe(probe: &Probe, here: &Path) -> String {
     if evidence.cases_overridden {
         text += "These are your cases, not the witness's.\n";
     }
-    if judgement.suspected {
-        text += "To confirm it: add --draft-cases, save and edit what that prints, then pass it with --cases FILE.\n";
+    if judgement.own_terms.is_some() {
+        text += "It has outputs or limits of its own, so these cases were made for it.\n";
     }
     text
 }
@@ -149,16 +149,17 @@ pub fn grounds(judgement: &Judgement) -> Vec<String> {
     };
     let call = |result: &CaseResult| {
         let [expected, actual] = contrasted_cells(result.case.expectation(), result.actual.to_string());
-        format!("{} gives {actual}, expected {expected}", cell(result.case.input().to_string()))
+        let input = cell(result.case.input().to_string());
+        match judgement.rule_of(result) {
+            Some(rule) if result.case.not_matching.is_some() => format!("{input} gives {actual}: {rule}"),
+            Some(rule) => format!("{input} gives {actual}, expected {expected}: {rule}"),
+            None => format!("{input} gives {actual}, expected {expected}"),
+        }
     };
-    let like_the_source = symptom_case(&judgement.cases);
-    let symptom = like_the_source.or(failed(false).next()).map(call);
+    let like_the_source = judgement.evidence().filter(|result| result.has_symptom());
     match judgement.verdict {
-        Verdict::Reproduced => symptom.into_iter().collect(),
-        _ if judgement.suspected => symptom
-            .into_iter()
-            .chain(failed(true).take(3).map(|result| format!("control `{}`: {}", result.case.id, call(result))))
-            .collect(),
+        Verdict::Reproduced if judgement.own_terms.is_some() => failed(false).map(call).collect(),
+        Verdict::Reproduced => judgement.evidence().map(call).into_iter().collect(),
         // A copy that only throws on a control, as one typed for strings does on a number, is worth a look.
         Verdict::Inconclusive if judgement.passed_controls() > 0 => judgement
             .reason

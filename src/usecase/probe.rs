@@ -12,7 +12,8 @@ use crate::error::advise;
 use crate::repo::{self, Tree};
 use crate::state::State;
 use crate::syntax::{Project, Scorer, Selector};
-use crate::witness::{Case, EngineKind, Judge, Witness, draft_cases, validate_cases};
+use crate::witness::dialect::draft_cases;
+use crate::witness::{Case, EngineKind, Judge, Witness, validate_cases};
 
 /// Run the witness on one function, as it is on disk
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -80,11 +81,15 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<Probed> {
         state.check_outside(&[tree.root()])?;
     }
     let cases = own_cases.clone().map(|cases| with_known_symptoms(cases, &witness));
-    let judge = Judge::new(&engine, cases.as_ref().unwrap_or(&witness.cases))
+    let (query, module) = (Query::new(&witness), &candidate.module);
+    let mut judge = Judge::new(&engine, cases.as_ref().unwrap_or(&witness.cases))
         .using(request.engine.unwrap_or_default(), request.map.as_deref());
     judge.check_mapping()?;
+    // The user's cases are the last word.
+    if cases.is_none() {
+        judge = judge.in_own_terms(&query.study);
+    }
 
-    let (query, module) = (Query::new(&witness), &candidate.module);
     let (score, resembles) = Scorer::with(|scorer| {
         (query.score(module, &candidate.target, scorer), query.resembles(module, &candidate.target, scorer))
     });

@@ -83,6 +83,13 @@ impl Case {
         Input { args: args.clone(), world: world.clone(), new: *new, steps: steps.clone(), watch }
     }
 
+    /// The outcome that it asks for. `None` if it only forbids something.
+    pub fn stated(&self) -> Option<Outcome> {
+        let effects = (!self.effects.is_empty()).then(|| effect::to_value(&self.effects));
+        let threw = self.throws.clone().map(|name| Outcome::Threw { name, message: String::new(), carries: None });
+        self.expected.clone().or(effects).map(Outcome::Returned).or(threw)
+    }
+
     /// Whether an outcome that fails is wrong in the source's way. Where a case only forbids something, any is.
     pub fn is_symptom(&self, outcome: &Outcome) -> bool {
         let only_forbids = !self.effects.is_empty()

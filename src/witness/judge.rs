@@ -8,8 +8,9 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::dialect::{self, Dialect, Study};
 use super::{Case, Judgement, Verdict, intent};
-use crate::engine::{Engine, Input, Outcome, Program, Run, Stop, effect, node};
+use crate::engine::{Engine, Input, Outcome, Program, Run, Stop, World, node};
 use crate::error::advise;
 use crate::syntax::{Candidate, Import, Project, Reach, Slice};
 
@@ -47,6 +48,8 @@ pub struct Judge<'a> {
     pub cases: &'a [Case],
     pub kind: EngineKind,
     pub mapping: Option<&'a str>,
+    /// With it, a copy that has outputs or limits of its own gets cases of its own.
+    study: Option<&'a Study<'a>>,
     /// Unlikely copies get little time.
     in_bulk: bool,
     /// A function that will not be reported is not run twice.
@@ -88,6 +91,7 @@ impl<'a> Judge<'a> {
             cases,
             kind: EngineKind::V8,
             mapping: None,
+            study: None,
             in_bulk: false,
             stops_early: false,
             calls,
@@ -110,6 +114,10 @@ impl<'a> Judge<'a> {
             return Ok((engine.run(program, calls, budget)?, budget));
         }
         Ok((run, budget))
+    }
+
+    pub fn in_own_terms(self, study: &'a Study<'a>) -> Judge<'a> {
+        Judge { study: Some(study), ..self }
     }
 
     pub fn in_bulk(self) -> Judge<'a> {
@@ -164,14 +172,14 @@ impl<'a> Judge<'a> {
         }
         if self.gives_utc_on_purpose(candidate, &best)? {
             let (verdict, reason) = (Verdict::Inconclusive, Some(intent::MEANS_UTC.into()));
-            best.judgement = Judgement { verdict, reason, suspected: false, symptom: None, ..best.judgement };
+            best.judgement = Judgement { verdict, reason, symptom: None, ..best.judgement };
         }
         let Attempts { hit_limit, is_volatile, imports, .. } = attempts;
         Ok(Judged { hit_limit, is_volatile, imports, ..best })
     }
 
     fn gives_utc_on_purpose(&self, candidate: &Candidate, judged: &Judged) -> Result<bool> {
-        let is_accused = judged.judgement.verdict == Verdict::Reproduced || judged.judgement.suspected;
+        let is_accused = judged.judgement.verdict == Verdict::Reproduced;
         let failures = is_accused.then(|| intent::failures_in_utc(&judged.judgement)).flatten();
         let Some((failures, slice)) = failures.zip(judged.slice.as_ref()) else { return Ok(false) };
         if !intent::means_utc(candidate, judged.resembles) {
@@ -186,6 +194,43 @@ impl<'a> Judge<'a> {
 
 impl Attempts<'_> {
     fn instance(&mut self, candidate: &Candidate) -> Result<Judged> {
+        let mut judged = self.by_the_cases(candidate)?;
+        if let Some(judgement) = self.in_own_terms(candidate, &judged)? {
+            judged.judgement = judgement;
+        }
+        Ok(judged)
+    }
+
+    /// `None` if the witness's own cases say all that there is to say.
+    fn in_own_terms(&mut self, candidate: &Candidate, judged: &Judged) -> Result<Option<Judgement>> {
+        let Judge { engine, mapping, .. } = *self.judge;
+        let Some((study, slice)) = self.judge.study.zip(judged.slice.as_ref()) else { return Ok(None) };
+        if !study.may_change(&judged.judgement, self.resembles) {
+            return Ok(None);
+        }
+        let program = Program { code: &slice.code, mapping };
+        let run = |inputs: &[Input]| dialect::run_in_order(engine, program, inputs);
+        let arity = if mapping.is_some() { usize::MAX } else { dialect::arity(candidate) };
+        let Some(dialect) = Dialect::learn(study, engine, &run, arity, self.resembles)? else { return Ok(None) };
+        let Some((mut cases, terms)) = dialect.own_cases(&run, &judged.judgement.cases)? else { return Ok(None) };
+        if judged.judgement.verdict == Verdict::NotReproduced && cases.iter().all(|case| case.buggy.is_none()) {
+            return Ok(None);
+        }
+        let repeated = |cases: &[Case]| -> Result<Vec<Run>> {
+            let inputs: Vec<Input> = cases.iter().map(Case::input).collect();
+            (0..engine.limits.repetitions).map(|_| engine.run(program, &inputs, engine.timeout())).collect()
+        };
+        let mut runs = repeated(&cases)?;
+        // A slug may end in a random id, which the search saw in a made-up world.
+        if runs[0].volatile && cases.iter().any(|case| case.world.is_empty()) {
+            cases.iter_mut().filter(|case| case.world.is_empty()).for_each(|case| case.world = World::numbered(0));
+            runs = repeated(&cases)?;
+        }
+        let judgement = Judgement { own_terms: Some(terms), ..Judgement::of(&cases, &runs) };
+        Ok(Some(judgement).filter(|judgement| judgement.is_same_bug() || judgement.verdict == Verdict::NotReproduced))
+    }
+
+    fn by_the_cases(&mut self, candidate: &Candidate) -> Result<Judged> {
         let judged = self.attempt(candidate, Reach::Full)?;
         let stopped_by = |stop| judged.judgement.cases.iter().any(|result| result.actual.stop() == Some(stop));
         let calls_eval = judged.slice.as_ref().is_some_and(|slice| slice.calls_eval);
@@ -241,8 +286,8 @@ impl Attempts<'_> {
         }
         let mut runs = vec![first];
         // Repeating cannot make evidence of a run that has none, and may cost a timeout.
-        let so_far = Judgement::of(cases, &runs, self.resembles);
-        let is_turned_down = self.judge.stops_early && so_far.verdict == Verdict::Incompatible && !so_far.suspected;
+        let so_far = Judgement::of(cases, &runs);
+        let is_turned_down = self.judge.stops_early && so_far.verdict == Verdict::Incompatible;
         while so_far.verdict != Verdict::Inconclusive
             && !is_turned_down
             && runs.len() < engine.limits.repetitions as usize
@@ -260,20 +305,17 @@ impl Attempts<'_> {
         }
         let cheap: Vec<Input> = calls.iter().filter(|call| !call.is_costly()).cloned().collect();
         let (run, _) = Judge::run_briefly(engine, program, &cheap)?;
-        let with_costly = |costly: &dyn Fn(&Case) -> Option<Outcome>| {
-            let mut seen = run.outcomes.iter().cloned();
-            let outcome = |(case, call): (&Case, &Input)| if call.is_costly() { costly(case) } else { seen.next() };
-            Run { outcomes: cases.iter().zip(calls).filter_map(outcome).collect(), ..run }
-        };
-        let at_worst = with_costly(&|case| match case.is_control() {
-            true => Some(Outcome::Returned(effect::to_value(&case.effects))),
-            false => case.effects.keys().find_map(|effect| effect.fault()),
-        });
+        let cheap_cases = cases.iter().zip(calls).filter(|(_, call)| !call.is_costly()).map(|(case, _)| case);
+        let is_alike = |(case, outcome): (&Case, &Outcome)| !case.is_control() || dialect::may_be_alike(case, outcome);
         let needs_more_time = run.outcomes.iter().any(|outcome| outcome.stop() == Some(Stop::Timeout));
-        if self.resembles && needs_more_time || Judgement::of(cases, &[at_worst], self.resembles).is_copy() {
+        if self.resembles && needs_more_time || cheap_cases.zip(&run.outcomes).all(is_alike) {
             return Ok(None);
         }
-        Ok(Some(with_costly(&|_| Some(Outcome::stopped(Stop::Skipped, "not run, because a control fails")))))
+        let (mut seen, skipped) =
+            (run.outcomes.into_iter(), Outcome::stopped(Stop::Skipped, "not run, because a control fails"));
+        let outcomes =
+            calls.iter().filter_map(|call| if call.is_costly() { Some(skipped.clone()) } else { seen.next() });
+        Ok(Some(Run { outcomes: outcomes.collect(), volatile: run.volatile }))
     }
 
     fn conclude(&mut self, runs: &[Run], slice: Option<Slice>, ran: Ran) -> Judged {
@@ -281,7 +323,7 @@ impl Attempts<'_> {
             runs.iter().flat_map(|run| &run.outcomes).filter_map(Outcome::stop).any(Stop::is_circumstantial);
         self.is_volatile |= runs.iter().any(|run| run.volatile);
         let Attempts { resembles, hit_limit, is_volatile, .. } = *self;
-        let judgement = Judgement::of(self.judge.cases, runs, resembles);
+        let judgement = Judgement::of(self.judge.cases, runs);
         Judged { judgement, slice, ran, resembles, hit_limit, is_volatile, imports: Vec::new() }
     }
 }

@@ -2,12 +2,12 @@
 
 pub mod capture;
 mod case;
-mod cosmetic;
+pub mod dialect;
+mod garbage;
 pub mod generate;
 mod intent;
 mod judge;
 mod source;
-mod suspicion;
 pub mod synthesis;
 mod verdict;
 
@@ -18,11 +18,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use case::{Case, Kind, MOST_CASES, validate_cases};
-pub use cosmetic::is_absent;
+pub use dialect::telling_controls;
+pub use garbage::is_absent;
 pub use intent::MEANS_UTC;
 pub use judge::{EngineKind, Judge, Judged, Ran};
 pub use source::{License, Source, Version};
-pub use suspicion::{draft_cases, is_alike, symptom_case, telling_controls};
 pub use verdict::{CaseResult, Judgement, Symptom, Verdict};
 
 use crate::{files, stored};

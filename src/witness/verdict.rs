@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Case, is_absent, suspicion};
+use super::dialect::OwnTerms;
+use super::{Case, is_absent};
 use crate::engine::{Outcome, Run};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -39,8 +40,11 @@ pub struct CaseResult {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Judgement {
     pub verdict: Verdict,
-    /// Incompatible, but evidently the same kind of function, and it goes wrong like the buggy source.
+    /// Only in stored results of version 0.1: incompatible, but it went wrong like the buggy source.
     pub suspected: bool,
+    /// Set if the cases were made for this copy, which has outputs or limits of its own.
+    #[serde(default, rename = "ownTerms", skip_serializing_if = "Option::is_none")]
+    pub own_terms: Option<OwnTerms>,
     pub symptom: Option<Symptom>,
     pub reason: Option<String>,
     /// Inconclusive because a case varied between repetitions. It is not stored, so only a fresh judgement has it.
@@ -80,7 +84,7 @@ impl CaseResult {
         !self.passed && (self.actual.value().is_some() || matches!(self.actual, Outcome::Threw { .. }) && buggy_threw)
     }
 
-    fn has_symptom(&self) -> bool {
+    pub fn has_symptom(&self) -> bool {
         let CaseResult { case, actual, .. } = self;
         let buggy = case.buggy.as_ref().and_then(Outcome::value);
         self.mismatches() && (case.is_symptom(actual) || is_nothing_too(case, actual, buggy))
@@ -95,8 +99,8 @@ impl CaseResult {
 }
 
 impl Judgement {
-    /// Judges the repetitions of one function. `resembles` says whether it looks like the source.
-    pub fn of(cases: &[Case], runs: &[Run], resembles: bool) -> Judgement {
+    /// Judges the repetitions of one function.
+    pub fn of(cases: &[Case], runs: &[Run]) -> Judgement {
         let result = |(case, actual)| CaseResult::new(case, actual);
         let results: Vec<CaseResult> = cases.iter().zip(&runs[0].outcomes).map(result).collect();
         let failed = |is_control: bool| {
@@ -123,8 +127,31 @@ impl Judgement {
         let is_same = failed(false).any(CaseResult::has_symptom);
         let symptom =
             (verdict == Verdict::Reproduced).then_some(if is_same { Symptom::Same } else { Symptom::Different });
-        let suspected = verdict == Verdict::Incompatible && suspicion::is_suspect(&results, resembles);
-        Judgement { verdict, suspected, symptom, reason, varied: varied.is_some(), cases: results }
+        Judgement {
+            verdict,
+            suspected: false,
+            own_terms: None,
+            symptom,
+            reason,
+            varied: varied.is_some(),
+            cases: results,
+        }
+    }
+
+    /// The failing regression that shows the bug best.
+    pub fn evidence(&self) -> Option<&CaseResult> {
+        let failed = self.cases.iter().filter(|result| !result.passed && !result.case.is_control());
+        failed.min_by_key(|result| !result.has_symptom())
+    }
+
+    /// The rule that a failing case breaks, in words, if the cases are the copy's own.
+    pub fn rule_of(&self, result: &CaseResult) -> Option<&str> {
+        self.own_terms.as_ref()?.rules.get(&result.case.id).map(String::as_str)
+    }
+
+    /// Whether it passes the controls, and fails regressions only with the source's own wrong answers.
+    pub fn is_plain_copy(&self) -> bool {
+        self.is_same_bug() && self.cases.iter().all(|result| result.passed || result.has_symptom())
     }
 
     pub fn passed_controls(&self) -> usize {

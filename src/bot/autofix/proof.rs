@@ -181,8 +181,8 @@ impl<'a> Bench<'a> {
         changes.iter().try_for_each(|change| self.refuse_secret_module(&after, &change.after))?;
         let slice = old.slice(&self.before, Reach::Full).ok();
         let original = FunctionVersion::isolated(self.before.clone(), old, slice);
-        let prover = Prover { engine: self.autofix.engine, source: None, counterexamples: &[] };
-        prover.prove(Goal { probe_id: "", original: &original, cases }, &after, &paths)
+        let prover = Prover { engine: self.autofix.engine, source: None, study: None, counterexamples: &[] };
+        prover.prove(Goal { probe_id: "", original: &original, cases, has_own_cases: false }, &after, &paths)
     }
 
     /// A function's whole module runs, if its slice will not load.

@@ -23,7 +23,6 @@ pub struct BuggyCopy {
     /// The witness's name, or the changed function's.
     pub of: String,
     /// It also differs on a control.
-    pub suspected: bool,
     pub call: String,
     pub actual: String,
     pub expected: String,
@@ -76,7 +75,7 @@ fn search<'a>(
     let mut fleet = Fleet::default();
     fleet.projects.push(project);
     fleet.cache = reviewer.cache.clone();
-    let has_bug = |probe: &Probe| (probe.judgement.is_same_bug() || probe.judgement.suspected) && probe.wraps.is_none();
+    let has_bug = |probe: &Probe| probe.judgement.is_same_bug() && probe.wraps.is_none();
     let discoveries = discover(&Search::new(reviewer.engine, &queries, Options::default()), &fleet, None, &())?;
     Ok(discoveries.into_iter().map(|discovery| discovery.probes.into_iter().filter(has_bug).collect()).collect())
 }
@@ -98,14 +97,12 @@ fn newcomers(mut now: Vec<Probe>, mut earlier: Vec<Probe>) -> Vec<Probe> {
 
 impl BuggyCopy {
     fn of(probe: &Probe, name: &str) -> Option<BuggyCopy> {
-        let failed = probe.judgement.cases.iter().filter(|result| !result.passed && !result.case.is_control());
-        let shown = failed.min_by_key(|result| result.case.buggy.as_ref() != Some(&result.actual))?;
+        let shown = probe.judgement.evidence()?;
         let Contrast { call, before: actual, after: expected, .. } =
             Contrast::new(&probe.function, &shown.case.input(), &shown.actual.to_string(), &shown.case.expectation());
         Some(BuggyCopy {
             place: Place { file: probe.file.clone(), line: probe.line, function: probe.function.clone() },
             of: name.into(),
-            suspected: probe.judgement.suspected,
             call,
             actual,
             expected,

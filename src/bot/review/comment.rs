@@ -114,9 +114,8 @@ fn example(Contrast { call, before, after, when }: &Contrast) -> String {
 }
 
 fn known(bug: &BuggyCopy) -> String {
-    let has = if bug.suspected { "is suspected of" } else { "has" };
     format!(
-        "{has} the known bug {}: {} gives {}, not {}",
+        "has the known bug {}: {} gives {}, not {}",
         code(&bug.of),
         code(&bug.call),
         code(&bug.actual),
@@ -125,9 +124,12 @@ fn known(bug: &BuggyCopy) -> String {
 }
 
 fn twin(twin: &BuggyCopy) -> String {
-    let doubt = if twin.suspected { " (suspected: it differs in other ways too)" } else { "" };
     let (call, actual, expected) = (code(&twin.call), code(&twin.actual), code(&twin.expected));
-    format!("{}{doubt}: {call} gives {actual}, where {} now gives {expected}", place(&twin.place), code(&twin.of))
+    format!(
+        "{}: {call} gives {actual}, and with the fix to {} would give {expected}",
+        place(&twin.place),
+        code(&twin.of)
+    )
 }
 
 fn category(finding: &Remark) -> String {

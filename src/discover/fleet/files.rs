@@ -62,7 +62,15 @@ impl<'a> Examiner<'a> {
             alone: queries.iter().map(|_| OnceLock::new()).collect(),
             witnesses: queries
                 .iter()
-                .map(|query| key(&(query.witness.hash(), engine.limits, options, is_fetching)))
+                .map(|query| {
+                    key(&(
+                        query.witness.hash(),
+                        query.witness.source.as_ref().map(|source| &source.diff),
+                        engine.limits,
+                        options,
+                        is_fetching,
+                    ))
+                })
                 .collect(),
             admitted: None,
             twins: Mutex::default(),

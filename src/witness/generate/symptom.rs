@@ -11,7 +11,7 @@ use super::scenes::effects::WAYS_TO_A_PROTOTYPE;
 use super::shape::Sort;
 use super::{Generator, Origin};
 use crate::engine::{Effect, Input, Observation, Outcome, Pair, value};
-use crate::witness::cosmetic::{GARBAGE, is_absent};
+use crate::witness::garbage::{GARBAGE, is_absent};
 
 const MOST_SHRUNK: usize = 16;
 const MOST_OF_ONE_CHANGE: usize = 3;

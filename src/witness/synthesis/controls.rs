@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use super::earlier;
 use super::search::{Agreement, Search};
 use crate::engine::{Effect, Input, Observation, Step, value};
-use crate::witness::cosmetic::is_absent;
+use crate::witness::garbage::is_absent;
 use crate::witness::generate::{Fit, Origin, is_garbage, marks_of, option_names};
 use crate::witness::{Case, Kind, telling_controls};
 

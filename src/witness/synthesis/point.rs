@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::Search;
 use crate::engine::{Effect, Input, Observation, Outcome, value};
-use crate::witness::cosmetic::is_absent;
+use crate::witness::garbage::is_absent;
 use crate::witness::generate::{Fit, Origin, is_garbage, leads_to_a_prototype, of_one_kind, option_names, pollutes};
 
 const MOST_INVENTED: usize = 5;

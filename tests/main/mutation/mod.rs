@@ -81,8 +81,8 @@ fn prove(engine: &Engine, subject: &Subject, edited: &str) -> Objections {
     let SourceFix { name, before, after } = &subject.source;
     let source = [version(before, name), version(after, name)];
     let original = version(&subject.copy.code, &subject.copy.name);
-    let prover = Prover { engine, source: Some(&source), counterexamples: &[] };
-    let goal = Goal { probe_id: "copy", original: &original, cases: subject.cases.clone() };
+    let prover = Prover { engine, source: Some(&source), study: None, counterexamples: &[] };
+    let goal = Goal { probe_id: "copy", original: &original, cases: subject.cases.clone(), has_own_cases: false };
     prover.prove(goal, &project(edited), &[FILE.into()]).unwrap()
 }
 

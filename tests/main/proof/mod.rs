@@ -79,10 +79,14 @@ impl Fix {
                 .map(|(side, code)| version(project(&world, side, &[("a.js", code)]), "f"))
         });
         let original = version(project(&world, "before", files), name);
-        let goal =
-            Goal { probe_id: "", original: &original, cases: serde_json::from_value(self.cases.clone()).unwrap() };
+        let goal = Goal {
+            probe_id: "",
+            original: &original,
+            cases: serde_json::from_value(self.cases.clone()).unwrap(),
+            has_own_cases: false,
+        };
         let paths: Vec<String> = edited.iter().map(|(name, _)| name.to_string()).collect();
-        let prover = Prover { engine: &ENGINE, source: source.as_ref(), counterexamples: &[] };
+        let prover = Prover { engine: &ENGINE, source: source.as_ref(), study: None, counterexamples: &[] };
         prover.prove(goal, &project(&world, "after", &[files, edited].concat()), &paths).unwrap()
     }
 

@@ -1,0 +1,128 @@
+//! Functions that cut a long text short, and may mark the cut with an ending such as "...".
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::{Runner, text_given, text_in, with_text};
+use crate::engine::{Input, Outcome};
+
+const SENTENCES: [&str; 2] =
+    ["The quick brown fox jumps over the lazy dog and then ", "Pack my box with five dozen jugs of fresh milk or "];
+
+/// Most built-in limits are below the first length. The second is the most that fits in a result.
+pub const LENGTHS: [usize; 2] = [1200, 30_000];
+
+/// For a function that is told its limit.
+const LIMIT: usize = 20;
+
+/// So many letters of a text are enough to find it in a result.
+const RECOGNISABLE: usize = 4;
+
+/// A cut that is shorter than this and always made is for hashes and ids, which hold no emoji.
+const LEAST_LIMIT_FOR_PROSE: usize = 16;
+
+pub struct Cut {
+    usual: Input,
+    /// What stands where the text was cut.
+    pub ending: String,
+    /// How many letters it keeps of the start of a long text, and of its end.
+    kept: [usize; 2],
+}
+
+impl Cut {
+    /// The way in which these calls cut their texts, if most that change theirs do it alike.
+    pub fn of<'a>(calls: impl Iterator<Item = (&'a Input, &'a Outcome)>) -> Option<Cut> {
+        let changed = calls.filter_map(|(input, outcome)| Some((input, text_given(input)?, text_in(outcome)?)));
+        let changed: Vec<_> = changed.filter(|(_, given, result)| given != result).collect();
+        let cuts: Vec<(&Input, &str)> =
+            changed.iter().filter_map(|(input, given, result)| Some((*input, ending_of(given, result)?))).collect();
+        let count = |ending: &str| cuts.iter().filter(|cut| cut.1 == ending).count();
+        let &(usual, ending) = cuts.iter().max_by_key(|cut| count(cut.1))?;
+        (count(ending) * 2 > changed.len()).then(|| Cut { usual: usual.clone(), ending: ending.into(), kept: [0; 2] })
+    }
+
+    /// The cut of a copy. It must be marked if the source's is.
+    pub fn learn_like(source: &Cut, run: Runner, usual: &Input) -> Result<Option<Cut>> {
+        for length in LENGTHS {
+            let inputs = [long_input(usual, 0, length), long_input(usual, 1, length), with_text(usual, "Q")];
+            let outcomes = run(&inputs)?;
+            let seen = |at: usize| Cut::seen(&inputs[at], &text_in(&outcomes[at])?);
+            let Some((cut, other)) = seen(0).zip(seen(1)) else { continue };
+            let mark = cut.ending.trim();
+            let is_always_there = text_in(&outcomes[2]).is_none_or(|short| short.contains(mark));
+            let is_marked =
+                mark.contains("..") || mark.contains('…') || !is_always_there && !mark.contains("undefined");
+            let is_for_prose = limit_in(usual).is_some() || !is_always_there || cut.kept[0] >= LEAST_LIMIT_FOR_PROSE;
+            let is_alike = cut.ending == other.ending && (is_marked || source.ending.is_empty());
+            return Ok(Some(cut).filter(|_| is_alike && is_for_prose));
+        }
+        Ok(None)
+    }
+
+    /// `None` unless the result has the start or the end of a long text, and lacks a good part of it.
+    pub fn seen(input: &Input, result: &str) -> Option<Cut> {
+        let given = text_given(input).filter(|given| result.len() + 2 * LIMIT < given.len())?;
+        let start = result.find(&given[..RECOGNISABLE]);
+        let rest = &result[start.unwrap_or(0)..];
+        let head = start.map_or(0, |_| common_length(given.bytes(), rest.bytes()));
+        let rest = &rest[head..];
+        let end = rest.rfind(&given[given.len() - RECOGNISABLE..]).map(|at| at + RECOGNISABLE);
+        let tail = end.map_or(0, |end| common_length(given.bytes().rev(), rest[..end].bytes().rev()));
+        let ending = rest[..end.unwrap_or(rest.len()) - tail].trim_start_matches(' ');
+        (head + tail > 0).then(|| Cut { usual: input.clone(), ending: ending.into(), kept: [head, tail] })
+    }
+
+    /// Texts with an emoji at each place where a cut may fall, the most readable first.
+    pub fn inputs_with_emoji(&self) -> Vec<Input> {
+        let ([head, tail], emoji) = (self.kept, "😀".repeat(8));
+        let near = |kept: usize| (kept.saturating_sub(2)..kept + 4).filter(move |_| kept > 0);
+        let at_start = near(head).map(|length| prose(0, length) + &*emoji + &*prose(1, tail));
+        let at_end = near(tail).map(|length| prose(1, head) + &*emoji + &*prose(0, length));
+        // A function that cuts between words splits only a text that has none.
+        let many = "😀".repeat((head + tail) / 2 + LIMIT);
+        let unbroken = [format!("a{many}a"), many];
+        at_start.chain(at_end).chain(unbroken).map(|text| with_text(&self.usual, text)).collect()
+    }
+
+    /// Texts that end far beyond the cut, and then just around it.
+    pub fn inputs_around_limit(&self) -> Vec<Input> {
+        let kept = self.kept[0] + self.kept[1];
+        let lengths = [kept + LIMIT].into_iter().chain(kept.saturating_sub(1)..kept + 6);
+        lengths.map(|length| with_text(&self.usual, prose(0, length))).collect()
+    }
+
+    /// Texts that are short in letters and long in code units, on which the two ways of counting disagree.
+    pub fn inputs_of_emoji(&self) -> Vec<Input> {
+        let kept = self.kept[0] + self.kept[1];
+        let counts =
+            (kept.saturating_sub(1)..kept + 5).chain([kept / 2, kept / 2 + 3]).filter(|count| *count < LENGTHS[0]);
+        counts.map(|count| with_text(&self.usual, "😀".repeat(count))).collect()
+    }
+}
+
+fn prose(sentence: usize, length: usize) -> String {
+    SENTENCES[sentence].chars().cycle().take(length).collect()
+}
+
+fn common_length(a: impl Iterator<Item = u8>, b: impl Iterator<Item = u8>) -> usize {
+    a.zip(b).take_while(|(a, b)| a == b).count()
+}
+
+/// What a result has after a start of the text. `None` if it has all of the text, or none.
+fn ending_of<'r>(given: &str, result: &'r str) -> Option<&'r str> {
+    let kept = common_length(given.bytes(), result.bytes());
+    result.get(kept..).filter(|_| kept > 0 && kept < given.len())
+}
+
+/// An input that any such function cuts. Its last word stands nowhere else in it.
+pub fn long_input(usual: &Input, sentence: usize, length: usize) -> Input {
+    let mut input = with_text(usual, prose(sentence, length) + [" rests", " sighs"][sentence]);
+    if let Some(limit) = input.args.iter_mut().find(|argument| argument.is_number()) {
+        *limit = LIMIT.into();
+    }
+    input
+}
+
+pub fn limit_in(input: &Input) -> Option<usize> {
+    input.args.iter().find_map(Value::as_u64).map(|limit| limit as usize)
+}

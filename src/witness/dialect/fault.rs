@@ -1,0 +1,298 @@
+//! Says which rule a copy breaks on an input, and what a right result would be there.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::cut::limit_in;
+use super::dial::is_inexact;
+use super::letters::{self, Likeness};
+use super::rules::{self, Answer, Halves, Rule};
+use super::scale::Scale;
+use super::written::Written;
+use super::{Dialect, Runner, returned, text_given, text_in, with_text};
+use crate::engine::{Input, Outcome, value};
+
+/// Emoji are replaced by letters from here on, which have no case and take one code unit.
+const FIRST_STAND_IN: u32 = 0x2603;
+
+/// What the unedited copy gave for an input.
+#[derive(Clone, Copy)]
+pub struct Seen<'a> {
+    pub input: &'a Input,
+    pub own: &'a Outcome,
+    /// The source before and after its fix, if it was run.
+    pub source: Option<[&'a Outcome; 2]>,
+}
+
+pub struct Fault {
+    /// In words.
+    pub rule: String,
+    /// The fix is about such inputs. Elsewhere an edit may mend the fault too, but need not.
+    pub is_the_bug: bool,
+    pub(super) right: Right,
+    /// For a case, where the right result is not known to the letter.
+    pub(super) forbidden: String,
+}
+
+pub(super) enum Right {
+    Exactly(Outcome),
+    /// Any text in the copy's own words that says this amount.
+    Amount(f64),
+    Unknown,
+    /// What the copy gives for another input. These do not outlive [`Dialect::faults`].
+    LikeInput(Input, Restoring),
+}
+
+/// How the result for a stand-in becomes the one for the real input.
+pub(super) enum Restoring {
+    Carry,
+    Letters,
+    Emoji(Vec<char>),
+}
+
+pub enum Assessment {
+    Right,
+    /// With what was wanted.
+    Wrong(Outcome),
+    /// It keeps the rule, but in words that the copy was never seen to use.
+    Unknown,
+}
+
+impl Fault {
+    fn new(rule: impl Into<String>, right: Right) -> Fault {
+        Fault { rule: rule.into(), is_the_bug: true, right, forbidden: String::new() }
+    }
+
+    fn only_if(self, is_the_bug: bool) -> Fault {
+        Fault { is_the_bug, ..self }
+    }
+}
+
+impl Dialect<'_> {
+    /// For each input, what is wrong with the copy's outcome, if anything. `run` is the unedited copy.
+    pub fn faults(&self, run: Runner, calls: &[Seen]) -> Result<Vec<Option<Fault>>> {
+        let faults: Vec<Option<Fault>> = calls.iter().map(|seen| self.fault(*seen)).collect();
+        let stand_in =
+            |fault: &Fault| if let Right::LikeInput(input, _) = &fault.right { Some(input.clone()) } else { None };
+        let stand_ins: Vec<Input> = faults.iter().flatten().filter_map(stand_in).collect();
+        let mut results = if stand_ins.is_empty() { Vec::new() } else { run(&stand_ins)? }.into_iter();
+        let settle = |(fault, seen): (Option<Fault>, &Seen)| {
+            let fault = fault?;
+            let Right::LikeInput(_, restoring) = &fault.right else { return Some(fault) };
+            let result = results.next().filter(|result| result.stop().is_none());
+            match result.and_then(|result| self.restore(restoring, seen.input, result)) {
+                // The copy means it so, as with "90 minutes".
+                Some(right) if right == *seen.own => self.mapped_fault(*seen),
+                Some(right) => Some(Fault { right: Right::Exactly(right), ..fault }),
+                None if matches!(restoring, Restoring::Carry) => None,
+                None => Some(Fault { right: Right::Unknown, is_the_bug: false, ..fault }),
+            }
+        };
+        Ok(faults.into_iter().zip(calls).map(settle).collect())
+    }
+
+    fn restore(&self, restoring: &Restoring, input: &Input, result: Outcome) -> Option<Outcome> {
+        match restoring {
+            Restoring::Letters => letters::restore(&self.letters, input, &result),
+            Restoring::Carry => {
+                let overflows = self.scale.as_ref()?.overflow(&Written::of(&text_in(&result)?)).is_some();
+                Some(result).filter(|_| !overflows)
+            }
+            Restoring::Emoji(emoji) => {
+                let original =
+                    |letter: char| emoji.get(u32::from(letter).checked_sub(FIRST_STAND_IN)? as usize).copied();
+                Some(returned(
+                    text_in(&result)?.chars().map(|letter| original(letter).unwrap_or(letter)).collect::<String>(),
+                ))
+            }
+        }
+    }
+
+    fn fault(&self, seen: Seen) -> Option<Fault> {
+        if seen.own.stop().is_some() {
+            return None;
+        }
+        let of_rules: Vec<Fault> = match seen.input.watch.is_empty() && seen.input.steps.is_empty() {
+            true => self
+                .fix
+                .rules
+                .iter()
+                .filter_map(|rule| self.broken(rule, seen))
+                .chain(self.wrong_letter(seen))
+                .collect(),
+            false => Vec::new(),
+        };
+        let of_rules = of_rules.into_iter().min_by_key(|fault| !fault.is_the_bug);
+        of_rules.or_else(|| self.mapped_fault(seen))
+    }
+
+    /// The copy gives the buggy source's answer, in its own spelling.
+    fn mapped_fault(&self, seen: Seen) -> Option<Fault> {
+        let [buggy, fixed] = seen.source.filter(|[buggy, fixed]| buggy != fixed && fixed.stop().is_none())?;
+        let (wrong, right) = match &self.spelling {
+            Some(spelling) => (spelling.of_outcome(buggy), Right::Exactly(spelling.of_outcome(fixed))),
+            None if text_in(buggy).is_none() => (buggy.clone(), without_words(fixed)),
+            None => return None,
+        };
+        let is_right = matches!(&right, Right::Exactly(right) if seen.own == right);
+        let fault = Fault::new("it must not give what the source gave before its fix", right);
+        (seen.own.meets(&wrong) && !is_right).then(|| Fault { forbidden: rules::garbage_flaw("").1, ..fault })
+    }
+
+    fn broken(&self, rule: &Rule, seen: Seen) -> Option<Fault> {
+        let Seen { input, own, .. } = seen;
+        match rule {
+            Rule::NoGarbage => {
+                let (sentence, forbidden) = rules::garbage_flaw(rules::garbage_in(input, own)?);
+                let has_garbage = |outcome: &Outcome| rules::garbage_in(input, outcome).is_some();
+                let fixed =
+                    seen.source.filter(|[buggy, fixed]| has_garbage(buggy) && !has_garbage(fixed)).map(|both| both[1]);
+                let right = match (&self.spelling, fixed) {
+                    (Some(spelling), Some(fixed)) => Right::Exactly(spelling.of_outcome(fixed)),
+                    (None, Some(fixed)) => without_words(fixed),
+                    _ => Right::Unknown,
+                };
+                Some(Fault { forbidden, ..Fault::new(sentence, right) }.only_if(fixed.is_some()))
+            }
+            Rule::Sensible(mend) => {
+                let ((sentence, forbidden), scale) = (mend.flaw(input, own)?, self.scale.as_ref()?);
+                let amount = scale.dial.amount(input);
+                let is_the_bug =
+                    scale.dial.kind(input) == Some(mend.kind) && amount.is_none_or(|amount| amount < mend.below);
+                let right = match &mend.answer {
+                    Answer::Other(fixed) if is_the_bug => match text_in(fixed) {
+                        Some(text) if scale.has_template(&Written::of(&text)) => Right::Exactly(fixed.clone()),
+                        _ => without_words(fixed),
+                    },
+                    Answer::Zero if is_the_bug => Right::Amount(0.0),
+                    _ => Right::Amount(amount.unwrap_or_default()),
+                };
+                Some(Fault { forbidden, ..Fault::new(sentence, right) }.only_if(is_the_bug))
+            }
+            Rule::Carried { is_leading, rounds_down } => {
+                not_carried(self.scale.as_ref()?, seen, *is_leading, *rounds_down)
+            }
+            Rule::Padded => {
+                let right = Right::Exactly(returned(rules::padded(own).filter(|_| self.scale.is_some())?));
+                Some(Fault::new("a number after a colon must have two digits", right))
+            }
+            Rule::WholeCharacters(manner) => split_character(seen, *manner),
+            Rule::WithinLimit => {
+                let (ending, limit, text) = (&self.cut.as_ref()?.ending, limit_in(input)?, text_in(own)?);
+                let room = limit.checked_sub(ending.encode_utf16().count())?;
+                let start =
+                    text.strip_suffix(ending).filter(|start| start.is_ascii() && rules::is_over_limit(input, own))?;
+                let right = Right::Exactly(returned(format!("{}{ending}", start.get(..room)?)));
+                Some(Fault::new("a result must be no longer than the limit", right))
+            }
+            Rule::Tidy(place, mark) => {
+                let (spelling, text) = (self.spelling.as_ref()?, text_in(own)?);
+                let [prefix, body, suffix] = spelling.split(&text)?;
+                let own_mark = |mark: char| spelling.of_marks(&mark.to_string()).parse::<char>().ok();
+                let mark = own_mark(*mark).filter(|mark| place.remove(*mark, body) != body)?;
+                let tidy = self.fix.rules.iter().fold(body.to_owned(), |body, rule| match rule {
+                    Rule::Tidy(place, mark) => own_mark(*mark).map_or(body.clone(), |mark| place.remove(mark, &body)),
+                    _ => body,
+                });
+                Some(Fault::new(place.sentence(mark), Right::Exactly(returned(format!("{prefix}{tidy}{suffix}")))))
+            }
+        }
+    }
+
+    fn wrong_letter(&self, seen: Seen) -> Option<Fault> {
+        let (Likeness { letter, like, .. }, stand_in) = letters::stand_in(&self.letters, seen.input)?;
+        let [letter, like] = [letter.to_string(), like.clone()].map(|text| value::show(&text.into()));
+        Some(Fault::new(
+            format!("{letter} must be treated like {like}"),
+            Right::LikeInput(stand_in, Restoring::Letters),
+        ))
+    }
+
+    /// Judges what an edited copy gives where the copy had this fault.
+    pub fn assess(&self, fault: &Fault, input: &Input, edited: &Outcome) -> Assessment {
+        let wanted =
+            || Assessment::Wrong(Outcome::Returned(serde_json::json!({ value::TAG: "unknown", "value": fault.rule })));
+        let is_still_wrong = || {
+            let fault = self.fault(Seen { input, own: edited, source: None });
+            edited.value().is_none() || fault.is_some_and(|fault| !fault.forbidden.is_empty())
+        };
+        match (&fault.right, &self.scale, text_in(edited)) {
+            (Right::Exactly(right), ..) if edited.meets(right) => Assessment::Right,
+            (Right::Exactly(right), ..) => Assessment::Wrong(right.clone()),
+            _ if is_still_wrong() => wanted(),
+            (Right::Amount(amount), Some(scale), Some(text)) => {
+                let (written, has_other_options) = (Written::of(&text), scale.dial.has_other_options(input));
+                if scale.would_write(&written, *amount, has_other_options) {
+                    Assessment::Right
+                } else if scale.has_template(&written) && !has_other_options {
+                    wanted()
+                } else {
+                    Assessment::Unknown
+                }
+            }
+            _ => Assessment::Unknown,
+        }
+    }
+
+    /// Whether options that the dialect was not learned with may explain a result, such as other units.
+    pub fn has_other_options(&self, input: &Input) -> bool {
+        self.scale.as_ref().is_some_and(|scale| scale.dial.has_other_options(input))
+    }
+
+    /// Whether an edit only changed one nonsense into another, as the source's fix does for such amounts.
+    pub fn is_harmless_change(&self, input: &Input, [before, after]: [&Outcome; 2]) -> bool {
+        let (Some(scale), Some(old), Some(new)) = (&self.scale, text_in(before), text_in(after)) else { return false };
+        let (old, amount) = (Written::of(&old), scale.dial.amount(input));
+        let has_garbage = |outcome: &Outcome| rules::garbage_in(input, outcome).is_some();
+        if has_garbage(before) || has_garbage(after) {
+            return has_garbage(before) && has_garbage(after);
+        }
+        let is_changed_kind = scale.dial.kind(input).is_some_and(|kind| self.fix.changed_kinds.contains(&kind));
+        let is_nonsense = old.minus_signs() > 0 && !amount.is_some_and(|amount| scale.says(&old, amount));
+        let is_beyond_counting =
+            amount.is_some_and(|amount| is_inexact(amount) && scale.says(&Written::of(&new), amount));
+        is_changed_kind && is_nonsense || is_beyond_counting
+    }
+}
+
+/// The source's result suits any copy if it has no words.
+fn without_words(fixed: &Outcome) -> Right {
+    let has_words = text_in(fixed).is_some_and(|text| text.contains(char::is_alphanumeric));
+    if has_words { Right::Unknown } else { Right::Exactly(fixed.clone()) }
+}
+
+fn not_carried(scale: &Scale, seen: Seen, is_leading: bool, rounds_down: bool) -> Option<Fault> {
+    let (written, amount) = (Written::of(&text_in(seen.own)?), scale.dial.amount(seen.input)?);
+    let shown = scale.read(&written).filter(|_| scale.says(&written, amount))?.amount;
+    let overflow = scale.overflow(&written).filter(|_| shown.abs() > amount.abs());
+    let Some(position) = overflow else {
+        // A fix that stops rounding up changes half of all results by one in the last digit.
+        let is_rounded_up = rounds_down && shown > amount;
+        return is_rounded_up.then(|| Fault::new("it rounds down", Right::Amount(amount)).only_if(false));
+    };
+    let step = scale.step_above(&written.fields[position].unit)?;
+    let rule = format!("a number that rounds to {step} belongs in the next unit");
+    // Nobody has 1023.6 bytes.
+    let is_the_bug = (position == 0) == is_leading && amount > 0.0 && (position > 0 || amount.fract() == 0.0);
+    let fault = match rounds_down {
+        true => Fault { forbidden: format!(r"(^|[^0-9.]){step}($|[^0-9])"), ..Fault::new(rule, Right::Amount(amount)) },
+        false => Fault::new(rule, Right::LikeInput(scale.dial.input_like(seen.input, shown)?, Restoring::Carry)),
+    };
+    Some(fault.only_if(is_the_bug))
+}
+
+fn split_character(seen: Seen, manner: Halves) -> Option<Fault> {
+    let (given, text, has_half) = (text_given(seen.input)?, text_in(seen.own)?, rules::has_half(seen.input, seen.own));
+    let rule = "a result must not contain half of a character";
+    if manner != Halves::CountedAsOne {
+        return has_half.then(|| Fault::new(rule, Right::Exactly(returned(manner.mend(seen.input, &text)))));
+    }
+    let emoji: Vec<char> =
+        given.chars().filter(|letter| letter.len_utf16() > 1).collect::<BTreeSet<_>>().into_iter().collect();
+    let stand_in =
+        |letter: char| char::from_u32(FIRST_STAND_IN + emoji.iter().position(|known| *known == letter)? as u32);
+    let plain =
+        with_text(seen.input, given.chars().map(|letter| stand_in(letter).unwrap_or(letter)).collect::<String>());
+    (!emoji.is_empty()).then(|| Fault::new(rule, Right::LikeInput(plain, Restoring::Emoji(emoji))).only_if(has_half))
+}

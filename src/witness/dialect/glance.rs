@@ -1,0 +1,79 @@
+//! A quick look at a few results, which decides whether a function is worth learning a dialect for.
+
+use serde_json::Value;
+
+use super::cut::{self, Cut};
+use super::dial::Dial;
+use super::spelling::{adds_mark, gaps, is_telling};
+use super::written::Written;
+use super::{returned, text_given, text_in};
+use crate::engine::{Input, Outcome};
+use crate::witness::garbage::GARBAGE;
+use crate::witness::{Case, Kind, is_absent};
+
+const MOST_TELLING: usize = 7;
+
+/// Any function that writes amounts in steps has left its first unit here.
+const LARGE_AMOUNT: f64 = 5_500_000.0;
+
+/// The controls that an unrelated function is unlikely to pass by chance, as indexes. There may be none.
+pub fn telling_controls<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Vec<usize> {
+    let is_telling =
+        |case: &Case| case.is_control() && case.stated().is_some_and(|stated| is_telling(&case.input(), &stated));
+    cases
+        .into_iter()
+        .enumerate()
+        .filter(|(_, case)| is_telling(case))
+        .map(|(index, _)| index)
+        .take(MOST_TELLING)
+        .collect()
+}
+
+/// Calls on which a copy with limits of its own shows its job, though the controls may all be too small for it.
+pub fn extra_triage_cases(cases: &[Case]) -> Vec<Case> {
+    let stated: Vec<(Input, Outcome)> =
+        cases.iter().filter(|case| case.is_control()).filter_map(|case| Some((case.input(), case.stated()?))).collect();
+    let like = |input: Input, result: &Outcome| Case::expecting("extra", Kind::Control, input, result);
+    if let Some(cut) = Cut::of(stated.iter().map(|(input, result)| (input, result))) {
+        let input = cut::long_input(&stated[0].0, 0, cut::LENGTHS[0]);
+        let result = returned(format!("{:.20}{}", text_given(&input).unwrap_or_default(), cut.ending));
+        return like(input, &result).into_iter().collect();
+    }
+    let scaled = stated.iter().find(|(input, result)| is_scaled(input, result));
+    let extra = scaled.and_then(|(input, result)| like(Dial::ways(input).first()?.input(LARGE_AMOUNT)?, result));
+    extra.into_iter().collect()
+}
+
+/// Whether an outcome passes a control, or may be its result in another dialect.
+pub fn may_be_alike(case: &Case, outcome: &Outcome) -> bool {
+    if case.accepts(outcome) {
+        return true;
+    }
+    let (Some(expected), Some(own)) = (case.expected.as_ref(), outcome.value()) else { return false };
+    let (Some(text), Some(own_text)) = (expected.as_str(), text_in(outcome)) else {
+        return is_absent(expected) && is_absent(own) && case.input().uses_members();
+    };
+    let (input, stated) = (case.input(), returned(text));
+    let given = text_given(&input);
+    if given.is_some_and(|given| given.len() >= cut::LENGTHS[0]) {
+        return Cut::seen(&input, &own_text).is_some();
+    }
+    // Most functions of text put their argument into a sentence.
+    let only_echoes = given.is_some_and(|given| {
+        own_text.contains(given) && !(text.contains(given) && (own_text.contains(text) || own_text.len() == text.len()))
+    });
+    let is_respelt = gaps(text, &own_text).is_some() && (adds_mark(&input, outcome) || !adds_mark(&input, &stated));
+    is_respelt && !only_echoes || is_scaled(&input, &stated) && is_scaled(&input, outcome)
+}
+
+/// Whether a result has a few numbers, with a word or a colon among them, and they are not just the argument.
+fn is_scaled(input: &Input, outcome: &Outcome) -> bool {
+    let Some(text) = text_in(outcome).filter(|text| !GARBAGE.iter().any(|word| text.contains(word))) else {
+        return false;
+    };
+    let (written, given) = (Written::of(&text), input.args.first().and_then(Value::as_f64));
+    (1..=5).contains(&written.fields.len())
+        && written.template.contains(|mark: char| mark.is_alphabetic() || mark == ':')
+        && written.fields.iter().all(|field| given != Some(field.value))
+        && !Dial::ways(input).is_empty()
+}

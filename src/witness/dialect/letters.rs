@@ -1,0 +1,122 @@
+//! Fixes that make a function treat one character like another: "é" like "e", or a carriage return like a line feed.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+
+use super::{Runner, returned, text_given, text_in, with_text};
+use crate::engine::{Input, Outcome};
+
+/// Each character is tried between these.
+const FRAME: [&str; 2] = ["caf", "s"];
+
+/// How many characters are kept that the buggy source took a letter for.
+const MOST_MISTAKES: usize = 6;
+
+#[derive(Clone)]
+pub struct Likeness {
+    pub letter: char,
+    /// What the fixed source treats it like.
+    pub like: String,
+    /// It stays in the result, in the place of that.
+    is_kept: bool,
+    /// What the buggy source treated it like.
+    mistaken_for: Vec<char>,
+}
+
+fn framed(usual: &Input, middle: impl std::fmt::Display) -> Input {
+    with_text(usual, format!("{}{middle}{}", FRAME[0], FRAME[1]))
+}
+
+/// The characters that the fix changed. `given` are those of its regressions, and `run` has the source before and after.
+pub fn mended(given: &BTreeSet<char>, run: [Runner; 2], usual: &Input) -> Result<Vec<Likeness>> {
+    let latin = ('\0'..='\u{17f}').chain('\u{300}'..='\u{36f}').chain(['\u{2028}', '\u{2029}', '\u{feff}']);
+    let alphabet: BTreeSet<char> = latin.chain(given.iter().copied()).collect();
+    let inputs: Vec<Input> = alphabet.iter().map(|letter| framed(usual, letter)).collect();
+    let both = run[0](&inputs)?.into_iter().zip(run[1](&inputs)?);
+    let texts = alphabet.iter().zip(both).filter_map(|(letter, (before, after))| {
+        Some((*letter, [text_in(&before)?.into_owned(), text_in(&after)?.into_owned()]))
+    });
+    let (steady, changed): (BTreeMap<char, [String; 2]>, BTreeMap<_, _>) =
+        texts.partition(|(_, [old, new])| old == new);
+    let steady: Vec<(char, &str)> =
+        steady.iter().filter(|entry| entry.0.is_ascii()).map(|(a, b)| (*a, &*b[0])).collect();
+    let likeness = |(&letter, [before, after]): (&char, &[String; 2])| {
+        let acts_like = |text: &str, other: &(char, &str)| text.replace(letter, &other.0.to_string()) == other.1;
+        let (like, is_kept) = match after.strip_prefix(FRAME[0]).and_then(|rest| rest.strip_suffix(FRAME[1])) {
+            Some(spelt) if spelt.chars().all(|plain| plain.is_ascii_alphanumeric()) => {
+                (if letter.is_uppercase() { spelt.to_uppercase() } else { spelt.into() }, false)
+            }
+            _ => {
+                let alike = steady.iter().filter(|other| acts_like(after, other));
+                let nearest = alike.min_by_key(|other| u32::from(other.0).abs_diff(letter.into()))?;
+                (nearest.0.into(), after.contains(letter))
+            }
+        };
+        let mistakes = steady.iter().filter(|other| other.0.is_ascii_graphic() && acts_like(before, other));
+        let mistaken_for = mistakes.map(|other| other.0).take(MOST_MISTAKES).collect();
+        Some(Likeness { letter, like, is_kept, mistaken_for })
+    };
+    Ok(changed.iter().filter_map(likeness).collect())
+}
+
+/// Those that a copy still takes for what the buggy source took them for.
+pub fn mistreated(mended: &[Likeness], run: Runner, usual: &Input) -> Result<Vec<Likeness>> {
+    let middles = |likeness: &Likeness| {
+        let letters = likeness.mistaken_for.iter().chain([&likeness.letter]).map(char::to_string);
+        letters.chain([likeness.like.clone()]).collect::<Vec<_>>()
+    };
+    let middles: BTreeSet<String> = mended.iter().flat_map(middles).collect();
+    let inputs: Vec<Input> = middles.iter().map(|middle| framed(usual, middle)).collect();
+    let results: BTreeMap<&str, Outcome> = middles.iter().map(String::as_str).zip(run(&inputs)?).collect();
+    let is_mistreated = |likeness: &&Likeness| {
+        let text = |middle: &str| text_in(&results[middle]).map(String::from);
+        let Some(own) = text(&likeness.letter.to_string()) else { return false };
+        // A function that lets both an accent and a mark through has not lost the letter.
+        let acts_like = |other: &str| {
+            let own = if likeness.is_kept { own.replace(likeness.letter, other) } else { own.clone() };
+            text(other) == Some(own)
+        };
+        !acts_like(&likeness.like) && likeness.mistaken_for.iter().any(|other| acts_like(&other.to_string()))
+    };
+    Ok(mended.iter().filter(is_mistreated).cloned().collect())
+}
+
+impl Likeness {
+    pub fn example(&self, usual: &Input) -> Input {
+        framed(usual, self.letter)
+    }
+
+    /// Whether any function of text meets it sooner or later. The others are fixed too, but accuse no copy.
+    pub fn is_everyday(&self) -> bool {
+        self.letter.is_ascii() || ('À'..='ÿ').contains(&self.letter)
+    }
+}
+
+/// The first of the letters that an input has, and the input with each of them replaced by what it is like.
+pub fn stand_in<'a>(letters: &'a [Likeness], input: &Input) -> Option<(&'a Likeness, Input)> {
+    let given = text_given(input)?;
+    let likeness_of = |letter: char| letters.iter().find(|likeness| likeness.letter == letter);
+    let first = given.chars().find_map(likeness_of)?;
+    let replaced = given.chars().map(|letter| likeness_of(letter).map_or(letter.into(), |found| found.like.clone()));
+    Some((first, with_text(input, replaced.collect::<String>())))
+}
+
+/// The result of a stand-in, with the letters that stay put back. `None` if their places cannot be told.
+pub fn restore(letters: &[Likeness], input: &Input, result: &Outcome) -> Option<Outcome> {
+    let (given, Some(text)) = (text_given(input)?, text_in(result)) else { return Some(result.clone()) };
+    let kept: Vec<&Likeness> = letters.iter().filter(|likeness| likeness.is_kept).collect();
+    let is_stand_in = |letter: char| kept.iter().any(|likeness| likeness.like.starts_with(letter));
+    let originals: Vec<char> = given
+        .chars()
+        .filter(|&letter| is_stand_in(letter) || kept.iter().any(|known| known.letter == letter))
+        .collect();
+    let places = text.chars().filter(|&letter| is_stand_in(letter)).count();
+    if places != 0 && places != originals.len() {
+        return None;
+    }
+    let mut originals = originals.into_iter();
+    let restored =
+        text.chars().map(|letter| if is_stand_in(letter) { originals.next().unwrap_or(letter) } else { letter });
+    Some(returned(restored.collect::<String>()))
+}

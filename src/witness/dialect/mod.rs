@@ -1,0 +1,136 @@
+//! Judges a copy in its own terms.
+//!
+//! Most copies differ from the source in a label, a digit or a limit, so the source's results are no standard for them.
+//! Two things are learned by running the code. A *correspondence* shows that the copy does the source's job: both write
+//! an amount in steps, both cut a text short, or one's results are the other's in another spelling. A *rule* is what the
+//! source broke before its fix and keeps after it. The copy has the bug if some input makes it break a rule.
+
+mod calling;
+mod cut;
+mod dial;
+mod fault;
+mod glance;
+mod letters;
+mod own_cases;
+mod rules;
+mod scale;
+mod spelling;
+mod study;
+mod written;
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use anyhow::Result;
+use serde_json::Value;
+
+pub use calling::arity;
+pub use fault::{Assessment, Fault, Seen};
+pub use glance::{extra_triage_cases, may_be_alike, telling_controls};
+pub use own_cases::{OwnTerms, draft_cases};
+pub use study::Study;
+
+use super::garbage::string_of;
+use crate::engine::{Engine, Input, Outcome, Program, RunSettings};
+use calling::Calling;
+use cut::Cut;
+use letters::Likeness;
+use scale::Scale;
+use spelling::Spelling;
+use study::Fix;
+
+/// CPU time for one call. The first use of `Intl` takes a good part of it.
+const BUDGET: Duration = Duration::from_millis(200);
+
+/// A call that hits a limit ends its run. So many times, the calls after it get a new one.
+const MOST_RESTARTS: usize = 2;
+
+/// Calls a function with each input.
+pub type Runner<'a> = &'a dyn Fn(&[Input]) -> Result<Vec<Outcome>>;
+
+/// How one copy says what the source says.
+pub struct Dialect<'a> {
+    fix: &'a Fix,
+    calling: Calling,
+    scale: Option<Scale>,
+    cut: Option<Cut>,
+    spelling: Option<Spelling>,
+    /// The letters that it treats as the buggy source did.
+    letters: Vec<Likeness>,
+}
+
+impl<'a> Dialect<'a> {
+    /// `None` if it does another job. One that `resembles` the source needs less to show that it does the same.
+    pub fn learn(
+        study: &'a Study,
+        engine: &Engine,
+        run: Runner,
+        arity: usize,
+        resembles: bool,
+    ) -> Result<Option<Self>> {
+        let Some(fix) = study.fix(engine)? else { return Ok(None) };
+        for calling in Calling::ways(&fix.usual, arity) {
+            let usual = calling.apply(&fix.usual);
+            let scale = fix.scale.as_ref().map(|source| Scale::learn_like(source, run, &usual)).transpose()?.flatten();
+            let cut = fix.cut.as_ref().map(|source| Cut::learn_like(source, run, &usual)).transpose()?.flatten();
+            // A function that does not write amounts at all needs no further look.
+            let may_be_spelling = scale.is_some() || fix.scale.is_none();
+            let spelling = if may_be_spelling { Spelling::learn(&fix.steady, &calling, run, resembles)? } else { None };
+            if scale.is_some() || cut.is_some() || spelling.is_some() {
+                let letters = letters::mistreated(&fix.letters, run, &usual)?;
+                return Ok(Some(Dialect { fix, calling, scale, cut, spelling, letters }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether the copy takes its arguments as the source does, so that the source can be run on its inputs.
+    pub fn is_called_like_source(&self) -> bool {
+        self.calling.keeps_order()
+    }
+
+    /// Whether the rules explain every regression of the witness, and so can judge an edit without the source's results.
+    pub fn has_a_rule_for_each_symptom(&self) -> bool {
+        self.fix.regressions.iter().all(|regression| self.fix.explains(regression))
+    }
+}
+
+/// Makes the calls one after another in one isolate, in a world that is the same on every machine.
+pub fn run_in_order(engine: &Engine, program: Program, inputs: &[Input]) -> Result<Vec<Outcome>> {
+    let settings = RunSettings { is_each_alone: false, ..RunSettings::for_samples() };
+    let mut outcomes: Vec<Outcome> = Vec::new();
+    for restart in 0..=MOST_RESTARTS {
+        let rest = &inputs[outcomes.len()..];
+        if rest.is_empty() {
+            break;
+        }
+        let mut seen = engine.run_with(&settings, program, rest, BUDGET.min(engine.timeout()))?.outcomes;
+        let limit = seen.iter().position(|outcome| outcome.stop().is_some_and(|stop| stop.is_circumstantial()));
+        if let Some(limit) = limit.filter(|_| restart < MOST_RESTARTS) {
+            seen.truncate(limit + 1);
+        }
+        outcomes.extend(seen);
+    }
+    Ok(outcomes)
+}
+
+fn text_in(outcome: &Outcome) -> Option<Cow<'_, str>> {
+    string_of(outcome.value()?)
+}
+
+/// The first argument that is a string: what a function of text works on.
+fn text_given(input: &Input) -> Option<&str> {
+    input.args.iter().find_map(Value::as_str)
+}
+
+fn with_text(input: &Input, text: impl Into<String>) -> Input {
+    let mut changed = input.clone();
+    if let Some(argument) = changed.args.iter_mut().find(|argument| argument.is_string()) {
+        *argument = text.into().into();
+    }
+    changed
+}
+
+fn returned(text: impl Into<String>) -> Outcome {
+    Outcome::Returned(text.into().into())
+}

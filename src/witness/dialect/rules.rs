@@ -1,0 +1,227 @@
+//! What the source broke before its fix and keeps after it, put so that it holds in any spelling.
+
+use super::cut::limit_in;
+use super::dial::AmountKind;
+use super::scale::Scale;
+use super::written::{UnitName, Written};
+use super::{text_given, text_in};
+use crate::engine::{Input, Observation, Outcome};
+use crate::witness::garbage::{GARBAGE, HALF};
+
+#[derive(Clone, PartialEq)]
+pub enum Rule {
+    /// A result has no word such as "undefined", on the inputs where the fix took one away.
+    NoGarbage,
+    /// An amount of some kind gets a sensible result.
+    Sensible(Mend),
+    /// A number stays below its next unit.
+    Carried {
+        is_leading: bool,
+        rounds_down: bool,
+    },
+    /// A number after a colon has two digits.
+    Padded,
+    WholeCharacters(Halves),
+    /// A result is no longer than the limit that was given.
+    WithinLimit,
+    Tidy(Clutter, char),
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Mend {
+    pub kind: AmountKind,
+    /// Set if the source's flaw was a minus too many, as in "-1m -5s".
+    pub most_minus_signs: Option<usize>,
+    pub threw: bool,
+    pub answer: Answer,
+    /// From this amount on, the fixed source is no better.
+    pub below: f64,
+}
+
+/// What the fixed source says for such an amount.
+#[derive(Clone, PartialEq)]
+pub enum Answer {
+    TheAmount,
+    Zero,
+    Other(Outcome),
+}
+
+/// What the fix does where a cut would split a character.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Halves {
+    Dropped,
+    Completed,
+    /// It counts an emoji as one letter, which moves other cuts too.
+    CountedAsOne,
+}
+
+/// Where a mark is one too many.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Clutter {
+    Doubled,
+    AtStart,
+    AtEnd,
+}
+
+/// The rules that one regression may stand for. `scale` and `on_amounts` are those of the fixed source.
+pub fn suggested_by(seen: &Observation, scale: Option<&Scale>, on_amounts: &[Observation]) -> Vec<Rule> {
+    let Observation { input, before, after, .. } = seen;
+    let is_mended = |is_flawed: &dyn Fn(&Outcome) -> bool| is_flawed(before) && !is_flawed(after);
+    let mut rules = Vec::new();
+    if let Some(mend) = scale.and_then(|scale| Mend::of(seen, scale, on_amounts)) {
+        rules.push(Rule::Sensible(mend));
+    } else if is_mended(&|outcome| garbage_in(input, outcome).is_some()) {
+        rules.push(Rule::NoGarbage);
+    }
+    let Some((old, new)) = text_in(before).zip(text_in(after)) else { return rules };
+    if let Some(scale) = scale {
+        let (old, new) = (Written::of(&old), Written::of(&new));
+        if let Some(position) = scale.overflow(&old).filter(|_| scale.overflow(&new).is_none()) {
+            let rounds_down = scale.read(&new).zip(scale.read(&old)).is_some_and(|(new, old)| new.amount < old.amount);
+            rules.push(Rule::Carried { is_leading: position == 0, rounds_down });
+        }
+        rules.extend(is_mended(&|outcome| padded(outcome).is_some()).then_some(Rule::Padded));
+    }
+    if is_mended(&|outcome| has_half(input, outcome)) {
+        let manner = [Halves::Dropped, Halves::Completed].into_iter().find(|manner| manner.mend(input, &old) == new);
+        // Counting by whole characters gives the same as completing one, until a second emoji comes before the cut.
+        rules.push(Rule::WholeCharacters(manner.unwrap_or(Halves::CountedAsOne)));
+    }
+    rules.extend(is_mended(&|outcome| is_over_limit(input, outcome)).then_some(Rule::WithinLimit));
+    for mark in old.chars().filter(|mark| !mark.is_alphanumeric()) {
+        let places = [Clutter::Doubled, Clutter::AtStart, Clutter::AtEnd].into_iter();
+        let tidied = places.filter(|place| place.remove(mark, &old) != old && place.remove(mark, &new) == new);
+        rules.extend(tidied.filter(|_| is_only_shorter_by(mark, &old, &new)).map(|place| Rule::Tidy(place, mark)));
+    }
+    rules
+}
+
+impl Rule {
+    /// Whether an ordinary result of the fixed source refutes it.
+    pub fn is_refuted_by(&self, Observation { input, after, .. }: &Observation) -> bool {
+        match self {
+            Rule::WithinLimit => is_over_limit(input, after) && limit_in(input).is_some_and(|limit| limit > 3),
+            Rule::Tidy(place, mark) => text_in(after).is_some_and(|text| place.remove(*mark, &text) != text),
+            _ => false,
+        }
+    }
+}
+
+impl Mend {
+    fn of(seen: &Observation, scale: &Scale, on_amounts: &[Observation]) -> Option<Mend> {
+        let kind = scale.dial.kind(&seen.input)?;
+        let signs = |outcome: &Outcome| text_in(outcome).map_or(0, |text| Written::of(&text).minus_signs());
+        let most_minus_signs = Some(signs(&seen.after)).filter(|most| *most < signs(&seen.before));
+        let threw = matches!(seen.before, Outcome::Threw { .. });
+        let at_zero = on_amounts.iter().find(|other| scale.dial.kind(&other.input) == Some(AmountKind::Zero));
+        let fixed = text_in(&seen.after).map(|text| Written::of(&text));
+        let says = |amount: f64| fixed.as_ref().is_some_and(|fixed| scale.says(fixed, amount));
+        let is_zero = says(0.0) || at_zero.is_some_and(|zero| zero.after == seen.after && kind != AmountKind::Zero);
+        let answer = match scale.dial.amount(&seen.input) {
+            Some(amount) if says(amount) && (amount >= 0.0 || !is_zero) => Answer::TheAmount,
+            _ if is_zero => Answer::Zero,
+            _ => Answer::Other(seen.after.clone()),
+        };
+        let mut mend = Mend { kind, most_minus_signs, threw, answer, below: f64::INFINITY };
+        let of_kind = on_amounts.iter().filter(|other| scale.dial.kind(&other.input) == Some(kind));
+        let still_flawed = of_kind.filter(|other| mend.flaw(&other.input, &other.after).is_some());
+        // Steps of 1000 reach a unit a little sooner than steps of 1024.
+        let least = still_flawed.filter_map(|other| scale.dial.amount(&other.input)).fold(f64::INFINITY, f64::min);
+        mend.below = if kind == AmountKind::Ordinary { least / 2.0 } else { f64::INFINITY };
+        (mend.flaw(&seen.input, &seen.before).is_some() && mend.flaw(&seen.input, &seen.after).is_none())
+            .then_some(mend)
+    }
+
+    /// The rule that an outcome breaks, in words, and a pattern for what it must not have.
+    pub fn flaw(&self, input: &Input, outcome: &Outcome) -> Option<(String, String)> {
+        if let Some(word) = garbage_in(input, outcome) {
+            return Some(garbage_flaw(word));
+        }
+        if self.threw && matches!(outcome, Outcome::Threw { name, .. } if name == "TypeError") {
+            return Some(("it must give a result, not crash".into(), garbage_flaw("").1));
+        }
+        let signs = Written::of(&text_in(outcome)?).minus_signs();
+        match self.most_minus_signs.filter(|most| signs > *most)? {
+            0 => Some(("it must not show a negative number".into(), "-[0-9]".into())),
+            _ => Some(("only the first number may have a minus".into(), "[0-9].*-[0-9]".into())),
+        }
+    }
+}
+
+/// A word such as "undefined" in a result. One that was passed in as text does not count.
+pub fn garbage_in(input: &Input, outcome: &Outcome) -> Option<&'static str> {
+    let text = text_in(outcome)?;
+    let is_given = |word: &str| {
+        input
+            .args
+            .iter()
+            .filter(|arg| arg.get("$js").is_none() && !arg.is_null())
+            .any(|arg| arg.to_string().contains(word))
+    };
+    GARBAGE.into_iter().chain(["Invalid Date"]).find(|word| text.contains(word) && !is_given(word))
+}
+
+pub fn garbage_flaw(word: &str) -> (String, String) {
+    let words = ["undefined", "NaN", word].into_iter().filter(|word| !word.is_empty()).map(regex::escape);
+    let pattern: std::collections::BTreeSet<String> = words.collect();
+    (format!("a result must not contain \"{word}\""), Vec::from_iter(pattern).join("|"))
+}
+
+pub fn has_half(input: &Input, outcome: &Outcome) -> bool {
+    text_in(outcome).is_some_and(|text| text.contains(HALF))
+        && text_given(input).is_some_and(|given| !given.contains(HALF))
+}
+
+pub fn is_over_limit(input: &Input, outcome: &Outcome) -> bool {
+    let length = text_in(outcome).map(|text| text.encode_utf16().count());
+    text_given(input).is_some() && length.zip(limit_in(input)).is_some_and(|(length, limit)| length > limit)
+}
+
+/// "1:05" for "1:5". `None` if nothing is missing.
+pub fn padded(outcome: &Outcome) -> Option<String> {
+    let mut text = text_in(outcome)?.into_owned();
+    let (written, length) = (Written::of(&text), text.len());
+    for field in written.fields.iter().skip(1).rev().filter(|field| matches!(field.unit, UnitName::FromEnd(_))) {
+        let has_one_digit = !text[field.digits.start + 1..].starts_with(|next: char| next.is_ascii_digit());
+        if has_one_digit && text[..field.digits.start].ends_with(':') {
+            text.insert(field.digits.start, '0');
+        }
+    }
+    Some(text).filter(|text| text.len() > length)
+}
+
+fn is_only_shorter_by(mark: char, old: &str, new: &str) -> bool {
+    old.replace(mark, "") == new.replace(mark, "")
+}
+
+impl Halves {
+    /// A result with a half, as such a fix would leave it. Not for [`Halves::CountedAsOne`].
+    pub fn mend(self, input: &Input, result: &str) -> String {
+        let Some((start, rest)) = result.split_once(HALF) else { return result.into() };
+        let whole = text_given(input).and_then(|given| given.strip_prefix(start)?.chars().next());
+        let middle = whole.filter(|_| self == Halves::Completed).map(String::from).unwrap_or_default();
+        format!("{start}{middle}{}", rest.replace(HALF, ""))
+    }
+}
+
+impl Clutter {
+    pub fn remove(self, mark: char, text: &str) -> String {
+        match self {
+            Clutter::AtStart => text.trim_start_matches(mark).into(),
+            Clutter::AtEnd => text.trim_end_matches(mark).into(),
+            Clutter::Doubled => {
+                let mut letters: Vec<char> = text.chars().collect();
+                letters.dedup_by(|a, b| *a == mark && *b == mark);
+                letters.into_iter().collect()
+            }
+        }
+    }
+
+    pub fn sentence(self, mark: char) -> String {
+        match self {
+            Clutter::Doubled => format!("a result must not have {:?} twice in a row", mark.to_string()),
+            Clutter::AtStart => format!("a result must not start with {:?}", mark.to_string()),
+            Clutter::AtEnd => format!("a result must not end with {:?}", mark.to_string()),
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! Learns how the source's results turn into a copy's: "_" for "-", capitals, or a fixed text around them.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use regex::Regex;
+use serde_json::Value;
+
+use super::calling::Calling;
+use super::{Runner, returned, text_given, text_in};
+use crate::engine::{Input, Observation, Outcome};
+use crate::witness::case::text_of;
+use crate::witness::is_absent;
+
+/// With fewer samples than this, none can be held back for the test.
+const ENOUGH_TO_SPLIT: usize = 12;
+
+static MARKS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[^\p{Alphabetic}\p{N}]+").expect("a valid pattern"));
+
+#[derive(Default)]
+pub struct Spelling {
+    prefix: String,
+    suffix: String,
+    /// What the copy writes for each run of marks.
+    marks: BTreeMap<String, String>,
+    change_case: Option<fn(&str) -> String>,
+}
+
+/// One input, with what the source and the copy gave.
+struct Sample<'a> {
+    input: &'a Input,
+    source: &'a Outcome,
+    own: Outcome,
+}
+
+impl Spelling {
+    /// Learns from half of the inputs that the fix did not change. `None` unless it foretells most of the other half.
+    pub fn learn(steady: &[Observation], calling: &Calling, run: Runner, resembles: bool) -> Result<Option<Spelling>> {
+        let mut chosen: Vec<&Observation> = steady.iter().filter(|seen| is_telling(&seen.input, &seen.after)).collect();
+        if chosen.is_empty() && resembles {
+            chosen = steady.iter().collect();
+        }
+        let inputs: Vec<Input> = chosen.iter().map(|seen| calling.apply(&seen.input)).collect();
+        let calls = chosen.iter().zip(run(&inputs)?);
+        let samples: Vec<Sample> =
+            calls.map(|(seen, own)| Sample { input: &seen.input, source: &seen.after, own }).collect();
+        let stride = if samples.len() < ENOUGH_TO_SPLIT { 1 } else { 2 };
+        let texts: Vec<(String, String)> = samples.iter().step_by(stride).filter_map(Sample::texts).collect();
+        let takes_text = samples.iter().any(|sample| text_given(sample.input).is_some());
+        let spelling = Spelling::of(&texts, takes_text);
+
+        let held_back: Vec<&Sample> = samples.iter().skip(stride - 1).step_by(stride).collect();
+        let ignores_case = resembles && has_one_case(&texts);
+        let agreeing =
+            |samples: &[&Sample]| samples.iter().filter(|sample| spelling.foretells(sample, ignores_case)).count();
+        // Putting marks in is the hard part of most jobs, so it is tested apart.
+        let marked: Vec<&Sample> =
+            held_back.iter().copied().filter(|sample| adds_mark(sample.input, sample.source)).collect();
+        // A throttle and a debounce agree on most sequences, so the one on which they do not must count.
+        let is_sequence = samples.iter().any(|sample| sample.input.is_sequence());
+        let holds = if is_sequence {
+            agreeing(&held_back) == held_back.len()
+        } else {
+            agreeing(&held_back) * 2 > held_back.len() && agreeing(&marked) * 2 >= marked.len()
+        };
+        let is_evidence = agreeing(&held_back) > usize::from(!resembles);
+        Ok(Some(spelling).filter(|_| holds && is_evidence))
+    }
+
+    /// `texts` are the source's and the copy's.
+    fn of(texts: &[(String, String)], takes_text: bool) -> Spelling {
+        let aligned: Vec<Vec<(&str, &str)>> = texts.iter().filter_map(|(source, own)| gaps(source, own)).collect();
+        // Digits beside a result that was not made from text are more data, such as the time after a day.
+        let affix = |gaps: Vec<&(&str, &str)>| {
+            let affix = commonest(gaps.into_iter().filter(|gap| gap.0.is_empty()).map(|gap| gap.1));
+            affix.filter(|affix| takes_text || !affix.contains(char::is_numeric)).unwrap_or_default().to_owned()
+        };
+        let prefix = affix(aligned.iter().filter_map(|gaps| gaps.first()).collect());
+        let suffix = affix(aligned.iter().filter_map(|gaps| gaps.last()).collect());
+
+        let mut seen: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        for gaps in &aligned {
+            for (index, &(source, mut own)) in gaps.iter().enumerate() {
+                if index == 0 {
+                    own = own.strip_prefix(&prefix).unwrap_or(own);
+                }
+                if index + 1 == gaps.len() {
+                    own = own.strip_suffix(&suffix).unwrap_or(own);
+                }
+                if !source.is_empty() && !own.contains(char::is_alphanumeric) {
+                    seen.entry(source).or_default().push(own);
+                }
+            }
+        }
+        let entry = |(source, own): (&str, Vec<&str>)| Some((source.into(), commonest(own.into_iter())?.into()));
+        let marks = seen.into_iter().filter_map(entry).collect();
+
+        let mut spelling = Spelling { prefix, suffix, marks, change_case: None };
+        let right = |spelling: &Spelling| texts.iter().filter(|(source, own)| spelling.of_text(source) == *own).count();
+        // Where the source has both cases, they are part of its job.
+        for change in [str::to_uppercase, str::to_lowercase].into_iter().filter(|_| has_one_case(texts)) {
+            let (so_far, earlier) = (right(&spelling), spelling.change_case.replace(change));
+            if right(&spelling) <= so_far {
+                spelling.change_case = earlier;
+            }
+        }
+        spelling
+    }
+
+    /// Whether the source's result says what the copy gives, and the copy has work of its own in that.
+    fn foretells(&self, sample: &Sample, ignores_case: bool) -> bool {
+        let Some((source, own)) = sample.texts() else {
+            let is_nothing = |outcome: &Outcome| outcome.value().is_some_and(is_absent);
+            return sample.own.meets(sample.source) || is_nothing(sample.source) && is_nothing(&sample.own);
+        };
+        let foretold = self.of_text(&source);
+        let is_same = foretold == own || ignores_case && foretold.to_lowercase() == own.to_lowercase();
+        let only_echoes = text_given(sample.input).is_some_and(|given| own.contains(given) && !source.contains(given));
+        is_same && !only_echoes && (adds_mark(sample.input, &sample.own) || !adds_mark(sample.input, sample.source))
+    }
+
+    pub fn of_marks(&self, run: &str) -> String {
+        let one = |mark: char| self.marks.get(&*mark.to_string()).cloned().unwrap_or_else(|| mark.into());
+        self.marks.get(run).cloned().unwrap_or_else(|| run.chars().map(one).collect())
+    }
+
+    fn of_text(&self, text: &str) -> String {
+        let text = self.change_case.map_or_else(|| text.into(), |change| change(text));
+        let body = MARKS.replace_all(&text, |found: &regex::Captures| self.of_marks(&found[0]));
+        format!("{}{body}{}", self.prefix, self.suffix)
+    }
+
+    /// What the copy gives where the source gives this.
+    pub fn of_outcome(&self, outcome: &Outcome) -> Outcome {
+        outcome.value().and_then(Value::as_str).map_or_else(|| outcome.clone(), |text| returned(self.of_text(text)))
+    }
+
+    /// A result of the copy without the fixed text around it.
+    pub fn split<'t>(&self, text: &'t str) -> Option<[&'t str; 3]> {
+        let body = text.strip_prefix(&self.prefix)?.strip_suffix(&self.suffix)?;
+        Some([&text[..self.prefix.len()], body, &text[self.prefix.len() + body.len()..]])
+    }
+}
+
+impl Sample<'_> {
+    fn texts(&self) -> Option<(String, String)> {
+        Some((text_in(self.source)?.into(), text_in(&self.own)?.into()))
+    }
+}
+
+/// Whether an unrelated function is unlikely to give this by chance.
+pub fn is_telling(input: &Input, outcome: &Outcome) -> bool {
+    let is_particular = |value: &Value| {
+        let is_common = is_absent(value)
+            || value.is_boolean()
+            || value.as_str().is_some_and(|text| text.chars().count() < 2)
+            || ["[]", "{}", "0", "1", "-1"].contains(&&*text_of(value));
+        !is_common && !input.args.iter().any(|argument| text_of(argument) == text_of(value))
+    };
+    match outcome.effects() {
+        Some(effects) => {
+            effects.iter().any(|(effect, seen)| effect.when_absent().as_ref() != Some(seen) && is_particular(seen))
+        }
+        None => outcome.value().is_some_and(is_particular),
+    }
+}
+
+/// Whether a result has a mark that no argument has.
+pub fn adds_mark(input: &Input, outcome: &Outcome) -> bool {
+    let given: String = input.args.iter().map(text_of).collect();
+    text_in(outcome).is_some_and(|text| text.chars().any(|mark| !mark.is_alphanumeric() && !given.contains(mark)))
+}
+
+/// The letters and digits of a text in lower case, each with its place.
+pub fn substance(text: &str) -> Vec<(std::ops::Range<usize>, char)> {
+    let letters = text.char_indices().filter(|(_, letter)| letter.is_alphanumeric());
+    letters.map(|(at, letter)| (at..at + letter.len_utf8(), letter.to_lowercase().next().unwrap_or(letter))).collect()
+}
+
+/// What each text has before, between and after the source's letters and digits. `None` unless the copy has all those.
+pub fn gaps<'t>(source: &'t str, own: &'t str) -> Option<Vec<(&'t str, &'t str)>> {
+    let (wanted, all) = (substance(source), substance(own));
+    let is_match =
+        |window: &&[(_, char)]| window.iter().map(|letter| letter.1).eq(wanted.iter().map(|letter| letter.1));
+    let found = all.windows(wanted.len().max(1)).find(is_match)?;
+    let around = |text: &'t str, letters: &[(std::ops::Range<usize>, char)]| {
+        let starts = [0].into_iter().chain(letters.iter().map(|letter| letter.0.end));
+        let ends = letters.iter().map(|letter| letter.0.start).chain([text.len()]);
+        starts.zip(ends).map(|(start, end)| &text[start..end]).collect::<Vec<_>>()
+    };
+    Some(around(source, &wanted).into_iter().zip(around(own, found)).collect())
+}
+
+fn has_one_case(texts: &[(String, String)]) -> bool {
+    let has = |case: fn(char) -> bool| texts.iter().any(|(source, _)| source.contains(case));
+    !(has(char::is_lowercase) && has(char::is_uppercase))
+}
+
+fn commonest<'t>(texts: impl Iterator<Item = &'t str>) -> Option<&'t str> {
+    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+    texts.for_each(|text| *counts.entry(text).or_default() += 1);
+    counts.into_iter().rev().max_by_key(|(_, count)| *count).map(|(text, _)| text)
+}
