@@ -1,4 +1,4 @@
-//! The funnel for one file: fit, slice, triage, then the real probe. The file is parsed once for all witnesses.
+//! The funnel: fit, slice, triage, then the real probe. A file is parsed once for all witnesses.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
@@ -17,7 +17,7 @@ use crate::syntax::{
 };
 use crate::witness::{Judge, Verdict};
 
-/// Slices are triaged in batches of this many.
+/// Slices are triaged in batches of this many, which may span files.
 const BATCH: usize = 256;
 
 /// From this score, code has more in common with the source than being a wrapper.
@@ -58,6 +58,16 @@ pub struct Findings {
 
 /// Says whether a function, by its score and offset, may be run.
 pub type Admit<'a> = &'a dyn Fn(f32, u32) -> bool;
+
+/// A file to examine.
+pub struct Subject<'a> {
+    pub project: &'a Project,
+    pub module: &'a Arc<Module>,
+    /// Only the functions at these offsets are examined.
+    pub chosen: &'a dyn Fn(u32) -> bool,
+    /// Only those that it lets through are run.
+    pub admit: Option<Admit<'a>>,
+}
 
 pub struct Search<'a> {
     pub queries: &'a [Query<'a>],
@@ -111,10 +121,6 @@ impl<'a> Search<'a> {
         Search { queries, engine, options, judges, triage: Triage::new(engine, queries), needs_kinship }
     }
 
-    pub fn examine(&self, project: &Project, module: &Arc<Module>) -> Result<Examined> {
-        self.examine_where(project, module, &|_| true, None)
-    }
-
     /// Examines only the functions whose offsets are `chosen`, and runs only those that `admit` lets through.
     pub fn examine_where(
         &self,
@@ -123,54 +129,90 @@ impl<'a> Search<'a> {
         chosen: &dyn Fn(u32) -> bool,
         admit: Option<Admit>,
     ) -> Result<Examined> {
-        let examined = Examined { findings: vec![Findings::default(); self.queries.len()], ..Examined::default() };
-        Scorer::with(|scorer| {
-            let mut pass = Pass {
-                search: self,
-                project,
-                module,
-                admit,
-                scorer,
-                examined,
-                positions: Positions::new(&module.text),
-            };
-            let mut batch = Vec::new();
-            let wants_classes = self.queries.iter().any(|query| query.signature.uses_instance);
+        Ok(self.examine_all(&[Subject { project, module, chosen, admit }])?.remove(0))
+    }
+
+    /// Most files have only a few functions to run, and waking a worker for each file would cost as much as they do.
+    pub fn examine_all(&self, subjects: &[Subject]) -> Result<Vec<Examined>> {
+        let mut passes: Vec<Pass> = subjects.iter().map(|subject| Pass::new(self, subject)).collect();
+        let wants_classes = self.queries.iter().any(|query| query.signature.uses_instance);
+        let mut waiting = 0;
+        for (at, Subject { module, chosen, .. }) in subjects.iter().enumerate() {
             let classes = wants_classes.then(|| module.classes()).into_iter().flatten();
             let targets = module.functions().chain(classes).chain(module.inlines());
             for target in targets.filter(|target| chosen(module.range(target).start)) {
-                // Apart, so that a witness's results do not depend on which others are searched for with it.
-                for (effort, queries) in pass.sift(&target) {
-                    batch.extend(pass.shortlist(&target, queries, effort));
-                }
-                if batch.len() >= BATCH {
-                    pass.run(&std::mem::take(&mut batch))?;
+                waiting += passes[at].consider(&target);
+                if waiting >= BATCH {
+                    self.run_waiting(&mut passes)?;
+                    waiting = 0;
                 }
             }
-            pass.run(&batch)?;
-            // Under a limit, a function may lack a verdict only because it was not let through.
-            if admit.is_none() && self.options.min_score.is_none() {
-                for (index, Findings { probes, .. }) in pass.examined.findings.iter_mut().enumerate() {
-                    let unjudged = pasted::unjudged(module, &self.queries[index], &self.judges[index], probes)?;
-                    probes.extend(unjudged.into_iter().filter(|probe| chosen(probe.evidence.pieces[0].range.start)));
+        }
+        self.run_waiting(&mut passes)?;
+        passes.into_iter().zip(subjects).map(|(pass, subject)| pass.finish(subject.chosen)).collect()
+    }
+
+    /// Runs the shortlisted functions of all the files, and then those that earn a second try.
+    fn run_waiting(&self, passes: &mut [Pass]) -> Result<()> {
+        while passes.iter().any(|pass| !pass.waiting.is_empty()) {
+            let entries: Vec<TriageEntry> = (passes.iter().flat_map(|pass| &pass.waiting))
+                .flat_map(|function| function.slices.iter().map(|slice| (slice, &function.queries[..])))
+                .collect();
+            let results = self.triage.run(&entries)?;
+            let mut results = &results[..];
+            for pass in passes.iter_mut() {
+                for function in std::mem::take(&mut pass.waiting) {
+                    pass.follow_up(&function, results.split_off(..function.slices.len()).unwrap_or_default())?;
                 }
             }
-            Ok(pass.examined)
-        })
+        }
+        Ok(())
     }
 }
 
+/// One file on its way through the funnel.
 struct Pass<'a> {
     search: &'a Search<'a>,
     project: &'a Project,
     module: &'a Arc<Module>,
     admit: Option<Admit<'a>>,
-    scorer: &'a mut Scorer,
+    scorer: Scorer,
     positions: Positions<'a>,
+    /// The functions that are yet to be run.
+    waiting: Vec<Shortlisted>,
     examined: Examined,
 }
 
-impl Pass<'_> {
+impl<'a> Pass<'a> {
+    fn new(search: &'a Search<'a>, &Subject { project, module, admit, .. }: &Subject<'a>) -> Pass<'a> {
+        let examined = Examined { findings: vec![Findings::default(); search.queries.len()], ..Examined::default() };
+        let (scorer, positions) = (Scorer::default(), Positions::new(&module.text));
+        Pass { search, project, module, admit, scorer, positions, waiting: Vec::new(), examined }
+    }
+
+    /// Shortlists a function or counts it as not probed. Returns how many entries it adds to the shortlist.
+    fn consider(&mut self, target: &Target) -> usize {
+        let before = self.waiting.len();
+        // Apart, so that a witness's results do not depend on which others are searched for with it.
+        for (effort, queries) in self.sift(target) {
+            let function = self.shortlist(target, queries, effort);
+            self.waiting.extend(function);
+        }
+        self.waiting.len() - before
+    }
+
+    fn finish(mut self, chosen: &dyn Fn(u32) -> bool) -> Result<Examined> {
+        let Search { queries, judges, options, .. } = self.search;
+        // Under a limit, a function may lack a verdict only because it was not let through.
+        if self.admit.is_none() && options.min_score.is_none() {
+            for (index, Findings { probes, .. }) in self.examined.findings.iter_mut().enumerate() {
+                let unjudged = pasted::unjudged(self.module, &queries[index], &judges[index], probes)?;
+                probes.extend(unjudged.into_iter().filter(|probe| chosen(probe.evidence.pieces[0].range.start)));
+            }
+        }
+        Ok(self.examined)
+    }
+
     fn skip(&mut self, query: usize, target: &Target, reason: Skip, detail: Option<&str>) {
         let findings = &mut self.examined.findings[query];
         findings.counts.skip(reason, 1);
@@ -202,21 +244,21 @@ impl Pass<'_> {
             _ if !query.signature.uses_instance && module.is_class(target) => return Ok(None),
             // A method that returns `this` hands out an instance too, but the copy is its class.
             _ if query.signature.uses_instance && module.returns_this(target) => return Err(Skip::ReturnType),
-            Target::Function(_) if query.resembles(module, target, self.scorer) => return Ok(Some(Effort::Probe)),
+            Target::Function(_) if query.resembles(module, target, &mut self.scorer) => return Ok(Some(Effort::Probe)),
             Target::Function(_) if exhaustive => {}
             Target::Function(id) => CallShape::of(&module.outline, id, module.is_generated()).fits(&query.signature)?,
-            _ if query.admits_inline(module, target, self.scorer) => {}
+            _ if query.admits_inline(module, target, &mut self.scorer) => {}
             _ => return Ok(None),
         }
         // Only a full slice looks in other files for the calls of a factory, and that is too slow for every closure.
         let may_need_callers = !module.is_generated() && module.is_made_by_factory(target);
-        let is_worth_full = exhaustive || may_need_callers && query.is_akin(module, target, self.scorer);
+        let is_worth_full = exhaustive || may_need_callers && query.is_akin(module, target, &mut self.scorer);
         Ok(Some(if is_worth_full { Effort::FullSlice } else { Effort::SmallSlice }))
     }
 
     fn keep_if(&mut self, queries: &mut Vec<usize>, target: &Target, reason: Skip, admit: Admit) {
         queries.retain(|&query| {
-            let score = self.search.queries[query].score(self.module, target, self.scorer);
+            let score = self.search.queries[query].score(self.module, target, &mut self.scorer);
             let is_kept = admit(score, self.module.range(target).start);
             if !is_kept {
                 self.skip(query, target, reason, None);
@@ -281,32 +323,24 @@ impl Pass<'_> {
         Ok(slices)
     }
 
-    fn run(&mut self, batch: &[Shortlisted]) -> Result<()> {
-        let entries: Vec<TriageEntry> = batch
-            .iter()
-            .flat_map(|function| function.slices.iter().map(|slice| (slice, &function.queries[..])))
-            .collect();
-        let results = self.search.triage.run(&entries)?;
-        let mut results = &results[..];
-        let mut again = Vec::new();
-        for function in batch {
-            let own = results.split_off(..function.slices.len()).unwrap_or_default();
-            let mut wanting_more = Vec::new();
-            for (at, &query) in function.queries.iter().enumerate() {
-                let triaged = own.iter().map(|instance| &instance[at]).max().unwrap_or(&Triaged::Related);
-                if function.was_cut_too_short(triaged) && self.deserves_more_room(&function.candidate.target, query) {
-                    wanting_more.push(query);
-                } else if self.deserves_packages(function, query, triaged) {
-                    again.extend(self.with_slices(function.candidate.clone(), vec![query], Reach::Full));
-                } else {
-                    self.conclude(function, query, triaged)?;
-                }
-            }
-            if !wanting_more.is_empty() {
-                again.extend(self.with_slices(function.candidate.clone(), wanting_more, Reach::Roomy));
+    /// Acts on what triage made of each of a function's slices.
+    fn follow_up(&mut self, function: &Shortlisted, results: &[Vec<Triaged>]) -> Result<()> {
+        let (mut again, mut wanting_more) = (Vec::new(), Vec::new());
+        for (at, &query) in function.queries.iter().enumerate() {
+            let triaged = results.iter().map(|instance| &instance[at]).max().unwrap_or(&Triaged::Related);
+            if function.was_cut_too_short(triaged) && self.deserves_more_room(&function.candidate.target, query) {
+                wanting_more.push(query);
+            } else if self.deserves_packages(function, query, triaged) {
+                again.extend(self.with_slices(function.candidate.clone(), vec![query], Reach::Full));
+            } else {
+                self.conclude(function, query, triaged)?;
             }
         }
-        if again.is_empty() { Ok(()) } else { self.run(&again) }
+        if !wanting_more.is_empty() {
+            again.extend(self.with_slices(function.candidate.clone(), wanting_more, Reach::Roomy));
+        }
+        self.waiting.append(&mut again);
+        Ok(())
     }
 
     /// Larger slices for all that ask would triple the code to compile. Most of those functions only pass their
@@ -316,7 +350,8 @@ impl Pass<'_> {
         let does_work =
             matches!(*target, Target::Function(id) if CallShape::of(outline, id, false).takes_argument_apart());
         let query = &self.search.queries[query];
-        does_work || query.shares_a_property(self.module, target) && query.is_akin(self.module, target, self.scorer)
+        does_work
+            || query.shares_a_property(self.module, target) && query.is_akin(self.module, target, &mut self.scorer)
     }
 
     /// Whether it has something in common with the source, and its calls stopped at a package that may be fetched.
@@ -324,7 +359,7 @@ impl Pass<'_> {
         packages::store().is_some()
             && function.reach != Reach::Full
             && matches!(triaged, Triaged::Unmet(need) if need.ends_with(packages::NOT_INSTALLED))
-            && self.search.queries[query].is_akin(self.module, &function.candidate.target, self.scorer)
+            && self.search.queries[query].is_akin(self.module, &function.candidate.target, &mut self.scorer)
     }
 
     fn conclude(&mut self, function: &Shortlisted, query: usize, triaged: &Triaged) -> Result<()> {
@@ -346,7 +381,7 @@ impl Pass<'_> {
     fn is_mere_wrapper(&mut self, candidate: &Candidate, index: usize) -> bool {
         let (search, query) = (self.search, &self.search.queries[index]);
         *search.needs_kinship[index].get_or_init(|| is_met_by_idler(search.engine, &query.witness.cases))
-            && query.score(self.module, &candidate.target, self.scorer) < KINDRED
+            && query.score(self.module, &candidate.target, &mut self.scorer) < KINDRED
     }
 
     fn probe(&mut self, Shortlisted { candidate, resembles, .. }: &Shortlisted, query: usize) -> Result<()> {
@@ -378,7 +413,7 @@ impl Pass<'_> {
         let findings = &mut self.examined.findings[query];
         findings.counts.probe(1);
         if is_reported {
-            let score = self.search.queries[query].score(self.module, &candidate.target, self.scorer);
+            let score = self.search.queries[query].score(self.module, &candidate.target, &mut self.scorer);
             findings.probes.push(Probe::new(candidate, self.positions.of(start), score, judge, judged)?);
         }
         Ok(())

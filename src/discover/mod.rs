@@ -15,7 +15,7 @@ mod triage;
 mod turns;
 
 pub use fleet::{Discovery, Fleet, Progress, discover};
-pub use funnel::{Examined, Findings, Options, Search};
+pub use funnel::{Examined, Findings, Options, Search, Subject};
 pub use probe::{Evidence, Probe};
 pub use query::Query;
 pub use summary::{Counts, NotRun, Problem, Skip, Summary};

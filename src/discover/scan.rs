@@ -100,9 +100,9 @@ pub fn scan(query: Option<&Query>, fleet: &Fleet, limit: Option<usize>, progress
 }
 
 fn index_of(module: &Module, query: Option<&Query>) -> FunctionIndex {
-    let mut positions = Positions::new(&module.text);
+    let (mut positions, mut scorer) = (Positions::new(&module.text), Scorer::default());
     let functions = module.functions().map(|target| {
-        let score = query.map_or(0.0, |query| Scorer::with(|scorer| query.score(module, &target, scorer)));
+        let score = query.map_or(0.0, |query| query.score(module, &target, &mut scorer));
         let Position { line, column } = positions.of(module.range(&target).start);
         (score, module.name(&target), line, column)
     });

@@ -53,7 +53,7 @@ pub(super) fn pair_functions(old: &mut Vec<Candidate>, new: &mut Vec<Candidate>)
         let likeness = Likeness::new(later.module.tokens(&later.target), &later.name());
         for (index, earlier) in old.iter().enumerate().take(MOST_SCORED) {
             let tokens = earlier.module.tokens(&earlier.target);
-            let score = Scorer::with(|scorer| likeness.of_function(scorer.read(tokens))) + name_bonus(earlier, later);
+            let score = likeness.of_function(Scorer::default().read(tokens)) + name_bonus(earlier, later);
             if score >= RENAMED {
                 scored.push((score, index, later_index));
             }

@@ -1,8 +1,6 @@
 //! How much code looks like the source: the overlap of token trigrams, with names and literals normalised.
 //! A score is a hint, never a verdict.
 
-use std::cell::RefCell;
-
 use rustc_hash::FxHashSet;
 
 use super::walk::SyntaxToken;
@@ -10,19 +8,22 @@ use super::walk::SyntaxToken;
 /// Trigrams are hashed into this many slots; a collision costs a little precision.
 const SLOTS: usize = 1 << 16;
 
+/// One bit for each slot.
+struct SlotSet(Box<[u64; SLOTS / 64]>);
+
 /// The source function's trigrams.
 pub struct Likeness {
-    has: Box<[u64; SLOTS / 64]>,
+    has: SlotSet,
     trigrams: usize,
     tokens: usize,
     vocabulary: FxHashSet<u16>,
     name: Vec<String>,
 }
 
-/// Scratch space for scoring, one for each thread.
+/// Scratch space for scoring.
+#[derive(Default)]
 pub struct Scorer {
-    seen_in: Box<[u16]>,
-    round: u16,
+    has: SlotSet,
     /// The code that was read last, and its distinct trigrams.
     tokens: Vec<u16>,
     trigrams: Vec<u16>,
@@ -33,13 +34,35 @@ fn slots(tokens: &[u16]) -> impl Iterator<Item = u16> {
     tokens.windows(3).map(move |three| (slot(three).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 48) as u16)
 }
 
+impl Default for SlotSet {
+    fn default() -> SlotSet {
+        SlotSet(Box::new([0; SLOTS / 64]))
+    }
+}
+
+impl SlotSet {
+    fn contains(&self, slot: u16) -> bool {
+        self.0[slot as usize / 64] >> (slot % 64) & 1 == 1
+    }
+
+    /// Returns whether the slot is new.
+    fn insert(&mut self, slot: u16) -> bool {
+        let is_new = !self.contains(slot);
+        self.0[slot as usize / 64] |= 1 << (slot % 64);
+        is_new
+    }
+
+    fn remove(&mut self, slot: u16) {
+        self.0[slot as usize / 64] &= !(1 << (slot % 64));
+    }
+}
+
 impl Likeness {
     pub fn new(tokens: &[u16], name: &str) -> Likeness {
-        let distinct: FxHashSet<u16> = slots(tokens).collect();
-        let mut has = Box::new([0; SLOTS / 64]);
-        distinct.iter().for_each(|&slot| has[slot as usize / 64] |= 1 << (slot % 64));
+        let mut has = SlotSet::default();
+        let trigrams = slots(tokens).filter(|&slot| has.insert(slot)).count();
         let vocabulary = tokens.iter().copied().collect();
-        Likeness { has, trigrams: distinct.len(), tokens: tokens.len(), vocabulary, name: words(name) }
+        Likeness { has, trigrams, tokens: tokens.len(), vocabulary, name: words(name) }
     }
 
     /// Whether code of this length could score as a likely copy.
@@ -48,7 +71,7 @@ impl Likeness {
     }
 
     fn shared(&self, scorer: &Scorer) -> usize {
-        scorer.trigrams.iter().filter(|&&slot| self.has[slot as usize / 64] >> (slot % 64) & 1 == 1).count()
+        scorer.trigrams.iter().filter(|&&slot| self.has.contains(slot)).count()
     }
 
     /// From 0 to 1: the share of all trigrams that both have.
@@ -90,32 +113,22 @@ impl Likeness {
 }
 
 impl Scorer {
-    pub fn with<T>(work: impl FnOnce(&mut Scorer) -> T) -> T {
-        thread_local!(static OWN: RefCell<Scorer> = RefCell::new(Scorer::new()));
-        OWN.with_borrow_mut(work)
-    }
-
-    fn new() -> Scorer {
-        Scorer { seen_in: vec![0; SLOTS].into(), round: 0, tokens: Vec::new(), trigrams: Vec::new() }
-    }
-
     /// Takes in the code that the next scores are for.
     pub fn read(&mut self, tokens: &[u16]) -> &Scorer {
         // Each witness of a search asks about the same function in turn.
         if self.tokens == tokens {
             return self;
         }
-        if self.round == u16::MAX {
-            *self = Scorer::new();
-        }
-        self.round += 1;
         tokens.clone_into(&mut self.tokens);
-        self.trigrams.clear();
+        self.trigrams.iter().for_each(|&slot| self.has.remove(slot));
+        // Every slot is written and only a new one is counted, since a branch here is too hard to predict.
+        self.trigrams.resize(tokens.len(), 0);
+        let mut distinct = 0;
         for slot in slots(tokens) {
-            if std::mem::replace(&mut self.seen_in[slot as usize], self.round) != self.round {
-                self.trigrams.push(slot);
-            }
+            self.trigrams[distinct] = slot;
+            distinct += usize::from(self.has.insert(slot));
         }
+        self.trigrams.truncate(distinct);
         self
     }
 }

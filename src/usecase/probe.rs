@@ -90,9 +90,9 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<Probed> {
         judge = judge.in_own_terms(&query.study);
     }
 
-    let (score, resembles) = Scorer::with(|scorer| {
-        (query.score(module, &candidate.target, scorer), query.resembles(module, &candidate.target, scorer))
-    });
+    let scorer = &mut Scorer::default();
+    let score = query.score(module, &candidate.target, scorer);
+    let resembles = query.resembles(module, &candidate.target, scorer);
     let judged = judge.judge(&project, &candidate, resembles)?;
     let mut probe = Probe::new(&candidate, candidate.position(), score, &judge, judged)?.placed(tree, &module.path);
     probe.evidence.cases_overridden = own_cases.is_some();

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::FleetFile;
 use crate::discover::cache::{Basis, CacheKey, TreeContents, as_json, hash, key};
-use crate::discover::{Counts, Examined, Findings, NotRun, Probe, Search};
+use crate::discover::{Counts, Examined, Findings, NotRun, Probe, Search, Subject};
 use crate::syntax::Module;
 
 /// The project, file and offset of each function that may be run.
@@ -53,6 +53,22 @@ pub struct Examiner<'a> {
     twins: Mutex<FxHashMap<CacheKey, Arc<Vec<FileRecord>>>>,
 }
 
+/// What is known of a file before anything in it is run.
+enum Lookup<'a> {
+    Settled(FileResult),
+    Due(DueFile<'a>),
+}
+
+/// A parsed file of which some functions must be run.
+struct DueFile<'a> {
+    place: FleetFile<'a>,
+    id: CacheKey,
+    slot: Option<Slot<'a>>,
+    module: Arc<Module>,
+    /// For each witness, what the cache has.
+    records: Vec<Option<FileRecord>>,
+}
+
 impl<'a> Examiner<'a> {
     pub fn new(search: &'a Search<'a>) -> Examiner<'a> {
         let Search { queries, engine, options, .. } = search;
@@ -77,96 +93,126 @@ impl<'a> Examiner<'a> {
         }
     }
 
-    pub fn examine(&self, place: FleetFile, contents: Option<&TreeContents>) -> Result<FileResult> {
+    /// One result for each of the files, which are of one tree.
+    pub fn examine(&self, places: &[FleetFile], contents: Option<&TreeContents>) -> Result<Vec<FileResult>> {
+        let lookups: Vec<Lookup> = places.iter().map(|&place| self.look_up(place, contents)).collect();
+        let new: Vec<&DueFile> = (lookups.iter())
+            .filter_map(|lookup| if let Lookup::Due(file) = lookup { Some(file) } else { None })
+            .filter(|file| file.is_new_to_most())
+            .collect();
+        let mut examined = self.run(self.search, &new, &|_| true)?.into_iter();
+        let result_of = |lookup| match lookup {
+            Lookup::Settled(result) => Ok(result),
+            Lookup::Due(file) => {
+                let records = match file.is_new_to_most().then(|| examined.next()).flatten() {
+                    Some(examined) => file.record(examined, &self.witnesses),
+                    None => (0..self.witnesses.len()).map(|at| self.complete(&file, at)).collect::<Result<_>>()?,
+                };
+                Ok(self.conclude(file.id, records, false))
+            }
+        };
+        lookups.into_iter().map(result_of).collect()
+    }
+
+    fn look_up<'f>(&self, place: FleetFile<'f>, contents: Option<&'f TreeContents<'f>>) -> Lookup<'f> {
         let bytes = OnceLock::new();
         let read = || bytes.get_or_init(|| place.read()).as_deref();
         let named = contents.and_then(|contents| Some((contents, contents.id_of_listed(place.file)?)));
         let id = match named.map_or_else(|| read().map(hash), |(_, id)| Ok(id)) {
             Ok(id) => key(&(id, place.extension(), place.tree.file_limit)),
-            Err(reason) => return Ok(FileResult::Unreadable(reason.clone())),
+            Err(reason) => return Lookup::Settled(FileResult::Unreadable(reason.clone())),
         };
         let slot = named.map(|(contents, _)| Slot { contents, id, path: &place.file.path });
         let twin = self.twins.lock().unwrap().get(&id).cloned();
         if let Some(records) = twin.filter(|_| slot.is_none_or(|slot| slot.is_steady())) {
-            return Ok(FileResult::Examined { records, is_reused: true });
+            return Lookup::Settled(FileResult::Examined { records, is_reused: true });
         }
 
-        let mut records: Vec<Option<FileRecord>> = self.witnesses.iter().map(|witness| slot?.find(witness)).collect();
-        let is_reused = records.iter().all(|record| record.as_ref().is_some_and(|record| record.open.is_empty()));
-        if !is_reused {
-            if let Some(reason) = slot.and_then(|slot| slot.contents.cache.find(&id, |_| true)) {
-                return Ok(FileResult::Unparsed { reason, is_lasting: true });
-            }
-            match read().map(|bytes| place.parse(bytes)) {
-                Ok(Ok(module)) => self.complete(&mut records, place, &module, slot)?,
-                Ok(Err(reason)) => {
-                    let slot = slot.filter(Slot::is_steady).inspect(|slot| slot.contents.cache.put(id, &(), &reason));
-                    return Ok(FileResult::Unparsed { reason, is_lasting: slot.is_some() });
-                }
-                Err(reason) => return Ok(FileResult::Unreadable(reason.clone())),
-            }
+        let records: Vec<Option<FileRecord>> = self.witnesses.iter().map(|witness| slot?.find(witness)).collect();
+        if records.iter().all(|record| record.as_ref().is_some_and(|record| record.open.is_empty())) {
+            return Lookup::Settled(self.conclude(id, records.into_iter().flatten().collect(), true));
         }
-        let records: Arc<Vec<FileRecord>> = Arc::new(records.into_iter().flatten().collect());
+        if let Some(reason) = slot.and_then(|slot| slot.contents.cache.find(&id, |_| true)) {
+            return Lookup::Settled(FileResult::Unparsed { reason, is_lasting: true });
+        }
+        match read().map(|bytes| place.parse(bytes)) {
+            Ok(Ok(module)) => Lookup::Due(DueFile { place, id, slot, module, records }),
+            Ok(Err(reason)) => {
+                let slot = slot.filter(Slot::is_steady).inspect(|slot| slot.contents.cache.put(id, &(), &reason));
+                Lookup::Settled(FileResult::Unparsed { reason, is_lasting: slot.is_some() })
+            }
+            Err(reason) => Lookup::Settled(FileResult::Unreadable(reason.clone())),
+        }
+    }
+
+    fn conclude(&self, id: CacheKey, records: Vec<FileRecord>, is_reused: bool) -> FileResult {
+        let records = Arc::new(records);
         if self.admitted.is_none() && records.iter().all(|record| record.basis.as_ref().is_some_and(Basis::is_empty)) {
             self.twins.lock().unwrap().insert(id, records.clone());
         }
-        Ok(FileResult::Examined { records, is_reused })
+        FileResult::Examined { records, is_reused }
     }
 
-    /// Makes the records that are missing, and runs the open functions of the others.
-    fn complete(
-        &self,
-        records: &mut [Option<FileRecord>],
-        place: FleetFile,
-        module: &Arc<Module>,
-        slot: Option<Slot>,
-    ) -> Result<()> {
-        let admit = (self.admitted.as_ref())
-            .map(|admitted| move |_, offset| admitted.contains(&(place.index, place.file.path.clone(), offset)));
-        let examine = |search: &Search, chosen: &dyn Fn(u32) -> bool| {
-            search.examine_where(place.project, module, chosen, admit.as_ref().map(|admit| admit as _))
+    fn run(&self, search: &Search, files: &[&DueFile], chosen: &dyn Fn(u32) -> bool) -> Result<Vec<Examined>> {
+        let admit_in = |file: &&DueFile| {
+            let (admitted, index, path) = (self.admitted.as_ref()?, file.place.index, file.place.file.path.clone());
+            Some(move |_, offset| admitted.contains(&(index, path.clone(), offset)))
         };
-        let record_of = |examined: &mut Examined, at: usize, witness: usize| {
-            let Findings { probes, counts, not_run, circumstantial } = std::mem::take(&mut examined.findings[at]);
-            let basis = match slot {
-                Some(slot) => slot.contents.basis_of(examined).filter(|_| slot.is_steady()),
-                None => (examined.imports.is_empty() && !examined.searched_project).then(Basis::default),
-            };
-            let found = WitnessResults { probes, counts, not_run };
-            let record = FileRecord { found, basis, open: circumstantial, unread: module.unread().to_vec() };
-            slot.inspect(|slot| slot.put(&self.witnesses[witness], &record));
-            Some(record)
-        };
+        let admits: Vec<_> = files.iter().map(admit_in).collect();
+        let subjects: Vec<Subject> = (files.iter().zip(&admits))
+            .map(|(file, admit)| Subject {
+                project: file.place.project,
+                module: &file.module,
+                chosen,
+                admit: admit.as_ref().map(|admit| admit as _),
+            })
+            .collect();
+        search.examine_all(&subjects)
+    }
 
-        // Witnesses share the slicing, so one pass for all costs less than a pass each for many.
-        if records.iter().filter(|record| record.is_none()).count() * 2 > records.len() {
-            let mut examined = examine(self.search, &|_| true)?;
-            records.iter_mut().enumerate().for_each(|(at, record)| *record = record_of(&mut examined, at, at));
-            return Ok(());
-        }
-        for (witness, record) in records.iter_mut().enumerate() {
-            match record {
-                Some(record) if record.open.is_empty() => {}
-                Some(FileRecord { found, open, basis, .. }) => {
-                    let mut examined = examine(self.alone(witness), &|offset| open.contains(&offset))?;
-                    let mut findings = examined.findings.remove(0);
-                    // If one has come to a clear end, the file is examined again so that this is counted and stored.
-                    if findings.circumstantial != *open {
-                        *record = record_of(&mut examine(self.alone(witness), &|_| true)?, 0, witness);
-                    } else {
-                        found.probes.append(&mut findings.probes);
-                        *basis = None;
-                    }
-                }
-                None => *record = record_of(&mut examine(self.alone(witness), &|_| true)?, 0, witness),
+    /// Makes one witness's record if it is missing, and otherwise runs its open functions.
+    fn complete(&self, file: &DueFile, witness: usize) -> Result<FileRecord> {
+        if let Some(mut record) = file.records[witness].clone() {
+            if record.open.is_empty() {
+                return Ok(record);
+            }
+            let mut examined = self.run(self.alone(witness), &[file], &|offset| record.open.contains(&offset))?;
+            let mut findings = examined.remove(0).findings.remove(0);
+            // If one has come to a clear end, the file is examined again so that this is counted and stored.
+            if findings.circumstantial == record.open {
+                record.found.probes.append(&mut findings.probes);
+                return Ok(FileRecord { basis: None, ..record });
             }
         }
-        Ok(())
+        let examined = self.run(self.alone(witness), &[file], &|_| true)?.remove(0);
+        Ok(file.record(examined, &self.witnesses[witness..=witness]).remove(0))
     }
 
     fn alone(&self, witness: usize) -> &Search<'a> {
         let Search { queries, engine, options, .. } = self.search;
         self.alone[witness].get_or_init(|| Search::new(engine, &queries[witness..=witness], *options))
+    }
+}
+
+impl DueFile<'_> {
+    /// Witnesses share the slicing, so one pass for all costs less than a pass each for many.
+    fn is_new_to_most(&self) -> bool {
+        self.records.iter().filter(|record| record.is_none()).count() * 2 > self.records.len()
+    }
+
+    /// Makes and stores a record for each of the witnesses that it was examined for.
+    fn record(&self, examined: Examined, witnesses: &[CacheKey]) -> Vec<FileRecord> {
+        let basis = match self.slot {
+            Some(slot) => slot.contents.basis_of(&examined).filter(|_| slot.is_steady()),
+            None => (examined.imports.is_empty() && !examined.searched_project).then(Basis::default),
+        };
+        let record_of = |(Findings { probes, counts, not_run, circumstantial }, witness)| {
+            let (found, unread) = (WitnessResults { probes, counts, not_run }, self.module.unread().to_vec());
+            let record = FileRecord { found, basis: basis.clone(), open: circumstantial, unread };
+            self.slot.inspect(|slot| slot.put(witness, &record));
+            record
+        };
+        examined.findings.into_iter().zip(witnesses).map(record_of).collect()
     }
 }
 

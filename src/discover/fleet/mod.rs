@@ -27,6 +27,15 @@ use crate::syntax::{Module, Project};
 /// Files from this size go first, so that none of them is left running alone at the end.
 const LARGE: u64 = 256 << 10;
 
+/// Smaller files are examined in groups of at most this weight, so that their slices share batches.
+const HEAVIEST_GROUP: u64 = 256 << 10;
+
+/// A file weighs its size and this, since even an empty one takes time.
+const WEIGHT_OF_A_FILE: u64 = 1 << 10;
+
+/// One group may take far longer than another, so a small fleet is cut finer.
+const FEWEST_GROUPS_FOR_A_THREAD: u64 = 16;
+
 /// Hears of the bytes that there are to do, and of those done.
 pub trait Progress: Sync {
     fn expect(&self, _bytes: u64) {}
@@ -142,28 +151,57 @@ impl Fleet {
         progress: &dyn Progress,
         work: impl Fn(FleetFile) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
+        self.each_group(places, progress, |group| group.iter().copied().map(&work).collect())
+    }
+
+    /// Like [`Fleet::each_file`], for work that takes some files of one project at a time and has a result for each.
+    pub(super) fn each_group<T: Send>(
+        &self,
+        places: &[FleetFile],
+        progress: &dyn Progress,
+        work: impl Fn(&[FleetFile]) -> Result<Vec<T>> + Sync,
+    ) -> Result<Vec<T>> {
         progress.expect(places.iter().map(|place| place.file.size).sum());
         let left: Vec<AtomicUsize> = self.projects.iter().map(|_| AtomicUsize::new(0)).collect();
         places.iter().for_each(|place| _ = left[place.index].fetch_add(1, Ordering::Relaxed));
-        let mut order: Vec<usize> = (0..places.len()).collect();
-        order.sort_by_key(|&at| Reverse(Some(places[at].file.size).filter(|&size| size >= LARGE)));
+        let (mut large, small): (Vec<usize>, Vec<usize>) =
+            (0..places.len()).partition(|&at| places[at].file.size >= LARGE);
+        large.sort_by_key(|&at| Reverse(places[at].file.size));
 
-        let one = |&at: &usize| {
-            let place = places[at];
-            let result = work(place);
-            if left[place.index].fetch_sub(1, Ordering::Relaxed) == 1 {
-                place.project.forget();
+        let one = |group: &[usize]| -> Result<Vec<(usize, T)>> {
+            let files: Vec<FleetFile> = group.iter().map(|&at| places[at]).collect();
+            let results = work(&files);
+            if left[files[0].index].fetch_sub(files.len(), Ordering::Relaxed) == files.len() {
+                files[0].project.forget();
             }
-            progress.advance(place.file.size);
-            result.map(|result| (at, result))
+            progress.advance(files.iter().map(|place| place.file.size).sum());
+            Ok(group.iter().copied().zip(results?).collect())
         };
         // Large files of one size are likely the same file, so one thread takes them in turn and parses once.
-        let turns = order.chunk_by(|&a, &b| places[a].file.size == places[b].file.size && places[a].file.size >= LARGE);
-        let mut results: Vec<_> =
-            turns.par_bridge().flat_map_iter(|turn| turn.iter().map(one)).collect::<Result<_>>()?;
+        let of_one_size = large.chunk_by(|&a, &b| places[a].file.size == places[b].file.size);
+        let turns = (of_one_size.map(|turn| turn.chunks(1)))
+            .chain(groups_of(&small, places).map(|group| group.chunks(group.len())));
+        let groups: Vec<_> = turns.par_bridge().flat_map_iter(|turn| turn.map(one)).collect::<Result<_>>()?;
+        let mut results: Vec<_> = groups.into_iter().flatten().collect();
         results.sort_unstable_by_key(|(at, _)| *at);
         Ok(results.into_iter().map(|(_, result)| result).collect())
     }
+}
+
+/// Cuts a list of indexes into `places` into runs of about equal weight, each within one project.
+fn groups_of<'a>(indexes: &'a [usize], places: &[FleetFile]) -> impl Iterator<Item = &'a [usize]> {
+    let weight_of = |at: usize| places[at].file.size + WEIGHT_OF_A_FILE;
+    let total: u64 = indexes.iter().copied().map(weight_of).sum();
+    let heaviest = HEAVIEST_GROUP.min(total / FEWEST_GROUPS_FOR_A_THREAD / rayon::current_num_threads() as u64);
+    let mut weight = 0;
+    indexes.chunk_by(move |&last, &next| {
+        weight += weight_of(last);
+        let goes_on = places[last].index == places[next].index && weight + weight_of(next) <= heaviest;
+        if !goes_on {
+            weight = 0;
+        }
+        goes_on
+    })
 }
 
 /// The tree that a path names, or the one around a file together with the file's path in it.

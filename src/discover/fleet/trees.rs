@@ -71,9 +71,9 @@ impl Fleet {
         let places: Vec<FleetFile> =
             pending.iter().flatten().flatten().flat_map(|pending| &pending.places).copied().collect();
         let mut result = self
-            .each_file(&places, progress, |place| {
-                let cached = pending[place.index].iter().flatten().flat_map(|pending| &pending.cached).next();
-                examiner.examine(place, cached.map(|(contents, _)| contents))
+            .each_group(&places, progress, |group| {
+                let cached = pending[group[0].index].iter().flatten().flat_map(|pending| &pending.cached).next();
+                examiner.examine(group, cached.map(|(contents, _)| contents))
             })?
             .into_iter();
         let mut finish = |pending: PendingTree| {
