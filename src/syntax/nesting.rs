@@ -2,7 +2,7 @@
 //!
 //! This is an estimate from a rough scan. What it lets through has a very large stack to be parsed on.
 
-use memchr::{memchr, memchr3, memmem};
+use memchr::{memchr, memchr_iter, memchr3, memmem};
 
 const DEEPEST_BRACKETS: usize = 2_000;
 
@@ -19,6 +19,11 @@ const IS_OF_INTEREST: [bool; 256] = {
 };
 
 pub fn is_too_deep(code: &[u8]) -> bool {
+    // Counting is far quicker than the scan, and shows that most files are too small to be too deep.
+    let count = |byte| memchr_iter(byte, code).count();
+    if code.len() <= LONGEST_CHAIN && count(b'(') + count(b'[') + count(b'{') <= DEEPEST_BRACKETS {
+        return false;
+    }
     // For each open bracket: the chain that it interrupts, and whether it is a template's `${`.
     let mut open: Vec<(usize, bool)> = Vec::new();
     let (mut chain, mut at) = (0, 0);
