@@ -16,6 +16,7 @@ const LARGEST_IDLE_HEAP: usize = 40 << 20;
 
 pub fn start_v8() {
     // With atomic loops, `/\s+$/` would be linear here, though it is quadratic in the Node and browsers that users have.
+    // The optimiser starts late, or it would compile the harness in every shared isolate, at more cost than gain.
     v8::V8::set_flags_from_string(include_str!("../../js/v8-flags.txt"));
     v8::V8::initialize_platform(v8::new_single_threaded_default_platform(false).make_shared());
     v8::V8::set_entropy_source(entropy);
