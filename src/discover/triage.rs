@@ -149,6 +149,10 @@ impl<'a> Triage<'a> {
                 return Triaged::Related;
             }
         }
+        // The fault may lie with how a small slice was cut or lost its types, and the full one is made in another way.
+        if outcomes.iter().any(is_syntax_error) {
+            return Triaged::Related;
+        }
         let stopped_by = |is_it: fn(Stop) -> bool| outcomes.iter().find(|outcome| outcome.stop().is_some_and(is_it));
         if let Some(limit) = stopped_by(Stop::is_circumstantial) {
             return Triaged::HitLimit(limit.to_string());
@@ -163,6 +167,10 @@ impl<'a> Triage<'a> {
             _ => Triaged::Unrelated,
         }
     }
+}
+
+fn is_syntax_error(outcome: &Outcome) -> bool {
+    matches!(outcome, Outcome::Stopped { kind: Stop::Load, detail } if detail.starts_with("SyntaxError"))
 }
 
 fn budget_of(slice: &Slice) -> Duration {

@@ -2,6 +2,7 @@
 
 mod candidate;
 mod classes;
+mod erasure;
 mod fetched;
 mod flow;
 mod generated;

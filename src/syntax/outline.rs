@@ -50,6 +50,7 @@ pub struct Outline {
     pub is_esm: bool,
     /// V8 has no decorators, so such code must be compiled even if it is JavaScript.
     pub has_decorators: bool,
+    pub(super) erasures: super::erasure::Erasures,
     /// How often the parser skipped code to recover from a syntax error.
     pub(super) parser_skips: usize,
     /// In order of their starts, as are the scopes, references and calls.

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::cut::{Cutter, FunctionAccess, Link, SuppliedAs, own_ranges};
 use super::inline::PARAMETER;
 use super::instances::Arguments;
-use super::{Piece, Slice, Slicer, Unsliceable};
+use super::{Piece, Reach, Slice, Slicer, Unsliceable};
 use crate::syntax::outline::{BindingKind, Form, Id, NONE, ROOT, Range, Reference, UnitKind, flags};
 use crate::syntax::{Target, globals, transpile};
 
@@ -59,9 +59,9 @@ impl Slicer<'_> {
 
 /// One file's part of a slice as a function, and the stretches of the file that are in it.
 fn module_code(cutter: &Cutter, target: Option<&Target>) -> Result<(String, Vec<Range>), Unsliceable> {
-    let mut writer = SliceWriter { cutter, out: String::new(), pieces: Vec::new() };
+    let mut writer = SliceWriter::new(cutter);
     writer.module(target);
-    if !cutter.outline.language.typescript && !cutter.outline.has_decorators {
+    if !writer.needs_compiler {
         return Ok((writer.out, writer.pieces));
     }
     let code = transpile::strip_types(&writer.out).map_err(|error| {
@@ -73,7 +73,7 @@ fn module_code(cutter: &Cutter, target: Option<&Target>) -> Result<(String, Vec<
 
 /// A function that hands over the target, to stand at the end of its own file.
 pub(super) fn handover(cutter: &Cutter, target: &Target) -> String {
-    let mut writer = SliceWriter { cutter, out: String::new(), pieces: Vec::new() };
+    let mut writer = SliceWriter::new(cutter);
     writer.module(Some(target));
     writer.out
 }
@@ -90,9 +90,18 @@ struct SliceWriter<'a, 'b> {
     cutter: &'a Cutter<'b>,
     out: String,
     pieces: Vec<Range>,
+    erases_types: bool,
+    needs_compiler: bool,
 }
 
-impl SliceWriter<'_, '_> {
+impl<'a, 'b> SliceWriter<'a, 'b> {
+    fn new(cutter: &'a Cutter<'b>) -> Self {
+        let is_typescript = cutter.outline.language.typescript;
+        let erases_types = is_typescript && !matches!(cutter.budget.reach, Reach::Full | Reach::Module);
+        let needs_compiler = !erases_types && (is_typescript || cutter.outline.has_decorators);
+        SliceWriter { cutter, out: String::new(), pieces: Vec::new(), erases_types, needs_compiler }
+    }
+
     fn module(&mut self, target: Option<&Target>) {
         let Cutter { outline, cut, .. } = self.cutter;
         self.out +=
@@ -466,7 +475,7 @@ impl SliceWriter<'_, '_> {
         let mut from = range.start;
         for (replaced, replacement) in replacements {
             if replaced.start >= from {
-                self.out += &text[from as usize..replaced.start as usize];
+                self.copy(Range { start: from, end: replaced.start });
                 // In minified code a keyword can touch what is replaced, as in `return<b/>`.
                 self.out += " ";
                 self.out += &replacement;
@@ -474,6 +483,16 @@ impl SliceWriter<'_, '_> {
                 from = replaced.end;
             }
         }
-        self.out += &text[from.min(range.end) as usize..range.end as usize];
+        self.copy(Range { start: from.min(range.end), ..range });
+    }
+
+    fn copy(&mut self, range: Range) {
+        let Cutter { outline, text, .. } = self.cutter;
+        if self.erases_types {
+            outline.erasures.copy(text, range, &mut self.out);
+            self.needs_compiler |= outline.erasures.needs_compiler(range);
+        } else {
+            self.out += &text[range.indexes()];
+        }
     }
 }

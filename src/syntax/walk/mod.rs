@@ -15,6 +15,7 @@ use deno_ast::swc::ecma_visit::{Visit, VisitWith, noop_visit_type};
 
 pub use containers::pattern_of;
 
+use super::erasure::Erasures;
 use super::outline::{
     Binding, BindingKind, Id, ImportedName, NONE, NamePart, Outline, ROOT, Range, Reference, Scope, Timing, Unit,
     UnitKind, Usage, flags,
@@ -33,6 +34,9 @@ impl Outline {
                 // Dropping the tree would recurse as deeply.
                 std::mem::forget(program);
                 bail!(TOO_DEEP);
+            }
+            if language.typescript {
+                walker.out.erasures = Erasures::of(&program, code);
             }
             drop(program);
             Ok(walker.bind())
