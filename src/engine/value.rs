@@ -118,6 +118,7 @@ pub fn show(value: &Value) -> String {
             format!("resolved({}) after {} ms", show(inner), value["after"])
         }
         (Some(tag), None) => tag.to_owned(),
+        (Some("utf16"), Some(Value::Array(units))) => show_units(units),
         (Some("bigint"), Some(Value::String(digits))) => format!("{digits}n"),
         (Some("RegExp" | "function"), Some(Value::String(source))) => source.clone(),
         (Some("unknown"), Some(Value::String(what))) => format!("<{what}>"),
@@ -126,6 +127,19 @@ pub fn show(value: &Value) -> String {
         (Some(tag), Some(inner)) => format!("{tag}({})", show(inner)),
         (None, _) => show_plain(value),
     }
+}
+
+/// As `JSON.stringify` writes a string with half a surrogate pair.
+fn show_units(units: &[Value]) -> String {
+    let letters = char::decode_utf16(units.iter().filter_map(Value::as_u64).map(|unit| unit as u16));
+    let written = letters.map(|letter| match letter {
+        Ok(letter) => {
+            let quoted = Value::from(letter.to_string()).to_string();
+            quoted[1..quoted.len() - 1].to_owned()
+        }
+        Err(half) => format!("\\u{:04x}", half.unpaired_surrogate()),
+    });
+    format!("\"{}\"", written.collect::<String>())
 }
 
 /// As in `Money {} with {.cents: 150, hidden: <private fields>}`.

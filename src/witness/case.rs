@@ -145,9 +145,13 @@ impl Case {
     }
 }
 
-/// What a `notMatching` pattern is tried on.
+/// What a `notMatching` pattern is tried on. A string with half a character is `utf16([…])`, with its code units.
 pub(super) fn text_of(value: &Value) -> String {
-    value.as_str().map_or_else(|| value::show(&value::without_details(value)), String::from)
+    match value {
+        Value::String(text) => text.clone(),
+        _ if value::tag(value) == Some("utf16") => format!("utf16({})", value::show(&value["value"])),
+        _ => value::show(&value::without_details(value)),
+    }
 }
 
 pub fn validate_cases(cases: &[Case]) -> Result<()> {

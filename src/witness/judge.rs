@@ -212,6 +212,11 @@ impl Attempts<'_> {
         let run = |inputs: &[Input]| dialect::run_in_order(engine, program, inputs);
         let arity = if mapping.is_some() { usize::MAX } else { dialect::arity(candidate) };
         let Some(dialect) = Dialect::learn(study, engine, &run, arity, self.resembles)? else { return Ok(None) };
+        if judged.judgement.is_plain_copy()
+            && !(dialect.has_a_rule_for_each_symptom() && dialect.has_units_of_its_own(&run)?)
+        {
+            return Ok(None);
+        }
         let Some((mut cases, terms)) = dialect.own_cases(&run, &judged.judgement.cases)? else { return Ok(None) };
         if judged.judgement.verdict == Verdict::NotReproduced && cases.iter().all(|case| case.buggy.is_none()) {
             return Ok(None);

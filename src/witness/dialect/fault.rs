@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use serde_json::json;
 
 use super::cut::limit_in;
 use super::dial::is_inexact;
@@ -212,7 +213,7 @@ impl Dialect<'_> {
     /// Judges what an edited copy gives where the copy had this fault.
     pub fn assess(&self, fault: &Fault, input: &Input, edited: &Outcome) -> Assessment {
         let wanted =
-            || Assessment::Wrong(Outcome::Returned(serde_json::json!({ value::TAG: "unknown", "value": fault.rule })));
+            |words: &str| Assessment::Wrong(Outcome::Returned(json!({ value::TAG: "unknown", "value": words })));
         let is_still_wrong = || {
             let fault = self.fault(Seen { input, own: edited, source: None });
             edited.value().is_none() || fault.is_some_and(|fault| !fault.forbidden.is_empty())
@@ -220,13 +221,13 @@ impl Dialect<'_> {
         match (&fault.right, &self.scale, text_in(edited)) {
             (Right::Exactly(right), ..) if edited.meets(right) => Assessment::Right,
             (Right::Exactly(right), ..) => Assessment::Wrong(right.clone()),
-            _ if is_still_wrong() => wanted(),
+            _ if is_still_wrong() => wanted(&format!("another result: {}", fault.rule)),
             (Right::Amount(amount), Some(scale), Some(text)) => {
                 let (written, has_other_options) = (Written::of(&text), scale.dial.has_other_options(input));
                 if scale.would_write(&written, *amount, has_other_options) {
                     Assessment::Right
                 } else if scale.has_template(&written) && !has_other_options {
-                    wanted()
+                    wanted("that amount, with the copy's own digits")
                 } else {
                     Assessment::Unknown
                 }
@@ -242,6 +243,10 @@ impl Dialect<'_> {
 
     /// Whether an edit only changed one nonsense into another, as the source's fix does for such amounts.
     pub fn is_harmless_change(&self, input: &Input, [before, after]: [&Outcome; 2]) -> bool {
+        if matches!(before, Outcome::Threw { name, .. } if name == "RangeError") {
+            // As for 1000 decimals, which are not asked for in every unit.
+            return self.has_other_options(input);
+        }
         let (Some(scale), Some(old), Some(new)) = (&self.scale, text_in(before), text_in(after)) else { return false };
         let (old, amount) = (Written::of(&old), scale.dial.amount(input));
         let has_garbage = |outcome: &Outcome| rules::garbage_in(input, outcome).is_some();

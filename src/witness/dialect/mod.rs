@@ -89,6 +89,15 @@ impl<'a> Dialect<'a> {
         self.calling.keeps_order()
     }
 
+    /// Whether it has other units than the buggy source, so that the fixed source's results are not its right ones.
+    pub fn has_units_of_its_own(&self, run: Runner) -> Result<bool> {
+        if self.scale.is_none() {
+            return Ok(false);
+        }
+        let inputs: Vec<Input> = self.fix.on_amounts.iter().map(|seen| self.calling.apply(&seen.input)).collect();
+        Ok(run(&inputs)?.iter().zip(&self.fix.on_amounts).any(|(own, source)| !own.meets(&source.before)))
+    }
+
     /// Whether the rules explain every regression of the witness, and so can judge an edit without the source's results.
     pub fn has_a_rule_for_each_symptom(&self) -> bool {
         self.fix.regressions.iter().all(|regression| self.fix.explains(regression))

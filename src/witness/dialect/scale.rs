@@ -13,6 +13,9 @@ use crate::witness::garbage::GARBAGE;
 /// Tried in each power of ten. They are close enough for each unit to be seen with a large number.
 const LEADING_DIGITS: [f64; 8] = [10.0, 13.0, 17.0, 22.0, 30.0, 41.0, 55.0, 75.0];
 
+/// These show how many digits a function keeps.
+const UNEVEN_DIGITS: [f64; 2] = [1.234_567_89, 8.765_432_1];
+
 /// From 1e21 on, JavaScript writes exponents, and no caller has such an amount.
 const POWERS_OF_TEN: i32 = 21;
 
@@ -38,6 +41,8 @@ struct Usage {
     most: f64,
     fewest_decimals: i32,
     most_decimals: i32,
+    /// The most that was lost by rounding, as a share of the last unit.
+    most_lost: f64,
 }
 
 /// What a text says.
@@ -47,11 +52,12 @@ pub struct Reading {
     precision: f64,
 }
 
-/// From zero to huge, then some below one and below zero.
+/// From zero to huge, then some below one and below zero. The round ones come first, as they make the best examples.
 pub fn amounts() -> impl Iterator<Item = f64> {
-    let in_power =
-        |power: i32| LEADING_DIGITS.map(|digits| format!("{digits}e{}", power - 1).parse().unwrap_or(digits));
-    [0.0].into_iter().chain((0..POWERS_OF_TEN).flat_map(in_power)).chain([0.5, -5.0, -1500.0, -75e3, -119_600.0, -55e5])
+    let round = |power: i32| LEADING_DIGITS.map(|digits| format!("{digits}e{}", power - 1).parse().unwrap_or(digits));
+    let uneven = |power: i32| UNEVEN_DIGITS.map(|digits| (digits * 10f64.powi(power)).round());
+    let positive = (0..POWERS_OF_TEN).flat_map(round).chain((2..POWERS_OF_TEN).flat_map(uneven));
+    [0.0].into_iter().chain(positive).chain([0.5, -5.0, -1500.0, -75e3, -119_600.0, -55e5])
 }
 
 impl Scale {
@@ -132,14 +138,21 @@ impl Scale {
     }
 
     fn note_usage(&mut self, amount: f64, written: &Written) {
-        let decimals = written.fields.last().map_or(0, |field| field.decimals);
-        let first = Usage { least: amount, most: amount, fewest_decimals: decimals, most_decimals: decimals };
+        let first = Usage { least: amount, most: amount, fewest_decimals: i32::MAX, most_decimals: 0, most_lost: 0.0 };
+        let lost = self.lost(written, amount);
         let usage = self.templates.entry(written.template.clone()).or_insert(first);
         usage.most = amount;
-        if amount > 0.0 && !super::dial::is_inexact(amount) {
-            usage.fewest_decimals = if usage.least == 0.0 { decimals } else { usage.fewest_decimals.min(decimals) };
-            usage.most_decimals = usage.most_decimals.max(decimals);
+        if let Some(last) = written.fields.last().filter(|last| amount > 0.0 && last.value < EVERYDAY) {
+            usage.fewest_decimals = usage.fewest_decimals.min(last.decimals);
+            usage.most_decimals = usage.most_decimals.max(last.decimals);
+            usage.most_lost = usage.most_lost.max(lost);
         }
+    }
+
+    /// How far a text is from an amount, as a share of its last unit.
+    fn lost(&self, written: &Written, amount: f64) -> f64 {
+        let unit = written.fields.last().and_then(|last| self.weight(&last.unit)).unwrap_or(1.0);
+        self.read(written).map_or(0.0, |reading| (reading.amount - amount).abs() / unit)
     }
 
     fn weight(&self, name: &UnitName) -> Option<f64> {
@@ -157,7 +170,20 @@ impl Scale {
             |scale: &Scale| scale.steps().filter(|step| ![1000.0, 1024.0].contains(step)).collect::<Vec<_>>();
         let (own, sources) = (other_steps(self), other_steps(source));
         let are_both_thousands = own.is_empty() && sources.is_empty() && self.steps().next().is_some();
-        are_both_thousands || own.iter().any(|step| sources.contains(step))
+        let are_both_binary = [self, source].iter().all(|scale| scale.steps().any(|step| step == 1024.0));
+        are_both_thousands && (are_both_binary || self.names_its_measure() == source.names_its_measure())
+            || own.iter().any(|step| sources.contains(step))
+    }
+
+    /// Whether its larger units say what is measured, as "kB" does and "K" does not.
+    fn names_its_measure(&self) -> bool {
+        let labels = self
+            .units
+            .iter()
+            .skip(1)
+            .filter_map(|unit| if let UnitName::Label(label) = &unit.0 { Some(label) } else { None });
+        let endings: Vec<Option<char>> = labels.map(|label| label.chars().skip(1).last()).collect();
+        endings.iter().all(|ending| ending.is_some() && *ending == endings[0])
     }
 
     /// A copy that ends at "GB" may go on with the source's "TB". One that ends at "GiB" or "Gbps" may not.
@@ -205,14 +231,13 @@ impl Scale {
     pub fn would_write(&self, written: &Written, amount: f64, has_other_options: bool) -> bool {
         let Some(usage) = self.templates.get(&written.template) else { return false };
         let Some(last) = written.fields.last() else { return (usage.least..=usage.most).contains(&amount) };
-        let most = self.templates.values().map(|usage| usage.most_decimals).max().unwrap_or_default();
-        // Zeros at the end may be left out, but no digits that the function writes elsewhere.
-        let digit = self.weight(&last.unit).unwrap_or(1.0) * 10f64.powi(-usage.most_decimals.min(last.decimals + 2));
-        let is_as_exact = || {
-            let needs_more = usage.fewest_decimals == 0 && last.decimals == 0 && last.value < 10.0;
-            !needs_more || self.read(written).is_some_and(|reading| (reading.amount - amount).abs() <= digit)
-        };
-        let has_own_digits = (usage.fewest_decimals..=most).contains(&last.decimals) && is_as_exact();
+        let usages = || self.templates.values();
+        let most = usages().map(|usage| usage.most_decimals).max().unwrap_or_default();
+        let may_drop_zeros = usages().any(|usage| usage.fewest_decimals < usage.most_decimals);
+        let last_digit = 10f64.powf(usage.most_lost.log10().ceil()).max(10f64.powi(-usage.most_decimals));
+        let has_own_digits = last.decimals <= most
+            && (last.decimals >= usage.fewest_decimals || may_drop_zeros)
+            && self.lost(written, amount) <= last_digit + last.value * SLACK;
         let is_special = amount == 0.0 || last.value >= 1e15 || has_other_options;
         self.says(written, amount) && (has_own_digits || is_special)
     }

@@ -44,7 +44,7 @@ pub struct Fix {
     pub letters: Vec<Likeness>,
     /// The kinds of amount for which the fix changed anything, if only one nonsense into another.
     pub changed_kinds: BTreeSet<AmountKind>,
-    on_amounts: Vec<Observation>,
+    pub on_amounts: Vec<Observation>,
 }
 
 /// The source, ready to run before and after its fix.
@@ -63,9 +63,11 @@ impl<'a> Study<'a> {
     pub fn may_change(&self, judgement: &Judgement, resembles: bool) -> bool {
         let results = || judgement.cases.iter();
         match judgement.verdict {
-            Verdict::Reproduced => !judgement.is_plain_copy(),
+            Verdict::Reproduced if !judgement.is_plain_copy() => true,
             // Only results that are text have limits to look for, such as a last unit or a cut.
-            Verdict::NotReproduced => results().any(|result| result.case.buggy.as_ref().and_then(text_in).is_some()),
+            Verdict::Reproduced | Verdict::NotReproduced => {
+                results().any(|result| result.case.buggy.as_ref().and_then(text_in).is_some())
+            }
             _ if judgement.varied && !resembles => false,
             _ => {
                 let gives_text = results().any(|result| text_in(&result.actual).is_some());
