@@ -36,9 +36,10 @@ function __fixrelay_program
     command $program $argv
 end
 
-# The user's own functions among the words. A new fish has those that come with it, and aliases are spelt out.
+# The user's own functions: a remedy may bring any of them into the line. Those that start with `_` are listed only if
+# they are among the words. A new fish has those that come with it, and aliases are spelt out.
 function __fixrelay_functions
-    for word in (string match -ar -- '[^\s|;&()]+' $argv)
+    for word in (functions --names) (string match -ar -- '[^\s|;&()]+' $argv)
         functions -q -- $word; or continue
         set -l details (functions --details --verbose -- $word)
         string match -qr -- '^embedded:|/share/fish/functions/|^alias ' $details; or echo $word

@@ -79,6 +79,8 @@ fn repairs_and_keeps_the_meaning(name: &str) {
     shell.enter(if name == "fish" { "function stat; false; end" } else { "stat() { false; }" }).enter("stat a.txt");
     shell.enter("fix").expect("stat is a function");
     shell.enter("echo a|stat a.txt").enter("fix").expect("stat is a function");
+    shell.enter(if name == "fish" { "function touch; false; end" } else { "touch() { false; }" });
+    shell.enter("tuoch b.txt").enter("fix -y").expect("not applied: touch is a function");
 
     shell.enter("tool works && tool fails && tool never").enter("fix");
     if name == "fish" {
@@ -106,6 +108,14 @@ fn in_zsh() {
 #[test]
 fn in_fish() {
     repairs_and_keeps_the_meaning("fish");
+}
+
+#[test]
+fn a_function_that_fish_has_not_loaded_yet_is_not_bypassed() {
+    let world = World::new();
+    world.write("home/.config/fish/functions/touch.fish", "function touch; false; end");
+    start(&world, "fish").enter("tuoch a").enter("fix -y").expect("not applied: touch is a function");
+    assert!(!world.path("work/a").exists());
 }
 
 #[test]
