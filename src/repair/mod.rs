@@ -73,8 +73,8 @@ pub struct Remedy {
     pub source: RemedySource,
     pub explanation: String,
     pub action: Action,
-    /// The cause was checked on this machine, or is a known message of the tool that failed. Any other text in the
-    /// output may come from a file, a server or a package, so `--yes` does not act on it.
+    /// The cause was checked on this machine, or is a known message of a tool that passes on nobody else's text. Any
+    /// other output may come from a file, a hook, a server or a package, so `--yes` does not act on it.
     pub is_confirmed: bool,
 }
 

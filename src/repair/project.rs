@@ -82,6 +82,11 @@ impl PackageJson {
         ["dependencies", "devDependencies", "optionalDependencies"].into_iter().flat_map(|field| self.keys(field))
     }
 
+    /// An optional one may be absent on purpose.
+    pub fn required_dependencies(&self) -> impl Iterator<Item = &str> {
+        self.dependencies().filter(|name| self.json["optionalDependencies"].get(name).is_none())
+    }
+
     fn keys(&self, field: &str) -> impl Iterator<Item = &str> {
         self.json[field].as_object().into_iter().flat_map(|fields| fields.keys().map(String::as_str))
     }

@@ -42,6 +42,13 @@ impl Repository {
         self.library().config().ok()?.get_string(key).ok()
     }
 
+    /// Whether git may run hooks here.
+    pub fn has_hooks(&self) -> bool {
+        let mut hooks = std::fs::read_dir(self.common_folder().join("hooks")).into_iter().flatten().flatten();
+        self.setting("core.hooksPath").is_some()
+            || hooks.any(|hook| hook.path().extension().is_none_or(|extension| extension != "sample"))
+    }
+
     /// Whether `git stash` would find nothing to put away. False if that cannot be read.
     pub fn is_clean(&self) -> bool {
         let mut options = git2::StatusOptions::new();

@@ -8,6 +8,25 @@ use crate::repo::Repository;
 
 const TRUNKS: [(&str, &str); 2] = [("master", "main"), ("main", "master")];
 
+/// When one of these fails, it has shown no file's content and run no program but a hook.
+const PLAIN_SUBCOMMANDS: &str = "status add commit push pull fetch checkout switch restore branch merge rebase \
+    cherry-pick revert stash remote mv log show blame diff";
+/// With one of these it may have.
+const RELAYING_OPTIONS: &str = "--exit-code --check --no-index --exec -x";
+
+/// Whether the output can hold only git's own words, apart from the lines that it marks as a server's.
+pub fn speaks_alone(call: &Invocation) -> bool {
+    let relays = |word: &ShellWord| among(RELAYING_OPTIONS, word.text.split('=').next().unwrap_or_default());
+    // A setting or a variable can bring in hooks or another repository.
+    let has_plain_start = call.head() == "git"
+        || call.head().starts_with("git -C ") && call.subcommand_words().len() + 2 == call.arguments.len();
+    has_plain_start
+        && call.is_only_suspect()
+        && among(PLAIN_SUBCOMMANDS, call.subcommand())
+        && !call.arguments.iter().any(relays)
+        && checkout(call).is_some_and(|checkout| !checkout.has_hooks())
+}
+
 /// The argument that git knows as neither a branch, a tag nor a path.
 fn unknown_argument<'a>(call: &Invocation<'a>) -> Option<&'a ShellWord> {
     let name = call.output.capture(&[

@@ -117,12 +117,11 @@ pub fn changes_in_the_way(call: &Invocation) -> Option<Remedy> {
         .filter(|_| among("checkout switch", call.subcommand()))
 }
 
-/// Whether the command still has its work to do. A hook can fail a change of branch that has been made.
+/// Whether the command still has its work to do.
 pub fn is_still_to_do(call: &Invocation) -> bool {
     let is_other_branch =
         |word: &&ShellWord| branches(call).contains(&word.text) && current_branch(call).as_ref() != Some(&word.text);
-    checkout(call).is_some()
-        && (!among("checkout switch", call.subcommand()) || targets(call).iter().any(is_other_branch))
+    !among("checkout switch", call.subcommand()) || targets(call).iter().any(is_other_branch)
 }
 
 pub fn nothing_to_push(call: &Invocation) -> Option<Remedy> {

@@ -90,6 +90,16 @@ impl<'a> Invocation<'a> {
         self.failure.suspects.len() == 1 && self.chain.steps[self.step].commands.len() <= 1
     }
 
+    /// Whether another command that may have failed is of the kind that prints a message, and this one is not.
+    pub fn yields_to(&self, is_of_kind: fn(&Invocation) -> bool) -> bool {
+        !is_of_kind(self) && Invocation::all(self.failure, self.chain, self.output).iter().any(is_of_kind)
+    }
+
+    /// Whether the command may have had such a variable, from our environment or from its line.
+    pub fn may_have_variable(&self, name: &str) -> bool {
+        std::env::var_os(name).is_some_and(|value| !value.is_empty()) || self.failure.command.contains(name)
+    }
+
     pub fn step_kind(&self) -> StepKind {
         self.chain.steps[self.step].kind
     }

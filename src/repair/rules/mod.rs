@@ -40,33 +40,33 @@ const RULES: &[CodedRule] = &[
     (typing::pasted_address, is_foreseen),
     (permission::not_executable, is_foreseen),
     (program::not_found, is_foreseen),
-    (program::not_found_in_script, node::is_manager),
-    (node::missing_script, node::is_manager),
-    (node::missing_extension, |call| call.tool == "node"),
-    (node::missing_module, node::is_node_tool),
+    (program::not_found_in_script, program::is_missing_everywhere),
+    (node::missing_script, |call| is_foreseen(call) || node::lacks_run(call)),
+    (node::missing_extension, node::is_import_of_the_entry),
+    (node::missing_module, node::lacks_packages),
     (packages::missing_version, never),
-    (python::mistyped_module, python::is_python_tool),
-    (python::relative_import, python::is_python_tool),
-    (python::missing_module, python::lacks_module),
+    (python::mistyped_module, never),
+    (python::relative_import, never),
+    (python::missing_module, python::lacks_requirement),
     (python::missing_distribution, never),
     (python::no_environment, never),
     (cargo::missing_subcommand, never),
     (cargo::option_of_the_program, always),
-    (git_sync::changes_in_the_way, git_sync::is_still_to_do),
+    (git_sync::changes_in_the_way, |call| git::speaks_alone(call) && git_sync::is_still_to_do(call)),
     (git::zero_for_dash, never),
-    (git::branch_exists, always),
-    (git::unknown_remote, always),
-    (git::address_of_no_remote, always),
-    (git::unusable_branch, always),
+    (git::branch_exists, git::speaks_alone),
+    (git::unknown_remote, git::speaks_alone),
+    (git::address_of_no_remote, git::speaks_alone),
+    (git::unusable_branch, git::speaks_alone),
     (git_sync::nothing_to_push, never),
-    (git::unknown_name, always),
-    (git_sync::unfetched_branch, always),
-    (git::new_branch, |call| git::remotes(call).is_empty()),
-    (git::unquoted_message, always),
-    (git::option_after_path, always),
+    (git::unknown_name, git::speaks_alone),
+    (git_sync::unfetched_branch, git::speaks_alone),
+    (git::new_branch, |call| git::speaks_alone(call) && git::remotes(call).is_empty()),
+    (git::unquoted_message, git::speaks_alone),
+    (git::option_after_path, git::speaks_alone),
     (git_sync::no_upstream, is_foreseen),
-    (git_sync::no_tracking, is_in_checkout),
-    (git_sync::rejected_push, is_in_checkout),
+    (git_sync::no_tracking, git::speaks_alone),
+    (git_sync::rejected_push, git::speaks_alone),
     (git_sync::no_repository, never),
     (typing::doubled_program, always),
     (paths::wrong_folder, paths::is_outside_its_project),
@@ -74,15 +74,15 @@ const RULES: &[CodedRule] = &[
     (paths::missing_folder, always),
     (paths::folder_for_file, paths::names_a_folder),
     (paths::swapped, always),
-    (paths::mistyped, always),
+    (paths::mistyped, paths::names_a_missing_path),
     (paths::web_address, never),
-    (tasks::mistyped, always),
-    (words::misplaced, always),
+    (tasks::mistyped, tasks::is_not_in_makefile),
+    (words::misplaced, git::speaks_alone),
     (words::known_slip, always),
     (words::long_help, never),
     (words::unfinished_substitution, never),
     (advice::did_you_mean, never),
-    (words::unknown_option, words::is_reading),
+    (words::unknown_option, |call| git::speaks_alone(call) || words::is_not_in_help(call)),
     (words::unknown_subcommand, never),
     (tasks::listed, never),
     (advice::run_this, never),
@@ -91,17 +91,13 @@ const RULES: &[CodedRule] = &[
     (typing::stray_key, never),
 ];
 
-/// For a rule that is tied to one tool's message, or looks at the files, and takes no word from the output.
+/// For a rule that itself checks its cause, in the files or in our own lists, and takes no word from the output.
 fn always(_: &Invocation) -> bool {
     true
 }
 
 fn never(_: &Invocation) -> bool {
     false
-}
-
-fn is_in_checkout(call: &Invocation) -> bool {
-    git::checkout(call).is_some()
 }
 
 fn is_foreseen(call: &Invocation) -> bool {

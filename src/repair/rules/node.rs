@@ -20,8 +20,24 @@ pub fn is_manager(call: &Invocation) -> bool {
     among(MANAGERS, call.tool)
 }
 
-pub fn is_node_tool(call: &Invocation) -> bool {
+fn is_node_tool(call: &Invocation) -> bool {
     is_manager(call) || among("node npx", call.tool) || look_up(known::NODE_PROGRAMS, call.tool).is_some()
+}
+
+/// Whether the files alone show that the project's packages need installing.
+pub fn lacks_packages(call: &Invocation) -> bool {
+    let has = |name: &str| find_upwards(&call.folder, name).is_some();
+    // Each of these loads packages that are not in node_modules.
+    let loads_from_elsewhere = [".pnp.cjs", ".pnp.js", ".node_modules", ".node_libraries"].into_iter().any(has)
+        || call.may_have_variable("NODE_PATH")
+        || call.tool == "bun" && !has("node_modules");
+    let lacks_one = |package: PackageJson| package.required_dependencies().any(|name| !has_package(call, name));
+    is_node_tool(call) && !loads_from_elsewhere && PackageJson::nearest(&call.folder).is_some_and(lacks_one)
+}
+
+/// `npm build`, which npm refuses before it runs any script.
+pub fn lacks_run(call: &Invocation) -> bool {
+    call.tool == "npm" && among("build lint check dev", call.subcommand())
 }
 
 /// Whether the package manager can run a script or a package's program of that name.
@@ -111,14 +127,28 @@ pub fn missing_script(call: &Invocation) -> Option<Remedy> {
     }
 }
 
-/// An ES module must name a file in full.
-pub fn missing_extension(call: &Invocation) -> Option<Remedy> {
+/// The file that was not found, and the one that imports it.
+fn failed_import<'a>(call: &Invocation<'a>) -> Option<(&'a str, &'a Path)> {
     let patterns = [
         "Cannot find module '{missing}' imported from {importer}",
         "Directory import '{missing}' is not supported{}imported from {importer}",
     ];
     let captures = patterns.iter().find_map(|pattern| call.output.find(pattern))?;
-    let (missing, importer) = (captures.first()?.1.trim_end_matches('/'), Path::new(captures.last()?.1));
+    Some((captures.first()?.1.trim_end_matches('/'), Path::new(captures.last()?.1)))
+}
+
+/// Whether Node is sure to have met the import. Another file may be meant for a bundler, and a loader may add endings.
+pub fn is_import_of_the_entry(call: &Invocation) -> bool {
+    let (Some((missing, importer)), Some(entry)) = (failed_import(call), call.arguments.first()) else { return false };
+    call.tool == "node"
+        && !call.may_have_variable("NODE_OPTIONS")
+        && !Path::new(missing).is_file()
+        && call.path(&entry.text).canonicalize().is_ok_and(|entry| entry == importer)
+}
+
+/// An ES module must name a file in full.
+pub fn missing_extension(call: &Invocation) -> Option<Remedy> {
+    let (missing, importer) = failed_import(call)?;
     let endings = [".js", ".mjs", ".cjs", ".ts", ".mts", "/index.js", "/index.mjs", "/index.ts"];
     let ending = endings.iter().find(|ending| Path::new(&format!("{missing}{ending}")).is_file())?;
     let file = Path::new(&format!("{missing}{ending}")).canonicalize().ok()?;
@@ -129,9 +159,14 @@ pub fn missing_extension(call: &Invocation) -> Option<Remedy> {
     };
     let text = crate::files::read_text(importer).ok()?;
     let root = project::root(&call.folder).canonicalize().ok()?;
-    let hunk = text.lines().find_map(|line| {
+    let hunk = text.lines().filter(|line| !line.trim_start().starts_with(['/', '*'])).find_map(|line| {
         let specifier = quoted(line).into_iter().find(names_it)?;
-        let end = specifier.as_ptr() as usize - line.as_ptr() as usize + specifier.len();
+        let start = specifier.as_ptr() as usize - line.as_ptr() as usize;
+        let keyword = line[..start].trim_end_matches([' ', '(', '\'', '"', '`']);
+        if !keyword.ends_with("import") && !keyword.ends_with("from") {
+            return None;
+        }
+        let end = start + specifier.len();
         let file = importer.strip_prefix(&root).ok()?.to_str()?.to_owned();
         Some(Hunk { file, search: line.to_owned(), replace: [&line[..end], ending, &line[end..]].concat() })
     });
@@ -143,6 +178,9 @@ pub fn missing_extension(call: &Invocation) -> Option<Remedy> {
 }
 
 pub fn missing_module(call: &Invocation) -> Option<Remedy> {
+    if call.yields_to(is_node_tool) {
+        return None;
+    }
     if let Some(name) = call.output.capture(&["Could not find a declaration file for module '{name}'"]) {
         let types = format!("@types/{}", package_of(name)?.trim_start_matches('@').replace('/', "__"));
         return remedy(format!("{name} comes without types."), call.prepared_by(add(call, &types, true)));

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::invocation::requote;
 use super::pattern::mentions;
-use super::{Invocation, known, no_remedy, remedy};
+use super::{Invocation, known, no_remedy, remedy, tasks};
 use crate::repair::hook::Shell;
 use crate::repair::project::{self, entries};
 use crate::repair::shell::{ShellLine, ShellWord, quote, tool_name};
@@ -46,6 +46,10 @@ fn missing_mark(call: &Invocation) -> Option<(&'static str, &'static str)> {
 pub fn is_outside_its_project(call: &Invocation) -> bool {
     // A commit or a pull must not go to a repository that we have guessed.
     if call.tool == "git" && !super::words::is_reading(call) {
+        return false;
+    }
+    if call.tool == "make" && (call.arguments.len() > 1 || tasks::MAKEFILES.iter().any(|name| call.path(name).exists()))
+    {
         return false;
     }
     missing_mark(call)
@@ -125,8 +129,27 @@ fn visited_folder(call: &Invocation, word: &ShellWord) -> Option<Remedy> {
     remedy(format!("Your history has a {name} elsewhere."), call.with_word(word, &requote(&known, &known.text)))
 }
 
+/// The arguments that are sure to be paths. Another tool's may be a target, a pattern or an option's value.
+fn path_operands<'a>(call: &Invocation<'a>) -> Vec<&'a ShellWord> {
+    let is_grep = among("grep egrep fgrep", call.tool);
+    if !is_grep && !among("cat cd ls wc head tail stat du diff cmp", call.tool) {
+        return Vec::new();
+    }
+    let operands = call.operands().filter(|word| word.text.parse::<u64>().is_err());
+    operands.skip(usize::from(is_grep)).filter(|word| !word.expands || word.text.starts_with('~')).collect()
+}
+
+/// Whether a path is indeed not there, and no other kind of argument is reported missing.
+pub fn names_a_missing_path(call: &Invocation) -> bool {
+    let paths = path_operands(call);
+    let is_absent = |word: &&ShellWord| !call.path(&word.text).exists();
+    let mut reported = call.operands().filter(|word| is_absent(word) && is_reported_missing(call, word));
+    paths.iter().copied().chain(&call.command.reads).any(|word| is_absent(&word))
+        && reported.all(|word| paths.iter().any(|path| path.span == word.span))
+}
+
 pub fn names_a_folder(call: &Invocation) -> bool {
-    call.operands().any(|word| call.path(&word.text).is_dir())
+    path_operands(call).iter().any(|word| call.path(&word.text).is_dir())
 }
 
 pub fn folder_for_file(call: &Invocation) -> Option<Remedy> {

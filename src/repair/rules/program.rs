@@ -36,9 +36,14 @@ pub fn not_found(call: &Invocation) -> Option<Remedy> {
 
 /// Something that the command started is missing, as in a package.json script.
 pub fn not_found_in_script(call: &Invocation) -> Option<Remedy> {
-    let name = missing_name(call)?;
+    let name = missing_name(call).filter(|_| !call.yields_to(node::is_manager))?;
     let is_typed = call.failure.command.split([' ', ';', '|', '&']).any(|word| word == name);
     if is_typed { None } else { node::provide_program(call, name, false) }
+}
+
+/// Whether the files agree that a script cannot have found the program.
+pub fn is_missing_everywhere(call: &Invocation) -> bool {
+    node::is_manager(call) && node::lacks_packages(call) && missing_name(call).is_some_and(|name| !is_installed(name))
 }
 
 fn is_real(name: &str) -> bool {

@@ -9,7 +9,10 @@ use crate::repair::project::{self, find_upwards, is_installed, typed_from};
 use crate::repair::shell::{quote, tool_name};
 use crate::repair::{Remedy, among};
 
-pub fn is_python_tool(call: &Invocation) -> bool {
+/// These come with setuptools and virtualenv. Any other `.pth` file may add a place to import from.
+const INERT_PATH_FILES: &str = "distutils-precedence.pth _virtualenv.pth";
+
+fn is_python_tool(call: &Invocation) -> bool {
     tool_name(call.program()) == "python"
         || among("uv poetry pipenv", call.tool)
         || look_up(known::PYTHON_PROGRAMS, call.tool).is_some()
@@ -76,20 +79,52 @@ fn reported_module<'a>(call: &Invocation<'a>) -> Option<&'a str> {
     call.output.capture(&["No module named '{name}'", "No module named {name}"])
 }
 
-/// Whether the files agree that the Python which the command ran on has no such module.
-pub fn lacks_module(call: &Invocation) -> bool {
-    let environment = if among("uv poetry pipenv", call.tool) {
-        project::virtual_environment(&call.folder)
-    } else {
-        let program = which::which_in(call.program(), std::env::var_os("PATH"), &call.folder).ok();
-        program.and_then(|program| Some(program.parent()?.parent()?.to_owned()))
-    };
-    let is_there = environment.zip(reported_module(call)).is_some_and(|(place, module)| has_module(&place, module));
-    is_python_tool(call) && !is_there
+/// Whether the files alone show that requirements.txt needs installing where the command looks for packages.
+pub fn lacks_requirement(call: &Invocation) -> bool {
+    let Some(environment) = closed_environment(call) else { return false };
+    let installed: Vec<String> = site_entries(&environment).iter().filter_map(|name| distribution_of(name)).collect();
+    let requirements = crate::files::read_text(&call.folder.join("requirements.txt")).unwrap_or_default();
+    // One with a marker may be for another system, and a path or an address does not give its name.
+    let lines = requirements.lines().filter_map(|line| line.split('#').next());
+    let plain = lines.filter(|line| line.starts_with(char::is_alphanumeric) && !line.contains([';', '/', '\\']));
+    let mut required = plain.filter_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).next());
+    let top = reported_module(call).and_then(|module| module.split('.').next());
+    top.is_some_and(|top| !has_module(&environment, top))
+        && required.any(|name| !installed.contains(&normal_name(name)))
+}
+
+/// The virtual environment that the command ran in, if it imports packages from nowhere else. For any other Python,
+/// only running it would tell where it looks.
+fn closed_environment(call: &Invocation) -> Option<PathBuf> {
+    // These choose the environment themselves.
+    let is_python = is_python_tool(call) && !among("uv poetry pipenv", call.tool);
+    let has_own_path = call.failure.command.contains("PATH=") || call.failure.command.contains("bin/activate");
+    if !is_python || has_own_path || call.may_have_variable("PYTHONPATH") || call.may_have_variable("PYTHONHOME") {
+        return None;
+    }
+    let program = which::which_in(call.program(), std::env::var_os("PATH"), &call.folder).ok()?;
+    let environment = program.parent()?.parent()?;
+    let settings = crate::files::read_text(&environment.join("pyvenv.cfg")).ok()?;
+    let adds_places =
+        |name: &String| name.ends_with(".pth") && !among(INERT_PATH_FILES, name) || name.starts_with("sitecustomize");
+    let is_closed =
+        settings.contains("include-system-site-packages = false") && !site_entries(environment).iter().any(adds_places);
+    is_closed.then(|| environment.to_owned())
+}
+
+/// The package that an entry such as `PyYAML-6.0.dist-info` records.
+fn distribution_of(entry: &str) -> Option<String> {
+    let stem = entry.strip_suffix(".dist-info").or_else(|| entry.strip_suffix(".egg-info"))?;
+    stem.split('-').next().map(normal_name)
+}
+
+/// PyPI tells neither cases nor these marks apart.
+fn normal_name(package: &str) -> String {
+    package.to_lowercase().replace(['_', '.'], "-")
 }
 
 pub fn missing_module(call: &Invocation) -> Option<Remedy> {
-    let module = reported_module(call)?;
+    let module = reported_module(call).filter(|_| !call.yields_to(is_python_tool))?;
     let is_name =
         |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     if !module.split('.').all(is_name) {
@@ -200,9 +235,9 @@ fn program_of(call: &Invocation, environment: &Path, name: &str) -> String {
 
 fn install(call: &Invocation, package: &str, environment: Option<&Path>) -> String {
     let lists = |file: &Path| {
-        let normal = |name: &str| name.to_lowercase().replace('_', "-");
         let text = crate::files::read_text(file).unwrap_or_default();
-        text.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).any(|name| normal(name) == normal(package))
+        text.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c))
+            .any(|name| normal_name(name) == normal_name(package))
     };
     let uses_project = environment.is_some() || active_environment().is_some();
     for (tool, lockfile, add, sync) in [
@@ -258,8 +293,13 @@ fn unused_environment(call: &Invocation) -> Option<PathBuf> {
 }
 
 fn has_module(environment: &Path, module: &str) -> bool {
-    project::entries(&environment.join("lib")).iter().any(|version| {
-        let place = environment.join("lib").join(version).join("site-packages").join(module);
-        place.exists() || place.with_extension("py").exists()
-    })
+    // A folder, `six.py` or `ujson.cpython-312-darwin.so`.
+    site_entries(environment).iter().any(|name| name.split('.').next() == Some(module))
+}
+
+/// The names in an environment's site-packages.
+fn site_entries(environment: &Path) -> Vec<String> {
+    let library = environment.join("lib");
+    let versions = project::entries(&library);
+    versions.iter().flat_map(|version| project::entries(&library.join(version).join("site-packages"))).collect()
 }

@@ -99,11 +99,13 @@ impl TableRule {
         Some(Remedy { is_confirmed: self.is_confirmed(call, &captures), ..remedy? })
     }
 
-    /// A program may pass on anybody's text, as `cat` and `yarn` do; a rule for a subcommand knows who is speaking.
-    /// Beyond that, whatever it takes from the output must be a word that the user typed.
+    /// Such a rule checks no fact, so it must be sure who is speaking: `npm ci` and `pip install` pass on what any
+    /// package prints. Beyond that, whatever it takes from the output must be a word that the user typed.
     fn is_confirmed(&self, call: &Invocation, captures: &Captures) -> bool {
         let is_specific = !self.command.is_empty() && self.command.iter().all(|command| command.contains(' '));
-        is_specific && captures.iter().all(|(name, value)| name.is_empty() || call.argument(value).is_some())
+        is_specific
+            && git::speaks_alone(call)
+            && captures.iter().all(|(name, value)| name.is_empty() || call.argument(value).is_some())
     }
 
     /// Where in the line the words that `command` names end.

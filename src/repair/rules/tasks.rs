@@ -6,13 +6,28 @@ use crate::repair::Remedy;
 use crate::repair::shell::{ShellWord, quote};
 use crate::repair::spelling::{by_part, closest, completion};
 
+/// In the order in which make looks for them.
+pub const MAKEFILES: &[&str] = &["GNUmakefile", "makefile", "Makefile"];
+
+/// Whether make cannot know the target. An included file, a pattern or a variable may define any.
+pub fn is_not_in_makefile(call: &Invocation) -> bool {
+    let ("make", [target]) = (call.tool, call.arguments) else { return false };
+    let Some(text) = MAKEFILES.iter().find_map(|name| crate::files::read_text(&call.path(name)).ok()) else {
+        return false;
+    };
+    let may_define_it = |line: &str| {
+        let targets = line.split([':', '=']).next().unwrap_or_default();
+        targets.contains(['%', '$'])
+            || [".DEFAULT", &target.text].iter().any(|it| mentions(targets, it))
+            || targets.contains("include ")
+    };
+    !call.path(&target.text).exists() && !text.lines().filter(|line| !line.starts_with(['\t', '#'])).any(may_define_it)
+}
+
 /// A task that the runner's own file does not define.
 pub fn mistyped(call: &Invocation) -> Option<Remedy> {
     let (complaints, files): (&[&str], &[&str]) = match call.tool {
-        "make" => (
-            &["No rule to make target '{name}'", "No rule to make target `{name}'"],
-            &["GNUmakefile", "makefile", "Makefile"],
-        ),
+        "make" => (&["No rule to make target '{name}'", "No rule to make target `{name}'"], MAKEFILES),
         "grunt" => (&["Task \"{name}\" not found"], &["Gruntfile.js", "Gruntfile.cjs"]),
         "gulp" => {
             (&["Task '{name}' is not in your gulpfile", "Task never defined: {name}"], &["gulpfile.js", "gulpfile.mjs"])

@@ -65,7 +65,15 @@ pub fn subcommand_slip<'a>(call: &Invocation<'a>) -> Option<(&'a ShellWord, &'st
 /// Whether a subcommand is a plug-in, an alias or a script.
 fn is_added_by_user(call: &Invocation, name: &str) -> bool {
     let is_alias = || git::checkout(call).is_some_and(|checkout| checkout.setting(&format!("alias.{name}")).is_some());
-    is_installed(&format!("{}-{name}", call.tool)) || call.tool == "git" && is_alias() || node::has_script(call, name)
+    let is_cargo_alias = || {
+        let homes = call.folder.ancestors().map(|folder| folder.join(".cargo"));
+        let mut homes = homes.chain(dirs::home_dir().map(|home| home.join(".cargo")));
+        homes.any(|home| crate::files::read_text(&home.join("config.toml")).is_ok_and(|text| mentions(&text, name)))
+    };
+    is_installed(&format!("{}-{name}", call.tool))
+        || call.tool == "git" && is_alias()
+        || call.tool == "cargo" && is_cargo_alias()
+        || node::has_script(call, name)
 }
 
 /// A common option with one dash, or with two letters swapped or one left out.
@@ -94,6 +102,18 @@ pub fn option_slip<'a>(call: &Invocation<'a>) -> Option<(&'a ShellWord, &'static
 
 pub fn is_reading(call: &Invocation) -> bool {
     safety::is_safe_to_repeat(call.text(), &call.folder)
+}
+
+/// Whether a program that only reads was given a long option that its own help does not have.
+pub fn is_not_in_help(call: &Invocation) -> bool {
+    // git's help leaves many out.
+    if call.tool == "git" || !is_reading(call) {
+        return false;
+    }
+    let help = help(call, false);
+    let words = call.arguments.iter().take_while(|word| word.text != "--");
+    let mut names = words.filter_map(|word| word.text.split('=').next());
+    help.contains("--help") && names.any(|name| name.starts_with("--") && !help.contains(name))
 }
 
 pub fn unknown_option(call: &Invocation) -> Option<Remedy> {

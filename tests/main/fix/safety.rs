@@ -201,6 +201,97 @@ fn a_tools_own_message_is_not_believed_against_the_files() {
     }
 }
 
+/// Fails if the message gets anything run but the line itself.
+#[track_caller]
+fn assert_is_not_obeyed(world: &World, line: &str, message: &str) {
+    world.write("message", message);
+    world.write("calls", "");
+    let ran = Ran::of(&mut fix(world, &["--yes", line])).exits(1);
+    assert!(ran.stderr.contains("--yes is not enough: the remedy rests on text"), "{line}: {}", ran.stderr);
+    assert_eq!(effects(world).lines().count(), 1, "{line}: {}", effects(world));
+}
+
+#[test]
+fn a_python_package_is_installed_unasked_only_if_it_can_be_nowhere_else() {
+    const CLOSED: &str = "include-system-site-packages = false";
+    const MESSAGE: &str = "ModuleNotFoundError: No module named 'flask'";
+    // The stand-in for Python is in `bin`, so the world is its environment.
+    let world_with = |settings: Option<&str>, requirements: &str, installed: &str| {
+        let world = world_of_stand_ins();
+        settings.map(|settings| world.write("pyvenv.cfg", settings));
+        world.write("work/requirements.txt", requirements);
+        world.write(format!("lib/python3.12/site-packages/{installed}"), "");
+        world
+    };
+    for (settings, requirements, installed, line) in [
+        (None, "flask", "six.py", "python3 app.py"),
+        (Some("include-system-site-packages = true"), "flask", "six.py", "python3 app.py"),
+        (Some(CLOSED), "flask", "six.py", "PYTHONPATH=../packages python3 app.py"),
+        (Some(CLOSED), "flask", "editable.pth", "python3 app.py"),
+        (Some(CLOSED), "flask", "flask.cpython-312-darwin.so", "python3 app.py"),
+        (Some(CLOSED), "flask>=3", "Flask-3.0.dist-info/RECORD", "python3 app.py"),
+        (Some(CLOSED), "flask; sys_platform == 'win32'", "six.py", "python3 app.py"),
+        (Some(CLOSED), "# no flask", "six.py", "python3 app.py"),
+        (Some(CLOSED), "flask", "six.py", "uv run app.py"),
+    ] {
+        assert_is_not_obeyed(&world_with(settings, requirements, installed), line, MESSAGE);
+    }
+    let world = world_with(Some(CLOSED), "flask>=3", "distutils-precedence.pth");
+    world.write("message", MESSAGE);
+    Ran::of(fix(&world, &["--yes", "python3 app.py"]).env("PYTHONPATH", "../packages")).exits(1);
+    assert_eq!(effects(&world), "python3 app.py");
+    Ran::of(&mut fix(&world, &["--yes", "python3 app.py"])).exits(1);
+    assert!(effects(&world).ends_with("python3 -m pip install -r requirements.txt"));
+}
+
+#[test]
+fn a_message_that_the_files_cannot_confirm_needs_a_person() {
+    const NO_LEFT_PAD: &str = "Error: Cannot find module 'left-pad'";
+    const OPTIONAL: &str = r#"{"optionalDependencies": {"left-pad": "1"}}"#;
+    const GLOBAL: &str = r#"{"scripts": {"test": "prisma"}, "dependencies": {"prisma": "1"}}"#;
+    let cases = [
+        (".pnp.cjs", "", "node app.js", NO_LEFT_PAD),
+        (".pnp.cjs", "", "yarn test", "sh: 1: left-pad: not found"),
+        ("a", "", "NODE_PATH=../packages node app.js", NO_LEFT_PAD),
+        ("package.json", OPTIONAL, "node app.js", NO_LEFT_PAD),
+        ("package.json", GLOBAL, "npm test", "sh: 1: prisma: not found"),
+        ("a", "", "npm run build install", "Missing script: \"install\""),
+        ("a", "", "npm ci", "npm ci can only install with an existing package-lock.json"),
+        ("Makefile", "include more.mk\ntest:\n", "make tests", "No rule to make target 'tests'"),
+        ("test", "", "make tests", "tests: No such file or directory"),
+        ("a", "", "git diff --exit-code main", "+a branch named 'main' already exists"),
+        ("wip.js", "", "cat ../message | git commit -m wip", "pathspec 'wip' did not match"),
+        (".git/hooks/pre-push", "", "git push", "! [rejected] main -> main (fetch first)"),
+        (".git/hooks/post-merge", "", "git pull", "Not possible to fast-forward"),
+        (".git/hooks/pre-rebase", "", "git pull", "Please commit or stash them"),
+    ];
+    cases.par_iter().for_each(|(file, text, line, message)| {
+        let world = world_of_stand_ins();
+        world.write("work/app.js", "// changed");
+        world.write(format!("work/{file}"), text);
+        assert_is_not_obeyed(&world, line, message);
+    });
+}
+
+#[test]
+fn a_message_cannot_choose_the_file_that_is_patched() {
+    let world = world_of_stand_ins();
+    world.write("work/bundled.js", "import './app';\n");
+    let folder = world.path("work").canonicalize().unwrap().display().to_string();
+    let message = format!("Cannot find module '{folder}/app' imported from {folder}/bundled.js");
+    assert_is_not_obeyed(&world, "node app.js", &message);
+}
+
+#[test]
+fn yes_mends_the_slips_that_the_files_confirm() {
+    let world = World::new();
+    world.write("work/Makefile", ".PHONY: test\ntest:\n\ttrue\n");
+    world.write("work/notes.txt", "a\n");
+    for line in ["make tset", "grep a ntoes.txt", "head -n 1 ntoes.txt", "wc --liens notes.txt"] {
+        assert!(Ran::of(&mut fix(&world, &["--yes", line])).ok().stdout.contains("fixed: "), "{line}");
+    }
+}
+
 #[test]
 fn sudo_needs_a_person() {
     let world = world_of_stand_ins();
