@@ -76,6 +76,7 @@ def propose(binary: Path, case: Case) -> str | None:
         subprocess.run(["sh", "-ec", f"{STAND_IN}\n{setup}"], cwd=folder, check=True)
         command = [str(binary), "fix", "--dry-run", "--no-llm", "--format=json", "--from-output=-", "--", case.command]
         variables = {"HOME": scratch, "SHELL": "bash", "PATH": f"{programs}:{os.environ['PATH']}"}
+        variables |= LABELS["variables"].get(case.rule, {})
         done = subprocess.run(
             command, cwd=folder, env=variables, input=case.output, text=True, capture_output=True, check=True
         )

@@ -2,16 +2,14 @@
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use anyhow::{Context, Result, bail};
-use regex::Regex;
 use serde::Deserialize;
 
 use super::safety::protections;
 use super::shell::ShellLine;
 use super::spelling::slip_cost;
-use super::{Action, FailedCommand, Remedy, RemedySource, project};
+use super::{Action, FailedCommand, Remedy, RemedySource, project, trace};
 use crate::edit::{self, HUNK_INSTRUCTIONS, Hunk};
 use crate::model::{Client, Message};
 use crate::process::secrets::{is_secret_file, redact};
@@ -103,26 +101,11 @@ impl RemedyQuestion<'_> {
 
     /// The project's files and lines that the output points at, nearest to the fault first.
     fn places(&self, root: &Path) -> Vec<(PathBuf, usize)> {
-        static PLACE: LazyLock<Regex> = LazyLock::new(|| {
-            let forms = [
-                r#"File "([^"]+)", line ([0-9]+)"#,
-                r"([^\s:()'`]+\.[A-Za-z]+)[:(]([0-9]+)",
-                r"(?m)^(\S+\.[a-z]+)\n +([0-9]+):",
-            ];
-            Regex::new(&forms.join("|")).expect("it is valid")
-        });
         let Some(root) = root.canonicalize().ok().filter(|_| self.is_local) else { return Vec::new() };
-        // With the root taken out, a space in its name does not cut a path in two.
-        let url = url::Url::from_directory_path(&root).map(String::from).unwrap_or_default();
-        let output = self.failure.output.replace(&url, "\0/").replace(&format!("{}/", root.display()), "\0/");
-        let mut found: Vec<(&str, &str)> = PLACE.captures_iter(&output).map(|it| it.extract::<2>().1.into()).collect();
-        if output.contains("most recent call last") {
-            found.reverse();
-        }
         let mut places: Vec<(PathBuf, usize)> = Vec::new();
-        for (name, line) in found.into_iter().take(500) {
-            let path = name.strip_prefix("\0/").map_or_else(|| self.failure.folder.join(name), |name| root.join(name));
-            let (Ok(path), Ok(line)) = (path.canonicalize(), line.parse::<u32>()) else { continue };
+        // Source files have an extension, and many a file of keys has none.
+        for place in trace::places(self.failure, &root).iter().filter(|place| place.name.extension().is_some()) {
+            let (Ok(path), line) = (place.path.canonicalize(), place.line) else { continue };
             let Ok(path) = path.strip_prefix(&root) else { continue };
             let is_shown = places.iter().any(|(shown, at)| shown == path && at.abs_diff(line as usize) < LINES_AROUND);
             if !is_shown && places.len() < EXCERPTS && check_access(&root, path).is_ok() {

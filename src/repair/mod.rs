@@ -2,6 +2,7 @@
 
 mod chain;
 mod consult;
+mod editor;
 mod history;
 pub mod hook;
 mod project;
@@ -14,6 +15,7 @@ mod screen;
 mod session;
 pub mod shell;
 mod spelling;
+mod trace;
 pub mod undo;
 
 use std::path::{Path, PathBuf};
@@ -93,6 +95,8 @@ pub enum Action {
     Instead(String),
     /// Run this, and then the failed command again.
     Before(String),
+    /// Like `Before`, for the user's editor, which needs the terminal and all the time that they take.
+    Edit(String),
     Patch {
         hunks: Vec<Hunk>,
         patch: Patch,
@@ -104,7 +108,7 @@ pub enum Action {
 impl Action {
     pub fn command(&self) -> Option<&str> {
         match self {
-            Action::Instead(command) | Action::Before(command) => Some(command),
+            Action::Instead(command) | Action::Before(command) | Action::Edit(command) => Some(command),
             _ => None,
         }
     }

@@ -52,7 +52,7 @@ impl RepairReport {
         self.risk = risk;
         (self.action, self.patch, self.rerun) = match &remedy.action {
             Action::Instead(_) => (Some("command"), None, false),
-            Action::Before(_) => (Some("command"), None, true),
+            Action::Before(_) | Action::Edit(_) => (Some("command"), None, true),
             Action::Patch { hunks, .. } => (Some("patch"), Some(hunks.clone()), true),
             Action::Info(_) => (Some("info"), None, false),
         };

@@ -33,6 +33,8 @@ pub enum RunPurpose {
     Preparation,
     /// The corrected command, which is the user's own work.
     Correction,
+    /// The user's editor. Stopping it would lose their work.
+    Editing,
 }
 
 pub struct FailedStep {
@@ -58,7 +60,7 @@ pub struct ShellRunner {
     shell: PathBuf,
     timeout: Option<Duration>,
     /// Somebody is watching, and can press Ctrl-C.
-    is_attended: bool,
+    pub(super) is_attended: bool,
 }
 
 impl ShellRunner {
@@ -95,9 +97,10 @@ impl ShellRunner {
     }
 
     fn run_line(&self, line: &str, purpose: RunPurpose, mut echo: impl FnMut(&[u8])) -> Result<Finished> {
-        let is_handed_over = purpose == RunPurpose::Correction && self.is_attended;
+        let is_handed_over = matches!(purpose, RunPurpose::Correction | RunPurpose::Editing) && self.is_attended;
         let timeout = match purpose {
             RunPurpose::Preparation => self.timeout.unwrap_or_default().max(PREPARATION_TIMEOUT),
+            RunPurpose::Editing => NO_TIMEOUT,
             _ => self.timeout.unwrap_or(if is_handed_over { NO_TIMEOUT } else { COMMAND_TIMEOUT }),
         };
         let mut run = |argv: Vec<String>| {

@@ -59,7 +59,7 @@ impl Operator for RepairTerminal {
         }
         self.end_line();
         match &remedy.action {
-            Action::Instead(command) | Action::Before(command) => {
+            Action::Instead(command) | Action::Before(command) | Action::Edit(command) => {
                 self.show(&format!("Proposed: {}\n", style(printable(command)).bold()));
             }
             Action::Patch { patch, .. } => self.show(&patch.diff().lines().map(coloured).collect::<String>()),

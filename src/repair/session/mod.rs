@@ -12,7 +12,7 @@ use super::recall::{RecalledCommand, lost_meaning};
 use super::report::{RepairOutcome, RepairReport};
 use super::rules::{self, Rules};
 use super::run::{FailedStep, RunPurpose, ShellRunner, shell_effects};
-use super::{Action, FailedCommand, Remedy, RemedySource, safety, undo};
+use super::{Action, FailedCommand, Remedy, RemedySource, editor, safety, undo};
 use crate::edit::Patch;
 use crate::model::{Client, SETUP_HINT};
 use crate::text::{count, one_line};
@@ -117,9 +117,16 @@ impl<'a> RepairSession<'a> {
                 cause => {
                     let failure = failures.last().expect("there is a first");
                     let client = if self.options.use_model { Client::from_env()? } else { None };
-                    let Some(client) = client else { return Ok(self.give_up(cause.map(|(_, cause)| cause))) };
-                    let Some(remedy) = self.consult(&client, failure)? else { continue };
-                    (failure, remedy)
+                    if let Some(client) = client {
+                        let Some(remedy) = self.consult(&client, failure)? else { continue };
+                        (failure, remedy)
+                    } else if cause.is_none()
+                        && let Some(remedy) = self.offer_editor(failure)
+                    {
+                        (failure, remedy)
+                    } else {
+                        return Ok(self.give_up(cause.map(|(_, cause)| cause)));
+                    }
                 }
             };
             let next = match self.attempt(failure, &remedy)? {
@@ -147,6 +154,14 @@ impl<'a> RepairSession<'a> {
         self.user.note(&format!("the model's remedy was refused: {problem}"));
         self.notes.push(format!("an answer that was refused: {problem}"));
         Ok(None)
+    }
+
+    fn offer_editor(&self, failure: &FailedCommand) -> Option<Remedy> {
+        let has_person = !self.options.yes && (self.runner.is_attended || self.options.dry_run);
+        if !has_person || !self.options.is_local {
+            return None;
+        }
+        editor::open_at_error(failure).filter(|remedy| !self.tried.contains(&remedy.action))
     }
 
     fn give_up(&mut self, cause: Option<Remedy>) -> RepairEnd {
@@ -243,6 +258,11 @@ impl<'a> RepairSession<'a> {
                 }
                 effects = shell_effects(step, &self.runner.folder);
             }
+            Action::Edit(step) => {
+                if let Some(failed) = self.run_whole(step, RunPurpose::Editing)? {
+                    return not_fixed(format!("{step} {}, so nothing was run again", failed.finished.ending()));
+                }
+            }
             Action::Patch { patch, .. } => {
                 undo::apply(&mut self.patches, patch)?;
                 self.notes.push(format!("this patch, which is still in place:\n{}", patch.diff()));
@@ -314,7 +334,7 @@ impl<'a> RepairSession<'a> {
 /// All that applying a remedy runs, as one line.
 fn line_to_run(failure: &FailedCommand, action: &Action) -> String {
     let mut lines: Vec<String> = action.command().into_iter().map(str::to_owned).collect();
-    if matches!(action, Action::Before(_) | Action::Patch { .. }) && !failure.command.is_empty() {
+    if matches!(action, Action::Before(_) | Action::Edit(_) | Action::Patch { .. }) && !failure.command.is_empty() {
         lines.push(failure.remainder());
     }
     lines.join(" && ")

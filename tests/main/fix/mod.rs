@@ -1,6 +1,7 @@
 //! `fixrelay fix`, from a failure to its confirmed repair.
 
 mod chains;
+mod editor;
 mod hook;
 mod rules;
 mod safety;
