@@ -46,14 +46,17 @@ impl Signature {
         }
     }
 
-    pub fn most_arguments(&self) -> usize {
-        self.arguments.len()
+    pub fn may_be_inline(&self) -> bool {
+        self.returns != kinds::FUNCTION && !self.uses_instance
     }
 
-    pub fn may_fit_an_expression(&self) -> bool {
-        (self.fewest_arguments == 1 || self.arguments.is_empty())
-            && self.returns != kinds::FUNCTION
-            && !self.uses_instance
+    /// Whether code with so many inputs may be a copy. It may have a limit built in, or take one that the source has.
+    pub fn fits_inputs(&self, inputs: usize, is_generated: bool) -> bool {
+        match self.arguments.len() {
+            0 => inputs == 0,
+            most if is_generated => (self.fewest_arguments.max(1)..=most).contains(&inputs),
+            most => (1..=most + 1).contains(&inputs),
+        }
     }
 }
 
@@ -112,6 +115,17 @@ impl<'a> CallShape<'a> {
             .zip(&signature.arguments)
             .take(signature.fewest_arguments);
         if given.any(|(param, kinds)| self.accepts(param) & kinds == 0) { Err(Skip::ParameterUse) } else { Ok(()) }
+    }
+
+    /// Whether it might do with fewer of the arguments, with one more, or with the first two swapped.
+    pub fn may_fit_otherwise(&self, signature: &Signature) -> bool {
+        let required = self.params.iter().filter(|param| !param.is_optional).count();
+        let takes_first =
+            |param: &Param| signature.arguments.first().is_some_and(|kinds| self.accepts(param) & kinds != 0);
+        !self.is_generated
+            && self.function.returns & signature.returns != 0
+            && required <= signature.arguments.len() + 1
+            && self.params.iter().take(signature.arguments.len().min(2)).any(takes_first)
     }
 
     /// Whether it loops over its first argument, or calls a method of strings, numbers or arrays on it.

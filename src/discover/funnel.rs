@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::fit::CallShape;
 use super::idlers::is_met_by_idler;
 use super::triage::{Triage, TriageEntry, Triaged};
-use super::{Counts, NotRun, Probe, Query, Skip, pasted};
+use super::{Counts, NotRun, Probe, Query, Skip};
 use crate::engine::Engine;
 use crate::packages;
 use crate::syntax::{
@@ -139,7 +139,8 @@ impl<'a> Search<'a> {
         let mut waiting = 0;
         for (at, Subject { module, chosen, .. }) in subjects.iter().enumerate() {
             let classes = wants_classes.then(|| module.classes()).into_iter().flatten();
-            let targets = module.functions().chain(classes).chain(module.inlines());
+            let inlines = module.inlines_where(&|tokens| self.queries.iter().any(|query| query.may_be_inline(tokens)));
+            let targets = module.functions().chain(classes).chain(inlines);
             for target in targets.filter(|target| chosen(module.range(target).start)) {
                 waiting += passes[at].consider(&target);
                 if waiting >= BATCH {
@@ -149,7 +150,7 @@ impl<'a> Search<'a> {
             }
         }
         self.run_waiting(&mut passes)?;
-        passes.into_iter().zip(subjects).map(|(pass, subject)| pass.finish(subject.chosen)).collect()
+        Ok(passes.into_iter().map(|pass| pass.examined).collect())
     }
 
     /// Runs the shortlisted functions of all the files, and then those that earn a second try.
@@ -201,18 +202,6 @@ impl<'a> Pass<'a> {
         self.waiting.len() - before
     }
 
-    fn finish(mut self, chosen: &dyn Fn(u32) -> bool) -> Result<Examined> {
-        let Search { queries, judges, options, .. } = self.search;
-        // Under a limit, a function may lack a verdict only because it was not let through.
-        if self.admit.is_none() && options.min_score.is_none() {
-            for (index, Findings { probes, .. }) in self.examined.findings.iter_mut().enumerate() {
-                let unjudged = pasted::unjudged(self.module, &queries[index], &judges[index], probes)?;
-                probes.extend(unjudged.into_iter().filter(|probe| chosen(probe.evidence.pieces[0].range.start)));
-            }
-        }
-        Ok(self.examined)
-    }
-
     fn skip(&mut self, query: usize, target: &Target, reason: Skip, detail: Option<&str>) {
         let findings = &mut self.examined.findings[query];
         findings.counts.skip(reason, 1);
@@ -246,7 +235,7 @@ impl<'a> Pass<'a> {
             _ if query.signature.uses_instance && module.returns_this(target) => return Err(Skip::ReturnType),
             Target::Function(_) if query.resembles(module, target, &mut self.scorer) => return Ok(Some(Effort::Probe)),
             Target::Function(_) if exhaustive => {}
-            Target::Function(id) => CallShape::of(&module.outline, id, module.is_generated()).fits(&query.signature)?,
+            Target::Function(id) => query.admits_function(module, id, &mut self.scorer)?,
             _ if query.admits_inline(module, target, &mut self.scorer) => {}
             _ => return Ok(None),
         }

@@ -11,7 +11,9 @@ pub fn relate(probes: &mut Vec<Probe>) {
     let (mut wrapped, mut is_part): (Vec<Option<usize>>, _) = (vec![None; probes.len()], vec![false; probes.len()]);
     for (outer, inner) in nested_pairs(probes) {
         let (probe, other) = (&probes[outer], &probes[inner]);
-        if other.evidence.inline {
+        if only_leads_up_to(probe, other) {
+            is_part[outer] = true;
+        } else if other.evidence.inline {
             // A part of a function is no finding of its own.
             is_part[inner] |=
                 probe.evidence.inline || own(probe).range.contains(own(other).range) || is_same_finding(probe, other);
@@ -21,6 +23,7 @@ pub fn relate(probes: &mut Vec<Probe>) {
     }
     for (index, probe) in probes.iter().enumerate() {
         is_part[index] |= only_holds_a_copy(probe, &probes[index + 1..]) || is_only_held(probe, &probes[..index]);
+        is_part[index] |= probe.evidence.inline && !probe.judgement.is_copy() && touches_a_copy(probe, probes);
     }
     for index in 0..probes.len() {
         if let Some(inner) = std::iter::successors(wrapped[index], |&inner| wrapped[inner]).last() {
@@ -29,6 +32,26 @@ pub fn relate(probes: &mut Vec<Probe>) {
     }
     let mut is_part = is_part.into_iter();
     probes.retain(|_| is_part.next() == Some(false));
+}
+
+/// Whether inline code adds nothing to the bug in a part of it: only other inputs, or statements that decide nothing.
+fn only_leads_up_to(outer: &Probe, inner: &Probe) -> bool {
+    fn reading_of(probe: &Probe) -> Option<&str> {
+        probe.evidence.instance.as_deref().filter(|_| probe.evidence.inline && probe.judgement.is_same_bug())
+    }
+    let (Some(whole), Some(part)) = (reading_of(outer), reading_of(inner)) else { return false };
+    let inputs = |reading: &str| (2..).take_while(|number| reading.contains(&format!("$input{number}"))).count();
+    let decisions = |reading: &str| ["if (", "if(", " ? ", "while"].map(|mark| reading.matches(mark).count());
+    let has_statements = whole.contains("return ");
+    inputs(part) < inputs(whole)
+        || inputs(part) == inputs(whole) && has_statements && decisions(part) == decisions(whole)
+}
+
+/// Inline code that could not be judged is no news where a copy in it or around it could.
+fn touches_a_copy(probe: &Probe, all: &[Probe]) -> bool {
+    let copies = all.iter().filter(|other| other.file == probe.file && other.judgement.is_copy());
+    let mut pieces = copies.flat_map(|copy| &copy.evidence.pieces);
+    pieces.any(|piece| piece.file == probe.file && piece.range.overlaps(own(probe).range))
 }
 
 /// A factory resembles the source only because the closure in it does, and that closure is listed by itself.

@@ -1,7 +1,9 @@
 //! A witness made ready for a search.
 
-use super::fit::Signature;
-use crate::syntax::{Likeness, Module, Passage, Scorer, Target};
+use super::Skip;
+use super::fit::{CallShape, Signature};
+use crate::syntax::outline::Id;
+use crate::syntax::{Likeness, Module, Reading, Scorer, Target};
 use crate::witness::dialect::{Study, extra_triage_cases};
 use crate::witness::{Case, Witness, telling_controls};
 
@@ -25,7 +27,6 @@ const COMMON_NAMES: &str = "parse format stringify encode decode convert transfo
 pub struct Query<'a> {
     pub witness: &'a Witness,
     likeness: Option<Likeness>,
-    pub(super) passage: Option<Passage<'a>>,
     pub(super) signature: Signature,
     /// A function that is far off on all of these is no copy, in any dialect.
     pub(super) triage_cases: Vec<Case>,
@@ -51,16 +52,7 @@ impl<'a> Query<'a> {
         }
         let triage_cases = triage_cases.into_iter().cloned().chain(extra_triage_cases(&witness.cases)).collect();
         let likeness = witness.source.as_ref().and_then(|source| source.before.likeness());
-        let passage =
-            witness.source.as_ref().and_then(|it| Passage::between(&it.before.expression, &it.after.expression));
-        Query {
-            witness,
-            likeness,
-            passage,
-            signature: Signature::of(deciding),
-            triage_cases,
-            study: Study::new(witness),
-        }
+        Query { witness, likeness, signature: Signature::of(deciding), triage_cases, study: Study::new(witness) }
     }
 
     /// The score of code that `scorer` has read, before its name is counted.
@@ -71,9 +63,41 @@ impl<'a> Query<'a> {
         })
     }
 
-    /// Inline code counts as a function only once it is akin to the source.
+    /// A function that does the source's kind of work is tried even if it takes other arguments.
+    pub(super) fn admits_function(&self, module: &Module, id: Id, scorer: &mut Scorer) -> Result<(), Skip> {
+        let (shape, target) = (CallShape::of(&module.outline, id, module.is_generated()), Target::Function(id));
+        let is_worth_a_try = |scorer: &mut Scorer| {
+            shape.may_fit_otherwise(&self.signature)
+                && self.has_telling_tokens(module.tokens(&target))
+                && self.is_akin(module, &target, scorer)
+        };
+        shape.fits(&self.signature).or_else(|reason| if is_worth_a_try(scorer) { Ok(()) } else { Err(reason) })
+    }
+
+    fn has_telling_tokens(&self, tokens: &[u16]) -> bool {
+        self.likeness.iter().any(|source| source.has_telling_tokens(tokens))
+    }
+
+    /// Whether a copy without a function of its own may lie among these tokens.
+    pub(super) fn may_be_inline(&self, tokens: &[u16]) -> bool {
+        self.signature.may_be_inline() && self.has_telling_tokens(tokens)
+    }
+
+    /// Inline code counts as a function only once it is akin to the source, and has inputs for the arguments.
     pub(super) fn admits_inline(&self, module: &Module, target: &Target, scorer: &mut Scorer) -> bool {
-        self.signature.may_fit_an_expression() && self.is_akin(module, target, scorer)
+        let (Target::Inline(code), tokens) = (target, module.tokens(target)) else { return false };
+        // Short code shares few trigrams with anything, but one call alone is no utility.
+        let does_like_work = || {
+            !module.is_generated()
+                && self.likeness.iter().any(|source| source.does_like_work(tokens))
+                && !code.is_one_call(&module.outline)
+        };
+        let takes_arguments =
+            |reading: &Reading| self.signature.fits_inputs(reading.inputs.len(), module.is_generated());
+        self.signature.may_be_inline()
+            && (code.is_lone_expression() || self.has_telling_tokens(tokens))
+            && (self.is_akin(module, target, scorer) || does_like_work())
+            && code.readings(module).iter().any(takes_arguments)
     }
 
     /// Whether code has a little in common with the source: far less than to resemble it, but more than most code has.

@@ -1,8 +1,10 @@
 //! The code that some copies are made of in one version of a project, and whether anything else can reach it.
 
+use std::collections::BTreeSet;
+
 use crate::lineage::{Accounted, Change, changed_pieces, markup};
 use crate::syntax::outline::{BindingKind, Id, NONE, ROOT, Reference, flags};
-use crate::syntax::{Candidate, Module, Piece, Project, Range, Reach, Target};
+use crate::syntax::{Candidate, Module, Piece, Project, Range, Reach};
 use crate::text::shorten;
 
 /// How many helpers may lie between a copy and something that only it uses. Helpers may call each other in a circle.
@@ -34,9 +36,9 @@ impl<'a> Footprint<'a> {
 
     /// Inline code may have become a helper. The call of that is part of the copy if it passes what the code worked on.
     pub fn add_call_in_place_of(&mut self, old: &Candidate, helper: &Candidate) {
-        let Target::Inline(id) = old.target else { return };
-        let subject = &old.module.text[old.module.outline.inlines[id as usize].subject.indexes()];
-        let (module, text) = (&helper.module, format!("{}({subject})", helper.name()));
+        let Some(reading) = old.reading() else { return };
+        let inputs: Vec<&str> = reading.inputs.iter().map(|input| &*input.text).collect();
+        let (module, text) = (&helper.module, format!("{}({})", helper.name(), inputs.join(", ")));
         let calls = module.outline.calls.iter().filter(|call| module.text[call.range.indexes()] == text);
         self.calls.extend(calls.map(|call| Piece { file: module.path.clone(), range: call.range }));
     }
@@ -74,6 +76,17 @@ impl<'a> Footprint<'a> {
         renamed
             .map(|(old, _)| format!("it renames `{}`, which markup or another script may call", old.name()))
             .collect()
+    }
+
+    /// The variables of runs that other code reads too, and whose values the edit may have changed.
+    pub fn changed_shared_values(&self, edited: &Footprint) -> Vec<String> {
+        let shared = |copy: &Candidate| copy.reading().map(|it| it.shared_values(&copy.module)).unwrap_or_default();
+        let mut names = BTreeSet::new();
+        for (old, new) in self.copies.iter().zip(&edited.copies) {
+            let [old, new] = [old, new].map(|copy| shared(copy).into_iter().collect::<BTreeSet<_>>());
+            names.extend(old.symmetric_difference(&new).map(|(name, _)| name.clone()));
+        }
+        names.iter().map(|name| format!("it changes how `{name}` is computed, which other code reads too")).collect()
     }
 
     fn parts_in(&self, module: &Module) -> impl Iterator<Item = Range> {

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::outline::{Form, Id, NONE, Range};
-use super::{Module, Position, Positions};
+use super::{InlineCode, Module, Position, Positions};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Target {
     /// An index into the outline's functions.
     Function(Id),
-    /// The outermost of the outline's inline expressions that start at one position.
-    Inline(Id),
+    /// The code without a function of its own that starts at one position.
+    Inline(Arc<InlineCode>),
     /// An export, by its dotted name, whose function is known only once the module's code has run.
     Export(String),
 }
@@ -32,13 +32,6 @@ impl Module {
             .map(|(id, _)| Target::Function(id))
     }
 
-    pub fn inlines(&self) -> impl Iterator<Item = Target> {
-        let inlines = &self.outline.inlines;
-        let is_outermost =
-            |&id: &usize| inlines.get(id + 1).is_none_or(|next| next.range.start != inlines[id].range.start);
-        (0..inlines.len()).filter(is_outermost).map(|id| Target::Inline(id as Id))
-    }
-
     /// Whether a function is what the function around it returns.
     pub fn is_made_by_factory(&self, target: &Target) -> bool {
         let (outline, Target::Function(id)) = (&self.outline, target) else { return false };
@@ -52,7 +45,7 @@ impl Module {
         let outline = &self.outline;
         match target {
             Target::Function(id) => outline.function(*id).range,
-            Target::Inline(id) => outline.inlines[*id as usize].range,
+            Target::Inline(code) => code.range,
             Target::Export(path) => {
                 let name = path.split('.').next().unwrap_or_default();
                 let esm = outline.exports.iter().filter(|(exported, _)| exported == name).map(|(_, binding)| *binding);
@@ -66,20 +59,22 @@ impl Module {
         }
     }
 
-    pub fn tokens(&self, target: &Target) -> &[u16] {
-        let tokens = match *target {
-            Target::Function(id) => self.outline.function(id).tokens,
-            Target::Inline(id) => self.outline.inlines[id as usize].tokens,
-            Target::Export(_) => Range::default(),
-        };
-        &self.outline.tokens[tokens.indexes()]
+    pub fn tokens<'a>(&'a self, target: &'a Target) -> &'a [u16] {
+        match target {
+            Target::Function(id) => &self.outline.tokens[self.outline.function(*id).tokens.indexes()],
+            Target::Inline(code) => code.tokens(&self.outline),
+            Target::Export(_) => &[],
+        }
     }
 
     /// The name of the place where it stands, such as `convert.rgb.hsl`; empty if there is none.
     pub fn dotted_name(&self, target: &Target) -> String {
         let label = match target {
             Target::Function(id) => self.outline.function(*id).label,
-            Target::Inline(id) => self.outline.inlines[*id as usize].label,
+            Target::Inline(code) => match code.variable() {
+                Some(variable) => return path_of(&self.text[variable.indexes()]).join("."),
+                None => code.label(),
+            },
             Target::Export(path) => return path.clone(),
         };
         let labels = std::iter::successors(self.outline.labels.get(label as usize), |label| {
@@ -148,6 +143,9 @@ impl Candidate {
     /// Its text as an expression that parses by itself.
     pub fn expression(&self) -> String {
         let (text, range) = (self.module.code(), self.range());
+        if let Some(reading) = self.reading().filter(|reading| !reading.is_lone_expression()) {
+            return reading.as_written_function(&self.module);
+        }
         let form =
             if let Target::Function(id) = self.target { Some(self.module.outline.function(id).form) } else { None };
         match form {

@@ -65,8 +65,12 @@ impl Candidate {
     }
 
     /// Its own text: its range, and for a constructor function what is put on its prototype.
+    /// Other code may stand between the parts of inline code.
     pub fn parts(&self) -> Vec<Range> {
         let outline = &self.module.outline;
+        if let Some(reading) = self.reading() {
+            return reading.parts(outline);
+        }
         let name = if let Target::Function(id) = self.target { outline.constructor_name(id) } else { None };
         [self.range()].into_iter().chain(name.into_iter().flat_map(|name| outline.prototype_units(name))).collect()
     }

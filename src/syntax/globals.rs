@@ -70,6 +70,19 @@ pub fn is_number_member(name: &str) -> bool {
     matches!(name, "toFixed" | "toPrecision" | "toExponential" | "toLocaleString" | "toString" | "valueOf")
 }
 
+pub fn is_date_method(name: &str) -> bool {
+    let part = name.strip_prefix("get").or(name.strip_prefix("set")).map(|part| part.trim_start_matches("UTC"));
+    #[rustfmt::skip]
+    return match part {
+        Some(part) => matches!(part,
+            "FullYear" | "Month" | "Date" | "Day" | "Hours" | "Minutes" | "Seconds" | "Milliseconds" | "Time"
+            | "TimezoneOffset"),
+        None => matches!(name,
+            "toISOString" | "toJSON" | "toDateString" | "toTimeString" | "toUTCString" | "toLocaleDateString"
+            | "toLocaleTimeString"),
+    };
+}
+
 pub fn is_array_member(name: &str) -> bool {
     #[rustfmt::skip]
     return is_iterating_method(name) || is_mutating_method(name) || matches!(name,

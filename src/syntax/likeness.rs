@@ -1,9 +1,10 @@
 //! How much code looks like the source: the overlap of token trigrams, with names and literals normalised.
 //! A score is a hint, never a verdict.
 
+use deno_ast::swc::ast::BinaryOp;
 use rustc_hash::FxHashSet;
 
-use super::walk::SyntaxToken;
+use super::walk::{SyntaxToken, property_token};
 
 /// Trigrams are hashed into this many slots; a collision costs a little precision.
 const SLOTS: usize = 1 << 16;
@@ -17,6 +18,8 @@ pub struct Likeness {
     trigrams: usize,
     tokens: usize,
     vocabulary: FxHashSet<u16>,
+    /// Its methods and its arithmetic, each once.
+    telling: Vec<u16>,
     name: Vec<String>,
 }
 
@@ -61,8 +64,27 @@ impl Likeness {
     pub fn new(tokens: &[u16], name: &str) -> Likeness {
         let mut has = SlotSet::default();
         let trigrams = slots(tokens).filter(|&slot| has.insert(slot)).count();
-        let vocabulary = tokens.iter().copied().collect();
-        Likeness { has, trigrams, tokens: tokens.len(), vocabulary, name: words(name) }
+        let vocabulary: FxHashSet<u16> = tokens.iter().copied().collect();
+        let is_arithmetic = |token: u16| {
+            let operators = [BinaryOp::Div, BinaryOp::Mod, BinaryOp::Exp];
+            operators.iter().any(|&operator| token == SyntaxToken::Binary as u16 + operator as u16)
+        };
+        let is_property = |token: u16| token >= SyntaxToken::Property as u16 && token != property_token("length");
+        let telling = vocabulary.iter().copied().filter(|&token| is_property(token) || is_arithmetic(token)).collect();
+        Likeness { has, trigrams, tokens: tokens.len(), vocabulary, telling, name: words(name) }
+    }
+
+    /// Whether code has two of the source's methods or kinds of arithmetic, or one if the source has no more than two.
+    pub fn has_telling_tokens(&self, tokens: &[u16]) -> bool {
+        let wanted = if self.telling.len() > 2 { 2 } else { 1 };
+        self.telling.iter().filter(|token| tokens.contains(token)).nth(wanted - 1).is_some()
+    }
+
+    /// Whether code has at least half of the source's methods and kinds of arithmetic, and few others.
+    pub fn does_like_work(&self, tokens: &[u16]) -> bool {
+        let shared = self.telling.iter().filter(|token| tokens.contains(token)).count();
+        let is_foreign = |token: &&u16| **token >= SyntaxToken::Property as u16 && !self.vocabulary.contains(token);
+        shared * 2 >= self.telling.len().max(1) && tokens.iter().filter(is_foreign).count() <= shared + 2
     }
 
     /// Whether code of this length could score as a likely copy.

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::candidate::path_of;
 use super::outline::{BindingKind, CallSite, Id, ImportStyle, NONE, ROOT, Range, Reference, Timing, Usage, flags};
 use super::slice::{arguments_text, partner};
-use super::{Candidate, Module, Position, Positions, Project, Target};
+use super::{Candidate, Ending, Module, Position, Positions, Project, Reading, Target};
 use crate::error::advise;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -197,7 +197,24 @@ fn at(module: &Module, line: u32, column: Option<u32>) -> Vec<Target> {
             .filter(|target| range(target).start >= end && std::mem::replace(&mut end, range(target).end) <= end)
             .collect::<Vec<_>>()
     };
-    let choices: [&dyn Fn() -> Vec<Target>; 6] = [
+    // The longest run with a statement on the line, unless the function around it does the same.
+    let run = |is_wanted: &dyn Fn(&Ending) -> bool| {
+        let whole_line = Range { start: start as u32, end: (start + line.len()) as u32 };
+        let has_line = |reading: &Reading| {
+            let is_text = matches!(reading.ending, Ending::Text(_));
+            (is_text || !reading.statements.is_empty())
+                && is_wanted(&reading.ending)
+                && reading.parts(&module.outline).iter().any(|part| part.overlaps(whole_line))
+                && !module.is_covered_by_its_function(reading)
+        };
+        let is_run =
+            |target: &Target| matches!(target, Target::Inline(code) if code.readings(module).iter().any(has_line));
+        module.inlines().filter(|target| range(target).overlaps(whole_line)).find(is_run).into_iter().collect()
+    };
+    let is_expression = |target: &Target| {
+        module.outline.inlines.iter().any(|inline| inline.calls_method && inline.range.start == range(target).start)
+    };
+    let choices: [&dyn Fn() -> Vec<Target>; 8] = [
         &|| {
             module
                 .functions_and_classes()
@@ -224,7 +241,12 @@ fn at(module: &Module, line: u32, column: Option<u32>) -> Vec<Target> {
             )
         },
         &|| module.classes().filter(on_line).collect(),
-        &|| outermost(module.inlines().filter(|target| on_line(target) && module.tokens(target).len() > 6).collect()),
+        &|| run(&|ending| matches!(ending, Ending::Variable(_) | Ending::Text(_))),
+        &|| {
+            let expressions = module.inlines().filter(|target| on_line(target) && is_expression(target));
+            outermost(expressions.filter(|target| module.tokens(target).len() > 6).collect())
+        },
+        &|| run(&|_| true),
         &|| module.functions().filter(around).last().into_iter().collect(),
     ];
     choices.iter().map(|choice| choice()).find(|targets| !targets.is_empty()).unwrap_or_default()

@@ -24,7 +24,7 @@ static TEMPLATE_TAG: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r"(?s)({steering})|\{{\{{.+?\}}\}}\}}?|\{{!!.+?!!\}}|<%.+?%>|<\?.+?\?>"))
 });
 
-fn pattern(source: &str) -> Regex {
+pub(super) fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a valid pattern")
 }
 

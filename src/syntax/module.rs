@@ -3,8 +3,10 @@
 use anyhow::{Result, bail};
 
 use super::generated::is_generated_text;
+use super::holes;
 use super::markup::Scripts;
 use super::nesting::is_too_deep;
+use super::outline::Form;
 use super::{Language, Outline, flow, with_parser_stack};
 use crate::file_kind::FileKind;
 use crate::files;
@@ -37,7 +39,7 @@ impl Module {
         }
         let text = if path.ends_with(".json") { format!("module.exports={text}") } else { text };
         let (outline, form) = with_parser_stack(|| match FileKind::of(path) {
-            FileKind::Markup => read_markup(&Scripts::of(path, &text)),
+            FileKind::Markup => read_markup(path, &text),
             _ => read_code(&text, Language::of(path, &text).0),
         })?;
         Ok(Module { path: path.into(), is_generated: is_generated_text(&text), text, outline, form })
@@ -47,12 +49,21 @@ impl Module {
         Module::parse(path, files::decode(bytes).0.into_owned())
     }
 
-    /// What was parsed: the text, with spaces in place of markup and Flow's types.
+    /// What was parsed: the text, with spaces in place of Flow's types, and of markup other than its expressions.
     pub fn code(&self) -> &str {
         match &self.form {
             CodeForm::Plainly => &self.text,
             CodeForm::InFlow(code) | CodeForm::InMarkup { code, .. } => code,
         }
+    }
+
+    /// The code that runs when the file loads: [`Module::code`] without the expressions of its markup.
+    pub fn scripts(&self) -> String {
+        let mut code = self.code().to_owned();
+        for hole in self.outline.functions.iter().filter(|function| function.form == Form::Hole) {
+            code.replace_range(hole.range.indexes(), &" ".repeat(hole.range.len()));
+        }
+        code
     }
 
     /// Whether the text, whatever its path, looks minified, bundled or compiled.
@@ -99,10 +110,11 @@ fn read_code(text: &str, language: Language) -> Result<(Outline, CodeForm)> {
     }
 }
 
-fn read_markup(scripts: &Scripts) -> Result<(Outline, CodeForm)> {
+fn read_markup(path: &str, text: &str) -> Result<(Outline, CodeForm)> {
+    let scripts = Scripts::of(path, text);
     let (code, mut unread) = (scripts.code(), scripts.foreign_scripts());
-    let error = match Outline::of(&code, scripts.language) {
-        Ok(outline) => return Ok((outline, CodeForm::InMarkup { code, unread })),
+    let error = match holes::outline_with_markup(path, text, code, scripts.language) {
+        Ok((outline, code)) => return Ok((outline, CodeForm::InMarkup { code, unread })),
         Err(error) => error,
     };
     let code = scripts.code_that_parses(&mut unread);

@@ -64,6 +64,10 @@ pub struct Outline {
     pub calls: Vec<CallSite>,
     pub arguments: Vec<Range>,
     pub inlines: Vec<Inline>,
+    pub texts: Vec<ShownText>,
+    pub text_parts: Vec<TextPart>,
+    /// The parts of each template literal that has several holes, with its scope.
+    pub templates: Vec<(Vec<TextPart>, Id)>,
     pub labels: Vec<NamePart>,
     pub imports: Vec<ImportedName>,
     pub exports: Vec<(Atom, Id)>,
@@ -117,6 +121,8 @@ pub enum Form {
     Class(Id),
     /// A getter, setter, static block or field initialiser.
     Implicit,
+    /// An expression in a component's markup, which runs after the scripts have loaded.
+    Hole,
 }
 
 /// When a function runs, seen from the code around it.
@@ -273,6 +279,9 @@ pub struct Unit {
     pub kinds: Kinds,
     /// The container that is this value, or `NONE`.
     pub container: Id,
+    pub tokens: Range,
+    /// It has a `return` of the function that it stands in.
+    pub returns: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -327,6 +336,27 @@ pub struct Inline {
     pub scope: Id,
     pub tokens: Range,
     pub label: Id,
+    /// The statement that it stands in, or `NONE`.
+    pub unit: Id,
+    /// One that calls no method mostly joins values that were computed before it, as `${minutes}:${seconds}` does.
+    pub calls_method: bool,
+}
+
+/// Text with expressions in it, as JSX or a component's markup shows it: `{minutes}m {seconds}s`.
+pub struct ShownText {
+    /// A run of the outline's text parts. The first is a hole.
+    pub parts: Range,
+    pub scope: Id,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TextPart {
+    /// A hole's is that of its expression.
+    pub range: Range,
+    pub is_hole: bool,
+    /// It is in a template literal, which shows `undefined` and keeps its white space.
+    pub in_template: bool,
+    pub tokens: Range,
 }
 
 /// One part of a dotted name; an empty range is `default`.
@@ -372,7 +402,7 @@ impl Reference {
 
 impl Function {
     pub fn is_callable(&self) -> bool {
-        !matches!(self.form, Form::Constructor | Form::Class(_) | Form::Implicit)
+        !matches!(self.form, Form::Constructor | Form::Class(_) | Form::Implicit | Form::Hole)
     }
 }
 
@@ -429,6 +459,20 @@ impl Outline {
         self.references[first..].iter().take_while(move |reference| reference.range.start < range.end)
     }
 
+    /// The references in a range that lead out of it.
+    pub fn free_references(&self, range: Range) -> impl Iterator<Item = &Reference> {
+        let mut covered = 0;
+        self.references_in(range).filter(move |reference| {
+            if reference.range.start < covered || range.contains(self.binding(reference.binding).home) {
+                return false;
+            }
+            if reference.has(flags::COVERS) {
+                covered = reference.range.end;
+            }
+            true
+        })
+    }
+
     pub fn reference_at(&self, offset: u32) -> Option<&Reference> {
         self.references_in(Range { start: offset, end: offset.checked_add(1)? }).next()
     }
@@ -448,6 +492,12 @@ impl Outline {
     /// A scope and those around it, innermost first.
     pub fn scopes_from(&self, scope: Id) -> impl Iterator<Item = Id> {
         std::iter::successors(Some(scope), |&id| Some(self.scope(id).parent).filter(|&parent| parent != NONE))
+    }
+
+    /// The innermost function that a scope lies in; `NONE` at the top level and in a component's markup.
+    pub fn function_around(&self, scope: Id) -> Id {
+        let mut functions = self.scopes_from(scope).map(|scope| self.scope(scope).function);
+        functions.find(|&id| id != NONE && self.function(id).form != Form::Hole).unwrap_or(NONE)
     }
 
     /// A member of a container by name; of two, the later wins.

@@ -12,7 +12,7 @@ use super::dialect::{self, Dialect, Study};
 use super::{Case, Judgement, Verdict, intent};
 use crate::engine::{Engine, Input, Outcome, Program, Run, Stop, World, node};
 use crate::error::advise;
-use crate::syntax::{Candidate, Import, Project, Reach, Slice};
+use crate::syntax::{Candidate, Import, Project, Reach, Slice, Target};
 
 /// A larger file is not loaded whole when its slice will not load.
 const LARGEST_MODULE: usize = 2 << 20;
@@ -162,6 +162,10 @@ impl<'a> Judge<'a> {
         let mut best = attempts.instance(candidate)?;
         let others = best.slice.as_ref().filter(|_| candidate.instance.is_none()).map(|slice| slice.instances.clone());
         for instance in others.into_iter().flatten().skip(1) {
+            // The readings of inline code get shorter, and what follows a shorter one may put its result right.
+            if matches!(candidate.target, Target::Inline(_)) && best.judgement.verdict == Verdict::NotReproduced {
+                break;
+            }
             let other = attempts.instance(&Candidate { instance: Some(instance), ..candidate.clone() })?;
             let order = |judged: &Judged| {
                 (judged.judgement.rank().min(4), std::cmp::Reverse(judged.judgement.passed_controls()))

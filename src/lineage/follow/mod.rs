@@ -4,13 +4,14 @@
 //! stands in its place. A fixed look-alike beside the old code, or one that nothing calls any more, is no heir.
 
 mod align;
+mod inline;
 
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::syntax::outline::Range;
-use crate::syntax::{Candidate, Module, Project, Reach, Selector, Slice, Target};
+use crate::syntax::{Candidate, Module, Project, Reach, Reading, Selector, Slice, Target};
 use align::Alignment;
 
 /// `old` is in `before`. An error is a sentence on why `after` has no heir of it.
@@ -26,6 +27,9 @@ pub fn follow(before: &Project, old: &Candidate, after: &Project) -> Result<Cand
     let slice = heir.slice(after, Reach::Full).ok();
     check_users(old, &module, &heir)?;
     check_leftovers(old, &module, &heir, slice.as_ref())?;
+    if matches!(heir.target, Target::Inline(_)) {
+        return Ok(heir);
+    }
     let instance = instance(before, old, slice.as_ref());
     Ok(Candidate { instance, ..heir })
 }
@@ -77,23 +81,25 @@ pub(super) fn by_place(old: &Candidate, module: &Arc<Module>) -> Option<Candidat
     let ((old_part, new_part), range) = (surroundings(old, module), old.range());
     let alignment = Alignment::of(&old.module.text, old_part, &module.text, new_part);
     let place = alignment.place_of(range);
+    if let Some(reading) = old.reading() {
+        return inline::heir(old, &reading, module, &alignment).or_else(|| moved_to_helper(module, place, &reading));
+    }
     let depth = |peers: &[(Target, Range)], of: Range| peers.iter().filter(|(_, other)| other.contains(of)).count();
     let old_depth = depth(&peers(&old.module, &old.target), range);
     let mut near = peers(module, &old.target);
     near.retain(|(_, other)| other.start < place.end && place.start < other.end);
     // Depth tells it from the code around it, and from a part of it that the edit has wrapped.
     let level = near.iter().filter(|(_, other)| depth(&near, *other) == old_depth);
-    let is_inline = matches!(old.target, Target::Inline(_));
     let owners = |module: &Module, of: Range| {
         module.outline.functions.iter().filter(|function| function.range.contains(of) && function.range != of).count()
     };
     let level = level.filter(|(_, other)| owners(module, *other) == owners(&old.module, range));
     let fits = |other: Range| place.contains(other) || alignment.shared(range, other) * 2 >= other.len() as u32;
-    let named = |target: &Target| !is_inline && module.name(target) == old.name();
+    let named = |target: &Target| module.name(target) == old.name();
     let best = level
-        .filter(|(target, other)| fits(*other) || named(target) || is_inline && other.contains(place))
+        .filter(|(target, other)| fits(*other) || named(target))
         .max_by_key(|(target, other)| (named(target), alignment.shared(range, *other), other.len()));
-    best.map(|(target, _)| Candidate::new(module, target.clone())).or_else(|| moved_to_helper(module, place, old))
+    best.map(|(target, _)| Candidate::new(module, target.clone()))
 }
 
 /// The closest function around it whose name is unique before and after the edit, else the file. Aligning only
@@ -109,13 +115,13 @@ fn surroundings(old: &Candidate, module: &Module) -> (Range, Range) {
 }
 
 /// Inline code may have become the call of one function, which then has its work.
-fn moved_to_helper(module: &Arc<Module>, place: Range, old: &Candidate) -> Option<Candidate> {
+fn moved_to_helper(module: &Arc<Module>, place: Range, old: &Reading) -> Option<Candidate> {
     let outline = &module.outline;
     let call = outline.calls.iter().find(|call| call.range == trimmed(&module.text, place))?;
     let callee = outline.reference_at(call.callee).filter(|callee| callee.is_whole())?;
     let name = outline.name(outline.binding(callee.binding).name);
-    let only = only_named(module, name).filter(|_| call.arguments.len() == 1)?;
-    matches!(old.target, Target::Inline(_)).then(|| Candidate::new(module, only))
+    let only = only_named(module, name).filter(|_| call.arguments.len() == old.inputs.len())?;
+    Some(Candidate::new(module, only))
 }
 
 fn only_named(module: &Module, name: &str) -> Option<Target> {
@@ -184,7 +190,7 @@ fn check_leftovers(old: &Candidate, module: &Arc<Module>, heir: &Candidate, slic
 /// The same call of its factory or, where the edit changed that text, the same one by number.
 fn instance(before: &Project, old: &Candidate, heir: Option<&Slice>) -> Option<String> {
     let (wanted, instances) = (old.instance.as_ref()?, heir.map_or(&[][..], |slice| &slice.instances));
-    // An inline expression that the edit has extended still has its old reading, as an inner one.
+    // The function that inline code has become has none of its readings.
     if (instances.is_empty() || instances.contains(wanted)) && !matches!(old.target, Target::Inline(_)) {
         return Some(wanted.clone());
     }

@@ -9,6 +9,7 @@ mod choices;
 mod edit;
 mod graft;
 mod helpers;
+mod inline;
 mod intents;
 mod lists;
 mod literal;

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::lower::Lowering;
 use super::tree::{CodeTree, Node, NodeId, ROOT, Symbol, Syntax};
 use crate::syntax::outline::{Form, UnitKind};
-use crate::syntax::{self, Candidate, Module, Piece, Project, Range, Reach, Target};
+use crate::syntax::{self, Candidate, Module, Piece, Project, Range, Reach};
 
 /// Matching takes time and memory for each pair of nodes.
 const MOST_NODES: usize = 3000;
@@ -38,9 +38,7 @@ impl CodeTree {
         let slice = candidate.slice(project, Reach::Full).ok();
         let candidate = method.as_ref().unwrap_or(candidate);
         let own = Piece { file: candidate.module.path.clone(), range: candidate.range() };
-        let (pieces, instance) = slice.map(|slice| (slice.pieces, slice.instance)).unwrap_or_default();
-        let is_inline = matches!(candidate.target, Target::Inline(_));
-        let own = pieces.first().filter(|_| is_inline).cloned().unwrap_or(own);
+        let (pieces, reading) = (slice.map(|slice| slice.pieces).unwrap_or_default(), candidate.reading());
         let mut tree = CodeTree {
             modules: vec![candidate.module.clone()],
             nodes: vec![Node::default()],
@@ -50,7 +48,13 @@ impl CodeTree {
             name: candidate.name(),
             inputs: Vec::new(),
         };
-        tree.add(&candidate.module, own.range);
+        let own_parts = match &reading {
+            Some(reading) => tree.add_inline(&candidate.module, reading),
+            None => {
+                tree.add(&candidate.module, own.range, ROOT);
+                vec![own.range]
+            }
+        };
         let Some(&first) = tree[ROOT].children.first().filter(|_| tree.nodes.len() <= MOST_NODES) else {
             bail!("{} in {} is too large to transplant, or is made by code that runs first", tree.name, own.file);
         };
@@ -63,23 +67,23 @@ impl CodeTree {
             helpers.push((is_dull(&module.text[piece.range.indexes()]), piece, module));
         }
         helpers.sort_by_key(|(is_dull, ..)| *is_dull);
-        let mut taken = vec![&own];
+        let mut taken: Vec<Piece> = own_parts.into_iter().map(|range| Piece { range, ..own.clone() }).collect();
         for (_, piece, module) in helpers {
-            let overlaps = |other: &&Piece| {
+            let overlaps = |other: &Piece| {
                 other.file == piece.file && other.range.start < piece.range.end && piece.range.start < other.range.end
             };
             if tree.nodes.len() < MOST_NODES && !taken.iter().any(overlaps) {
-                tree.add(&module, piece.range);
-                taken.push(piece);
+                tree.add(&module, piece.range, ROOT);
+                taken.push(piece.clone());
             }
         }
-        let input = instance.filter(|_| is_inline).and_then(|reading| tree.fold_input(&reading));
-        tree.resolve(input);
+        let inputs = reading.map(|reading| tree.fold_inputs(&reading));
+        tree.resolve(inputs);
         Ok(tree)
     }
 
     /// A piece that is no whole node, such as the head of a class, is left out.
-    fn add(&mut self, module: &Arc<Module>, range: Range) {
+    pub(super) fn add(&mut self, module: &Arc<Module>, range: Range, parent: NodeId) {
         if range.len() > LARGEST_PIECE {
             return;
         }
@@ -98,28 +102,10 @@ impl CodeTree {
             self.modules.len() - 1
         });
         let (first, shift) = (self.nodes.len(), i64::from(range.start) - open.len() as i64);
-        Unframing { lowering: Lowering { tree: self, module, file, shift, parent: ROOT }, frame }.run(&program);
+        Unframing { lowering: Lowering { tree: self, module, file, shift, parent }, frame }.run(&program);
         if let Some(node) = self.nodes.get_mut(first).filter(|_| frame == Frame::Expression) {
             node.outer = range;
         }
-    }
-
-    /// Makes one name of the input of inline code, such as `row.title`. `reading` is the code with `$input` for it.
-    fn fold_input(&mut self, reading: &str) -> Option<String> {
-        let (code, focus) = (self.text(self.focus), self.subtree(self.focus));
-        let start = self[self.focus].range.start as usize + reading.find("$input")?;
-        let mut there = focus.clone().filter(|&id| self[id].outer.start as usize == start);
-        let written = |id: NodeId| &self.source(id)[self[id].outer.indexes()];
-        let input = there.find(|&id| reading.replace("$input", written(id)) == code)?;
-        let input = self.text(input).to_owned();
-        for id in focus.filter(|&id| self.text(id) == input).collect::<Vec<_>>() {
-            for inner in self.subtree(id) {
-                self.nodes[inner].kind = Syntax::Other;
-                self.nodes[inner].children.clear();
-            }
-            (self.nodes[id].kind, self.nodes[id].label) = (Syntax::Name, input.clone());
-        }
-        Some(input)
     }
 
     /// The scope that a name is declared in here, if this is a declaration.
@@ -139,7 +125,7 @@ impl CodeTree {
     }
 
     /// Links names to symbols. Names of different files that are spelled alike count as one.
-    fn resolve(&mut self, input: Option<String>) {
+    fn resolve(&mut self, inputs: Option<Vec<String>>) {
         let names: Vec<NodeId> = (0..self.nodes.len()).filter(|&id| self[id].kind == Syntax::Name).collect();
         let mut known: FxHashMap<(NodeId, String), usize> = FxHashMap::default();
         for &id in &names {
@@ -154,7 +140,7 @@ impl CodeTree {
         for id in names {
             let name = self[id].label.clone();
             let found = self.ancestors(id).chain([ROOT]).find_map(|scope| known.get(&(scope, name.clone())).copied());
-            let is_input = input.as_ref() == Some(&name);
+            let is_input = inputs.iter().flatten().any(|input| *input == name);
             if found.is_none() && !is_input && self.module(id).outline.global(&name).is_some() {
                 self.nodes[id].kind = Syntax::Word;
                 continue;
@@ -173,8 +159,8 @@ impl CodeTree {
                 (symbol.is_assigned, symbol.value) = (true, None);
             }
         }
-        self.inputs = match (input, self.params()) {
-            (Some(input), _) => vec![known.get(&(ROOT, input)).copied()],
+        self.inputs = match (inputs, self.params()) {
+            (Some(inputs), _) => inputs.into_iter().map(|input| known.get(&(ROOT, input)).copied()).collect(),
             (None, params) => {
                 let name = |id: NodeId| if self[id].kind == Syntax::Default { self[id].children[0] } else { id };
                 params.iter().map(|&param| self[name(param)].symbol).collect()
@@ -187,7 +173,7 @@ impl CodeTree {
         if focus.kind == Syntax::Function { &self[focus.children[0]].children } else { &[] }
     }
 
-    /// `None` for inline code.
+    /// `None` for inline code without statements.
     pub fn body(&self) -> Option<NodeId> {
         self[self.focus].children.get(1).copied().filter(|_| self[self.focus].kind == Syntax::Function)
     }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::inline::RUN;
 use crate::syntax::{Module, Range};
 
 /// Nodes are numbered in pre-order, so a subtree is a run of numbers.
@@ -270,7 +271,7 @@ impl CodeTree {
         let (parent, is_first) = (self.parent(id), self.position(id) == 0);
         match parent.kind {
             // What is around inline code is not in the tree.
-            _ if self[id].parent == ROOT => {
+            _ if self[id].parent == ROOT || parent.kind == Syntax::Return && parent.label == RUN => {
                 let (text, range) = (self.source(id), self[id].outer);
                 let (before, after) =
                     (text[..range.start as usize].trim_end(), text[range.end as usize..].trim_start());

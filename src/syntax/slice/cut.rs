@@ -6,8 +6,8 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Reach, Unsliceable};
-use crate::syntax::outline::{Form, Id, NONE, Outline, ROOT, Range, Reference, UnitKind, Usage, flags};
-use crate::syntax::{Module, Project, Target};
+use crate::syntax::outline::{Form, Id, NONE, Outline, ROOT, Range, Reference, UnitKind, Usage};
+use crate::syntax::{Module, Project, Reading, Target};
 
 /// How much of a binding is needed.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -88,8 +88,8 @@ pub(super) struct Cut {
     pub receiver: Id,
     /// The arguments chosen for each factory or constructor.
     pub arguments: Vec<(Id, super::instances::Arguments)>,
-    /// The stretches of inline code that become its parameter.
-    pub inputs: Vec<Range>,
+    /// How the focus is read, if it is inline code.
+    pub reading: Option<Reading>,
     pub wanted_instance: Option<String>,
     pub instance: Option<String>,
     pub instances: Vec<String>,
@@ -128,7 +128,7 @@ impl Cut {
             requests: Vec::new(),
             receiver: NONE,
             arguments: Vec::new(),
-            inputs: Vec::new(),
+            reading: None,
             wanted_instance: None,
             instance: None,
             instances: Vec::new(),
@@ -161,26 +161,6 @@ impl Cut {
         }
         self.linked.get(&(reference.binding, NONE)).or(self.linked.get(&(reference.binding, reference.first))).copied()
     }
-
-    /// The references in a range that lead out of it.
-    pub fn free_references<'a>(
-        &self,
-        outline: &'a Outline,
-        range: Range,
-    ) -> impl Iterator<Item = &'a Reference> + use<'a> {
-        let inputs = if range == self.focus { self.inputs.clone() } else { Vec::new() };
-        let mut covered = 0;
-        outline.references_in(range).filter(move |reference| {
-            let is_input = inputs.iter().any(|input| input.contains(reference.range));
-            if reference.range.start < covered || is_input || range.contains(outline.binding(reference.binding).home) {
-                return false;
-            }
-            if reference.has(flags::COVERS) {
-                covered = reference.range.end;
-            }
-            true
-        })
-    }
 }
 
 impl Want {
@@ -197,9 +177,9 @@ impl Want {
 
 impl Cutter<'_> {
     pub fn start(&mut self, target: &Target) {
-        match *target {
-            Target::Function(id) => self.start_function(id),
-            Target::Inline(id) => self.start_inline(id),
+        match target {
+            Target::Function(id) => self.start_function(*id),
+            Target::Inline(code) => self.start_inline(code),
             Target::Export(_) => {}
         }
         if self.budget.reach == Reach::Module {
@@ -315,7 +295,11 @@ impl Cutter<'_> {
     }
 
     pub fn follow(&mut self, range: Range) {
-        for reference in self.cut.free_references(self.outline, range) {
+        self.follow_where(range, |_| true);
+    }
+
+    pub fn follow_where(&mut self, range: Range, is_needed: impl Fn(&Reference) -> bool) {
+        for reference in self.outline.free_references(range).filter(|reference| is_needed(reference)) {
             self.note_global_change(reference);
             match self.token_for(reference) {
                 Some(token) => self.supply(reference.binding, SuppliedAs::Token(token)),
@@ -423,9 +407,8 @@ impl Cutter<'_> {
             .bases
             .contains(&unit.container)
             .then(|| self.outline.container(unit.container).class.as_ref()?.base);
-        let in_base = self.cut.free_references(self.outline, base.flatten().unwrap_or_default());
-        let own =
-            own_ranges(self.outline, id).into_iter().flat_map(|range| self.cut.free_references(self.outline, range));
+        let in_base = self.outline.free_references(base.flatten().unwrap_or_default());
+        let own = own_ranges(self.outline, id).into_iter().flat_map(|range| self.outline.free_references(range));
         let at_load = own.filter(|reference| reference.scope == unit.scope).chain(in_base);
         at_load.filter_map(|reference| self.cut.link_of(reference)).collect()
     }

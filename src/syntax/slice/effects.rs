@@ -246,7 +246,7 @@ impl Cutter<'_> {
     fn is_self_contained(&self, unit: Id, allowed: Id) -> bool {
         let (outline, range) = (self.outline, self.outline.unit(unit).range);
         range.len() < 2048
-            && self.cut.free_references(outline, range).all(|reference| {
+            && outline.free_references(range).all(|reference| {
                 let binding = outline.binding(reference.binding);
                 reference.binding == allowed
                     || match binding.kind {

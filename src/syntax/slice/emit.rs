@@ -5,7 +5,6 @@ use std::fmt::Write;
 use serde_json::json;
 
 use super::cut::{Cutter, FunctionAccess, Link, SuppliedAs, own_ranges};
-use super::inline::PARAMETER;
 use super::instances::Arguments;
 use super::{Piece, Reach, Slice, Slicer, Unsliceable};
 use crate::syntax::outline::{BindingKind, Form, Id, NONE, ROOT, Range, Reference, UnitKind, flags};
@@ -375,9 +374,13 @@ impl<'a, 'b> SliceWriter<'a, 'b> {
         let id = match target {
             Target::Function(id) => *id,
             Target::Inline(_) => {
-                let _ = write!(self.out, "$fr.found({PARAMETER}=>(");
-                self.source(cut.focus);
-                return self.out += "));";
+                let Some(reading) = &cut.reading else { return };
+                let substitutes = reading.substitutes(&cut.module);
+                self.pieces.extend(reading.parts(outline));
+                let function = reading.as_function(&cut.module, &mut |range| {
+                    self.aside(|writer| writer.source_with(range, &substitutes))
+                });
+                return self.out += &format!("$fr.found({function});");
             }
             Target::Export(path) => {
                 let is_whole = "typeof $self==\"function\"&&!$self.__esModule";
@@ -445,8 +448,12 @@ impl<'a, 'b> SliceWriter<'a, 'b> {
         self.source(range);
     }
 
-    /// Copies source text, with links and inputs in place of the names that they replace.
     fn source(&mut self, range: Range) {
+        self.source_with(range, &[]);
+    }
+
+    /// Copies source text, with links and substitutes in place of the names that they replace.
+    fn source_with(&mut self, range: Range, substitutes: &[(Range, String)]) {
         let Cutter { outline, text, cut, .. } = self.cutter;
         let mut replacements: Vec<(Range, String)> = Vec::new();
         if !cut.linked.is_empty() {
@@ -454,7 +461,7 @@ impl<'a, 'b> SliceWriter<'a, 'b> {
                 reference.binding == cut.receiver && range.contains(outline.binding(cut.receiver).home)
             };
             let own_this = outline.references_in(range).filter(is_trapped_this);
-            for reference in cut.free_references(outline, range).chain(own_this) {
+            for reference in outline.free_references(range).chain(own_this) {
                 let Some(link) = cut.link_of(reference) else { continue };
                 let key = if reference.has(flags::SHORTHAND) {
                     format!("{}:", &text[reference.range.indexes()])
@@ -468,9 +475,8 @@ impl<'a, 'b> SliceWriter<'a, 'b> {
                 replacements.push((reference.range, replacement));
             }
         }
-        if range == cut.focus {
-            replacements.extend(cut.inputs.iter().map(|&input| (input, PARAMETER.to_owned())));
-        }
+        replacements.retain(|(linked, _)| !substitutes.iter().any(|(place, _)| place.contains(*linked)));
+        replacements.extend(substitutes.iter().filter(|(place, _)| range.contains(*place)).cloned());
         replacements.sort_unstable();
         let mut from = range.start;
         for (replaced, replacement) in replacements {

@@ -28,7 +28,7 @@ impl Candidate {
         let (cut, outline) = (&slicer.cuts[0], &self.module.outline);
         let reason_of = |link: &Link| if let Link::Unmet(reason) = link { reason.clone() } else { String::new() };
         let links: Vec<String> = cut.links.iter().map(reason_of).collect();
-        let mut code = self.module.code().to_owned();
+        let mut code = self.module.scripts();
         if let Some(member) = member.map(|unit| outline.unit(unit)) {
             // The real member has no traps in it, so what it lacks would silently be undefined.
             if let Some(link) = outline

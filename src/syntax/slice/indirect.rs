@@ -175,7 +175,7 @@ impl<'a> Cutter<'a> {
 
     fn eager_references(&self, range: Range) -> impl Iterator<Item = &'a Reference> {
         let is_eager = |reference: &&Reference| self.site_of(reference).is_some_and(|site| site.deferred_in.is_none());
-        self.cut.free_references(self.outline, range).filter(is_eager)
+        self.outline.free_references(range).filter(is_eager)
     }
 
     /// How far below its binding lies the object that a reference changes.
@@ -245,7 +245,7 @@ impl<'a> Cutter<'a> {
             if bytes > MOST_BYTES {
                 return false;
             }
-            for reference in self.cut.free_references(self.outline, range).filter(|at| seen.insert(at.binding)) {
+            for reference in self.outline.free_references(range).filter(|at| seen.insert(at.binding)) {
                 let binding = self.outline.binding(reference.binding);
                 let name = self.outline.name(binding.name);
                 match binding.kind {

@@ -111,7 +111,7 @@ impl Cutter<'_> {
             let arguments = &outline.arguments[call.arguments.indexes()];
             let mut needed = arguments.iter().skip(param.unwrap_or(0)).take(param.map_or(usize::MAX, |_| 1));
             if function.contains(call.range)
-                || !needed.all(|&argument| self.cut.free_references(outline, argument).all(is_constant))
+                || !needed.all(|&argument| outline.free_references(argument).all(is_constant))
             {
                 continue;
             }

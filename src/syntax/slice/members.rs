@@ -99,7 +99,7 @@ impl<'a> Cutter<'a> {
         let outline = self.outline;
         let is_required = |read: &Reference| matches!(outline.binding(read.binding).kind, BindingKind::Param(param) if !outline.params[param as usize].is_optional);
         // An empty range stands for TypeScript's `constructor(private size)`.
-        write.range.is_empty() || self.cut.free_references(outline, outline.unit(write.unit).range).any(is_required)
+        write.range.is_empty() || outline.free_references(outline.unit(write.unit).range).any(is_required)
     }
 
     /// `this` in `owner.method = function () {…}` or `Owner.prototype.method = …`.

@@ -12,6 +12,7 @@ mod inline;
 mod instances;
 mod members;
 mod needs;
+mod translation;
 
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +20,7 @@ use super::{Candidate, Import, Project, Range, Target};
 use cut::{Budget, Cut, Cutter};
 pub(super) use instances::arguments_text;
 pub(super) use needs::partner;
+pub(super) use translation::is_translator;
 
 /// How much effort a slice is worth.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -4,8 +4,8 @@ use super::super::globals::{is_built_in_method, is_iterating_method};
 use super::super::outline::{CallSite, Form, Inline};
 use super::*;
 
-/// Shorter code is too little to call a copy, and longer is not one expression's worth.
-const INLINE_SIZES: std::ops::Range<usize> = 16..1500;
+/// Longer code is not one expression's worth.
+const LONGEST_INLINE: usize = 1500;
 
 impl Walker<'_> {
     /// Walks an expression whose value is used whole. Returns the reference, if it is one.
@@ -19,13 +19,21 @@ impl Walker<'_> {
         }
         let (start, method_calls) = (self.out.tokens.len() as u32, self.method_calls);
         let reference = self.expression(expression, place);
-        if self.method_calls > method_calls && INLINE_SIZES.contains(&range_of(expression).len()) {
-            let subject = chain_subject(chain);
-            if subject.is_some() || as_call(chain).is_none() {
-                let (range, tokens) = (range_of(expression), Range { start, end: self.out.tokens.len() as u32 });
-                let subject = subject.map(range_of).unwrap_or_default();
-                self.out.inlines.push(Inline { range, subject, scope: self.scope, tokens, label: place.label });
-            }
+        let calls_method = self.method_calls > method_calls;
+        if !calls_method && !may_join_text(expression) {
+            return reference;
+        }
+        let (range, subject) = (range_of(expression), chain_subject(chain));
+        if range.len() < LONGEST_INLINE && (subject.is_some() || as_call(chain).is_none()) {
+            self.out.inlines.push(Inline {
+                range,
+                subject: subject.map(range_of).unwrap_or_default(),
+                scope: self.scope,
+                tokens: self.tokens_since(start),
+                label: place.label,
+                unit: self.unit,
+                calls_method,
+            });
         }
         reference
     }
@@ -122,6 +130,7 @@ impl Walker<'_> {
                 }
             }
             Expr::Bin(binary) => self.binary(binary),
+            Expr::Tpl(template) => self.template(template),
             Expr::Cond(CondExpr { test, cons, alt, .. }) => {
                 self.token(SyntaxToken::If);
                 self.guarded(test);
@@ -135,11 +144,11 @@ impl Walker<'_> {
             Expr::PrivateName(name) => _ = self.private_name(name),
             _ => {
                 match expression {
-                    Expr::Tpl(_) => self.token(SyntaxToken::Template),
                     Expr::Array(_) => self.token(SyntaxToken::Array),
                     Expr::Await(_) | Expr::Yield(_) => self.suspension(range_of(expression)),
                     Expr::JSXElement(_) | Expr::JSXFragment(_) => {
                         self.token(SyntaxToken::Markup);
+                        self.jsx_expressions += 1;
                         self.cover(range_of(expression), "JSX");
                     }
                     _ => {}
@@ -336,6 +345,14 @@ fn is_repeatable(argument: &Expr) -> bool {
         bare(argument),
         Expr::Call(_) | Expr::Await(_) | Expr::Yield(_) | Expr::This(_) | Expr::Assign(_) | Expr::Update(_)
     )
+}
+
+fn may_join_text(expression: &Expr) -> bool {
+    match expression {
+        Expr::Tpl(template) => !template.exprs.is_empty(),
+        Expr::Bin(binary) => binary.op == BinaryOp::Add,
+        other => other.is_cond(),
+    }
 }
 
 /// `title` in `title.trim().toLowerCase()`.

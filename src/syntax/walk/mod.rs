@@ -7,6 +7,7 @@ mod functions;
 mod kinds;
 mod modules;
 mod statements;
+mod texts;
 
 use anyhow::{Result, bail};
 use deno_ast::swc::ast::*;
@@ -17,18 +18,24 @@ pub use containers::pattern_of;
 
 use super::erasure::Erasures;
 use super::outline::{
-    Binding, BindingKind, Id, ImportedName, NONE, NamePart, Outline, ROOT, Range, Reference, Scope, Timing, Unit,
-    UnitKind, Usage, flags,
+    Binding, BindingKind, Id, ImportedName, NONE, NamePart, Outline, ROOT, Range, Reference, Scope, TextPart, Timing,
+    Unit, UnitKind, Usage, flags,
 };
 use super::parse::{NESTING_ALLOWANCE, TOO_DEEP, parse_counting_skips};
 use super::{Language, range_of, with_parser_stack};
 
 impl Outline {
     pub fn of(code: &str, language: Language) -> Result<Outline> {
+        Outline::with_markup(code, language, &[])
+    }
+
+    /// `texts` are those of a component's markup, whose holes stand in the code as statements.
+    pub(super) fn with_markup(code: &str, language: Language, texts: &[Vec<TextPart>]) -> Result<Outline> {
         with_parser_stack(|| {
             let (program, skips) = parse_counting_skips(code, language)?;
             let mut walker = Walker::new(code, language);
             walker.out.parser_skips = skips;
+            walker.expect_markup(texts);
             walker.program(&program);
             if walker.is_too_deep {
                 // Dropping the tree would recurse as deeply.
@@ -58,6 +65,9 @@ struct Walker<'a> {
     /// The token of each name.
     name_tokens: Vec<u16>,
     method_calls: u32,
+    jsx_expressions: u32,
+    /// How many of the outline's text parts are those of a component's markup. They come first.
+    markup_parts: usize,
     /// Declared bindings, which references are matched to by name at the end.
     declared: Vec<Id>,
     exported: Vec<(Atom, u32)>,
@@ -122,6 +132,19 @@ pub(super) enum SyntaxToken {
     Property = 128,
 }
 
+pub(super) fn property_token(name: &str) -> u16 {
+    // Copies often use one of these names for another, so they share a token.
+    let name = match name {
+        "replaceAll" => "replace",
+        "substring" | "substr" => "slice",
+        "toLocaleLowerCase" => "toLowerCase",
+        "toLocaleUpperCase" => "toUpperCase",
+        other => other,
+    };
+    let first = SyntaxToken::Property as u16;
+    first + xxhash_rust::xxh3::xxh3_64(name.as_bytes()) as u16 % (u16::MAX - first)
+}
+
 impl<'a> Walker<'a> {
     fn new(code: &'a str, language: Language) -> Walker<'a> {
         let mut out = Outline { language, ..Outline::default() };
@@ -139,6 +162,8 @@ impl<'a> Walker<'a> {
             class: NONE,
             name_tokens: Vec::new(),
             method_calls: 0,
+            jsx_expressions: 0,
+            markup_parts: 0,
             declared: Vec::new(),
             exported: Vec::new(),
             returned_names: Vec::new(),
@@ -159,6 +184,10 @@ impl<'a> Walker<'a> {
         self.out.tokens.push(token as u16);
     }
 
+    fn tokens_since(&self, start: u32) -> Range {
+        Range { start, end: self.out.tokens.len() as u32 }
+    }
+
     fn name(&mut self, name: &Atom) -> Id {
         if let Some(&id) = self.out.name_ids.get(name) {
             return id;
@@ -166,16 +195,7 @@ impl<'a> Walker<'a> {
         let id = self.out.names.len() as Id;
         self.out.names.push(name.clone());
         self.out.name_ids.insert(name.clone(), id);
-        let first = SyntaxToken::Property as u16;
-        // Copies often use one of these names for another, so they share a token.
-        let name = match &**name {
-            "replaceAll" => "replace",
-            "substring" | "substr" => "slice",
-            "toLocaleLowerCase" => "toLowerCase",
-            "toLocaleUpperCase" => "toUpperCase",
-            other => other,
-        };
-        self.name_tokens.push(first + xxhash_rust::xxh3::xxh3_64(name.as_bytes()) as u16 % (u16::MAX - first));
+        self.name_tokens.push(property_token(name));
         id
     }
 
@@ -203,14 +223,18 @@ impl<'a> Walker<'a> {
             value: Range::default(),
             kinds: super::outline::kinds::ANY,
             container: NONE,
+            tokens: Range::default(),
+            returns: false,
         });
         self.out.units.len() as Id - 1
     }
 
     fn in_unit(&mut self, range: Range, kind: UnitKind, walk: impl FnOnce(&mut Self)) -> Id {
         let (outer, unit) = (self.unit, self.add_unit(range, kind));
+        let start = self.out.tokens.len() as u32;
         self.unit = unit;
         walk(self);
+        self.out.units[unit as usize].tokens = self.tokens_since(start);
         self.unit = outer;
         unit
     }
@@ -310,6 +334,10 @@ impl Visit for Walker<'_> {
             }
             clause.body.visit_with(walker);
         });
+    }
+
+    fn visit_jsx_element_childs(&mut self, children: &[JSXElementChild]) {
+        self.jsx_children(children);
     }
 
     fn visit_spread_element(&mut self, spread: &SpreadElement) {

@@ -10,7 +10,10 @@ impl Walker<'_> {
         let range = range_of(statement);
         match statement {
             Stmt::Decl(declaration) => self.declaration(declaration),
-            Stmt::Expr(statement) => self.effects(&statement.expr),
+            Stmt::Expr(statement) => match self.hole_at(&statement.expr) {
+                Some(part) => self.hole(part, &statement.expr),
+                None => self.effects(&statement.expr),
+            },
             Stmt::Empty(_) | Stmt::Debugger(_) | Stmt::Break(_) | Stmt::Continue(_) => {}
             _ => _ = self.in_unit(range, UnitKind::Compound, |walker| walker.compound(statement, range)),
         }
@@ -20,6 +23,7 @@ impl Walker<'_> {
         match statement {
             Stmt::Return(statement) => {
                 self.token(SyntaxToken::Return);
+                self.mark_units_as_returning();
                 match statement.arg.as_deref() {
                     Some(value) => self.returns(value),
                     None => self.note_return(super::super::outline::kinds::NULLISH, None),
@@ -64,6 +68,17 @@ impl Walker<'_> {
                 }
                 statement.visit_children_with(self);
             }
+        }
+    }
+
+    fn mark_units_as_returning(&mut self) {
+        let mut id = self.unit;
+        // The scopes of a function come after that of the statement which holds it.
+        while let Some(unit) = self.out.units.get_mut(id as usize).filter(|unit| unit.scope >= self.var_scope) {
+            if std::mem::replace(&mut unit.returns, true) {
+                break;
+            }
+            id = unit.parent;
         }
     }
 

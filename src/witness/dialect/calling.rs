@@ -58,7 +58,7 @@ pub fn arity(candidate: &Candidate) -> usize {
             let (function, params) = (outline.function(id), outline.params_of(outline.function(id)));
             if function.uses_arguments || params.iter().any(|param| param.is_rest) { usize::MAX } else { params.len() }
         }
-        Target::Inline(_) => 1,
+        Target::Inline(_) => candidate.reading().map_or(1, |reading| reading.inputs.len()),
         Target::Export(_) => usize::MAX,
     }
 }

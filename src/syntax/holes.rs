@@ -1,0 +1,150 @@
+//! Finds the expressions in the markup of a Vue, Svelte or Astro component, and has them parsed with its scripts.
+
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use regex::Regex;
+
+use super::flow::tokens::Tokens;
+use super::markup::pattern;
+use super::outline::{Range, TextPart};
+use super::parse::parse_counting_skips;
+use super::{Language, Outline};
+use crate::file_kind::extension;
+
+/// What has no expressions in it, whatever it looks like.
+const NOT_MARKUP: &str =
+    r"(?s)<!--.*?-->|<script[[:space:]>].*?</script|<style[[:space:]>].*?</style|\A[[:space:]]*---.*?\n---";
+
+static VUE: LazyLock<Regex> = LazyLock::new(|| {
+    let attribute = "[[:space:]](?:(?:v-bind)?:[[:word:].-]+|v-text|v-html)=";
+    pattern(&format!(r#"{NOT_MARKUP}|\{{\{{(.+?)\}}\}}|{attribute}"([^"]+)"|{attribute}'([^']+)'"#))
+});
+static BRACES: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"{NOT_MARKUP}|(\{{)")));
+
+/// Most expressions only name a value. Parsing those too would slow a search.
+static COMPUTES: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\.\w+\(|\$\{|\+"));
+
+/// Such code is a block, a spread or JSX, or would not be an expression where a statement starts.
+static NO_EXPRESSION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?-u)\A(?:[{#:/@.]|(?:function|class|async|let)\b)|</\w|/>"));
+
+/// Text between two holes that is longer is no longer a separator or a unit.
+const LONGEST_LITERAL: usize = 40;
+
+/// An expression, and the same with the braces or quotes around it.
+#[derive(Clone, Copy)]
+struct Hole {
+    expression: Range,
+    outer: Range,
+    is_attribute: bool,
+}
+
+/// The outline of a file's `scripts` with the expressions of its markup, and the code that has both.
+/// Call within [`super::with_parser_stack`].
+pub(super) fn outline_with_markup(
+    path: &str,
+    text: &str,
+    scripts: String,
+    language: Language,
+) -> Result<(Outline, String)> {
+    let mut holes = match &*extension(path) {
+        "vue" => in_vue(text),
+        "svelte" | "astro" => in_braces(text),
+        _ => Vec::new(),
+    };
+    holes.retain(|hole| !NO_EXPRESSION.is_match(&text[hole.expression.indexes()]));
+    let read = |holes: &[Hole]| {
+        let (texts, code) = with_holes(text, &scripts, holes)?;
+        Some((Outline::with_markup(&code, language, &texts).ok()?, code))
+    };
+    let parses = |hole: &Hole| matches!(parse_counting_skips(&text[hole.expression.indexes()], language), Ok((_, 0)));
+    if let Some(found) = read(&holes).filter(|(outline, _)| outline.parser_skips == 0) {
+        return Ok(found);
+    }
+    // A script that does not parse is the caller's to deal with, but one odd expression must not cost the rest.
+    if holes.iter().any(|hole| COMPUTES.is_match(&text[hole.expression.indexes()])) {
+        holes.retain(parses);
+        if let Some(found) = read(&holes) {
+            return Ok(found);
+        }
+    }
+    Ok((Outline::of(&scripts, language)?, scripts))
+}
+
+fn in_vue(text: &str) -> Vec<Hole> {
+    let hole = |found: regex::Captures| {
+        let (group, inside) = (1..=3).find_map(|group| Some((group, found.get(group)?)))?;
+        let (is_attribute, delimiter) = if group == 1 { (false, 2) } else { (true, 1) };
+        let outer = range(inside.start() - delimiter, inside.end() + delimiter);
+        Some(Hole { expression: trimmed(text, inside.start(), inside.end()), outer, is_attribute })
+    };
+    VUE.captures_iter(text).filter_map(hole).collect()
+}
+
+fn in_braces(text: &str) -> Vec<Hole> {
+    let (mut holes, mut at) = (Vec::new(), 0);
+    while let Some(found) = BRACES.find_at(text, at) {
+        at = found.end();
+        let start = found.start();
+        let is_brace = found.as_str() == "{";
+        let Some(end) = is_brace.then(|| closing_brace(text, start)).flatten() else { continue };
+        let inside = if text[at..].starts_with("@html ") { at + "@html ".len() } else { at };
+        let expression = trimmed(text, inside, end - 1);
+        // JSX in an expression has holes of its own.
+        if !NO_EXPRESSION.is_match(&text[expression.indexes()]) {
+            holes.push(Hole { expression, outer: range(start, end), is_attribute: text[..start].ends_with('=') });
+            at = end;
+        }
+    }
+    holes
+}
+
+/// The offset after the brace that closes the one at `start`, if that is near.
+fn closing_brace(text: &str, start: usize) -> Option<usize> {
+    const LONGEST_HOLE: usize = 1500;
+    Tokens(&text[..text.floor_char_boundary(start + LONGEST_HOLE)]).after_brackets(start)
+}
+
+/// The texts that are worth reading, and the scripts with their holes as statements. `None` if there is no such text.
+fn with_holes(text: &str, scripts: &str, holes: &[Hole]) -> Option<(Vec<Vec<TextPart>>, String)> {
+    let literal_after = |hole: &Hole| {
+        let (start, rest) = (hole.outer.end as usize, &text[hole.outer.end as usize..]);
+        let length = if hole.is_attribute { 0 } else { rest.find(['<', '>', '{', '}', '"']).unwrap_or(rest.len()) };
+        range(start, start + length)
+    };
+    let is_joined = |left: &Hole, right: &Hole| {
+        let literal = literal_after(left);
+        literal.end == right.outer.start && text[literal.indexes()].trim().len() <= LONGEST_LITERAL
+    };
+    let computes = |hole: &Hole| COMPUTES.is_match(&text[hole.expression.indexes()]);
+    let mut phrases = holes.chunk_by(is_joined).filter(|phrase| phrase.len() > 1 || computes(&phrase[0])).peekable();
+    phrases.peek()?;
+
+    let mut code = scripts.as_bytes().to_vec();
+    code.resize(code.len().max(text.len()), b' ');
+    let mut texts = Vec::new();
+    for phrase in phrases {
+        let mut parts = Vec::new();
+        for hole in phrase {
+            code[hole.outer.start as usize] = b';';
+            code[hole.expression.indexes()].copy_from_slice(&text.as_bytes()[hole.expression.indexes()]);
+            code[hole.outer.end as usize - 1] = b';';
+            let part = |range, is_hole| TextPart { range, is_hole, in_template: false, tokens: Range::default() };
+            parts.extend([part(hole.expression, true), part(literal_after(hole), false)]);
+        }
+        parts.pop_if(|last| text[last.range.indexes()].trim().is_empty());
+        parts.retain(|part| !part.range.is_empty());
+        texts.push(parts);
+    }
+    Some((texts, String::from_utf8(code).ok()?))
+}
+
+fn range(start: usize, end: usize) -> Range {
+    Range { start: start as u32, end: end as u32 }
+}
+
+fn trimmed(text: &str, start: usize, end: usize) -> Range {
+    let start = end - text[start..end].trim_start().len();
+    range(start, start + text[start..end].trim_end().len())
+}
