@@ -8,7 +8,7 @@ use deno_core::v8;
 use nix::time::{ClockId, clock_gettime};
 
 use super::protocol::{Batch, Call, Covers, EXIT_MEMORY, Reply, Task, is_scene};
-use super::{LOCALE, Outcome, Stop, TIME_ZONE, host, watchdog};
+use super::{LOCALE, Outcome, Stop, TIME_ZONE, host, watchdog, worker};
 
 static SNAPSHOT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/snapshot.bin"));
 
@@ -228,7 +228,7 @@ extern "C" fn near_heap_limit(_: *mut c_void, current: usize, _: usize) -> usize
 }
 
 extern "C" fn out_of_memory(_: *const std::ffi::c_char, _: &v8::OomDetails) {
-    watchdog::give_up(EXIT_MEMORY)
+    worker::give_up(EXIT_MEMORY)
 }
 
 extern "C" fn collecting<const NOW: bool>(

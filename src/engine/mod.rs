@@ -198,7 +198,7 @@ impl Engine {
     fn batch<'a>(&self, shared: bool, settings: &'a str, inputs: &'a [String], tasks: Vec<Task<'a>>) -> Batch<'a> {
         Batch {
             shared,
-            flush_each: !shared,
+            flush_each: false,
             settings,
             memory_bytes: self.limits.memory_mb << 20,
             output_limit: self.limits.output_kib.saturating_mul(1024),

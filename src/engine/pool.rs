@@ -70,8 +70,8 @@ impl Pool {
             };
             let limit = self.cause_of_death(worker, &batch)?;
             let (run, task) = (&mut runs[index], &tasks[index]);
-            // Without a reply for each call, the killer may be any later task: run them again to see.
-            let is_pinned = std::mem::replace(&mut batch.flush_each, true);
+            // A crash loses the replies that were not sent, so the killer may be any later call: run them again to see.
+            let is_pinned = limit != Stop::Crash || std::mem::replace(&mut batch.flush_each, true);
             // A worker may have been killed from outside, so it takes two crashes to blame a call.
             let call = Some((index, run.outcomes.len()));
             let is_first_crash = limit == Stop::Crash && call > crashed_at;

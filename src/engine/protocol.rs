@@ -17,7 +17,7 @@ pub const EXIT_MEMORY: i32 = 71;
 pub struct Batch<'a> {
     /// All tasks go to the worker's frozen isolate; otherwise each gets a fresh one.
     pub shared: bool,
-    /// Send each reply at once, so that a death can be pinned on the call that caused it.
+    /// Send each reply at once, so that a crash can be pinned on the call that caused it.
     pub flush_each: bool,
     /// [`super::RunSettings`] as JSON.
     pub settings: &'a str,

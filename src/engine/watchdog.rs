@@ -11,6 +11,7 @@ use nix::time::{ClockId, clock_gettime};
 
 use super::Stop;
 use super::protocol::{EXIT_MEMORY, EXIT_TIMEOUT};
+use super::worker::give_up;
 
 /// What the worker needs besides the guest's heap.
 const OWN_MEMORY: u64 = 80 << 20;
@@ -114,9 +115,4 @@ fn watch() {
             call.stop(Stop::Timeout);
         }
     }
-}
-
-pub fn give_up(code: i32) -> ! {
-    // SAFETY: `_exit` has no preconditions. It skips the exit handlers, which would race with the stuck thread.
-    unsafe { libc::_exit(code) }
 }

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{BufReader, BufWriter, Write};
 use std::os::fd::AsFd;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use nix::sys::resource::{Resource, setrlimit};
@@ -14,29 +15,43 @@ use super::watchdog;
 /// A shared isolate is replaced after this many tasks, which keeps its collections short.
 const TASKS_PER_ISOLATE: usize = 4000;
 
+/// Replies wait here until their batch is done, since each write wakes the caller.
+static REPLIES: Mutex<Option<BufWriter<File>>> = Mutex::new(None);
+
 /// Serves batches from standard input until it closes.
 pub fn serve() -> std::io::Result<()> {
     setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
     isolate::start_v8();
     let mut requests = BufReader::with_capacity(1 << 16, std::io::stdin());
-    let mut replies = BufWriter::with_capacity(1 << 16, File::from(std::io::stdout().as_fd().try_clone_to_owned()?));
+    let output = File::from(std::io::stdout().as_fd().try_clone_to_owned()?);
+    *REPLIES.lock().unwrap() = Some(BufWriter::with_capacity(1 << 16, output));
     let mut buffer = Vec::new();
     let mut isolates = Isolates::default();
     while let Ok(batch) = read_frame::<Batch>(&mut requests, &mut buffer) {
         let shortest = batch.tasks.iter().map(|task| task.budget_micros).min().unwrap_or_default();
         watchdog::wake(batch.memory_bytes, Duration::from_micros(shortest));
         let mut reply = |reply: Reply| {
-            let sent = write_frame(&mut replies, &reply)
-                .and_then(|()| if batch.flush_each { replies.flush() } else { Ok(()) });
-            if sent.is_err() {
-                watchdog::give_up(0);
+            if send(|replies| write_frame(replies, &reply)).is_err() || batch.flush_each && send(Write::flush).is_err()
+            {
+                give_up(0);
             }
         };
         batch.tasks.iter().for_each(|task| isolates.run(&batch, task, &mut reply));
-        replies.flush()?;
+        send(Write::flush)?;
         watchdog::rest();
     }
-    watchdog::give_up(0)
+    give_up(0)
+}
+
+fn send(write: impl FnOnce(&mut BufWriter<File>) -> std::io::Result<()>) -> std::io::Result<()> {
+    REPLIES.lock().unwrap().as_mut().map_or(Ok(()), write)
+}
+
+/// Ends the process. The replies so far go out first, so that the caller knows which call was the last.
+pub fn give_up(code: i32) -> ! {
+    let _ = send(Write::flush);
+    // SAFETY: `_exit` has no preconditions. It skips the exit handlers, which would race with the stuck thread.
+    unsafe { libc::_exit(code) }
 }
 
 /// V8 sets up its read-only heap again whenever no isolate is left, which is a third of a fresh isolate's cost.
