@@ -1,9 +1,9 @@
-//! Runs a slice with a limit on the turns of its loops.
+//! Runs a slice with a limit on the turns of its loops and callbacks.
 //!
 //! Running out of time says as much about the machine as about the code. Running out of turns happens on every
 //! machine alike, so it can be remembered, and an endless loop gets there long before a timeout.
 
-use deno_ast::swc::ast::Stmt;
+use deno_ast::swc::ast::{BlockStmt, BlockStmtOrExpr, CallExpr, Expr, Stmt};
 use deno_ast::swc::ecma_visit::{Visit, VisitWith};
 
 use crate::engine::Outcome;
@@ -21,7 +21,9 @@ const TURNS_PER_TIMER: u32 = 200;
 /// The name of the error that a call throws when it has used up its turns.
 const EXHAUSTED: &str = "$OutOfTurns";
 
-/// The slice with a count in each loop, and the mapping to call it through. Loading has only its time limit.
+const COUNT: &str = ";if(--$turns.left<0)throw $turns.error;";
+
+/// The slice with a count in each loop and callback, and the mapping to call it through. Loading has only its time limit.
 pub fn with_counted_loops(slice: &str) -> (String, String) {
     let mut loops = LoopBodies::default();
     with_parser_stack(|| {
@@ -53,7 +55,7 @@ pub fn with_counted_loops(slice: &str) -> (String, String) {
 /// Declares the count, and makes timers use it too, since polling never ends either.
 fn prelude() -> String {
     format!(
-        "const $turns = globalThis.$turns = {{ left: Infinity, error: new Error() }};
+        "const $turns = globalThis.$turns = {{ left: Infinity, error: new Error(), fail() {{ throw this.error; }} }};
         Object.defineProperty($turns.error, 'name', {{ value: '{EXHAUSTED}' }});
         const [setTimeout, setInterval] = [globalThis.setTimeout, globalThis.setInterval].map((start) => (work, ...rest) =>
             start((...args) => {{ if (($turns.left -= {TURNS_PER_TIMER}) < 0) throw $turns.error; work(...args); }}, ...rest));\n"
@@ -69,6 +71,14 @@ struct LoopBodies {
     insertions: Vec<(usize, &'static str)>,
 }
 
+impl LoopBodies {
+    fn count_in(&mut self, body: &BlockStmt) {
+        // Nothing may come before `"use strict"`.
+        let first = body.stmts.iter().find(|statement| !statement.can_precede_directive());
+        self.insertions.extend(first.map(|first| (range_of(first).indexes().start, COUNT)));
+    }
+}
+
 impl Visit for LoopBodies {
     fn visit_stmt(&mut self, statement: &Stmt) {
         let body = match statement {
@@ -81,9 +91,25 @@ impl Visit for LoopBodies {
         };
         if let Some(body) = body {
             let range = range_of(&**body).indexes();
-            self.insertions.push((range.start, "{if(--$turns.left<0)throw $turns.error;"));
-            self.insertions.push((range.end, "}"));
+            self.insertions.extend([(range.start, "{"), (range.start, COUNT), (range.end, "}")]);
         }
         statement.visit_children_with(self);
+    }
+
+    /// A callback may be the body of a built-in's loop, as in `Array.from({ length }, …)`.
+    fn visit_call_expr(&mut self, call: &CallExpr) {
+        for argument in &call.args {
+            match &*argument.expr {
+                Expr::Fn(callback) => callback.function.body.iter().for_each(|body| self.count_in(body)),
+                Expr::Arrow(callback) => match &*callback.body {
+                    BlockStmtOrExpr::BlockStmt(body) => self.count_in(body),
+                    BlockStmtOrExpr::Expr(value) => {
+                        self.insertions.push((range_of(&**value).indexes().start, "--$turns.left<0?$turns.fail():"));
+                    }
+                },
+                _ => {}
+            }
+        }
+        call.visit_children_with(self);
     }
 }

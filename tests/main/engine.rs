@@ -183,6 +183,39 @@ fn a_copy_that_changes_built_ins_is_run_alone() {
 }
 
 #[test]
+fn a_loop_inside_a_built_in_runs_out_of_turns_and_not_of_time() {
+    let world = World::with_csv_witness();
+    let callbacks = ["(_, at) => value", "() => { return value }", "function () { 'use strict'\n return value }"];
+    for (index, callback) in callbacks.iter().enumerate() {
+        let code = format!("function rows(value) {{ return Array.from({{ length: 1e6 }}, {callback}).length + '' }}");
+        world.write(&format!("app/{index}.js"), code);
+    }
+    let found = world.run(&["discover", "app", "--no-source", "--not-run", "--format", "json"]).ok().json();
+    let rows = found["summary"]["notRun"].as_array().unwrap().iter().filter(|function| function["function"] == "rows");
+    let details: Vec<_> = rows.map(|function| function["detail"].clone()).collect();
+    assert_eq!(details, ["it loops or recurses too long"; 3]);
+}
+
+#[test]
+fn a_copy_is_found_whatever_typescript_its_slice_holds() {
+    let world = World::with_csv_witness();
+    let helpers = [
+        ("erased", "const mark = (<T,>(it?: T): T => it!)('\"' as string);"),
+        ("compiled", "enum Marks { Quote = '\"' }\nconst mark = Marks.Quote;"),
+        // Erasing leaves this question mark, so triage cannot load the slice.
+        ("refused", "const mark = (() => { class Marks { quote?() { return '\"' } } return new Marks().quote!() })();"),
+    ];
+    for (name, helper) in helpers {
+        let body = "[...v].some((c) => c == ',' || c == mark) ? mark + v.split(mark).join(mark + mark) + mark : v";
+        world.write(&format!("app/{name}.ts"), format!("{helper}\nexport const {name} = (v: string) => {body};"));
+    }
+    let found = world.run(&["discover", "app", "--no-source", "--format", "json"]).ok().json();
+    let reproduced = found["probes"].as_array().unwrap().iter().filter(|probe| probe["verdict"] == "reproduced");
+    let names: Vec<_> = reproduced.map(|probe| probe["function"].clone()).collect();
+    assert_eq!(names, ["compiled", "erased", "refused"]);
+}
+
+#[test]
 fn a_slow_likely_copy_gets_the_full_time() {
     let world = World::with_csv_witness();
     let busy = "const text = String(value); for (let n = 0, sum = 0; n < 2e7; n++) sum += Math.sqrt(n);";
