@@ -48,7 +48,7 @@ fn main() -> Result<()> {
     let triage = time(20_000, |slices| {
         let trial = |code| Trial { code, groups: vec![(0..4).collect()], budget: BUDGET };
         let batches = slices.chunks(256).map(|batch| {
-            engine.triage(&inputs, batch.iter().map(String::as_str).map(trial).collect(), Sharing::Frozen)
+            engine.with_sharing(Sharing::Frozen).triage(&inputs, batch.iter().map(String::as_str).map(trial).collect())
         });
         Ok(batches.collect::<Result<Vec<_>>>()?.concat())
     })?;

@@ -115,6 +115,7 @@ impl<'a> Search<'a> {
                     .in_own_terms(&query.study)
                     .in_bulk()
                     .stopping_early(!options.all)
+                    .scouting(!options.all && !options.exhaustive)
             })
             .collect();
         let needs_kinship = vec![OnceLock::new(); queries.len()];

@@ -118,21 +118,16 @@ impl<'a> Triage<'a> {
 
     /// Runs together what can share an isolate, then the rest alone.
     fn run_open(&self, entries: &[TriageEntry], open: &[(usize, Vec<usize>)]) -> Result<Vec<Run>> {
-        type IsDue = fn(&Slice, Option<&Run>) -> bool;
-        let rounds: [(Sharing, IsDue); 2] = [
-            (Sharing::Frozen, |slice, _| !slice.changes_globals),
-            (Sharing::None, |_, run| run.is_none_or(may_be_from_sharing)),
-        ];
-        let mut runs: Vec<Option<Run>> = vec![None; open.len()];
-        for (sharing, is_due) in rounds {
-            let slice = |at: usize| entries[open[at].0].0;
-            let due: Vec<usize> = (0..open.len()).filter(|&at| is_due(slice(at), runs[at].as_ref())).collect();
+        let slice = |at: usize| entries[open[at].0].0;
+        let (alone, together) = (0..open.len()).partition::<Vec<_>, _>(|&at| slice(at).changes_globals);
+        let mut runs = vec![Run::default(); open.len()];
+        for (sharing, due) in [(Sharing::Frozen, together), (Sharing::None, alone)] {
             let trials = due.iter().map(|&at| self.trial(slice(at), &open[at].1)).collect();
-            for (at, run) in due.into_iter().zip(self.engine.triage(&self.inputs, trials, sharing)?) {
-                runs[at] = Some(run);
+            for (at, run) in due.into_iter().zip(self.engine.with_sharing(sharing).triage(&self.inputs, trials)?) {
+                runs[at] = run;
             }
         }
-        Ok(runs.into_iter().flatten().collect())
+        Ok(runs)
     }
 
     /// The first try's budget is so small that chance can exceed it, and so can a table that is built at load.
@@ -175,17 +170,4 @@ fn is_syntax_error(outcome: &Outcome) -> bool {
 
 fn budget_of(slice: &Slice) -> Duration {
     LOADING_PER_BYTE * slice.code.len() as u32 + if slice.loads_lazily { FIRST_USE_BUDGET } else { BUDGET }
-}
-
-/// Whether it may have failed only because the shared isolate's built-ins are frozen.
-fn may_be_from_sharing(run: &Run) -> bool {
-    run.outcomes.iter().any(|outcome| match outcome {
-        Outcome::Threw { message, .. } | Outcome::Stopped { detail: message, .. } => {
-            // An argument that is a string or a number is read-only anywhere.
-            let is_of_primitive = message.contains("of string '") || message.contains("of number '");
-            let signs = ["read only property", "not extensible", "Cannot redefine", "Cannot delete property"];
-            signs.iter().any(|sign| message.contains(sign)) && !is_of_primitive
-        }
-        Outcome::Returned(_) => false,
-    })
 }

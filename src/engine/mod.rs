@@ -15,6 +15,7 @@ mod worker;
 mod world;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -110,7 +111,8 @@ pub enum Sharing {
 
 /// Safe to use from many threads: each gets a worker of its own.
 pub struct Engine {
-    pool: Pool,
+    pool: Arc<Pool>,
+    sharing: Sharing,
     pub limits: Limits,
 }
 
@@ -122,7 +124,12 @@ impl Engine {
 
     /// For programs other than fixrelay itself, such as tests.
     pub fn with_binary(fixrelay: PathBuf, limits: Limits) -> Engine {
-        Engine { pool: Pool::new(fixrelay), limits }
+        Engine { pool: Arc::new(Pool::new(fixrelay)), sharing: Sharing::None, limits }
+    }
+
+    /// The same workers, for runs that prove nothing. A shared isolate costs a fifth of what a fresh one does.
+    pub fn with_sharing(&self, sharing: Sharing) -> Engine {
+        Engine { pool: self.pool.clone(), sharing, limits: self.limits }
     }
 
     pub fn version() -> String {
@@ -138,7 +145,7 @@ impl Engine {
         Duration::from_millis(self.limits.timeout_ms)
     }
 
-    /// Loads the program in a fresh isolate and makes the calls in order. A call that hits a limit ends the run.
+    /// Loads the program and makes the calls in order. A call that hits a limit ends the run.
     pub fn run(&self, program: Program, inputs: &[Input], budget: Duration) -> Result<Run> {
         // Code that is called again is suspected of keeping state, which would disturb the other inputs.
         let is_each_alone = inputs.iter().flat_map(|input| &input.steps).any(|step| matches!(step, Step::Again { .. }));
@@ -156,7 +163,7 @@ impl Engine {
     }
 
     /// Runs many programs cheaply. The results may discard a candidate but prove nothing.
-    pub fn triage(&self, inputs: &[String], trials: Vec<Trial>, sharing: Sharing) -> Result<Vec<Run>> {
+    pub fn triage(&self, inputs: &[String], trials: Vec<Trial>) -> Result<Vec<Run>> {
         let calls = |group: Vec<u32>| {
             let has_scene = group.iter().any(|&input| is_scene(&inputs[input as usize]));
             let call = move |(at, input)| Call { input, starts_group: at == 0 || has_scene, budget_micros: None };
@@ -169,10 +176,10 @@ impl Engine {
             budget_micros: budget.as_micros() as u64,
         };
         let settings = serde_json::to_string(&RunSettings::default())?;
-        self.pool.run(self.batch(sharing == Sharing::Frozen, &settings, inputs, trials.into_iter().map(task).collect()))
+        self.run_tasks(&settings, inputs, trials.into_iter().map(task).collect())
     }
 
-    /// Runs the program in one fresh isolate.
+    /// Runs the program in one isolate, which is fresh unless the engine shares them.
     pub fn run_with(
         &self,
         settings: &RunSettings,
@@ -190,9 +197,23 @@ impl Engine {
             Task { code: program.code, mapping: program.mapping, calls, budget_micros: budget.as_micros() as u64 };
         let (settings, texts) =
             (serde_json::to_string(settings)?, inputs.iter().map(Input::to_json).collect::<Vec<_>>());
-        let mut run = self.pool.run(self.batch(false, &settings, &texts, vec![task]))?.remove(0);
+        let mut run = self.run_tasks(&settings, &texts, vec![task])?.remove(0);
         inputs.iter().zip(&mut run.outcomes).for_each(|(input, outcome)| effect::limit_as_answer(input, outcome));
         Ok(run)
+    }
+
+    /// What trips on the frozen built-ins of a shared isolate is run again in a fresh one.
+    fn run_tasks(&self, settings: &str, inputs: &[String], tasks: Vec<Task>) -> Result<Vec<Run>> {
+        if self.sharing == Sharing::None {
+            return self.pool.run(self.batch(false, settings, inputs, tasks));
+        }
+        let mut runs = self.pool.run(self.batch(true, settings, inputs, tasks.clone()))?;
+        for (run, task) in runs.iter_mut().zip(tasks) {
+            if run.outcomes.iter().any(Outcome::may_be_from_sharing) {
+                *run = self.pool.run(self.batch(false, settings, inputs, vec![task]))?.remove(0);
+            }
+        }
+        Ok(runs)
     }
 
     fn batch<'a>(&self, shared: bool, settings: &'a str, inputs: &'a [String], tasks: Vec<Task<'a>>) -> Batch<'a> {

@@ -82,6 +82,15 @@ impl Outcome {
         }
     }
 
+    /// Whether it may have failed only because the built-ins of a shared isolate are frozen.
+    pub(super) fn may_be_from_sharing(&self) -> bool {
+        let (Outcome::Threw { message, .. } | Outcome::Stopped { detail: message, .. }) = self else { return false };
+        // An argument that is a string or a number is read-only anywhere.
+        let is_of_primitive = message.contains("of string '") || message.contains("of number '");
+        let signs = ["read only property", "not extensible", "Cannot redefine", "Cannot delete property"];
+        signs.iter().any(|sign| message.contains(sign)) && !is_of_primitive
+    }
+
     pub fn stop(&self) -> Option<Stop> {
         if let Outcome::Stopped { kind, .. } = self { Some(*kind) } else { None }
     }

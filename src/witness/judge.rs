@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::dialect::{self, Dialect, Study};
 use super::{Case, Judgement, Verdict, intent};
-use crate::engine::{Engine, Input, Outcome, Program, Run, Stop, World, node};
+use crate::engine::{Engine, Input, Outcome, Program, Run, Sharing, Stop, World, node};
 use crate::error::advise;
 use crate::syntax::{Candidate, Import, Project, Reach, Slice, Target};
 
@@ -54,6 +54,8 @@ pub struct Judge<'a> {
     in_bulk: bool,
     /// A function that will not be reported is not run twice.
     stops_early: bool,
+    /// See [`Attempts::scout`].
+    scouts: bool,
     calls: Vec<Input>,
     /// Identical slices are run once.
     known: Mutex<FxHashMap<String, Vec<Run>>>,
@@ -94,6 +96,7 @@ impl<'a> Judge<'a> {
             study: None,
             in_bulk: false,
             stops_early: false,
+            scouts: false,
             calls,
             known: Mutex::default(),
         }
@@ -126,6 +129,11 @@ impl<'a> Judge<'a> {
 
     pub fn stopping_early(self, stops_early: bool) -> Judge<'a> {
         Judge { stops_early, ..self }
+    }
+
+    pub fn scouting(self, scouts: bool) -> Judge<'a> {
+        // Frozen built-ins would hide some effects.
+        Judge { scouts: scouts && self.calls.iter().all(|call| call.watch.is_empty()), ..self }
     }
 
     /// A mapping that is no function is the user's mistake, and says nothing about a candidate.
@@ -205,6 +213,12 @@ impl Attempts<'_> {
         Ok(judged)
     }
 
+    /// An engine with shared isolates, for the runs that only turn down an unlikely copy or choose its cases.
+    fn scout(&self, slice: &Slice) -> Option<Engine> {
+        let may_share = self.judge.scouts && !self.resembles && !slice.changes_globals;
+        may_share.then(|| self.judge.engine.with_sharing(Sharing::Frozen))
+    }
+
     /// `None` if the witness's own cases say all that there is to say.
     fn in_own_terms(&mut self, candidate: &Candidate, judged: &Judged) -> Result<Option<Judgement>> {
         let Judge { engine, mapping, .. } = *self.judge;
@@ -213,7 +227,8 @@ impl Attempts<'_> {
             return Ok(None);
         }
         let program = Program { code: &slice.code, mapping };
-        let run = |inputs: &[Input]| dialect::run_in_order(engine, program, inputs);
+        let scout = self.scout(slice);
+        let run = |inputs: &[Input]| dialect::run_in_order(scout.as_ref().unwrap_or(engine), program, inputs);
         let arity = if mapping.is_some() { usize::MAX } else { dialect::arity(candidate) };
         let Some(dialect) = Dialect::learn(study, engine, &run, arity, self.resembles)? else { return Ok(None) };
         if judged.judgement.is_plain_copy()
@@ -279,6 +294,12 @@ impl Attempts<'_> {
         let program = Program { code: &slice.code, mapping: self.judge.mapping };
         if let Some(run) = self.without_costly_cases(program)? {
             return Ok(vec![run]);
+        }
+        if let Some(scout) = self.scout(slice) {
+            let runs = vec![scout.run(program, calls, BULK_BUDGET.min(engine.timeout()))?];
+            if Judgement::of(cases, &runs).verdict == Verdict::Incompatible {
+                return Ok(runs);
+            }
         }
         let (mut first, mut budget) = if self.judge.in_bulk && !self.resembles {
             Judge::run_briefly(engine, program, calls)?

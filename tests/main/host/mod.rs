@@ -70,11 +70,8 @@ fn a_frozen_isolate_gives_the_same_answers() {
         let (code, calls, budget) = (code_of(&bench, name), inputs(name, 20), Duration::from_secs(5));
         let alone = bench.engine.run(Program { code: &code, mapping: None }, &plain(&calls), budget).unwrap();
         let inputs: Vec<String> = calls.iter().map(|args| json!(args).to_string()).collect();
-        let shared = bench.engine.triage(
-            &inputs,
-            vec![Trial { code: &code, groups: vec![(0..20).collect()], budget }],
-            Sharing::Frozen,
-        );
+        let trial = Trial { code: &code, groups: vec![(0..20).collect()], budget };
+        let shared = bench.engine.with_sharing(Sharing::Frozen).triage(&inputs, vec![trial]);
         assert_eq!(shared.unwrap()[0].outcomes, alone.outcomes, "{name}");
     }
 }
