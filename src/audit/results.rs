@@ -20,7 +20,7 @@ pub const FORMAT_VERSION: u32 = 1;
 pub struct Audit {
     pub version: u32,
     pub summary: AuditTotals,
-    /// Every reproduced and suspected copy, and the likely copies that got no verdict on the bug.
+    /// Every reproduced copy, and the likely copies that got no verdict on the bug.
     pub findings: Vec<AuditFinding>,
     /// The baseline's entries for these targets that no finding matches.
     pub unmatched: Vec<Unmatched>,
@@ -97,7 +97,7 @@ pub enum FailOn {
     Same,
     /// Reproduced with any symptom
     Reproduced,
-    /// Reproduced or suspected
+    /// The same, and the suspects in results that version 0.1 stored
     Suspected,
 }
 

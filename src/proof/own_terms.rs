@@ -22,6 +22,9 @@ pub fn restate(dialect: &Dialect, copy: Pair, rows: &mut [Example]) -> Result<()
             _ if row.is_changed() && dialect.is_harmless_change(input, [&row.before, &row.after]) => {
                 row.finding = Finding::Irrelevant;
             }
+            _ if row.is_changed() && row.shows_bug() && dialect.is_beyond_its_rules(input) => {
+                row.finding = Finding::Irrelevant;
+            }
             // The fix does something here that no rule speaks of, so the source is the only guide.
             None if row.is_changed() && row.shows_bug() => {}
             _ => must_give(row, row.before.clone()),
@@ -48,6 +51,9 @@ fn with_fault(dialect: &Dialect, fault: &Fault, input: &Input, row: &mut Example
     let is_still_broken = [&row.before, &row.after].iter().all(|outcome| is_broken(&row.input.args, outcome));
     match dialect.assess(fault, input, &row.after) {
         Assessment::Right => must_give(row, row.after.clone()),
+        _ if dialect.is_beyond_its_rules(input) && !is_broken(&row.input.args, &row.after) => {
+            row.finding = Finding::Irrelevant;
+        }
         Assessment::Wrong(right) if fault.is_the_bug => must_give(row, right),
         Assessment::Wrong(_) if is_still_broken => row.finding = Finding::Irrelevant,
         Assessment::Wrong(_) => must_give(row, row.before.clone()),

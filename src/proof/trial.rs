@@ -90,7 +90,7 @@ impl Prover<'_> {
         }
         let (comparison, objections) = self.compare(&goal.cases, copy, None)?;
         if !objections.is_empty()
-            && comparison.differed_before > 0
+            && (comparison.differed_before > 0 || !comparison.has_source)
             && let Some(dialect) = self.dialect_of(goal.original)?.filter(Dialect::has_a_rule_for_each_symptom)
         {
             return self.compare(&goal.cases, copy, Some(&dialect));

@@ -11,23 +11,23 @@ use super::table::{cell, contrasted_cells, table};
 use crate::discover::{NotRun, Probe, Problem, Summary};
 
 use crate::text::{count, one_line, shorten};
-use crate::witness::{CaseResult, EngineKind, Judgement, Ran, Symptom, Verdict};
+use crate::witness::{CaseResult, EngineKind, Judgement, Ran, Verdict};
 
 /// The heading of each [`Judgement::rank`].
-const HEADINGS: [&str; 6] = [
-    "Reproduced",
-    "Reproduced with another symptom (it may have been fixed another way)",
-    "Suspected (it fails a control, but goes wrong like the source)",
-    "Not reproduced",
-    "Inconclusive",
-    "Incompatible (a control returns something else, so it may still have the bug)",
+pub const HEADINGS: [&str; 6] = [
+    "Has the bug",
+    "Could not tell (it fails a case, but not as the source did)",
+    "Could not tell (it goes wrong like the source, but has other results)",
+    "Does not have it",
+    "Could not tell (a case did not run to its end)",
+    "Could not tell (it gives other results than the source)",
 ];
 
 pub fn colour(judgement: &Judgement) -> Style {
     match judgement.verdict {
-        Verdict::Reproduced => Style::new().red(),
+        Verdict::Reproduced if judgement.is_same_bug() => Style::new().red(),
+        Verdict::Reproduced => Style::new().yellow(),
         Verdict::NotReproduced => Style::new().green(),
-        _ if judgement.suspected => Style::new().yellow(),
         _ => Style::new(),
     }
 }
@@ -35,14 +35,8 @@ pub fn colour(judgement: &Judgement) -> Style {
 /// One probe, case by case. Paths below `here` are shown from there.
 pub fn probe(probe: &Probe, here: &Path) -> String {
     let (judgement, evidence) = (&probe.judgement, &probe.evidence);
-    let symptom = match judgement.symptom {
-        Some(Symptom::Same) => " (the source's own symptom)",
-        Some(Symptom::Different) => " (with another symptom; it may have been fixed another way)",
-        None if judgement.suspected => " (incompatible, but it goes wrong like the source)",
-        None => "",
-    };
-    let mut text =
-        format!("{}{symptom}  {}\n", colour(judgement).bold().apply_to(judgement.label()), title(probe, here));
+    let heading = colour(judgement).bold().apply_to(HEADINGS[judgement.rank() as usize]);
+    let mut text = format!("{heading}  {}\n", title(probe, here));
     for line in judgement.reason.iter().chain(judgement.own_terms.iter().flat_map(|terms| terms.rules.values())) {
         let _ = writeln!(text, "  {}", one_line(line));
     }
@@ -160,6 +154,13 @@ pub fn grounds(judgement: &Judgement) -> Vec<String> {
     match judgement.verdict {
         Verdict::Reproduced if judgement.own_terms.is_some() => failed(false).map(call).collect(),
         Verdict::Reproduced => judgement.evidence().map(call).into_iter().collect(),
+        Verdict::NotReproduced if judgement.own_terms.is_some() => {
+            let regression = judgement.cases.iter().find(|result| !result.case.is_control());
+            let seen = |it: &CaseResult| {
+                format!("{} gives {}", cell(it.case.input().to_string()), cell(it.actual.to_string()))
+            };
+            regression.map(seen).into_iter().collect()
+        }
         // A copy that only throws on a control, as one typed for strings does on a number, is worth a look.
         Verdict::Inconclusive if judgement.passed_controls() > 0 => judgement
             .reason

@@ -26,7 +26,11 @@ impl Report {
         }
         text.extend(self.nothing_found().map(|sentence| format!("{sentence}\n\n")));
         if self.only_plan().is_none() {
-            text.extend(self.by_label().map(|probes| listing(probes, &folder)));
+            text.extend(
+                self.probes
+                    .chunk_by(|a, b| a.judgement.rank() == b.judgement.rank())
+                    .map(|probes| listing(probes, &folder)),
+            );
         }
         text.extend(self.summary.as_ref().map(|summary| coverage(&Coverage::of(summary, &folder))));
         text
@@ -157,9 +161,10 @@ fn copy(copy: &FixedCopy) -> String {
     text + "\n"
 }
 
-/// Probes of one label.
+/// Probes of one rank.
 fn listing(probes: &[Probe], folder: &Path) -> String {
-    let mut text = format!("## Findings, {}: {}\n\n", probes[0].judgement.label(), probes.len());
+    let mut text =
+        format!("## {}: {}\n\n", super::findings::HEADINGS[probes[0].judgement.rank() as usize], probes.len());
     text += "| Place | Function | Evidence | Probe |\n|---|---|---|---|\n";
     for FindingView { place, function, marks, grounds, id, .. } in
         probes.iter().map(|probe| FindingView::of(probe, folder))

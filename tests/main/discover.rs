@@ -124,7 +124,7 @@ fn a_broken_file_or_repository_costs_only_itself() {
     let world = fleet();
     world.write("app/broken.ts", "const = ;");
     let text = world.run(&["discover", "app", "gone"]).ok().stdout;
-    assert!(text.starts_with("Reproduced: 2\n  app/a.js:1:8  csvCell"), "{text}");
+    assert!(text.starts_with("Has the bug: 2\n  app/a.js:1:8  csvCell"), "{text}");
     assert!(text.contains("app/broken.ts: syntax error at 1:7") && text.contains("gone: cannot read gone"), "{text}");
     assert!(text.contains("source/index.js:1:8"), "the source is searched too: {text}");
     world.run(&["discover", "gone"]).refuses("cannot read gone");

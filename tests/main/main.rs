@@ -8,6 +8,7 @@ mod capture;
 mod cli;
 mod clones;
 mod csv;
+mod dialects;
 mod discover;
 mod engine;
 mod fix;

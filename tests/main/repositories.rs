@@ -162,6 +162,6 @@ fn odd_file_names_are_found_and_stay_text() {
     }
     world.write(std::ffi::OsStr::from_bytes(b"app/caf\xe9.js"), BUGGY);
     let text = world.run(&["discover", "app", "--no-source"]).ok().stdout;
-    assert!(text.starts_with("Reproduced: 4\n") && text.contains("app/new\\nline\\u{1b}[2J.js:1:8"), "{text}");
+    assert!(text.starts_with("Has the bug: 4\n") && text.contains("app/new\\nline\\u{1b}[2J.js:1:8"), "{text}");
     assert!(text.contains("its name is not UTF-8"), "{text}");
 }

@@ -51,7 +51,7 @@ fn the_latest_run_is_that_of_the_project_and_its_witness_is_named() {
 
     capture_another_project(&world);
     let found = run_in(&world, "source/lib", &["discover", "../../app", "--no-source"]).ok();
-    assert!(found.stdout.contains("Reproduced: 2") && found.stderr.contains("Witness: csvCell"), "{}", found.stdout);
+    assert!(found.stdout.contains("Has the bug: 2") && found.stderr.contains("Witness: csvCell"), "{}", found.stdout);
     assert!(run_in(&world, "other", &["discover", "../app"]).ok().stderr.contains("Witness: slugify"));
     run_in(&world, "app", &["discover", "."]).refuses("this project has no run yet");
 }

@@ -9,6 +9,7 @@ use crate::audit::{Audit, AuditFinding, Audited, FindingStatus};
 use crate::cli::here;
 use crate::discover::Skip;
 use crate::markdown::{self, cell, code, plain};
+use crate::report::findings::HEADINGS;
 use crate::report::findings::grounds;
 use crate::text::{count, one_line, shorten};
 
@@ -77,14 +78,14 @@ fn sections(audit: &Audit, shown: impl Fn(&Audited, &str) -> String) -> Vec<Sect
     });
     let sections = [
         ("New", Some(Color::Red), findings(&|finding| finding.status == FindingStatus::New)),
-        ("Reproduced with another symptom", Some(Color::Yellow), noted(1)),
-        ("Suspected", Some(Color::Yellow), noted(2)),
+        (HEADINGS[1], Some(Color::Yellow), noted(1)),
+        (HEADINGS[2], Some(Color::Yellow), noted(2)),
         ("Not searched", Some(Color::Yellow), not_searched.collect()),
         ("Fixed or gone since the baseline", Some(Color::Green), unmatched(false)),
         ("In the baseline, and not known to be fixed", None, unmatched(true)),
         ("In the baseline", None, findings(&|finding| finding.status == FindingStatus::Baselined)),
-        ("Inconclusive likely copies", None, noted(4)),
-        ("Like the source, but with other results, so not judged", None, noted(5)),
+        (HEADINGS[4], None, noted(4)),
+        (HEADINGS[5], None, noted(5)),
     ];
     let sections = sections.map(|(heading, colour, rows)| Section { heading, colour, rows });
     [gap_section(audit)].into_iter().chain(sections).filter(|section| !section.rows.is_empty()).collect()

@@ -9,7 +9,7 @@ use super::cut::limit_in;
 use super::dial::is_inexact;
 use super::letters::{self, Likeness};
 use super::rules::{self, Answer, Halves, Rule};
-use super::scale::Scale;
+use super::scale::{self, Scale};
 use super::written::Written;
 use super::{Dialect, Runner, returned, text_given, text_in, with_text};
 use crate::engine::{Input, Outcome, value};
@@ -239,6 +239,13 @@ impl Dialect<'_> {
     /// Whether options that the dialect was not learned with may explain a result, such as other units.
     pub fn has_other_options(&self, input: &Input) -> bool {
         self.scale.as_ref().is_some_and(|scale| scale.dial.has_other_options(input))
+    }
+
+    /// Whether an input has an amount or a letter that the dialect was not learned with.
+    pub fn is_beyond_its_rules(&self, input: &Input) -> bool {
+        let amount = self.scale.as_ref().and_then(|scale| scale.dial.amount(input));
+        let has_rare_letter = text_given(input).is_some_and(|given| !given.chars().all(letters::is_tried));
+        amount.is_some_and(|amount| amount.abs() >= scale::TOO_LARGE) || has_rare_letter && !self.letters.is_empty()
     }
 
     /// Whether an edit only changed one nonsense into another, as the source's fix does for such amounts.

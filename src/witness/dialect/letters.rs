@@ -1,6 +1,7 @@
 //! Fixes that make a function treat one character like another: "é" like "e", or a carriage return like a line feed.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 
 use anyhow::Result;
 
@@ -9,6 +10,10 @@ use crate::engine::{Input, Outcome};
 
 /// Each character is tried between these.
 const FRAME: [&str; 2] = ["caf", "s"];
+
+/// Latin letters and the accents that combine with them, the separators of lines, and the byte order mark.
+const ALPHABET: [RangeInclusive<char>; 4] =
+    ['\0'..='\u{17f}', '\u{300}'..='\u{36f}', '\u{2028}'..='\u{2029}', '\u{feff}'..='\u{feff}'];
 
 /// How many characters are kept that the buggy source took a letter for.
 const MOST_MISTAKES: usize = 6;
@@ -24,14 +29,17 @@ pub struct Likeness {
     mistaken_for: Vec<char>,
 }
 
+pub fn is_tried(letter: char) -> bool {
+    ALPHABET.iter().any(|range| range.contains(&letter))
+}
+
 fn framed(usual: &Input, middle: impl std::fmt::Display) -> Input {
     with_text(usual, format!("{}{middle}{}", FRAME[0], FRAME[1]))
 }
 
 /// The characters that the fix changed. `given` are those of its regressions, and `run` has the source before and after.
 pub fn mended(given: &BTreeSet<char>, run: [Runner; 2], usual: &Input) -> Result<Vec<Likeness>> {
-    let latin = ('\0'..='\u{17f}').chain('\u{300}'..='\u{36f}').chain(['\u{2028}', '\u{2029}', '\u{feff}']);
-    let alphabet: BTreeSet<char> = latin.chain(given.iter().copied()).collect();
+    let alphabet: BTreeSet<char> = ALPHABET.into_iter().flatten().chain(given.iter().copied()).collect();
     let inputs: Vec<Input> = alphabet.iter().map(|letter| framed(usual, letter)).collect();
     let both = run[0](&inputs)?.into_iter().zip(run[1](&inputs)?);
     let texts = alphabet.iter().zip(both).filter_map(|(letter, (before, after))| {

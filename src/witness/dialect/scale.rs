@@ -18,6 +18,7 @@ const UNEVEN_DIGITS: [f64; 2] = [1.234_567_89, 8.765_432_1];
 
 /// From 1e21 on, JavaScript writes exponents, and no caller has such an amount.
 const POWERS_OF_TEN: i32 = 21;
+pub const TOO_LARGE: f64 = 1e21;
 
 /// Up to here, any function of amounts is at home. Beyond it, some give a date or run out of units.
 const EVERYDAY: f64 = 1e7;

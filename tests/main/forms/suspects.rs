@@ -129,7 +129,7 @@ fn twins_and_wrappers_are_folded_under_the_function_that_needs_the_fix() {
 
     let text = world.run(&["discover", "--no-source", "app"]).ok().stdout;
     let starts = [
-        "Reproduced: 2",
+        "Has the bug: 2",
         "  app/src/sizes/copy.js:1:8  formatBytes",
         r#"      (-1536) gives "NaN undefined", expected "-1.5 KB""#,
         "      twin app/src/sizes/twin.js:1:8  fileSize",

@@ -1,0 +1,96 @@
+//! Copies with outputs of their own. Each file here holds a fix, and sections with one function `f` each:
+//!
+//! - `buggy RULE` is reported with words of that rule, `clean` is shown not to have the bug, and `other` gets neither.
+//! - `right` and `wrong` are edits of the last buggy copy, as `old => new` on each line. Only the right ones verify.
+
+use std::sync::Arc;
+
+use fixrelay::engine::{Engine, Limits};
+use fixrelay::proof::{FunctionVersion, Goal, Prover};
+use fixrelay::repo::Tree;
+use fixrelay::syntax::{Project, Reach, Selector};
+use fixrelay::witness::dialect::Study;
+use fixrelay::witness::{Judgement, Witness};
+use serde_json::Value;
+
+use crate::world::World;
+
+fn version(world: &World, folder: &str, code: &str) -> FunctionVersion {
+    world.write(format!("{folder}/a.js"), code);
+    let project = Arc::new(Project::new(Tree::open(&world.path(folder)).unwrap()));
+    let candidate = project.locate("a.js", &Selector::Name("f".into())).unwrap();
+    let slice = candidate.slice(&project, Reach::Full).ok();
+    FunctionVersion::isolated(project, candidate, slice)
+}
+
+fn edited(code: &str, changes: &str) -> String {
+    changes.lines().fold(code.to_owned(), |code, change| {
+        let (old, new) = change.split_once("  =>  ").unwrap();
+        assert!(code.contains(old), "{old} is not in {code}");
+        code.replacen(old, new, 1)
+    })
+}
+
+fn check(family: &str) {
+    let sections: Vec<(&str, &str)> = family.split("--- ").skip(1).map(|part| part.split_once('\n').unwrap()).collect();
+    let (world, [(_, before), (_, fix), copies @ ..]) = (World::new(), &sections[..]) else { panic!("no fix") };
+    world.commit("source", &[("util.js", before)]);
+    world.commit("source", &[("util.js", &edited(before, fix))]);
+    world.run(&["capture", "--source", "source", "--out", "witness.json"]).ok();
+    for (index, (_, code)) in copies.iter().enumerate().filter(|(_, (kind, _))| !["right", "wrong"].contains(kind)) {
+        world.write(format!("app/{index}.js"), code);
+    }
+    let found = world.run(&["discover", "--no-source", "app", "--format", "json"]).ok().json();
+
+    let witness = Witness::load(&world.path("witness.json")).unwrap();
+    let engine = Engine::with_binary(env!("CARGO_BIN_EXE_fixrelay").into(), Limits::default());
+    let (source, study) = (FunctionVersion::of_source(witness.source.as_ref().unwrap()).unwrap(), Study::new(&witness));
+    let prover = Prover { engine: &engine, source: Some(&source), study: Some(&study), counterexamples: &[] };
+    let (mut faults, mut buggy) = (Vec::new(), None);
+    for (index, &(heading, text)) in copies.iter().enumerate() {
+        let is_it = |probe: &&Value| probe["file"] == format!("{index}.js") && probe["function"] == "f";
+        let probe = found["probes"].as_array().unwrap().iter().find(is_it);
+        let judgement: Option<Judgement> = probe.map(|probe| serde_json::from_value(probe.clone()).unwrap());
+        let (kind, rule) = heading.split_once(' ').unwrap_or((heading, ""));
+        let rank = judgement.as_ref().map(Judgement::rank);
+        let is_right = match (kind, &buggy) {
+            ("buggy", _) => {
+                buggy = judgement.clone().filter(Judgement::is_same_bug).map(|judgement| (text, judgement));
+                let rules = judgement.iter().flat_map(|it| &it.own_terms).flat_map(|terms| terms.rules.values());
+                rank == Some(0) && (rule.is_empty() || rules.into_iter().any(|broken| broken.contains(rule)))
+            }
+            ("clean", _) => rank == Some(3),
+            ("other", _) => rank.is_none_or(|rank| rank > 3),
+            (_, None) => false,
+            (_, Some((code, judgement))) => {
+                let original = version(&world, "before", code);
+                let cases = judgement.cases.iter().map(|result| result.case.clone()).collect();
+                let goal =
+                    Goal { probe_id: "", original: &original, cases, has_own_cases: judgement.own_terms.is_some() };
+                let after = version(&world, "after", &edited(code, text)).project;
+                let objections = prover.prove(goal, &after, &["a.js".into()]).unwrap();
+                if objections.is_empty() != (kind == "right") {
+                    faults.push(format!("{kind}: {text}{objections:#?}"));
+                }
+                true
+            }
+        };
+        if !is_right {
+            let results = judgement.iter().flat_map(|judgement| &judgement.cases);
+            let calls: Vec<String> = results.map(|it| format!("{} gives {}", it.case.input(), it.actual)).collect();
+            faults.push(format!("{heading}: {text}has rank {rank:?}: {}", calls.join("; ")));
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n\n"));
+}
+
+macro_rules! families {
+    ($($name:ident)*) => {$(
+        #[test]
+        fn $name() {
+            check(include_str!(concat!(stringify!($name), ".txt")));
+        }
+    )*};
+}
+
+families!(accents carriage_return clutter emoji emoji_counted future garbage_unit limit local_day missing_amount rounding rounding_down thousands);
