@@ -15,6 +15,9 @@ pub const LENGTHS: [usize; 2] = [1200, 30_000];
 /// For a function that is told its limit.
 const LIMIT: usize = 20;
 
+/// Below this, an ending such as "..." takes all the room.
+pub const LEAST_USEFUL_LIMIT: u64 = 4;
+
 /// So many letters of a text are enough to find it in a result.
 const RECOGNISABLE: usize = 4;
 
@@ -70,6 +73,18 @@ impl Cut {
         let tail = end.map_or(0, |end| common_length(given.bytes().rev(), rest[..end].bytes().rev()));
         let ending = rest[..end.unwrap_or(rest.len()) - tail].trim_start_matches(' ');
         (head + tail > 0).then(|| Cut { usual: input.clone(), ending: ending.into(), kept: [head, tail] })
+    }
+
+    /// Whether the limit is given, and is no whole number or leaves no room for text.
+    pub fn has_odd_limit(&self, input: &Input) -> bool {
+        let is_odd = |limit: &Value| limit.is_number() && limit.as_u64().is_none_or(|limit| limit < LEAST_USEFUL_LIMIT);
+        limit_in(&self.usual).is_some() && input.args.iter().any(is_odd)
+    }
+
+    /// Whether a limit was left out, and so the whole text came back with an ending.
+    pub fn is_marked_uncut(&self, input: &Input, given: &str, result: &Outcome) -> bool {
+        let is_marked = text_in(result).is_some_and(|text| text.strip_prefix(given) == Some(&self.ending));
+        is_marked && !self.ending.is_empty() && limit_in(&self.usual).is_some() && limit_in(input).is_none()
     }
 
     /// Texts with an emoji at each place where a cut may fall, the most readable first.

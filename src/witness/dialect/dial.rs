@@ -77,9 +77,7 @@ impl Dial {
             Form::Milliseconds => text().map(|_| number(moment))?,
             Form::Seconds => text().map(|_| number(moment / 1000.0))?,
         };
-        let mut input = self.usual.clone();
-        input.args[0] = argument;
-        Some(input)
+        Some(self.usual.with_args([argument].into_iter().chain(self.usual.args.iter().skip(1).cloned()).collect()))
     }
 
     /// The same options and world as `input`, with another amount.

@@ -48,6 +48,7 @@ pub(super) enum Right {
 /// How the result for a stand-in becomes the one for the real input.
 pub(super) enum Restoring {
     Carry,
+    Zero,
     Letters,
     Emoji(Vec<char>),
 }
@@ -87,6 +88,7 @@ impl Dialect<'_> {
                 Some(right) if right == *seen.own => self.mapped_fault(*seen),
                 Some(right) => Some(Fault { right: Right::Exactly(right), ..fault }),
                 None if matches!(restoring, Restoring::Carry) => None,
+                None if matches!(restoring, Restoring::Zero) => Some(Fault { right: Right::Amount(0.0), ..fault }),
                 None => Some(Fault { right: Right::Unknown, is_the_bug: false, ..fault }),
             }
         };
@@ -96,6 +98,7 @@ impl Dialect<'_> {
     fn restore(&self, restoring: &Restoring, input: &Input, result: Outcome) -> Option<Outcome> {
         match restoring {
             Restoring::Letters => letters::restore(&self.letters, input, &result),
+            Restoring::Zero => Some(result).filter(|it| it.value().is_some() && rules::garbage_in(input, it).is_none()),
             Restoring::Carry => {
                 let overflows = self.scale.as_ref()?.overflow(&Written::of(&text_in(&result)?)).is_some();
                 Some(result).filter(|_| !overflows)
@@ -166,7 +169,7 @@ impl Dialect<'_> {
                         Some(text) if scale.has_template(&Written::of(&text)) => Right::Exactly(fixed.clone()),
                         _ => without_words(fixed),
                     },
-                    Answer::Zero if is_the_bug => Right::Amount(0.0),
+                    Answer::Zero if is_the_bug => Right::LikeInput(scale.dial.input_like(input, 0.0)?, Restoring::Zero),
                     _ => Right::Amount(amount.unwrap_or_default()),
                 };
                 Some(Fault { forbidden, ..Fault::new(sentence, right) }.only_if(is_the_bug))
@@ -241,11 +244,13 @@ impl Dialect<'_> {
         self.scale.as_ref().is_some_and(|scale| scale.dial.has_other_options(input))
     }
 
-    /// Whether an input has an amount or a letter that the dialect was not learned with.
+    /// Whether an input has an amount, a letter or a limit that the dialect was not learned with.
     pub fn is_beyond_its_rules(&self, input: &Input) -> bool {
         let amount = self.scale.as_ref().and_then(|scale| scale.dial.amount(input));
         let has_rare_letter = text_given(input).is_some_and(|given| !given.chars().all(letters::is_tried));
-        amount.is_some_and(|amount| amount.abs() >= scale::TOO_LARGE) || has_rare_letter && !self.letters.is_empty()
+        amount.is_some_and(|amount| amount.abs() >= scale::TOO_LARGE)
+            || has_rare_letter && !self.letters.is_empty()
+            || self.cut.as_ref().is_some_and(|cut| cut.has_odd_limit(input))
     }
 
     /// Whether an edit only changed one nonsense into another, as the source's fix does for such amounts.
@@ -253,6 +258,9 @@ impl Dialect<'_> {
         if matches!(before, Outcome::Threw { name, .. } if name == "RangeError") {
             // As for 1000 decimals, which are not asked for in every unit.
             return self.has_other_options(input);
+        }
+        if let Some((cut, given)) = self.cut.as_ref().zip(text_given(input)) {
+            return cut.is_marked_uncut(input, given, before);
         }
         let (Some(scale), Some(old), Some(new)) = (&self.scale, text_in(before), text_in(after)) else { return false };
         let (old, amount) = (Written::of(&old), scale.dial.amount(input));

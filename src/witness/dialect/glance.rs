@@ -6,7 +6,7 @@ use super::cut::{self, Cut};
 use super::dial::Dial;
 use super::spelling::{adds_mark, gaps, is_telling};
 use super::written::Written;
-use super::{returned, text_given, text_in};
+use super::{returned, text_given, text_in, with_text};
 use crate::engine::{Input, Outcome};
 use crate::witness::garbage::GARBAGE;
 use crate::witness::{Case, Kind, is_absent};
@@ -15,6 +15,8 @@ const MOST_TELLING: usize = 7;
 
 /// Any function that writes amounts in steps has left its first unit here.
 const LARGE_AMOUNT: f64 = 5_500_000.0;
+
+const OTHER_BREAKS: [char; 3] = ['\r', '\u{2028}', '\u{2029}'];
 
 /// The controls that an unrelated function is unlikely to pass by chance, as indexes. There may be none.
 pub fn telling_controls<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Vec<usize> {
@@ -37,11 +39,19 @@ pub fn extra_triage_cases(cases: &[Case]) -> Vec<Case> {
     if let Some(cut) = Cut::of(stated.iter().map(|(input, result)| (input, result))) {
         let input = cut::long_input(&stated[0].0, 0, cut::LENGTHS[0]);
         let result = returned(format!("{:.20}{}", text_given(&input).unwrap_or_default(), cut.ending));
-        return like(input, &result).into_iter().collect();
+        let swapped = input.with_args(input.args.iter().rev().cloned().collect());
+        let swapped = Some(swapped).filter(|swapped| swapped.args.len() == 2);
+        return [input].into_iter().chain(swapped).filter_map(|input| like(input, &result)).collect();
     }
     let scaled = stated.iter().find(|(input, result)| is_scaled(input, result));
-    let extra = scaled.and_then(|(input, result)| like(Dial::ways(input).first()?.input(LARGE_AMOUNT)?, result));
-    extra.into_iter().collect()
+    let large = scaled.and_then(|(input, result)| like(Dial::ways(input).first()?.input(LARGE_AMOUNT)?, result));
+    // A copy that has forgotten one kind of line break knows the usual one.
+    let with_line_feed = cases.iter().filter(|case| !case.is_control()).find_map(|case| {
+        let (input, expected) = (case.input(), case.expected.as_ref()?.as_str()?);
+        let given = text_given(&input).filter(|given| given.contains(OTHER_BREAKS))?;
+        like(with_text(&input, given.replace(OTHER_BREAKS, "\n")), &returned(expected.replace(OTHER_BREAKS, "\n")))
+    });
+    large.into_iter().chain(with_line_feed).collect()
 }
 
 /// Whether an outcome passes a control, or may be its result in another dialect.

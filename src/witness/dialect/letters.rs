@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use anyhow::Result;
 
 use super::{Runner, returned, text_given, text_in, with_text};
-use crate::engine::{Input, Outcome};
+use crate::engine::{Input, Observation, Outcome};
 
 /// Each character is tried between these.
 const FRAME: [&str; 2] = ["caf", "s"];
@@ -24,7 +24,7 @@ pub struct Likeness {
     /// What the fixed source treats it like.
     pub like: String,
     /// It stays in the result, in the place of that.
-    is_kept: bool,
+    pub is_kept: bool,
     /// What the buggy source treated it like.
     mistaken_for: Vec<char>,
 }
@@ -37,13 +37,17 @@ fn framed(usual: &Input, middle: impl std::fmt::Display) -> Input {
     with_text(usual, format!("{}{middle}{}", FRAME[0], FRAME[1]))
 }
 
-/// The characters that the fix changed. `given` are those of its regressions, and `run` has the source before and after.
-pub fn mended(given: &BTreeSet<char>, run: [Runner; 2], usual: &Input) -> Result<Vec<Likeness>> {
+/// One for each character of the alphabet, and for each that is `given`.
+pub fn inputs(given: &BTreeSet<char>, usual: &Input) -> Vec<Input> {
     let alphabet: BTreeSet<char> = ALPHABET.into_iter().flatten().chain(given.iter().copied()).collect();
-    let inputs: Vec<Input> = alphabet.iter().map(|letter| framed(usual, letter)).collect();
-    let both = run[0](&inputs)?.into_iter().zip(run[1](&inputs)?);
-    let texts = alphabet.iter().zip(both).filter_map(|(letter, (before, after))| {
-        Some((*letter, [text_in(&before)?.into_owned(), text_in(&after)?.into_owned()]))
+    alphabet.iter().map(|letter| framed(usual, letter)).collect()
+}
+
+/// The characters that the fix changed, going by what the source did with [`inputs`].
+pub fn mended(on_letters: &[Observation]) -> Vec<Likeness> {
+    let texts = on_letters.iter().filter_map(|Observation { input, before, after, .. }| {
+        let letter = text_given(input)?.strip_prefix(FRAME[0])?.chars().next()?;
+        Some((letter, [text_in(before)?.into_owned(), text_in(after)?.into_owned()]))
     });
     let (steady, changed): (BTreeMap<char, [String; 2]>, BTreeMap<_, _>) =
         texts.partition(|(_, [old, new])| old == new);
@@ -65,7 +69,7 @@ pub fn mended(given: &BTreeSet<char>, run: [Runner; 2], usual: &Input) -> Result
         let mistaken_for = mistakes.map(|other| other.0).take(MOST_MISTAKES).collect();
         Some(Likeness { letter, like, is_kept, mistaken_for })
     };
-    Ok(changed.iter().filter_map(likeness).collect())
+    changed.iter().filter_map(likeness).collect()
 }
 
 /// Those that a copy still takes for what the buggy source took them for.

@@ -75,7 +75,12 @@ impl<'a> Dialect<'a> {
             let cut = fix.cut.as_ref().map(|source| Cut::learn_like(source, run, &usual)).transpose()?.flatten();
             // A function that does not write amounts at all needs no further look.
             let may_be_spelling = scale.is_some() || fix.scale.is_none();
-            let spelling = if may_be_spelling { Spelling::learn(&fix.steady, &calling, run, resembles)? } else { None };
+            let mut spelling =
+                if may_be_spelling { Spelling::learn(&fix.steady, &calling, run, resembles)? } else { None };
+            // Most ordinary CSV cells have a comma, which a copy for semicolons leaves alone. It still quotes the rest.
+            if spelling.is_none() && fix.letters.iter().any(|likeness| likeness.is_kept) {
+                spelling = Spelling::learn(&fix.steady_on_letters, &calling, run, resembles)?;
+            }
             if scale.is_some() || cut.is_some() || spelling.is_some() {
                 let letters = letters::mistreated(&fix.letters, run, &usual)?;
                 return Ok(Some(Dialect { fix, calling, scale, cut, spelling, letters }));

@@ -1,6 +1,6 @@
 //! What the source broke before its fix and keeps after it, put so that it holds in any spelling.
 
-use super::cut::limit_in;
+use super::cut::{LEAST_USEFUL_LIMIT, limit_in};
 use super::dial::AmountKind;
 use super::scale::Scale;
 use super::written::{UnitName, Written};
@@ -100,7 +100,9 @@ impl Rule {
     /// Whether an ordinary result of the fixed source refutes it.
     pub fn is_refuted_by(&self, Observation { input, after, .. }: &Observation) -> bool {
         match self {
-            Rule::WithinLimit => is_over_limit(input, after) && limit_in(input).is_some_and(|limit| limit > 3),
+            Rule::WithinLimit => {
+                is_over_limit(input, after) && limit_in(input).is_some_and(|limit| limit as u64 >= LEAST_USEFUL_LIMIT)
+            }
             Rule::Tidy(place, mark) => text_in(after).is_some_and(|text| place.remove(*mark, &text) != text),
             _ => false,
         }

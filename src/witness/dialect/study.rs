@@ -11,8 +11,9 @@ use super::dial::{AmountKind, Dial};
 use super::letters::{self, Likeness};
 use super::rules::{self, Halves, Rule};
 use super::scale::{self, Scale};
+use super::written::Written;
 use super::{Runner, glance, run_in_order, text_given, text_in, with_text};
-use crate::engine::{Engine, Input, Observation, Program};
+use crate::engine::{Engine, Input, Observation, Outcome, Program};
 use crate::syntax::Reach;
 use crate::witness::generate::Generator;
 use crate::witness::{Case, Judgement, Ran, Verdict, Witness};
@@ -30,12 +31,15 @@ pub struct Study<'a> {
     learning: Mutex<()>,
 }
 
+#[derive(Default)]
 pub struct Fix {
     /// The control with the fewest arguments.
     pub usual: Input,
     pub controls: Vec<Case>,
     /// Ordinary inputs that the fix did not change.
     pub steady: Vec<Observation>,
+    /// The same for texts that differ in one character.
+    pub steady_on_letters: Vec<Observation>,
     /// Those of the witness that are one call with a result.
     pub regressions: Vec<Observation>,
     pub scale: Option<Scale>,
@@ -116,83 +120,117 @@ impl RunnableSource {
 
 impl Fix {
     fn learn(witness: &Witness, engine: &Engine) -> Result<Option<Fix>> {
-        let (controls, regressions): (Vec<Case>, Vec<Case>) = witness.cases.iter().cloned().partition(Case::is_control);
-        let controls: Vec<Case> = controls.into_iter().filter(|case| !case.input().is_costly()).collect();
-        let plainest =
-            controls.iter().min_by_key(|case| (case.expected.is_none(), case.args.is_empty(), case.args.len()));
-        let Some(usual) = plainest.map(Case::input) else { return Ok(None) };
-        let as_stated = |case: &Case| {
-            let after = case.stated()?;
-            let before = if case.is_control() { after.clone() } else { case.buggy.clone()? };
-            Some(Observation { input: case.input(), before, after, is_volatile: [false; 2] })
-        };
-        let mut samples: Vec<Observation> = controls.iter().filter_map(as_stated).collect();
-        let cut = Cut::of(samples.iter().map(|seen| (&seen.input, &seen.after)));
-        let may_hang = regressions.iter().any(|case| case.input().is_costly());
-        let regressions: Vec<Observation> =
-            regressions.iter().filter(|case| is_one_call(&case.input())).filter_map(as_stated).collect();
-
-        let mut source = RunnableSource::of(witness).filter(|_| is_one_call(&usual) && !may_hang);
-        let ordinary = source.as_mut().map(|source| source.ordinary_inputs(&usual, &controls)).unwrap_or_default();
+        let Some(mut fix) = Fix::as_stated(witness) else { return Ok(None) };
+        let may_hang = witness.cases.iter().any(|case| case.input().is_costly());
+        let mut source = RunnableSource::of(witness).filter(|_| is_one_call(&fix.usual) && !may_hang);
+        let ordinary = source.as_mut().map(|it| it.ordinary_inputs(&fix.usual, &fix.controls)).unwrap_or_default();
+        // Without a source, the cases are all that is known of it.
         let run = |side: usize, inputs: &[Input]| match &source {
             Some(source) => run_in_order(engine, Program { code: &source.codes[side], mapping: None }, inputs),
             None => Ok(Vec::new()),
         };
         let both: [Runner; 2] = [&|inputs| run(0, inputs), &|inputs| run(1, inputs)];
-        samples.extend(observe(both, ordinary)?);
-        let dial = Dial::ways(&usual).into_iter().next();
-        let amounts = dial.iter().flat_map(|dial| scale::amounts().filter_map(|amount| dial.input(amount)));
-        let mut on_amounts = observe(both, amounts.collect())?;
-        if on_amounts.is_empty() {
-            on_amounts = samples.iter().chain(&regressions).cloned().collect();
-        }
-        let scale = dial.and_then(|dial| Scale::of(dial, on_amounts.iter().map(|seen| (&seen.input, &seen.after))));
+        fix.steady.extend(observe(both, ordinary)?);
+        fix.learn_amounts(both)?;
+        fix.learn_rules(both[1])?;
+        fix.learn_letters(both)?;
 
-        let mut rules: Vec<Rule> = Vec::new();
-        for rule in regressions.iter().flat_map(|seen| rules::suggested_by(seen, scale.as_ref(), &on_amounts)) {
-            if !rules.contains(&rule) && !samples.iter().any(|seen| rule.is_refuted_by(seen)) {
-                rules.push(rule);
+        let mut results = FxHashSet::default();
+        let mut is_new = |seen: &Observation| text_in(&seen.after).is_none_or(|text| results.insert(text.into_owned()));
+        fix.steady.retain(|seen| {
+            seen.after.value().is_some() && seen.before == seen.after && (!is_one_call(&seen.input) || is_new(seen))
+        });
+        Ok(Some(fix))
+    }
+
+    /// What the cases say. `None` if every control measures cost.
+    fn as_stated(witness: &Witness) -> Option<Fix> {
+        let cases = witness.cases.iter().filter(|case| !case.input().is_costly());
+        let (controls, regressions): (Vec<Case>, Vec<Case>) = cases.cloned().partition(Case::is_control);
+        let plainness = |case: &&Case| (case.expected.is_none(), case.args.is_empty(), case.args.len());
+        let observation = |case: &Case| {
+            let after = case.stated()?;
+            let before = if case.is_control() { after.clone() } else { case.buggy.clone()? };
+            Some(Observation { input: case.input(), before, after, is_volatile: [false; 2] })
+        };
+        let steady: Vec<Observation> = controls.iter().filter_map(observation).collect();
+        Some(Fix {
+            usual: controls.iter().min_by_key(plainness)?.input(),
+            cut: Cut::of(steady.iter().map(|seen| (&seen.input, &seen.after))),
+            regressions: regressions.iter().filter(|case| is_one_call(&case.input())).filter_map(observation).collect(),
+            controls,
+            steady,
+            ..Fix::default()
+        })
+    }
+
+    fn learn_amounts(&mut self, both: [Runner; 2]) -> Result<()> {
+        let Some(dial) = Dial::ways(&self.usual).into_iter().next() else { return Ok(()) };
+        self.on_amounts = observe(both, scale::amounts().filter_map(|amount| dial.input(amount)).collect())?;
+        if self.on_amounts.is_empty() {
+            self.on_amounts = self.steady.iter().chain(&self.regressions).cloned().collect();
+        }
+        self.scale = Scale::of(dial, self.on_amounts.iter().map(|seen| (&seen.input, &seen.after)));
+        let Some(scale @ Scale { dial, .. }) = &self.scale else { return Ok(()) };
+        self.on_amounts
+            .extend(observe(both, scale.near_steps().into_iter().filter_map(|it| dial.input(it)).collect())?);
+        let changed = self.on_amounts.iter().chain(&self.steady).filter(|seen| seen.differs());
+        self.changed_kinds = changed.filter_map(|seen| dial.kind(&seen.input)).collect();
+        Ok(())
+    }
+
+    fn learn_rules(&mut self, fixed: Runner) -> Result<()> {
+        let mut rules: Vec<Rule> = self.regressions.iter().flat_map(|seen| self.rules_suggested_by(seen)).collect();
+        // A fix that stops rounding up changes so many results that the regressions may miss its point.
+        let near_steps =
+            self.on_amounts.iter().filter(|seen| seen.differs()).flat_map(|seen| self.rules_suggested_by(seen));
+        rules.extend(near_steps.filter(|rule| matches!(rule, Rule::Carried { rounds_down: true, .. })));
+        let counts_emoji_as_one = counts_emoji_as_one(fixed, &self.regressions)?;
+        for rule in rules {
+            let is_about_halves = matches!(rule, Rule::WholeCharacters(_));
+            let rule =
+                if is_about_halves && counts_emoji_as_one { Rule::WholeCharacters(Halves::CountedAsOne) } else { rule };
+            if !self.rules.contains(&rule) && !self.steady.iter().any(|seen| rule.is_refuted_by(seen)) {
+                self.rules.push(rule);
             }
         }
-        let halves = rules.iter().position(|rule| matches!(rule, Rule::WholeCharacters(_)));
-        if let Some(index) = halves.filter(|_| counts_emoji_as_one(both[1], &regressions).unwrap_or(false)) {
-            rules.retain(|rule| !matches!(rule, Rule::WholeCharacters(_)));
-            rules.insert(index, Rule::WholeCharacters(Halves::CountedAsOne));
-        }
-        let given: BTreeSet<char> =
-            regressions.iter().filter_map(|seen| text_given(&seen.input)).flat_map(str::chars).collect();
-        let may_be_letters = !given.is_empty() && halves.is_none() && text_given(&usual).is_some();
-        let letters = if may_be_letters { letters::mended(&given, both, &usual)? } else { Vec::new() };
-
-        let changed = on_amounts.iter().chain(&samples).filter(|seen| seen.differs());
-        let changed_kinds = changed.filter_map(|seen| scale.as_ref()?.dial.kind(&seen.input)).collect();
         // Stripping a suffix is a cut too, but no job that others do at another limit.
-        let cut = cut.filter(|cut| !cut.ending.is_empty() || halves.is_some());
-        let mut results = FxHashSet::default();
-        samples.retain(|seen| {
-            let is_new =
-                !is_one_call(&seen.input) || text_in(&seen.after).is_none_or(|text| results.insert(text.into_owned()));
-            seen.after.value().is_some() && seen.before == seen.after && is_new
-        });
-        Ok(Some(Fix {
-            usual,
-            controls,
-            steady: samples,
-            regressions,
-            scale,
-            cut,
-            rules,
-            letters,
-            changed_kinds,
-            on_amounts,
-        }))
+        let is_about_halves = self.is_about_halves();
+        self.cut.take_if(|cut| cut.ending.is_empty() && !is_about_halves);
+        Ok(())
+    }
+
+    fn learn_letters(&mut self, both: [Runner; 2]) -> Result<()> {
+        let texts = self.regressions.iter().filter_map(|seen| text_given(&seen.input));
+        let given: BTreeSet<char> = texts.flat_map(str::chars).collect();
+        if !given.is_empty() && !self.is_about_halves() && text_given(&self.usual).is_some() {
+            let on_letters = observe(both, letters::inputs(&given, &self.usual))?;
+            self.letters = letters::mended(&on_letters);
+            let is_ascii = |seen: &Observation| text_given(&seen.input).is_some_and(str::is_ascii);
+            self.steady_on_letters = on_letters.into_iter().filter(|seen| !seen.differs() && is_ascii(seen)).collect();
+        }
+        Ok(())
+    }
+
+    pub fn is_about_halves(&self) -> bool {
+        self.rules.iter().any(|rule| matches!(rule, Rule::WholeCharacters(_)))
+    }
+
+    fn rules_suggested_by(&self, seen: &Observation) -> Vec<Rule> {
+        rules::suggested_by(seen, self.scale.as_ref(), &self.on_amounts)
     }
 
     /// Whether a rule says what the fix did to this input.
     pub fn explains(&self, seen: &Observation) -> bool {
-        let suggested = rules::suggested_by(seen, self.scale.as_ref(), &self.on_amounts);
-        suggested.iter().any(|rule| self.rules.contains(rule) || matches!(rule, Rule::WholeCharacters(_)))
+        let is_known = |rule: &Rule| self.rules.contains(rule) || matches!(rule, Rule::WholeCharacters(_));
+        let rounds_down = self.rules.iter().any(|rule| matches!(rule, Rule::Carried { rounds_down: true, .. }));
+        let says_amount = |scale: &Scale, outcome: &Outcome| {
+            let both = text_in(outcome).zip(scale.dial.amount(&seen.input));
+            both.is_some_and(|(text, amount)| scale.says(&Written::of(&text), amount))
+        };
+        self.rules_suggested_by(seen).iter().any(is_known)
             || letters::stand_in(&self.letters, &seen.input).is_some()
+            || rounds_down && self.scale.as_ref().is_some_and(|scale| says_amount(scale, &seen.before))
     }
 }
 
