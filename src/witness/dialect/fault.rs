@@ -185,9 +185,9 @@ impl Dialect<'_> {
             Rule::WithinLimit => {
                 let (ending, limit, text) = (&self.cut.as_ref()?.ending, limit_in(input)?, text_in(own)?);
                 let room = limit.checked_sub(ending.encode_utf16().count())?;
-                let start =
-                    text.strip_suffix(ending).filter(|start| start.is_ascii() && rules::is_over_limit(input, own))?;
-                let right = Right::Exactly(returned(format!("{}{ending}", start.get(..room)?)));
+                let start = text.strip_suffix(ending).filter(|_| rules::is_over_limit(input, own))?;
+                let kept = String::from_utf16(&start.encode_utf16().take(room).collect::<Vec<_>>());
+                let right = kept.map_or(Right::Unknown, |kept| Right::Exactly(returned(kept + &**ending)));
                 Some(Fault::new("a result must be no longer than the limit", right))
             }
             Rule::Tidy(place, mark) => {

@@ -73,8 +73,9 @@ impl<'a> Dialect<'a> {
             let usual = calling.apply(&fix.usual);
             let scale = fix.scale.as_ref().map(|source| Scale::learn_like(source, run, &usual)).transpose()?.flatten();
             let cut = fix.cut.as_ref().map(|source| Cut::learn_like(source, run, &usual)).transpose()?.flatten();
-            // A function that does not write amounts at all needs no further look.
-            let may_be_spelling = scale.is_some() || fix.scale.is_none();
+            // Where rules say all, spelling adds nothing. Nor does it for a function that writes no amounts at all.
+            let is_ruled = (scale.is_some() || cut.is_some()) && fix.has_a_rule_for_each_symptom();
+            let may_be_spelling = !is_ruled && (scale.is_some() || fix.scale.is_none());
             let mut spelling =
                 if may_be_spelling { Spelling::learn(&fix.steady, &calling, run, resembles)? } else { None };
             // Most ordinary CSV cells have a comma, which a copy for semicolons leaves alone. It still quotes the rest.
@@ -105,7 +106,7 @@ impl<'a> Dialect<'a> {
 
     /// Whether the rules explain every regression of the witness, and so can judge an edit without the source's results.
     pub fn has_a_rule_for_each_symptom(&self) -> bool {
-        self.fix.regressions.iter().all(|regression| self.fix.explains(regression))
+        self.fix.has_a_rule_for_each_symptom()
     }
 }
 

@@ -58,7 +58,7 @@ pub fn amounts() -> impl Iterator<Item = f64> {
     let round = |power: i32| LEADING_DIGITS.map(|digits| format!("{digits}e{}", power - 1).parse().unwrap_or(digits));
     let uneven = |power: i32| UNEVEN_DIGITS.map(|digits| (digits * 10f64.powi(power)).round());
     let positive = (0..POWERS_OF_TEN).flat_map(round).chain((2..POWERS_OF_TEN).flat_map(uneven));
-    [0.0].into_iter().chain(positive).chain([0.5, -5.0, -1500.0, -75e3, -119_600.0, -55e5])
+    [0.0].into_iter().chain(positive).chain([0.5, -5.0, -1500.0, -75e3, -119.6, -119_600.0, -55e5])
 }
 
 impl Scale {

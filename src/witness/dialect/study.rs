@@ -42,6 +42,7 @@ pub struct Fix {
     pub steady_on_letters: Vec<Observation>,
     /// Those of the witness that are one call with a result.
     pub regressions: Vec<Observation>,
+    has_other_regressions: bool,
     pub scale: Option<Scale>,
     pub cut: Option<Cut>,
     pub rules: Vec<Rule>,
@@ -154,10 +155,13 @@ impl Fix {
             Some(Observation { input: case.input(), before, after, is_volatile: [false; 2] })
         };
         let steady: Vec<Observation> = controls.iter().filter_map(observation).collect();
+        let regressions = regressions.iter().filter(|case| is_one_call(&case.input())).filter_map(observation);
+        let regressions: Vec<Observation> = regressions.collect();
         Some(Fix {
             usual: controls.iter().min_by_key(plainness)?.input(),
             cut: Cut::of(steady.iter().map(|seen| (&seen.input, &seen.after))),
-            regressions: regressions.iter().filter(|case| is_one_call(&case.input())).filter_map(observation).collect(),
+            has_other_regressions: controls.len() + regressions.len() < witness.cases.len(),
+            regressions,
             controls,
             steady,
             ..Fix::default()
@@ -218,6 +222,10 @@ impl Fix {
 
     fn rules_suggested_by(&self, seen: &Observation) -> Vec<Rule> {
         rules::suggested_by(seen, self.scale.as_ref(), &self.on_amounts)
+    }
+
+    pub fn has_a_rule_for_each_symptom(&self) -> bool {
+        !self.has_other_regressions && self.regressions.iter().all(|regression| self.explains(regression))
     }
 
     /// Whether a rule says what the fix did to this input.

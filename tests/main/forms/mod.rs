@@ -1,7 +1,7 @@
 //! The fixture application: every form of function as a target and as a source. See its README.
 
 mod exhaustive;
-mod suspects;
+mod sizes;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -73,7 +73,7 @@ impl Mark {
 }
 
 fn verdict(probe: &Value) -> String {
-    let detail = probe["symptom"].as_str().or((probe["suspected"] == true).then_some("suspected"));
+    let detail = probe["symptom"].as_str();
     [probe["verdict"].as_str(), detail].into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 

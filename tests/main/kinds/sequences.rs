@@ -38,12 +38,12 @@ fn regression(report: &Value) -> &Value {
     report["cases"].as_array().unwrap().iter().find(|case| case["kind"] == "regression").unwrap()
 }
 
-/// The names of the functions that a search of some files reports as buggy or suspect.
+/// The names of the functions that a search of some files reports as buggy.
 fn accused(world: &World, files: &[(&str, &str)]) -> Vec<String> {
     world.commit("fleet", files);
     let found = world.run(&["discover", "fleet", "--format", "json"]).json();
     let probes = found["probes"].as_array().unwrap().iter();
-    let accused = probes.filter(|probe| probe["verdict"] == "reproduced" || probe["suspected"] == true);
+    let accused = probes.filter(|probe| probe["verdict"] == "reproduced");
     accused.map(|probe| probe["function"].as_str().unwrap().to_owned()).collect()
 }
 

@@ -1,4 +1,4 @@
-//! Suspicions, the ways on from them, and how related findings are shown.
+//! The fixture's size formatters: copies with labels of their own, the user's own cases, and how findings are shown.
 
 use serde_json::{Value, json};
 
@@ -47,21 +47,23 @@ fn assert_discovers(world: &World, expected: &[&str]) {
 }
 
 #[test]
-fn another_label_with_the_same_garbage_is_suspected() {
+fn each_copy_is_judged_in_its_own_terms() {
     assert_discovers(
         &negative(),
         &[
             "copy.js:1:8 reproduced same",
             "twin.js:1:8 reproduced same",
             "wrapper.js:3:26 reproduced same",
-            "clamped.js:1:8 reproduced different",
-            "lower-case.js:1:8 incompatible suspected",
+            "lower-case.js:1:8 reproduced same",
+            "clamped.js:1:8 not_reproduced",
+            "fixed-own-way.js:1:8 not_reproduced",
+            "one-decimal.js:1:8 not_reproduced",
         ],
     );
 }
 
 #[test]
-fn a_symptom_is_judged_through_the_differences_that_the_controls_show() {
+fn a_copy_is_searched_at_its_own_limits() {
     assert_discovers(
         &rounding(),
         &[
@@ -69,27 +71,28 @@ fn a_symptom_is_judged_through_the_differences_that_the_controls_show() {
             "twin.js:1:8 reproduced same",
             "wrapper.js:3:26 reproduced same",
             "clamped.js:1:8 reproduced same",
-            "lower-case.js:1:8 incompatible suspected",
-            "one-decimal.js:1:8 incompatible suspected",
+            "lower-case.js:1:8 reproduced same",
+            "one-decimal.js:1:8 reproduced same",
+            "fixed-own-way.js:1:8 not_reproduced",
         ],
     );
 }
 
 #[test]
-fn a_name_or_a_returned_input_raises_no_suspicion() {
+fn a_name_or_a_returned_input_makes_no_copy() {
     let world = negative();
-    for function in ["namesakes.js:1", "namesakes.js:raw.formatBytes", "fixed-own-way.js:formatBytes"] {
+    for function in ["namesakes.js:1", "namesakes.js:raw.formatBytes"] {
         assert_eq!(verdict(&probe(&world, function, &[])), "incompatible", "{function}");
     }
 }
 
 #[test]
-fn drafted_cases_confirm_a_suspect_and_then_its_fix() {
+fn drafted_cases_show_the_bug_and_then_its_fix() {
     let (world, function) = (negative(), "lower-case.js:formatBytes");
     let draft = world.run(&["probe", &format!("app/src/sizes/{function}"), "--draft-cases"]).ok();
-    let cases = &draft.json()["cases"];
-    assert_eq!((&cases[1]["expected"], &cases[3]["notMatching"]), (&json!("1.5 kB"), &json!("NaN")));
-    assert_eq!(verdict(&probe(&world, function, &[])), "incompatible suspected", "a draft alone changes nothing");
+    let cases = draft.json()["cases"].as_array().unwrap().clone();
+    let regression = cases.last().unwrap();
+    assert_eq!((&cases[1]["expected"], &regression["notMatching"]), (&json!("1.5 kB"), &json!("NaN|undefined")));
 
     world.write("own.json", &draft.stdout);
     let confirmed = probe(&world, function, &["--cases", "own.json"]);
@@ -101,9 +104,17 @@ fn drafted_cases_confirm_a_suspect_and_then_its_fix() {
 }
 
 #[test]
-fn a_symptom_without_garbage_is_drafted_as_the_copy_spells_it() {
-    let draft = probe(&rounding(), "one-decimal.js:humanSize", &["--draft-cases"]);
-    assert_eq!(draft["cases"][3]["notMatching"], r"^1024\.0 kB$");
+fn a_list_of_cases_is_enough_to_judge_a_copy_in_its_own_terms() {
+    let world = negative();
+    let cases = json!([
+        {"id": "kilo", "kind": "control", "args": [1536], "expected": "1.5 KB"},
+        {"id": "mega", "kind": "control", "args": [5 << 20], "expected": "5 MB"},
+        {"id": "bug", "kind": "regression", "args": [-1536], "expected": "-1.5 KB", "buggy": {"returned": "NaN undefined"}},
+    ]);
+    world.write("sizes.json", cases.to_string());
+    let found = probe(&world, "lower-case.js:formatBytes", &["--witness", "sizes.json"]);
+    assert_eq!(verdict(&found), "reproduced same");
+    assert_eq!(found["ownTerms"]["rules"]["own-regression-1"], r#"a result must not contain "NaN""#);
 }
 
 #[test]
@@ -129,7 +140,7 @@ fn twins_and_wrappers_are_folded_under_the_function_that_needs_the_fix() {
 
     let text = world.run(&["discover", "--no-source", "app"]).ok().stdout;
     let starts = [
-        "Has the bug: 2",
+        "Has the bug: 3",
         "  app/src/sizes/copy.js:1:8  formatBytes",
         r#"      (-1536) gives "NaN undefined", expected "-1.5 KB""#,
         "      twin app/src/sizes/twin.js:1:8  fileSize",
@@ -139,15 +150,15 @@ fn twins_and_wrappers_are_folded_under_the_function_that_needs_the_fix() {
         text.lines().count() > starts.len() && text.lines().zip(starts).all(|(line, start)| line.starts_with(start)),
         "{text}"
     );
-    assert!(text.contains(r#"control `kilo`: (1536) gives "1.5 kB", expected "1.5 KB""#), "{text}");
+    assert!(text.contains(r#"(-5) gives "NaN undefined": a result must not contain "NaN""#), "{text}");
 }
 
 #[test]
-fn a_copy_that_throws_on_one_control_is_inconclusive_with_its_symptom_shown() {
+fn a_copy_that_throws_on_one_control_still_has_the_bug() {
     let world = negative();
     world.write("strict/size.js", FORMAT_BYTES.replace("return '0 Bytes'", "throw new RangeError('empty')"));
     let text = world.run(&["discover", "--no-source", "strict"]).ok().stdout;
-    assert!(text.starts_with("Inconclusive: 1") && text.contains(r#"yet (-1536) gives "NaN undefined""#), "{text}");
+    assert!(text.starts_with("Has the bug: 1") && text.contains(r#"(-5) gives "NaN undefined""#), "{text}");
 }
 
 #[test]
