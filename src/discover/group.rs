@@ -17,6 +17,9 @@ pub fn relate(probes: &mut Vec<Probe>) {
             // A part of a function is no finding of its own.
             is_part[inner] |=
                 probe.evidence.inline || own(probe).range.contains(own(other).range) || is_same_finding(probe, other);
+        } else if other.judgement.own_terms.is_some() && other.judgement.verdict == Verdict::NotReproduced {
+            // Neither is a helper that does a step of the job, such as the quoting of a CSV cell.
+            is_part[inner] |= probe.judgement.rank() < other.judgement.rank();
         } else if is_same_finding(probe, other) && (weight(other), inner) < (weight(probe), outer) {
             wrapped[outer] = wrapped[outer].filter(|&known| weight(&probes[known]) <= weight(other)).or(Some(inner));
         }

@@ -260,7 +260,7 @@ impl Dialect<'_> {
             return self.has_other_options(input);
         }
         if let Some((cut, given)) = self.cut.as_ref().zip(text_given(input)) {
-            return cut.is_marked_uncut(input, given, before);
+            return cut.is_marked_uncut(input, given, before) || input.args.iter().any(|limit| limit.is_f64());
         }
         let (Some(scale), Some(old), Some(new)) = (&self.scale, text_in(before), text_in(after)) else { return false };
         let (old, amount) = (Written::of(&old), scale.dial.amount(input));

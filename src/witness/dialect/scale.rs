@@ -1,6 +1,6 @@
 //! Learns to read a function that writes an amount in steps, such as "1.5 KB" or "1:05", back into that amount.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
@@ -15,6 +15,9 @@ const LEADING_DIGITS: [f64; 8] = [10.0, 13.0, 17.0, 22.0, 30.0, 41.0, 55.0, 75.0
 
 /// These show how many digits a function keeps.
 const UNEVEN_DIGITS: [f64; 2] = [1.234_567_89, 8.765_432_1];
+
+/// Any function with steps uses two units for these.
+const FIRST_LOOK: [f64; 6] = [7.0, 410.0, 75e3, 55e5, 41e8, 13e10];
 
 /// From 1e21 on, JavaScript writes exponents, and no caller has such an amount.
 const POWERS_OF_TEN: i32 = 21;
@@ -58,13 +61,17 @@ pub fn amounts() -> impl Iterator<Item = f64> {
     let round = |power: i32| LEADING_DIGITS.map(|digits| format!("{digits}e{}", power - 1).parse().unwrap_or(digits));
     let uneven = |power: i32| UNEVEN_DIGITS.map(|digits| (digits * 10f64.powi(power)).round());
     let positive = (0..POWERS_OF_TEN).flat_map(round).chain((2..POWERS_OF_TEN).flat_map(uneven));
-    [0.0].into_iter().chain(positive).chain([0.5, -5.0, -1500.0, -75e3, -119.6, -119_600.0, -55e5])
+    [0.0].into_iter().chain(positive).chain([0.5, -5.0, -1500.0, -75e3, -119.6, -75.3, -119_600.0, -55e5])
 }
 
 impl Scale {
     /// The scale of a copy, if it has the steps of the source's.
     pub fn learn_like(source: &Scale, run: Runner, usual: &Input) -> Result<Option<Scale>> {
         for dial in Dial::ways(usual) {
+            let few: Vec<Input> = FIRST_LOOK.into_iter().filter_map(|amount| dial.input(amount)).collect();
+            if !may_have_steps(&run(&few)?) {
+                continue;
+            }
             let inputs: Vec<Input> = amounts().filter_map(|amount| dial.input(amount)).collect();
             let outcomes = run(&inputs)?;
             if let Some(mut scale) =
@@ -273,6 +280,11 @@ impl Scale {
     pub fn typical_amounts(&self) -> impl Iterator<Item = f64> + '_ {
         self.units.iter().map(|unit| (unit.1 * 2.375).round())
     }
+}
+
+fn may_have_steps(outcomes: &[Outcome]) -> bool {
+    let fields = outcomes.iter().filter_map(text_in).flat_map(|text| Written::of(&text).fields);
+    fields.map(|field| field.unit).collect::<BTreeSet<UnitName>>().len() > 1
 }
 
 /// The number between two bounds that a person would most likely have written: 60, 1000, 1024, 24.

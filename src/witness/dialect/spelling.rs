@@ -37,10 +37,9 @@ struct Sample<'a> {
 impl Spelling {
     /// Learns from half of the inputs that the fix did not change. `None` unless it foretells most of the other half.
     pub fn learn(steady: &[Observation], calling: &Calling, run: Runner, resembles: bool) -> Result<Option<Spelling>> {
-        let mut chosen: Vec<&Observation> = steady.iter().filter(|seen| is_telling(&seen.input, &seen.after)).collect();
-        if chosen.is_empty() && resembles {
-            chosen = steady.iter().collect();
-        }
+        let has_telling = steady.iter().any(|seen| is_telling(&seen.input, &seen.after));
+        let counts = |seen: &Observation| is_telling(&seen.input, &seen.after) || !has_telling && resembles;
+        let chosen: Vec<&Observation> = steady.iter().filter(|seen| counts(seen) || is_scene(&seen.input)).collect();
         let inputs: Vec<Input> = chosen.iter().map(|seen| calling.apply(&seen.input)).collect();
         let calls = chosen.iter().zip(run(&inputs)?);
         let samples: Vec<Sample> =
@@ -51,19 +50,17 @@ impl Spelling {
         let spelling = Spelling::of(&texts, takes_text);
 
         let held_back: Vec<&Sample> = samples.iter().skip(stride - 1).step_by(stride).collect();
-        let ignores_case = resembles && has_one_case(&texts);
+        let ignores_case = has_one_case(&texts);
         let agreeing =
             |samples: &[&Sample]| samples.iter().filter(|sample| spelling.foretells(sample, ignores_case)).count();
         // Putting marks in is the hard part of most jobs, so it is tested apart.
         let marked: Vec<&Sample> =
             held_back.iter().copied().filter(|sample| adds_mark(sample.input, sample.source)).collect();
         // A throttle and a debounce agree on most sequences, so the one on which they do not must count.
-        let is_sequence = samples.iter().any(|sample| sample.input.is_sequence());
-        let holds = if is_sequence {
-            agreeing(&held_back) == held_back.len()
-        } else {
-            agreeing(&held_back) * 2 > held_back.len() && agreeing(&marked) * 2 >= marked.len()
-        };
+        let scenes: Vec<&Sample> = samples.iter().filter(|sample| is_scene(sample.input)).collect();
+        let holds = agreeing(&held_back) * 2 > held_back.len()
+            && agreeing(&marked) * 2 >= marked.len()
+            && agreeing(&scenes) == scenes.len();
         let is_evidence = agreeing(&held_back) > usize::from(!resembles);
         Ok(Some(spelling).filter(|_| holds && is_evidence))
     }
@@ -190,6 +187,10 @@ pub fn gaps<'t>(source: &'t str, own: &'t str) -> Option<Vec<(&'t str, &'t str)>
         starts.zip(ends).map(|(start, end)| &text[start..end]).collect::<Vec<_>>()
     };
     Some(around(source, &wanted).into_iter().zip(around(own, found)).collect())
+}
+
+fn is_scene(input: &Input) -> bool {
+    input.is_sequence() || !input.watch.is_empty()
 }
 
 fn has_one_case(texts: &[(String, String)]) -> bool {
