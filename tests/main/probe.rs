@@ -54,7 +54,7 @@ fn the_table_shows_expected_actual_and_the_buggy_source() {
     let world = World::with_csv_witness();
     world.write("app/a.js", BUGGY);
     let text = world.run(&["probe", "app/a.js:1"]).ok().stdout;
-    assert!(text.starts_with("reproduced (the source's own symptom)  app/a.js:1:8  csvCell\n"), "{text}");
+    assert!(text.starts_with("Has the bug  app/a.js:1:8  csvCell\n"), "{text}");
     let row = text.lines().find(|line| line.contains("regression")).unwrap().split_whitespace().collect::<Vec<_>>();
     assert_eq!(row, ["FAIL", "line", "regression", r#""a\nb""#, r#""\"a\nb\"""#, r#""a\nb""#, r#""a\nb""#]);
 }

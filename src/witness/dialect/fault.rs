@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::cut::limit_in;
 use super::dial::is_inexact;
@@ -186,8 +186,10 @@ impl Dialect<'_> {
                 let (ending, limit, text) = (&self.cut.as_ref()?.ending, limit_in(input)?, text_in(own)?);
                 let room = limit.checked_sub(ending.encode_utf16().count())?;
                 let start = text.strip_suffix(ending).filter(|_| rules::is_over_limit(input, own))?;
-                let kept = String::from_utf16(&start.encode_utf16().take(room).collect::<Vec<_>>());
-                let right = kept.map_or(Right::Unknown, |kept| Right::Exactly(returned(kept + &**ending)));
+                let units: Vec<u16> = start.encode_utf16().take(room).chain(ending.encode_utf16()).collect();
+                let right =
+                    String::from_utf16(&units).map_or(json!({ value::TAG: "utf16", "value": units }), Value::from);
+                let right = Right::Exactly(Outcome::Returned(right));
                 Some(Fault::new("a result must be no longer than the limit", right))
             }
             Rule::Tidy(place, mark) => {

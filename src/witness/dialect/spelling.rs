@@ -37,17 +37,17 @@ struct Sample<'a> {
 impl Spelling {
     /// Learns from half of the inputs that the fix did not change. `None` unless it foretells most of the other half.
     pub fn learn(steady: &[Observation], calling: &Calling, run: Runner, resembles: bool) -> Result<Option<Spelling>> {
-        let has_telling = steady.iter().any(|seen| is_telling(&seen.input, &seen.after));
-        let counts = |seen: &Observation| is_telling(&seen.input, &seen.after) || !has_telling && resembles;
-        let chosen: Vec<&Observation> = steady.iter().filter(|seen| counts(seen) || is_scene(&seen.input)).collect();
+        let counts = |seen: &&Observation| is_telling(&seen.input, &seen.after) || is_scene(&seen.input);
+        let chosen: Vec<&Observation> = steady.iter().filter(counts).collect();
         let inputs: Vec<Input> = chosen.iter().map(|seen| calling.apply(&seen.input)).collect();
         let calls = chosen.iter().zip(run(&inputs)?);
         let samples: Vec<Sample> =
             calls.map(|(seen, own)| Sample { input: &seen.input, source: &seen.after, own }).collect();
         let stride = if samples.len() < ENOUGH_TO_SPLIT { 1 } else { 2 };
         let texts: Vec<(String, String)> = samples.iter().step_by(stride).filter_map(Sample::texts).collect();
-        let takes_text = samples.iter().any(|sample| text_given(sample.input).is_some());
-        let spelling = Spelling::of(&texts, takes_text);
+        let with_text = samples.iter().step_by(stride).filter(|sample| sample.texts().is_some());
+        let given: Vec<Option<&str>> = with_text.map(|sample| text_given(sample.input)).collect();
+        let spelling = Spelling::of(&texts, &given);
 
         let held_back: Vec<&Sample> = samples.iter().skip(stride - 1).step_by(stride).collect();
         let ignores_case = has_one_case(&texts);
@@ -65,9 +65,11 @@ impl Spelling {
         Ok(Some(spelling).filter(|_| holds && is_evidence))
     }
 
-    /// `texts` are the source's and the copy's.
-    fn of(texts: &[(String, String)], takes_text: bool) -> Spelling {
-        let aligned: Vec<Vec<(&str, &str)>> = texts.iter().filter_map(|(source, own)| gaps(source, own)).collect();
+    /// `texts` are the source's and the copy's, and `given` is what each pair was made from.
+    fn of(texts: &[(String, String)], given: &[Option<&str>]) -> Spelling {
+        let with_gaps = texts.iter().zip(given).filter_map(|((source, own), given)| Some((gaps(source, own)?, *given)));
+        let (aligned, given): (Vec<_>, Vec<_>) = with_gaps.unzip();
+        let takes_text = given.iter().any(Option::is_some);
         // Digits beside a result that was not made from text are more data, such as the time after a day.
         let affix = |gaps: Vec<&(&str, &str)>| {
             let affix = commonest(gaps.into_iter().filter(|gap| gap.0.is_empty()).map(|gap| gap.1));
@@ -77,7 +79,7 @@ impl Spelling {
         let suffix = affix(aligned.iter().filter_map(|gaps| gaps.last()).collect());
 
         let mut seen: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-        for gaps in &aligned {
+        for (gaps, given) in aligned.iter().zip(given) {
             for (index, &(source, mut own)) in gaps.iter().enumerate() {
                 if index == 0 {
                     own = own.strip_prefix(&prefix).unwrap_or(own);
@@ -85,7 +87,9 @@ impl Spelling {
                 if index + 1 == gaps.len() {
                     own = own.strip_suffix(&suffix).unwrap_or(own);
                 }
-                if !source.is_empty() && !own.contains(char::is_alphanumeric) {
+                // What a copy does to the marks that it is given is behaviour, not spelling.
+                let is_given = given.is_some_and(|given| source.chars().any(|mark| given.contains(mark)));
+                if !source.is_empty() && !is_given && !own.contains(char::is_alphanumeric) {
                     seen.entry(source).or_default().push(own);
                 }
             }
