@@ -37,6 +37,10 @@ let spyCalls = [];
 let spies = new Map();
 /** @type {unknown[]} What steps gave as `this`. Any other receiver of a spy is the function's own business. */
 let receivers = [];
+/** @type {StepResult} That of the first call, on which a spy may take a step. */
+let firstResult = {};
+/** @type {unknown} Why a spy could not take its step. The function under test may have swallowed that. */
+let missedStep;
 let sceneTime = () => 0;
 
 /** @type {(time: number) => Promise<void>} */
@@ -67,12 +71,25 @@ function makeSpy(answers = [], name = spies.size + 1) {
         return due().then(() => Promise.reject(new Error(answer.value)));
       case "resolved":
         return due().then(() => revive(answer.value));
+      case "step":
+        return takeStepFromSpy(answer.value);
       default:
         return revive(answer);
     }
   }
   if (!spies.has(name)) spies.set(name, spy);
   return spies.get(name);
+}
+
+/** @param {Step} step */
+function takeStepFromSpy(step) {
+  let act;
+  try {
+    act = actionOf(firstResult.value, step, freshArguments(step.call ?? step.args));
+  } catch (error) {
+    missedStep = error;
+  }
+  act?.();
 }
 
 /** @type {(call: (typeof spyCalls)[number]) => string} Its arguments, and more only where there is more to say. */
@@ -152,7 +169,8 @@ function attempt(act) {
  */
 async function perform({ target, mapping }, scene, args) {
   const callable = scene.new && isConstructor(target) ? (/** @type {unknown[]} */ ...given) => new target(...given) : target;
-  const first = attempt(() => callMapped(callable, mapping, args));
+  [firstResult, missedStep] = [{}, undefined];
+  const first = (firstResult = attempt(() => callMapped(callable, mapping, args)));
   const [results, given] = [[first], [args]];
   for (const step of scene.steps ?? []) {
     if (step.wait !== undefined) {
@@ -264,6 +282,7 @@ async function playScene(stage, scene) {
   const restoreBuiltIns = watch.includes("prototypes") ? guardBuiltIns() : () => [];
   const { results, given } = await perform(stage, scene, args);
   const prototypes = restoreBuiltIns();
+  if (missedStep) throw missedStep;
   const last = /** @type {StepResult} */ (results.at(-1));
   if (last.threw && (watch.length === 0 || isLimit(last.error))) throw last.error;
   if (watch.length === 0) return `{"returned":${encode(last.value, outputLimit)}}`;

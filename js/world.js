@@ -54,8 +54,8 @@ function enterWorld(ofRun, ofScene) {
 function enterSurroundings() {
   for (const name of keys(surroundings ?? {})) Reflect.deleteProperty(BEHIND_GLOBALS, name);
   surroundings = readStorage = undefined;
-  const { env, localStorage, sessionStorage, location, navigator, window } = world;
-  if (!(env || localStorage || sessionStorage || location || navigator || window)) return;
+  const { env, platform, localStorage, sessionStorage, location, navigator, window } = world;
+  if (!(env || platform || localStorage || sessionStorage || location || navigator || window)) return;
   [surroundings, readStorage] = loadHost("surroundings")(world, revive, untouchable);
   for (const [name, value] of Object.entries(surroundings ?? {})) {
     Reflect.defineProperty(BEHIND_GLOBALS, name, { value, writable: true, configurable: true });

@@ -1,4 +1,4 @@
-// The globals that a world gives: `process.env`, storage, `location`, `navigator` and `window`. All are made up.
+// The globals that a world gives: `process`, storage, `location`, `navigator` and `window`. All are made up.
 
 /** Many browsers lack these, so code that asks for them copes with `undefined`. */
 const OFTEN_ABSENT = `opera chrome safari MSStream InstallTrigger ActiveXObject DocumentTouch ontouchstart orientation
@@ -96,9 +96,9 @@ export default function surround(world, revive, untouchable) {
   }
 
   const globals = { ...page };
-  if (world.env) {
-    const env = textsOnly({ __proto__: null, ...world.env }, {});
-    for (const name of ["process", "import.meta"]) globals[name] = partial(name, { env });
-  }
+  const variables = world.env && { env: textsOnly({ __proto__: null, ...world.env }, {}) };
+  const platform = world.platform && { platform: world.platform };
+  if (variables) globals["import.meta"] = partial("import.meta", variables);
+  if (variables || platform) globals.process = partial("process", { ...variables, ...platform });
   return [globals, () => Object.fromEntries(stores.map(([name, items]) => [name, { ...items }]))];
 }

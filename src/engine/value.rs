@@ -3,6 +3,8 @@
 use anyhow::{Result, bail};
 use serde_json::{Map, Value, json};
 
+use super::Step;
+
 pub const TAG: &str = "$js";
 
 /// The tag of a value that JSON lacks, such as `undefined`, `NaN` or `Date`.
@@ -117,6 +119,7 @@ pub fn show(value: &Value) -> String {
         (Some("resolved"), Some(inner)) if value["after"].is_number() => {
             format!("resolved({}) after {} ms", show(inner), value["after"])
         }
+        (Some("step"), Some(step)) => step_of(step).map_or_else(|| show(step), |step| format!("does {step}")),
         (Some(tag), None) => tag.to_owned(),
         (Some("utf16"), Some(Value::Array(units))) => show_units(units),
         (Some("bigint"), Some(Value::String(digits))) => format!("{digits}n"),
@@ -179,6 +182,9 @@ pub fn validate(value: &Value) -> Result<()> {
         (_, Some("spy")) => inner.is_none_or(Value::is_array),
         (_, Some("thrown" | "rejected")) => inner.is_some_and(Value::is_string),
         (_, Some("resolved")) => inner.is_some(),
+        (_, Some("step")) => {
+            inner.and_then(step_of).is_some_and(|step| !matches!(step, Step::Wait { .. } | Step::Again { .. }))
+        }
         (_, Some("repeated")) => inner.and_then(Value::as_array).is_some_and(|parts| {
             parts.len() == 3
                 && [Value::is_string, Value::is_array, Value::is_object].iter().any(|is| parts.iter().all(is))
@@ -206,6 +212,11 @@ pub fn validate(value: &Value) -> Result<()> {
         bail!("{value} has the wrong \"value\" for its tag");
     }
     inner.into_iter().flat_map(children).try_for_each(validate)
+}
+
+/// What a spy's answer of this tag does.
+fn step_of(value: &Value) -> Option<Step> {
+    serde_json::from_value(value.clone()).ok()
 }
 
 fn is_list_tag(tag: &str) -> bool {

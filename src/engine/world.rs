@@ -22,7 +22,7 @@ pub struct World {
     /// Such as "Asia/Kolkata" [default: UTC]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time_zone: Option<String>,
-    /// When the clock starts [default: 2025-03-12T14:23:45.678Z]
+    /// When the clock starts, in UTC or with an offset [default: 2025-03-12T14:23:45.678Z]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub now: Option<String>,
     /// What `Math.random` starts from [default: 1]
@@ -34,6 +34,9 @@ pub struct World {
     /// `process.env` and `import.meta.env`
     #[serde(skip_serializing_if = "Option::is_none")]
     pub env: Option<BTreeMap<String, String>>,
+    /// `process.platform`, such as "win32"
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub platform: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub local_storage: Option<BTreeMap<String, String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -63,15 +66,26 @@ impl World {
         }
     }
 
+    /// `now`, if it is given and is a time.
+    pub fn start(&self) -> Option<SystemTime> {
+        let now = self.now.as_deref()?;
+        let (wall_clock, offset) = now.split_at_checked(now.len().checked_sub("+00:00".len())?)?;
+        let Some(distance) = offset.strip_prefix(['+', '-']) else { return humantime::parse_rfc3339(now).ok() };
+        let distance = humantime::parse_rfc3339(&format!("1970-01-01T{distance}:00Z")).ok()?;
+        let distance = distance.duration_since(SystemTime::UNIX_EPOCH).ok()?;
+        let wall_clock = humantime::parse_rfc3339(&format!("{wall_clock}Z")).ok()?;
+        if offset.starts_with('+') { wall_clock.checked_sub(distance) } else { wall_clock.checked_add(distance) }
+    }
+
     pub fn is_empty(&self) -> bool {
         *self == World::default()
     }
 
     pub(super) fn validate(&self) -> Result<()> {
-        if let Some(now) = &self.now {
-            humantime::parse_rfc3339(now)
-                .map_err(|_| anyhow!("`now` must be a time in UTC, such as 2025-03-12T14:00:00Z"))?;
-        }
+        ensure!(
+            self.now.is_none() || self.start().is_some(),
+            "`now` must be a time with its offset, such as 2025-03-12T14:00:00Z or 2025-03-12T19:30:00+05:30"
+        );
         if let Some(location) = &self.location {
             url::Url::parse(location).map_err(|why| anyhow!("`location` must be a whole address: {why}"))?;
         }

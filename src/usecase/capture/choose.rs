@@ -71,6 +71,8 @@ impl Chooser<'_> {
         if changes.iter().any(|change| !change.is_generated()) {
             changes.retain(|change| !change.is_generated());
         }
+        let built = built_from_sources(&changes);
+        changes.retain(|change| !built.contains(&change.after.module.path));
         Ok(changes)
     }
 
@@ -108,7 +110,8 @@ impl Chooser<'_> {
         if let Some(cases) = self.cases {
             return Ok((prove(self.engine, kind, before, after, cases.to_vec())?, Notes::default()));
         }
-        let search = explore_one(self.engine, [before, after], self.request.seed.unwrap_or_default(), self.budget)?;
+        let seed = self.request.seed.unwrap_or_default();
+        let search = explore_one(self.engine, [before, after], self.fix.aim, seed, self.budget)?;
         Ok((search.witness(kind)?, notes_of(&search)))
     }
 
@@ -172,6 +175,16 @@ impl Chooser<'_> {
         let name = [after.name(), after.module.dotted_name(&after.target)].into_iter().find(leads_to_it);
         format!("{file}:{}", name.unwrap_or_else(|| after.position().to_string()))
     }
+}
+
+/// The files outside `src` in which a function was edited whose namesake in `src` was too.
+fn built_from_sources(changes: &[Change]) -> Vec<String> {
+    let edited = changes.iter().filter(|change| change.is_edited).map(|change| &change.after);
+    let is_named = |function: &&Candidate| function.name() != "default" && !function.name().starts_with('(');
+    let (sources, others): (Vec<_>, Vec<_>) =
+        edited.filter(is_named).partition(|function| function.module.path.split('/').any(|folder| folder == "src"));
+    let repeats_a_source = |other: &&Candidate| sources.iter().any(|source| source.name() == other.name());
+    others.into_iter().filter(repeats_a_source).map(|other| other.module.path.clone()).collect()
 }
 
 fn notes_of(search: &Search) -> Notes {

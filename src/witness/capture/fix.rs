@@ -9,6 +9,7 @@ use crate::error::advise;
 use crate::lineage;
 use crate::repo::{Repository, Tree};
 use crate::syntax::{Candidate, Project, Selector, is_source_path};
+use crate::witness::synthesis::Aim;
 
 pub struct FixCommits {
     pub root: PathBuf,
@@ -16,6 +17,8 @@ pub struct FixCommits {
     pub after: Project,
     /// The first line of the later commit's message.
     pub subject: String,
+    /// What the subject says that it mends. That of a range's last commit says nothing of the others.
+    pub aim: Option<Aim>,
 }
 
 impl FixCommits {
@@ -34,8 +37,10 @@ impl FixCommits {
             tree.file_limit = file_limit;
             Ok(Project::new(tree))
         };
-        let subject = repository.parts_of(&later)?.subject;
-        Ok(FixCommits { root: repository.top().into(), before: project(&earlier)?, after: project(&later)?, subject })
+        let parts = repository.parts_of(&later)?;
+        let aim = Aim::of(&parts.subject).filter(|_| parts.parents.first() == Some(&earlier));
+        let (before, after) = (project(&earlier)?, project(&later)?);
+        Ok(FixCommits { root: repository.top().into(), before, after, subject: parts.subject, aim })
     }
 
     /// Its range, for people.

@@ -52,6 +52,12 @@ pub fn declare(project: &Project, candidate: &Candidate, params: &[Pat], paramet
     let name = candidate.name();
     let is_only_export = candidate.module.dotted_name(&candidate.target) == "default" && types.signatures.len() == 1;
     let signatures = types.signatures.iter().filter(|(declared, _)| *declared == name || is_only_export);
+    // What the code can do without, a caller must still pass if the only signature says so.
+    for (index, param) in params.iter().enumerate().filter(|_| signatures.clone().next().is_none()) {
+        if param.as_ident().is_some_and(|name| name.type_ann.is_some()) {
+            parameters.at_mut(index).is_optional = false;
+        }
+    }
     for params in signatures.map(|(_, params)| &params[..]).chain([params]) {
         params.iter().enumerate().for_each(|(index, param)| types.param(param, parameters.at_mut(index)));
     }
@@ -121,6 +127,8 @@ impl Types {
                 let sort =
                     Sort::named(format!("{:?}", keyword.kind).trim_start_matches("Ts").trim_end_matches("Keyword"));
                 sort.iter().for_each(|sort| shape.note(*sort, DECLARED));
+                shape.is_any |=
+                    matches!(keyword.kind, TsKeywordTypeKind::TsAnyKeyword | TsKeywordTypeKind::TsUnknownKeyword);
                 return matches!(sort, Some(Sort::Nothing | Sort::Boolean));
             }
             TsType::TsLitType(literal) => {

@@ -44,8 +44,8 @@ pub struct Examples {
     /// The strings, numbers and rows on new lines of tests, which tables of cases are made of.
     pub new_in_tests: Vec<Value>,
     pub growing_in_tests: Vec<super::pattern::GrowingText>,
-    /// The text of each test file that calls it.
-    pub tests: Vec<String>,
+    /// The text of each test file that calls it, before and after.
+    pub tests: Vec<[String; 2]>,
 }
 
 /// Reads the last version's project. What the first version's lacks is the commit's own.
@@ -82,7 +82,7 @@ pub fn find(versions: &[(&Project, &Candidate)]) -> Examples {
             examples.calls.extend(Some((origin, args)).filter(|(_, args)| !args.is_empty()));
         }
         if is_test && text.contains(&format!("{}(", names.function)) {
-            examples.tests.push(text.to_string());
+            examples.tests.push([earlier.to_string(), text.to_string()]);
         }
         if is_test && earlier != text {
             examples.new_in_tests.extend(new_data(&earlier, &text));

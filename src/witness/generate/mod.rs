@@ -56,11 +56,17 @@ const WEIGHT_OF_A_GUESS: f32 = 1.0;
 /// The first words of the examples cost nothing in a case.
 const FREE_WORDS: usize = 6;
 
+/// A fix that adds one of these is about values such as `NaN`, an inherited key or a key named `constructor`.
+#[rustfmt::skip]
+const ABOUT_THE_UNUSUAL: [&str; 17] = [
+    "hasOwn", "Object.create", "Object.keys", "Object.entries", "Object.is", "NaN", "isFinite", "Infinity", "Symbol", "proto", "Proto",
+    "constructor", "new Map", "typeof", "instanceof", "null", "undefined",
+];
+
 pub struct Generator {
     rng: Rng,
     parameters: Parameters,
     guards: Guards,
-    pub tests_speak_of_prototypes: bool,
     material: Material,
     familiarity: Familiarity,
     /// The examples that have not been handed out yet.
@@ -100,7 +106,12 @@ impl Generator {
         };
         let codes: Vec<String> = versions.iter().map(|version| slice(version).unwrap_or_default()).collect();
         let Read { mut parameters, material, guards, first_count } = with_parser_stack(|| read(versions, &codes));
-        let material = Material { topical, decodes: codes.iter().any(|code| code.contains("decodeURI")), ..material };
+        let is_added =
+            |word: &&str| codes.windows(2).any(|pair| pair[1].matches(word).count() > pair[0].matches(word).count());
+        let is_about_the_unusual = found.is_of_a_commit
+            && (ABOUT_THE_UNUSUAL.iter().any(is_added) || found.new_in_tests.iter().any(leads_to_a_prototype));
+        let decodes = codes.iter().any(|code| code.contains("decodeURI"));
+        let material = Material { topical, decodes, is_about_the_unusual, ..material };
         let mut calls = found.calls;
         // A parameter that the commit added is the function's own business, unless a test or the docs pass it.
         if found.is_of_a_commit && !parameters.has_rest && first_count > 0 {
@@ -129,7 +140,6 @@ impl Generator {
         if parameters.shapes.is_empty() && versions.iter().any(|(_, candidate)| takes_unnamed_arguments(candidate)) {
             parameters = Parameters { shapes: vec![Shape::default()], has_rest: true };
         }
-        let tests_speak_of_prototypes = found.new_in_tests.iter().any(leads_to_a_prototype);
         for row in found.new_in_tests.into_iter().filter(|_| !parameters.shapes.is_empty()) {
             let count = parameters.required();
             let start = row.as_array().filter(|row| row.len() > count).map(|row| row[..count].to_vec());
@@ -153,6 +163,7 @@ impl Generator {
                 parameters: &parameters,
                 examples: &examples,
                 tests: &found.tests,
+                is_of_a_commit: found.is_of_a_commit,
             })
         });
         let mut maker = Maker { rng: &mut rng, material: &material, siblings: Vec::new() };
@@ -165,13 +176,15 @@ impl Generator {
             }
         }
         let mut parents: Vec<Input> = written.into_iter().map(|(_, input)| input).collect();
-        parents.extend(scenes.iter().flat_map(|scene| scene.first_inputs(&mut maker)).collect::<Vec<_>>());
+        for mut input in scenes.iter().flat_map(|scene| scene.first_inputs(&mut maker)).collect::<Vec<_>>() {
+            scenes.iter().for_each(|scene| scene.complete(&mut maker, &mut input));
+            parents.push(input);
+        }
         let waiting = parents.clone().into_iter();
         Generator {
             rng,
             parameters,
             guards,
-            tests_speak_of_prototypes,
             material,
             familiarity,
             waiting,
@@ -219,8 +232,7 @@ impl Generator {
 
     /// Lower is more ordinary. An input of the wrong types has at least [`ILL_TYPED`].
     pub fn oddness(&self, input: &Input) -> u32 {
-        let again = input.steps.iter().filter(|step| matches!(step, Step::Again { .. })).map(Step::args);
-        let calls = again.chain([&input.args[..]]).map(|args| self.familiarity.of_call(&self.parameters, args));
+        let calls = calls_in(input).map(|args| self.familiarity.of_call(&self.parameters, args));
         let of_scenes: u32 = self.scenes.iter().map(|scene| scene.oddness(input)).sum();
         calls.sum::<u32>() + scenes::oddness(input) + of_scenes
     }
@@ -235,10 +247,21 @@ impl Generator {
         self.parameters.accept(&input.args)
     }
 
-    /// That of the argument that fits worst.
+    /// That of the argument, or of the part of its scene, that fits worst.
     pub fn fit(&self, input: &Input) -> Fit {
-        let again = input.steps.iter().filter(|step| matches!(step, Step::Again { .. })).map(Step::args);
-        again.chain([&input.args[..]]).flat_map(|args| self.parameters.fits(args)).max().unwrap_or(Fit::Ordinary)
+        let of_arguments = calls_in(input).flat_map(|args| self.parameters.fits(args));
+        let of_scene = self.scenes.iter().any(|scene| scene.is_unusual(input)).then_some(Fit::Unusual);
+        of_arguments.chain(of_scene).max().unwrap_or(Fit::Ordinary)
+    }
+
+    /// Whether the commit's code or tests speak of values such as `NaN`, or of keys such as `constructor`.
+    pub fn is_about_the_unusual(&self) -> bool {
+        self.material.is_about_the_unusual
+    }
+
+    /// Whether it is a sequence from a test that the commit added.
+    pub fn is_tested_sequence(&self, input: &Input) -> bool {
+        self.scenes.iter().any(|scene| scene.is_tested(input))
     }
 
     /// Whether the last version has a new check of each argument that is not ordinary. An old check counts if the
@@ -248,7 +271,7 @@ impl Generator {
         let is_guarded = |(index, fit): (usize, Fit)| {
             fit == Fit::Ordinary || guards.clone().any(|&(at, catches)| at == index && catches >= fit)
         };
-        self.parameters.fits(&input.args).enumerate().all(is_guarded)
+        calls_in(input).flat_map(|args| self.parameters.fits(args).enumerate()).all(is_guarded)
     }
 
     /// How many of the arguments a call could do without.
@@ -276,6 +299,12 @@ impl Generator {
         self.scenes.iter().for_each(|scene| scene.complete(&mut maker, &mut input));
         input
     }
+}
+
+/// The arguments of each call of the function itself.
+fn calls_in(input: &Input) -> impl Iterator<Item = &[Value]> {
+    let again = input.steps.iter().filter(|step| matches!(step, Step::Again { .. })).map(Step::args);
+    again.chain([&input.args[..]])
 }
 
 fn takes_unnamed_arguments(candidate: &Candidate) -> bool {

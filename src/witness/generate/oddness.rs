@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Map, Value};
 
 use super::shape::{Parameters, Shape, Sort, UNKNOWN};
-use super::stock::ODD_KEYS;
+use super::stock::{ODD_KEYS, words_of};
 use crate::engine::value;
 
 /// What a value of the wrong type costs: more than any plausible input does.
@@ -20,6 +20,9 @@ const OPTIONAL_ARGUMENT: u32 = 8;
 const UNLIKELY_TYPE: u32 = 50;
 /// Where nothing is known of a parameter, text and numbers are the best guess.
 const UNGUESSED_TYPE: u32 = 10;
+/// A text that is cut to fewer letters than an ellipsis and a word take shows little but how each copy copes with that.
+const TINY_LIMIT: u32 = 40;
+const SMALLEST_USUAL_LIMIT: f64 = 5.0;
 
 // Simple values.
 const BOOLEAN: u32 = 3;
@@ -35,6 +38,8 @@ const MILLISECONDS: u32 = 4;
 const EMPTY_LIST: u32 = 40;
 const LIST_OF_ONE: u32 = 20;
 const MIXED_LIST: u32 = 25;
+/// More than a list of one, which says the same.
+const ONE_ITEM_REPEATED: u32 = 24;
 const EMPTY_RECORD: u32 = 25;
 const FIELD: u32 = 6;
 /// A key such as `__proto__`.
@@ -70,6 +75,8 @@ const ESCAPED_MARK: u32 = 60;
 const KNOWN_WORD: u32 = 2;
 const LETTERS_AT_A_GLANCE: u32 = 6;
 const INVENTED_WORD: u32 = 5;
+/// A text that is only "é" may come out empty, and copies each go their own way with that.
+const ONLY_ACCENTS: u32 = 16;
 
 // The chance that one kind of token follows another: mostly how often it did, and a little how common it is at all.
 const SHARE_OF_PAIRS: f32 = 0.85;
@@ -152,7 +159,8 @@ impl Familiarity {
         let missing = parameters.required().saturating_sub(args.len()) as u32;
         let extra = args.len().saturating_sub(parameters.required()) as u32;
         let own: u32 = args.iter().enumerate().map(|(index, arg)| self.of(parameters.at(index), arg)).sum();
-        own + missing * ILL_TYPED + extra * OPTIONAL_ARGUMENT
+        let has_tiny_limit = limit_on_text(parameters, args).is_some_and(|limit| limit < SMALLEST_USUAL_LIMIT);
+        own + missing * ILL_TYPED + extra * OPTIONAL_ARGUMENT + total([(has_tiny_limit, TINY_LIMIT)])
     }
 
     fn of(&self, shape: &Shape, value: &Value) -> u32 {
@@ -186,7 +194,9 @@ impl Familiarity {
             (Value::Array(items), _) => {
                 let is_mixed = items.iter().any(|item| Sort::of(item) != Sort::of(&items[0]));
                 let inner: u32 = items.iter().map(|item| self.of(shape.items(), item)).sum();
-                inner + total([(items.is_empty(), EMPTY_LIST), (items.len() == 1, LIST_OF_ONE), (is_mixed, MIXED_LIST)])
+                let is_repeated = items.len() > 1 && items.iter().all(|item| *item == items[0]);
+                let sizes = [(items.is_empty(), EMPTY_LIST), (items.len() == 1, LIST_OF_ONE)];
+                inner + total(sizes) + total([(is_mixed, MIXED_LIST), (is_repeated, ONE_ITEM_REPEATED)])
             }
             (Value::Object(fields), None) => self.of_record(shape, fields),
             (_, Some("Date")) if value["value"].is_null() => BROKEN_VALUE,
@@ -243,10 +253,18 @@ impl Familiarity {
             '0' => length + total([(token.starts_with('0'), LEADING_ZERO)]),
             mark if !mark.is_alphabetic() => length,
             _ if self.written.iter().any(|word| word == token) => 0,
+            'é' if !token.contains(|letter: char| letter.is_ascii()) => ONLY_ACCENTS + length,
             _ if self.words.contains(token) => KNOWN_WORD + length / LETTERS_AT_A_GLANCE,
             _ => INVENTED_WORD + length,
         }
     }
+}
+
+/// The second argument, if it is a limit on the length of the first.
+pub fn limit_on_text(parameters: &Parameters, args: &[Value]) -> Option<f64> {
+    let [Value::String(_), Value::Number(limit), ..] = args else { return None };
+    let is_of_a_limit = |word: &String| matches!(&**word, "max" | "limit" | "length" | "len" | "width" | "chars");
+    limit.as_f64().filter(|_| words_of(&parameters.at(1).name).iter().any(is_of_a_limit))
 }
 
 fn is_impossible_date(tokens: &[&str]) -> bool {

@@ -14,7 +14,7 @@ const UNFAMILIAR: &str = "!\"#$%&'()*+;<=>?@[\\]^`{|}~\t\n\réüñß文я😀\u{
 
 /// What stands for a class in a growing text, and what ends one; the first that fits.
 const FILLERS: &str = "a0 \n/.-_\t";
-const STOPPERS: &str = "x!@0 \n";
+const STOPPERS: &str = "x!@0 \n<#\u{1}";
 
 /// A repetition with a lower bound than this cannot make a pattern slow.
 const LONG_REPETITION: u32 = 100;

@@ -100,6 +100,8 @@ pub struct Shape {
     pub is_optional: bool,
     /// Its declared type allows only its literals.
     pub is_closed: bool,
+    /// Its declared type allows anything, whatever the code does with some values.
+    pub is_any: bool,
 }
 
 /// The shape of a value that nothing is known of.
@@ -112,6 +114,7 @@ pub static UNKNOWN: Shape = Shape {
     examples: Vec::new(),
     is_optional: false,
     is_closed: false,
+    is_any: false,
 };
 
 impl Shape {
@@ -278,7 +281,13 @@ impl Parameters {
 
     /// That of each argument, and of each required one that is left out.
     pub fn fits(&self, args: &[Value]) -> impl Iterator<Item = Fit> {
-        let fit = |index: usize| args.get(index).map_or(Fit::Missing, |arg| self.at(index).fit(arg, false));
+        let fit = |index: usize| {
+            let (shape, Some(arg)) = (self.at(index), args.get(index)) else { return Fit::Missing };
+            match shape.fit(arg, false) {
+                Fit::Wrong if shape.is_any => Fit::Unusual,
+                fit => fit,
+            }
+        };
         (0..args.len().max(self.required())).map(fit)
     }
 

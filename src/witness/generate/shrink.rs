@@ -4,12 +4,13 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::literals::number;
-use super::oddness::{class, tokens};
+use super::oddness::{class, limit_on_text, tokens};
 use super::{Generator, scenes};
 use crate::engine::{Input, Observation, Pair, value};
 
 const MOST_ROUNDS: usize = 16;
 const TRIES_IN_A_ROUND: usize = 48;
+const MOST_LIMITS: usize = 24;
 
 /// Each hang costs a call's whole budget.
 const MOST_HANGS: usize = 12;
@@ -63,6 +64,12 @@ fn plainer_calls(generator: &Generator, input: &Input) -> Vec<Input> {
             calls.push(call);
         }
     }
+    // A limit can only grow with its text.
+    if let Some((text, _)) = args.first().and_then(Value::as_str).zip(limit_on_text(&generator.parameters, args)) {
+        let longer = format!("hello {text} world");
+        let limits = (0..longer.len()).take(MOST_LIMITS);
+        calls.extend(limits.map(|limit| [&[longer.clone().into(), limit.into()], &args[2..]].concat()));
+    }
     // A test's arguments stay as they were written.
     calls.retain(|_| !generator.is_kept_as_written(input));
     let mut inputs: Vec<Input> = calls.into_iter().map(|call| input.with_args(call)).collect();
@@ -98,6 +105,7 @@ fn shorter<T: Clone>(items: &[T]) -> Vec<Vec<T>> {
 
 fn plainer(value: &Value) -> Vec<Value> {
     let mut found: Vec<Value> = match value {
+        Value::String(text) if text.is_empty() => vec![0.into()],
         Value::String(text) => plainer_texts(text).into_iter().map(Value::from).collect(),
         Value::Number(old) => {
             let old = old.as_f64().unwrap_or_default();

@@ -41,7 +41,8 @@ const TOPICS: &[(&str, &[&str])] = &[
     ("regexp regex pattern glob", &["a.b", "(a|b)*", "^start$", "*.js", "src/**/*.ts"]),
     ("json csv tsv row", &["{\"a\":1}", "[1,2,3]", "{\"a\":{\"b\":\"c\"}}", "a,b", "id,name\n1,Ann"]),
     ("base64 b64 token uuid guid hash password", &["aGVsbG8=", "aGk", "Pz8_", "3b241101-e2bb-4255-8caf-4136c566a962", "Secret123!"]),
-    ("locale lang language zone timezone", &["en-US", "de", "fr-FR", "Europe/Paris"]),
+    ("locale lang language", &["en-US", "de", "fr-FR", "en"]),
+    ("zone timezone tz", &["Europe/Paris", "America/Los_Angeles", "UTC"]),
 ];
 
 pub const TEXTS: &[&str] = &[

@@ -10,7 +10,7 @@ use super::oddness::{class, tokens};
 use super::scenes::effects::WAYS_TO_A_PROTOTYPE;
 use super::shape::Sort;
 use super::{Generator, Origin};
-use crate::engine::{Effect, Input, Observation, Outcome, Pair, value};
+use crate::engine::{Effect, Input, Observation, Outcome, Pair, World, value};
 use crate::witness::garbage::{GARBAGE, is_absent};
 
 const MOST_SHRUNK: usize = 16;
@@ -26,7 +26,11 @@ pub fn is_garbage(value: &Value) -> bool {
         Value::String(text) => GARBAGE.iter().any(|word| text.contains(word)),
         Value::Array(items) => items.iter().any(is_garbage),
         Value::Object(fields) if value::tag(value).is_none() => fields.values().any(is_garbage),
-        _ => matches!(value::tag(value), Some("NaN" | "Infinity" | "-Infinity")),
+        _ => match value::tag(value) {
+            Some("Date") => value["value"].is_null(),
+            Some("Map" | "Set" | "iterator") => is_garbage(&value["value"]),
+            tag => matches!(tag, Some("NaN" | "Infinity" | "-Infinity")),
+        },
     }
 }
 
@@ -108,10 +112,25 @@ pub fn marks_of(input: &Input) -> BTreeSet<String> {
     let mut held = input.world.parts();
     // One zone, or one moment, shows what another does.
     held.retain(|_, part| part.is_object());
+    // So does one key that an argument names.
+    for entries in held.values_mut().filter_map(Value::as_object_mut) {
+        let asked = input.args.iter().filter_map(|key| entries.shift_remove(key.as_str()?)).collect::<Vec<_>>();
+        entries.extend(asked.into_iter().map(|text| (super::stock::KEYS[0].into(), text)));
+    }
     marks(&input.args).into_iter().chain(marks(&held.into_values().collect::<Vec<_>>())).collect()
 }
 
 impl Generator {
+    /// Those of [`marks_of`], and each value in it that only one version names: a fix that now refuses "0" and "false"
+    /// mends two symptoms.
+    fn marks_of(&self, input: &Input) -> BTreeSet<String> {
+        let World { env, local_storage, session_storage, .. } = &input.world;
+        let stored = [env, local_storage, session_storage].into_iter().flatten().flat_map(|store| store.values());
+        let texts = input.args.iter().filter_map(Value::as_str).chain(stored.map(String::as_str));
+        let named = texts.filter(|text| self.material.texts.changed.iter().any(|literal| literal == text));
+        marks_of(input).into_iter().chain(named.map(|text| format!("={text}"))).collect()
+    }
+
     /// Whether its arguments are from a test of the commit, and short enough to read.
     pub(super) fn is_kept_as_written(&self, input: &Input) -> bool {
         self.origin_of_arguments(input).is_some_and(Origin::is_own)
@@ -135,17 +154,28 @@ impl Observation {
 impl Pair<'_> {
     /// The observations that differ: stable, shrunk, one for each symptom. The commit's own tests come first, then
     /// the most ordinary.
-    pub fn symptoms(&self, generator: &Generator, mut observations: Vec<Observation>) -> Result<Vec<Observation>> {
+    pub fn symptoms(&self, generator: &Generator, observations: Vec<Observation>) -> Result<Vec<Observation>> {
+        self.sifted_symptoms(generator, observations, &Ok)
+    }
+
+    /// `sift` has its say on the observations before they are shrunk, and again after.
+    pub fn sifted_symptoms(
+        &self,
+        generator: &Generator,
+        mut observations: Vec<Observation>,
+        sift: &dyn Fn(Vec<Observation>) -> Result<Vec<Observation>>,
+    ) -> Result<Vec<Observation>> {
         let is_own = |seen: &Observation| generator.is_kept_as_written(&seen.input);
         let order = |seen: &Observation| (!is_own(seen), generator.oddness(&seen.input));
         observations.retain(Observation::differs);
+        let mut observations = sift(observations)?;
         observations.sort_by_cached_key(order);
         let is_tested = |seen: &&Observation| is_own(seen) && generator.origin(&seen.input) == Some(Origin::OwnTest);
         let tested = self.stable(observations.iter().filter(is_tested).take(MOST_FROM_TESTS).cloned().collect())?;
 
         // Every kind of change gets a turn before any gets a second one.
         let mut turns: FxHashMap<_, usize> = FxHashMap::default();
-        let mut varied = distinct(observations, 3);
+        let mut varied = distinct(generator, observations, 3);
         varied.sort_by_cached_key(|seen| {
             let turn = turns.entry(seen.change()).or_default();
             *turn += 1;
@@ -159,11 +189,13 @@ impl Pair<'_> {
 
         let mut found = self.shrink(generator, varied.clone())?;
         found.extend(varied);
+        let mut found = sift(found)?;
         found.sort_by_cached_key(order);
         let mut symptoms: Vec<Observation> = Vec::new();
-        for seen in distinct(self.stable(found)?, 1) {
+        for seen in distinct(generator, self.stable(found)?, 1) {
             let alike: Vec<_> = symptoms.iter().filter(|known| known.change() == seen.change()).collect();
-            let is_known = alike.iter().any(|known| marks_of(&seen.input).is_subset(&marks_of(&known.input)));
+            let marks = generator.marks_of(&seen.input);
+            let is_known = alike.iter().any(|known| marks.is_subset(&generator.marks_of(&known.input)));
             if !is_known && alike.len() < MOST_OF_ONE_CHANGE {
                 symptoms.push(seen);
             }
@@ -180,10 +212,10 @@ impl Pair<'_> {
 }
 
 /// Leaves out an observation once `spare` earlier ones show the same change with nothing special that it lacks.
-fn distinct(observations: Vec<Observation>, spare: usize) -> Vec<Observation> {
+fn distinct(generator: &Generator, observations: Vec<Observation>, spare: usize) -> Vec<Observation> {
     let mut kept: Vec<(_, BTreeSet<String>, Observation)> = Vec::new();
     for seen in observations {
-        let (change, marks) = (seen.change(), marks_of(&seen.input));
+        let (change, marks) = (seen.change(), generator.marks_of(&seen.input));
         if kept.iter().filter(|(known, needed, _)| *known == change && needed.is_subset(&marks)).count() < spare
             && kept.len() < 500
         {

@@ -13,6 +13,9 @@ use crate::syntax::{is_array_member, is_number_member, is_string_member};
 /// How deep a value is followed into helpers, and into its own fields.
 const DEEPEST: usize = 4;
 
+const ASKED_OF_A_TEXT: [&str; 7] =
+    ["replace", "toLowerCase", "toUpperCase", "charAt", "charCodeAt", "substr", "substring"];
+
 /// A function of any spelling.
 #[derive(Clone)]
 pub struct Callable {
@@ -180,7 +183,12 @@ impl Flow<'_> {
             return (index < 8).then_some((index, Vec::new()));
         }
         let written = key.and_then(|key| Some(key.as_lit()?.as_str()?.value.to_atom_lossy().to_string()));
-        within(self.place(&member.obj)?, member.prop.as_ident().map(|name| name.sym.to_string()).or(written))
+        let (owner, name) = (self.place(&member.obj)?, member.prop.as_ident().map(|name| name.sym.to_string()));
+        // `if (!text.replace)` asks whether it is a text.
+        if owner == (0, Vec::new()) && name.as_deref().is_some_and(|name| ASKED_OF_A_TEXT.contains(&name)) {
+            return None;
+        }
+        within(owner, name.or(written))
     }
 
     fn bind(&mut self, pattern: &Pat, place: Option<ArgumentPath>) {

@@ -42,6 +42,8 @@ pub struct Material {
     pub keys: Supply<String>,
     /// It reads `%20` as a space.
     pub decodes: bool,
+    /// The change is about values such as `NaN` or an inherited key, which chance seldom puts in the right place.
+    pub is_about_the_unusual: bool,
     /// Strings for a function of this name.
     pub topical: Vec<&'static str>,
 }
@@ -61,6 +63,23 @@ fn with_usual_numbers(text: &str) -> String {
         _ => token.into(),
     };
     tokens(text).into_iter().map(usual).collect()
+}
+
+/// The items of a list or the fields of a plain record.
+fn parts_of(value: &mut Value) -> Vec<&mut Value> {
+    match value {
+        Value::Array(items) => items.iter_mut().collect(),
+        Value::Object(fields) if !fields.contains_key(value::TAG) => fields.values_mut().collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn replace_all(value: &mut Value, old: &Value, new: &Value) {
+    if value == old {
+        *value = new.clone();
+    } else {
+        parts_of(value).into_iter().for_each(|part| replace_all(part, old, new));
+    }
 }
 
 impl Maker<'_> {
@@ -87,6 +106,9 @@ impl Maker<'_> {
         if args.is_empty() && !has_room {
             return;
         }
+        if self.material.is_about_the_unusual && !args.is_empty() && self.one_in(12) {
+            return self.make_unusual(args);
+        }
         if has_room && (args.is_empty() || self.one_in(5)) {
             return args.push(self.value(parameters.at(args.len()), 0));
         }
@@ -111,6 +133,22 @@ impl Maker<'_> {
         }
         self.siblings = args.iter().enumerate().filter(|(at, _)| *at != index).map(|(_, arg)| arg.clone()).collect();
         self.change(parameters.at(index), &mut args[index], 0);
+    }
+
+    /// Puts a rare value in every place of one that is there, so that arguments which agreed still do.
+    fn make_unusual(&mut self, args: &mut Args) {
+        let mut old = self.pick(args);
+        while let Some(inner) = self.rng.choice(parts_of(&mut old)).filter(|_| self.rng.u8(..4) > 0) {
+            old = inner.take();
+        }
+        let new = match Sort::of(&old) {
+            Sort::Record if value::tag(&old).is_none() => {
+                wrapped("inheriting", vec![self.pick(&[Value::Null, json!({"inherited": 1})]), old.clone()])
+            }
+            Sort::Number => value::tagged(self.pick(&["NaN", "NaN", "Infinity", "-0"])),
+            _ => self.pick(&[Value::Null, value::tagged("undefined"), value::tagged("NaN")]),
+        };
+        args.iter_mut().for_each(|argument| replace_all(argument, &old, &new));
     }
 
     pub fn value(&mut self, shape: &Shape, depth: u8) -> Value {

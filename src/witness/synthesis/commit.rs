@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use rayon::prelude::*;
 
+use super::Aim;
 use super::cause::NoWitness;
 use super::search::{Search, pursue};
 use crate::engine::Engine;
@@ -22,8 +23,14 @@ pub struct Explored<'a> {
 }
 
 /// Fails, with the cause, if the function does not differ.
-pub fn explore_one<'a>(engine: &'a Engine, sides: [Side<'a>; 2], seed: u64, budget: Duration) -> Result<Search<'a>> {
-    let mut search = open(engine, sides, seed)?.map_err(NoWitness::into_error)?;
+pub fn explore_one<'a>(
+    engine: &'a Engine,
+    sides: [Side<'a>; 2],
+    aim: Option<Aim>,
+    seed: u64,
+    budget: Duration,
+) -> Result<Search<'a>> {
+    let mut search = open(engine, sides, aim, seed)?.map_err(NoWitness::into_error)?;
     pursue(std::slice::from_mut(&mut search), budget)?;
     if search.shows_fix()? { Ok(search) } else { Err(search.why_no_witness()?.into_error()) }
 }
@@ -47,7 +54,7 @@ pub fn explore<'a>(
             if index >= ALWAYS_TRIED && start.elapsed() >= end {
                 return Ok(Err(NoWitness::out_of_time(&change.after.name())));
             }
-            open(engine, fix.sides(&change.before, &change.after), seed)
+            open(engine, fix.sides(&change.before, &change.after), fix.aim, seed)
         };
         let results = stage.par_iter().enumerate().map(open_in_time).collect::<Result<Vec<_>>>()?;
         for (&change, result) in stage.iter().zip(results) {
@@ -105,9 +112,17 @@ fn changed_and_callers(changes: &[Change]) -> (Vec<&Change>, Vec<&Change>) {
 }
 
 /// The outer error is the engine's, and the inner one is the function's.
-fn open<'a>(engine: &'a Engine, sides: [Side<'a>; 2], seed: u64) -> Result<Result<Search<'a>, NoWitness>> {
+fn open<'a>(
+    engine: &'a Engine,
+    sides: [Side<'a>; 2],
+    aim: Option<Aim>,
+    seed: u64,
+) -> Result<Result<Search<'a>, NoWitness>> {
     match Search::new(engine, sides[0], sides[1], seed) {
-        Ok(search) => Ok(Ok(search)),
+        Ok(mut search) => {
+            search.aim = aim;
+            Ok(Ok(search))
+        }
         Err(error) => Ok(Err(NoWitness::of_load(&error.downcast()?, sides))),
     }
 }

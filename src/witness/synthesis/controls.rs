@@ -7,7 +7,6 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value, json};
 
-use super::earlier;
 use super::search::{Agreement, Search};
 use crate::engine::{Effect, Input, Observation, Step, value};
 use crate::witness::garbage::is_absent;
@@ -24,11 +23,13 @@ const EDGES: [&str; 8] = ["zero", "negative", "fraction", "large", "huge", "\"\"
 const CONSIDERED: usize = 300;
 const LONGEST_RESULT: usize = 400;
 
-/// What a control costs, beside its oddness, if a copy from before an earlier fix would fail it.
-const NEEDS_AN_EARLIER_FIX: u32 = 100;
+/// What a control costs, beside its oddness, if a copy of an earlier or a later version would fail it.
+const HOLDS_ONLY_FOR_NOW: u32 = 100;
 /// What it costs if it passes options, and the bug shows without any. Many copies take none.
 const NEEDLESS_OPTIONS: usize = 100;
 const PART_OF_A_WORLD: usize = 10;
+/// An `undefined` within a result mostly comes of arguments that do not belong together.
+const GAP_IN_THE_RESULT: usize = 40;
 
 struct Contender<'a> {
     seen: &'a Observation,
@@ -51,10 +52,10 @@ pub fn choose(search: &Search, regressions: &[Observation]) -> Result<Vec<Observ
         all = if of_effects.is_empty() { all } else { of_effects };
     }
     let plainest: Vec<&Observation> = all.iter().take(CONSIDERED).map(|contender| contender.seen).collect();
-    let once_failed = earlier::once_failed(search, &plainest)?;
+    let once_failed = search.fails_at_another_time(&plainest)?;
     if once_failed.contains(&true) {
         all.truncate(CONSIDERED);
-        all.iter_mut().zip(once_failed).for_each(|(one, failed)| one.cost += NEEDS_AN_EARLIER_FIX * u32::from(failed));
+        all.iter_mut().zip(once_failed).for_each(|(one, failed)| one.cost += HOLDS_ONLY_FOR_NOW * u32::from(failed));
         all.sort_by_key(|contender| contender.cost);
     }
     let (telling, common): (Vec<&Contender>, Vec<&Contender>) =
@@ -150,6 +151,7 @@ fn contenders<'a>(search: &'a Search, regressions: &[Observation]) -> Vec<Conten
         let risk = 15 * generator.optional_in(&seen.input)
             + 4 * marks.intersection(&near_the_bug).count()
             + NEEDLESS_OPTIONS * usize::from(has_needless_options)
+            + GAP_IN_THE_RESULT * usize::from(value::holds_tag(result, "undefined"))
             + length / 20
             + PART_OF_A_WORLD * seen.input.world.parts().len();
         let edges = EDGES.iter().filter(|edge| marks.contains(**edge)).count();

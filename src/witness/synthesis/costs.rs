@@ -17,7 +17,8 @@ pub struct Costs {
     /// The calls that hang or are slow in one version alone.
     pub differing: Vec<Observation>,
     rounds: usize,
-    has_measured_growth: bool,
+    /// For before and after.
+    has_measured_growth: [bool; 2],
     tried: FxHashSet<String>,
 }
 
@@ -47,9 +48,7 @@ impl Costs {
         if self.rounds <= ROUNDS_OF_CHANGES {
             let ordinary = plainest(|seen| seen.before.value().is_some() && seen.after.value().is_some());
             endless = cost::endless_inputs(&ordinary, &codes[0]);
-            if !self.has_measured_growth {
-                self.measure_growth(pair, generator, codes, &ordinary)?;
-            }
+            self.measure_growth(pair, generator, codes, &ordinary)?;
         }
         endless.extend(plainest(cost::hangs_on_one_side).into_iter().take(MOST_RETRIED));
         endless.retain(|input| self.tried.insert(input.to_json()));
@@ -65,10 +64,19 @@ impl Costs {
         ordinary: &[Input],
     ) -> Result<()> {
         for (side, code, other) in [(0, &codes[0], &codes[1]), (1, &codes[1], &codes[0])] {
-            let growing = cost::growing_inputs(code, other, &generator.growing_in_tests, ordinary);
+            if self.has_measured_growth[side] || !self.differing.is_empty() {
+                continue;
+            }
+            // The slow pattern may be behind an option that few inputs have.
+            let hosts = match cost::reaching_own_patterns(pair.engine, code, other, ordinary)? {
+                Some(reaching) if !reaching.is_empty() => reaching,
+                Some(_) if self.rounds < ROUNDS_OF_CHANGES => return Ok(()),
+                _ => ordinary.to_vec(),
+            };
+            let growing = cost::growing_inputs(code, other, &generator.growing_in_tests, &hosts);
             for inputs in [growing, cost::overflowing_inputs(code, other, ordinary)] {
                 if self.differing.is_empty() {
-                    self.has_measured_growth |= !inputs.is_empty();
+                    self.has_measured_growth[side] |= !inputs.is_empty();
                     self.differing = cost::slow_on_one_side(pair, side, &inputs)?;
                 }
             }

@@ -1,11 +1,12 @@
 //! Writes cases from the two versions of a function.
 
+mod aim;
 mod cause;
 mod commit;
 mod controls;
 mod costs;
-mod earlier;
 mod hazards;
+mod history;
 mod needless;
 mod point;
 mod search;
@@ -14,6 +15,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+pub use aim::Aim;
 pub use commit::{Explored, explore, explore_one};
 pub use hazards::Hazards;
 pub use search::{Attempt, LoadFailure, Search, pursue};

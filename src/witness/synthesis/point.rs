@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use super::Search;
+use super::{Aim, Search};
 use crate::engine::{Effect, Input, Observation, Outcome, value};
 use crate::witness::garbage::is_absent;
 use crate::witness::generate::{Fit, Origin, is_garbage, leads_to_a_prototype, of_one_kind, option_names, pollutes};
@@ -17,13 +17,6 @@ const NOTICEABLY_ODDER: u32 = 25;
 /// The errors that the language raises by itself.
 const CRASHES: [&str; 7] =
     ["TypeError", "RangeError", "SyntaxError", "ReferenceError", "URIError", "DataCloneError", "InvalidCharacterError"];
-
-/// A fix that adds one of these is about values such as `NaN`, an inherited key or a key named `constructor`.
-#[rustfmt::skip]
-const ABOUT_THE_UNUSUAL: [&str; 17] = [
-    "hasOwn", "Object.create", "Object.keys", "Object.entries", "Object.is", "NaN", "isFinite", "Infinity", "Symbol", "proto", "Proto",
-    "constructor", "new Map", "typeof", "instanceof", "null", "undefined",
-];
 
 /// Why a difference may be the bug, the best reason first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -74,7 +67,7 @@ struct Ranked {
     seen: Observation,
     standing: Standing,
     medium: Medium,
-    /// Of its arguments alone.
+    /// Of its arguments, and of what its world holds.
     oddness: u32,
 }
 
@@ -82,6 +75,9 @@ impl Search<'_> {
     /// `None` for a side effect.
     pub(super) fn standing(&self, seen: &Observation) -> Option<Standing> {
         let (generator, Observation { input, before, after, .. }) = (&self.generator, seen);
+        if self.aim.is_some_and(|aim| aim.is_strict() && !aim.is_shown_by(seen)) {
+            return None;
+        }
         // A better error for a call that crashed anyway is the bug only if nothing else is.
         if matches!((before, after), (Outcome::Threw { .. }, Outcome::Threw { .. })) && seen.change().0 == "TypeError" {
             return (!self.is_crash(after)).then_some(Standing::Guarded);
@@ -112,7 +108,7 @@ impl Search<'_> {
         let is_guarded = is_refused || generator.is_guarded(input, gave_an_answer);
         match fit {
             Fit::Ordinary => Some(Standing::Ordinary),
-            Fit::Unusual => (is_guarded || self.is_about_the_unusual).then_some(Standing::Unusual),
+            Fit::Unusual => (is_guarded || generator.is_about_the_unusual()).then_some(Standing::Unusual),
             Fit::Missing | Fit::Wrong => is_guarded.then_some(Standing::Guarded),
         }
     }
@@ -142,6 +138,10 @@ impl Search<'_> {
             return Ok(known.clone());
         }
         let mut all = self.ranked_symptoms()?;
+        let is_aimed_at = |one: &Ranked| self.aim.is_some_and(|aim| aim.is_shown_by(&one.seen));
+        if all.iter().any(|one| is_aimed_at(one) && one.standing <= Standing::Ordinary) {
+            all.retain(|one| is_aimed_at(one) || one.standing == Standing::Tested);
+        }
         let is_kept: Vec<bool> = all.iter().map(|one| !all.iter().any(|other| outweighs(other, one))).collect();
         let mut is_kept = is_kept.into_iter();
         all.retain(|_| is_kept.next() == Some(true));
@@ -157,7 +157,15 @@ impl Search<'_> {
     }
 
     fn ranked_symptoms(&self) -> Result<Vec<Ranked>> {
-        let mut found = self.differences_where(|seen| self.standing(seen).is_some())?;
+        let leads = |all: &[Observation]| all.iter().filter(|seen| self.standing(seen).is_some()).cloned().collect();
+        let mut differing: Vec<Observation> = leads(&self.differing);
+        // A test's sequence is longer than it need be, so it is only where the search for a plain one starts.
+        if differing.iter().any(|seen| self.generator.is_tested_sequence(&seen.input)) {
+            differing.retain(|seen| !seen.input.is_sequence() || self.generator.is_tested_sequence(&seen.input));
+        }
+        let sift = |differing| self.lasting(self.without_needless_zones(differing)?);
+        let mut found: Vec<Observation> = leads(&self.costs.differing);
+        found.extend(self.pair().sifted_symptoms(&self.generator, differing, &sift)?);
         // Where the result differs too, the effect only follows from that.
         for seen in found.iter_mut().filter(|seen| matches!(Medium::of(seen), Medium::Argument | Medium::Trace)) {
             let unwatched = Input { watch: Default::default(), ..seen.input.clone() };
@@ -169,16 +177,27 @@ impl Search<'_> {
         for seen in found {
             let Some(standing) = self.standing(&seen) else { continue };
             if ranked.iter().all(|other| other.seen.input != seen.input) {
-                let oddness = self.generator.oddness(&seen.input.args.clone().into());
+                let call = Input { world: seen.input.world.without("timeZone"), ..seen.input.args.clone().into() };
+                let oddness = self.generator.oddness(&call);
                 ranked.push(Ranked { standing, medium: Medium::of(&seen), oddness, seen });
             }
         }
         Ok(ranked)
     }
-}
 
-pub(super) fn is_about_the_unusual(before: &str, after: &str) -> bool {
-    ABOUT_THE_UNUSUAL.iter().any(|word| after.matches(word).count() > before.matches(word).count())
+    /// For a fix that is about time zones: moves a call to UTC if the versions differ on it there too.
+    fn without_needless_zones(&self, differing: Vec<Observation>) -> Result<Vec<Observation>> {
+        if !matches!(self.aim, Some(Aim::ClockChange | Aim::Zone)) {
+            return Ok(differing);
+        }
+        let (zoned, mut kept): (Vec<_>, Vec<_>) =
+            differing.into_iter().partition(|seen| seen.input.world.time_zone.is_some());
+        let in_utc = |seen: &Observation| Input { world: seen.input.world.without("timeZone"), ..seen.input.clone() };
+        let in_utc = self.pair().observe(&zoned.iter().map(in_utc).collect::<Vec<_>>())?;
+        kept.extend(zoned.into_iter().zip(in_utc).map(|(zoned, in_utc)| if in_utc.differs() { in_utc } else { zoned }));
+        kept.retain(|seen| self.standing(seen).is_some());
+        Ok(kept)
+    }
 }
 
 /// Whether one difference makes another look like a side effect, or like the same thing said less plainly.

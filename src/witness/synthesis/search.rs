@@ -7,9 +7,10 @@ use anyhow::Result;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::Aim;
 use super::costs::Costs;
 use super::hazards::Hazards;
-use super::point::{self, Standing};
+use super::point::Standing;
 use crate::engine::{Engine, Input, Observation, Pair, Program, Runnable, value};
 use crate::syntax::{Candidate, Project, Reach};
 use crate::witness::capture::Side;
@@ -42,10 +43,11 @@ pub struct Search<'a> {
     is_exhausted: bool,
     /// Branches, and whole paths with the kind of result that they led to.
     reached: FxHashSet<(Vec<u32>, String)>,
-    differing: Vec<Observation>,
+    pub(super) differing: Vec<Observation>,
     /// Some of them may be the point of the fix.
     has_lead: bool,
-    pub(super) is_about_the_unusual: bool,
+    pub(super) aim: Option<Aim>,
+    pub(super) later_codes: OnceLock<Vec<String>>,
     pub(super) regressions: OnceLock<Vec<Observation>>,
     /// How many inputs had run when the first difference on ordinary arguments showed.
     found_at: Option<usize>,
@@ -55,7 +57,7 @@ pub struct Search<'a> {
     stopped_inputs: usize,
     has_unstable: bool,
     hazards: Hazards,
-    costs: Costs,
+    pub(super) costs: Costs,
 }
 
 /// How a search has gone, for saying why it found nothing.
@@ -108,13 +110,14 @@ impl<'a> Search<'a> {
             versions: [(before.project, earlier), (after.project, later)],
             tracers: [Tracer::new(&old), Tracer::new(&new)],
             is_exhausted: old == new,
-            is_about_the_unusual: generator.tests_speak_of_prototypes || point::is_about_the_unusual(&old, &new),
             codes: [old, new],
             generator,
             tried: 0,
             reached: FxHashSet::default(),
             differing: Vec::new(),
             has_lead: false,
+            aim: None,
+            later_codes: OnceLock::new(),
             regressions: OnceLock::new(),
             found_at: None,
             agreeing: Vec::new(),
@@ -183,12 +186,7 @@ impl<'a> Search<'a> {
 
     /// What has been found so far: stable, shrunk, one for each symptom.
     pub fn differences(&self) -> Result<Vec<Observation>> {
-        self.differences_where(|_| true)
-    }
-
-    pub(super) fn differences_where(&self, is_wanted: impl Fn(&Observation) -> bool) -> Result<Vec<Observation>> {
-        let wanted = |all: &[Observation]| all.iter().filter(|seen| is_wanted(seen)).cloned().collect();
-        Ok([wanted(&self.costs.differing), self.pair().symptoms(&self.generator, wanted(&self.differing))?].concat())
+        Ok([self.costs.differing.clone(), self.pair().symptoms(&self.generator, self.differing.clone())?].concat())
     }
 
     fn is_settled(&self) -> bool {

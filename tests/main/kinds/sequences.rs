@@ -160,3 +160,24 @@ describe('gate', () => {
     let report = capture(&world, &[]).ok().json();
     assert_eq!(regression(&report)["steps"][1], json!({"call": ["nsesame"]}), "{report:#}");
 }
+
+#[test]
+fn a_listener_that_removes_itself_makes_the_next_be_skipped() {
+    let emitter = "export function f() {
+        const all = {};
+        return {
+            on(type, handler) { (all[type] ??= []).push(handler); },
+            off(type, handler) { all[type]?.splice(all[type].indexOf(handler) >>> 0, 1); },
+            emit(type, event) { (all[type] ?? []).forEach((handler) => handler(event)); },
+        };
+    }";
+    let (world, report) = captured(emitter, "[]).forEach", "[]).slice().forEach");
+    assert_eq!(verdict(&world, emitter), "reproduced", "{report:#}");
+    let filtering = emitter.replace(
+        "all[type]?.splice(all[type].indexOf(handler) >>> 0, 1)",
+        "all[type] = all[type]?.filter((other) => other !== handler)",
+    );
+    assert_eq!(verdict(&world, &filtering), "not_reproduced", "{report:#}");
+    let without_off = emitter.replace("off(type", "forget(type");
+    assert_ne!(verdict(&world, &without_off), "reproduced", "{report:#}");
+}

@@ -58,3 +58,36 @@ fn controls_hold_for_a_copy_from_before_an_earlier_fix() {
     let report = capture(&world, &[]).ok().json();
     assert_eq!(verdict(&world, first), "reproduced", "{report:#}");
 }
+
+#[test]
+fn a_subject_that_names_a_kind_of_bug_rules_out_the_others() {
+    let world = with_fix("f.js", "export const f = (text) => /^data:/i.test(text);", "/i.", "/.");
+    world.git("source", &["commit", "--amend", "-qm", "Fix a ReDoS"]);
+    world.run(&["capture", "--source", "source", "--budget", "300ms"]).refuses("speaks of a hang or slowness");
+}
+
+#[test]
+fn what_a_later_version_undoes_is_no_regression() {
+    let world = World::new();
+    let buggy = "export const f = (text) => text.replace(/ /g, '-');";
+    for code in [buggy, &buggy.replace("/ /", "/[ _.]/"), &buggy.replace("/ /", "/[ _]/")] {
+        world.commit("source", &[("slug.js", code)]);
+    }
+    let report = capture(&world, &["HEAD^"]).ok().json();
+    assert_eq!(verdict(&world, buggy), "reproduced");
+    assert_eq!(verdict(&world, &world.read("source/slug.js")), "not_reproduced", "{report:#}");
+}
+
+#[test]
+fn a_slow_pattern_behind_an_option_outweighs_the_results_that_changed_with_it() {
+    let code = "export const f = (text, { trim } = {}) => `> ${trim === true ? text.replace(/\\s+$/, '') : text}`;";
+    let (_, report) = captured(code, "text.replace(/\\s+$/, '')", "text.trim()");
+    assert!(of_kind(&report, "regression").iter().all(|case| case["effects"]["growth"] == "linear"), "{report:#}");
+}
+
+#[test]
+fn a_rare_value_is_put_in_arguments_that_must_agree() {
+    let (_, report) =
+        captured("export const f = (a, b) => a === b;", "a === b", "a === b || Number.isNaN(a) && Number.isNaN(b)");
+    assert_eq!(regression_args(&report), [json!([{"$js": "NaN"}, {"$js": "NaN"}])]);
+}

@@ -140,3 +140,26 @@ fn what_needs_layout_is_refused_by_name() {
         with_fix("util.js", "export const f = (el) => parseInt(getComputedStyle(el).width);", "parseInt", "parseFloat");
     capture(&world, &[]).refuses("`getComputedStyle`, which needs a real page");
 }
+
+#[test]
+fn the_clock_may_start_at_a_time_with_an_offset() {
+    let code = "export const f = () => new Date().toISOString();";
+    assert_eq!(outcome_in(json!({"now": "2024-03-06T01:00:00+05:30"}), code), "2024-03-05T19:30:00.000Z");
+    assert_eq!(outcome_in(json!({"now": "2024-03-05T23:30:00.5-08:00"}), code), "2024-03-06T07:30:00.500Z");
+}
+
+#[test]
+fn each_value_that_a_flag_now_refuses_is_a_regression() {
+    let flag = "export const f = (name) => Boolean(process.env[name]);";
+    let world = caught(flag, "]);", "]) && !['0', 'false'].includes(process.env[name]);");
+    for refused in ["0", "false"] {
+        let half_fixed = flag.replace("]);", &format!("]) && process.env[name] !== '{refused}';"));
+        assert_eq!(verdict(&world, &half_fixed), "reproduced");
+    }
+}
+
+#[test]
+fn a_bug_on_one_platform() {
+    let home = "export const f = (user) => (process.platform === 'win32' ? 'C:/Users' : '/home/') + user;";
+    caught(home, "C:/Users", "C:/Users/");
+}

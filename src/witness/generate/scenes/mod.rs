@@ -25,8 +25,10 @@ pub struct Reading<'a> {
     pub parameters: &'a Parameters,
     /// Inputs that somebody wrote.
     pub examples: &'a [Input],
-    /// The text of each test file that mentions it.
-    pub tests: &'a [String],
+    /// The text of each test file that mentions it, before and after.
+    pub tests: &'a [[String; 2]],
+    /// The versions are those of a commit, whose point is yet to be found.
+    pub is_of_a_commit: bool,
 }
 
 pub trait SceneMaker: Send + Sync {
@@ -49,6 +51,16 @@ pub trait SceneMaker: Send + Sync {
     /// What is unusual in an input, beyond its arguments as such and the size of its scene.
     fn oddness(&self, _: &Input) -> u32 {
         0
+    }
+
+    /// Whether few callers would meet its scene, whatever its arguments are.
+    fn is_unusual(&self, _: &Input) -> bool {
+        false
+    }
+
+    /// Whether it was read from a test that the commit added.
+    fn is_tested(&self, _: &Input) -> bool {
+        false
     }
 
     /// Whether every right function does the same with this input, so that a difference on it can be a regression.

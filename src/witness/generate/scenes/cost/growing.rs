@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use anyhow::Result;
 use regex::Regex;
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
 use super::{places, replaced};
-use crate::engine::{Effect, Input, value};
+use crate::engine::{Effect, Engine, Input, Pair, Program, Runnable, value};
 use crate::witness::generate::literals::{Literal, literals_of, parse_slice, wrapped};
 use crate::witness::generate::pattern::{GrowingText, Pattern};
 use crate::witness::generate::shape::Sort;
@@ -58,8 +59,7 @@ const SCANS: [&str; 21] = [
 /// Inputs that watch growth, on which `code` may be slow where the `other` version is not. There are none unless its
 /// patterns or loops differ, or some texts are `known` to be slow. `ordinary` has the most ordinary input first.
 pub fn growing_inputs(code: &str, other: &str, known: &[GrowingText], ordinary: &[Input]) -> Vec<Input> {
-    let literals = |code| parse_slice(code).as_ref().map(literals_of).unwrap_or_default();
-    let (own, others) = crate::syntax::with_parser_stack(|| (literals(code), literals(other)));
+    let (own, others) = (literals_in(code), literals_in(other));
     let is_limit =
         |literal: &Literal| matches!(literal, Literal::Number(bits) if f64::from_bits(*bits) >= SHORTEST_LIMIT);
     let has_limit = other.contains(".length") && others.difference(&own).any(is_limit);
@@ -85,6 +85,31 @@ pub fn growing_inputs(code: &str, other: &str, known: &[GrowingText], ordinary: 
     let mut seen = FxHashSet::default();
     inputs.retain(|input| seen.insert(input.to_json()));
     inputs.iter().map(|input| input.watching(Effect::Growth)).collect()
+}
+
+fn literals_in(code: &str) -> BTreeSet<Literal> {
+    crate::syntax::with_parser_stack(|| parse_slice(code).as_ref().map(literals_of).unwrap_or_default())
+}
+
+/// The inputs for which `code` uses a pattern that the `other` version lacks; `None` if it has no such literal. They
+/// are found by running it with patterns that throw when they are used.
+pub fn reaching_own_patterns(engine: &Engine, code: &str, other: &str, inputs: &[Input]) -> Result<Option<Vec<Input>>> {
+    const TRAPPED: &str =
+        r#"(["exec", Symbol.split].reduce((it, key) => Object.defineProperty(it, key, { value() { throw 0; } }), $0))"#;
+    let mut trapped = code.to_owned();
+    for literal in literals_in(code).difference(&literals_in(other)) {
+        if let Literal::Pattern(source) = literal
+            && let Ok(written) = Regex::new(&format!("/{}/[a-z]*", regex::escape(source)))
+        {
+            trapped = written.replace_all(&trapped, TRAPPED).into();
+        }
+    }
+    if trapped == code {
+        return Ok(None);
+    }
+    let versions = [code, &trapped].map(|code| Runnable::Isolated(Program { code, mapping: None }));
+    let observations = Pair::new(engine, versions).observe(inputs)?;
+    Ok(Some(observations.into_iter().filter(|seen| seen.before != seen.after).map(|seen| seen.input).collect()))
 }
 
 /// Inputs that watch whether a call ends, on which `code` may overflow the stack where the `other` version does not:

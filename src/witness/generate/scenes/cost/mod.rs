@@ -8,18 +8,23 @@ mod factory;
 mod growing;
 mod written;
 
+use std::time::{Duration, Instant};
+
 use anyhow::Result;
 use serde_json::Value;
 
 pub use endless::endless_inputs;
 pub(super) use factory::maker;
-pub use growing::{growing_inputs, overflowing_inputs};
+pub use growing::{growing_inputs, overflowing_inputs, reaching_own_patterns};
 pub use written::growing_texts_added;
 
 use crate::engine::{Effect, Input, Observation, Outcome, Pair, Step, Stop, value};
 
 /// A search gives up after this many calls that were slow or did not end.
 const MOST_FAULTY_CALLS: usize = 10;
+
+/// Heavy work that is linear is no fault, and still takes long to measure.
+const LONGEST_SEARCH: Duration = Duration::from_secs(15);
 
 /// More would make each probe of a buggy copy slower, and seldom find another.
 const MOST_DIFFERENCES: usize = 2;
@@ -48,9 +53,9 @@ pub fn slow_inputs(pair: Pair, side: usize, inputs: &[Input], most: usize) -> Re
 
 /// A few of some inputs that measure cost on which only one version has the fault.
 pub fn slow_on_one_side(pair: Pair, side: usize, inputs: &[Input]) -> Result<Vec<Observation>> {
-    let (mut found, mut slow_on_both) = (Vec::new(), 0);
+    let (mut found, mut slow_on_both, start) = (Vec::new(), 0, Instant::now());
     for batch in inputs.chunks(MOST_DIFFERENCES) {
-        if found.len() >= MOST_DIFFERENCES || slow_on_both >= MOST_FAULTY_CALLS {
+        if found.len() >= MOST_DIFFERENCES || slow_on_both >= MOST_FAULTY_CALLS || start.elapsed() > LONGEST_SEARCH {
             break;
         }
         for seen in pair.observe(&slow_inputs(pair, side, batch, MOST_DIFFERENCES)?)? {

@@ -3,6 +3,7 @@
 mod cast;
 mod interface;
 mod neighbours;
+mod reentry;
 mod written;
 
 use std::collections::BTreeSet;
@@ -27,6 +28,10 @@ use interface::{Access, Member};
 const AGAIN_ONE_IN: u32 = 8;
 const SPIED_ONE_IN: u32 = 4;
 
+/// One sequence in this many has a callback that takes a step itself, and one timed one has calls at a steady pace.
+const REENTERED_ONE_IN: u32 = 6;
+const STEADY_ONE_IN: u32 = 8;
+
 const MOST_STEPS: usize = 12;
 
 /// Numbers in this range may be milliseconds.
@@ -35,6 +40,8 @@ const DELAYS: std::ops::RangeInclusive<u64> = 20..=86_400_000;
 /// Waits, in tenths of the delay. Copies differ at the delay itself, so that is rare.
 const WAITS: [u32; 10] = [3, 3, 6, 6, 6, 15, 15, 15, 25, 10];
 const LAST_WAIT: u32 = 100;
+/// A wait that ends before the delay does.
+const SOON: u32 = 6;
 
 // What a sequence adds to the oddness of an input.
 /// A copy may lack a method, so the fewer the better.
@@ -50,6 +57,9 @@ const COST_OF_OTHER_NAMES: u32 = 2;
 /// A debounce is there for the calls that it makes. What it returns matters less.
 const COST_OF_A_TIMED_RESULT: u32 = 25;
 const COST_OF_EXACT_TIMES: u32 = 10;
+/// Calls that are counted while timers are pending show only when each copy likes to make them.
+const COST_OF_PENDING_TIMERS: u32 = 80;
+const COST_OF_REENTRY: u32 = 40;
 /// The fields of an instance are its own business.
 const COST_OF_AN_UNUSED_INSTANCE: u32 = 80;
 
@@ -83,6 +93,9 @@ struct Sequences {
     /// The first call of the witness's cases, when an edit is proved.
     given: Args,
     written: Vec<Input>,
+    /// Those of them that the commit added.
+    tested: Vec<Input>,
+    may_reenter: bool,
 }
 
 pub fn maker(reading: &Reading) -> Option<Box<dyn SceneMaker>> {
@@ -113,10 +126,19 @@ pub fn maker(reading: &Reading) -> Option<Box<dyn SceneMaker>> {
             .map(|input| input.args.clone())
             .unwrap_or_default(),
         written: Vec::new(),
+        tested: Vec::new(),
+        may_reenter: reading.is_of_a_commit || reading.examples.iter().any(reentry::is_in),
     };
     if sequences.traits.has_members || sequences.has_callbacks {
         let name = candidates.last()?.name();
-        sequences.written = reading.tests.iter().flat_map(|test| written::read(test, &name, &sequences)).collect();
+        for [earlier, test] in reading.tests {
+            let found = written::read(test, &name, &sequences);
+            if earlier != test {
+                let known = written::read(earlier, &name, &sequences);
+                sequences.tested.extend(found.iter().filter(|input| !known.contains(input)).cloned());
+            }
+            sequences.written.extend(found);
+        }
     }
     Some(Box::new(sequences))
 }
@@ -168,9 +190,22 @@ impl SceneMaker for Sequences {
             self.traits.is_about_events() && input.args.iter().any(|arg| value::tag(arg) == Some("function"));
         let is_wrapper = self.has_callbacks && self.members.iter().any(|member| member.access == Access::Call);
         let is_result_of_timed_wrapper = self.traits.is_timed && is_wrapper && input.watch.is_empty();
+        let is_settled =
+            matches!(input.steps.last(), Some(Step::Wait { wait }) if *wait > 3 * delay_in(input).unwrap_or(0));
+        let is_pending = self.traits.is_timed && input.watch.contains(&Effect::Calls) && !is_settled;
         COST_OF_A_TIMED_RESULT * u32::from(is_result_of_timed_wrapper)
+            + COST_OF_PENDING_TIMERS * u32::from(is_pending)
+            + COST_OF_REENTRY * u32::from(reentry::is_in(input))
             + COST_OF_NO_DELAY * u32::from(has_no_delay)
             + COST_OF_A_FUNCTION_FOR_A_SPY * u32::from(has_function)
+    }
+
+    fn is_unusual(&self, input: &Input) -> bool {
+        reentry::is_in(input)
+    }
+
+    fn is_tested(&self, input: &Input) -> bool {
+        self.tested.iter().any(|test| test.steps == input.steps && test.args == input.args)
     }
 
     fn plainer(&self, input: &Input) -> Vec<Input> {
@@ -183,7 +218,9 @@ impl SceneMaker for Sequences {
             _ if input.is_sequence() => {
                 let mute = |arg: &Value| if value::tag(arg) == Some("spy") { spy(Vec::new()) } else { arg.clone() };
                 let muted = input.with_args(input.args.iter().map(mute).collect());
-                neighbours::of(input).into_iter().chain([neighbours::with_usual_values(input), muted]).collect()
+                let others =
+                    [neighbours::with_usual_values(input), muted, reentry::without(input), with_waits_joined(input)];
+                neighbours::of(input).into_iter().chain(others).collect()
             }
             _ => Vec::new(),
         }
@@ -235,6 +272,16 @@ impl Sequences {
                     self.step(cast, member)
                 };
                 input.steps.insert(cast.maker.rng.usize(..=input.steps.len()), step);
+            }
+            let wrapper = members.iter().find(|member| member.access == Access::Call);
+            if let Some(wrapper) = wrapper.filter(|_| self.traits.is_timed && cast.maker.one_in(STEADY_ONE_IN)) {
+                let (turns, wait) = (cast.maker.rng.u8(3..=5), Step::Wait { wait: delay / 10 * SOON });
+                input.steps = (0..turns).flat_map(|_| [self.step(cast, wrapper), wait.clone()]).collect();
+            }
+            if self.may_reenter && cast.maker.one_in(REENTERED_ONE_IN) {
+                let member = cast.maker.pick(&members);
+                let step = self.step(cast, member);
+                reentry::add(cast.maker, input, step);
             }
         }
         let has_spy = input.all_args().any(|argument| value::holds_tag(argument, "spy"));
@@ -323,6 +370,18 @@ fn fill_in(args: &mut Args, given: &Args) {
         }
     }
     args.extend(given.iter().skip(args.len()).cloned());
+}
+
+fn with_waits_joined(input: &Input) -> Input {
+    let mut joined = input.clone();
+    joined.steps.dedup_by(|later, earlier| match (later, earlier) {
+        (Step::Wait { wait: later }, Step::Wait { wait }) => {
+            *wait = wait.saturating_add(*later);
+            true
+        }
+        _ => false,
+    });
+    joined
 }
 
 fn spy(answers: Vec<Value>) -> Value {

@@ -5,16 +5,13 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::cast::{DELAY, KEYS, ODD_KEYS, VALUES, unusual_values};
-use super::{LAST_WAIT, delay_in, is_usual, members_used};
+use super::{LAST_WAIT, SOON, delay_in, is_usual, members_used};
 use crate::engine::{Effect, Input, Observation, Outcome, Pair, Step, value};
 use crate::witness::generate::is_garbage;
 
 const MOST_REGRESSIONS: usize = 2;
 const MOST_CONTROLS: usize = 10;
 const MOST_WITH_ONE_OUTCOME: usize = 2;
-
-/// A wait that ends before the delay does, in tenths of that.
-const SOON: u32 = 6;
 
 /// Leaves the regressions that are of the first one's kind. A copy that lacks a method could never pass another.
 pub fn of_one_kind(regressions: &mut Vec<Observation>) {

@@ -26,6 +26,9 @@ const ENDS_OF_CHANCE: [f64; 2] = [0.0, 0.999_999_999];
 /// These tell a function that draws from one that does not.
 const OTHER_DRAWS: [f64; 3] = [0.2, 0.45, 0.7];
 
+/// The most usual first.
+const PLATFORMS: [&str; 3] = ["linux", "win32", "darwin"];
+
 struct Worlds {
     reads: Reads,
     times: Option<Times>,
@@ -48,11 +51,16 @@ fn least_of(reads: &Reads) -> World {
     let mut maker = Maker { rng: &mut Rng::with_seed(1), material: &Material::default(), siblings: Vec::new() };
     let mut world = World { now: reads.clock.then(|| time::USUAL_NOW.into()), ..World::default() };
     stores::each(&mut world).into_iter().for_each(|(name, store)| *store = reads.has(name).then(Default::default));
+    world.platform = reads.within("process").any(|path| path[0] == "platform").then(|| PLATFORMS[0].into());
     page::make_up(reads, &mut maker, &[], &mut world);
     world
 }
 
 impl SceneMaker for Worlds {
+    fn first_inputs(&self, _: &mut Maker) -> Vec<Input> {
+        self.times.iter().flat_map(Times::examples_in_zones).collect()
+    }
+
     fn complete(&self, _: &mut Maker, input: &mut Input) {
         let mut parts = self.least.parts();
         parts.extend(input.world.parts());
@@ -76,6 +84,9 @@ impl SceneMaker for Worlds {
         // Now and then a parent's world stays, with other arguments.
         if input.world.is_empty() || maker.rng.u8(..4) > 0 {
             stores::make_up(&self.reads, maker, input);
+            if self.least.platform.is_some() {
+                input.world.platform = Some(maker.pick(&PLATFORMS).into());
+            }
             page::make_up(&self.reads, maker, &input.args, &mut input.world);
         }
         if self.reads.writes_storage && input.watch.is_empty() && maker.rng.bool() {
@@ -85,7 +96,12 @@ impl SceneMaker for Worlds {
 
     fn plainer(&self, input: &Input) -> Vec<Input> {
         let worlds = stores::with_one_less(&input.world).into_iter().chain(page::plainer(&input.world));
-        worlds.map(|world| Input { world, ..input.clone() }).collect()
+        let in_utc = self.times.as_ref().and_then(|times| times.moved_to_utc(input));
+        worlds.map(|world| Input { world, ..input.clone() }).chain(in_utc).collect()
+    }
+
+    fn is_unusual(&self, input: &Input) -> bool {
+        stores::has_stray_value(&self.reads, &input.world)
     }
 
     fn oddness(&self, input: &Input) -> u32 {
@@ -93,6 +109,7 @@ impl SceneMaker for Worlds {
         COST_OF_A_MISSING_PART * least.keys().filter(|name| !own.contains_key(*name)).count() as u32
             + self.times.as_ref().map_or(0, |times| times.oddness(input))
             + if self.reads.draws { oddness_of_draw(input) } else { 0 }
+            + PLATFORMS.iter().position(|known| input.world.platform.as_deref() == Some(known)).unwrap_or(0) as u32
             + stores::oddness(&input.world)
             + page::oddness(&self.reads, &input.world)
     }

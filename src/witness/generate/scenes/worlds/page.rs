@@ -29,7 +29,7 @@ const DEVICES: [(&str, &str, u8); 12] = [
     ("(Linux; Android 13; SM-X700) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/124.0.0.0 Safari/537.36", "Linux armv81", 10),
 ];
 
-const LANGUAGES: &[&str] = &["en-US", "en", "de-DE", "fr", "pt-BR", "zh-CN", "zh-Hant-TW"];
+const LANGUAGES: &[&str] = &["en-US", "en", "de-DE", "fr", "pt-BR", "zh-CN", "zh-Hant-TW", "mt-MT"];
 const LENGTHS: &[f64] = &[0., 320., 375., 768., 800., 1024., 1280., 1920.];
 const PIXEL_RATIOS: &[f64] = &[1., 1.5, 2., 3.];
 
@@ -97,7 +97,9 @@ fn value_of(reads: &Reads, maker: &mut Maker, name: &str, device: (&str, &str, u
         "vendor" if agent.contains("Mac OS") => "Apple Computer, Inc.".into(),
         "vendor" => if agent.contains("Chrome") { "Google Inc." } else { "" }.into(),
         "language" => language.into(),
-        "languages" => pick(maker.rng, &[json!([language]), json!([language, "en"]), json!([])]),
+        "languages" => {
+            pick(maker.rng, &[json!([language]), json!([language, "en"]), json!([language, "de-DE", "de"]), json!([])])
+        }
         "onLine" | "cookieEnabled" | "isSecureContext" | "webdriver" => maker.rng.bool().into(),
         "hardwareConcurrency" | "deviceMemory" => pick(maker.rng, &[1, 2, 8]).into(),
         "devicePixelRatio" => number(pick(maker.rng, PIXEL_RATIOS)),

@@ -27,7 +27,8 @@ const ITEMS: &[&str] = &[
 
 const STORAGE_MEMBERS: [&str; 6] = ["getItem", "setItem", "removeItem", "clear", "key", "length"];
 
-const COST_OF_AN_ENTRY: u32 = 1;
+/// More than a control gains by having other marks, so that none has an entry which the function does not read.
+const COST_OF_AN_ENTRY: u32 = 8;
 const COST_OF_AN_UNUSUAL_VALUE: u32 = 4;
 
 /// Each with its name in [`Reads`].
@@ -106,6 +107,17 @@ pub fn with_one_less(world: &World) -> Vec<World> {
         }
     }
     found
+}
+
+/// Whether an entry whose key says what it holds, such as "locale", holds something else.
+pub fn has_stray_value(reads: &Reads, world: &World) -> bool {
+    let is_stray = |(key, text): (&String, &String)| {
+        let topical = stock::texts_for(key);
+        let is_named = || reads.paths.iter().any(|path| path.get(1) == Some(key));
+        !topical.is_empty() && is_named() && !topical.contains(&&**text) && !reads.texts().any(|own| own == text)
+    };
+    // Stored JSON may hold anything.
+    !reads.parses_json && [&world.local_storage, &world.session_storage].into_iter().flatten().flatten().any(is_stray)
 }
 
 pub fn oddness(world: &World) -> u32 {

@@ -24,6 +24,10 @@ const SECOND: i64 = 1000;
 const MINUTE: i64 = 60 * SECOND;
 const HOUR: i64 = 60 * MINUTE;
 const DAY: i64 = 24 * HOUR;
+const YEAR: i64 = 365 * DAY + 6 * HOUR;
+
+/// How many examples are tried in every zone.
+const MOST_EXAMPLES: usize = 8;
 
 /// The days on which a zone's clocks changed in 2024, and its minutes ahead of UTC outside and between those days.
 struct Zone(&'static str, [&'static str; 2], [i64; 2]);
@@ -98,6 +102,8 @@ pub struct Times {
     reads_clock: bool,
     /// Those of the code, which may be thresholds.
     numbers: Vec<f64>,
+    /// Calls that somebody wrote, which may be meant for another zone than UTC.
+    examples: Vec<Input>,
 }
 
 impl Times {
@@ -137,7 +143,43 @@ impl Times {
             });
         }
         let unit = written.pop().unwrap_or(if in_seconds { TimeForm::Seconds } else { TimeForm::Milliseconds });
-        Some(Times { parameters, moments, unit, reads_clock: reads.clock, numbers: reads.numbers().collect() })
+        let examples =
+            reading.examples.iter().filter(|_| reading.is_of_a_commit).take(MOST_EXAMPLES).cloned().collect();
+        let numbers = reads.numbers().collect();
+        Some(Times { parameters, moments, unit, reads_clock: reads.clock, numbers, examples })
+    }
+
+    /// Each example in each zone, with its times as instants and as what the clocks there show.
+    pub fn examples_in_zones(&self) -> Vec<Input> {
+        let mut found = Vec::new();
+        for (zone, example) in ZONES.iter().flat_map(|zone| self.examples.iter().map(move |example| (zone, example))) {
+            let world = World { time_zone: Some(zone.0.into()), ..example.world.clone() };
+            let moved = Input { world, ..example.clone() };
+            found.extend([self.shifted(&moved, &|time| zone.instant(time)), moved]);
+        }
+        found
+    }
+
+    /// In UTC, with the same times on the clock. A bug about Sundays needs no zone.
+    pub fn moved_to_utc(&self, input: &Input) -> Option<Input> {
+        let zone = ZONES.iter().find(|zone| Some(zone.0) == input.world.time_zone.as_deref())?;
+        Some(Input { world: input.world.without("timeZone"), ..self.shifted(input, &|time| zone.wall_clock(time)) })
+    }
+
+    /// Times that are texts stay as they are.
+    fn shifted(&self, input: &Input, shift: &dyn Fn(i64) -> i64) -> Input {
+        let mut args = input.args.clone();
+        for (index, argument) in args.iter_mut().enumerate() {
+            self.each_moment(self.parameters.at(index), argument, &mut |_, value| {
+                *value = match self.form_of(value).zip(time_of(value).map(shift)) {
+                    Some((TimeForm::Date, time)) => wrapped("Date", text_of(time)),
+                    Some((TimeForm::Milliseconds, time)) => time.into(),
+                    Some((TimeForm::Seconds, time)) => (time / SECOND).into(),
+                    _ => return,
+                }
+            });
+        }
+        input.with_args(args)
     }
 
     pub fn vary(&self, maker: &mut Maker, input: &mut Input) {
@@ -150,7 +192,11 @@ impl Times {
         input.world.time_zone = (zone.0 != UTC.0).then(|| zone.0.into());
         let day = if rng.bool() { pick(rng, &zone.1) } else { pick(rng, OTHER_DAYS) };
         let day = parse(&format!("{day}T00:00:00Z")).unwrap_or_default();
-        let around = |rng: &mut Rng| zone.instant(day + DAY * pick(rng, DAYS_APART) + pick(rng, TIMES_OF_DAY));
+        let around = |rng: &mut Rng| match rng.u8(..8) {
+            // No time on the clock leads to the second turn of an hour that is repeated.
+            0 => zone.instant(day + 30 * MINUTE) + HOUR * rng.i64(-1..=3),
+            _ => zone.instant(day + DAY * pick(rng, DAYS_APART) + pick(rng, TIMES_OF_DAY)),
+        };
         if self.reads_clock {
             input.world.now =
                 Some(if rng.bool() { USUAL_NOW.into() } else { text_of(around(rng)).replace(".000", "") });
@@ -167,7 +213,9 @@ impl Times {
                     TimeForm::Milliseconds => time.into(),
                     TimeForm::Seconds => (time / SECOND).into(),
                     // A day alone is read as UTC, and a time without a zone as local.
-                    TimeForm::Text => match rng.u8(..4) {
+                    TimeForm::Text => match rng.u8(..5) {
+                        // Code that reads its parts as local times trips on a time in UTC that the local clocks skip.
+                        4 => text_of(day + pick(rng, TIMES_OF_DAY)).replace(".000", "").into(),
                         0 => text_of(time).replace(".000", "").into(),
                         1 => text_of(zone.wall_clock(time))[..19].into(),
                         _ => text_of(zone.wall_clock(time))[..10].into(),
@@ -234,10 +282,10 @@ impl Times {
 }
 
 impl Zone {
-    /// Right to the day, which is enough for choosing inputs.
+    /// Right to the day in 2024 and to the week in other years, which is enough for choosing inputs.
     fn offset(&self, wall_clock: i64) -> i64 {
         let [first, last] = self.1.map(|day| parse(&format!("{day}T02:00:00Z")).unwrap_or_default());
-        MINUTE * self.2[usize::from((first..last).contains(&wall_clock))]
+        MINUTE * self.2[usize::from((wall_clock - first).rem_euclid(YEAR) < last - first)]
     }
 
     fn instant(&self, wall_clock: i64) -> i64 {
@@ -257,7 +305,7 @@ pub fn is_name_of_moment(name: &str) -> bool {
 }
 
 pub fn now_of(world: &World) -> i64 {
-    parse(world.now.as_deref().unwrap_or(USUAL_NOW)).unwrap_or_default()
+    world.start().and_then(milliseconds).or_else(|| parse(USUAL_NOW)).unwrap_or_default()
 }
 
 /// A time before now, or less often after it.
@@ -292,7 +340,11 @@ fn time_of(value: &Value) -> Option<i64> {
 }
 
 fn parse(text: &str) -> Option<i64> {
-    Some(humantime::parse_rfc3339(text).ok()?.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_millis() as i64)
+    milliseconds(humantime::parse_rfc3339(text).ok()?)
+}
+
+fn milliseconds(time: SystemTime) -> Option<i64> {
+    Some(time.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_millis() as i64)
 }
 
 fn text_of(time: i64) -> String {

@@ -1,0 +1,89 @@
+//! What a commit's subject says that it mends. A rewrite against a slow pattern changes a few results too, and no run
+//! can tell which of the two its author meant.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::engine::{Effect, Observation};
+use crate::witness::generate::leads_to_a_prototype;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aim {
+    Cost,
+    Prototype,
+    ClockChange,
+    Zone,
+    Argument,
+}
+
+/// Only words that have no other use in a subject: "exponential" may be a backoff, and "slow" a path.
+const WORDS: [(Aim, &str); 5] = [
+    (
+        Aim::Cost,
+        r"\b(re-?)?dos (attack|vuln)|\bredos\b|denial.of.service|backtracking|quadratic (time|run|behav|complex)|(infinite|endless)(ly)? (loop|recurs)|loop\w* (infinitely|forever)|^perf\b|\bperformance($|[^.])",
+    ),
+    (Aim::Prototype, r"\bproto(type)?.(pollut|poison)|__proto__"),
+    (Aim::ClockChange, r"\bdst\b|daylight|summer.?time"),
+    (Aim::Zone, r"time.?zone"),
+    (Aim::Argument, r"\bmutat"),
+];
+
+impl Aim {
+    pub fn of(subject: &str) -> Option<Aim> {
+        static PATTERNS: LazyLock<[(Aim, Regex); 5]> =
+            LazyLock::new(|| WORDS.map(|(aim, words)| (aim, Regex::new(words).expect("a valid pattern"))));
+        let subject = subject.to_lowercase();
+        PATTERNS.iter().find(|(_, pattern)| pattern.is_match(&subject)).map(|(aim, _)| *aim)
+    }
+
+    /// Whether nothing else can be the bug. A function may take a zone as an argument, and a changed object may show
+    /// only in a later result.
+    pub(super) fn is_strict(self) -> bool {
+        !matches!(self, Aim::Zone | Aim::Argument)
+    }
+
+    pub(super) fn is_shown_by(self, Observation { input, .. }: &Observation) -> bool {
+        match self {
+            Aim::Cost => input.is_costly(),
+            Aim::Prototype => input.watch.contains(&Effect::Prototypes) || input.all_args().any(leads_to_a_prototype),
+            // A function that is told its zone meets clock changes in any world.
+            Aim::ClockChange | Aim::Zone => input.world.time_zone.is_some() || input.all_args().any(names_a_zone),
+            Aim::Argument => input.watch.contains(&Effect::Arguments) || input.watch.contains(&Effect::Sharing),
+        }
+    }
+
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Aim::Cost => "a hang or slowness",
+            Aim::Prototype => "a key that reaches a prototype",
+            Aim::ClockChange => "a change of the clocks",
+            Aim::Zone => "time zones",
+            Aim::Argument => "a changed argument",
+        }
+    }
+}
+
+fn names_a_zone(argument: &serde_json::Value) -> bool {
+    let text = argument.to_string();
+    ["America/", "Europe/", "Australia/", "Pacific/", "Asia/", "Africa/"].iter().any(|area| text.contains(area))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_plain_words_give_an_aim() {
+        for (subject, aim) in [
+            ("Patch a REDOS", Some(Aim::Cost)),
+            ("fix(chunk): avoid infinite loop when size is 0", Some(Aim::Cost)),
+            ("Fix DST issue in addDays", Some(Aim::ClockChange)),
+            ("Stop mutating the options", Some(Aim::Argument)),
+            ("Use performance.now for the exponential backoff", None),
+            ("Fix permutations of DOS paths", None),
+        ] {
+            assert_eq!(Aim::of(subject), aim, "{subject}");
+        }
+    }
+}
