@@ -14,6 +14,14 @@ use crate::syntax::Project;
 use crate::text::count;
 use crate::witness::{EngineKind, Source, Witness};
 
+/// A whole proof costs as much as hundreds of screenings. One copy gets so many, and so many more once an edit has
+/// passed with doubts, since most that follow are that edit with more to it.
+const MOST_PROOFS: usize = 24;
+const MOST_PROOFS_AFTER_DOUBTS: usize = 4;
+
+/// The record says why so many of the edits were screened out.
+const MOST_EXPLAINED: usize = 4;
+
 #[derive(Default)]
 pub struct Offline {
     /// The worktree before the first round, from which every round starts.
@@ -87,18 +95,24 @@ impl Offline {
         let offers = offers.inspect_err(|why| reject(format!("{name}: {why:#}"))).unwrap_or_default();
         let slice = original.slice.as_ref().filter(|_| original.engine == EngineKind::V8 && offers.len() > 1);
         let pinned = slice.and_then(|slice| project.snapshot(&original.candidate.module.path, slice).ok());
-        let mut unproved = None;
-        for (rank, proposal) in offers.into_iter().enumerate() {
+        let (mut unproved, mut proofs_left, mut screened_out) = (None, MOST_PROOFS, 0);
+        for proposal in offers {
+            if proofs_left == 0 && proposal.method != Method::Graft {
+                continue;
+            }
             let files = proposal.patched(&project)?;
             if let Some(path) = files.keys().find(|path| path.split('/').any(|part| part == "node_modules")) {
                 reject(format!("{name}: the bug is in {path}, an installed package"));
                 continue;
             }
-            // The first is usually right. The rest are mostly wrong, and too many to write into the repository.
-            if let Some(mut draft) = pinned.as_ref().filter(|_| rank > 0).cloned() {
+            // Most are wrong, and they are too many to write into the repository.
+            if let Some(mut draft) = pinned.clone() {
                 draft.files.extend(files.iter().map(|(path, bytes)| (path.clone(), decode(bytes).0.into_owned())));
                 if let Some(why) = verifier.prover().screen(&verifier.goal(index), &Project::from_snapshot(draft))? {
-                    reject(format!("{name}: {}: {why}", proposal.description));
+                    screened_out += 1;
+                    if screened_out <= MOST_EXPLAINED {
+                        reject(format!("{name}: {}: {why}", proposal.description));
+                    }
                     continue;
                 }
             }
@@ -108,13 +122,18 @@ impl Offline {
                 continue;
             }
             let objections = objections_to(verifier, proposal.method, &next, index)?;
+            proofs_left = proofs_left.saturating_sub(1);
             if objections.is_empty() {
                 return Ok(Some((next, proposal)));
             } else if objections.failures.is_empty() {
                 unproved.get_or_insert((next, proposal));
+                proofs_left = proofs_left.min(MOST_PROOFS_AFTER_DOUBTS);
             } else {
                 reject(format!("{name}: {}: {}", proposal.description, objections.failures.join("; ")));
             }
+        }
+        if screened_out > MOST_EXPLAINED {
+            reject(format!("{name}: the cases turned down {}", count(screened_out - MOST_EXPLAINED, "more edit")));
         }
         Ok(unproved)
     }

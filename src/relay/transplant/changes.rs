@@ -1,7 +1,8 @@
 //! What the source's commit changed, as steps that can be carried one by one.
 
 use super::matching::{MatchStep, Matching};
-use super::tree::{CodeTree, NodeId, Syntax};
+use super::placement::Transplant;
+use super::tree::{CodeTree, NodeId, ROOT, SymbolId, Syntax};
 
 /// `old` nodes are in the source before the fix, `new` ones after it.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,6 +46,24 @@ impl FixChange {
             }
             FixChange::Splice { old, .. } => old.iter().any(|&old| before.holds(old, inner)),
         }
+    }
+}
+
+impl Transplant<'_> {
+    /// The constants that the fix brings into the function and that a change reads, or gives their value.
+    pub fn new_variables(&self, change: &FixChange) -> Vec<SymbolId> {
+        let after = self.after;
+        let is_touched = |id: NodeId| change.new_nodes().iter().any(|&new| after.holds(new, id));
+        let is_involved = |&index: &SymbolId| {
+            let symbol = &after.symbols[index];
+            let is_in_value =
+                symbol.value.is_some_and(|value| change.new_nodes().iter().any(|&new| after.holds(value, new)));
+            symbol.scope != ROOT
+                && symbol.value.is_some()
+                && self.fix.origin(index).is_none()
+                && (is_in_value || symbol.mentions.iter().any(|&name| is_touched(name)))
+        };
+        (0..after.symbols.len()).filter(is_involved).collect()
     }
 }
 

@@ -35,6 +35,11 @@ pub fn settle(mut edits: Vec<Edit>) -> Option<Vec<Edit>> {
     Some(settled)
 }
 
+/// Whether two lists of settled edits put the same texts in the same places.
+pub fn is_same_change(a: &[Edit], b: &[Edit]) -> bool {
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| (a.range, &a.text, &a.file) == (b.range, &b.text, &b.file))
+}
+
 /// Applies settled edits to a file's bytes.
 pub fn apply<'a>(bytes: &[u8], edits: impl Iterator<Item = &'a Edit>) -> Result<Vec<u8>> {
     crate::edit::splice(bytes, edits.map(|edit| (edit.range.indexes(), edit.text.as_str())))

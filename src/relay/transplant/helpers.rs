@@ -95,7 +95,9 @@ impl Transplant<'_> {
     pub fn is_named_elsewhere(&self, symbol: SymbolId) -> bool {
         let (copy, declared) = (self.copy, &self.copy.symbols[symbol]);
         let times = declared.declaration.map_or(0, |name| times_named(copy.source(name), self.plain_name(symbol)));
-        declared.scope == ROOT && times > declared.mentions.len()
+        // The variables of a run of statements live on after it.
+        let is_of_run = !copy.is_function() && Some(declared.scope) == copy.body();
+        (declared.scope == ROOT || is_of_run) && times > declared.mentions.len()
     }
 
     fn unused(&self, index: SymbolId, edits: &[Edit]) -> Option<Edit> {

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
+use super::edit::Edit;
+use super::helpers::times_named;
 use super::tree::{CodeTree, Node, NodeId, ROOT, Syntax, span};
+use crate::file_kind::extension;
 use crate::syntax::outline::{TextPart, Unit, UnitKind};
 use crate::syntax::{Ending, Module, Range, Reading};
 
@@ -10,6 +13,75 @@ use crate::syntax::{Ending, Module, Range, Reading};
 pub const RUN: &str = "run";
 
 impl CodeTree {
+    /// Whether the focus is a whole function, with nothing around it that the tree leaves out.
+    pub fn is_function(&self) -> bool {
+        self[self.focus].kind == Syntax::Function && self[self.focus].label != RUN
+    }
+
+    /// Whether a `return` among the copy's statements gives the copy's result, and does not end the code around it.
+    pub fn can_return(&self) -> bool {
+        let is_own_return = |id: NodeId| {
+            let function = self.ancestors(id).find(|&outer| self[outer].kind == Syntax::Function);
+            self[id].kind == Syntax::Return && self[id].label != RUN && function == Some(self.focus)
+        };
+        self.is_function() || self.subtree(self.focus).any(is_own_return)
+    }
+
+    /// Whether an edit leaves alone all that lies between the parts of inline code, and suits the place of that code.
+    pub fn admits(&self, edit: &Edit) -> bool {
+        let (focus, range) = (&self[self.focus], edit.range);
+        if self.is_function() || edit.file != self.module(self.focus).path || !focus.range.contains(range) {
+            return true;
+        }
+        let returns = |code: &str| times_named(code, "return");
+        let adds_return = returns(&edit.text) > returns(&self.source(self.focus)[range.indexes()]);
+        let is_callback = edit.text.contains("=>") || times_named(&edit.text, "function") > 0;
+        let breaks_attribute = self.is_in_attribute() && edit.text.contains('"');
+        !breaks_attribute && (!adds_return || is_callback || self.can_return()) && self.is_own_text(self.focus, range)
+    }
+
+    fn is_own_text(&self, id: NodeId, range: Range) -> bool {
+        let node = &self[id];
+        let in_child = || node.children.iter().any(|&child| self.is_own_text(child, range));
+        match node.kind {
+            Syntax::Function if node.label == RUN => self.is_own_text(node.children[1], range),
+            // Statements go on lines of their own, and take their lines with them.
+            Syntax::Block => {
+                in_child()
+                    || self.source(id)[range.indexes()].trim().is_empty() && self.is_between_statements(id, range)
+            }
+            Syntax::Return if node.label == RUN => in_child(),
+            Syntax::Template if self.is_made_up_text(id) => {
+                node.children.iter().any(|&hole| !self.is_template_text(hole) && self[hole].outer.contains(range))
+            }
+            _ => {
+                node.outer.contains(range)
+                    || self.is_statement(id) && self.source(id)[range.indexes()].trim() == self.text(id)
+            }
+        }
+    }
+
+    /// Not within a statement, nor between an `if` without braces and its body.
+    fn is_between_statements(&self, block: NodeId, range: Range) -> bool {
+        let is_within = |&id: &NodeId| self[id].range.start < range.start && range.end < self[id].range.end;
+        let line = self.source(block)[..range.start as usize].trim_end().lines().next_back().unwrap_or_default().trim();
+        let opens_body = ["if", "else", "for", "while"].iter().any(|word| times_named(line, word) > 0)
+            && (line.ends_with(')') || line.ends_with("else"));
+        !opens_body && !line.ends_with("=>") && !self[block].children.iter().any(is_within)
+    }
+
+    /// Whether it stands for text with holes, as in markup, and is no template literal.
+    pub fn is_made_up_text(&self, id: NodeId) -> bool {
+        self[id].kind == Syntax::Template && self[id + 1].range.start == self[id].range.start
+    }
+
+    /// Whether the copy is in a quoted attribute of a Vue template, which a double quote would end.
+    pub fn is_in_attribute(&self) -> bool {
+        let before = &self.source(self.focus)[..self[self.focus].range.start as usize];
+        let is_open = before.rsplit_once('"').is_some_and(|(head, _)| head.ends_with('='));
+        is_open && extension(&self.module(self.focus).path) == "vue"
+    }
+
     /// Returns the parts of the file that it took.
     pub(super) fn add_inline(&mut self, module: &Arc<Module>, reading: &Reading) -> Vec<Range> {
         let (outline, parts) = (&module.outline, reading.parts(&module.outline));

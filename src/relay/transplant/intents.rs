@@ -26,10 +26,16 @@ impl Transplant<'_> {
         let own = copy.symbols[(*copy.inputs.get(index)?)?].declaration?;
         let site = *copy[copy.body()?].children.get(copy.opening().len())?;
         let assign = |node: NodeId, value: &dyn Fn(&mut CodeWriter) -> Option<String>| {
-            Transplant { bound: &[(input, own)], ..*self }.insert(node, site, Beside::Before, before.focus, |writer| {
-                let (space, end) = (writer.style.space(), if writer.style.has_semicolons { ";" } else { "" });
-                Some(format!("{}{space}={space}{}{end}", copy.text(own), value(writer)?))
-            })
+            Transplant { bound: &[(input, own)], ..*self }.insert(
+                Some(node),
+                site,
+                Beside::Before,
+                before.focus,
+                |writer| {
+                    let (space, end) = (writer.style.space(), if writer.style.has_semicolons { ";" } else { "" });
+                    Some(format!("{}{space}={space}{}{end}", copy.text(own), value(writer)?))
+                },
+            )
         };
 
         let replacements = changes.iter().filter_map(|change| match *change {

@@ -92,13 +92,13 @@ impl Transplant<'_> {
     }
 
     pub fn insert_statement(&self, new: NodeId, own: NodeId, side: Beside, origin: NodeId) -> Option<Placement> {
-        self.insert(new, own, side, origin, |writer| writer.statement(new))
+        self.insert(Some(new), own, side, origin, |writer| writer.statement(new))
     }
 
-    /// Inserts the statement that `write` makes of `new`.
+    /// Inserts the statement that `write` makes, of `new` if it comes from the fixed source.
     pub fn insert(
         &self,
-        new: NodeId,
+        new: Option<NodeId>,
         own: NodeId,
         side: Beside,
         origin: NodeId,
@@ -106,23 +106,25 @@ impl Transplant<'_> {
     ) -> Option<Placement> {
         let (after, copy) = (self.after, self.copy);
         let (text, range, block) = (copy.source(own), copy[own].range, copy[own].parent);
-        if (after[new].kind == Syntax::Case) != (copy[own].kind == Syntax::Case) {
+        if new.is_some_and(|new| after[new].kind == Syntax::Case) != (copy[own].kind == Syntax::Case) {
             return None;
         }
-        let mut writer = CodeWriter::new(self, own, origin, &[new]);
+        let mut writer = CodeWriter::new(self, own, origin, new.as_slice());
         writer.placement.follows_site = side == Beside::After;
         let mut edits = self.braces(block, &mut writer);
         let is_on_own_line = !writer.style.is_minified && (copy[block].is_implicit || starts_line(text, range.start));
         writer.style.has_semicolons |= !is_on_own_line;
         let code = write(&mut writer)?;
-        let (source, new_range) = (after.source(new), after[new].range);
-        let has_blank = |gap: &str| gap.matches('\n').count() > 1;
-        let above = &source[..with_comments(source, new_range.start) as usize];
-        let below = &source[new_range.end as usize..];
-        let is_set_off = match side {
-            Beside::Before => has_blank(&below[..below.len() - below.trim_start().len()]),
-            Beside::After => has_blank(&above[above.trim_end().len()..]),
-        };
+        let is_set_off = new.is_some_and(|new| {
+            let (source, range) = (after.source(new), after[new].range);
+            let (above, below) =
+                (&source[..with_comments(source, range.start) as usize], &source[range.end as usize..]);
+            let gap = match side {
+                Beside::Before => &below[..below.len() - below.trim_start().len()],
+                Beside::After => &above[above.trim_end().len()..],
+            };
+            gap.matches('\n').count() > 1
+        });
         let joint = match is_on_own_line {
             true => format!("{}{}", writer.style.newline.repeat(1 + usize::from(is_set_off)), writer.indent),
             false => writer.style.space().to_owned(),
@@ -137,7 +139,7 @@ impl Transplant<'_> {
                 None => (range.end, format!("{}{joint}{code}", if is_unended && !is_on_own_line { ";" } else { "" })),
             },
         };
-        let order = i64::from(new_range.start)
+        let order = new.map_or(0, |new| i64::from(after[new].range.start))
             + if side == Beside::Before { order::STATEMENT_BEFORE } else { order::STATEMENT_AFTER };
         edits.push(self.edit(own, span(at, at), code, order));
         if copy[own].is_implicit {

@@ -37,7 +37,7 @@ impl Transplant<'_> {
         };
         ways = self.weighed(ways).into_iter().map(|way| self.keeping_result(change.anchor(), way)).collect();
         if ways.len() > 1 {
-            ways.push(ways.iter().cloned().fold(Placement::default(), Placement::and));
+            ways.push(ways.iter().cloned().collect());
         }
         self.weighed(ways)
     }

@@ -341,6 +341,21 @@ impl<'a> Matching<'a> {
             && own.children.iter().zip(&other.children).all(|(&a, &b)| self.is_same(a, b))
     }
 
+    /// Whether a node on the right has no partner that does the same operation, or has the same value.
+    pub fn is_new(&self, b: NodeId) -> bool {
+        let is_kept = |(a, partners): (NodeId, &Vec<NodeId>)| {
+            let (own, other) = (&self.left[a], &self.right[b]);
+            let is_same_call = own.kind != Syntax::Call || self.left.operation(a) == self.right.operation(b);
+            partners.contains(&b) && own.kind == other.kind && own.label == other.label && is_same_call
+        };
+        !self.partners.iter().enumerate().any(is_kept)
+    }
+
+    /// Whether an expression on the right stands nowhere on the left.
+    pub fn is_new_code(&self, b: NodeId) -> bool {
+        (1..self.left.nodes.len()).all(|a| !self.is_same(a, b))
+    }
+
     /// The symbol on the left that one on the right stands for.
     pub fn origin(&self, symbol: SymbolId) -> Option<SymbolId> {
         self.symbols.iter().find(|(_, other)| **other == symbol).map(|(own, _)| *own)

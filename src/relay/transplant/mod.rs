@@ -7,6 +7,8 @@ mod align;
 mod changes;
 mod choices;
 mod edit;
+mod extent;
+mod fitted;
 mod graft;
 mod helpers;
 mod inline;
@@ -22,9 +24,11 @@ mod placement;
 mod read;
 mod search;
 mod style;
+mod templates;
 mod tree;
 mod types;
 mod unshare;
+mod values;
 mod window;
 mod writer;
 
@@ -78,7 +82,11 @@ pub fn proposals(source: &Source, project: &Project, copy: &Candidate) -> Result
             (&Matching::of(before, after, Relation::Versions), &Matching::of(before, copy, Relation::Copies));
         let source_unit = &Style::at(after, after.focus).unit;
         let approach = Approach::Declaring;
-        Ok(search::proposals(Transplant { before, after, copy, fix, kin, source_unit, approach, bound: &[] }))
+        let transplant = Transplant { before, after, copy, fix, kin, source_unit, approach, bound: &[] };
+        let Some([before, after]) = &fitted::source(fix, kin) else { return Ok(search::proposals(&[transplant])) };
+        let (fix, kin) =
+            (&Matching::of(before, after, Relation::Versions), &Matching::of(before, copy, Relation::Copies));
+        Ok(search::proposals(&[Transplant { before, after, fix, kin, ..transplant }, transplant]))
     })
 }
 

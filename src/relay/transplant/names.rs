@@ -19,6 +19,9 @@ impl CodeWriter<'_> {
         let (transplant, after) = (self.transplant, self.transplant.after);
         let index = after[name].symbol?;
         let symbol = &after.symbols[index];
+        if let Some((_, name)) = self.renamed.as_ref().filter(|renamed| renamed.0 == index) {
+            return Some(Spelling::Name(name.clone()));
+        }
         if let Some(&(_, own)) = transplant.bound.iter().find(|binding| binding.0 == index) {
             return Some(Spelling::Copied(own));
         }

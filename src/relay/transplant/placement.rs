@@ -6,6 +6,7 @@ use super::literal;
 use super::matching::{ALIKE_ANYWHERE, Matching};
 use super::style::{Style, indent_at, starts_line};
 use super::tree::{CodeTree, NodeId, ROOT, SymbolId, Syntax, mirrored, negated, operator_power, span};
+use super::values::ValueKind;
 use super::writer::{CORE, CodeWriter};
 use crate::syntax::Range;
 
@@ -61,6 +62,8 @@ pub struct Placement {
     pub follows_site: bool,
     /// It drops code that is the copy's own, so it may lose behaviour that no input shows.
     pub is_lossy: bool,
+    /// It is hard to read, so a helper that does the same is better, though larger.
+    pub is_clumsy: bool,
 }
 
 impl Placement {
@@ -71,7 +74,14 @@ impl Placement {
 
     pub fn and(mut self, other: Placement) -> Placement {
         self.needs.extend(other.needs);
+        self.is_clumsy |= other.is_clumsy;
         self.with(other.edits)
+    }
+}
+
+impl FromIterator<Placement> for Placement {
+    fn from_iter<T: IntoIterator<Item = Placement>>(parts: T) -> Placement {
+        parts.into_iter().fold(Placement::default(), Placement::and)
     }
 }
 
@@ -284,6 +294,10 @@ impl Transplant<'_> {
             return Some(writer.placement.with([self.edit(own, copy[own].range, self.apart(own, text), 0)]));
         };
 
+        if copy.is_converted(kept) && after.used_as(new_part) == Some(ValueKind::Text) {
+            return None;
+        }
+
         // Types and needed parentheses belong to the part that stays.
         let written = &copy.source(kept)[copy[kept].outer.indexes()];
         let is_parenthesised = copy[kept].outer.start < copy[kept].range.start && written.ends_with(')');
@@ -321,7 +335,7 @@ impl Transplant<'_> {
     }
 
     /// Breaks the line before an added call or operand if, and only if, the copy's chain is written that way.
-    fn continued(&self, kept: NodeId, tail: &str, style: &Style) -> String {
+    pub fn continued(&self, kept: NodeId, tail: &str, style: &Style) -> String {
         let (copy, code) = (self.copy, tail.trim_start());
         let text = copy.source(kept);
         let mut links = [kept, copy[kept].parent].into_iter().filter(|&link| link != ROOT);

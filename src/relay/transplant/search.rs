@@ -1,8 +1,10 @@
 //! Chooses which of the source's changes to try together, the fewest first.
 
 use super::changes::{self, FixChange};
-use super::edit::{Edit, settle};
+use super::edit::{Edit, is_same_change, settle};
+
 use super::placement::{Approach, Placement, Transplant};
+use super::templates::{self, Recipe};
 use super::tree::{ROOT, SymbolId, Syntax};
 use super::unshare::Unshared;
 use super::{Method, Proposal};
@@ -12,6 +14,9 @@ const MOST_MATCHED: usize = 48;
 const MOST_OF_A_SORT: usize = 16;
 const MOST_OF_ONE_SIZE: usize = 20;
 
+/// The source's own way to write a change goes before another that is smaller by no more tokens than this.
+const HEAD_START: usize = 1;
+
 struct Carried {
     change: FixChange,
     ways: Vec<Placement>,
@@ -20,13 +25,42 @@ struct Carried {
 /// A change, by its index, and which of its ways to take.
 type Pick = (usize, usize);
 
-pub fn proposals(transplant: Transplant) -> Vec<Proposal> {
-    let changes = changes::between(transplant.fix);
-    let [declaring, inlining, grafting] = [Approach::Declaring, Approach::Inlining, Approach::Graft]
-        .map(|approach| Transplant { approach, ..transplant });
-    let (first, second) = (Combiner::new(declaring, &changes, false), Combiner::new(inlining, &changes, false));
-    let (loose, whole) = (Combiner::new(declaring, &changes, true), Combiner::new(grafting, &[], false));
-    let mut found = Proposals(Vec::new());
+/// `readings` are the source with the copy's own constants, if that differs, and last the source as it is.
+pub fn proposals(readings: &[Transplant]) -> Vec<Proposal> {
+    let transplant = readings[readings.len() - 1];
+    let (mut mapped, mut searched, mut found) = (Proposals::default(), Vec::new(), Proposals::default());
+    let mut cluttered = Vec::new();
+    for &reading in readings {
+        let changes = changes::between(reading.fix);
+        add_mapped(reading, &changes, &mut mapped);
+        let combiner = Combiner::new(reading, &[], false);
+        for Recipe { cost, clauses, placement } in templates::recipes(reading, &changes) {
+            let is_clumsy = placement.is_clumsy;
+            let Some(edits) = combiner.complete(&[], placement) else { continue };
+            let proposal = Proposal { method: Method::Transplant, description: clauses.join(", and "), edits };
+            if is_clumsy { cluttered.push(proposal) } else { searched.push((cost, proposal)) }
+        }
+    }
+    searched.sort_by_key(|(cost, _)| *cost);
+    let mut searched = searched.into_iter().peekable();
+    for proposal in mapped.0 {
+        if transplant.brings_old_code(&proposal.edits) {
+            cluttered.push(proposal);
+            continue;
+        }
+        // The copy may have only some of the symptoms that the source's change mends.
+        let size = transplant.size(&proposal.edits);
+        let smaller = std::iter::from_fn(|| searched.next_if(|(cost, _)| cost + HEAD_START < size));
+        found.extend(smaller.map(|(_, smaller)| smaller).chain([proposal]));
+    }
+    found.extend(searched.map(|(_, proposal)| proposal));
+    add_larger(transplant, cluttered, &mut found);
+    found.0.into_iter().flat_map(|proposal| with_unshared(transplant, proposal)).collect()
+}
+
+/// The source's changes at the places that match theirs, and then at those that only look alike.
+fn add_mapped(transplant: Transplant, changes: &[FixChange], found: &mut Proposals) {
+    let [first, second, loose] = Combiner::all(transplant, changes);
     for way in transplant.carry_choices() {
         let description = "made the source's change to the copy's own list of choices";
         found.add(Method::Transplant, description, first.complete(&[], way));
@@ -34,12 +68,20 @@ pub fn proposals(transplant: Transplant) -> Vec<Proposal> {
     for way in changes.iter().filter_map(|change| transplant.wrap(change)).flatten() {
         found.add(Method::Transplant, "put the source's new statement around the copy's own", first.complete(&[], way));
     }
-    // Whatever drops code of the copy's own comes after all that does not.
     found.add_trials(first.trials(false).chain(second.trials(false)), MOST_MATCHED);
     found.add_trials(loose.trials(false), MOST_OF_A_SORT);
+}
+
+/// Whatever drops code of the copy's own, or brings code that the fix did not write, comes after all that does not.
+fn add_larger(transplant: Transplant, cluttered: Vec<Proposal>, found: &mut Proposals) {
+    let changes = changes::between(transplant.fix);
+    let [first, second, loose] = Combiner::all(transplant, &changes);
+    let grafting = Transplant { approach: Approach::Graft, ..transplant };
+    let whole = Combiner::new(grafting, &[], false);
     for (description, way) in transplant.carry_intents(&changes).into_iter().take(MOST_OF_A_SORT) {
         found.add(Method::Transplant, description, first.complete(&[], way));
     }
+
     let expressions = grafting.graft_expressions().unwrap_or_default();
     let add_expressions = |found: &mut Proposals, may_lose: bool| {
         for way in expressions.iter().filter(|way| way.is_lossy == may_lose) {
@@ -47,9 +89,10 @@ pub fn proposals(transplant: Transplant) -> Vec<Proposal> {
             found.add(Method::Transplant, description, whole.complete(&[], way.clone()));
         }
     };
-    add_expressions(&mut found, false);
+    add_expressions(found, false);
+    found.extend(cluttered);
     found.add_trials(first.trials(true).chain(second.trials(true)), 2 * MOST_OF_A_SORT);
-    add_expressions(&mut found, true);
+    add_expressions(found, true);
     found.add_trials(loose.trials(true), MOST_OF_A_SORT / 2);
     for (description, graft) in [
         ("kept the copy's guards, and replaced the rest with the source's fixed body", grafting.graft_below_guards()),
@@ -57,7 +100,6 @@ pub fn proposals(transplant: Transplant) -> Vec<Proposal> {
     ] {
         found.add(Method::Graft, description, graft.and_then(|graft| whole.complete(&[], graft)));
     }
-    found.0.into_iter().flat_map(|proposal| with_unshared(transplant, proposal)).collect()
 }
 
 /// A proposal, and after it one that spares the other users of what it changes, if there are any.
@@ -72,9 +114,16 @@ fn with_unshared(transplant: Transplant, proposal: Proposal) -> Vec<Proposal> {
     vec![proposal, unshared]
 }
 
+#[derive(Default)]
 struct Proposals(Vec<Proposal>);
 
 impl Proposals {
+    fn extend(&mut self, proposals: impl IntoIterator<Item = Proposal>) {
+        for Proposal { method, description, edits } in proposals {
+            self.add(method, &description, Some(edits));
+        }
+    }
+
     fn add_trials<'a>(&mut self, trials: impl Iterator<Item = (&'a Combiner<'a>, Vec<Pick>)>, most: usize) {
         let limit = self.0.len() + most;
         for (combiner, picks) in trials {
@@ -85,7 +134,8 @@ impl Proposals {
     }
 
     fn add(&mut self, method: Method, description: &str, edits: Option<Vec<Edit>>) {
-        if let Some(edits) = edits.filter(|edits| !edits.is_empty() && self.0.iter().all(|known| known.edits != *edits))
+        if let Some(edits) =
+            edits.filter(|edits| !edits.is_empty() && !self.0.iter().any(|known| is_same_change(&known.edits, edits)))
         {
             self.0.push(Proposal { method, description: description.into(), edits });
         }
@@ -100,6 +150,12 @@ struct Combiner<'a> {
 }
 
 impl<'a> Combiner<'a> {
+    /// One that declares the fix's constants, one that writes them out, and one that takes any place that looks alike.
+    fn all(transplant: Transplant<'a>, changes: &[FixChange]) -> [Combiner<'a>; 3] {
+        [(Approach::Declaring, false), (Approach::Inlining, false), (Approach::Declaring, true)]
+            .map(|(approach, is_loose)| Combiner::new(Transplant { approach, ..transplant }, changes, is_loose))
+    }
+
     fn new(transplant: Transplant<'a>, changes: &[FixChange], is_loose: bool) -> Combiner<'a> {
         let carry = |change: &FixChange| {
             let mut ways = transplant.place(change);
@@ -172,7 +228,16 @@ impl<'a> Combiner<'a> {
             (some, all) if some == all => "made the source's change in the copy's own names and style".into(),
             (some, all) => format!("made {some} of the source's {all} changes in the copy's own names and style"),
         };
-        found.add(Method::Transplant, &description, self.complete(picks, Placement::default()));
+        let mut edits = self.complete(picks, Placement::default());
+        // Half of a rewrite may hide a symptom and not mend it.
+        let is_picked = |index: &usize| picks.iter().any(|pick| pick.0 == *index);
+        let variables = |index: &usize| self.transplant.new_variables(&self.carried[*index].change);
+        let used: Vec<SymbolId> = self.wanted.iter().filter(|it| is_picked(it)).flat_map(variables).collect();
+        if self.wanted.iter().filter(|it| !is_picked(it)).flat_map(variables).any(|left| used.contains(&left)) {
+            return;
+        }
+        edits.take_if(|edits| picks.len() < self.wanted.len() && self.transplant.brings_old_code(edits));
+        found.add(Method::Transplant, &description, edits);
     }
 
     /// The edits of some changes, with all that they need and without what they leave unused.
@@ -188,7 +253,7 @@ impl<'a> Combiner<'a> {
             let Some(need) = ways.iter().flat_map(|way| &way.needs).copied().find(|need| !met.contains(need)) else {
                 let mut edits = ways.into_iter().flat_map(|way| way.edits.clone()).collect();
                 self.transplant.sweep(&mut edits);
-                return settle(edits);
+                return settle(edits).filter(|edits| edits.iter().all(|edit| self.transplant.copy.admits(edit)));
             };
             met.push(need);
             if self.transplant.after.symbols[need].scope == ROOT {

@@ -59,7 +59,11 @@ impl Style {
         });
         let ends_in_semicolon = around.lines().filter(|line| line.trim_end().ends_with(';')).count();
         Style {
-            quote: if is_single.unwrap_or(count("'") > count("\"")) { '\'' } else { '"' },
+            quote: if tree.is_in_attribute() || is_single.unwrap_or_else(|| prefers_single_quotes(text, around)) {
+                '\''
+            } else {
+                '"'
+            },
             has_semicolons: is_minified || has_semicolons.unwrap_or(ends_in_semicolon * 12 > count("\n")),
             unit: unit_of(tree.text(piece), indent_at(text, range.start))
                 .or(unit_of(around, None))
@@ -82,6 +86,14 @@ impl Style {
         let other = if self.quote == '"' { '\'' } else { '"' };
         let quote = if value.matches(self.quote).count() > value.matches(other).count() { other } else { self.quote };
         format!("{quote}{}{quote}", escape(value, quote))
+    }
+}
+
+/// Imports tell best, since markup and JSX have double quotes of their own.
+fn prefers_single_quotes(text: &str, around: &str) -> bool {
+    match (text.contains(" from '"), text.contains(" from \"")) {
+        (single, double) if single != double => single,
+        _ => around.matches('\'').count() > around.matches('"').count(),
     }
 }
 

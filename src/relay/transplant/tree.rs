@@ -78,9 +78,11 @@ pub struct Node {
     pub is_implicit: bool,
     /// A name that is declared or assigned here.
     pub is_target: bool,
+    /// The text of a literal that was given another value.
+    pub respelled: Option<String>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Symbol {
     pub name: String,
     pub scope: NodeId,
@@ -92,6 +94,7 @@ pub struct Symbol {
     pub mentions: Vec<NodeId>,
 }
 
+#[derive(Clone)]
 pub struct CodeTree {
     pub modules: Vec<Arc<Module>>,
     pub nodes: Vec<Node>,
@@ -129,7 +132,7 @@ impl CodeTree {
     }
 
     pub fn text(&self, id: NodeId) -> &str {
-        &self.source(id)[self[id].range.indexes()]
+        self[id].respelled.as_deref().unwrap_or_else(|| &self.source(id)[self[id].range.indexes()])
     }
 
     pub fn subtree(&self, id: NodeId) -> std::ops::Range<NodeId> {

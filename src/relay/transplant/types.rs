@@ -1,7 +1,8 @@
 //! Takes types out of code that goes to JavaScript, and puts them into code that goes to TypeScript.
 
 use super::tree::{CodeTree, NodeId, Syntax};
-use crate::syntax::{self, Range};
+use super::values::ValueKind;
+use crate::syntax::Range;
 
 /// Words of types that mean the same in every project.
 const KNOWN: &str = "string number boolean bigint symbol object unknown any void never null undefined true false as \
@@ -63,20 +64,11 @@ pub fn annotation(tree: &CodeTree, name: NodeId) -> Option<String> {
 }
 
 fn used_as(tree: &CodeTree, name: NodeId) -> Option<&'static str> {
-    let (parent, is_first) = (tree.parent(name), tree.position(name) == 0);
-    let label = &*parent.label;
-    match parent.kind {
-        Syntax::Method if is_first => {
-            match (syntax::is_string_member(label), syntax::is_array_member(label), syntax::is_number_member(label)) {
-                (true, false, false) => Some("string"),
-                (false, true, false) => Some("any[]"),
-                (false, false, true) => Some("number"),
-                _ => None,
-            }
-        }
-        Syntax::Method if label == "test" => Some("string"),
-        Syntax::Method if tree[parent.children[0]].label == "Math" => Some("number"),
-        Syntax::Binary | Syntax::Unary if matches!(label, "-" | "*" | "/" | "%" | "**" | "++" | "--") => Some("number"),
-        _ => None,
-    }
+    Some(match tree.used_as(name)? {
+        ValueKind::Text => "string",
+        ValueKind::Number => "number",
+        ValueKind::List => "any[]",
+        ValueKind::Truth => "boolean",
+        ValueKind::Date => "Date",
+    })
 }

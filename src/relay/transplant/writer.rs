@@ -7,7 +7,7 @@ use regex::Regex;
 use super::names::Spelling;
 use super::placement::{Placement, Transplant};
 use super::style::{Style, indent_at, leading_space, line_end, starts_line, takes_semicolon, with_comments};
-use super::tree::{CodeTree, NodeId, Syntax, span};
+use super::tree::{CodeTree, NodeId, SymbolId, Syntax, span};
 use super::types;
 use crate::syntax::Range;
 
@@ -29,6 +29,8 @@ pub struct CodeWriter<'a> {
     /// Nodes that are written as the copy has them.
     pub holes: Vec<(NodeId, NodeId)>,
     pub core: Option<NodeId>,
+    /// A variable of the fixed source, and what is written for it.
+    pub renamed: Option<(SymbolId, String)>,
     /// The indentation of the first line.
     pub indent: String,
     /// What else it takes for the written code to work.
@@ -49,6 +51,7 @@ impl<'a> CodeWriter<'a> {
             roots: roots.to_vec(),
             holes: Vec::new(),
             core: None,
+            renamed: None,
             indent: indent_at(copy.source(site), copy[site].range.start).unwrap_or_default().into(),
             placement: Placement::default(),
             out: String::new(),

@@ -98,9 +98,13 @@ impl Fix {
             .map(|index| if old[index] == new[index] { &own[index] } else { &new[index] })
             .cloned()
             .collect();
-        assert_ne!(wanted, own, "the inputs do not show the bug in\n{}", copy.text);
+        self.first_that_gives(copy, &wanted)
+    }
+
+    fn first_that_gives(&self, copy: &File, wanted: &[Outcome]) -> Result<(Method, File), String> {
+        assert_ne!(wanted, copy.outcomes(&self.inputs).unwrap(), "the inputs do not show the bug in\n{}", copy.text);
         let attempts = self.attempts(copy);
-        let found = attempts.iter().find(|(_, file)| file.outcomes(&self.inputs).as_ref() == Some(&wanted));
+        let found = attempts.iter().find(|(_, file)| file.outcomes(&self.inputs).as_deref() == Some(wanted));
         found.cloned().ok_or_else(|| {
             let texts: Vec<&str> = attempts.iter().take(6).map(|(_, file)| &*file.text).collect();
             format!(

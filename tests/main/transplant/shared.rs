@@ -158,8 +158,10 @@ fn a_unit_is_added_only_after_the_unit_that_it_follows_in_the_source() {
             .map(|(_, file)| file.text)
             .collect::<Vec<_>>()
     };
-    for units in ["'bps', 'Kbps', 'Mbps', 'Gbps'", "'B', 'KB', 'MB'", "'B', 'KB', 'MB', 'GB', 'TB', 'PB'"] {
-        assert_eq!(transplants(units), [size(units, clamped).text]);
+    for units in ["'bps', 'Kbps', 'Mbps', 'Gbps'", "'B', 'KiB', 'MiB'", "'B', 'KB', 'MB', 'GB', 'TB', 'PB'"] {
+        let texts = transplants(units);
+        assert_eq!(texts[0], size(units, clamped).text);
+        assert!(texts.iter().all(|text| text.contains(&format!("[{units}]"))), "{texts:#?}");
     }
     assert!(transplants("'Bytes', 'kB', 'MB', 'GB'").contains(&size("'Bytes', 'kB', 'MB', 'GB', 'TB'", clamped).text));
 }

@@ -1,4 +1,4 @@
-//! Runs the files in `fixes/`. With `UPDATE=1`, writes what came out into them instead.
+//! Runs the files in `fixes/` and `dialects/`. With `UPDATE=1`, writes what came out into them instead.
 //!
 //! A file has sections that start with `== `: the inputs as JSON, the source's fix, and then copies, each with a file
 //! name and what it shows. Code is written as a diff with full context: `-` before the fix, `+` after it.
@@ -24,7 +24,11 @@ fn side(heading: &str, diff: &str, other: char) -> File {
 }
 
 pub fn all() -> Vec<Spec> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/main/transplant/fixes");
+    in_folder("fixes")
+}
+
+fn in_folder(name: &str) -> Vec<Spec> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/main/transplant").join(name);
     let read = |path: PathBuf| {
         let text = format!("\n{}", std::fs::read_to_string(&path).unwrap());
         let section =
@@ -56,11 +60,23 @@ fn diff(old: &File, new: &File) -> String {
 
 #[test]
 fn each_copy_gets_the_diff_that_its_maintainer_would_write() {
+    check(all(), |fix, [copy, _]| fix.carry(copy));
+}
+
+/// The source cannot say what these copies should give, so the expected text does.
+#[test]
+fn a_copy_with_outputs_or_a_structure_of_its_own_gets_a_small_edit() {
+    check(in_folder("dialects"), |fix, [copy, expected]| {
+        fix.first_that_gives(copy, &expected.outcomes(&fix.inputs).unwrap())
+    });
+}
+
+fn check(specs: Vec<Spec>, carry: impl Fn(&Fix, [&File; 2]) -> Result<(Method, File), String>) {
     let (mut failures, is_updating) = (Vec::new(), std::env::var_os("UPDATE").is_some());
-    for spec in all() {
+    for spec in specs {
         let mut sections = spec.sections.clone();
         for ([copy, expected], (heading, text)) in spec.copies().zip(&mut sections[2..]) {
-            let problem = match spec.fix.carry(&copy) {
+            let problem = match carry(&spec.fix, [&copy, &expected]) {
                 Ok((method, fixed)) => {
                     *text = diff(&copy, &fixed);
                     let is_right = (is_updating || fixed.text == expected.text)

@@ -1,0 +1,69 @@
+//! Carries a new order of the calls in a chain, such as trimming after a cut instead of before it.
+
+use super::variables::is_same_operation;
+use crate::relay::transplant::placement::{Placement, Transplant, order};
+use crate::relay::transplant::tree::{CodeTree, NodeId, Syntax, span};
+
+const MOST_MOVES: usize = 8;
+
+impl CodeTree {
+    /// The calls of a chain that come before this one.
+    fn earlier_calls(&self, call: NodeId) -> impl Iterator<Item = NodeId> {
+        let receivers = std::iter::successors(Some(call), |&id| self[id].children.first().copied());
+        receivers.take_while(|&id| self[id].kind == Syntax::Method).skip(1)
+    }
+
+    /// Each two calls of one chain, the earlier first.
+    fn call_pairs(&self) -> Vec<(NodeId, NodeId)> {
+        (1..self.nodes.len()).flat_map(|later| self.earlier_calls(later).map(move |earlier| (earlier, later))).collect()
+    }
+
+    /// A call without its receiver.
+    fn call_text(&self, call: NodeId) -> &str {
+        &self.source(call)[self[call].mark.start as usize..self[call].range.end as usize]
+    }
+}
+
+impl Transplant<'_> {
+    /// Each two calls that the fix exchanged, in their new order.
+    fn exchanged_calls(&self) -> Vec<(NodeId, NodeId)> {
+        let (before, after) = (self.before, self.after);
+        let old: Vec<_> =
+            before.call_pairs().into_iter().map(|(a, b)| (before.call_text(a), before.call_text(b))).collect();
+        let mut pairs = after.call_pairs();
+        pairs.retain(|&(first, second)| {
+            let (first, second) = (after.call_text(first), after.call_text(second));
+            old.contains(&(second, first)) && !old.contains(&(first, second))
+        });
+        pairs
+    }
+
+    /// Whether the fix put a call later in its chain.
+    pub(super) fn is_moved(&self, call: NodeId) -> bool {
+        let is_in_chain = self.after.earlier_calls(call).next().is_some();
+        is_in_chain && self.exchanged_calls().iter().any(|pair| pair.1 == call)
+    }
+
+    pub(super) fn reorder_calls(&self) -> Vec<Placement> {
+        let (after, copy) = (self.after, self.copy);
+        let mut ways = Vec::new();
+        for (first, second) in self.exchanged_calls() {
+            let is_like = |new: NodeId, own: NodeId| is_same_operation(&after[new].label, &copy[own].label);
+            for (early, late) in
+                copy.call_pairs().into_iter().filter(|it| is_like(second, it.0) && is_like(first, it.1))
+            {
+                ways.push(self.move_call(early, copy[late].range.end));
+                ways.push(self.move_call(late, copy[copy[early].children[0]].outer.end));
+            }
+        }
+        ways.truncate(MOST_MOVES);
+        ways
+    }
+
+    fn move_call(&self, call: NodeId, to: u32) -> Placement {
+        let copy = self.copy;
+        let link = span(copy[copy[call].children[0]].outer.end, copy[call].range.end);
+        let moved = self.edit(call, span(to, to), &copy.source(call)[link.indexes()], order::ITEM);
+        self.put(call, link, "").with([moved])
+    }
+}

@@ -1,0 +1,241 @@
+//! Moves a rounding from a remainder to the whole that is split, so that the remainder cannot round up to its modulus.
+
+use super::writing::Envelope;
+use crate::relay::transplant::placement::{Placement, Transplant};
+use crate::relay::transplant::tree::{CodeTree, NodeId, ROOT, Syntax, TIGHTEST, operator_power, span};
+
+/// With more uses than this, assigning the variable is a smaller change than giving each a new name.
+const MOST_RENAMED: usize = 5;
+
+/// A rounding is followed back through this many operations.
+const LONGEST_PATH: usize = 12;
+
+/// A call of `Math.round`, `Math.ceil` or `toFixed`.
+#[derive(Clone, Copy)]
+pub struct Rounding {
+    pub call: NodeId,
+    pub operand: NodeId,
+    /// `None` if they are not constant.
+    pub digits: Option<i32>,
+}
+
+/// A value from which a rounded one is made by constant factors and remainders.
+#[derive(Clone, Copy)]
+pub struct Quantity {
+    pub rounding: Rounding,
+    pub value: NodeId,
+    /// On the way to the rounding, it is divided by the one and multiplied by the other.
+    pub divisor: f64,
+    pub factor: f64,
+    /// Where the divisor is written, if that is in one place.
+    pub written_divisor: Option<NodeId>,
+    /// Only a remainder of it is rounded.
+    pub is_split: bool,
+}
+
+impl Quantity {
+    /// How much of it makes a difference of one in the last digit.
+    pub fn step(&self) -> Option<f64> {
+        Some(self.divisor / (self.factor * 10f64.powi(self.rounding.digits?)))
+    }
+}
+
+impl CodeTree {
+    pub fn rounding(&self, call: NodeId) -> Option<Rounding> {
+        let (operand, digits) = match (self[call].kind, &*self[call].label, &self[call].children[..]) {
+            (Syntax::Method, "round" | "ceil", &[_, operand]) if self.is_math(call) => (operand, Some(0)),
+            (Syntax::Method, "toFixed", &[operand]) => (operand, Some(0)),
+            (Syntax::Method, "toFixed", &[operand, digits]) => (operand, self.number(digits).map(|it| it as i32)),
+            _ => return None,
+        };
+        Some(Rounding { call, operand, digits })
+    }
+
+    /// For each rounding, the values that it goes back to, the nearest first.
+    pub fn quantities(&self) -> Vec<Quantity> {
+        let path = |rounding: Rounding| {
+            let (value, written_divisor) = (rounding.operand, None);
+            let first = Quantity { rounding, value, divisor: 1.0, factor: 1.0, written_divisor, is_split: false };
+            std::iter::successors(Some(first), |last| self.step_back(*last)).take(LONGEST_PATH)
+        };
+        let all = (1..self.nodes.len()).filter_map(|id| self.rounding(id)).flat_map(path);
+        all.filter(|it| self[it.value].kind == Syntax::Name || self.step_back(*it).is_none()).collect()
+    }
+
+    fn step_back(&self, quantity: Quantity) -> Option<Quantity> {
+        let node = &self[quantity.value];
+        if node.kind == Syntax::Name {
+            let is_reduced = |&name: &NodeId| matches!(&*self.parent(name).label, "%=" | "-=" | "=");
+            if !quantity.is_split && self.symbol(quantity.value)?.mentions.iter().any(is_reduced) {
+                return Some(Quantity { is_split: true, ..quantity });
+            }
+            return Some(Quantity { value: self.definition(quantity.value)?, ..quantity });
+        }
+        let (Syntax::Binary, &[left, right]) = (node.kind, &node.children[..]) else { return None };
+        let is_whole_part = |id: NodeId| matches!(self.operation(id), "floor" | "trunc" | "parseInt" | "|" | "~");
+        let earlier = Quantity { value: left, ..quantity };
+        match (&*node.label, self.number(left), self.number(right)) {
+            ("/", _, Some(divisor)) => {
+                let written_divisor = (quantity.divisor == 1.0).then_some(right);
+                Some(Quantity { divisor: quantity.divisor * divisor, written_divisor, ..earlier })
+            }
+            ("*", _, Some(factor)) => Some(Quantity { factor: quantity.factor * factor, ..earlier }),
+            ("*", Some(factor), _) => Some(Quantity { value: right, factor: quantity.factor * factor, ..quantity }),
+            ("%", ..) => Some(Quantity { is_split: true, ..earlier }),
+            ("-", ..) if self.ingredients_of(right).into_iter().any(is_whole_part) => {
+                Some(Quantity { is_split: true, ..earlier })
+            }
+            _ => None,
+        }
+    }
+
+    /// The block or the side of a `?:` that a node is in.
+    fn branch(&self, id: NodeId) -> Option<NodeId> {
+        self.ancestors(id).find(|&outer| {
+            let is_side = self.parent(outer).kind == Syntax::Conditional && self.position(outer) > 0;
+            self[outer].kind == Syntax::Block || is_side && self.subtree(outer).any(|it| self.rounding(it).is_some())
+        })
+    }
+}
+
+impl Transplant<'_> {
+    pub(super) fn round_once(&self) -> Vec<Placement> {
+        let (before, after, copy) = (self.before, self.after, self.copy);
+        let source_splits = |tree: &CodeTree| tree.quantities().iter().any(|quantity| quantity.is_split);
+        if !source_splits(before) {
+            return Vec::new();
+        }
+        let mut splits = copy.quantities();
+        splits.retain(|quantity| quantity.is_split && copy.reads(quantity.value).len() > 1);
+        let mut ways = Vec::new();
+        if (1..after.nodes.len()).all(|id| after.rounding(id).is_none()) {
+            ways.push(splits.iter().map(|split| self.round_down(split.rounding)).collect());
+        }
+        // The finest rounding is the one that may serve the whole function.
+        splits.sort_by(|a, b| a.step().partial_cmp(&b.step()).unwrap_or(std::cmp::Ordering::Equal));
+        ways.extend(splits.iter().flat_map(|split| self.round_early(split).unwrap_or_default()));
+        ways.extend(splits.iter().map(|split| self.round_in_branch(split)).collect::<Option<Placement>>());
+        ways
+    }
+
+    fn round_down(&self, rounding: Rounding) -> Placement {
+        let (copy, call) = (self.copy, &self.copy[rounding.call]);
+        if copy.is_math(rounding.call) {
+            return self.put(rounding.call, call.mark, "floor");
+        }
+        let floored = self.surround(rounding.operand, &Envelope::call("Math.floor(", ")"));
+        // In a template it becomes a string anyway. Elsewhere, other code may rely on its being one.
+        if copy.parent(rounding.call).kind != Syntax::Template {
+            return floored;
+        }
+        floored.and(self.put(rounding.call, span(copy[rounding.operand].outer.end, call.range.end), ""))
+    }
+
+    /// The whole rounded where it is made, or else before each statement that leads to the split.
+    fn round_early(&self, split: &Quantity) -> Option<Vec<Placement>> {
+        let (copy, whole) = (self.copy, split.value);
+        let (envelope, all_reads) = (self.rounder(split)?, copy.reads(whole));
+        let mut ways = Vec::new();
+        if let Some(value) = copy.initial_value(whole).filter(|&value| copy.varies(value) && self.can_surround(value)) {
+            ways.push(self.surround(value, &envelope).and(self.drop_roundings(split, &all_reads)));
+        }
+        let statements = copy.statements_after_refusals(whole);
+        let is_assigned = copy.symbol(whole).is_some_and(|symbol| symbol.is_assigned);
+        for (index, &statement) in statements.iter().enumerate() {
+            let reads = copy.reads_from(statement, &all_reads);
+            let is_needless = statements.get(index + 1).is_some_and(|&next| copy.reads_from(next, &all_reads) == reads);
+            if reads.len() < 2 || is_needless && !is_assigned {
+                continue;
+            }
+            let is_reassigned = is_assigned || reads.len() > MOST_RENAMED && copy.definition(whole).is_none();
+            let way = (is_reassigned.then(|| self.reassign(whole, &envelope, statement)).flatten())
+                .or_else(|| {
+                    let (counter, rest) = self.count_steps(split, &reads)?;
+                    Some(self.prepare(&reads, &counter, "total", statement)?.and(rest))
+                })
+                .or_else(|| self.prepare(&reads, &envelope, "rounded", statement));
+            ways.extend(way.map(|way| way.and(self.drop_roundings(split, &reads))));
+        }
+        if statements.is_empty() {
+            ways.extend(self.round_each(split, &all_reads));
+        }
+        ways.extend(self.round_in_branch(split));
+        Some(ways)
+    }
+
+    /// The whole rounded at each use in the branch that splits it, for a copy whose other branches round otherwise.
+    fn round_in_branch(&self, split: &Quantity) -> Option<Placement> {
+        let copy = self.copy;
+        let mut reads = copy.reads(split.value);
+        reads.retain(|&read| copy.branch(read) == copy.branch(split.value) && !copy.is_comparison(copy[read].parent));
+        self.round_each(split, &reads)
+    }
+
+    fn round_each(&self, split: &Quantity, reads: &[NodeId]) -> Option<Placement> {
+        let (envelope, rest) =
+            self.count_steps(split, reads).or_else(|| Some((self.rounder(split)?, Placement::default())))?;
+        Some(self.surround_all(reads, &envelope)?.and(rest).and(self.drop_roundings(split, reads)))
+    }
+
+    /// Rounds a quantity to a count of its steps, such as seconds for milliseconds; and what that makes of the
+    /// constants that it meets.
+    fn count_steps(&self, split: &Quantity, reads: &[NodeId]) -> Option<(Envelope, Placement)> {
+        let (copy, step) = (self.copy, split.step().filter(|&step| step > 1.0 && step == split.divisor)?);
+        let mut rest = Placement::default();
+        for &read in reads {
+            let mut value = read;
+            loop {
+                let (operation, node) = (copy[value].parent, copy.parent(value));
+                let is_known = matches!(&*node.label, "%" | "/") || copy.is_comparison(operation);
+                let &constant = node
+                    .children
+                    .get(1)
+                    .filter(|&&it| is_known && copy.subtree(it).all(|id| copy[id].symbol.is_none()))?;
+                let steps = Some(copy.number(constant)? / step).filter(|steps| steps.fract() == 0.0)?;
+                rest = rest.and(match &*node.label {
+                    "/" if steps == 1.0 => self.unwrap(operation, value),
+                    _ => self.put(constant, copy[constant].outer, steps.to_string()),
+                });
+                if node.label != "%" {
+                    break;
+                }
+                value = operation;
+            }
+        }
+        let rounder = self.rounder(split)?;
+        let tail = rounder.tail[..=rounder.tail.rfind(") * ")?].to_owned();
+        Some((Envelope { tail, power: TIGHTEST, ..rounder }, rest))
+    }
+
+    /// Rounds a quantity to its step, and keeps its unit.
+    fn rounder(&self, split: &Quantity) -> Option<Envelope> {
+        let (copy, step) = (self.copy, split.step()?);
+        let function = if copy[split.rounding.call].label == "ceil" { "Math.ceil(" } else { "Math.round(" };
+        if step == 1.0 {
+            return Some(Envelope::call(function, ")"));
+        }
+        let tail = if step > 1.0 {
+            let written = split.written_divisor.filter(|&divisor| copy.number(divisor) == Some(step));
+            let is_in_reach = |&divisor: &NodeId| copy.symbol(divisor).is_none_or(|it| it.scope == ROOT);
+            let step = written
+                .filter(is_in_reach)
+                .map_or(step.to_string(), |divisor| self.operand(divisor, operator_power("**")));
+            format!(" / {step}) * {step}")
+        } else {
+            format!(" * {0}) / {0}", step.recip().round())
+        };
+        Some(Envelope::new(function, tail, operator_power("*"), operator_power("*")))
+    }
+
+    /// Takes out the roundings that have nothing left to do once these reads are rounded.
+    fn drop_roundings(&self, split: &Quantity, reads: &[NodeId]) -> Placement {
+        let copy = self.copy;
+        let is_idle = |other: &Quantity| {
+            // A step below one is not exact in binary, so what follows must still be rounded.
+            let is_same = other.step() == split.step() && other.step() >= Some(1.0) && other.factor == 1.0;
+            is_same && reads.contains(&other.value) && copy.is_math(other.rounding.call)
+        };
+        let idle = copy.quantities().into_iter().filter(is_idle);
+        idle.map(|other| self.unwrap(other.rounding.call, other.rounding.operand)).collect()
+    }
+}
