@@ -2,14 +2,13 @@
 //! A score is a hint, never a verdict.
 
 use deno_ast::swc::ast::BinaryOp;
-use rustc_hash::FxHashSet;
 
 use super::walk::{SyntaxToken, property_token};
 
 /// Trigrams are hashed into this many slots; a collision costs a little precision.
 const SLOTS: usize = 1 << 16;
 
-/// One bit for each slot.
+/// A set of trigrams' slots, or of tokens, with one bit for each.
 struct SlotSet(Box<[u64; SLOTS / 64]>);
 
 /// The source function's trigrams.
@@ -17,7 +16,7 @@ pub struct Likeness {
     has: SlotSet,
     trigrams: usize,
     tokens: usize,
-    vocabulary: FxHashSet<u16>,
+    vocabulary: SlotSet,
     /// Its methods and its arithmetic, each once.
     telling: Vec<u16>,
     name: Vec<String>,
@@ -64,13 +63,14 @@ impl Likeness {
     pub fn new(tokens: &[u16], name: &str) -> Likeness {
         let mut has = SlotSet::default();
         let trigrams = slots(tokens).filter(|&slot| has.insert(slot)).count();
-        let vocabulary: FxHashSet<u16> = tokens.iter().copied().collect();
+        let mut vocabulary = SlotSet::default();
         let is_arithmetic = |token: u16| {
             let operators = [BinaryOp::Div, BinaryOp::Mod, BinaryOp::Exp];
             operators.iter().any(|&operator| token == SyntaxToken::Binary as u16 + operator as u16)
         };
         let is_property = |token: u16| token >= SyntaxToken::Property as u16 && token != property_token("length");
-        let telling = vocabulary.iter().copied().filter(|&token| is_property(token) || is_arithmetic(token)).collect();
+        let distinct = tokens.iter().copied().filter(|&token| vocabulary.insert(token));
+        let telling = distinct.filter(|&token| is_property(token) || is_arithmetic(token)).collect();
         Likeness { has, trigrams, tokens: tokens.len(), vocabulary, telling, name: words(name) }
     }
 
@@ -83,7 +83,7 @@ impl Likeness {
     /// Whether code has at least half of the source's methods and kinds of arithmetic, and few others.
     pub fn does_like_work(&self, tokens: &[u16]) -> bool {
         let shared = self.telling.iter().filter(|token| tokens.contains(token)).count();
-        let is_foreign = |token: &&u16| **token >= SyntaxToken::Property as u16 && !self.vocabulary.contains(token);
+        let is_foreign = |token: &&u16| **token >= SyntaxToken::Property as u16 && !self.vocabulary.contains(**token);
         shared * 2 >= self.telling.len().max(1) && tokens.iter().filter(is_foreign).count() <= shared + 2
     }
 
@@ -110,14 +110,17 @@ impl Likeness {
 
     /// Whether code is made of the source's methods and operators, in any order.
     pub fn has_vocabulary_of(&self, tokens: &[u16]) -> bool {
-        let distinct: FxHashSet<u16> = tokens.iter().copied().collect();
-        let shared = distinct.intersection(&self.vocabulary).count();
-        shared >= 5 && shared * 5 >= distinct.len() * 4
+        let (mut seen, mut distinct, mut shared) = (SlotSet::default(), 0, 0);
+        for &token in tokens.iter().filter(|&&token| seen.insert(token)) {
+            distinct += 1;
+            shared += usize::from(self.vocabulary.contains(token));
+        }
+        shared >= 5 && shared * 5 >= distinct * 4
     }
 
     /// Whether code uses any method or other property that the source does.
     pub fn shares_a_property(&self, tokens: &[u16]) -> bool {
-        tokens.iter().any(|token| *token >= SyntaxToken::Property as u16 && self.vocabulary.contains(token))
+        tokens.iter().any(|token| *token >= SyntaxToken::Property as u16 && self.vocabulary.contains(*token))
     }
 
     /// The share of words that a name has in common with the source's.

@@ -150,6 +150,7 @@ impl<'a> Walker<'a> {
         let mut out = Outline { language, ..Outline::default() };
         out.references.reserve(code.len() / 24);
         out.tokens.reserve(code.len() / 8);
+        out.name_ids.reserve(2 * code.len().isqrt());
         out.scopes.push(Scope { range: Range::EVERYTHING, parent: NONE, function: NONE, is_strict: false, this: NONE });
         Walker {
             code,
