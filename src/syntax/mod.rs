@@ -1,5 +1,6 @@
 //! Parses a file once into an outline, finds its functions, and cuts each out with what it refers to.
 
+mod bodies;
 mod candidate;
 mod classes;
 mod erasure;

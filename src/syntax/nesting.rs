@@ -21,11 +21,14 @@ const IS_OF_INTEREST: [bool; 256] = {
 pub fn is_too_deep(code: &[u8]) -> bool {
     // Counting is far quicker than the scan, and shows that most files are too small to be too deep.
     let count = |byte| memchr_iter(byte, code).count();
-    if code.len() <= LONGEST_CHAIN && count(b'(') + count(b'[') + count(b'{') <= DEEPEST_BRACKETS {
-        return false;
-    }
-    // For each open bracket: the chain that it interrupts, and whether it is a template's `${`.
-    let mut open: Vec<(usize, bool)> = Vec::new();
+    let is_small = code.len() <= LONGEST_CHAIN && count(b'(') + count(b'[') + count(b'{') <= DEEPEST_BRACKETS;
+    !is_small && scan_brackets(code, |_, _| {})
+}
+
+/// Gives the start and end of each pair of brackets as it closes. Returns whether the code is too deep.
+pub(super) fn scan_brackets(code: &[u8], mut on_pair: impl FnMut(usize, usize)) -> bool {
+    // For each open bracket: the chain that it interrupts, whether it is a template's `${`, and its offset.
+    let mut open: Vec<(usize, bool, usize)> = Vec::new();
     let (mut chain, mut at) = (0, 0);
     while let Some(skipped) =
         code.get(at..).and_then(|rest| rest.iter().position(|&byte| IS_OF_INTEREST[byte as usize]))
@@ -35,9 +38,10 @@ pub fn is_too_deep(code: &[u8]) -> bool {
         let mut in_template = byte == b'`';
         let goes_on = || code[at..].trim_ascii_start().starts_with(b"else");
         match byte {
-            b'(' | b'[' | b'{' => open.push((chain, false)),
+            b'(' | b'[' | b'{' => open.push((chain, false, at - 1)),
             b')' | b']' | b'}' => {
-                (chain, in_template) = open.pop().unwrap_or_default();
+                let pair = open.pop().inspect(|&(.., start)| on_pair(start, at));
+                (chain, in_template, _) = pair.unwrap_or_default();
                 chain += usize::from(byte == b'}' && goes_on());
             }
             b';' if goes_on() => chain += 1,
@@ -53,7 +57,7 @@ pub fn is_too_deep(code: &[u8]) -> bool {
         while in_template && at < code.len() {
             at = after(code, at, b'`', b'{');
             let is_opening = code[..at].ends_with(b"${");
-            open.extend(is_opening.then_some((chain, true)));
+            open.extend(is_opening.then_some((chain, true, at - 1)));
             in_template = !is_opening && code[at - 1] == b'{';
         }
         if open.len() > DEEPEST_BRACKETS || chain > LONGEST_CHAIN {
@@ -85,7 +89,11 @@ fn after_slash(code: &[u8], at: usize, chain: &mut usize) -> usize {
             *chain = chain.saturating_sub(8);
             at
         }
-        (Some(last), _) if !b"(,=:[!&|?{;".contains(last) && !before.ends_with(b"return") => at,
+        (Some(last), _)
+            if !b"(,=:[!&|?{;".contains(last) && !before.ends_with(b"return") && !before.ends_with(b"=>") =>
+        {
+            at
+        }
         _ => after_pattern(code, at),
     }
 }

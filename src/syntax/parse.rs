@@ -38,12 +38,17 @@ pub(super) fn parse_counting_skips(code: &str, language: Language) -> Result<(Pr
     if is_too_deep(code.as_bytes()) {
         bail!(TOO_DEEP);
     }
-    let input = StringInput::new(code, BytePos(1), BytePos(1 + u32::try_from(code.len())?));
+    parse_at(code, 0, language)
+}
+
+/// For code that is known not to be nested too deeply. Its nodes are placed as if it stood at `offset`.
+pub(super) fn parse_at(code: &str, offset: u32, language: Language) -> Result<(Program, usize)> {
+    let input = StringInput::new(code, BytePos(1 + offset), BytePos(1 + offset + u32::try_from(code.len())?));
     let mut parser = Parser::new_from(Lexer::new(language.syntax(), EsVersion::latest(), input, None));
     let parsed = if language.module { parser.parse_module().map(Program::Module) } else { parser.parse_program() };
     let skips = parser.take_errors().iter().filter(|error| matches!(error.kind(), SyntaxError::TS1005)).count();
     parsed.map(|program| (program, skips)).map_err(|error| {
-        let at = Positions::new(code).of(range_of(&error).start);
+        let at = Positions::new(code).of(range_of(&error).start.saturating_sub(offset));
         anyhow!("syntax error at {at}: {}", error.kind().msg())
     })
 }

@@ -24,6 +24,7 @@ impl Walker<'_> {
         place: Surroundings,
     ) {
         let Some(body) = &function.body else { return };
+        let body = &self.missing_bodies.fill(self.code, body, function.is_async, function.is_generator);
         let inside = match (form, name) {
             (Form::Method { after_name, .. }, _) => after_name,
             (_, Some(name)) => range_of(name).end,
@@ -47,7 +48,10 @@ impl Walker<'_> {
         let (range, params) = (range_of(arrow), &mut arrow.params.iter());
         let parts = Parts { range, inside: range.start, form: Form::Expression, is_arrow: true, params };
         self.in_function(parts, place, |walker| match &*arrow.body {
-            BlockStmtOrExpr::BlockStmt(body) => walker.function_body(body),
+            BlockStmtOrExpr::BlockStmt(body) => {
+                let body = walker.missing_bodies.fill(walker.code, body, arrow.is_async, false);
+                walker.function_body(&body)
+            }
             BlockStmtOrExpr::Expr(value) => {
                 walker.token(SyntaxToken::Return);
                 walker.returns(value);

@@ -16,6 +16,7 @@ use deno_ast::swc::ecma_visit::{Visit, VisitWith, noop_visit_type};
 
 pub use containers::pattern_of;
 
+use super::bodies::MissingBodies;
 use super::erasure::Erasures;
 use super::outline::{
     Binding, BindingKind, Id, ImportedName, NONE, NamePart, Outline, ROOT, Range, Reference, Scope, TextPart, Timing,
@@ -32,21 +33,28 @@ impl Outline {
     /// `texts` are those of a component's markup, whose holes stand in the code as statements.
     pub(super) fn with_markup(code: &str, language: Language, texts: &[Vec<TextPart>]) -> Result<Outline> {
         with_parser_stack(|| {
-            let (program, skips) = parse_counting_skips(code, language)?;
-            let mut walker = Walker::new(code, language);
-            walker.out.parser_skips = skips;
-            walker.expect_markup(texts);
-            walker.program(&program);
-            if walker.is_too_deep {
-                // Dropping the tree would recurse as deeply.
-                std::mem::forget(program);
-                bail!(TOO_DEEP);
+            let walk = |program: Program, missing_bodies| {
+                let mut walker = Walker { missing_bodies, ..Walker::new(code, language) };
+                walker.expect_markup(texts);
+                walker.program(&program);
+                if walker.is_too_deep {
+                    // Dropping the tree would recurse as deeply.
+                    std::mem::forget(program);
+                    bail!(TOO_DEEP);
+                }
+                if language.typescript {
+                    walker.out.erasures = Erasures::of(&program, code);
+                }
+                Ok(walker)
+            };
+            if let Some((program, missing_bodies)) = MissingBodies::leave_out(code, language) {
+                let walker = walk(program, missing_bodies)?;
+                if walker.missing_bodies.are_all_filled() {
+                    return Ok(walker.bind());
+                }
             }
-            if language.typescript {
-                walker.out.erasures = Erasures::of(&program, code);
-            }
-            drop(program);
-            Ok(walker.bind())
+            let (program, parser_skips) = parse_counting_skips(code, language)?;
+            Ok(Outline { parser_skips, ..walk(program, MissingBodies::default())?.bind() })
         })
     }
 }
@@ -54,6 +62,7 @@ impl Outline {
 struct Walker<'a> {
     code: &'a str,
     out: Outline,
+    missing_bodies: MissingBodies,
     scope: Id,
     /// Where `var` declares.
     var_scope: Id,
@@ -155,6 +164,7 @@ impl<'a> Walker<'a> {
         Walker {
             code,
             out,
+            missing_bodies: MissingBodies::default(),
             scope: ROOT,
             var_scope: ROOT,
             unit: NONE,
