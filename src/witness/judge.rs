@@ -57,9 +57,12 @@ pub struct Judge<'a> {
     /// See [`Attempts::scout`].
     scouts: bool,
     calls: Vec<Input>,
-    /// Identical slices are run once.
-    known: Mutex<FxHashMap<String, Vec<Run>>>,
+    known: Known<Vec<Run>>,
+    known_in_own_terms: Known<Option<Judgement>>,
 }
+
+/// By a slice's hash, and whether it resembles the source.
+type Known<T> = Mutex<FxHashMap<(String, bool), T>>;
 
 pub struct Judged {
     pub judgement: Judgement,
@@ -99,6 +102,7 @@ impl<'a> Judge<'a> {
             scouts: false,
             calls,
             known: Mutex::default(),
+            known_in_own_terms: Mutex::default(),
         }
     }
 
@@ -207,10 +211,30 @@ impl<'a> Judge<'a> {
 impl Attempts<'_> {
     fn instance(&mut self, candidate: &Candidate) -> Result<Judged> {
         let mut judged = self.by_the_cases(candidate)?;
-        if let Some(judgement) = self.in_own_terms(candidate, &judged)? {
+        let Some(slice) = &judged.slice else { return Ok(judged) };
+        let in_own_terms = || self.in_own_terms(candidate, &judged);
+        if let Some(judgement) = self.once_for(slice, &self.judge.known_in_own_terms, in_own_terms)? {
             judged.judgement = judgement;
         }
         Ok(judged)
+    }
+
+    /// In bulk, identical slices share the work.
+    fn once_for<T: Clone>(&self, slice: &Slice, known: &Known<T>, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        if !self.judge.in_bulk {
+            return work();
+        }
+        let key = (slice.hash(), self.resembles);
+        if let Some(result) = known.lock().unwrap().get(&key) {
+            return Ok(result.clone());
+        }
+        let result = work()?;
+        let mut known = known.lock().unwrap();
+        if known.len() * self.judge.cases.len() > MOST_REMEMBERED {
+            known.clear();
+        }
+        known.insert(key, result.clone());
+        Ok(result)
     }
 
     /// An engine with shared isolates, for the runs that only turn down an unlikely copy or choose its cases.
@@ -220,7 +244,7 @@ impl Attempts<'_> {
     }
 
     /// `None` if the witness's own cases say all that there is to say.
-    fn in_own_terms(&mut self, candidate: &Candidate, judged: &Judged) -> Result<Option<Judgement>> {
+    fn in_own_terms(&self, candidate: &Candidate, judged: &Judged) -> Result<Option<Judgement>> {
         let Judge { engine, mapping, .. } = *self.judge;
         let Some((study, slice)) = self.judge.study.zip(judged.slice.as_ref()) else { return Ok(None) };
         if !study.may_change(&judged.judgement, self.resembles) {
@@ -275,18 +299,8 @@ impl Attempts<'_> {
                 return Ok(self.conclude(&[Run { outcomes, volatile: false }], None, ran));
             }
         };
-        let key = format!("{}{}", slice.hash(), self.resembles);
-        let known = self.judge.known.lock().unwrap().get(&key).cloned();
-        let runs = known.map_or_else(|| self.repeat(&slice), Ok)?;
-        let judged = self.conclude(&runs, Some(slice), ran);
-        if self.judge.in_bulk && judged.judgement.passed_controls() > 0 {
-            let mut known = self.judge.known.lock().unwrap();
-            if known.len() * self.judge.cases.len() > MOST_REMEMBERED {
-                known.clear();
-            }
-            known.insert(key, runs);
-        }
-        Ok(judged)
+        let runs = self.once_for(&slice, &self.judge.known, || self.repeat(&slice))?;
+        Ok(self.conclude(&runs, Some(slice), ran))
     }
 
     fn repeat(&self, slice: &Slice) -> Result<Vec<Run>> {
@@ -297,7 +311,9 @@ impl Attempts<'_> {
         }
         if let Some(scout) = self.scout(slice) {
             let runs = vec![scout.run(program, calls, BULK_BUDGET.min(engine.timeout()))?];
-            if Judgement::of(cases, &runs).verdict == Verdict::Incompatible {
+            let judgement = Judgement::of(cases, &runs);
+            let hit_limit = runs[0].outcomes.iter().filter_map(Outcome::stop).any(Stop::is_circumstantial);
+            if judgement.verdict == Verdict::Incompatible || judgement.passed_controls() == 0 && !hit_limit {
                 return Ok(runs);
             }
         }
