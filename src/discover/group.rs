@@ -37,17 +37,20 @@ pub fn relate(probes: &mut Vec<Probe>) {
     probes.retain(|_| is_part.next() == Some(false));
 }
 
-/// Whether inline code adds nothing to the bug in a part of it: only other inputs, or statements that decide nothing.
+/// Whether inline code adds nothing to the bug in a part of it: only other inputs, or statements that compare nothing
+/// and that keep no failing input away.
 fn only_leads_up_to(outer: &Probe, inner: &Probe) -> bool {
     fn reading_of(probe: &Probe) -> Option<&str> {
         probe.evidence.instance.as_deref().filter(|_| probe.evidence.inline && probe.judgement.is_same_bug())
     }
     let (Some(whole), Some(part)) = (reading_of(outer), reading_of(inner)) else { return false };
     let inputs = |reading: &str| (2..).take_while(|number| reading.contains(&format!("$input{number}"))).count();
-    let decisions = |reading: &str| ["if (", "if(", " ? ", "while"].map(|mark| reading.matches(mark).count());
+    let comparisons = |reading: &str| reading.matches(['<', '>']).count() - reading.matches("=>").count();
+    let failures = |probe: &Probe| probe.judgement.cases.iter().filter(|result| !result.passed).count();
     let has_statements = whole.contains("return ");
-    inputs(part) < inputs(whole)
-        || inputs(part) == inputs(whole) && has_statements && decisions(part) == decisions(whole)
+    let adds_only_statements =
+        has_statements && comparisons(part) == comparisons(whole) && failures(inner) <= failures(outer);
+    inputs(part) < inputs(whole) || inputs(part) == inputs(whole) && adds_only_statements
 }
 
 /// Inline code that could not be judged is no news where a copy in it or around it could.

@@ -70,6 +70,11 @@ pub fn is_number_member(name: &str) -> bool {
     matches!(name, "toFixed" | "toPrecision" | "toExponential" | "toLocaleString" | "toString" | "valueOf")
 }
 
+/// What applications call the function that looks up a text in the user's language.
+pub fn is_translator_name(name: &str) -> bool {
+    matches!(name, "t" | "$t" | "tc" | "$tc" | "$_" | "__" | "$translate" | "gettext")
+}
+
 pub fn is_date_method(name: &str) -> bool {
     let part = name.strip_prefix("get").or(name.strip_prefix("set")).map(|part| part.trim_start_matches("UTC"));
     #[rustfmt::skip]

@@ -53,7 +53,8 @@ pub(super) fn outline_with_markup(
         "svelte" | "astro" => in_braces(text),
         _ => Vec::new(),
     };
-    holes.retain(|hole| !NO_EXPRESSION.is_match(&text[hole.expression.indexes()]));
+    let is_in_script = |hole: &Hole| scripts.as_bytes().get(hole.outer.start as usize).is_some_and(|&it| it != b' ');
+    holes.retain(|hole| !is_in_script(hole) && !NO_EXPRESSION.is_match(&text[hole.expression.indexes()]));
     let read = |holes: &[Hole]| {
         let (texts, code) = with_holes(text, &scripts, holes)?;
         Some((Outline::with_markup(&code, language, &texts).ok()?, code))

@@ -80,11 +80,11 @@ impl Likeness {
         self.telling.iter().filter(|token| tokens.contains(token)).nth(wanted - 1).is_some()
     }
 
-    /// Whether code has at least half of the source's methods and kinds of arithmetic, and few others.
+    /// Whether code has at least half of the source's methods and kinds of arithmetic, and few calls besides.
     pub fn does_like_work(&self, tokens: &[u16]) -> bool {
         let shared = self.telling.iter().filter(|token| tokens.contains(token)).count();
-        let is_foreign = |token: &&u16| **token >= SyntaxToken::Property as u16 && !self.vocabulary.contains(**token);
-        shared * 2 >= self.telling.len().max(1) && tokens.iter().filter(is_foreign).count() <= shared + 2
+        let calls = tokens.iter().filter(|&&token| token == SyntaxToken::Call as u16).count();
+        shared * 2 >= self.telling.len().max(1) && calls <= shared * 2 + 2
     }
 
     /// Whether code of this length could score as a likely copy.

@@ -1,5 +1,7 @@
 //! One parsed file.
 
+use std::sync::OnceLock;
+
 use anyhow::{Result, bail};
 
 use super::generated::is_generated_text;
@@ -7,7 +9,7 @@ use super::holes;
 use super::markup::Scripts;
 use super::nesting::is_too_deep;
 use super::outline::Form;
-use super::{Language, Outline, flow, with_parser_stack};
+use super::{Language, Outline, Target, flow, with_parser_stack};
 use crate::file_kind::FileKind;
 use crate::files;
 
@@ -19,6 +21,8 @@ pub struct Module {
     pub outline: Outline,
     is_generated: bool,
     form: CodeForm,
+    /// Found when first asked for, which a search never does.
+    pub(super) inlines: OnceLock<Vec<Target>>,
 }
 
 /// How the code stands in the text.
@@ -42,7 +46,14 @@ impl Module {
             FileKind::Markup => read_markup(path, &text),
             _ => read_code(&text, Language::of(path, &text).0),
         })?;
-        Ok(Module { path: path.into(), is_generated: is_generated_text(&text), text, outline, form })
+        Ok(Module {
+            path: path.into(),
+            is_generated: is_generated_text(&text),
+            text,
+            outline,
+            form,
+            inlines: OnceLock::new(),
+        })
     }
 
     pub fn from_bytes(path: &str, bytes: &[u8]) -> Result<Module> {

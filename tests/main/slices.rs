@@ -44,6 +44,13 @@ fn a_table_is_filled_at_one_remove() {
 }
 
 #[test]
+fn a_wrapper_that_is_called_with_nothing_has_no_arguments() {
+    let code = "(function () { const api = { twice: (a) => a + a }; if (String(arguments) === '[object Arguments]') api.twice = (a) => [a, a];
+        exports.subject = (a) => api.twice(a); }).call(this);";
+    agrees(&[("a.cjs", code)]);
+}
+
+#[test]
 fn a_closure_keeps_what_earlier_calls_left_in_it() {
     let code = "const next = (() => { let count = 0; return () => count++; })(); const first = next();
         export const subject = () => next();";

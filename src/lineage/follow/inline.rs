@@ -45,7 +45,12 @@ fn readings_at(module: &Module, place: Range) -> Vec<(Target, Reading)> {
     let mut found = Vec::new();
     for target in module.inlines().filter(|target| module.range(target).overlaps(place)) {
         let Target::Inline(code) = &target else { continue };
-        let there = code.readings(module).iter().filter(|reading| value_of(reading, module).overlaps(place));
+        let is_there = |reading: &&Reading| match reading.ending {
+            Ending::Expression(_) | Ending::Text(_) => value_of(reading, module).overlaps(place),
+            // The edit may have added a last statement.
+            Ending::Variable(_) | Ending::Returns => reading.parts(&module.outline).iter().any(|it| it.overlaps(place)),
+        };
+        let there = code.readings(module).iter().filter(is_there);
         found.extend(there.map(|reading| (target.clone(), reading.clone())));
     }
     found

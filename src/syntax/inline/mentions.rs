@@ -85,6 +85,10 @@ impl<'a> Mention<'a> {
         self.is_within(other) || other.is_within(self)
     }
 
+    pub fn overlaps_any(&self, others: &[Mention]) -> bool {
+        others.iter().any(|other| self.overlaps(other))
+    }
+
     pub fn is_declaration(&self) -> bool {
         matches!(self.reference.usage, Usage::Declare | Usage::Reserve)
     }
@@ -111,6 +115,16 @@ pub(super) fn is_only_shown(code: &str, place: Range) -> bool {
     let precedes_text = after.strip_prefix('+').is_some_and(|right| right.trim_start().starts_with(['"', '\'', '`']));
     let is_whole = !after.starts_with(['.', '[', '?', '*', '/', '%']) && !before.ends_with(['*', '/', '%', '-']);
     before.ends_with("${") && after.starts_with('}') || (follows_text || precedes_text) && is_whole
+}
+
+/// What stands in for a framework's way of saying that one value follows from others, if this call is one.
+pub(super) fn derivation(module: &Module, call: &Reference) -> Option<&'static str> {
+    match &module.code()[call.chain().indexes()] {
+        _ if call.usage != Usage::Call => None,
+        "$derived" => Some("(value => value)"),
+        "$derived.by" | "useMemo" | "React.useMemo" => Some("(compute => compute())"),
+        _ => None,
+    }
 }
 
 /// Whether a reference gives its variable a value or changes that, there and then rather than in a callback.
@@ -159,6 +173,9 @@ impl<'a> MentionReader<'a> {
     fn mention(self, reference: &'a Reference, part: Range) -> Option<Mention<'a>> {
         let (outline, code) = (&self.module.outline, self.module.code());
         if reference.has(flags::COVERS) || reference.range.is_empty() || reference.usage == Usage::New {
+            return None;
+        }
+        if derivation(self.module, reference).is_some() {
             return None;
         }
         if reference.usage == Usage::Call && !self.calls_built_in(reference) {

@@ -8,7 +8,7 @@ mod shared;
 
 use std::sync::{Arc, OnceLock};
 
-use super::outline::{Id, Inline, NONE, Outline, Range, TextPart, kinds};
+use super::outline::{Id, Inline, NONE, Outline, Range, Reference, TextPart, kinds};
 use super::walk::SyntaxToken;
 use super::{Candidate, Module, Target};
 pub use mentions::Variable;
@@ -39,8 +39,8 @@ struct Excerpt {
     label: Id,
     /// The tokens of an expression that it ends with.
     tokens: Range,
-    /// See [`Inline::subject`].
-    subject: Range,
+    /// It ends with a chain of built-in methods.
+    is_chain: bool,
 }
 
 /// All the inline code that starts at one position, since that is how people and records name it.
@@ -76,12 +76,12 @@ impl Ending {
 
 impl Excerpt {
     fn new(ending: Ending, scope: Id, label: Id) -> Excerpt {
-        Excerpt { statements: Vec::new(), ending, scope, label, tokens: Range::default(), subject: Range::default() }
+        Excerpt { statements: Vec::new(), ending, scope, label, tokens: Range::default(), is_chain: false }
     }
 
     fn of_expression(inline: &Inline) -> Excerpt {
         let excerpt = Excerpt::new(Ending::Expression(inline.range), inline.scope, inline.label);
-        Excerpt { tokens: inline.tokens, subject: inline.subject, ..excerpt }
+        Excerpt { tokens: inline.tokens, is_chain: !inline.subject.is_empty(), ..excerpt }
     }
 
     fn is_lone_expression(&self) -> bool {
@@ -133,10 +133,10 @@ impl InlineCode {
         })
     }
 
-    /// Whether it is only an expression that calls a method and is no more than that call, as `list.slice(0, 3)` is.
+    /// Whether it is no more than the call of one method, as `list.slice(0, 3)` is.
     pub fn is_one_call(&self, outline: &Outline) -> bool {
         let calls = self.tokens(outline).iter().filter(|&&token| token == SyntaxToken::Call as u16);
-        self.is_lone_expression() && !self.excerpts[0].subject.is_empty() && calls.count() == 1
+        self.is_lone_expression() && self.excerpts[0].is_chain && calls.count() == 1
     }
 
     pub fn is_lone_expression(&self) -> bool {
@@ -167,7 +167,7 @@ impl InlineCode {
 
 impl Module {
     pub fn inlines(&self) -> impl Iterator<Item = Target> {
-        self.inlines_where(&|_| true)
+        self.inlines.get_or_init(|| self.inlines_where(&|_| true).collect()).iter().cloned()
     }
 
     /// Every expression that calls a method, and in written code the runs and texts whose tokens are promising.
@@ -197,8 +197,8 @@ impl Module {
         let reader = mentions::MentionReader::at(self, reading.scope);
         let is_object = |parameter: Id| {
             let mut uses = outline.references_in(function.range).filter(|it| it.binding == parameter);
-            parameter == NONE
-                || uses.any(|it| it.depth > 0 && outline.name(it.first) != "length" && !reader.calls_built_in(it))
+            let is_of_a_value = |it: &Reference| outline.name(it.first) == "length" || reader.calls_built_in(it);
+            parameter == NONE || uses.any(|it| it.depth > u8::from(is_of_a_value(it)))
         };
         let params = outline.params_of(function);
         let returns_a_value = function.returns & !kinds::NULLISH != 0;

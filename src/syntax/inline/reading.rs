@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use super::mentions::{Mention, MentionReader, Variable, is_only_shown};
+use super::mentions::{Mention, MentionReader, Variable, derivation, is_only_shown};
 use super::{Ending, Excerpt};
 use crate::syntax::Module;
-use crate::syntax::outline::{BindingKind, Id, Outline, Range, TextPart, UnitKind, flags};
+use crate::syntax::outline::{BindingKind, Id, Outline, Range, Reference, TextPart, UnitKind, Usage, flags};
 
 /// Code that takes more values from around it is no utility.
 pub(super) const MOST_INPUTS: usize = 4;
@@ -47,14 +47,12 @@ impl Reading {
             readings = vec![Reading::new(module, excerpt, if objects.is_empty() { &constants } else { &objects })];
             readings.retain(|reading| reading.inputs.len() == 1);
         }
-        let subject = &module.code()[excerpt.subject.indexes()];
-        let is_code_around = ["[", "/", "Object.", "Array."].iter().any(|start| subject.starts_with(start));
-        let is_variable = mentions.iter().any(|mention| mention.place() == excerpt.subject);
-        if excerpt.statements.is_empty() && !is_code_around && !is_variable && !names_only_globals(excerpt.subject) {
-            let is_outside = |mention: &&Mention| !excerpt.subject.overlaps(mention.place());
+        let places = computed_subject(module, excerpt, &mentions);
+        if let Some(first) = places.first() {
+            let is_outside = |mention: &&Mention| !places.iter().any(|place| place.overlaps(mention.place()));
             let others: Vec<Mention> = mentions.iter().filter(is_outside).cloned().collect();
             let mut reading = Reading::new(module, excerpt, &others);
-            reading.inputs.insert(0, Variable { text: subject.into(), places: vec![excerpt.subject] });
+            reading.inputs.insert(0, Variable { text: module.code()[first.indexes()].into(), places });
             readings.push(reading);
         }
         readings.retain(|reading| reading.inputs.len() <= MOST_INPUTS);
@@ -128,6 +126,12 @@ impl Reading {
         }
         substitutes.extend(self.declared.iter().map(|&place| (place, module.code()[place.indexes()].to_owned())));
         substitutes.extend(self.present.iter().map(|&place| (place, "Object()".to_owned())));
+        let statements = self.statements.iter().map(|&id| module.outline.unit(id).range);
+        for reference in statements.flat_map(|statement| module.outline.free_references(statement)) {
+            // Only a guard has JSX in it, and what that shows instead is not this code's result.
+            let stand_in = if reference.has(flags::COVERS) { Some("null") } else { derivation(module, reference) };
+            substitutes.extend(stand_in.map(|code| (reference.chain(), code.to_owned())));
+        }
         substitutes.sort();
         substitutes
     }
@@ -189,6 +193,46 @@ impl Reading {
     }
 }
 
+/// The places of what an expression starts from, if that is no variable: `plainText(html)` in
+/// `plainText(html).slice(0, 80)`, or `sizeOf(file)` in `sizeOf(file) / 1024`. The helper may well not run here.
+fn computed_subject(module: &Module, excerpt: &Excerpt, mentions: &[Mention]) -> Vec<Range> {
+    let (outline, code, reader) = (&module.outline, module.code(), MentionReader::at(module, excerpt.scope));
+    let parts = if excerpt.statements.is_empty() { excerpt.ending.parts() } else { Vec::new() };
+    let (mut operands, mut subjects) = (Vec::new(), Vec::new());
+    for part in parts {
+        let calls = outline.free_references(part).filter(|it| it.usage == Usage::Call && !reader.calls_built_in(it));
+        let calls = calls.filter_map(|callee| Some(outline.call_at(callee.range.start)?.range));
+        operands.extend(calls.filter(|call| code[call.end as usize..].trim_start().starts_with(['/', '%'])));
+        let inlines = &outline.inlines[outline.inlines.partition_point(|inline| inline.range.start < part.start)..];
+        let inside = inlines.iter().take_while(|inline| inline.range.start < part.end);
+        let own = inside.filter(|inline| part.contains(inline.range) && !is_in_callback(outline, inline.scope, part));
+        subjects.extend(own.map(|inline| inline.subject));
+    }
+    let is_data = |subject: &Range| {
+        let is_code_around = ["[", "/", "Object.", "Array."].iter().any(|it| code[subject.indexes()].starts_with(it));
+        let is_variable = mentions.iter().any(|mention| mention.place() == *subject);
+        let is_own = |it: &Reference| outline.binding(it.binding).kind != BindingKind::Global;
+        let calls_out = |it: &Reference| it.has(flags::COVERS) || it.usage == Usage::Call && !reader.calls_built_in(it);
+        // Deeper in the code, a subject such as `(size / 1024)` is a part of the work.
+        let is_at_start =
+            excerpt.ending == Ending::Expression(Range { start: subject.start, ..excerpt.range(outline) });
+        !is_code_around
+            && !is_variable
+            && outline.free_references(*subject).any(|it| calls_out(it) || is_at_start && is_own(it))
+    };
+    let mut places: Vec<Range> = operands.into_iter().chain(subjects).filter(is_data).collect();
+    let first = places.first().map_or("", |first| &code[first.indexes()]);
+    places.retain(|place| &code[place.indexes()] == first);
+    places.sort();
+    places.dedup();
+    places
+}
+
+fn is_in_callback(outline: &Outline, scope: Id, part: Range) -> bool {
+    let function = outline.functions.get(outline.function_around(scope) as usize);
+    function.is_some_and(|function| part.contains(function.range))
+}
+
 fn parts_of(outline: &Outline, statements: &[Id], ending: &Ending) -> Vec<Range> {
     statements.iter().map(|&id| outline.unit(id).range).chain(ending.parts()).collect()
 }
@@ -214,7 +258,12 @@ fn template(module: &Module, parts: &[TextPart], source: &mut dyn FnMut(Range) -
     let mut template = String::new();
     for part in parts {
         if part.is_hole {
-            let _ = write!(template, "${{{}}}", source(part.range));
+            let code = source(part.range);
+            // Markup shows nothing for `undefined`, but a unit that is missing from its list is a fault all the same.
+            let _ = match !part.in_template && is_lookup(module, part.range) {
+                true => write!(template, "${{String({code})}}"),
+                false => write!(template, "${{{code}}}"),
+            };
             continue;
         }
         let literal = &module.text[part.range.indexes()];
@@ -222,6 +271,15 @@ fn template(module: &Module, parts: &[TextPart], source: &mut dyn FnMut(Range) -
             &if part.in_template { literal.to_owned() } else { escaped(&as_shown(literal, module.has_markup())) };
     }
     template.trim_end_matches(' ').into()
+}
+
+/// Whether a hole is `units[index]`, or the name of that.
+fn is_lookup(module: &Module, hole: Range) -> bool {
+    let outline = &module.outline;
+    let name = outline.reference_at(hole.start).filter(|name| name.range == hole);
+    let declaration = name.and_then(|name| outline.changes(name.binding).find(|it| it.usage == Usage::Declare));
+    let value = declaration.and_then(|it| outline.units.get(it.unit as usize)).map_or(hole, |unit| unit.value);
+    module.code()[value.indexes()].ends_with(']')
 }
 
 /// HTML makes one space of any white space, and JSX drops what stands around a line break at either end.

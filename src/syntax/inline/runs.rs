@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 
-use super::mentions::{Mention, MentionReader, is_change, is_change_in};
+use super::mentions::{Mention, MentionReader, derivation, is_change, is_change_in};
 use super::reading::MOST_INPUTS;
 use super::{Ending, Excerpt, SHORTEST_EXPRESSION};
 use crate::syntax::Module;
@@ -36,8 +36,8 @@ struct Start<'a> {
     statements: Vec<Id>,
     /// A mention of each.
     inputs: Vec<Mention<'a>>,
-    /// Its first statement calls code that may well not run here, such as a package's.
-    calls_out: bool,
+    /// Its first statement may keep it from acting like a copy: that is a guard, or calls code such as a package's.
+    is_risky: bool,
 }
 
 impl<'a> RunFinder<'a> {
@@ -195,7 +195,7 @@ impl<'a> RunFinder<'a> {
     fn runs_to(&self, last: &Excerpt) -> Vec<Excerpt> {
         let starts = self.starts_of(last);
         let is_worth_a_run = |&(index, start): &(usize, &Start)| {
-            let mut longer = starts[index + 1..].iter().take_while(|longer| !longer.calls_out);
+            let mut longer = starts[index + 1..].iter().take_while(|longer| !longer.is_risky);
             !start.statements.is_empty()
                 && start.inputs.len() <= MOST_INPUTS
                 && !longer.any(|longer| longer.outdoes(start))
@@ -220,45 +220,63 @@ impl<'a> RunFinder<'a> {
         // The variables whose values come from a statement that cannot be taken along.
         let mut given: Vec<Mention> = Vec::new();
         for (id, unit) in self.statements_before(parts[0].start, last.scope) {
-            let is_exit = unit.returns && last.ending == Ending::Returns;
             let may_change = |variable: &Mention| {
                 outline.changes(variable.reference.binding).any(|change| unit.range.contains(change.range))
             };
-            if !is_exit && !wanted.iter().any(may_change) {
+            if !unit.returns && !wanted.iter().any(may_change) {
                 continue;
             }
             let own: Vec<Mention> = reader.mentions_in(unit.range).collect();
-            let is_wanted = |mention: &&Mention| wanted.iter().any(|variable| variable.overlaps(mention));
+            let is_wanted = |mention: &&Mention| mention.overlaps_any(&wanted);
             let changed: Vec<&Mention> =
                 own.iter().filter(|mention| is_change_in(outline, mention.reference, id)).filter(is_wanted).collect();
-            if !is_exit && changed.is_empty() {
-                continue;
-            }
-            if unit.returns != is_exit || !self.can_run(unit) || self.only_names_a_value(unit, &own, &mentions) {
+            let is_guard = unit.returns && last.ending != Ending::Returns;
+            let is_taken = if is_guard {
+                self.is_guard_of(unit, &own, &starts[starts.len() - 1].inputs)
+            } else {
+                (unit.returns || !changed.is_empty())
+                    && self.can_run(unit)
+                    && !self.only_names_a_value(unit, &own, &mentions)
+            };
+            if !is_taken {
                 given.extend(changed.into_iter().cloned());
-            } else if statements.len() == MOST_STATEMENTS || own.iter().any(|it| given.iter().any(|g| g.overlaps(it))) {
+            } else if statements.len() == MOST_STATEMENTS || own.iter().any(|mention| mention.overlaps_any(&given)) {
                 // An input has one value, and this statement would need an earlier one.
                 break;
             } else {
                 statements.insert(0, id);
                 mentions.splice(..0, own);
                 let start;
-                (start, wanted) = self.start(&statements, &mentions, self.calls_out(unit));
+                (start, wanted) = self.start(&statements, &mentions, is_guard || self.calls_out(unit));
                 starts.push(start);
             }
-            wanted.retain(|variable| !given.iter().any(|other| other.overlaps(variable)));
+            wanted.retain(|variable| !variable.overlaps_any(&given));
         }
         starts
     }
 
+    /// Whether a statement keeps some inputs from a run, as `if (size <= 0) return null` does in a component.
+    fn is_guard_of(&self, unit: &Unit, own: &[Mention], inputs: &[Mention]) -> bool {
+        let only_reads = |reference: &Reference| {
+            let name = self.outline.name(self.outline.binding(reference.binding).name);
+            let is_jsx = reference.has(flags::COVERS) && name == "JSX";
+            is_jsx || !reference.has(flags::COVERS) && !is_change(self.outline, reference)
+        };
+        unit.range.len() <= LONGEST_STATEMENT
+            && !own.is_empty()
+            && own.iter().all(|mention| mention.overlaps_any(inputs))
+            && self.outline.free_references(unit.range).all(only_reads)
+            && !self.calls_out(unit)
+    }
+
     /// With the variables that an earlier statement may give a value which counts.
-    fn start(&self, statements: &[Id], mentions: &[Mention<'a>], calls_out: bool) -> (Start<'a>, Vec<Mention<'a>>) {
+    fn start(&self, statements: &[Id], mentions: &[Mention<'a>], is_risky: bool) -> (Start<'a>, Vec<Mention<'a>>) {
         let variables = MentionReader { module: self.module, function: NONE }.sort(mentions);
         let inputs: Vec<Mention> = variables.inputs.iter().map(|group| group[0].clone()).collect();
         let assigned = variables.assigned.iter().map(|group| group[0].clone());
         let in_a_branch = assigned.filter(|first| !statements.contains(&first.reference.unit));
         let wanted = inputs.iter().cloned().chain(in_a_branch).collect();
-        (Start { statements: statements.to_vec(), inputs, calls_out }, wanted)
+        (Start { statements: statements.to_vec(), inputs, is_risky }, wanted)
     }
 
     /// The statements of a function that run before an offset in it, the nearest first.
@@ -288,7 +306,7 @@ impl<'a> RunFinder<'a> {
             let callee = if reference.depth == 0 { name } else { outline.name(reference.last) };
             reference.has(flags::COVERS)
                 || binding.kind == BindingKind::Global && is_of_a_host
-                || reference.usage == Usage::Call && holds_state(callee)
+                || reference.usage == Usage::Call && holds_state(callee) && derivation(self.module, reference).is_none()
         };
         unit.range.len() <= LONGEST_STATEMENT && !outline.free_references(unit.range).any(is_in_the_way)
     }
@@ -297,7 +315,11 @@ impl<'a> RunFinder<'a> {
         let reader = MentionReader::at(self.module, unit.scope);
         let mut calls =
             self.outline.free_references(unit.range).filter(|it| matches!(it.usage, Usage::Call | Usage::New));
-        calls.any(|call| !reader.calls_built_in(call) && !is_translator(self.outline, call))
+        calls.any(|call| {
+            !reader.calls_built_in(call)
+                && !is_translator(self.outline, call)
+                && derivation(self.module, call).is_none()
+        })
     }
 
     /// Whether a declaration fetches a value or gives a first one, so that its variable is the better input.

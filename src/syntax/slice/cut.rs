@@ -90,6 +90,8 @@ pub(super) struct Cut {
     pub arguments: Vec<(Id, super::instances::Arguments)>,
     /// How the focus is read, if it is inline code.
     pub reading: Option<Reading>,
+    /// Code that takes the place of a reference, for which nothing then needs to come along.
+    pub stand_ins: Vec<(Range, String)>,
     pub wanted_instance: Option<String>,
     pub instance: Option<String>,
     pub instances: Vec<String>,
@@ -129,6 +131,7 @@ impl Cut {
             receiver: NONE,
             arguments: Vec::new(),
             reading: None,
+            stand_ins: Vec::new(),
             wanted_instance: None,
             instance: None,
             instances: Vec::new(),
@@ -300,6 +303,10 @@ impl Cutter<'_> {
 
     pub fn follow_where(&mut self, range: Range, is_needed: impl Fn(&Reference) -> bool) {
         for reference in self.outline.free_references(range).filter(|reference| is_needed(reference)) {
+            if let Some(code) = self.stand_in_for(reference) {
+                self.cut.stand_ins.push((reference.chain(), code));
+                continue;
+            }
             self.note_global_change(reference);
             match self.token_for(reference) {
                 Some(token) => self.supply(reference.binding, SuppliedAs::Token(token)),
@@ -409,7 +416,8 @@ impl Cutter<'_> {
             .then(|| self.outline.container(unit.container).class.as_ref()?.base);
         let in_base = self.outline.free_references(base.flatten().unwrap_or_default());
         let own = own_ranges(self.outline, id).into_iter().flat_map(|range| self.outline.free_references(range));
-        let at_load = own.filter(|reference| reference.scope == unit.scope).chain(in_base);
+        let has_stand_in = |reference: &Reference| self.cut.stand_ins.iter().any(|it| it.0 == reference.chain());
+        let at_load = own.filter(|reference| reference.scope == unit.scope && !has_stand_in(reference)).chain(in_base);
         at_load.filter_map(|reference| self.cut.link_of(reference)).collect()
     }
 }

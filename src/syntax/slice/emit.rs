@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::cut::{Cutter, FunctionAccess, Link, SuppliedAs, own_ranges};
 use super::instances::Arguments;
+use super::translation::STAND_IN;
 use super::{Piece, Reach, Slice, Slicer, Unsliceable};
 use crate::syntax::outline::{BindingKind, Form, Id, NONE, ROOT, Range, Reference, UnitKind, flags};
 use crate::syntax::{Target, globals, transpile};
@@ -417,6 +418,11 @@ impl<'a, 'b> SliceWriter<'a, 'b> {
             self.out += "void 0"
         }
         self.out += ";$fr.found(";
+        let translator = self.cutter.translator_parameter(function);
+        if let Some(index) = translator {
+            let with_it = format!("if(typeof $args[{index}]!=\"function\")$args[{index}]={STAND_IN}");
+            let _ = write!(self.out, "($own=>function(...$args){{{with_it};return $own.apply(this,$args)}})(");
+        }
         match self.cutter.access(id) {
             FunctionAccess::Name(binding) => self.out += outline.name(outline.binding(binding).name),
             FunctionAccess::Member(unit) => {
@@ -440,7 +446,7 @@ impl<'a, 'b> SliceWriter<'a, 'b> {
                 self.out += ")";
             }
         }
-        self.out += ",$self);";
+        self.out += if translator.is_some() { "),$self);" } else { ",$self);" };
     }
 
     fn piece(&mut self, range: Range) {
@@ -475,8 +481,10 @@ impl<'a, 'b> SliceWriter<'a, 'b> {
                 replacements.push((reference.range, replacement));
             }
         }
-        replacements.retain(|(linked, _)| !substitutes.iter().any(|(place, _)| place.contains(*linked)));
-        replacements.extend(substitutes.iter().filter(|(place, _)| range.contains(*place)).cloned());
+        for substitutes in [&cut.stand_ins, substitutes] {
+            replacements.retain(|(linked, _)| !substitutes.iter().any(|(place, _)| place.contains(*linked)));
+            replacements.extend(substitutes.iter().filter(|(place, _)| range.contains(*place)).cloned());
+        }
         replacements.sort_unstable();
         let mut from = range.start;
         for (replaced, replacement) in replacements {

@@ -2,8 +2,9 @@
 
 use super::Reach;
 use super::cut::{Cutter, ImportRequest, Link, SuppliedAs, Want};
+use super::translation::STAND_IN;
 use crate::syntax::globals::{Global, OF_A_WORLD, classify};
-use crate::syntax::outline::{BindingKind, Id, NONE, Outline, ROOT, Range, Reference, Usage, flags};
+use crate::syntax::outline::{BindingKind, Id, NONE, Outline, ROOT, Range, Reference, Timing, Usage, flags};
 
 impl Cutter<'_> {
     pub(super) fn meet(&mut self, id: Id, want: Want) {
@@ -96,6 +97,21 @@ impl Cutter<'_> {
         let units = self.cut.kept.len();
         self.defer_failures();
         self.cut.kept.len() < units
+    }
+
+    pub(super) fn stand_in_for(&self, reference: &Reference) -> Option<String> {
+        if self.needs_translation(reference) {
+            // A statement may start with it, after a line that has no semicolon.
+            return Some(format!("Object({STAND_IN})"));
+        }
+        let (outline, binding) = (self.outline, self.outline.binding(reference.binding));
+        if binding.kind != BindingKind::Transient || outline.name(binding.name) != "arguments" || reference.depth > 0 {
+            return None;
+        }
+        // Those of a wrapper such as `(function () { … })()`.
+        let function = outline.functions.get(outline.scope(binding.scope).function as usize)?;
+        let has_none = matches!(function.timing, Timing::Invoked(arguments) if arguments.is_empty());
+        has_none.then(|| "Object(function(){return arguments}())".into())
     }
 
     /// What will do for a UMD wrapper's `typeof require`, and for a look at `NODE_DEBUG`, which only turns on logging.

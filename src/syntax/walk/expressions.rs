@@ -1,6 +1,6 @@
 //! Expressions become references, calls and tokens.
 
-use super::super::globals::{is_built_in_method, is_iterating_method};
+use super::super::globals::{is_built_in_method, is_iterating_method, is_translator_name};
 use super::super::outline::{CallSite, Form, Inline};
 use super::*;
 
@@ -24,7 +24,7 @@ impl Walker<'_> {
             return reference;
         }
         let (range, subject) = (range_of(expression), chain_subject(chain));
-        if range.len() < LONGEST_INLINE && (subject.is_some() || as_call(chain).is_none()) {
+        if range.len() < LONGEST_INLINE && (subject.is_some() || as_call(chain).is_none() || fills_in_values(chain)) {
             self.out.inlines.push(Inline {
                 range,
                 subject: subject.map(range_of).unwrap_or_default(),
@@ -351,8 +351,15 @@ fn may_join_text(expression: &Expr) -> bool {
     match expression {
         Expr::Tpl(template) => !template.exprs.is_empty(),
         Expr::Bin(binary) => binary.op == BinaryOp::Add,
-        other => other.is_cond(),
+        other => other.is_cond() || fills_in_values(other),
     }
+}
+
+/// `t("remaining", { minutes, seconds })`.
+fn fills_in_values(call: &Expr) -> bool {
+    let Some((callee, [key, values])) = as_call(call) else { return false };
+    let name = as_method(callee).map(|(_, name)| name).or(callee.as_ident().map(|name| &*name.sym));
+    key.expr.is_lit() && values.expr.is_object() && name.is_some_and(is_translator_name)
 }
 
 /// `title` in `title.trim().toLowerCase()`.

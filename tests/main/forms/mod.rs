@@ -1,6 +1,7 @@
 //! The fixture application: every form of function as a target and as a source. See its README.
 
 mod exhaustive;
+mod inline;
 mod sizes;
 
 use std::collections::BTreeSet;
