@@ -86,7 +86,7 @@ fn nested_pairs(probes: &[Probe]) -> Vec<(usize, usize)> {
     starts.values_mut().for_each(|starts| starts.sort_unstable());
     let mut pairs = Vec::new();
     for (outer, Piece { file, range }) in
-        copies().flat_map(|(index, probe)| probe.evidence.pieces.iter().map(move |piece| (index, piece)))
+        copies().flat_map(|(index, probe)| code_of(probe).iter().map(move |piece| (index, piece)))
     {
         let starts = starts.get(&**file).map_or(&[][..], |starts| starts);
         let within = starts[starts.partition_point(|start| start.0 < range.start)..]
@@ -99,6 +99,12 @@ fn nested_pairs(probes: &[Probe]) -> Vec<(usize, usize)> {
         );
     }
     pairs
+}
+
+/// Its pieces, without one that spans a run of statements and the other code between them.
+fn code_of(probe: &Probe) -> &[Piece] {
+    let has_span = probe.evidence.inline && core(probe) != own(probe).range;
+    &probe.evidence.pieces[usize::from(has_span)..]
 }
 
 fn own(probe: &Probe) -> &Piece {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::engine::{self, Engine, Limits};
 use crate::paths::is_test_path;
 use crate::repo::Tree;
-use crate::syntax::{self, Candidate, Piece, Position, Project, Target};
+use crate::syntax::{self, Candidate, Piece, Position, Project, Range, Slice, Target};
 use crate::witness::{Case, EngineKind, Judge, Judged, Judgement, MEANS_UTC, Ran};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -72,6 +72,8 @@ impl Probe {
         let own_text = || vec![Piece { file: candidate.module.path.clone(), range: candidate.range() }];
         // Only a copy is ever fixed or folded, and a large slice has hundreds of pieces.
         let is_copy = judgement.is_copy();
+        let pieces = slice.as_ref().filter(|slice| is_copy && !slice.pieces.is_empty());
+        let pieces = pieces.map_or_else(own_text, |slice| pieces_of(candidate, slice));
         let outcomes: Vec<_> = judgement.cases.iter().map(|result| result.actual.to_string()).collect();
         // Twins have the same shape and do the same.
         let mut group = short_hash(&(candidate.module.tokens(&candidate.target), outcomes));
@@ -97,10 +99,7 @@ impl Probe {
                 slice_hash: slice.as_ref().map(|slice| slice.hash()),
                 inline: matches!(candidate.target, Target::Inline(_)),
                 instance: slice.as_ref().and_then(|slice| slice.instance.clone()),
-                pieces: slice
-                    .map(|slice| slice.pieces)
-                    .filter(|pieces| is_copy && !pieces.is_empty())
-                    .unwrap_or_else(own_text),
+                pieces,
                 export: candidate.export(),
                 engine: judge.kind,
                 engine_version: if judge.kind == EngineKind::Node {
@@ -172,6 +171,16 @@ impl Probe {
             self.position(),
         )
     }
+}
+
+/// Inline code in several parts gets a first piece that spans them all, as a class has one that spans its members.
+fn pieces_of(candidate: &Candidate, slice: &Slice) -> Vec<Piece> {
+    let reading = Candidate { instance: slice.instance.clone(), ..candidate.clone() }.reading();
+    let whole = match reading.map(|reading| reading.parts(&candidate.module.outline)).as_deref() {
+        Some([first, .., last]) => Some(Piece { range: Range { end: last.end, ..*first }, ..slice.pieces[0].clone() }),
+        _ => None,
+    };
+    whole.into_iter().chain(slice.pieces.iter().cloned()).collect()
 }
 
 pub(super) fn rounded(score: f32) -> f64 {
