@@ -10,7 +10,7 @@ use crate::engine::{self, Engine, Limits};
 use crate::paths::is_test_path;
 use crate::repo::Tree;
 use crate::syntax::{self, Candidate, Piece, Position, Project, Range, Slice, Target};
-use crate::witness::{Case, EngineKind, Judge, Judged, Judgement, MEANS_UTC, Ran};
+use crate::witness::{Case, CaseResult, EngineKind, Judge, Judged, Judgement, Ran, Verdict};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -78,8 +78,8 @@ impl Probe {
         // Twins have the same shape and do the same.
         let mut group = short_hash(&(candidate.module.tokens(&candidate.target), outcomes));
         // It is no twin of the same code where that is a mistake.
-        if judgement.reason.as_deref() == Some(MEANS_UTC) {
-            group = short_hash(&(group, MEANS_UTC));
+        if judgement.verdict == Verdict::Inconclusive && judgement.evidence().is_some_and(CaseResult::has_symptom) {
+            group = short_hash(&(group, &judgement.reason));
         }
         Ok(Probe {
             id: String::new(),

@@ -1,6 +1,6 @@
 //! Probes and discoveries as text for people.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::Path;
 
@@ -37,8 +37,10 @@ pub fn probe(probe: &Probe, here: &Path) -> String {
     let (judgement, evidence) = (&probe.judgement, &probe.evidence);
     let heading = colour(judgement).bold().apply_to(HEADINGS[judgement.rank() as usize]);
     let mut text = format!("{heading}  {}\n", title(probe, here));
-    for line in judgement.reason.iter().chain(judgement.own_terms.iter().flat_map(|terms| terms.rules.values())) {
-        let _ = writeln!(text, "  {}", one_line(line));
+    for line in
+        if judgement.own_terms.is_some() { grounds(judgement) } else { Vec::from_iter(judgement.reason.clone()) }
+    {
+        let _ = writeln!(text, "  {}", one_line(&line));
     }
     let _ = writeln!(text, "\n{}", cases(&judgement.cases));
     let ran = if evidence.ran == Ran::Slice { "a slice" } else { "the whole module" };
@@ -144,15 +146,17 @@ pub fn grounds(judgement: &Judgement) -> Vec<String> {
     let call = |result: &CaseResult| {
         let [expected, actual] = contrasted_cells(result.case.expectation(), result.actual.to_string());
         let input = cell(result.case.input().to_string());
-        match judgement.rule_of(result) {
-            Some(rule) if result.case.not_matching.is_some() => format!("{input} gives {actual}: {rule}"),
-            Some(rule) => format!("{input} gives {actual}, expected {expected}: {rule}"),
-            None => format!("{input} gives {actual}, expected {expected}"),
+        match (judgement.rule_of(result), &result.case.not_matching) {
+            (Some(_), Some(_)) => format!("{input} gives {actual}"),
+            _ => format!("{input} gives {actual}, expected {expected}"),
         }
     };
     let like_the_source = judgement.evidence().filter(|result| result.has_symptom());
     match judgement.verdict {
-        Verdict::Reproduced if judgement.own_terms.is_some() => failed(false).map(call).collect(),
+        Verdict::Reproduced if judgement.own_terms.is_some() => {
+            let rules: BTreeSet<&str> = failed(false).filter_map(|result| judgement.rule_of(result)).collect();
+            failed(false).map(call).chain(rules.into_iter().map(|rule| format!("The fix's rule: {rule}"))).collect()
+        }
         Verdict::Reproduced => judgement.evidence().map(call).into_iter().collect(),
         Verdict::NotReproduced if judgement.own_terms.is_some() => {
             let regression = judgement.cases.iter().find(|result| !result.case.is_control());

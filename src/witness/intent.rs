@@ -1,8 +1,10 @@
-//! A function that gives UTC on purpose behaves just like one that does so by mistake. Only its words tell them apart.
+//! What only the words of a function can say. One that gives UTC on purpose behaves just like one that does so by
+//! mistake, and one that shortens hashes just like one that shortens titles.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
+use serde_json::Value;
 
 use super::generate::words_of;
 use super::{CaseResult, Judgement};
@@ -11,6 +13,10 @@ use crate::syntax::{Candidate, Target};
 
 pub const MEANS_UTC: &str =
     "it keeps to UTC or to one time zone, and its name, comment, code or use says that it means to";
+
+/// The last word in the name of a text that machines make.
+const MADE_BY_MACHINES: &str =
+    "id ids uuid guid hash digest sha token pubkey secret signature url link href host email";
 
 /// Code that asks for UTC, which `toISOString` only happens to give.
 static ASKS_FOR_UTC: LazyLock<Regex> =
@@ -50,4 +56,25 @@ pub fn means_utc(candidate: &Candidate, resembles: bool) -> bool {
         || !candidate.module.is_generated() && (comment.any(says_utc) || is_used_for_utc)
         || NAMES_A_ZONE.is_match(&text[range.clone()])
         || !resembles && ASKS_FOR_UTC.is_match(&text[range])
+}
+
+/// Why a copy is not reported, if only accents or emoji show its bug and the name of its input rules those out.
+pub fn gets_no_prose(candidate: &Candidate, judgement: &Judgement) -> Option<String> {
+    let mut failed = judgement.cases.iter().filter(|result| !result.passed);
+    let has_odd_letter =
+        |result: &CaseResult| result.case.args.iter().any(|arg| arg.as_str().is_some_and(|text| !text.is_ascii()));
+    if judgement.own_terms.is_none() || !judgement.is_same_bug() || !failed.all(has_odd_letter) {
+        return None;
+    }
+    let (module, position) = (&candidate.module, judgement.evidence()?.case.args.iter().position(Value::is_string)?);
+    let name = match candidate.target {
+        Target::Function(id) => {
+            let param = module.outline.params_of(module.outline.function(id)).get(position)?;
+            module.outline.name(module.outline.bindings.get(param.binding as usize)?.name).to_owned()
+        }
+        _ => candidate.reading()?.inputs.get(position)?.text.clone(),
+    };
+    let last = words_of(&name).pop()?;
+    let reason = format!("it fails only on accents or emoji, and `{name}` is unlikely to hold any");
+    MADE_BY_MACHINES.split(' ').any(|word| word == last).then_some(reason)
 }

@@ -186,9 +186,11 @@ impl<'a> Judge<'a> {
                 best = other;
             }
         }
-        if self.gives_utc_on_purpose(candidate, &best)? {
-            let (verdict, reason) = (Verdict::Inconclusive, Some(intent::MEANS_UTC.into()));
-            best.judgement = Judgement { verdict, reason, symptom: None, ..best.judgement };
+        let as_run =
+            Candidate { instance: best.slice.as_ref().and_then(|it| it.instance.clone()), ..candidate.clone() };
+        let means_utc = self.gives_utc_on_purpose(candidate, &best)?.then(|| intent::MEANS_UTC.into());
+        if let reason @ Some(_) = means_utc.or_else(|| intent::gets_no_prose(&as_run, &best.judgement)) {
+            best.judgement = Judgement { verdict: Verdict::Inconclusive, reason, symptom: None, ..best.judgement };
         }
         let Attempts { hit_limit, is_volatile, imports, .. } = attempts;
         Ok(Judged { hit_limit, is_volatile, imports, ..best })

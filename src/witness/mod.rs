@@ -20,7 +20,6 @@ use serde::{Deserialize, Serialize};
 pub use case::{Case, Kind, MOST_CASES, validate_cases};
 pub use dialect::telling_controls;
 pub use garbage::is_absent;
-pub use intent::MEANS_UTC;
 pub use judge::{EngineKind, Judge, Judged, Ran};
 pub use source::{License, Source, Version};
 pub use verdict::{CaseResult, Judgement, Symptom, Verdict};

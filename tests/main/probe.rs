@@ -19,10 +19,10 @@ fn verdicts_follow_the_contract() {
         (BUGGY.replace("export function", "export async function"), "reproduced", json!("same")),
         (fixed(BUGGY), "not_reproduced", Value::Null),
         (with("value = value.replace('\\n', ' ');"), "reproduced", json!("different")),
-        (with("if (value === 'a') return null;"), "incompatible", Value::Null),
+        (with("return null;"), "incompatible", Value::Null),
         (with("if (value === 'a') throw new Error();"), "inconclusive", Value::Null),
         // A control that returns a wrong value outranks one that throws.
-        (with("if (value === 'a') throw new Error(); if (value === 'a,b') return 1;"), "incompatible", Value::Null),
+        (with("if (value === 'a') throw new Error(); return 1;"), "incompatible", Value::Null),
         // The buggy source did not throw here, so a throw is no mismatch.
         (with("if (value.includes('\\n')) throw new Error();"), "inconclusive", Value::Null),
     ] {

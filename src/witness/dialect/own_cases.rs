@@ -68,7 +68,8 @@ impl Dialect<'_> {
         let controls = calls.iter().zip(&faults).skip(searched).filter(is_sound);
         let mut cases: Vec<Case> =
             controls.filter_map(|(seen, _)| Case::expecting("", Kind::Control, seen.input.clone(), seen.own)).collect();
-        cases.dedup_by(|a, b| a.input() == b.input());
+        let mut known = BTreeSet::new();
+        cases.retain(|case| known.insert(case.input().to_json()));
         (1..).zip(&mut cases).for_each(|(number, case)| case.id = format!("own-control-{number}"));
         if cases.is_empty() {
             return Ok(None);

@@ -82,11 +82,6 @@ pub fn suggested_by(seen: &Observation, scale: Option<&Scale>, on_amounts: &[Obs
         }
         rules.extend(is_mended(&|outcome| padded(outcome).is_some()).then_some(Rule::Padded));
     }
-    if is_mended(&|outcome| has_half(input, outcome)) {
-        let manner = [Halves::Dropped, Halves::Completed].into_iter().find(|manner| manner.mend(input, &old) == new);
-        // Counting by whole characters gives the same as completing one, until a second emoji comes before the cut.
-        rules.push(Rule::WholeCharacters(manner.unwrap_or(Halves::CountedAsOne)));
-    }
     rules.extend(is_mended(&|outcome| is_over_limit(input, outcome)).then_some(Rule::WithinLimit));
     for mark in old.chars().filter(|mark| !mark.is_alphanumeric()) {
         let places = [Clutter::Doubled, Clutter::AtStart, Clutter::AtEnd].into_iter();
@@ -197,6 +192,16 @@ fn is_only_shorter_by(mark: char, old: &str, new: &str) -> bool {
 }
 
 impl Halves {
+    /// What a fix did in all the calls where the source had left a half. `None` if it mended none.
+    pub fn seen_in(calls: &[Observation]) -> Option<Halves> {
+        let mended = calls.iter().filter(|it| has_half(&it.input, &it.before) && !has_half(&it.input, &it.after));
+        let texts: Vec<_> =
+            mended.filter_map(|it| Some((&it.input, text_in(&it.before)?, text_in(&it.after)?))).collect();
+        let fits = |manner: &Halves| texts.iter().all(|(input, old, new)| manner.mend(input, old) == *new);
+        let manner = [Halves::Dropped, Halves::Completed].into_iter().find(fits).unwrap_or(Halves::CountedAsOne);
+        Some(manner).filter(|_| !texts.is_empty())
+    }
+
     /// A result with a half, as such a fix would leave it. Not for [`Halves::CountedAsOne`].
     pub fn mend(self, input: &Input, result: &str) -> String {
         let Some((start, rest)) = result.split_once(HALF) else { return result.into() };

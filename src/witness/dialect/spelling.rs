@@ -90,7 +90,8 @@ impl Spelling {
                 // What a copy does to the marks that it is given is behaviour, not spelling.
                 let is_given = given.is_some_and(|given| source.chars().any(|mark| given.contains(mark)));
                 if !source.is_empty() && !is_given && !own.contains(char::is_alphanumeric) {
-                    seen.entry(source).or_default().push(own);
+                    // It starts with one vote for staying as it is.
+                    seen.entry(source).or_insert_with(|| vec![source]).push(own);
                 }
             }
         }

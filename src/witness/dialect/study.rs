@@ -12,7 +12,7 @@ use super::letters::{self, Likeness};
 use super::rules::{self, Halves, Rule};
 use super::scale::{self, Scale};
 use super::written::Written;
-use super::{Runner, glance, run_in_order, text_given, text_in, with_text};
+use super::{Runner, glance, run_in_order, text_given, text_in};
 use crate::engine::{Engine, Input, Observation, Outcome, Program};
 use crate::syntax::Reach;
 use crate::witness::generate::Generator;
@@ -75,10 +75,10 @@ impl<'a> Study<'a> {
             }
             _ if judgement.varied && !resembles => false,
             _ => {
-                let gives_text = results().any(|result| text_in(&result.actual).is_some());
+                let gives_result = results().any(|result| result.actual.value().is_some());
                 let mut controls = results().filter(|result| result.case.is_control());
                 resembles && results().any(|result| result.actual.stop().is_none())
-                    || gives_text && self.has_extra_cases
+                    || gives_result && self.has_extra_cases
                     || controls.any(|control| glance::may_be_alike(&control.case, &control.actual))
             }
         }
@@ -133,7 +133,7 @@ impl Fix {
         let both: [Runner; 2] = [&|inputs| run(0, inputs), &|inputs| run(1, inputs)];
         fix.steady.extend(observe(both, ordinary)?);
         fix.learn_amounts(both)?;
-        fix.learn_rules(both[1])?;
+        fix.learn_rules(both)?;
         fix.learn_letters(both)?;
 
         let mut results = FxHashSet::default();
@@ -183,17 +183,17 @@ impl Fix {
         Ok(())
     }
 
-    fn learn_rules(&mut self, fixed: Runner) -> Result<()> {
+    /// The regressions may miss a part of the fix's point, so rules are also looked for where they would be broken.
+    fn learn_rules(&mut self, both: [Runner; 2]) -> Result<()> {
         let mut rules: Vec<Rule> = self.regressions.iter().flat_map(|seen| self.rules_suggested_by(seen)).collect();
-        // A fix that stops rounding up changes so many results that the regressions may miss its point.
         let near_steps =
-            self.on_amounts.iter().filter(|seen| seen.differs()).flat_map(|seen| self.rules_suggested_by(seen));
-        rules.extend(near_steps.filter(|rule| matches!(rule, Rule::Carried { rounds_down: true, .. })));
-        let counts_emoji_as_one = counts_emoji_as_one(fixed, &self.regressions)?;
+            self.on_amounts.iter().filter(|seen| seen.differs()).flat_map(|it| self.rules_suggested_by(it));
+        rules.extend(near_steps.filter(|rule| matches!(rule, Rule::Carried { .. })));
+        let own_cut = self.cut.as_ref().map(|cut| Cut::learn_like(cut, both[1], &self.usual)).transpose()?.flatten();
+        let mut with_emoji = observe(both, own_cut.map(|cut| cut.inputs_with_emoji()).unwrap_or_default())?;
+        with_emoji.extend(self.regressions.iter().cloned());
+        rules.extend(Halves::seen_in(&with_emoji).map(Rule::WholeCharacters));
         for rule in rules {
-            let is_about_halves = matches!(rule, Rule::WholeCharacters(_));
-            let rule =
-                if is_about_halves && counts_emoji_as_one { Rule::WholeCharacters(Halves::CountedAsOne) } else { rule };
             if !self.rules.contains(&rule) && !self.steady.iter().any(|seen| rule.is_refuted_by(seen)) {
                 self.rules.push(rule);
             }
@@ -230,26 +230,18 @@ impl Fix {
 
     /// Whether a rule says what the fix did to this input.
     pub fn explains(&self, seen: &Observation) -> bool {
-        let is_known = |rule: &Rule| self.rules.contains(rule) || matches!(rule, Rule::WholeCharacters(_));
+        let is_known = |rule: &Rule| self.rules.contains(rule);
+        let has_emoji = text_given(&seen.input).is_some_and(|given| given.chars().any(|letter| letter.len_utf16() > 1));
         let rounds_down = self.rules.iter().any(|rule| matches!(rule, Rule::Carried { rounds_down: true, .. }));
         let says_amount = |scale: &Scale, outcome: &Outcome| {
             let both = text_in(outcome).zip(scale.dial.amount(&seen.input));
             both.is_some_and(|(text, amount)| scale.says(&Written::of(&text), amount))
         };
         self.rules_suggested_by(seen).iter().any(is_known)
+            || has_emoji && self.is_about_halves()
             || letters::stand_in(&self.letters, &seen.input).is_some()
             || rounds_down && self.scale.as_ref().is_some_and(|scale| says_amount(scale, &seen.before))
     }
-}
-
-/// Whether the fixed source cuts a text of emoji where it cuts one of as many letters.
-fn counts_emoji_as_one(fixed: Runner, regressions: &[Observation]) -> Result<bool> {
-    let Some(seen) = regressions.iter().find(|seen| rules::has_half(&seen.input, &seen.before)) else {
-        return Ok(false);
-    };
-    let results = fixed(&["😀", "☃"].map(|letter| with_text(&seen.input, letter.repeat(300))))?;
-    let texts: Vec<_> = results.iter().filter_map(text_in).collect();
-    Ok(matches!(&texts[..], [emoji, plain] if emoji.replace('😀', "☃") == *plain))
 }
 
 fn is_one_call(input: &Input) -> bool {

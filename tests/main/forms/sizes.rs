@@ -150,7 +150,10 @@ fn twins_and_wrappers_are_folded_under_the_function_that_needs_the_fix() {
         text.lines().count() > starts.len() && text.lines().zip(starts).all(|(line, start)| line.starts_with(start)),
         "{text}"
     );
-    assert!(text.contains(r#"(-5) gives "NaN undefined": a result must not contain "NaN""#), "{text}");
+    assert!(
+        text.contains(r#"(-5) gives "NaN undefined""#) && text.contains(r#"rule: a result must not contain "NaN""#),
+        "{text}"
+    );
 }
 
 #[test]
