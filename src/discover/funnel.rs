@@ -353,9 +353,12 @@ impl<'a> Pass<'a> {
     }
 
     fn conclude(&mut self, function: &Shortlisted, query: usize, triaged: &Triaged) -> Result<()> {
-        let target = &function.candidate.target;
+        let (target, study) = (&function.candidate.target, &self.search.queries[query].study);
         match triaged {
             Triaged::Unmet(need) => self.skip(query, target, Skip::UnmetNeeds, Some(need)),
+            Triaged::Unrelated if function.slices.iter().any(|slice| study.may_escape_triage(&slice.code)) => {
+                self.probe(function, query)?
+            }
             Triaged::Unrelated => self.examined.findings[query].counts.probe(1),
             Triaged::OutOfTurns => self.skip(query, target, Skip::TriageLimit, Some("it loops or recurses too long")),
             Triaged::HitLimit(limit) => {

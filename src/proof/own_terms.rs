@@ -22,7 +22,10 @@ pub fn restate(dialect: &Dialect, copy: Pair, rows: &mut [Example]) -> Result<()
             _ if row.is_changed() && dialect.is_harmless_change(input, [&row.before, &row.after]) => {
                 row.finding = Finding::Irrelevant;
             }
-            _ if row.is_changed() && row.shows_bug() && dialect.is_beyond_its_rules(input) => {
+            _ if row.is_changed()
+                && row.shows_bug()
+                && (dialect.is_beyond_its_rules(input) || crashes_like_source(row)) =>
+            {
                 row.finding = Finding::Irrelevant;
             }
             // The fix does something here that no rule speaks of, so the source is the only guide.
@@ -41,6 +44,11 @@ fn last_call(input: &Input) -> Input {
         }
         _ => input.clone(),
     }
+}
+
+/// As for an argument of the wrong type.
+fn crashes_like_source(row: &Example) -> bool {
+    row.after.value().is_none() && row.source.as_ref().is_some_and(|[_, fixed]| row.after == *fixed)
 }
 
 fn seen<'a>((row, input): (&'a Example, &'a Input)) -> Seen<'a> {

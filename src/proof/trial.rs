@@ -126,7 +126,7 @@ impl Prover<'_> {
         let tracer =
             (copy[1].engine == EngineKind::V8).then(|| Tracer::thorough(copy[1].code(), copy[1].mapping.as_deref()));
         let mut inputs = Inputs::new(cases, self.counterexamples, copy, source);
-        inputs.add(dialect.map(Dialect::hard_inputs).unwrap_or_default());
+        inputs.add(dialect.map(Dialect::inputs_for_proof).unwrap_or_default());
         let source = if dialect.is_some() { self.source } else { source };
         let (mut rows, mut judged_code) =
             self.explore(pairs, cases, &edited_methods(copy), &mut inputs, tracer.as_ref())?;

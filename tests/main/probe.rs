@@ -20,7 +20,7 @@ fn verdicts_follow_the_contract() {
         (fixed(BUGGY), "not_reproduced", Value::Null),
         (with("value = value.replace('\\n', ' ');"), "reproduced", json!("different")),
         (with("return null;"), "incompatible", Value::Null),
-        (with("if (value === 'a') throw new Error();"), "inconclusive", Value::Null),
+        (with("if (!value.includes('\\n')) throw new Error();"), "inconclusive", Value::Null),
         // A control that returns a wrong value outranks one that throws.
         (with("if (value === 'a') throw new Error(); return 1;"), "incompatible", Value::Null),
         // The buggy source did not throw here, so a throw is no mismatch.

@@ -45,6 +45,11 @@ impl Calling {
         input.with_args(args)
     }
 
+    /// The positions after the first, unless it takes any number of arguments.
+    pub fn spare_positions(&self) -> std::ops::Range<usize> {
+        1..if self.arity == usize::MAX { 0 } else { self.arity }
+    }
+
     pub fn keeps_order(&self) -> bool {
         !self.is_swapped
     }

@@ -1,6 +1,9 @@
 //! Functions that cut a long text short, and may mark the cut with an ending such as "...".
 
+use std::sync::LazyLock;
+
 use anyhow::Result;
+use regex::Regex;
 use serde_json::Value;
 
 use super::{Runner, text_given, text_in, with_text};
@@ -47,7 +50,8 @@ impl Cut {
     /// The cut of a copy. It must be marked if the source's is.
     pub fn learn_like(source: &Cut, run: Runner, usual: &Input) -> Result<Option<Cut>> {
         for length in LENGTHS {
-            let inputs = [long_input(usual, 0, length), long_input(usual, 1, length), with_text(usual, "Q")];
+            let inputs =
+                [long_input(usual, 0, length), long_input(usual, 1, length), with_text(&long_input(usual, 0, 0), "Q")];
             let outcomes = run(&inputs)?;
             let seen = |at: usize| Cut::seen(&inputs[at], &text_in(&outcomes[at])?);
             let Some((cut, other)) = seen(0).zip(seen(1)) else { continue };
@@ -127,6 +131,12 @@ fn common_length(a: impl Iterator<Item = u8>, b: impl Iterator<Item = u8>) -> us
 fn ending_of<'r>(given: &str, result: &'r str) -> Option<&'r str> {
     let kept = common_length(given.bytes(), result.bytes());
     result.get(kept..).filter(|_| kept > 0 && kept < given.len())
+}
+
+/// Whether code may cut texts at a length that is too great for triage to try.
+pub fn may_have_large_limit(code: &str) -> bool {
+    static LARGE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\b[1-9][0-9]?_?[0-9]00\b").expect("a valid pattern"));
+    (code.contains(".slice(0") || code.contains(".substr")) && LARGE.is_match(code)
 }
 
 /// An input that any such function cuts. Its last word stands nowhere else in it.

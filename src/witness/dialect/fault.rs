@@ -85,7 +85,7 @@ impl Dialect<'_> {
             let result = results.next().filter(|result| result.stop().is_none());
             match result.and_then(|result| self.restore(restoring, seen.input, result)) {
                 // The copy means it so, as with "90 minutes".
-                Some(right) if right == *seen.own => self.mapped_fault(*seen),
+                Some(right) if right == *seen.own => None,
                 Some(right) => Some(Fault { right: Right::Exactly(right), ..fault }),
                 None if matches!(restoring, Restoring::Carry) => None,
                 None if matches!(restoring, Restoring::Zero) => Some(Fault { right: Right::Amount(0.0), ..fault }),
@@ -208,6 +208,7 @@ impl Dialect<'_> {
 
     fn wrong_letter(&self, seen: Seen) -> Option<Fault> {
         let (Likeness { letter, like, .. }, stand_in) = letters::stand_in(&self.letters, seen.input)?;
+        let is_dropped = like.is_empty() && !letter.is_ascii();
         let [letter, like] = [letter.to_string(), like.clone()].map(|text| value::show(&text.into()));
         Some(Fault::new(
             format!("{letter} must be treated like {like}"),
@@ -295,8 +296,8 @@ fn not_carried(scale: &Scale, seen: Seen, is_leading: bool, rounds_down: bool) -
     };
     let step = scale.step_above(&written.fields[position].unit)?;
     let rule = format!("a number that rounds to {step} belongs in the next unit");
-    // Nobody has 1023.6 bytes.
-    let is_the_bug = (position == 0) == is_leading && amount > 0.0 && (position > 0 || amount.fract() == 0.0);
+    // "1m 60s" is never right, but "60s" may be. And nobody has 1023.6 bytes.
+    let is_the_bug = amount > 0.0 && (position > 0 || is_leading && (amount.fract() == 0.0 || step < 1000.0));
     let fault = match rounds_down {
         true => Fault { forbidden: format!(r"(^|[^0-9.]){step}($|[^0-9])"), ..Fault::new(rule, Right::Amount(amount)) },
         false => Fault::new(rule, Right::LikeInput(scale.dial.input_like(seen.input, shown)?, Restoring::Carry)),

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::cut::{self, Cut};
 use super::dial::Dial;
-use super::spelling::{adds_mark, gaps, is_telling};
+use super::spelling::{adds_marks_too, is_telling};
 use super::written::Written;
 use super::{returned, text_given, text_in, with_text};
 use crate::engine::{Input, Outcome};
@@ -72,7 +72,7 @@ pub fn may_be_alike(case: &Case, outcome: &Outcome) -> bool {
     let only_echoes = given.is_some_and(|given| {
         own_text.contains(given) && !(text.contains(given) && (own_text.contains(text) || own_text.len() == text.len()))
     });
-    let is_respelt = gaps(text, &own_text).is_some() && (adds_mark(&input, outcome) || !adds_mark(&input, &stated));
+    let is_respelt = adds_marks_too(&input, text, &own_text);
     is_respelt && !only_echoes || is_scaled(&input, &stated) && is_scaled(&input, outcome)
 }
 

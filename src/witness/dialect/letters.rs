@@ -91,7 +91,10 @@ pub fn mistreated(mended: &[Likeness], run: Runner, usual: &Input) -> Result<Vec
         };
         !acts_like(&likeness.like) && likeness.mistaken_for.iter().any(|other| acts_like(&other.to_string()))
     };
-    Ok(mended.iter().filter(is_mistreated).cloned().collect())
+    // A fix that takes accents off letters drops the loose ones too, earlier than the copy may have.
+    let has_any = mended.iter().any(|likeness| is_mistreated(&likeness));
+    let is_loose_accent = |likeness: &Likeness| has_any && likeness.like.is_empty() && !likeness.letter.is_ascii();
+    Ok(mended.iter().filter(|likeness| is_mistreated(likeness) || is_loose_accent(likeness)).cloned().collect())
 }
 
 impl Likeness {
@@ -109,7 +112,7 @@ impl Likeness {
 pub fn stand_in<'a>(letters: &'a [Likeness], input: &Input) -> Option<(&'a Likeness, Input)> {
     let given = text_given(input)?;
     let likeness_of = |letter: char| letters.iter().find(|likeness| likeness.letter == letter);
-    let first = given.chars().find_map(likeness_of)?;
+    let first = given.chars().filter_map(likeness_of).min_by_key(|likeness| likeness.like.is_empty())?;
     let replaced = given.chars().map(|letter| likeness_of(letter).map_or(letter.into(), |found| found.like.clone()));
     Some((first, with_text(input, replaced.collect::<String>())))
 }

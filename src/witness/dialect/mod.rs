@@ -22,7 +22,6 @@ use std::borrow::Cow;
 use std::time::Duration;
 
 use anyhow::Result;
-use serde_json::Value;
 
 pub use calling::arity;
 pub use fault::{Assessment, Fault, Seen};
@@ -73,9 +72,10 @@ impl<'a> Dialect<'a> {
             let usual = calling.apply(&fix.usual);
             let scale = fix.scale.as_ref().map(|source| Scale::learn_like(source, run, &usual)).transpose()?.flatten();
             let cut = fix.cut.as_ref().map(|source| Cut::learn_like(source, run, &usual)).transpose()?.flatten();
-            // Where rules say all, spelling adds nothing. Nor does it for a function that writes no amounts at all.
+            // Where rules say all, spelling adds nothing. Nor does it for a function that lacks the source's steps or cut.
             let is_ruled = (scale.is_some() || cut.is_some()) && fix.has_a_rule_for_each_symptom();
-            let may_be_spelling = !is_ruled && (scale.is_some() || fix.scale.is_none());
+            let may_be_spelling =
+                !is_ruled && scale.is_some() == fix.scale.is_some() && cut.is_some() == fix.cut.is_some();
             let mut spelling =
                 if may_be_spelling { Spelling::learn(&fix.steady, &calling, run, resembles)? } else { None };
             // Most ordinary CSV cells have a comma, which a copy for semicolons leaves alone. It still quotes the rest.
@@ -133,15 +133,20 @@ fn text_in(outcome: &Outcome) -> Option<Cow<'_, str>> {
     string_of(outcome.value()?)
 }
 
-/// The first argument that is a string: what a function of text works on.
+/// Which argument a function of text works on: the first string that is not empty, or else the first.
+fn text_position(input: &Input) -> Option<usize> {
+    let texts = input.args.iter().enumerate().filter(|(_, argument)| argument.is_string());
+    texts.min_by_key(|(_, text)| *text == "").map(|(position, _)| position)
+}
+
 fn text_given(input: &Input) -> Option<&str> {
-    input.args.iter().find_map(Value::as_str)
+    input.args[text_position(input)?].as_str()
 }
 
 fn with_text(input: &Input, text: impl Into<String>) -> Input {
     let mut changed = input.clone();
-    if let Some(argument) = changed.args.iter_mut().find(|argument| argument.is_string()) {
-        *argument = text.into().into();
+    if let Some(position) = text_position(input) {
+        changed.args[position] = text.into().into();
     }
     changed
 }

@@ -9,11 +9,12 @@ use serde::{Deserialize, Serialize};
 use super::fault::{Fault, Right, Seen};
 use super::rules::Rule;
 use super::{Dialect, Runner, scale, text_given, text_in, with_text};
-use crate::engine::Input;
+use crate::engine::{Input, value};
 use crate::witness::case::text_of;
 use crate::witness::{Case, CaseResult, Kind};
 
 const MOST_REGRESSIONS: usize = 4;
+const MOST_MOVED: usize = 16;
 
 /// Says that a probe's cases were made for the copy, which has outputs or limits of its own.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -24,7 +25,7 @@ pub struct OwnTerms {
 
 impl Dialect<'_> {
     /// The inputs on which a copy is most likely to break a rule, the most readable first.
-    pub fn hard_inputs(&self) -> Vec<Input> {
+    fn hard_inputs(&self) -> Vec<Input> {
         let mut inputs = Vec::new();
         let usual = self.calling.apply(&self.fix.usual);
         let everyday = self.letters.iter().filter(|likeness| likeness.is_everyday());
@@ -47,6 +48,19 @@ impl Dialect<'_> {
         if self.fix.rules.iter().any(|rule| matches!(rule, Rule::Tidy(..))) {
             let cluttered = ["Salt & pepper", "Why not?", "- a list", "one - two", " two  spaces ", "(aside)"];
             inputs.extend(cluttered.map(|text| with_text(&usual, text)));
+        }
+        inputs
+    }
+
+    /// The same, and some of them with the text as a later argument, which code such as `slug || name` falls back on.
+    pub fn inputs_for_proof(&self) -> Vec<Input> {
+        let mut inputs = self.hard_inputs();
+        let lone: Vec<Input> = inputs.iter().filter(|input| input.args.len() == 1).take(MOST_MOVED).cloned().collect();
+        for (input, position) in lone.iter().flat_map(|input| self.calling.spare_positions().map(move |at| (input, at)))
+        {
+            for nothing in [value::tagged("undefined"), "".into()] {
+                inputs.push(input.with_args([vec![nothing; position], input.args.clone()].concat()));
+            }
         }
         inputs
     }

@@ -192,14 +192,14 @@ fn is_only_shorter_by(mark: char, old: &str, new: &str) -> bool {
 }
 
 impl Halves {
-    /// What a fix did in all the calls where the source had left a half. `None` if it mended none.
+    /// What a fix did in all the calls where the source had left a half. `None` unless it mended them all.
     pub fn seen_in(calls: &[Observation]) -> Option<Halves> {
         let mended = calls.iter().filter(|it| has_half(&it.input, &it.before) && !has_half(&it.input, &it.after));
         let texts: Vec<_> =
             mended.filter_map(|it| Some((&it.input, text_in(&it.before)?, text_in(&it.after)?))).collect();
         let fits = |manner: &Halves| texts.iter().all(|(input, old, new)| manner.mend(input, old) == *new);
         let manner = [Halves::Dropped, Halves::Completed].into_iter().find(fits).unwrap_or(Halves::CountedAsOne);
-        Some(manner).filter(|_| !texts.is_empty())
+        Some(manner).filter(|_| !texts.is_empty() && !calls.iter().any(|it| has_half(&it.input, &it.after)))
     }
 
     /// A result with a half, as such a fix would leave it. Not for [`Halves::CountedAsOne`].

@@ -34,11 +34,27 @@ struct Sample<'a> {
     own: Outcome,
 }
 
+/// What the source always does to its results, and a copy of the same job need not.
+#[derive(Clone, Copy)]
+struct Leeway {
+    case: bool,
+    /// Marks at the ends, and the same mark twice.
+    clutter: bool,
+}
+
 impl Spelling {
     /// Learns from half of the inputs that the fix did not change. `None` unless it foretells most of the other half.
     pub fn learn(steady: &[Observation], calling: &Calling, run: Runner, resembles: bool) -> Result<Option<Spelling>> {
         let counts = |seen: &&Observation| is_telling(&seen.input, &seen.after) || is_scene(&seen.input);
-        let chosen: Vec<&Observation> = steady.iter().filter(counts).collect();
+        let mut chosen: Vec<&Observation> = steady.iter().filter(counts).collect();
+        // Where a change of case is only a part of the job, a copy may leave it out.
+        let is_only_recased = |seen: &&Observation| {
+            let both = text_given(&seen.input).zip(text_in(&seen.after));
+            both.is_some_and(|(given, result)| given.to_lowercase() == result.to_lowercase())
+        };
+        if chosen.iter().filter(|seen| !is_only_recased(seen)).count() >= ENOUGH_TO_SPLIT {
+            chosen.retain(|seen| !is_only_recased(seen));
+        }
         let inputs: Vec<Input> = chosen.iter().map(|seen| calling.apply(&seen.input)).collect();
         let calls = chosen.iter().zip(run(&inputs)?);
         let samples: Vec<Sample> =
@@ -50,12 +66,17 @@ impl Spelling {
         let spelling = Spelling::of(&texts, &given);
 
         let held_back: Vec<&Sample> = samples.iter().skip(stride - 1).step_by(stride).collect();
-        let ignores_case = has_one_case(&texts);
-        let agreeing =
-            |samples: &[&Sample]| samples.iter().filter(|sample| spelling.foretells(sample, ignores_case)).count();
+        let leeway = Leeway {
+            case: has_one_case(&texts),
+            clutter: texts.iter().all(|(source, _)| without_clutter(source) == *source),
+        };
+        let agreeing = |samples: &[&Sample]| samples.iter().filter(|sample| spelling.foretells(sample, leeway)).count();
         // Putting marks in is the hard part of most jobs, so it is tested apart.
-        let marked: Vec<&Sample> =
-            held_back.iter().copied().filter(|sample| adds_mark(sample.input, sample.source)).collect();
+        let marked: Vec<&Sample> = held_back
+            .iter()
+            .copied()
+            .filter(|sample| text_in(sample.source).is_some_and(|text| adds_mark(sample.input, &text)))
+            .collect();
         // A throttle and a debounce agree on most sequences, so the one on which they do not must count.
         let scenes: Vec<&Sample> = samples.iter().filter(|sample| is_scene(sample.input)).collect();
         let holds = agreeing(&held_back) * 2 > held_back.len()
@@ -111,15 +132,20 @@ impl Spelling {
     }
 
     /// Whether the source's result says what the copy gives, and the copy has work of its own in that.
-    fn foretells(&self, sample: &Sample, ignores_case: bool) -> bool {
+    fn foretells(&self, sample: &Sample, leeway: Leeway) -> bool {
         let Some((source, own)) = sample.texts() else {
             let is_nothing = |outcome: &Outcome| outcome.value().is_some_and(is_absent);
             return sample.own.meets(sample.source) || is_nothing(sample.source) && is_nothing(&sample.own);
         };
         let foretold = self.of_text(&source);
-        let is_same = foretold == own || ignores_case && foretold.to_lowercase() == own.to_lowercase();
+        let plain = |text: &str| {
+            let body = self.split(text)?[1];
+            let body = if leeway.clutter { without_clutter(body) } else { body.into() };
+            Some(if leeway.case { body.to_lowercase() } else { body })
+        };
+        let is_same = plain(&foretold) == plain(&own);
         let only_echoes = text_given(sample.input).is_some_and(|given| own.contains(given) && !source.contains(given));
-        is_same && !only_echoes && (adds_mark(sample.input, &sample.own) || !adds_mark(sample.input, sample.source))
+        is_same && !only_echoes && adds_marks_too(sample.input, &source, &own)
     }
 
     pub fn of_marks(&self, run: &str) -> String {
@@ -168,20 +194,34 @@ pub fn is_telling(input: &Input, outcome: &Outcome) -> bool {
     }
 }
 
-/// Whether a result has a mark that no argument has.
-pub fn adds_mark(input: &Input, outcome: &Outcome) -> bool {
+/// Whether a text has a mark that no argument has.
+fn adds_mark(input: &Input, text: &str) -> bool {
     let given: String = input.args.iter().map(text_of).collect();
-    text_in(outcome).is_some_and(|text| text.chars().any(|mark| !mark.is_alphanumeric() && !given.contains(mark)))
+    text.chars().any(|mark| !mark.is_alphanumeric() && !given.contains(mark))
+}
+
+/// Whether the copy has the source's letters and digits, and puts a mark in at some place where the source does.
+pub fn adds_marks_too(input: &Input, source: &str, own: &str) -> bool {
+    let Some(gaps) = gaps(source, own) else { return source == own };
+    let mut marked = gaps.iter().filter(|gap| adds_mark(input, gap.0)).peekable();
+    // With no argument, the marks are only the layout of a result, as in a date.
+    marked.peek().is_none() || marked.any(|gap| adds_mark(input, gap.1)) || input.args.is_empty()
+}
+
+fn without_clutter(text: &str) -> String {
+    let mut letters: Vec<char> = text.trim_matches(|mark: char| !mark.is_alphanumeric()).chars().collect();
+    letters.dedup_by(|a, b| a == b && !a.is_alphanumeric());
+    letters.into_iter().collect()
 }
 
 /// The letters and digits of a text in lower case, each with its place.
-pub fn substance(text: &str) -> Vec<(std::ops::Range<usize>, char)> {
+fn substance(text: &str) -> Vec<(std::ops::Range<usize>, char)> {
     let letters = text.char_indices().filter(|(_, letter)| letter.is_alphanumeric());
     letters.map(|(at, letter)| (at..at + letter.len_utf8(), letter.to_lowercase().next().unwrap_or(letter))).collect()
 }
 
 /// What each text has before, between and after the source's letters and digits. `None` unless the copy has all those.
-pub fn gaps<'t>(source: &'t str, own: &'t str) -> Option<Vec<(&'t str, &'t str)>> {
+fn gaps<'t>(source: &'t str, own: &'t str) -> Option<Vec<(&'t str, &'t str)>> {
     let (wanted, all) = (substance(source), substance(own));
     let is_match =
         |window: &&[(_, char)]| window.iter().map(|letter| letter.1).eq(wanted.iter().map(|letter| letter.1));

@@ -6,7 +6,7 @@ use std::sync::{Mutex, OnceLock};
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 
-use super::cut::Cut;
+use super::cut::{self, Cut};
 use super::dial::{AmountKind, Dial};
 use super::letters::{self, Likeness};
 use super::rules::{self, Halves, Rule};
@@ -27,6 +27,7 @@ pub struct Study<'a> {
     witness: &'a Witness,
     /// Its controls may all be too small for a copy to show its job.
     has_extra_cases: bool,
+    cuts: bool,
     fix: OnceLock<Option<Fix>>,
     learning: Mutex<()>,
 }
@@ -61,7 +62,8 @@ struct RunnableSource {
 impl<'a> Study<'a> {
     pub fn new(witness: &'a Witness) -> Study<'a> {
         let has_extra_cases = !glance::extra_triage_cases(&witness.cases).is_empty();
-        Study { witness, has_extra_cases, fix: OnceLock::new(), learning: Mutex::default() }
+        let cuts = Fix::as_stated(witness).is_some_and(|fix| fix.cut.is_some());
+        Study { witness, has_extra_cases, cuts, fix: OnceLock::new(), learning: Mutex::default() }
     }
 
     /// Whether cases in a function's own terms could give another verdict. It runs nothing.
@@ -82,6 +84,11 @@ impl<'a> Study<'a> {
                     || controls.any(|control| glance::may_be_alike(&control.case, &control.actual))
             }
         }
+    }
+
+    /// Whether a slice that triage turned down needs a closer look.
+    pub fn may_escape_triage(&self, code: &str) -> bool {
+        self.cuts && cut::may_have_large_limit(code)
     }
 
     pub(super) fn fix(&self, engine: &Engine) -> Result<Option<&Fix>> {
@@ -188,7 +195,7 @@ impl Fix {
         let mut rules: Vec<Rule> = self.regressions.iter().flat_map(|seen| self.rules_suggested_by(seen)).collect();
         let near_steps =
             self.on_amounts.iter().filter(|seen| seen.differs()).flat_map(|it| self.rules_suggested_by(it));
-        rules.extend(near_steps.filter(|rule| matches!(rule, Rule::Carried { .. })));
+        rules.extend(near_steps.filter(|rule| matches!(rule, Rule::Carried { .. }) && !self.still_overflows()));
         let own_cut = self.cut.as_ref().map(|cut| Cut::learn_like(cut, both[1], &self.usual)).transpose()?.flatten();
         let mut with_emoji = observe(both, own_cut.map(|cut| cut.inputs_with_emoji()).unwrap_or_default())?;
         with_emoji.extend(self.regressions.iter().cloned());
@@ -202,6 +209,11 @@ impl Fix {
         let is_about_halves = self.is_about_halves();
         self.cut.take_if(|cut| cut.ending.is_empty() && !is_about_halves);
         Ok(())
+    }
+
+    fn still_overflows(&self) -> bool {
+        let mut results = self.on_amounts.iter().filter_map(|seen| text_in(&seen.after));
+        self.scale.as_ref().is_some_and(|scale| results.any(|text| scale.overflow(&Written::of(&text)).is_some()))
     }
 
     fn learn_letters(&mut self, both: [Runner; 2]) -> Result<()> {
