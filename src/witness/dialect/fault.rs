@@ -208,7 +208,6 @@ impl Dialect<'_> {
 
     fn wrong_letter(&self, seen: Seen) -> Option<Fault> {
         let (Likeness { letter, like, .. }, stand_in) = letters::stand_in(&self.letters, seen.input)?;
-        let is_dropped = like.is_empty() && !letter.is_ascii();
         let [letter, like] = [letter.to_string(), like.clone()].map(|text| value::show(&text.into()));
         Some(Fault::new(
             format!("{letter} must be treated like {like}"),
@@ -250,7 +249,8 @@ impl Dialect<'_> {
     /// Whether an input has an amount, a letter or a limit that the dialect was not learned with.
     pub fn is_beyond_its_rules(&self, input: &Input) -> bool {
         let amount = self.scale.as_ref().and_then(|scale| scale.dial.amount(input));
-        let has_rare_letter = text_given(input).is_some_and(|given| !given.chars().all(letters::is_tried));
+        let has_rare_letter = text_given(input)
+            .is_some_and(|given| !given.chars().all(letters::is_tried) || letters::has_stray_accent(given));
         amount.is_some_and(|amount| amount.abs() >= scale::TOO_LARGE)
             || has_rare_letter && !self.letters.is_empty()
             || self.cut.as_ref().is_some_and(|cut| cut.has_odd_limit(input))
@@ -261,6 +261,12 @@ impl Dialect<'_> {
         if matches!(before, Outcome::Threw { name, .. } if name == "RangeError") {
             // As for 1000 decimals, which are not asked for in every unit.
             return self.has_other_options(input);
+        }
+        let is_odd_object = |arg: &Value| value::is_object(arg) || value::tag(arg) == Some("function");
+        match text_given(input) {
+            Some(given) if !self.letters.is_empty() => return letters::has_stray_accent(given),
+            None if self.cut.is_some() => return input.args.iter().any(is_odd_object),
+            _ => {}
         }
         if let Some((cut, given)) = self.cut.as_ref().zip(text_given(input)) {
             return cut.is_marked_uncut(input, given, before) || input.args.iter().any(|limit| limit.is_f64());

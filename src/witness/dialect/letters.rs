@@ -33,6 +33,17 @@ pub fn is_tried(letter: char) -> bool {
     ALPHABET.iter().any(|range| range.contains(&letter))
 }
 
+/// Whether a text has an accent with no letter to stand on.
+pub fn has_stray_accent(text: &str) -> bool {
+    let before = [' '].into_iter().chain(text.chars());
+    before.zip(text.chars()).any(|(before, letter)| ALPHABET[1].contains(&letter) && !before.is_alphabetic())
+}
+
+/// Taking accents off must not take apart the letters of other scripts, in a copy that keeps those.
+pub fn in_other_scripts(usual: &Input) -> [Input; 4] {
+    ["й", "한", "が", "文"].map(|letter| framed(usual, letter))
+}
+
 fn framed(usual: &Input, middle: impl std::fmt::Display) -> Input {
     with_text(usual, format!("{}{middle}{}", FRAME[0], FRAME[1]))
 }
@@ -91,10 +102,7 @@ pub fn mistreated(mended: &[Likeness], run: Runner, usual: &Input) -> Result<Vec
         };
         !acts_like(&likeness.like) && likeness.mistaken_for.iter().any(|other| acts_like(&other.to_string()))
     };
-    // A fix that takes accents off letters drops the loose ones too, earlier than the copy may have.
-    let has_any = mended.iter().any(|likeness| is_mistreated(&likeness));
-    let is_loose_accent = |likeness: &Likeness| has_any && likeness.like.is_empty() && !likeness.letter.is_ascii();
-    Ok(mended.iter().filter(|likeness| is_mistreated(likeness) || is_loose_accent(likeness)).cloned().collect())
+    Ok(mended.iter().filter(is_mistreated).cloned().collect())
 }
 
 impl Likeness {
@@ -112,7 +120,7 @@ impl Likeness {
 pub fn stand_in<'a>(letters: &'a [Likeness], input: &Input) -> Option<(&'a Likeness, Input)> {
     let given = text_given(input)?;
     let likeness_of = |letter: char| letters.iter().find(|likeness| likeness.letter == letter);
-    let first = given.chars().filter_map(likeness_of).min_by_key(|likeness| likeness.like.is_empty())?;
+    let first = given.chars().find_map(likeness_of)?;
     let replaced = given.chars().map(|letter| likeness_of(letter).map_or(letter.into(), |found| found.like.clone()));
     Some((first, with_text(input, replaced.collect::<String>())))
 }

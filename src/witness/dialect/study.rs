@@ -212,8 +212,9 @@ impl Fix {
     }
 
     fn still_overflows(&self) -> bool {
-        let mut results = self.on_amounts.iter().filter_map(|seen| text_in(&seen.after));
-        self.scale.as_ref().is_some_and(|scale| results.any(|text| scale.overflow(&Written::of(&text)).is_some()))
+        let Some(scale) = &self.scale else { return false };
+        let positive = self.on_amounts.iter().filter(|seen| scale.dial.kind(&seen.input) == Some(AmountKind::Ordinary));
+        positive.filter_map(|seen| text_in(&seen.after)).any(|text| scale.overflow(&Written::of(&text)).is_some())
     }
 
     fn learn_letters(&mut self, both: [Runner; 2]) -> Result<()> {
