@@ -79,6 +79,7 @@ impl Inputs {
                 .into_iter()
                 .chain(counterexamples.iter().cloned().map(Input::from))
                 .chain(endless)
+                .chain(controls.first().into_iter().flat_map(in_other_scripts))
                 .collect(),
             seen: FxHashSet::default(),
             kinds: FxHashMap::default(),
@@ -152,6 +153,16 @@ impl Inputs {
     pub fn oddness(&self, input: &Input) -> u32 {
         self.generators.iter().map(|generator| generator.oddness(input)).min().unwrap_or_default()
     }
+}
+
+/// An edit that takes accents off also takes these letters apart, which harms a copy that keeps them.
+fn in_other_scripts(input: &Input) -> impl Iterator<Item = Input> {
+    ["й", "한", "が"].into_iter().filter_map(|letter| {
+        let mut args = input.args.clone();
+        let text = args.iter_mut().find(|argument| argument.is_string())?;
+        *text = format!("{}{letter}a", text.as_str()?).into();
+        Some(input.with_args(args))
+    })
 }
 
 pub fn has_missing_value(args: &[Value]) -> bool {

@@ -39,11 +39,6 @@ pub fn has_stray_accent(text: &str) -> bool {
     before.zip(text.chars()).any(|(before, letter)| ALPHABET[1].contains(&letter) && !before.is_alphabetic())
 }
 
-/// Taking accents off must not take apart the letters of other scripts, in a copy that keeps those.
-pub fn in_other_scripts(usual: &Input) -> [Input; 4] {
-    ["й", "한", "が", "文"].map(|letter| framed(usual, letter))
-}
-
 fn framed(usual: &Input, middle: impl std::fmt::Display) -> Input {
     with_text(usual, format!("{}{middle}{}", FRAME[0], FRAME[1]))
 }

@@ -55,9 +55,6 @@ impl Dialect<'_> {
     /// The same, and some of them with the text as a later argument, which code such as `slug || name` falls back on.
     pub fn inputs_for_proof(&self) -> Vec<Input> {
         let mut inputs = self.hard_inputs();
-        if !self.letters.is_empty() {
-            inputs.extend(super::letters::in_other_scripts(&self.calling.apply(&self.fix.usual)));
-        }
         let lone: Vec<Input> = inputs.iter().filter(|input| input.args.len() == 1).take(MOST_MOVED).cloned().collect();
         for (input, position) in lone.iter().flat_map(|input| self.calling.spare_positions().map(move |at| (input, at)))
         {
