@@ -6,10 +6,9 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::cut::limit_in;
-use super::dial::is_inexact;
 use super::letters::{self, Likeness};
-use super::rules::{self, Answer, Halves, Rule};
-use super::scale::{self, Scale};
+use super::rules::{self, Answer, Clutter, Halves, Mend, Rule};
+use super::scale::Scale;
 use super::written::Written;
 use super::{Dialect, Runner, returned, text_given, text_in, with_text};
 use crate::engine::{Input, Outcome, value};
@@ -51,14 +50,6 @@ pub(super) enum Restoring {
     Zero,
     Letters,
     Emoji(Vec<char>),
-}
-
-pub enum Assessment {
-    Right,
-    /// With what was wanted.
-    Wrong(Outcome),
-    /// It keeps the rule, but in words that the copy was never seen to use.
-    Unknown,
 }
 
 impl Fault {
@@ -113,22 +104,15 @@ impl Dialect<'_> {
         }
     }
 
-    fn fault(&self, seen: Seen) -> Option<Fault> {
+    pub(super) fn fault(&self, seen: Seen) -> Option<Fault> {
         if seen.own.stop().is_some() {
             return None;
         }
-        let of_rules: Vec<Fault> = match seen.input.watch.is_empty() && seen.input.steps.is_empty() {
-            true => self
-                .fix
-                .rules
-                .iter()
-                .filter_map(|rule| self.broken(rule, seen))
-                .chain(self.wrong_letter(seen))
-                .collect(),
-            false => Vec::new(),
-        };
-        let of_rules = of_rules.into_iter().min_by_key(|fault| !fault.is_the_bug);
-        of_rules.or_else(|| self.mapped_fault(seen))
+        if !seen.input.watch.is_empty() || !seen.input.steps.is_empty() {
+            return self.mapped_fault(seen);
+        }
+        let broken = self.fix.rules.iter().filter_map(|rule| self.broken(rule, seen)).chain(self.wrong_letter(seen));
+        broken.min_by_key(|fault| !fault.is_the_bug).or_else(|| self.mapped_fault(seen))
     }
 
     /// The copy gives the buggy source's answer, in its own spelling.
@@ -145,65 +129,48 @@ impl Dialect<'_> {
     }
 
     fn broken(&self, rule: &Rule, seen: Seen) -> Option<Fault> {
-        let Seen { input, own, .. } = seen;
         match rule {
-            Rule::NoGarbage => {
-                let (sentence, forbidden) = rules::garbage_flaw(rules::garbage_in(input, own)?);
-                let has_garbage = |outcome: &Outcome| rules::garbage_in(input, outcome).is_some();
-                let fixed =
-                    seen.source.filter(|[buggy, fixed]| has_garbage(buggy) && !has_garbage(fixed)).map(|both| both[1]);
-                let right = match (&self.spelling, fixed) {
-                    (Some(spelling), Some(fixed)) => Right::Exactly(spelling.of_outcome(fixed)),
-                    (None, Some(fixed)) => without_words(fixed),
-                    _ => Right::Unknown,
-                };
-                Some(Fault { forbidden, ..Fault::new(sentence, right) }.only_if(fixed.is_some()))
-            }
-            Rule::Sensible(mend) => {
-                let ((sentence, forbidden), scale) = (mend.flaw(input, own)?, self.scale.as_ref()?);
-                let amount = scale.dial.amount(input);
-                let is_the_bug =
-                    scale.dial.kind(input) == Some(mend.kind) && amount.is_none_or(|amount| amount < mend.below);
-                let right = match &mend.answer {
-                    Answer::Other(fixed) if is_the_bug => match text_in(fixed) {
-                        Some(text) if scale.has_template(&Written::of(&text)) => Right::Exactly(fixed.clone()),
-                        _ => without_words(fixed),
-                    },
-                    Answer::Zero if is_the_bug => Right::LikeInput(scale.dial.input_like(input, 0.0)?, Restoring::Zero),
-                    _ => Right::Amount(amount.unwrap_or_default()),
-                };
-                Some(Fault { forbidden, ..Fault::new(sentence, right) }.only_if(is_the_bug))
-            }
+            Rule::NoGarbage => self.garbage(seen),
+            Rule::Sensible(mend) => senseless(self.scale.as_ref()?, seen, mend),
             Rule::Carried { is_leading, rounds_down } => {
                 not_carried(self.scale.as_ref()?, seen, *is_leading, *rounds_down)
             }
             Rule::Padded => {
-                let right = Right::Exactly(returned(rules::padded(own).filter(|_| self.scale.is_some())?));
+                let right = Right::Exactly(returned(rules::padded(seen.own).filter(|_| self.scale.is_some())?));
                 Some(Fault::new("a number after a colon must have two digits", right))
             }
             Rule::WholeCharacters(manner) => split_character(seen, *manner),
-            Rule::WithinLimit => {
-                let (ending, limit, text) = (&self.cut.as_ref()?.ending, limit_in(input)?, text_in(own)?);
-                let room = limit.checked_sub(ending.encode_utf16().count())?;
-                let start = text.strip_suffix(ending).filter(|_| rules::is_over_limit(input, own))?;
-                let units: Vec<u16> = start.encode_utf16().take(room).chain(ending.encode_utf16()).collect();
-                let right =
-                    String::from_utf16(&units).map_or(json!({ value::TAG: "utf16", "value": units }), Value::from);
-                let right = Right::Exactly(Outcome::Returned(right));
-                Some(Fault::new("a result must be no longer than the limit", right))
-            }
-            Rule::Tidy(place, mark) => {
-                let (spelling, text) = (self.spelling.as_ref()?, text_in(own)?);
-                let [prefix, body, suffix] = spelling.split(&text)?;
-                let own_mark = |mark: char| spelling.of_marks(&mark.to_string()).parse::<char>().ok();
-                let mark = own_mark(*mark).filter(|mark| place.remove(*mark, body) != body)?;
-                let tidy = self.fix.rules.iter().fold(body.to_owned(), |body, rule| match rule {
-                    Rule::Tidy(place, mark) => own_mark(*mark).map_or(body.clone(), |mark| place.remove(mark, &body)),
-                    _ => body,
-                });
-                Some(Fault::new(place.sentence(mark), Right::Exactly(returned(format!("{prefix}{tidy}{suffix}")))))
+            Rule::WithinLimit => over_limit(seen, &self.cut.as_ref()?.ending),
+            Rule::Tidy(place, mark) => self.cluttered(seen, *place, *mark),
+        }
+    }
+
+    fn garbage(&self, Seen { input, own, source }: Seen) -> Option<Fault> {
+        let (sentence, forbidden) = rules::garbage_flaw(rules::garbage_in(input, own)?);
+        let has_garbage = |outcome: &Outcome| rules::garbage_in(input, outcome).is_some();
+        let fixed = source.filter(|[buggy, fixed]| has_garbage(buggy) && !has_garbage(fixed)).map(|both| both[1]);
+        let right = match (&self.spelling, fixed) {
+            (Some(spelling), Some(fixed)) => Right::Exactly(spelling.of_outcome(fixed)),
+            (None, Some(fixed)) => without_words(fixed),
+            _ => Right::Unknown,
+        };
+        Some(Fault { forbidden, ..Fault::new(sentence, right) }.only_if(fixed.is_some()))
+    }
+
+    fn cluttered(&self, seen: Seen, place: Clutter, mark: char) -> Option<Fault> {
+        let (spelling, text) = (self.spelling.as_ref()?, text_in(seen.own)?);
+        let [prefix, body, suffix] = spelling.split(&text)?;
+        let own_mark = |mark: char| spelling.of_marks(&mark.to_string()).parse::<char>().ok();
+        let mark = own_mark(mark).filter(|mark| place.remove(*mark, body) != body)?;
+        let mut tidy = body.to_owned();
+        for rule in &self.fix.rules {
+            if let Rule::Tidy(place, mark) = rule
+                && let Some(mark) = own_mark(*mark)
+            {
+                tidy = place.remove(mark, &tidy);
             }
         }
+        Some(Fault::new(place.sentence(mark), Right::Exactly(returned(format!("{prefix}{tidy}{suffix}")))))
     }
 
     fn wrong_letter(&self, seen: Seen) -> Option<Fault> {
@@ -214,81 +181,34 @@ impl Dialect<'_> {
             Right::LikeInput(stand_in, Restoring::Letters),
         ))
     }
-
-    /// Judges what an edited copy gives where the copy had this fault.
-    pub fn assess(&self, fault: &Fault, input: &Input, edited: &Outcome) -> Assessment {
-        let wanted =
-            |words: &str| Assessment::Wrong(Outcome::Returned(json!({ value::TAG: "unknown", "value": words })));
-        let is_still_wrong = || {
-            let fault = self.fault(Seen { input, own: edited, source: None });
-            edited.value().is_none() || fault.is_some_and(|fault| !fault.forbidden.is_empty())
-        };
-        match (&fault.right, &self.scale, text_in(edited)) {
-            (Right::Exactly(right), ..) if edited.meets(right) => Assessment::Right,
-            (Right::Exactly(right), ..) => Assessment::Wrong(right.clone()),
-            _ if is_still_wrong() => wanted(&format!("another result: {}", fault.rule)),
-            (Right::Amount(amount), Some(scale), Some(text)) => {
-                let (written, has_other_options) = (Written::of(&text), scale.dial.has_other_options(input));
-                if scale.would_write(&written, *amount, has_other_options) {
-                    Assessment::Right
-                } else if scale.has_template(&written) && !has_other_options {
-                    wanted("that amount, with the copy's own digits")
-                } else {
-                    Assessment::Unknown
-                }
-            }
-            _ => Assessment::Unknown,
-        }
-    }
-
-    /// Whether options that the dialect was not learned with may explain a result, such as other units.
-    pub fn has_other_options(&self, input: &Input) -> bool {
-        self.scale.as_ref().is_some_and(|scale| scale.dial.has_other_options(input))
-    }
-
-    /// Whether an input has an amount, a letter or a limit that the dialect was not learned with.
-    pub fn is_beyond_its_rules(&self, input: &Input) -> bool {
-        let amount = self.scale.as_ref().and_then(|scale| scale.dial.amount(input));
-        let has_rare_letter = text_given(input)
-            .is_some_and(|given| !given.chars().all(letters::is_tried) || letters::has_stray_accent(given));
-        amount.is_some_and(|amount| amount.abs() >= scale::TOO_LARGE)
-            || has_rare_letter && !self.letters.is_empty()
-            || self.cut.as_ref().is_some_and(|cut| cut.has_odd_limit(input))
-    }
-
-    /// Whether an edit only changed one nonsense into another, as the source's fix does for such amounts.
-    pub fn is_harmless_change(&self, input: &Input, [before, after]: [&Outcome; 2]) -> bool {
-        if matches!(before, Outcome::Threw { name, .. } if name == "RangeError") {
-            // As for 1000 decimals, which are not asked for in every unit.
-            return self.has_other_options(input);
-        }
-        let is_odd_object = |arg: &Value| value::is_object(arg) || value::tag(arg) == Some("function");
-        match text_given(input) {
-            Some(given) if !self.letters.is_empty() => return letters::has_stray_accent(given),
-            None if self.cut.is_some() => return input.args.iter().any(is_odd_object),
-            _ => {}
-        }
-        if let Some((cut, given)) = self.cut.as_ref().zip(text_given(input)) {
-            return cut.is_marked_uncut(input, given, before) || input.args.iter().any(|limit| limit.is_f64());
-        }
-        let (Some(scale), Some(old), Some(new)) = (&self.scale, text_in(before), text_in(after)) else { return false };
-        let (old, amount) = (Written::of(&old), scale.dial.amount(input));
-        let has_garbage = |outcome: &Outcome| rules::garbage_in(input, outcome).is_some();
-        if has_garbage(before) || has_garbage(after) {
-            return has_garbage(before) && has_garbage(after);
-        }
-        let is_changed_kind = scale.dial.kind(input).is_some_and(|kind| self.fix.changed_kinds.contains(&kind));
-        let is_nonsense = old.minus_signs() > 0 && !amount.is_some_and(|amount| scale.says(&old, amount));
-        let is_beyond_counting =
-            amount.is_some_and(|amount| is_inexact(amount) && scale.says(&Written::of(&new), amount));
-        is_changed_kind && is_nonsense || is_beyond_counting
-    }
 }
 
 /// The source's result suits any copy if it has no words.
 fn without_words(fixed: &Outcome) -> Right {
     let has_words = text_in(fixed).is_some_and(|text| text.contains(char::is_alphanumeric));
     if has_words { Right::Unknown } else { Right::Exactly(fixed.clone()) }
+}
+
+fn senseless(scale: &Scale, Seen { input, own, .. }: Seen, mend: &Mend) -> Option<Fault> {
+    let ((sentence, forbidden), amount) = (mend.flaw(input, own)?, scale.dial.amount(input));
+    let is_the_bug = scale.dial.kind(input) == Some(mend.kind) && amount.is_none_or(|amount| amount < mend.below);
+    let right = match &mend.answer {
+        Answer::Other(fixed) if is_the_bug => match text_in(fixed) {
+            Some(text) if scale.has_template(&Written::of(&text)) => Right::Exactly(fixed.clone()),
+            _ => without_words(fixed),
+        },
+        Answer::Zero if is_the_bug => Right::LikeInput(scale.dial.input_like(input, 0.0)?, Restoring::Zero),
+        _ => Right::Amount(amount.unwrap_or_default()),
+    };
+    Some(Fault { forbidden, ..Fault::new(sentence, right) }.only_if(is_the_bug))
+}
+
+fn over_limit(Seen { input, own, .. }: Seen, ending: &str) -> Option<Fault> {
+    let (room, text) = (limit_in(input)?.checked_sub(ending.encode_utf16().count())?, text_in(own)?);
+    let start = text.strip_suffix(ending).filter(|_| rules::is_over_limit(input, own))?;
+    let units: Vec<u16> = start.encode_utf16().take(room).chain(ending.encode_utf16()).collect();
+    let right = String::from_utf16(&units).map_or(json!({ value::TAG: "utf16", "value": units }), Value::from);
+    Some(Fault::new("a result must be no longer than the limit", Right::Exactly(Outcome::Returned(right))))
 }
 
 fn not_carried(scale: &Scale, seen: Seen, is_leading: bool, rounds_down: bool) -> Option<Fault> {

@@ -5,11 +5,13 @@
 //! an amount in steps, both cut a text short, or one's results are the other's in another spelling. A *rule* is what the
 //! source broke before its fix and keeps after it. The copy has the bug if some input makes it break a rule.
 
+mod assessment;
 mod calling;
 mod cut;
 mod dial;
 mod fault;
 mod glance;
+mod hard_inputs;
 mod letters;
 mod own_cases;
 mod rules;
@@ -23,8 +25,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+pub use assessment::Assessment;
 pub use calling::arity;
-pub use fault::{Assessment, Fault, Seen};
+pub use fault::{Fault, Seen};
 pub use glance::{extra_triage_cases, may_be_alike, telling_controls};
 pub use own_cases::{OwnTerms, draft_cases};
 pub use study::Study;

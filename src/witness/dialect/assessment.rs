@@ -1,0 +1,91 @@
+//! Judges what an edited copy gives for one input.
+
+use serde_json::{Value, json};
+
+use super::dial::is_inexact;
+use super::fault::{Fault, Right, Seen};
+use super::rules::garbage_in;
+use super::scale::{Scale, TOO_LARGE};
+use super::written::Written;
+use super::{Dialect, letters, text_given, text_in};
+use crate::engine::{Input, Outcome, value};
+
+pub enum Assessment {
+    Right,
+    /// With what was wanted.
+    Wrong(Outcome),
+    /// It keeps the rule, but in words that the copy was never seen to use.
+    Unknown,
+}
+
+impl Dialect<'_> {
+    /// `edited` is what the copy gives now, where it had this fault.
+    pub fn assess(&self, fault: &Fault, input: &Input, edited: &Outcome) -> Assessment {
+        let wanted =
+            |words: &str| Assessment::Wrong(Outcome::Returned(json!({ value::TAG: "unknown", "value": words })));
+        let is_still_wrong = || {
+            let fault = self.fault(Seen { input, own: edited, source: None });
+            edited.value().is_none() || fault.is_some_and(|fault| !fault.forbidden.is_empty())
+        };
+        match (&fault.right, &self.scale, text_in(edited)) {
+            (Right::Exactly(right), ..) if edited.meets(right) => Assessment::Right,
+            (Right::Exactly(right), ..) => Assessment::Wrong(right.clone()),
+            _ if is_still_wrong() => wanted(&format!("another result: {}", fault.rule)),
+            (Right::Amount(amount), Some(scale), Some(text)) => {
+                let (written, has_other_options) = (Written::of(&text), scale.dial.has_other_options(input));
+                if scale.would_write(&written, *amount, has_other_options) {
+                    Assessment::Right
+                } else if scale.has_template(&written) && !has_other_options {
+                    wanted("that amount, with the copy's own digits")
+                } else {
+                    Assessment::Unknown
+                }
+            }
+            _ => Assessment::Unknown,
+        }
+    }
+
+    /// Whether options that the dialect was not learned with may explain a result, such as other units.
+    pub fn has_other_options(&self, input: &Input) -> bool {
+        self.scale.as_ref().is_some_and(|scale| scale.dial.has_other_options(input))
+    }
+
+    /// Whether an input has an amount, a letter or a limit that the dialect was not learned with.
+    pub fn is_beyond_its_rules(&self, input: &Input) -> bool {
+        let amount = self.scale.as_ref().and_then(|scale| scale.dial.amount(input));
+        let has_rare_letter = |given: &str| !given.chars().all(letters::is_tried) || letters::has_stray_accent(given);
+        amount.is_some_and(|amount| amount.abs() >= TOO_LARGE)
+            || !self.letters.is_empty() && text_given(input).is_some_and(has_rare_letter)
+            || self.cut.as_ref().is_some_and(|cut| cut.has_odd_limit(input))
+    }
+
+    /// Whether the input or the earlier result was nonsense, so that no caller minds a change.
+    pub fn is_harmless_change(&self, input: &Input, [before, after]: [&Outcome; 2]) -> bool {
+        let is_no_text = |arg: &Value| value::is_object(arg) || value::tag(arg) == Some("function");
+        match (&self.scale, &self.cut, text_given(input)) {
+            (Some(scale), ..) => self.was_no_amount(scale, input, [before, after]),
+            (_, Some(cut), Some(given)) => {
+                cut.is_marked_uncut(input, given, before) || input.args.iter().any(Value::is_f64)
+            }
+            (_, Some(_), None) => input.args.iter().any(is_no_text),
+            (_, _, given) => !self.letters.is_empty() && given.is_some_and(letters::has_stray_accent),
+        }
+    }
+
+    fn was_no_amount(&self, scale: &Scale, input: &Input, [before, after]: [&Outcome; 2]) -> bool {
+        // As for 1000 decimals, which are not asked for in every unit.
+        if matches!(before, Outcome::Threw { name, .. } if name == "RangeError") {
+            return scale.dial.has_other_options(input);
+        }
+        let [had_garbage, has_garbage] = [before, after].map(|outcome| garbage_in(input, outcome).is_some());
+        if had_garbage || has_garbage {
+            return had_garbage && has_garbage;
+        }
+        let Some((old, new)) = text_in(before).zip(text_in(after)) else { return false };
+        let (old, new, amount) = (Written::of(&old), Written::of(&new), scale.dial.amount(input));
+        // As "-1m -5s", which the source's fix changes too.
+        let is_changed_kind = scale.dial.kind(input).is_some_and(|kind| self.fix.changed_kinds.contains(&kind));
+        let is_nonsense = old.minus_signs() > 0 && !amount.is_some_and(|amount| scale.says(&old, amount));
+        is_changed_kind && is_nonsense || amount.is_some_and(|amount| is_inexact(amount) && scale.says(&new, amount))
+    }
+}

@@ -1,0 +1,46 @@
+//! The inputs on which a copy is most likely to break a rule, at its own limits.
+
+use super::rules::Rule;
+use super::{Dialect, scale, text_given, with_text};
+use crate::engine::{Input, value};
+
+const CLUTTERED: [&str; 6] = ["Salt & pepper", "Why not?", "- a list", "one - two", " two  spaces ", "(aside)"];
+
+/// How many inputs are tried again with their text as a later argument.
+const MOST_MOVED: usize = 16;
+
+impl Dialect<'_> {
+    /// The most readable come first, since the first that fails is the evidence.
+    pub(super) fn hard_inputs(&self) -> Vec<Input> {
+        let usual = self.calling.apply(&self.fix.usual);
+        let in_witness: String = self.fix.regressions.iter().filter_map(|seen| text_given(&seen.input)).collect();
+        let mut letters: Vec<_> = self.letters.iter().filter(|likeness| likeness.is_everyday()).collect();
+        letters.sort_by_key(|likeness| (!in_witness.contains(likeness.letter), likeness.letter.is_uppercase()));
+        let mut inputs: Vec<Input> = letters.into_iter().map(|likeness| likeness.example(&usual)).collect();
+        if let Some(scale) = &self.scale {
+            let amounts = scale.near_steps().into_iter().chain(scale::amounts());
+            inputs.extend(amounts.filter_map(|amount| scale.dial.input(amount)));
+        }
+        if let Some(cut) = &self.cut {
+            inputs.extend([cut.inputs_around_limit(), cut.inputs_with_emoji(), cut.inputs_of_emoji()].concat());
+        }
+        if self.fix.rules.iter().any(|rule| matches!(rule, Rule::Tidy(..))) {
+            inputs.extend(CLUTTERED.map(|text| with_text(&usual, text)));
+        }
+        inputs
+    }
+
+    /// The same, and some with their text as a later argument, which code such as `slug || name` falls back on.
+    pub fn inputs_for_proof(&self) -> Vec<Input> {
+        let mut inputs = self.hard_inputs();
+        let lone: Vec<Input> = inputs.iter().filter(|input| input.args.len() == 1).take(MOST_MOVED).cloned().collect();
+        for position in self.calling.spare_positions() {
+            for nothing in [value::tagged("undefined"), "".into()] {
+                let moved =
+                    |input: &Input| input.with_args([vec![nothing.clone(); position], input.args.clone()].concat());
+                inputs.extend(lone.iter().map(moved));
+            }
+        }
+        inputs
+    }
+}
