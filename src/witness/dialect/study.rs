@@ -13,7 +13,7 @@ use super::rules::{self, Halves, Rule};
 use super::scale::{self, Scale};
 use super::written::Written;
 use super::{Runner, glance, run_in_order, text_given, text_in};
-use crate::engine::{Engine, Input, Observation, Outcome, Program};
+use crate::engine::{Engine, Input, Observation, Outcome, Program, Stop};
 use crate::syntax::Reach;
 use crate::witness::generate::Generator;
 use crate::witness::{Case, Judgement, Ran, Verdict, Witness};
@@ -135,7 +135,7 @@ impl Fix {
         // Without a source, the cases are all that is known of it.
         let run = |side: usize, inputs: &[Input]| match &source {
             Some(source) => run_in_order(engine, Program { code: &source.codes[side], mapping: None }, inputs),
-            None => Ok(Vec::new()),
+            None => Ok(vec![Outcome::stopped(Stop::Skipped, "there is no source to run"); inputs.len()]),
         };
         let both: [Runner; 2] = [&|inputs| run(0, inputs), &|inputs| run(1, inputs)];
         fix.steady.extend(observe(both, ordinary)?);

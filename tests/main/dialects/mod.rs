@@ -94,3 +94,17 @@ macro_rules! families {
 }
 
 families!(accents carriage_return clutter emoji emoji_counted future garbage_unit limit local_day missing_amount rounding rounding_down thousands);
+
+#[test]
+fn a_cut_is_learned_from_cases_alone() {
+    let world = World::new();
+    let cases = serde_json::json!([
+        {"id": "long", "kind": "control", "args": ["hello world", 5], "expected": "hello..."},
+        {"id": "emoji", "kind": "regression", "args": ["ab😀cd", 3], "expected": "ab...",
+         "buggy": {"returned": {"$js": "utf16", "value": [97, 98, 55357, 46, 46, 46]}}},
+    ]);
+    world.write("cases.json", cases.to_string());
+    world.write("app/a.js", "export const f = (title) => (title.length > 40 ? title.slice(0, 40) + '…' : title);");
+    let probe = world.run(&["probe", "app/a.js:f", "--witness", "cases.json", "--format", "json"]).ok().json();
+    assert_eq!(probe["verdict"], "reproduced", "{probe:#}");
+}

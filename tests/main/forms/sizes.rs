@@ -55,6 +55,7 @@ fn each_copy_is_judged_in_its_own_terms() {
             "twin.js:1:8 reproduced same",
             "wrapper.js:3:26 reproduced same",
             "lower-case.js:1:8 reproduced same",
+            "other-signature.js:4:9 reproduced same",
             "clamped.js:1:8 not_reproduced",
             "fixed-own-way.js:1:8 not_reproduced",
             "one-decimal.js:1:8 not_reproduced",
@@ -72,6 +73,7 @@ fn a_copy_is_searched_at_its_own_limits() {
             "wrapper.js:3:26 reproduced same",
             "clamped.js:1:8 reproduced same",
             "lower-case.js:1:8 reproduced same",
+            "other-signature.js:4:9 reproduced same",
             "one-decimal.js:1:8 reproduced same",
             "fixed-own-way.js:1:8 not_reproduced",
         ],
@@ -140,7 +142,7 @@ fn twins_and_wrappers_are_folded_under_the_function_that_needs_the_fix() {
 
     let text = world.run(&["discover", "--no-source", "app"]).ok().stdout;
     let starts = [
-        "Has the bug: 3",
+        "Has the bug: 4",
         "  app/src/sizes/copy.js:1:8  formatBytes",
         r#"      (-1536) gives "NaN undefined", expected "-1.5 KB""#,
         "      twin app/src/sizes/twin.js:1:8  fileSize",
