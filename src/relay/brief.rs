@@ -83,12 +83,19 @@ fn describe_copy(text: &mut String, copy: &PlannedCopy, version: &FunctionVersio
     if let Some(mapping) = &probe.evidence.mapping {
         writeln!(text, "The cases call it through {}.\n", code(mapping))?;
     }
+    let own_terms = probe.judgement.own_terms.as_ref();
+    if own_terms.is_some() {
+        *text += "It has outputs or limits of its own, so these cases were made for it, and the original's results are \
+            not its right ones. Keep its labels, digits, separators and thresholds, and make up no new label.\n\n";
+    }
     let mut results: Vec<_> = probe.judgement.cases.iter().collect();
     results.sort_by_key(|result| result.passed);
     let mut cases = String::new();
     for result in results.into_iter().take(MOST_CASES) {
         let now = if result.passed { "passes".into() } else { format!("FAILS: gives {}", result.actual) };
-        writeln!(cases, "{} -> {}    {now}", result.case.input(), result.case.expectation())?;
+        let rule = own_terms.and_then(|terms| terms.rules.get(&result.case.id));
+        let why = rule.map(|rule| format!("; {rule}")).unwrap_or_default();
+        writeln!(cases, "{} -> {}    {now}{why}", result.case.input(), result.case.expectation())?;
     }
     Ok(writeln!(text, "Every case must pass:\n\n{}\n", block("", &cases))?)
 }

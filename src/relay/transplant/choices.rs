@@ -268,7 +268,9 @@ fn choice(tree: &CodeTree, id: NodeId) -> Option<Choice> {
         }
         _ => None,
     };
-    let (key_node, key) = (skipped..node.end).find_map(|id| Some((id, key_of(id)?)))?;
+    // What a call of `replace` looks for is its first argument, even if only the second is plain text.
+    let end = if skipped != id && skipped < node.end { tree[skipped].end } else { node.end };
+    let (key_node, key) = (skipped..end).find_map(|id| Some((id, key_of(id)?)))?;
     let has_value = matches!(node.kind, Syntax::Property | Syntax::Case | Syntax::Array) || skipped != id;
     let value_node =
         (key_node + 1..node.end).find(|&id| has_value && tree[id].kind == Syntax::Text && tree.is_expression(id));

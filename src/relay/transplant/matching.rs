@@ -385,7 +385,7 @@ fn weight(kind: Syntax) -> f32 {
 }
 
 pub fn are_synonyms(a: &str, b: &str) -> bool {
-    const GROUPS: [&[&str]; 7] = [
+    const GROUPS: [&[&str]; 8] = [
         &["slice", "substring", "substr"],
         &["replace", "replaceAll"],
         &["charCodeAt", "codePointAt", "charAt", "at"],
@@ -393,6 +393,7 @@ pub fn are_synonyms(a: &str, b: &str) -> bool {
         &["exec", "match", "test", "search"],
         &["toLowerCase", "toLocaleLowerCase"],
         &["floor", "trunc"],
+        &["toLocaleDateString", "toLocaleTimeString", "toLocaleString", "DateTimeFormat"],
     ];
     GROUPS.iter().any(|group| group.contains(&a) && group.contains(&b))
 }

@@ -32,6 +32,7 @@ impl CodeWriter<'_> {
             return Some(Spelling::Name(after.text(name).into()));
         }
         if symbol.name.trim_start_matches("this.") == after.name && symbol.scope == ROOT {
+            self.placement.edits.extend(transplant.annotate_result());
             let is_method = transplant.copy.parent(transplant.copy.focus).label == "member";
             return Some(Spelling::Name(format!("{}{}", if is_method { "this." } else { "" }, transplant.copy.name)));
         }
@@ -72,7 +73,12 @@ impl CodeWriter<'_> {
                 _ => own.map(Spelling::Copied),
             };
         }
-        if let Some(value) = after.definition(name).filter(|_| transplant.approach == Approach::Inlining) {
+        // An object that the source makes once is not to be made on each call.
+        let is_made_once =
+            |value: NodeId| symbol.scope == ROOT && after[value].label == "new" && transplant.room_above().is_some();
+        if let Some(value) =
+            after.definition(name).filter(|&value| transplant.approach == Approach::Inlining && !is_made_once(value))
+        {
             return Some(Spelling::Value(value));
         }
         if symbol.name.starts_with("this.") && transplant.fix.origin(index).is_none() && transplant.is_in_class() {

@@ -81,6 +81,9 @@ impl<'a> CharacterClass<'a> {
         static MEMBER: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(&format!(r"(?s)\\[dDwWsS]|(?:{ESCAPE}|.)(?:-(?:{ESCAPE}|.))?")).expect("a valid pattern")
         });
+        if atom == r"\W" {
+            return Some(CharacterClass { is_negated: true, members: vec![r"\w"] });
+        }
         let inside = atom.strip_prefix('[')?.strip_suffix(']')?;
         let members = MEMBER.find_iter(inside.strip_prefix('^').unwrap_or(inside)).map(|member| member.as_str());
         Some(CharacterClass { is_negated: inside.starts_with('^'), members: members.collect() })
@@ -137,7 +140,7 @@ fn partners(left: &[PatternToken], right: &[PatternToken]) -> Vec<Option<usize>>
     let score = |i: usize, j: usize| {
         let (a, b) = (&left[i], &right[j]);
         let quantifier = if a.quantifier == b.quantifier { 0.3 } else { 0.0 };
-        match (a.atom.len() > 1 && a.atom.starts_with('['), b.atom.len() > 1 && b.atom.starts_with('[')) {
+        match (a.key.starts_with('['), b.key.starts_with('[')) {
             _ if a.key == b.key => 1.0 + quantifier,
             (true, true) => 0.2 + 0.6 * overlap(&a.key, &b.key) + quantifier,
             _ => 0.0,

@@ -294,7 +294,9 @@ impl Transplant<'_> {
             return Some(writer.placement.with([self.edit(own, copy[own].range, self.apart(own, text), 0)]));
         };
 
-        if copy.is_converted(kept) && after.used_as(new_part) == Some(ValueKind::Text) {
+        let is_variable = matches!(copy[kept].kind, Syntax::Name | Syntax::Member);
+        let may_be_other = copy.is_converted(kept) || is_variable && copy.is_alternative(kept);
+        if may_be_other && after.used_as(new_part) == Some(ValueKind::Text) {
             return None;
         }
 

@@ -1,6 +1,8 @@
 //! Takes types out of code that goes to JavaScript, and puts them into code that goes to TypeScript.
 
-use super::tree::{CodeTree, NodeId, Syntax};
+use super::edit::Edit;
+use super::placement::Transplant;
+use super::tree::{CodeTree, NodeId, Syntax, span};
 use super::values::ValueKind;
 use crate::syntax::Range;
 
@@ -44,7 +46,8 @@ pub fn annotation(tree: &CodeTree, name: NodeId) -> Option<String> {
             matches!(tree.parent(function).kind, Syntax::Method | Syntax::Call) && tree.position(function) > 0;
         let is_bare = tree[function].range.start == tree[name].range.start;
         let mark = if function == tree.focus && tree.position(name) > 0 { "?" } else { "" };
-        let kind = symbol.mentions.iter().find_map(|&mention| used_as(tree, mention)).filter(|_| mark.is_empty());
+        let kind =
+            symbol.mentions.iter().find_map(|&mention| tree.used_as(mention)).map(type_of).filter(|_| mark.is_empty());
         return (!is_callback && !is_bare).then(|| format!("{mark}: {}", kind.unwrap_or("any")));
     }
     let is_indexed = |&mention: &NodeId| tree.parent(mention).kind == Syntax::Index && tree.position(mention) == 0;
@@ -63,12 +66,25 @@ pub fn annotation(tree: &CodeTree, name: NodeId) -> Option<String> {
     Some(format!(": Record<string, {kind}>"))
 }
 
-fn used_as(tree: &CodeTree, name: NodeId) -> Option<&'static str> {
-    Some(match tree.used_as(name)? {
+fn type_of(kind: ValueKind) -> &'static str {
+    match kind {
         ValueKind::Text => "string",
         ValueKind::Number => "number",
         ValueKind::List => "any[]",
         ValueKind::Truth => "boolean",
         ValueKind::Date => "Date",
-    })
+    }
+}
+
+impl Transplant<'_> {
+    /// Strict TypeScript does not infer the result of a function that calls itself, so that has to be declared.
+    pub fn annotate_result(&self) -> Option<Edit> {
+        let (copy, body) = (self.copy, self.copy.body()?);
+        let last = copy.params().last().map_or(copy[copy.focus + 1].range.end, |&last| copy[last].outer.end);
+        let between = &copy.source(body)[last as usize..copy[body].range.start as usize];
+        let close = between.find(')').filter(|_| copy.is_function() && !between.contains(':'))?;
+        let kind = copy.value_kind(copy.result()?).filter(|_| copy.module(body).outline.language.typescript)?;
+        let at = last + close as u32 + 1;
+        Some(self.edit(body, span(at, at), format!(": {}", type_of(kind)), 0))
+    }
 }

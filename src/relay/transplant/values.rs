@@ -114,6 +114,11 @@ impl CodeTree {
         matches!(self.operation(self[id].parent), "String" | "toString") && self.is_expression(id)
     }
 
+    /// Whether it is one of the values of `a || b` or `a ?? b`, any but the last of which may be missing.
+    pub fn is_alternative(&self, id: NodeId) -> bool {
+        matches!(self.operation(self[id].parent), "||" | "??")
+    }
+
     pub fn is_math(&self, id: NodeId) -> bool {
         self[id].kind == Syntax::Method && self[self[id].children[0]].label == "Math"
     }

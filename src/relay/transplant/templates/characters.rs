@@ -1,10 +1,10 @@
 //! Carries a fix that keeps characters whole: the copy works on a list of them, or drops the half that a cut leaves.
 
 use super::each_and_all;
-use super::writing::{Envelope, RECEIVER};
+use super::writing::Envelope;
 use crate::relay::transplant::placement::{Placement, Transplant};
 use crate::relay::transplant::style::Style;
-use crate::relay::transplant::tree::{CodeTree, NodeId, Syntax, TIGHTEST, span};
+use crate::relay::transplant::tree::{CodeTree, NodeId, Syntax, span};
 use crate::relay::transplant::values::ValueKind;
 
 /// The code units of which two make one character.
@@ -50,7 +50,9 @@ impl Transplant<'_> {
             let text = after.main_operand(text).filter(|_| after.operation(text) == "segment").unwrap_or(text);
             let old = after[text].symbol.and_then(|symbol| before.symbols[self.fix.origin(symbol)?].declaration);
             let kind = after.value_kind(text).or_else(|| before.value_kind(old?));
-            kind.is_none_or(|kind| kind == ValueKind::Text).then_some((id, text))
+            let is_mapped = after.operation(after[id].parent) == "map" && after.parent(text).label == "segment";
+            kind.is_none_or(|kind| kind == ValueKind::Text)
+                .then_some((if is_mapped { after[id].parent } else { id }, text))
         };
         (1..after.nodes.len()).filter(|_| splits_or_cuts).find_map(makes_list)
     }
@@ -90,8 +92,7 @@ impl Transplant<'_> {
             (Some(start), Some(end)) => format!("/{start}|{end}/g"),
             (start, end) => format!("/{}/", start.or(end)?),
         };
-        let call = self.continued(cut, &format!(".replace({pattern}, {})", style.string("")), &style);
-        self.surround_all(&[cut], &Envelope::new("", call, RECEIVER, TIGHTEST))
+        self.surround_all(&[cut], &self.chained(cut, &format!(".replace({pattern}, {})", style.string(""))))
     }
 
     fn use_list(&self, list: NodeId, text: NodeId) -> Vec<Placement> {

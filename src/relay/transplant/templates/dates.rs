@@ -28,12 +28,16 @@ impl CodeTree {
         self[id].kind == Syntax::Method && matches!(&*self[id].label, "toISOString" | "toJSON")
     }
 
+    fn names_utc(&self, id: NodeId) -> bool {
+        self[id].kind == Syntax::Text && self[id].label == "UTC"
+    }
+
     /// How many more of its calls go by local time than by UTC.
     fn local_lead(&self) -> i32 {
         let lead = |id: NodeId| match (self.accessor_zone(id), self.operation(id)) {
             (Some(Zone::Local), _) | (_, "getTimezoneOffset" | "toLocaleDateString") => 1,
             (Some(Zone::Utc), _) => -1,
-            _ => -i32::from(self.is_iso_string(id)),
+            _ => -i32::from(self.is_iso_string(id) || self.names_utc(id)),
         };
         (1..self.nodes.len()).map(lead).sum()
     }
@@ -45,7 +49,8 @@ impl Transplant<'_> {
         let nodes = || 1..copy.nodes.len();
         let used_utc =
             (1..before.nodes.len()).any(|id| before.is_iso_string(id) || before.accessor_zone(id) == Some(Zone::Utc));
-        let uses_utc = (1..self.after.nodes.len()).any(|id| self.after.accessor_zone(id) == Some(Zone::Utc));
+        let uses_utc = (1..self.after.nodes.len())
+            .any(|id| self.after.accessor_zone(id) == Some(Zone::Utc) || self.after.names_utc(id));
         let left = match self.after.local_lead() - before.local_lead() {
             1.. if used_utc => Zone::Utc,
             ..=-1 if uses_utc => Zone::Local,

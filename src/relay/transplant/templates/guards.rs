@@ -3,7 +3,7 @@
 use super::writing::{ARGUMENT, CONDITIONAL, Envelope};
 use crate::relay::transplant::lists::Beside;
 use crate::relay::transplant::placement::{Placement, Transplant};
-use crate::relay::transplant::tree::{CodeTree, NodeId, Syntax, operator_power};
+use crate::relay::transplant::tree::{CodeTree, NodeId, Syntax, negated, operator_power};
 
 /// The conditions of one guard are tried in every combination, up to this many.
 const MOST_CONDITIONS: usize = 3;
@@ -42,6 +42,10 @@ impl CodeTree {
 
     /// The operator and the number, for a comparison such as `n <= 0`.
     fn limit(&self, test: NodeId) -> Option<(&str, f64)> {
+        if self.operation(test) == "!" {
+            let (operator, number) = self.limit(self[test].children[0])?;
+            return Some((negated(operator)?, number));
+        }
         Some((&self[test].label, self.number(*self[test].children.get(1).filter(|_| self.is_comparison(test))?)?))
     }
 }
@@ -49,7 +53,7 @@ impl CodeTree {
 impl Transplant<'_> {
     /// For each guard with new conditions, the ways to give the copy some of them.
     pub(super) fn place_guards(&self) -> Vec<Vec<Placement>> {
-        let (before, after) = (self.before, self.after);
+        let (before, after, copy) = (self.before, self.after, self.copy);
         let old: Vec<NodeId> = before.guards().iter().flat_map(|guard| before.alternatives(guard.test)).collect();
         let place = |guard: Guard| {
             let mut conditions = after.alternatives(guard.test);
@@ -59,7 +63,13 @@ impl Transplant<'_> {
                 after.varies(guard.answer) && !self.fix.is_new(guard.node) && after[guard.answer].kind != Syntax::Name;
             let subject = self.subject_of(*conditions.first().filter(|_| !is_old_branch)?)?;
             let mut ways = Vec::new();
-            for own in self.stand_ins(subject) {
+            // The copy may work out in place what the source has a variable for.
+            let producer = after.producer(subject);
+            let is_unnamed = |&own: &NodeId| {
+                let is_call = matches!(copy[own].kind, Syntax::Call | Syntax::Method) && copy.varies(own);
+                is_call && copy.operation(own) == producer && copy.parent(own).kind != Syntax::Declarator
+            };
+            for own in (1..copy.nodes.len()).find(is_unnamed).into_iter().chain(self.stand_ins(subject)) {
                 for some in subsets(&conditions) {
                     ways.extend(self.guard_variable(guard, &some, subject, own).unwrap_or_default());
                 }
@@ -95,11 +105,7 @@ impl Transplant<'_> {
 
         let is_throw = after.is_statement(guard.answer);
         let source_answer = writer.expression(guard.answer, if is_throw { 0 } else { ARGUMENT });
-        let constants =
-            own_guards.iter().filter(|own| !is_throw && !copy.varies(own.answer) && copy.is_expression(own.answer));
-        let mut answers: Vec<String> =
-            constants.take(1).map(|own| copy.text(own.answer).into()).chain(source_answer).collect();
-        answers.dedup();
+        let answers = if is_throw { source_answer.into_iter().collect() } else { self.answers(guard, source_answer) };
         let statements =
             [copy.statements_after_refusals(last).first().copied(), copy.statements_before(last).first().copied()];
         for answer in &answers {
@@ -111,7 +117,39 @@ impl Transplant<'_> {
                 ways.extend(self.surround_all(&[copy.result().unwrap_or(copy.focus)], &choice));
             }
         }
+        ways.extend(self.guard_quotients(guard, &test, &reads));
         Some(ways.into_iter().map(|way| way.and(writer.placement.clone())).collect())
+    }
+
+    /// What a new guard of the copy may return: a result of its own with the source's words, its own answer to bad
+    /// input, or the source's answer.
+    fn answers(&self, guard: Guard, source_answer: Option<String>) -> Vec<String> {
+        let (after, copy) = (self.after, self.copy);
+        let says_same = |&result: &NodeId| {
+            let mut words = copy.subtree(result).filter(|&id| copy[id].kind == Syntax::Text).peekable();
+            words.peek().is_some()
+                && words.all(|own| after.subtree(guard.answer).any(|new| after[new].label == copy[own].label))
+        };
+        let returns = copy.subtree(copy.focus).filter(|&id| copy[id].kind == Syntax::Return);
+        let mut results = returns.filter_map(|id| copy[id].children.first().copied());
+        let refusal =
+            copy.guards().into_iter().map(|own| own.answer).find(|&own| copy.is_expression(own) && !copy.varies(own));
+        let own = [results.find(says_same), refusal].into_iter().flatten().map(|own| copy.text(own).to_owned());
+        let own_kind = copy.result().and_then(|result| copy.value_kind(result));
+        let fits = own_kind.zip(after.value_kind(guard.answer)).is_none_or(|(own, source)| own == source);
+        let mut answers: Vec<String> = own.chain(source_answer.filter(|_| fits)).collect();
+        answers.dedup();
+        answers
+    }
+
+    /// Where the answer is a number with a label, the copy's quotient becomes that number, and it adds its own label.
+    fn guard_quotients(&self, guard: Guard, test: &str, reads: &[NodeId]) -> Option<Placement> {
+        let (copy, answer) = (self.copy, &self.after[guard.answer].label);
+        let number =
+            answer.split(|letter: char| !letter.is_ascii_digit()).next().filter(|digits| !digits.is_empty())?;
+        let divisors = reads.iter().filter(|&&read| copy.parent(read).label == "/" && copy.position(read) == 1);
+        let quotients: Vec<NodeId> = divisors.map(|&read| copy[read].parent).collect();
+        self.surround_all(&quotients, &Envelope::new(format!("{test} ? {number} : "), "", ARGUMENT, CONDITIONAL))
     }
 
     /// `n === 0` with the new condition `n < 0` becomes `n <= 0`, and with `n < 1` gives way to it.
@@ -122,7 +160,9 @@ impl Transplant<'_> {
         let at = conditions.iter().position(|&new| after.limit(new).is_some())?;
         let mut written = written.to_vec();
         match (copy.limit(own)?, after.limit(conditions[at])?) {
-            (("==" | "===", own), ("<", new)) if own == new => written[at] = written[at].replacen('<', "<=", 1),
+            (("==" | "===", own), ("<", new)) if own == new => {
+                written[at] = written[at].replacen(">=", ">", 1).replacen('<', "<=", 1)
+            }
             (("==" | "===" | "<" | "<=", own), ("<" | "<=", new)) if own <= new => {}
             _ => return None,
         }

@@ -10,6 +10,7 @@ mod endings;
 mod guards;
 mod options;
 mod reorder;
+mod repeats;
 mod rounding;
 mod statements;
 mod thresholds;
@@ -81,6 +82,7 @@ impl Transplant<'_> {
             ("worked on whole characters, as the fixed source does", self.use_characters()),
             ("read the date in the time zone that the fixed source uses", self.change_zone()),
             ("made a word's ending depend on the number before it", self.vary_endings()),
+            ("made one separator of a run of them", self.collapse_repeats()),
             ("reordered the copy's calls as the fix does", self.reorder_calls()),
         ];
         let several = [

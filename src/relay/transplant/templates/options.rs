@@ -20,7 +20,8 @@ impl Transplant<'_> {
                 return None;
             }
             let is_alike = |&own: &NodeId| {
-                copy[own].kind == after[call].kind && is_same_operation(after.operation(call), copy.operation(own))
+                matches!(copy[own].kind, Syntax::Method | Syntax::Call)
+                    && is_same_operation(after.operation(call), copy.operation(own))
             };
             Some(each_and_all(
                 (1..copy.nodes.len()).filter(is_alike).filter_map(|own| self.add_option(option, own)).collect(),

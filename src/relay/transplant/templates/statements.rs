@@ -1,11 +1,10 @@
 //! Carries a new step that changes one value under a condition, such as `if (/^=/.test(text)) text = "'" + text`.
 
-use super::writing::{Envelope, RECEIVER};
 use crate::relay::transplant::lists::Beside;
 use crate::relay::transplant::literal::content;
 use crate::relay::transplant::placement::{Placement, Transplant};
 use crate::relay::transplant::style::Style;
-use crate::relay::transplant::tree::{NodeId, ROOT, Syntax, TIGHTEST};
+use crate::relay::transplant::tree::{NodeId, ROOT, Syntax};
 use crate::relay::transplant::values::ValueKind;
 
 /// Before how many statements a step is tried, and around how many expressions.
@@ -92,10 +91,8 @@ impl Transplant<'_> {
             return None;
         }
         let replace = |site: NodeId| {
-            let style = Style::at(copy, site);
-            let replacement = style.string(&format!("{}$&", prefix.label.replace('$', "$$")));
-            let call = self.continued(site, &format!(".replace({}, {replacement})", after.text(pattern)), &style);
-            self.surround(site, &Envelope::new("", call, RECEIVER, TIGHTEST))
+            let replacement = Style::at(copy, site).string(&format!("{}$&", prefix.label.replace('$', "$$")));
+            self.surround(site, &self.chained(site, &format!(".replace({}, {replacement})", after.text(pattern))))
         };
         let is_site = |&site: &NodeId| {
             self.can_surround(site)

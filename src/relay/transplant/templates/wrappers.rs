@@ -77,7 +77,14 @@ impl Transplant<'_> {
         let count = |tree: &CodeTree| {
             (1..tree.nodes.len()).filter(|&id| tree[id].kind == kind && tree.operation(id) == operation).count()
         };
-        count(self.after) > count(self.before) && self.fix.is_new(new)
+        // A call whose arguments the fix changed is new to a copy that has none like it.
+        let is_changed = || {
+            kind == Syntax::Method
+                && self.after[new].children[1..]
+                    .iter()
+                    .any(|&argument| self.after.is_literal(argument) && self.fix.is_new(argument))
+        };
+        count(self.after) > count(self.before) && self.fix.is_new(new) || count(self.copy) == 0 && is_changed()
     }
 
     /// Whether it bounds an index or works on a list of characters, which takes more than a wrapper.
@@ -85,7 +92,7 @@ impl Transplant<'_> {
         let after = self.after;
         match after.operation(new) {
             "min" | "max" => after.lookups().iter().any(|lookup| after.ingredients_of(lookup.index).contains(&new)),
-            operation => self.character_list().is_some_and(|(list, _)| list == new || operation == "join"),
+            operation => self.character_list().is_some_and(|(list, _)| after.holds(list, new) || operation == "join"),
         }
     }
 
@@ -134,7 +141,7 @@ impl Transplant<'_> {
             let is_named = matches!(copy[site].kind, Syntax::Name | Syntax::Member);
             let is_tested = matches!(parent.kind, Syntax::If | Syntax::Conditional) && copy.position(site) == 0
                 || matches!(&*parent.label, "typeof" | "!" | "&&" | "==" | "!=" | "===" | "!==")
-                || matches!(&*parent.label, "||" | "??") && is_named;
+                || copy.is_alternative(site) && is_named;
             let is_sequence = copy.reads(site).iter().any(|&read| {
                 copy.position(read) == 0 && matches!(copy.operation(copy[read].parent), "length" | "slice")
             });
@@ -178,6 +185,14 @@ impl Transplant<'_> {
         ];
         let mut groups =
             tests.map(|test| sites.iter().copied().filter(|&site| test(site)).collect::<Vec<_>>()).to_vec();
+        // The first of several fields is often written otherwise, as the hours of a clock are.
+        let is_field = |&site: &NodeId| {
+            self.has_same_consumer(wrapper, site) && copy.value_kind(site) == after.value_kind(wrapper.core)
+        };
+        let mut fields: Vec<NodeId> = sites.iter().copied().filter(is_field).collect();
+        fields.retain(|&site| copy.parent(site).kind != Syntax::Declarator);
+        fields.sort();
+        groups.extend([fields.clone(), fields.into_iter().skip(1).collect()]);
         groups.retain(|group| group.len() > 1);
         groups
     }
@@ -187,9 +202,10 @@ impl Transplant<'_> {
         let (after, copy) = (self.after, self.copy);
         let wrap = |input: NodeId| {
             let reads = copy.reads(input);
+            let is_present = !reads.iter().any(|&read| copy.is_alternative(read) || copy.is_converted(read));
             let envelope = self
                 .envelope(wrapper.outer, wrapper.core, input)
-                .filter(|_| reads.len() > 1 && self.keeps_kind(wrapper))?;
+                .filter(|_| reads.len() > 1 && is_present && self.keeps_kind(wrapper))?;
             let Some(&statement) = copy.statements_after_refusals(*reads.last()?).first() else {
                 return self.surround_all(&reads, &envelope);
             };

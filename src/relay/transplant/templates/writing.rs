@@ -75,6 +75,11 @@ impl Transplant<'_> {
         Some(Envelope { layer, placement: writer.placement, ..Envelope::new(head, tail, needs, after.power(outer)) })
     }
 
+    /// One more call after an expression, on a line of its own if the copy's chain is written so.
+    pub(super) fn chained(&self, site: NodeId, call: &str) -> Envelope {
+        Envelope::new("", self.continued(site, call, &Style::at(self.copy, site)), RECEIVER, TIGHTEST)
+    }
+
     /// Whether an expression can be put into an envelope where it stands.
     pub(super) fn can_surround(&self, site: NodeId) -> bool {
         let (copy, node) = (self.copy, &self.copy[site]);
