@@ -46,6 +46,11 @@ impl CodeTree {
         match node.kind {
             Syntax::Function if node.label == RUN => self.is_own_text(node.children[1], range),
             // Statements go on lines of their own, and take their lines with them.
+            Syntax::Block
+                if range.is_empty() && node.children.iter().any(|&it| self[it].range.start == range.start) =>
+            {
+                self.is_between_statements(id, range)
+            }
             Syntax::Block => {
                 in_child()
                     || self.source(id)[range.indexes()].trim().is_empty() && self.is_between_statements(id, range)
@@ -67,7 +72,29 @@ impl CodeTree {
         let line = self.source(block)[..range.start as usize].trim_end().lines().next_back().unwrap_or_default().trim();
         let opens_body = ["if", "else", "for", "while"].iter().any(|word| times_named(line, word) > 0)
             && (line.ends_with(')') || line.ends_with("else"));
-        !opens_body && !line.ends_with("=>") && !self[block].children.iter().any(is_within)
+        let statements = &self[block].children;
+        let next = statements.iter().find(|&&id| self[id].range.start >= range.end);
+        !opens_body
+            && !line.ends_with("=>")
+            && !self.is_reactive()
+            && !statements.iter().any(is_within)
+            && next.is_none_or(|&next| self.runs_at_once(next))
+    }
+
+    /// Whether the statement that holds a run's value works it out whenever it runs, and not under a condition or later.
+    fn runs_at_once(&self, statement: NodeId) -> bool {
+        let Some(&value) = self[statement].children.first().filter(|_| self[statement].label == RUN) else {
+            return true;
+        };
+        let head = &self.source(value)[span(self[statement].range.start, self[value].range.start).indexes()];
+        !["?", "&&", "||", "=>", "function", "if (", "if("].iter().any(|sign| head.contains(sign))
+    }
+
+    /// At the top of a component, a new constant would keep its first value while those around it follow their inputs.
+    fn is_reactive(&self) -> bool {
+        let (module, range) = (self.module(self.focus), self[self.focus].range);
+        let is_component = matches!(&*extension(&module.path), "svelte" | "vue");
+        is_component && !module.outline.functions.iter().any(|function| function.range.contains(range))
     }
 
     /// Whether it stands for text with holes, as in markup, and is no template literal.

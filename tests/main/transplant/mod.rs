@@ -2,6 +2,7 @@
 
 mod disguise;
 mod files;
+mod leftovers;
 mod shared;
 mod spec;
 

@@ -121,6 +121,15 @@ impl Transplant<'_> {
                 &others.iter().copied().filter(|&site| copy.string_use(site) == Some(kind)).collect::<Vec<_>>(),
             ));
         }
+        // `substring` takes a negative end for zero, and `slice` counts it from the end.
+        let is_open_end =
+            |&end: &NodeId| copy.parent(end).label.starts_with("substr") && copy.varies(end) && !copy.is_math(end);
+        let ends: Vec<NodeId> =
+            others.iter().filter_map(|&site| copy.parent(site).children.get(2).copied()).filter(is_open_end).collect();
+        if let Some(floor) = self.surround_all(&ends, &Envelope::call("Math.max(0, ", ")")).filter(|_| !ends.is_empty())
+        {
+            ways.extend(ways.first().cloned().map(|first| first.and(floor)));
+        }
         ways
     }
 
