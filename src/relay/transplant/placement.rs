@@ -301,9 +301,8 @@ impl Transplant<'_> {
         }
 
         // Types and needed parentheses belong to the part that stays.
-        let written = &copy.source(kept)[copy[kept].outer.indexes()];
-        let is_parenthesised = copy[kept].outer.start < copy[kept].range.start && written.ends_with(')');
-        let has_type = written.trim_matches(['(', ')']).trim() != copy.text(kept).trim_matches(['(', ')']).trim();
+        let is_parenthesised = copy.is_parenthesised(kept);
+        let has_type = copy.has_type(kept);
         let needed = if new_part == new { copy.required_power(own) } else { after.required_power(new_part) };
         let is_loose = copy.power(kept) < needed || has_type && !copy[kept].is_target && needed > 2;
         let takes_outer = has_type || is_loose && is_parenthesised;

@@ -135,6 +135,16 @@ impl CodeTree {
         self[id].respelled.as_deref().unwrap_or_else(|| &self.source(id)[self[id].range.indexes()])
     }
 
+    /// Whether a cast, an annotation or a `!` goes with it.
+    pub fn has_type(&self, id: NodeId) -> bool {
+        let written = &self.source(id)[self[id].outer.indexes()];
+        written.trim_matches(['(', ')']).trim() != self.text(id).trim_matches(['(', ')']).trim()
+    }
+
+    pub fn is_parenthesised(&self, id: NodeId) -> bool {
+        self[id].outer.start < self[id].range.start && self.source(id)[self[id].outer.indexes()].ends_with(')')
+    }
+
     pub fn subtree(&self, id: NodeId) -> std::ops::Range<NodeId> {
         id..self[id].end
     }

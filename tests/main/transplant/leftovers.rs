@@ -11,14 +11,15 @@ const SOURCE: &str = "export function duration(seconds) {
 
 /// No template sees that adding a half rounds the remainder.
 const HARD: &str = "export function spoken(t) {
-  const rest = t % 60;
-  return `${Math.floor(t / 60)} min ${Math.floor(rest + 0.5)} sec`;
+  if (t < 0) return 'overdue';
+  const rest = (t % 60000) / 1000;
+  return `${Math.floor(t / 60000)} min ${Math.floor(rest + 0.5)} sec`;
 }
 ";
 
 /// Notes its brief, and rounds the input.
-const AGENT: &str = r#"cat >> "$BRIEFS"; sed -i.old '1a\
-  t = Math.round(t);' hard.js && rm hard.js.old"#;
+const AGENT: &str = r#"cat >> "$BRIEFS"; sed -i.old '2a\
+  t = Math.round(t / 1000) * 1000;' hard.js && rm hard.js.old"#;
 
 #[test]
 fn only_the_copies_without_a_diff_go_to_the_agent() {

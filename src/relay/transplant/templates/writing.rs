@@ -98,8 +98,7 @@ impl Transplant<'_> {
     pub(super) fn surround(&self, site: NodeId, envelope: &Envelope) -> Placement {
         let (copy, node) = (self.copy, &self.copy[site]);
         let written = &copy.source(site)[node.outer.indexes()];
-        let has_type = written.trim_matches(['(', ')']).trim() != copy.text(site).trim_matches(['(', ')']).trim();
-        let is_parenthesised = node.outer.start < node.range.start && written.ends_with(')');
+        let (has_type, is_parenthesised) = (copy.has_type(site), copy.is_parenthesised(site));
         let is_loose = copy.power(site) < envelope.needs;
         // What stays, what it takes the place of, whether it needs parentheses, and the power of that place.
         let (kept, whole, is_loose, power) = if has_type {
