@@ -37,6 +37,10 @@ impl<'a> Cutter<'a> {
             let UnitKind::Member { name, .. } = outline.unit(member).kind else { continue };
             if want == Want::Whole || want != Want::Value && (name == NONE || want == Want::Property(name)) {
                 self.keep(member, holder.map_or(container.this, |holder| holder.binding));
+                if let Some(reason) = self.budget.left_out.last().filter(|_| !self.cut.kept.contains(&member)).cloned()
+                {
+                    self.trap(container.this, name, |_| reason);
+                }
                 self.need_aliased_method(member, container.this);
             }
         }
