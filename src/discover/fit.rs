@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::Skip;
 use crate::engine::{Effect, Step, value};
 use crate::syntax::outline::{Function, Id, Kinds, NONE, Outline, Param, Usage, kinds};
-use crate::syntax::{is_array_member, is_number_member, is_string_member};
+use crate::syntax::{Module, Range, Variable, is_array_member, is_number_member, is_string_member};
 use crate::witness::Case;
 
 /// How many parameters a copy in a bundle may have added and use, as in `parse(text, options)`.
@@ -50,14 +50,29 @@ impl Signature {
         self.returns != kinds::FUNCTION && !self.uses_instance
     }
 
-    /// Whether code with so many inputs may be a copy. It may have a limit built in, or take one that the source has.
-    pub fn fits_inputs(&self, inputs: usize, is_generated: bool) -> bool {
-        match self.arguments.len() {
-            0 => inputs == 0,
-            most if is_generated => (self.fewest_arguments.max(1)..=most).contains(&inputs),
-            most => (1..=most + 1).contains(&inputs),
-        }
+    /// Whether inline code can take the arguments. It may have a limit built in, or take one that the source has.
+    pub fn fits_inputs(&self, inputs: &[Variable], module: &Module) -> bool {
+        let counts = match self.arguments.len() {
+            0 => 0..=0,
+            most if module.is_generated() => self.fewest_arguments.max(1)..=most,
+            most => 1..=most + 1,
+        };
+        let any_argument = self.arguments.iter().fold(0, |all, kinds| all | kinds);
+        // A method of arrays rules out a string. An input that no case has an argument for can have no method at all.
+        let takes_argument = |(index, input): (usize, &Variable)| {
+            let mut methods = input.places.iter().filter_map(|place| method_after(module.code(), *place)).peekable();
+            let given = if index < self.arguments.len() { any_argument } else { 0 };
+            methods.peek().is_none() || methods.any(|method| owners_of(method) & given != 0)
+        };
+        counts.contains(&inputs.len()) && inputs.iter().enumerate().all(takes_argument)
     }
+}
+
+/// The name in `.name(` right after a place.
+fn method_after(code: &str, place: Range) -> Option<&str> {
+    let rest = code[place.end as usize..].trim_start().strip_prefix('.')?;
+    let end = rest.find(|letter: char| !letter.is_alphanumeric())?;
+    rest[end..].starts_with('(').then_some(&rest[..end])
 }
 
 /// What the first call of a case must give.

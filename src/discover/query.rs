@@ -3,7 +3,7 @@
 use super::Skip;
 use super::fit::{CallShape, Signature};
 use crate::syntax::outline::Id;
-use crate::syntax::{Likeness, Module, Reading, Scorer, Target};
+use crate::syntax::{Likeness, Module, Scorer, Target};
 use crate::witness::dialect::{Study, extra_triage_cases};
 use crate::witness::{Case, Witness, telling_controls};
 
@@ -92,12 +92,18 @@ impl<'a> Query<'a> {
                 && self.likeness.iter().any(|source| source.does_like_work(tokens))
                 && !code.is_one_call(&module.outline)
         };
-        let takes_arguments =
-            |reading: &Reading| self.signature.fits_inputs(reading.inputs.len(), module.is_generated());
+        // Any callback shares a few trigrams with a source that is an arrow function.
+        let is_other_work = |scorer: &mut Scorer| {
+            self.likeness.iter().any(|source| source.does_other_work(tokens))
+                && self.likeness_of(target, scorer.read(tokens)) < AKIN_IN_GENERATED_CODE
+        };
+        let is_promising = |scorer: &mut Scorer| {
+            if code.is_lone_expression() { !is_other_work(scorer) } else { self.has_telling_tokens(tokens) }
+        };
         self.signature.may_be_inline()
-            && (code.is_lone_expression() || self.has_telling_tokens(tokens))
+            && is_promising(scorer)
             && (self.is_akin(module, target, scorer) || does_like_work())
-            && code.readings(module).iter().any(takes_arguments)
+            && code.readings(module).iter().any(|reading| self.signature.fits_inputs(&reading.inputs, module))
     }
 
     /// Whether code has a little in common with the source: far less than to resemble it, but more than most code has.

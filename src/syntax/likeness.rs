@@ -80,6 +80,11 @@ impl Likeness {
         self.telling.iter().filter(|token| tokens.contains(token)).nth(wanted - 1).is_some()
     }
 
+    /// Whether the source has methods or arithmetic, and code has none of them.
+    pub fn does_other_work(&self, tokens: &[u16]) -> bool {
+        !self.telling.is_empty() && !self.telling.iter().any(|token| tokens.contains(token))
+    }
+
     /// Whether code has at least half of the source's methods and kinds of arithmetic, and few calls besides.
     pub fn does_like_work(&self, tokens: &[u16]) -> bool {
         let shared = self.telling.iter().filter(|token| tokens.contains(token)).count();
