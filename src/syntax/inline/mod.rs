@@ -5,6 +5,7 @@ mod mentions;
 mod reading;
 mod runs;
 mod shared;
+mod subject;
 
 use std::sync::{Arc, OnceLock};
 

@@ -3,9 +3,9 @@
 use std::fmt::Write;
 
 use super::mentions::{Mention, MentionReader, Variable, derivation, is_only_shown};
-use super::{Ending, Excerpt};
+use super::{Ending, Excerpt, subject};
 use crate::syntax::Module;
-use crate::syntax::outline::{BindingKind, Id, Outline, Range, Reference, TextPart, UnitKind, Usage, flags};
+use crate::syntax::outline::{BindingKind, Id, Outline, Range, TextPart, UnitKind, Usage, flags};
 
 /// Code that takes more values from around it is no utility.
 pub(super) const MOST_INPUTS: usize = 4;
@@ -47,7 +47,7 @@ impl Reading {
             readings = vec![Reading::new(module, excerpt, if objects.is_empty() { &constants } else { &objects })];
             readings.retain(|reading| reading.inputs.len() == 1);
         }
-        let places = computed_subject(module, excerpt, &mentions);
+        let places = subject::places(module, excerpt, &mentions);
         if let Some(first) = places.first() {
             let is_outside = |mention: &&Mention| !places.iter().any(|place| place.overlaps(mention.place()));
             let others: Vec<Mention> = mentions.iter().filter(is_outside).cloned().collect();
@@ -191,46 +191,6 @@ impl Reading {
         }
         body.trim_end().to_owned() + &*" }".repeat(depth)
     }
-}
-
-/// The places of what an expression starts from, if that is no variable: `plainText(html)` in
-/// `plainText(html).slice(0, 80)`, or `sizeOf(file)` in `sizeOf(file) / 1024`. The helper may well not run here.
-fn computed_subject(module: &Module, excerpt: &Excerpt, mentions: &[Mention]) -> Vec<Range> {
-    let (outline, code, reader) = (&module.outline, module.code(), MentionReader::at(module, excerpt.scope));
-    let parts = if excerpt.statements.is_empty() { excerpt.ending.parts() } else { Vec::new() };
-    let (mut operands, mut subjects) = (Vec::new(), Vec::new());
-    for part in parts {
-        let calls = outline.free_references(part).filter(|it| it.usage == Usage::Call && !reader.calls_built_in(it));
-        let calls = calls.filter_map(|callee| Some(outline.call_at(callee.range.start)?.range));
-        operands.extend(calls.filter(|call| code[call.end as usize..].trim_start().starts_with(['/', '%'])));
-        let inlines = &outline.inlines[outline.inlines.partition_point(|inline| inline.range.start < part.start)..];
-        let inside = inlines.iter().take_while(|inline| inline.range.start < part.end);
-        let own = inside.filter(|inline| part.contains(inline.range) && !is_in_callback(outline, inline.scope, part));
-        subjects.extend(own.map(|inline| inline.subject));
-    }
-    let is_data = |subject: &Range| {
-        let is_code_around = ["[", "/", "Object.", "Array."].iter().any(|it| code[subject.indexes()].starts_with(it));
-        let is_variable = mentions.iter().any(|mention| mention.place() == *subject);
-        let is_own = |it: &Reference| outline.binding(it.binding).kind != BindingKind::Global;
-        let calls_out = |it: &Reference| it.has(flags::COVERS) || it.usage == Usage::Call && !reader.calls_built_in(it);
-        // Deeper in the code, a subject such as `(size / 1024)` is a part of the work.
-        let is_at_start =
-            excerpt.ending == Ending::Expression(Range { start: subject.start, ..excerpt.range(outline) });
-        !is_code_around
-            && !is_variable
-            && outline.free_references(*subject).any(|it| calls_out(it) || is_at_start && is_own(it))
-    };
-    let mut places: Vec<Range> = operands.into_iter().chain(subjects).filter(is_data).collect();
-    let first = places.first().map_or("", |first| &code[first.indexes()]);
-    places.retain(|place| &code[place.indexes()] == first);
-    places.sort();
-    places.dedup();
-    places
-}
-
-fn is_in_callback(outline: &Outline, scope: Id, part: Range) -> bool {
-    let function = outline.functions.get(outline.function_around(scope) as usize);
-    function.is_some_and(|function| part.contains(function.range))
 }
 
 fn parts_of(outline: &Outline, statements: &[Id], ending: &Ending) -> Vec<Range> {

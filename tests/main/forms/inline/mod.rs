@@ -53,7 +53,8 @@ fn check(family: &str) {
         let probe = probes(&found).iter().find(|probe| finding(probe) == finding(&again)).unwrap();
         let has_it = |plan: &&Value| plan["probeIds"].as_array().unwrap().contains(&probe["id"]);
         let plan = found["plans"].as_array().unwrap().iter().find(has_it);
-        assert!(word != "fixed" || plan.is_some_and(|plan| plan["verified"] == true), "{place}: {plan:#?}");
+        let problems = plan.map_or(&Value::Null, |plan| &plan["problems"]);
+        assert!(word != "fixed" || plan.is_some_and(|plan| plan["verified"] == true), "{place}: {problems}");
     }
 }
 
