@@ -38,7 +38,7 @@ use literals::Literal;
 use oddness::Familiarity;
 use pattern::Pattern;
 use scenes::{Reading, SceneMaker};
-use shape::{EXAMPLE, NAMED, Parameters, Shape, Sort};
+use shape::{EXAMPLE, Parameters, Shape, Sort};
 use usage::{Callable, Guard, Helpers};
 use values::{Maker, Material};
 
@@ -58,9 +58,9 @@ const FREE_WORDS: usize = 6;
 
 /// A fix that adds one of these is about values such as `NaN`, an inherited key or a key named `constructor`.
 #[rustfmt::skip]
-const ABOUT_THE_UNUSUAL: [&str; 17] = [
+const ABOUT_THE_UNUSUAL: [&str; 18] = [
     "hasOwn", "Object.create", "Object.keys", "Object.entries", "Object.is", "NaN", "isFinite", "Infinity", "Symbol", "proto", "Proto",
-    "constructor", "new Map", "typeof", "instanceof", "null", "undefined",
+    "constructor", "new Map", "typeof", "instanceof", "null", "undefined", "structuredClone",
 ];
 
 pub struct Generator {
@@ -371,7 +371,7 @@ fn read(versions: &[(&Project, &Candidate)], codes: &[String]) -> Read {
         // Of anything but options, `length` is the built-in one.
         parameter.fields.retain(|name, _| name != "length" || is_options);
         parameter.fields.values_mut().for_each(|field| field.is_optional |= is_options);
-        parameter.each(&mut |shape| stock::sort_for(&shape.name).into_iter().for_each(|sort| shape.note(sort, NAMED)));
+        parameter.each(&mut |shape| stock::sort_for(&shape.name).into_iter().for_each(|sort| shape.note_name(sort)));
     }
     for literal in literals.iter().flatten().collect::<BTreeSet<_>>() {
         let is_changed = !literals.iter().all(|own| own.contains(literal));
@@ -416,6 +416,9 @@ fn familiarity(parameters: &mut Parameters, material: &Material, rng: &mut Rng) 
     familiarity.learn(&stock::all_texts().collect::<Vec<_>>(), WEIGHT_OF_A_GUESS);
     let own = written.iter().chain(&material.texts.common).chain(&material.keys.common).map(String::as_str);
     own.for_each(|text| familiarity.learn_words(text));
-    stock::all_texts().chain(stock::WORDS.iter().copied()).for_each(|text| familiarity.learn_words(text));
+    stock::all_texts()
+        .chain(stock::WORDS.iter().copied())
+        .chain([stock::ACCENTED_WORD])
+        .for_each(|text| familiarity.learn_words(text));
     familiarity
 }

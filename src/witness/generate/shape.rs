@@ -102,6 +102,8 @@ pub struct Shape {
     pub is_closed: bool,
     /// Its declared type allows anything, whatever the code does with some values.
     pub is_any: bool,
+    /// The code asks what sort it is, and so means to take more than one.
+    pub is_tested_for_type: bool,
 }
 
 /// The shape of a value that nothing is known of.
@@ -115,12 +117,27 @@ pub static UNKNOWN: Shape = Shape {
     is_optional: false,
     is_closed: false,
     is_any: false,
+    is_tested_for_type: false,
 };
 
 impl Shape {
     pub fn note(&mut self, sort: Sort, weight: u32) {
         let known = self.evidence.entry(sort).or_default();
         *known = weight.max(*known);
+    }
+
+    /// Much code works on a text and on a list alike. Then the name says which it is for.
+    pub fn note_name(&mut self, sort: Sort) {
+        let rivals = [[Sort::Text, Sort::List], [Sort::List, Sort::Text]];
+        if let Some([_, rival]) = rivals.into_iter().find(|[own, _]| *own == sort)
+            && self.is_likely(sort)
+            && self.certainty() <= USED
+            && self.literals.is_empty()
+            && !self.is_tested_for_type
+        {
+            self.evidence.remove(&rival);
+        }
+        self.note(sort, NAMED);
     }
 
     pub fn note_literal(&mut self, literal: Value, weight: u32) {

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::literals::number;
 use super::oddness::{class, limit_on_text, tokens};
+use super::stock::ACCENTED_WORD;
 use super::{Generator, scenes};
 use crate::engine::{Input, Observation, Pair, value};
 
@@ -154,7 +155,7 @@ fn plainer_texts(text: &str) -> Vec<String> {
             '0' => &["1", "5", "10", "100"],
             'a' => &["foo", "bar", "a"],
             'A' | 'C' | 'M' => &["foo", "Hello", "ABC", "fooBar"],
-            'é' => &["foo", "café"],
+            'é' => &["foo", ACCENTED_WORD],
             _ => &["foo", " ", "-", "é"],
         };
         found.extend(usual.iter().map(|new| with(index, index + 1, new)));

@@ -61,6 +61,8 @@ pub const TEXTS: &[&str] = &[
 
 pub const WORDS: &[&str] = &["foo", "bar", "a", "b", "hello", "world", "Ann", "ABC", "x", "1", "10", "42", "0", "007"];
 
+pub const ACCENTED_WORD: &str = "café";
+
 pub const KEYS: &[&str] = &["a", "b", "c", "id", "name"];
 
 pub const ODD_KEYS: &[&str] = &["__proto__", "constructor", "toString", "prototype", "length", "a.b", "0", "", "a b"];

@@ -1,8 +1,10 @@
 //! Sorts the differences between two versions into symptoms, and finds the plainest input for each.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use anyhow::Result;
+use regex::Regex;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
@@ -20,6 +22,12 @@ const MOST_FROM_TESTS: usize = 8;
 /// A test's input is kept as it was written unless it is longer than this.
 const LONGEST_KEPT: usize = 120;
 
+/// A number that was rounded up to where the next unit begins: "0:60", "1m 60s" or "1000.0K".
+static OVERFLOW: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?-u)[0-9]:60\b|(^|[ a-z])60(\.0+)? ?(s|sec|m|min)\b|\b(1000|1024)(\.0+)? ?[kKMG]")
+        .expect("a valid pattern")
+});
+
 /// Whether a result is what JavaScript gives when a calculation has gone wrong.
 pub fn is_garbage(value: &Value) -> bool {
     match value {
@@ -29,7 +37,7 @@ pub fn is_garbage(value: &Value) -> bool {
         _ => match value::tag(value) {
             Some("Date") => value["value"].is_null(),
             Some("Map" | "Set" | "iterator") => is_garbage(&value["value"]),
-            tag => matches!(tag, Some("NaN" | "Infinity" | "-Infinity")),
+            tag => matches!(tag, Some("NaN" | "Infinity" | "-Infinity" | "utf16")),
         },
     }
 }
@@ -145,6 +153,9 @@ impl Observation {
         let is_passed_in = || self.input.args.iter().any(|argument| argument.is_string() && is_garbage(argument));
         let kind = |outcome: &Outcome| match outcome.value() {
             Some(result @ Value::String(_)) if is_garbage(result) && is_passed_in() => format!("{:?}", Sort::Text),
+            Some(Value::String(text)) if OVERFLOW.is_match(text) && !self.input.args.iter().any(Value::is_string) => {
+                "overflow".into()
+            }
             _ => outline(outcome),
         };
         (kind(&self.before), kind(&self.after))

@@ -74,8 +74,8 @@ pub type Guard = (usize, Fit);
 
 /// Returns the function's guards.
 pub fn infer(function: &Callable, helpers: &Helpers, parameters: &mut Parameters) -> Vec<Guard> {
-    let (names, entered, guards) = Default::default();
-    let mut flow = Flow { parameters, helpers, names, entered, guards, depth: 0 };
+    let (names, spreads, entered, guards) = Default::default();
+    let mut flow = Flow { parameters, helpers, names, spreads, entered, guards, depth: 0 };
     for (index, param) in function.params.iter().enumerate() {
         flow.parameters.at_mut(index);
         match param.as_rest() {
@@ -98,6 +98,8 @@ struct Flow<'a> {
     parameters: &'a mut Parameters,
     helpers: &'a Helpers,
     names: FxHashMap<Atom, ArgumentPath>,
+    /// The variables that hold the letters or items of something.
+    spreads: FxHashSet<Atom>,
     entered: FxHashSet<(Atom, Vec<Option<ArgumentPath>>)>,
     guards: Vec<Guard>,
     depth: usize,
@@ -137,7 +139,11 @@ impl Flow<'_> {
     }
 
     fn guard(&mut self, checked: &Expr, catches: Fit) {
-        self.guards.extend(self.place(checked).map(|(index, _)| (index, catches)));
+        let Some(place) = self.place(checked) else { return };
+        self.guards.push((place.0, catches));
+        if catches == Fit::Wrong {
+            self.shape(&place).is_tested_for_type = true;
+        }
     }
 
     /// The part of an argument that an expression stands for, or is a plain copy of.
@@ -200,7 +206,8 @@ impl Flow<'_> {
                 self.bind(&assignment.left, place);
             }
             (Pat::Array(array), Some(place)) => {
-                self.shape(&place).note(Sort::List, USED);
+                let is_text = sort_for(&self.shape(&place).name) == Some(Sort::Text);
+                self.shape(&place).note(if is_text { Sort::Text } else { Sort::List }, USED);
                 array.elems.iter().flatten().for_each(|item| self.bind(item, within(place.clone(), None)));
             }
             (Pat::Object(object), Some(place)) => {
@@ -280,7 +287,7 @@ impl Flow<'_> {
         let (sorts, weight): (&[Sort], u32) = match (is_string_member(method), is_array_member(method)) {
             _ if matches!(method, "toString" | "valueOf" | "toLocaleString") => (&[Sort::Number, Sort::Text], FAINT),
             // `[...text].slice(…).join("")` takes a string apart and puts it together again.
-            _ if method == "join" && is_spread(&member.obj) && arguments.iter().any(is_empty_string) => {
+            _ if method == "join" && self.is_spread(&member.obj) && arguments.iter().any(is_empty_string) => {
                 (&[Sort::Text], USED)
             }
             (true, true) if !method.starts_with("replace") => (&[Sort::Text, Sort::List], HINTED),
@@ -358,6 +365,7 @@ impl Flow<'_> {
             self.guards.push((place.0, if sort == Some(Sort::Nothing) { Fit::Missing } else { Fit::Wrong }));
         }
         let shape = self.shape(&place);
+        shape.is_tested_for_type |= tested.is_some();
         match sort {
             Some(Sort::Nothing) => {
                 shape.note(Sort::Nothing, USED);
@@ -385,6 +393,16 @@ impl Flow<'_> {
         }
     }
 
+    fn is_spread(&self, expression: &Expr) -> bool {
+        let callee = expression.as_call().and_then(|call| call.callee.as_expr());
+        let is_of_spread = |callee: &Expr| {
+            callee_name(callee) == "Array.from" || callee.as_member().is_some_and(|method| self.is_spread(&method.obj))
+        };
+        expression.is_array()
+            || expression.as_ident().is_some_and(|name| self.spreads.contains(&name.sym))
+            || callee.is_some_and(|callee| is_of_spread(callee))
+    }
+
     fn iterate(&mut self, head: &ForHead, subject: &Expr, sorts: &[Sort], binds: bool) {
         self.note(subject, sorts, USED / 2 + 1);
         let item = self.place(subject).and_then(|place| within(place, None)).filter(|_| binds);
@@ -398,6 +416,8 @@ impl Visit for Flow<'_> {
         declarator.init.visit_with(self);
         if let Some(init) = &declarator.init {
             self.bind(&declarator.name, self.place(init));
+            let spread = declarator.name.as_ident().filter(|_| self.is_spread(init));
+            self.spreads.extend(spread.map(|name| name.sym.clone()));
         }
     }
 
@@ -477,7 +497,13 @@ impl Visit for Flow<'_> {
                     if constant(other, &|_| None).is_some_and(|text| text == "") {
                         self.guard(subject, Fit::Wrong);
                     }
-                    self.note(subject, &[Sort::Text, Sort::Number], FAINT)
+                    // A list that is added to a text would show its commas.
+                    let is_cut = subject
+                        .as_call()
+                        .and_then(|call| call.callee.as_expr())
+                        .is_some_and(|callee| callee_name(callee) == ".slice");
+                    self.note(subject, &[Sort::Text], if is_cut { USED } else { FAINT });
+                    self.note(subject, &[Sort::Number], FAINT)
                 }
                 Add => self.note(subject, &[Sort::Number, Sort::Text], FAINT),
                 LogicalAnd | LogicalOr | NullishCoalescing | In | InstanceOf => {}
@@ -536,14 +562,6 @@ impl Visit for Flow<'_> {
         arrow.body.visit_with(self);
         self.names = outer;
     }
-}
-
-fn is_spread(expression: &Expr) -> bool {
-    let callee = expression.as_call().and_then(|call| call.callee.as_expr());
-    let is_of_spread = |callee: &Expr| {
-        callee_name(callee) == "Array.from" || callee.as_member().is_some_and(|method| is_spread(&method.obj))
-    };
-    expression.is_array() || callee.is_some_and(|callee| is_of_spread(callee))
 }
 
 fn is_empty_string(argument: &ExprOrSpread) -> bool {

@@ -21,23 +21,23 @@ pub enum Aim {
 const WORDS: [(Aim, &str); 5] = [
     (
         Aim::Cost,
-        r"\b(re-?)?dos (attack|vuln)|\bredos\b|denial.of.service|backtracking|quadratic (time|run|behav|complex)|(infinite|endless)(ly)? (loop|recurs)|loop\w* (infinitely|forever)|^perf\b|\bperformance($|[^.])",
+        r"\b(re-?)?dos (attack|vuln)|\bredos\b|denial.of.service|backtracking|quadratic (time|run|behav|complex)|(infinite|endless)(ly)? (loop|recurs)|loop\w* (infinitely|forever)|^perf[:(]|performance (issue|problem|regression)|improve\w* (the )?performance",
     ),
     (Aim::Prototype, r"\bproto(type)?.(pollut|poison)|__proto__"),
-    (Aim::ClockChange, r"\bdst\b|daylight|summer.?time"),
+    (Aim::ClockChange, r"(?-i:\bDST\b)|daylight|summer.?time"),
     (Aim::Zone, r"time.?zone"),
     (Aim::Argument, r"\bmutat"),
 ];
 
 impl Aim {
     pub fn of(subject: &str) -> Option<Aim> {
-        static PATTERNS: LazyLock<[(Aim, Regex); 5]> =
-            LazyLock::new(|| WORDS.map(|(aim, words)| (aim, Regex::new(words).expect("a valid pattern"))));
-        let subject = subject.to_lowercase();
-        PATTERNS.iter().find(|(_, pattern)| pattern.is_match(&subject)).map(|(aim, _)| *aim)
+        static PATTERNS: LazyLock<[(Aim, Regex); 5]> = LazyLock::new(|| {
+            WORDS.map(|(aim, words)| (aim, Regex::new(&format!("(?i){words}")).expect("a valid pattern")))
+        });
+        PATTERNS.iter().find(|(_, pattern)| pattern.is_match(subject)).map(|(aim, _)| *aim)
     }
 
-    /// Whether nothing else can be the bug. A function may take a zone as an argument, and a changed object may show
+    /// Whether nothing else can be the bug, unless a test of the commit shows it. A function may take a zone as an argument, and a changed object may show
     /// only in a later result.
     pub(super) fn is_strict(self) -> bool {
         !matches!(self, Aim::Zone | Aim::Argument)
@@ -64,6 +64,17 @@ impl Aim {
     }
 }
 
+/// Whether a subject has the name as one of code. A function may be called `set` or `format`, so a plain word is not.
+pub fn speaks_of_function(subject: &str, name: &str) -> bool {
+    let is_letter = |letter: char| letter.is_alphanumeric() || "_$".contains(letter);
+    subject.match_indices(name).any(|(start, _)| {
+        let (before, after) = (&subject[..start], &subject[start + name.len()..]);
+        let is_marked = before.ends_with(['(', '`', '.']) || after.starts_with(['(', '`']);
+        let has_humps = name.chars().skip(1).any(char::is_uppercase) && name.contains(char::is_lowercase);
+        !name.is_empty() && !before.ends_with(is_letter) && !after.starts_with(is_letter) && (is_marked || has_humps)
+    })
+}
+
 fn names_a_zone(argument: &serde_json::Value) -> bool {
     let text = argument.to_string();
     ["America/", "Europe/", "Australia/", "Pacific/", "Asia/", "Africa/"].iter().any(|area| text.contains(area))
@@ -74,6 +85,12 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_name_counts_where_it_is_written_as_code() {
+        assert!(speaks_of_function("fix(chunk): allow 0", "chunk") && speaks_of_function("Fix addDays", "addDays"));
+        assert!(!speaks_of_function("Fix the set of keys", "set") && !speaks_of_function("Fix addDays()", "add"));
+    }
+
+    #[test]
     fn only_plain_words_give_an_aim() {
         for (subject, aim) in [
             ("Patch a REDOS", Some(Aim::Cost)),
@@ -81,6 +98,8 @@ mod tests {
             ("Fix DST issue in addDays", Some(Aim::ClockChange)),
             ("Stop mutating the options", Some(Aim::Argument)),
             ("Use performance.now for the exponential backoff", None),
+            ("Fix the percentage in the performance chart", None),
+            ("Join src and dst with one slash", None),
             ("Fix permutations of DOS paths", None),
         ] {
             assert_eq!(Aim::of(subject), aim, "{subject}");

@@ -92,8 +92,13 @@ pub fn choose(search: &Search, regressions: &[Observation]) -> Result<Vec<Observ
         // An empty function must not pass.
         let is_something = |seen: &&Observation| seen.after.value().and_then(value::tag) != Some("undefined");
         let mut any: Vec<&Observation> = search.results().filter(is_something).collect();
-        any.sort_by_cached_key(|seen| (seen.after.value().is_none(), search.generator.oddness(&seen.input)));
-        chosen = search.pair().stable(any.into_iter().take(2).cloned().collect())?;
+        let generator = &search.generator;
+        any.sort_by_cached_key(|seen| {
+            (generator.fit(&seen.input), seen.after.value().is_none(), generator.oddness(&seen.input))
+        });
+        // Each odd call is one more on which a copy may go its own way, so one is all.
+        chosen = search.pair().stable(any.into_iter().take(CONSIDERED).cloned().collect())?;
+        chosen.truncate(1);
     }
     Ok(chosen)
 }
@@ -108,6 +113,10 @@ fn is_predicate(results: &[Contender], effects: &[Contender]) -> bool {
 fn changes_its_subject(seen: &Observation) -> bool {
     let left = seen.after.effects().and_then(|mut effects| effects.remove(&Effect::Arguments));
     left.is_some_and(|left| seen.input.args.first().is_some_and(|given| !value::same(&left[0], given)))
+}
+
+pub fn shows_no_work(seen: &Observation) -> bool {
+    seen.after.value().is_some() && claim(seen).is_none()
 }
 
 /// What it gave or did; `None` if that is nothing, or nothing that a copy must match.

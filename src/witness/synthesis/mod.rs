@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-pub use aim::Aim;
+pub use aim::{Aim, speaks_of_function};
 pub use commit::{Explored, explore, explore_one};
 pub use hazards::Hazards;
 pub use search::{Attempt, LoadFailure, Search, pursue};
@@ -43,8 +43,9 @@ impl Search<'_> {
             Some(first) if first.input.is_sequence() => self.pair().controls_around(&first.input)?,
             Some(_) => Vec::new(),
         };
-        if chosen.is_empty() {
-            chosen = controls::choose(self, &regressions)?;
+        // A function that does nothing must not pass.
+        if chosen.iter().all(controls::shows_no_work) {
+            chosen.extend(controls::choose(self, &regressions)?);
         }
         chosen.extend(regressions);
         chosen = self.without_needless_world(chosen)?;

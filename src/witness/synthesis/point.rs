@@ -1,12 +1,16 @@
 //! Tells the point of a fix from its side effects. A regression that is only a side effect would accuse clean code.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use serde_json::Value;
 
 use super::{Aim, Search};
-use crate::engine::{Effect, Input, Observation, Outcome, value};
+use crate::engine::{Effect, Input, Observation, Outcome, Step, value};
 use crate::witness::garbage::is_absent;
-use crate::witness::generate::{Fit, Origin, is_garbage, leads_to_a_prototype, of_one_kind, option_names, pollutes};
+use crate::witness::generate::{
+    Fit, Origin, is_garbage, leads_to_a_prototype, marks_of, of_one_kind, option_names, pollutes,
+};
 
 const MOST_INVENTED: usize = 5;
 const MOST_TESTED: usize = 8;
@@ -76,7 +80,7 @@ impl Search<'_> {
     pub(super) fn standing(&self, seen: &Observation) -> Option<Standing> {
         let (generator, Observation { input, before, after, .. }) = (&self.generator, seen);
         if self.aim.is_some_and(|aim| aim.is_strict() && !aim.is_shown_by(seen)) {
-            return None;
+            return (generator.origin(input) == Some(Origin::OwnTest)).then_some(Standing::Tested);
         }
         // A better error for a call that crashed anyway is the bug only if nothing else is.
         if matches!((before, after), (Outcome::Threw { .. }, Outcome::Threw { .. })) && seen.change().0 == "TypeError" {
@@ -108,6 +112,7 @@ impl Search<'_> {
         let is_guarded = is_refused || generator.is_guarded(input, gave_an_answer);
         match fit {
             Fit::Ordinary => Some(Standing::Ordinary),
+            Fit::Unusual if self.aim == Some(Aim::Prototype) => Some(Standing::Unusual),
             Fit::Unusual => (is_guarded || generator.is_about_the_unusual()).then_some(Standing::Unusual),
             Fit::Missing | Fit::Wrong => is_guarded.then_some(Standing::Guarded),
         }
@@ -139,8 +144,9 @@ impl Search<'_> {
         }
         let mut all = self.ranked_symptoms()?;
         let is_aimed_at = |one: &Ranked| self.aim.is_some_and(|aim| aim.is_shown_by(&one.seen));
-        if all.iter().any(|one| is_aimed_at(one) && one.standing <= Standing::Ordinary) {
-            all.retain(|one| is_aimed_at(one) || one.standing == Standing::Tested);
+        let is_strict = self.aim.is_some_and(Aim::is_strict);
+        if all.iter().any(|one| is_aimed_at(one) && (is_strict || one.standing <= Standing::Ordinary)) {
+            all.retain(|one| is_aimed_at(one) || !is_strict && one.standing == Standing::Tested);
         }
         let is_kept: Vec<bool> = all.iter().map(|one| !all.iter().any(|other| outweighs(other, one))).collect();
         let mut is_kept = is_kept.into_iter();
@@ -159,11 +165,18 @@ impl Search<'_> {
     fn ranked_symptoms(&self) -> Result<Vec<Ranked>> {
         let leads = |all: &[Observation]| all.iter().filter(|seen| self.standing(seen).is_some()).cloned().collect();
         let mut differing: Vec<Observation> = leads(&self.differing);
-        // A test's sequence is longer than it need be, so it is only where the search for a plain one starts.
-        if differing.iter().any(|seen| self.generator.is_tested_sequence(&seen.input)) {
-            differing.retain(|seen| !seen.input.is_sequence() || self.generator.is_tested_sequence(&seen.input));
-        }
-        let sift = |differing| self.lasting(self.without_needless_zones(differing)?);
+        // A test's sequence is longer than it need be, so it only says which methods and options the bug is about.
+        let inputs = differing.iter().map(|seen| &seen.input);
+        let tested: Vec<_> = inputs.filter(|input| self.generator.is_tested_sequence(input)).map(features).collect();
+        let is_like_a_test = |input: &Input| tested.iter().any(|test| features(input).is_subset(test));
+        differing.retain(|seen| tested.is_empty() || !seen.input.is_sequence() || is_like_a_test(&seen.input));
+        // A fix of 0.1 + 0.2 only ever takes noise away. Arithmetic in another order brings some in as well.
+        let moves_noise =
+            self.differing.iter().any(|seen| is_noise(seen) && digits(&seen.after) >= digits(&seen.before));
+        let sift = |mut differing: Vec<Observation>| {
+            differing.retain(|seen| !(moves_noise && is_noise(seen)) || self.standing(seen) == Some(Standing::Tested));
+            self.lasting(self.without_needless_zones(differing)?)
+        };
         let mut found: Vec<Observation> = leads(&self.costs.differing);
         found.extend(self.pair().sifted_symptoms(&self.generator, differing, &sift)?);
         // Where the result differs too, the effect only follows from that.
@@ -198,6 +211,34 @@ impl Search<'_> {
         kept.retain(|seen| self.standing(seen).is_some());
         Ok(kept)
     }
+}
+
+/// The methods and options that a sequence uses.
+fn features(input: &Input) -> BTreeSet<String> {
+    let options = input.all_args().filter(|argument| value::tag(argument).is_none()).filter_map(Value::as_object);
+    let members = input.steps.iter().filter_map(Step::member).map(String::from);
+    members.chain(options.flat_map(|options| options.keys().cloned())).collect()
+}
+
+/// Whether two numbers differ only in the last digits that a binary fraction has.
+fn is_noise(Observation { before, after, .. }: &Observation) -> bool {
+    let [before, after] = [before, after].map(|outcome| outcome.value().and_then(Value::as_f64));
+    before.zip(after).is_some_and(|(before, after)| (before - after).abs() < before.abs() * 1e-14)
+}
+
+fn digits(outcome: &Outcome) -> usize {
+    outcome.to_string().len()
+}
+
+/// Whether it mends a result that is wrong on its face, where the other only changes one on the same kind of input.
+fn is_more_evident(one: &Observation, other: &Observation) -> bool {
+    let is_evident = |seen: &Observation| {
+        let (was, is) = seen.change();
+        was != is && matches!(&*was, "garbage" | "overflow" | "NaN")
+    };
+    let (was, is) = other.change();
+    let (own, others) = (marks_of(&one.input), marks_of(&other.input));
+    is_evident(one) && was == is && others.is_subset(&own) && others.is_empty() == own.is_empty()
 }
 
 /// Whether one difference makes another look like a side effect, or like the same thing said less plainly.
@@ -237,6 +278,8 @@ fn outweighs(one: &Ranked, other: &Ranked) -> bool {
         _ if one.standing != other.standing => one.standing < other.standing,
         (Medium::Zone, Medium::Result) => one.oddness <= other.oddness,
         (medium, other_medium) if medium != other_medium => false,
+        _ if is_more_evident(&one.seen, &other.seen) => true,
+        _ if is_more_evident(&other.seen, &one.seen) => false,
         _ => other.oddness > one.oddness + one.oddness / 2 + NOTICEABLY_ODDER || only_adds_to(other_args, args),
     }
 }

@@ -60,6 +60,22 @@ fn controls_hold_for_a_copy_from_before_an_earlier_fix() {
 }
 
 #[test]
+fn a_result_that_is_wrong_on_its_face_outweighs_one_that_only_changed() {
+    let cut = "export function f(text, max) { return text.length <= max ? text : text.slice(0, max) + '...'; }";
+    let by_letters =
+        "const letters = Array.from(text); return letters.length <= max ? text : letters.slice(0, max).join('')";
+    let (_, report) = captured(cut, "return text.length <= max ? text : text.slice(0, max)", by_letters);
+    assert!(
+        of_kind(&report, "regression").iter().all(|case| case["buggy"]["returned"]["$js"] == "utf16"),
+        "{report:#}"
+    );
+
+    let share = "export const f = (part, total) => part / total * 100;";
+    let (_, report) = captured(share, "part / total * 100", "(total === 0 ? 0 : part * 100 / total)");
+    assert!(regression_args(&report).iter().all(|args| args[1] == 0), "{report:#}");
+}
+
+#[test]
 fn a_subject_that_names_a_kind_of_bug_rules_out_the_others() {
     let world = with_fix("f.js", "export const f = (text) => /^data:/i.test(text);", "/i.", "/.");
     world.git("source", &["commit", "--amend", "-qm", "Fix a ReDoS"]);

@@ -24,6 +24,7 @@ const COST_OF_A_SORTED_LIST: u32 = 30;
 
 struct EffectsMaker {
     can_pollute: bool,
+    is_of_a_commit: bool,
     examples: Vec<Input>,
 }
 
@@ -37,7 +38,11 @@ pub fn writes_to_keys(codes: &[String]) -> bool {
 pub fn maker(reading: &Reading) -> Option<Box<dyn SceneMaker>> {
     let can_pollute = writes_to_keys(reading.codes);
     let examples = reading.examples.iter().filter(|input| is_one_call(input)).take(MOST_WATCHED_EXAMPLES);
-    Some(Box::new(EffectsMaker { can_pollute, examples: examples.cloned().collect() }))
+    Some(Box::new(EffectsMaker {
+        can_pollute,
+        is_of_a_commit: reading.is_of_a_commit,
+        examples: examples.cloned().collect(),
+    }))
 }
 
 impl SceneMaker for EffectsMaker {
@@ -63,7 +68,10 @@ impl SceneMaker for EffectsMaker {
             let way = WAYS_TO_A_PROTOTYPE[maker.rng.usize(..WAYS_TO_A_PROTOTYPE.len())];
             let index = maker.rng.usize(..input.args.len());
             pollute(maker, &mut input.args[index], &[way, &[POLLUTED_KEY]].concat());
-            input.watch.insert(Effect::Prototypes);
+            // The key may set the prototype of the result alone.
+            if !self.is_of_a_commit || maker.rng.u8(..3) > 0 {
+                input.watch.insert(Effect::Prototypes);
+            }
         } else if input.args.iter().any(value::is_object) && maker.rng.u32(..WATCHED_ONE_IN) == 0 {
             input.watch.insert(if maker.rng.bool() { Effect::Arguments } else { Effect::Sharing });
         }
