@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use deno_ast::swc::common::EqIgnoreSpan;
+use memchr::memmem;
 use rayon::prelude::*;
 
 use super::follow::by_place;
@@ -19,6 +20,16 @@ const LARGE_FILE: usize = 256 << 10;
 /// How many imports away from a changed file callers are looked for.
 const FARTHEST: usize = 3;
 const MOST_IMPORTERS: usize = 200;
+
+/// A slice may take much of an application along, so farther functions are cut in batches until one has changes.
+const SLICED_AT_ONCE: usize = 24;
+const MOST_BATCHES: usize = 12;
+
+/// Each function before and after.
+type Pairs = Vec<(Candidate, Candidate)>;
+
+/// Says it of a function of the later project.
+pub type Wanted<'a> = &'a dyn Fn(&Candidate) -> bool;
 
 pub struct ChangedFunctions {
     /// The edited functions, then the callers of changed helpers and constants.
@@ -46,8 +57,7 @@ impl Change {
     }
 
     pub fn relies_on(&self, other: &Change) -> bool {
-        let is_same = other.after.module.path == self.after.module.path && other.after.range() == self.after.range();
-        !is_same && self.uses(&other.after)
+        !is_same_function(&self.after, &other.after) && self.uses(&other.after)
     }
 
     /// Whether another of them is the better place to look: a helper that this only calls, or a function around it.
@@ -73,9 +83,79 @@ impl Change {
 
 /// The changed functions, without tests. Both projects must have trees.
 pub fn between(before: &Project, after: &Project) -> Result<Vec<Change>> {
+    Ok(in_files(before, after, &changed_sources(before, after)?)?.changed)
+}
+
+fn changed_sources(before: &Project, after: &Project) -> Result<Vec<String>> {
     let mut paths = changed_paths(before, after)?;
     paths.retain(|path| !is_test_path(path));
-    Ok(in_files(before, after, &paths)?.changed)
+    Ok(paths)
+}
+
+/// Those of [`between`] that are wanted and nearest to the edits: the edited functions, and the others of a file in
+/// which something outside its functions changed. The work is that of the changed files, however large the project is.
+pub fn nearest(before: &Project, after: &Project, is_wanted: Wanted) -> Result<Vec<Change>> {
+    let paths = changed_sources(before, after)?;
+    let outside = |project: &Project, path: &str| project.module(path).ok().map(|module| outside_functions(&module));
+    let stirred: Vec<&String> = paths.iter().filter(|path| outside(before, path) != outside(after, path)).collect();
+    let (mut pairs, ..) = paired(before, after, &paths.iter().map(String::as_str).collect());
+    pairs.retain(|(earlier, later)| {
+        is_wanted(later) && (text(earlier) != text(later) || stirred.contains(&&later.module.path))
+    });
+    Ok(changes_among(before, after, pairs))
+}
+
+/// Some of the rest of [`between`]. The functions that name one of the `nearest` come first.
+pub fn farther(before: &Project, after: &Project, nearest: &[Change], is_wanted: Wanted) -> Result<Vec<Change>> {
+    let paths = changed_sources(before, after)?;
+    let (mut pairs, ..) = paired(before, after, &with_importers(after, paths.iter().map(String::as_str).collect()));
+    let is_known = |later: &Candidate| nearest.iter().any(|known| is_same_function(&known.after, later));
+    pairs.retain(|(_, later)| is_wanted(later) && !is_known(later));
+    let imports_a_change: BTreeSet<&str> = paths.iter().flat_map(|path| after.importers_of(path)).collect();
+    pairs.sort_by_cached_key(|(_, later)| {
+        let path = &later.module.path;
+        let is_caller = nearest.iter().any(|known| names(later, &known.after));
+        (!is_caller, !paths.contains(path), !imports_a_change.contains(&**path))
+    });
+    let mut changes = Vec::new();
+    for batch in pairs.chunks(SLICED_AT_ONCE).take(MOST_BATCHES) {
+        if changes.is_empty() {
+            changes = changes_among(before, after, batch.to_vec());
+        }
+    }
+    Ok(changes)
+}
+
+/// The functions that name this one, in its file and in those that import it. Tests are left out.
+pub fn callers(project: &Project, function: &Candidate) -> Vec<Candidate> {
+    let mut paths = vec![&*function.module.path];
+    paths.extend(project.importers_of(&function.module.path).into_iter().filter(|path| !is_test_path(path)));
+    let name = function.name();
+    let is_named_in = |path: &&str| project.read(path).is_ok_and(|code| memmem::find(&code, name.as_bytes()).is_some());
+    let modules =
+        paths.into_iter().filter(is_named_in).take(MOST_IMPORTERS).filter_map(|path| project.module(path).ok());
+    let is_apart = |other: &Candidate| {
+        let (own, others) = (function.range(), other.range());
+        other.module.path != function.module.path || !own.contains(others) && !others.contains(own)
+    };
+    modules.flat_map(|module| utilities(&module)).filter(|other| is_apart(other) && names(other, function)).collect()
+}
+
+fn names(user: &Candidate, function: &Candidate) -> bool {
+    let name = function.name();
+    text(user).split(|letter: char| !letter.is_alphanumeric() && !"_$".contains(letter)).any(|word| word == name)
+}
+
+fn is_same_function(one: &Candidate, other: &Candidate) -> bool {
+    one.module.path == other.module.path && one.range() == other.range()
+}
+
+/// The code of a file without its functions and its spaces.
+fn outside_functions(module: &Arc<Module>) -> Vec<u8> {
+    let mut code = module.text.as_bytes().to_vec();
+    utilities(module).iter().for_each(|function| code[function.range().indexes()].fill(b' '));
+    code.retain(|byte| !byte.is_ascii_whitespace());
+    code
 }
 
 /// The source files that differ, or that only one project has. Both projects must have trees.
@@ -108,15 +188,24 @@ pub fn unparsed(before: &Project, after: &Project) -> Result<Vec<(String, String
 /// What changes to these files do to the functions in them, and in the files that import them.
 pub fn in_files(before: &Project, after: &Project, paths: &[String]) -> Result<ChangedFunctions> {
     let affected = with_importers(after, paths.iter().map(String::as_str).collect());
+    let (pairs, removed, added) = paired(before, after, &affected);
+    Ok(ChangedFunctions { changed: changes_among(before, after, pairs), removed, added })
+}
+
+/// The functions of some files that both projects have, then those that are gone and those that are new.
+fn paired(before: &Project, after: &Project, paths: &BTreeSet<&str>) -> (Pairs, Vec<Candidate>, Vec<Candidate>) {
     let functions = |project: &Project| -> Vec<Candidate> {
-        let modules = affected.par_iter().filter_map(|path| project.module(path).ok());
+        let modules = paths.par_iter().filter_map(|path| project.module(path).ok());
         modules.flat_map_iter(|module| utilities(&module)).collect()
     };
     let (mut removed, mut added) = (functions(before), functions(after));
-    let pairs = pair_functions(&mut removed, &mut added);
+    (pair_functions(&mut removed, &mut added), removed, added)
+}
+
+fn changes_among(before: &Project, after: &Project, pairs: Pairs) -> Vec<Change> {
     let mut changed: Vec<Change> = pairs.into_par_iter().filter_map(|pair| compare(before, after, pair)).collect();
     changed.sort_by_cached_key(|change| (!change.is_edited, change.after.module.path.clone(), change.after.range()));
-    Ok(ChangedFunctions { changed, removed, added })
+    changed
 }
 
 /// What a function of the later project was in the earlier one, wherever it stood and whatever it was called.

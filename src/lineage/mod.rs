@@ -8,7 +8,9 @@ mod follow;
 mod pairing;
 mod residue;
 
-pub use changes::{Change, ChangedFunctions, between, changed_paths, earlier, in_files, unparsed, utilities};
+pub use changes::{
+    Change, ChangedFunctions, between, callers, changed_paths, earlier, farther, in_files, nearest, unparsed, utilities,
+};
 pub use follow::follow;
 pub use pairing::pair_off;
 pub use residue::{Accounted, changed_pieces, markup, stray_edit};

@@ -12,7 +12,7 @@ use crate::syntax::{Candidate, Selector, is_source_path};
 use crate::text::{count, list};
 use crate::usecase::Requester;
 use crate::witness::capture::{FixCommits, prove};
-use crate::witness::synthesis::{Search, explore, explore_one};
+use crate::witness::synthesis::{Search, explore, explore_one, speaks_of_function};
 use crate::witness::{Case, Witness};
 
 pub struct Chooser<'a> {
@@ -31,24 +31,23 @@ impl Chooser<'_> {
         let mut unparsed = lineage::unparsed(&self.fix.before, &self.fix.after)?;
         unparsed.retain(|(path, _)| file.as_ref().is_none_or(|file| file == path));
         let unparsed: Vec<String> = unparsed.into_iter().map(|(path, why)| format!("{path}: {why}")).collect();
-        let named = file.as_deref().zip(selector.as_ref());
-        let changes = if named.is_some() { Vec::new() } else { self.changes(file.as_deref(), selector.as_ref())? };
         let could_not_parse =
             format!("could not parse {} that the commit changes:{}", count(unparsed.len(), "file"), list(&unparsed));
-        if changes.is_empty() && !unparsed.is_empty() {
+        let (file, selector) = (file.as_deref(), selector.as_ref());
+        let found = match file.zip(selector) {
+            None => self.among_changes(file, selector).transpose(),
+            Some(_) if !unparsed.is_empty() => None,
+            Some((file, selector)) => {
+                Some(self.fix.locate(file, selector).and_then(|[before, after]| self.of_function(&before, &after)))
+            }
+        };
+        if found.is_none() && !unparsed.is_empty() {
             return Err(advise(
                 could_not_parse,
                 "the fixed file must be JavaScript or TypeScript that parses in both commits",
             ));
         }
-        let found = match named {
-            Some((file, selector)) => {
-                self.fix.locate(file, selector).and_then(|[before, after]| self.of_function(&before, &after))
-            }
-            None if changes.is_empty() => Err(self.nothing_changed(file.as_deref(), selector.as_ref())),
-            None if self.cases.is_some() => self.prove_among(&changes),
-            None => self.generate_among(&changes),
-        };
+        let found = found.unwrap_or_else(|| Err(self.nothing_changed(file, selector)));
         match found {
             Ok((witness, notes)) => Ok((witness, Notes { unparsed, ..notes })),
             Err(error) if unparsed.is_empty() => Err(error),
@@ -60,20 +59,34 @@ impl Chooser<'_> {
         }
     }
 
-    /// The changed functions that fit what the request names.
-    fn changes(&self, file: Option<&str>, selector: Option<&Selector>) -> Result<Vec<Change>> {
-        let mut changes = lineage::between(&self.fix.before, &self.fix.after)?;
-        changes.retain(|Change { after, .. }| {
+    /// `None` if no function that fits the request has changed. Callers are looked for only if the nearest changes
+    /// give no witness, since that takes long in a large application.
+    fn among_changes(&self, file: Option<&str>, selector: Option<&Selector>) -> Result<Option<(Witness, Notes)>> {
+        let is_wanted = |after: &Candidate| {
             let is_named = |name: String| name == after.name() || name == after.module.dotted_name(&after.target);
             file.is_none_or(|file| file == after.module.path) && selector.map(Selector::to_string).is_none_or(is_named)
-        });
-        // Build output repeats its sources.
-        if changes.iter().any(|change| !change.is_generated()) {
-            changes.retain(|change| !change.is_generated());
+        };
+        let FixCommits { before, after, .. } = self.fix;
+        let nearest = lineage::nearest(before, after, &is_wanted)?;
+        let mut failure = None;
+        for is_nearest in [true, false] {
+            let mut changes =
+                if is_nearest { nearest.clone() } else { lineage::farther(before, after, &nearest, &is_wanted)? };
+            drop_build_output(&mut changes, &nearest);
+            if changes.is_empty() {
+                continue;
+            }
+            let budget = if failure.is_some() { self.budget / 2 } else { self.budget };
+            match if self.cases.is_some() {
+                self.prove_among(&changes)?
+            } else {
+                self.generate_among(&changes, budget)?
+            } {
+                Ok(found) => return Ok(Some(found)),
+                Err(why) => _ = failure.get_or_insert(why),
+            }
         }
-        let built = built_from_sources(&changes);
-        changes.retain(|change| !built.contains(&change.after.module.path));
-        Ok(changes)
+        failure.map_or(Ok(None), Err)
     }
 
     fn nothing_changed(&self, file: Option<&str>, selector: Option<&Selector>) -> anyhow::Error {
@@ -115,24 +128,27 @@ impl Chooser<'_> {
         Ok((search.witness(kind)?, notes_of(&search)))
     }
 
-    fn generate_among(&self, changes: &[Change]) -> Result<(Witness, Notes)> {
-        let (seed, budget) = (self.request.seed.unwrap_or_default(), self.budget);
-        let explored = explore(self.engine, self.fix, changes, seed, budget)?;
+    /// The inner error says why none of them has a witness.
+    fn generate_among(&self, changes: &[Change], budget: Duration) -> Result<Result<(Witness, Notes)>> {
+        let explored = match explore(self.engine, self.fix, changes, self.request.seed.unwrap_or_default(), budget)? {
+            Ok(explored) => explored,
+            Err(why) => return Ok(Err(why)),
+        };
         let (chosen, search) = self.pick(explored.differing, "behave differently after")?;
-        let callers = changes.iter().filter(|other| other.relies_on(chosen));
+        let callers = lineage::callers(&self.fix.after, &chosen.after);
         let untried = explored.untried.iter().filter(|other| other.is_edited || !other.relies_on(chosen));
         // What is in it has run with it.
         let untried = untried.filter(|other| !chosen.relies_on(other));
         let notes = Notes {
-            callers: callers.map(|caller| self.spelling(caller)).collect(),
-            untried: untried.map(|change| self.spelling(change)).collect(),
+            callers: callers.iter().map(|caller| self.spelling(caller)).collect(),
+            untried: untried.map(|change| self.spelling(&change.after)).collect(),
             ..notes_of(&search)
         };
-        Ok((search.witness(self.request.engine.unwrap_or_default())?, notes))
+        Ok(Ok((search.witness(self.request.engine.unwrap_or_default())?, notes)))
     }
 
     /// Given cases say which function they are for by holding on it.
-    fn prove_among(&self, changes: &[Change]) -> Result<(Witness, Notes)> {
+    fn prove_among(&self, changes: &[Change]) -> Result<Result<(Witness, Notes)>> {
         let (mut proven, mut failure) = (Vec::new(), None);
         for change in changes {
             match self.of_function(&change.before, &change.after) {
@@ -141,23 +157,27 @@ impl Chooser<'_> {
             }
         }
         if let Some((change, error)) = failure.filter(|_| proven.is_empty()) {
-            let function = self.spelling(change);
-            return Err(error.context(match changes.len() {
+            let function = self.spelling(&change.after);
+            return Ok(Err(error.context(match changes.len() {
                 1 => format!("the cases do not hold for {function}"),
                 _ => format!("the cases hold for no changed function (name one with --function), such as {function}"),
-            }));
+            })));
         }
         let all: Vec<&Change> = proven.iter().map(|(change, _)| *change).collect();
         proven.retain(|(change, _)| !change.is_explained_by(&all));
-        Ok(self.pick(proven, "fit the cases in")?.1)
+        Ok(Ok(self.pick(proven, "fit the cases in")?.1))
     }
 
     fn pick<'c, T>(&self, mut choices: Vec<(&'c Change, T)>, what: &str) -> Result<(&'c Change, T)> {
+        let is_in_subject = |change: &Change| speaks_of_function(&self.fix.subject, &change.after.name());
+        if choices.iter().any(|(change, _)| is_in_subject(change)) {
+            choices.retain(|(change, _)| is_in_subject(change));
+        }
         if choices.len() == 1 {
             return Ok(choices.remove(0));
         }
         let cause = format!("{} functions {what} {}", choices.len(), self.fix.name());
-        let names: Vec<String> = choices.iter().map(|(change, _)| self.spelling(change)).collect();
+        let names: Vec<String> = choices.iter().map(|(change, _)| self.spelling(&change.after)).collect();
         if let Some(index) = self.user.choose(&format!("{cause}. Which has the fix?"), &names)? {
             return Ok(choices.swap_remove(index));
         }
@@ -166,7 +186,7 @@ impl Chooser<'_> {
     }
 
     /// What `--function` takes for it: its name if that leads to it, else its position.
-    fn spelling(&self, Change { after, .. }: &Change) -> String {
+    fn spelling(&self, after: &Candidate) -> String {
         let file = &after.module.path;
         let leads_to_it = |name: &String| {
             let found = self.fix.after.locate(file, &Selector::Name(name.clone()));
@@ -177,14 +197,17 @@ impl Chooser<'_> {
     }
 }
 
-/// The files outside `src` in which a function was edited whose namesake in `src` was too.
-fn built_from_sources(changes: &[Change]) -> Vec<String> {
-    let edited = changes.iter().filter(|change| change.is_edited).map(|change| &change.after);
+/// Build output repeats its sources. It is known by its file, or by an edited function with a namesake in `src`.
+fn drop_build_output(changes: &mut Vec<Change>, nearest: &[Change]) {
+    if changes.iter().chain(nearest).any(|change| !change.is_generated()) {
+        changes.retain(|change| !change.is_generated());
+    }
+    let edited = nearest.iter().filter(|change| change.is_edited).map(|change| &change.after);
     let is_named = |function: &&Candidate| function.name() != "default" && !function.name().starts_with('(');
-    let (sources, others): (Vec<_>, Vec<_>) =
+    let (sources, mut built): (Vec<_>, Vec<_>) =
         edited.filter(is_named).partition(|function| function.module.path.split('/').any(|folder| folder == "src"));
-    let repeats_a_source = |other: &&Candidate| sources.iter().any(|source| source.name() == other.name());
-    others.into_iter().filter(repeats_a_source).map(|other| other.module.path.clone()).collect()
+    built.retain(|other| sources.iter().any(|source| source.name() == other.name()));
+    changes.retain(|change| built.iter().all(|other| other.module.path != change.after.module.path));
 }
 
 fn notes_of(search: &Search) -> Notes {

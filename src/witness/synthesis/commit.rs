@@ -35,14 +35,14 @@ pub fn explore_one<'a>(
     if search.shows_fix()? { Ok(search) } else { Err(search.why_no_witness()?.into_error()) }
 }
 
-/// Fails, with the cause for each changed function, if none differs.
+/// The inner error has the cause for each changed function, if none differs.
 pub fn explore<'a>(
     engine: &'a Engine,
     fix: &'a FixCommits,
     changes: &'a [Change],
     seed: u64,
     budget: Duration,
-) -> Result<Explored<'a>> {
+) -> Result<Result<Explored<'a>>> {
     let start = Instant::now();
     let (changed, callers) = changed_and_callers(changes);
     let is_caller = |change: &Change| !changed.iter().any(|other| std::ptr::eq(*other, change));
@@ -87,7 +87,7 @@ pub fn explore<'a>(
         }
     }
     if differing.is_empty() {
-        return Err(NoWitness::of_all(causes));
+        return Ok(Err(NoWitness::of_all(causes)));
     }
     // Copies of a method or a closure that shows the fix in one call need not be in a class or a factory.
     let direct = differing.iter().filter(|(_, search)| !search.differs_only_in_use());
@@ -97,7 +97,7 @@ pub fn explore<'a>(
     });
     let all: Vec<&Change> = differing.iter().map(|(change, _)| *change).collect();
     differing.retain(|(change, _)| !change.is_explained_by(&all));
-    Ok(Explored { differing, untried })
+    Ok(Ok(Explored { differing, untried }))
 }
 
 /// A function counts as changed if it was edited, or if it is the nearest to something else that was, such as a
