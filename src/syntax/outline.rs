@@ -1,5 +1,7 @@
 //! What is kept of a file once its syntax tree is dropped: plain tables that point into its text.
 
+use std::sync::OnceLock;
+
 use deno_ast::swc::atoms::Atom;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -81,6 +83,8 @@ pub struct Outline {
     pub(super) name_ids: FxHashMap<Atom, Id>,
     /// For each binding, its references other than plain reads.
     pub(super) uses: Vec<Id>,
+    /// All references, in the order of their bindings. Only full slices need them.
+    pub(super) by_binding: OnceLock<Vec<Id>>,
     pub(super) globals: FxHashMap<Id, Id>,
 }
 
@@ -452,6 +456,18 @@ impl Outline {
     pub fn changes(&self, binding: Id) -> impl Iterator<Item = &Reference> + Clone {
         let Binding { uses, changes_end, .. } = self.binding(binding);
         self.uses(binding).take((changes_end - uses.start) as usize)
+    }
+
+    /// A binding's references, plain reads too, in order.
+    pub fn references_to(&self, binding: Id) -> impl Iterator<Item = &Reference> {
+        let reference = |id: &Id| &self.references[*id as usize];
+        let all = self.by_binding.get_or_init(|| {
+            let mut all: Vec<Id> = (0..self.references.len() as Id).collect();
+            all.sort_by_cached_key(|id| reference(id).binding);
+            all
+        });
+        let first = all.partition_point(|id| reference(id).binding < binding);
+        all[first..].iter().map(reference).take_while(move |reference| reference.binding == binding)
     }
 
     pub fn references_in(&self, range: Range) -> impl Iterator<Item = &Reference> + Clone {

@@ -3,6 +3,8 @@
 //! This is guesswork, so it keeps only code that needs no import or host API, which could make the slice fail. It is
 //! slow, so only full slices get it.
 
+use std::cell::RefCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cut::{Cutter, Want};
@@ -34,10 +36,20 @@ enum Path {
 /// A binding, the one property of it that matters or `NONE`, and why.
 type IndirectLead = (Id, Id, Path);
 
+/// What code may change besides its own variables.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Change {
+    ToAClosure,
+    ToWhatItIsGiven,
+}
+
+/// A called binding, how many more calls are followed, the change, and how many scopes the cut had opened.
+type CallQuestion = (Id, u8, Change, usize);
+
 #[derive(Default)]
 pub(super) struct IndirectSearch {
-    /// All the references to each binding of the scopes that the slice rebuilds.
-    references: Option<FxHashMap<Id, Vec<Id>>>,
+    /// A bundle calls the same helpers from everywhere.
+    calls_that_change: RefCell<FxHashMap<CallQuestion, bool>>,
     seen: FxHashSet<IndirectLead>,
     steps: usize,
     /// The names under which other files may call code that changes what the slice needs.
@@ -59,7 +71,7 @@ impl<'a> Cutter<'a> {
         let is_reassigned = writes().any(|write| write.usage != Usage::Declare);
         let is_data = !binding.is_primitive && !writes().all(is_code);
         let mut leads = Vec::new();
-        if is_data && self.definitions(id).any(|range| self.runs(range, 2, &|inner| self.changes_a_closure(inner))) {
+        if is_data && self.definitions(id).any(|range| self.makes(Change::ToAClosure, range, 2)) {
             leads.push((id, NONE, Path::Changer));
         }
         if is_reassigned || is_data && want != Want::Value {
@@ -107,7 +119,7 @@ impl<'a> Cutter<'a> {
         let is_direct = is_rebinding || self.changed_depth(reference).is_some();
         let changes = match path {
             Path::Alias | Path::Holder if is_direct => path == Path::Alias || self.changed_depth(reference) > Some(0),
-            Path::Alias | Path::Holder => self.runs(unit.range, 2, &|inner| self.changes_what_it_is_given(inner)),
+            Path::Alias | Path::Holder => self.makes(Change::ToWhatItIsGiven, unit.range, 2),
             Path::Source => false,
             Path::Changer if is_call || !is_now => true,
             // It is handed to code that may call it at once.
@@ -140,9 +152,7 @@ impl<'a> Cutter<'a> {
         }
         let is_wrapped = self.text[unit.value.indexes()].starts_with(['{', '[']);
         let holders: Vec<&Reference> = match unit.range.len() < LARGEST_UNIT {
-            true => {
-                self.eager_references(unit.range).filter(|at| at.writes() || self.changed_depth(at).is_some()).collect()
-            }
+            true => self.eager_changes(unit.range).collect(),
             false => self.outline.reference_at(unit.holder).into_iter().collect(),
         };
         for holder in holders.into_iter().filter(|holder| holder.range != reference.range) {
@@ -159,23 +169,18 @@ impl<'a> Cutter<'a> {
         }
     }
 
-    fn references_to(&mut self, id: Id) -> impl Iterator<Item = &'a Reference> + use<'a> {
-        let (outline, chain) = (self.outline, &self.cut.chain);
-        let index = self.cut.search.references.get_or_insert_with(|| {
-            let mut index = FxHashMap::<Id, Vec<Id>>::default();
-            for (at, reference) in (0..).zip(&outline.references) {
-                if !reference.has(flags::BOUND) && chain.contains(&outline.binding(reference.binding).scope) {
-                    index.entry(reference.binding).or_default().push(at);
-                }
-            }
-            index
-        });
-        index.get(&id).cloned().into_iter().flatten().map(|at| &outline.references[at as usize])
+    /// None unless the binding is of a scope that the slice rebuilds.
+    fn references_to(&self, id: Id) -> impl Iterator<Item = &'a Reference> + use<'a> {
+        let outline = self.outline;
+        let is_rebuilt = self.cut.chain.contains(&outline.binding(id).scope);
+        let references = is_rebuilt.then(|| outline.references_to(id)).into_iter().flatten();
+        references.filter(|reference| !reference.has(flags::BOUND))
     }
 
-    fn eager_references(&self, range: Range) -> impl Iterator<Item = &'a Reference> {
+    fn eager_changes(&self, range: Range) -> impl Iterator<Item = &'a Reference> {
+        let is_change = |reference: &&Reference| reference.writes() || self.changed_depth(reference).is_some();
         let is_eager = |reference: &&Reference| self.site_of(reference).is_some_and(|site| site.deferred_in.is_none());
-        self.outline.free_references(range).filter(is_eager)
+        self.outline.free_references(range).filter(is_change).filter(is_eager)
     }
 
     /// How far below its binding lies the object that a reference changes.
@@ -215,20 +220,29 @@ impl<'a> Cutter<'a> {
             && between.any(|scope| outline.scope(scope).function != NONE)
     }
 
-    /// Whether code, or what it calls up to some depth, has a reference that passes a test.
-    fn runs(&self, range: Range, depth: u8, test: &dyn Fn(&Reference) -> bool) -> bool {
-        range.len() < LARGEST_UNIT
-            && self.outline.references_in(range).any(|reference| {
-                let is_call = matches!(reference.usage, Usage::Call | Usage::New) && depth > 0;
-                let is_outer = || self.cut.chain.contains(&self.outline.binding(reference.binding).scope);
-                test(reference)
-                    || is_call
-                        && is_outer()
-                        && self
-                            .definitions(reference.binding)
-                            .take(8)
-                            .any(|inner| inner != range && self.runs(inner, depth - 1, test))
-            })
+    /// Whether code, or what it calls up to some depth, makes a change.
+    fn makes(&self, change: Change, range: Range, depth: u8) -> bool {
+        let is_it = |reference: &Reference| match change {
+            Change::ToAClosure => self.changes_a_closure(reference),
+            Change::ToWhatItIsGiven => self.changes_what_it_is_given(reference),
+        };
+        let calls_it = |reference: &Reference| {
+            depth > 0
+                && matches!(reference.usage, Usage::Call | Usage::New)
+                && self.cut.chain.contains(&self.outline.binding(reference.binding).scope)
+                && self.call_makes(change, reference.binding, depth - 1)
+        };
+        range.len() < LARGEST_UNIT && self.outline.references_in(range).any(|it| is_it(it) || calls_it(it))
+    }
+
+    fn call_makes(&self, change: Change, callee: Id, depth: u8) -> bool {
+        let (known, question) = (&self.cut.search.calls_that_change, (callee, depth, change, self.cut.opened.len()));
+        if let Some(&answer) = known.borrow().get(&question) {
+            return answer;
+        }
+        let answer = self.definitions(callee).take(8).any(|range| self.makes(change, range, depth));
+        known.borrow_mut().insert(question, answer);
+        answer
     }
 
     /// The code that gives a binding its value or its properties while loading.
