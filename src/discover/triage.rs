@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 use rustc_hash::FxHashMap;
+use serde_json::Value;
 
 use super::{Query, turns};
 use crate::engine::{Engine, Outcome, Program, Run, Sharing, Stop, Trial};
 use crate::syntax::Slice;
-use crate::witness::Judge;
 use crate::witness::dialect::may_be_alike;
+use crate::witness::{Case, Judge};
 
 /// CPU time for one call at the first try. Whatever needs more is tried again alone.
 const BUDGET: Duration = Duration::from_millis(3);
@@ -148,6 +149,11 @@ impl<'a> Triage<'a> {
         if outcomes.iter().any(is_syntax_error) {
             return Triaged::Related;
         }
+        // A large amount makes a list so long that it hits a limit, but a small one has shown that it is a list.
+        let mut calls = self.queries[query].triage_cases.iter().zip(outcomes);
+        if calls.any(|(case, outcome)| is_list_for_text(case, outcome)) {
+            return Triaged::Unrelated;
+        }
         let stopped_by = |is_it: fn(Stop) -> bool| outcomes.iter().find(|outcome| outcome.stop().is_some_and(is_it));
         if let Some(limit) = stopped_by(Stop::is_circumstantial) {
             return Triaged::HitLimit(limit.to_string());
@@ -166,6 +172,12 @@ impl<'a> Triage<'a> {
 
 fn is_syntax_error(outcome: &Outcome) -> bool {
     matches!(outcome, Outcome::Stopped { kind: Stop::Load, detail } if detail.starts_with("SyntaxError"))
+}
+
+fn is_list_for_text(case: &Case, outcome: &Outcome) -> bool {
+    case.is_control()
+        && case.expected.as_ref().is_some_and(Value::is_string)
+        && outcome.value().is_some_and(Value::is_array)
 }
 
 fn budget_of(slice: &Slice) -> Duration {

@@ -197,6 +197,18 @@ fn a_loop_inside_a_built_in_runs_out_of_turns_and_not_of_time() {
 }
 
 #[test]
+fn a_list_in_place_of_text_turns_a_function_down_before_its_limit() {
+    let world = World::with_csv_witness();
+    let slow_later = "if (calls++ > 0) for (;;);";
+    world.write(
+        "app/a.js",
+        format!("let calls = 0; function cells(value) {{ {slow_later} return value.split(',') || '' }}"),
+    );
+    let found = world.run(&["discover", "app", "--no-source", "--format", "json"]).ok().json();
+    assert_eq!((&found["summary"]["probed"], &found["probes"]), (&json!(1), &json!([])));
+}
+
+#[test]
 fn a_copy_is_found_whatever_typescript_its_slice_holds() {
     let world = World::with_csv_witness();
     let helpers = [
