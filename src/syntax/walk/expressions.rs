@@ -24,7 +24,9 @@ impl Walker<'_> {
             return reference;
         }
         let (range, subject) = (range_of(expression), chain_subject(chain));
-        if range.len() < LONGEST_INLINE && (subject.is_some() || as_call(chain).is_none() || fills_in_values(chain)) {
+        if range.len() < LONGEST_INLINE
+            && (subject.is_some() || is_array_from(chain) || as_call(chain).is_none() || fills_in_values(chain))
+        {
             self.out.inlines.push(Inline {
                 range,
                 subject: subject.map(range_of).unwrap_or_default(),
@@ -362,8 +364,13 @@ fn fills_in_values(call: &Expr) -> bool {
     key.expr.is_lit() && values.expr.is_object() && name.is_some_and(is_translator_name)
 }
 
+fn is_array_from(call: &Expr) -> bool {
+    as_call(call).and_then(|(callee, _)| as_method(callee)).is_some_and(|(_, name)| name == "from")
+}
+
 /// `title` in `title.trim().toLowerCase()`.
 fn chain_subject(expression: &Expr) -> Option<&Expr> {
-    let (object, _) = as_method(as_call(expression)?.0).filter(|(_, name)| is_built_in_method(name))?;
+    let (object, _) =
+        as_method(as_call(expression)?.0).filter(|(_, name)| is_built_in_method(name) && *name != "from")?;
     chain_subject(object).or(Some(object))
 }
