@@ -59,6 +59,8 @@ function makeSpy(answers = [], name = spies.size + 1) {
    */
   function spy(...args) {
     const receiver = receivers.includes(this) ? encode(this, THROWN_ROOM) : "";
+    // To a callback, a last argument that is undefined is as good as none.
+    while (args.length > 0 && args.at(-1) === undefined) args.pop();
     // Encoded now, because the caller may change them later.
     spyCalls.push({ spy: name, at: sceneTime(), args: encode(args, THROWN_ROOM), receiver });
     if (answers.length === 0) return undefined;

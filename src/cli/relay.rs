@@ -93,6 +93,12 @@ fn text(Relayed { findings: Discovered { plans, state, .. }, earlier_plans }: &R
         let _ = writeln!(text, "Kept the earlier plan {}, which may hold your edits: {worktree}", kept.plan_id);
     }
     let state = one_line(&checks::show(&[state.to_string_lossy().into_owned()]));
+    if plans.plans.len() > verified {
+        let _ = writeln!(
+            text,
+            "To give the rest to a model: run this again with --state {state} --with model, or --agent CMD"
+        );
+    }
     let _ = writeln!(text, "All the evidence: fixrelay report --format html --state {state} > report.html");
     if !plans.plans.is_empty() {
         let _ = writeln!(text, "To remove the worktrees when you are done: fixrelay clean {state}");

@@ -50,9 +50,12 @@ impl<'a> Query<'a> {
                     .find(|case| case.id != only.id && !case.input().is_costly()),
             );
         }
-        let triage_cases = triage_cases.into_iter().cloned().chain(extra_triage_cases(&witness.cases)).collect();
+        let extra = extra_triage_cases(&witness.cases);
+        let in_place = extra.iter().filter(|case| !case.effects.is_empty());
+        let signature = Signature::of(&deciding.iter().copied().chain(in_place).collect::<Vec<_>>());
+        let triage_cases = triage_cases.into_iter().cloned().chain(extra).collect();
         let likeness = witness.source.as_ref().and_then(|source| source.before.likeness());
-        Query { witness, likeness, signature: Signature::of(deciding), triage_cases, study: Study::new(witness) }
+        Query { witness, likeness, signature, triage_cases, study: Study::new(witness) }
     }
 
     /// The score of code that `scorer` has read, before its name is counted.

@@ -149,6 +149,10 @@ impl Inputs {
         !has_missing_value(&input.args) && !self.generators.iter().any(|generator| generator.is_well_typed(input))
     }
 
+    pub fn lacks_arguments(&self, input: &Input) -> bool {
+        input.args.len() < self.most_arguments || has_missing_value(&input.args)
+    }
+
     /// Lower is more ordinary, and so the better example.
     pub fn oddness(&self, input: &Input) -> u32 {
         self.generators.iter().map(|generator| generator.oddness(input)).min().unwrap_or_default()

@@ -70,7 +70,7 @@ pub fn changes_like_source(row: &Example) -> bool {
 }
 
 /// The calls of spies, if they are all that was watched. A copy may hand on `this` where its source does not.
-fn calls_without_receivers(outcome: &Outcome) -> Option<Vec<(Value, Value)>> {
+pub fn calls_without_receivers(outcome: &Outcome) -> Option<Vec<(Value, Value)>> {
     let effects = outcome.effects().filter(|effects| effects.len() == 1)?;
     let spy_and_arguments = |call: &Value| (call["spy"].clone(), call.get("args").unwrap_or(call).clone());
     Some(effects.get(&Effect::Calls)?.as_array()?.iter().map(spy_and_arguments).collect())

@@ -4,6 +4,7 @@
 use anyhow::Result;
 
 use super::finding::{is_broken, is_unchanged};
+use super::trial::is_beyond_source_in_zone;
 use super::{Example, Finding};
 use crate::engine::{Input, Outcome, Pair, Step};
 use crate::witness::dialect::{Assessment, Dialect, Fault, Seen};
@@ -15,7 +16,7 @@ pub fn restate(dialect: &Dialect, copy: Pair, rows: &mut [Example]) -> Result<()
     let faults = dialect.faults(&|inputs: &[Input]| copy.outcomes_of(0, inputs), &calls)?;
     for ((row, input), fault) in rows.iter_mut().zip(&inputs).zip(faults) {
         match fault {
-            _ if row.before.stop().is_some() => {}
+            _ if row.before.stop().is_some() || is_beyond_source_in_zone(row) => {}
             Some(fault) if fault.is_the_bug || !is_unchanged(&row.before, &row.after) => {
                 with_fault(dialect, &fault, input, row)
             }

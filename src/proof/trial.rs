@@ -8,19 +8,21 @@ use rustc_hash::FxHashSet;
 use super::comparison::{self, LONGEST_VALUE};
 use super::finding::is_broken;
 use super::inputs::Inputs;
+use super::own_outputs::calls_without_receivers;
 use super::pairs::Pairs;
 use super::{
     Comparison, CopyResult, EditedPlace, Example, Finding, FunctionVersion, Goal, Objections, Prover, circumstances,
     cost, special_cases,
 };
-use crate::engine::{Effect, Input, Observation, Program, Step, Stop};
+use crate::engine::{Effect, Input, Observation, Outcome, Program, Step, Stop};
 use crate::lineage::follow;
 use crate::syntax::{Candidate, Project};
 use crate::text::{contrast, shorten};
 use crate::witness::dialect::{Dialect, run_in_order};
 use crate::witness::generate::{Tracer, leads_to_a_prototype};
+use crate::witness::in_place::relying_caller;
 use crate::witness::synthesis::Hazards;
-use crate::witness::{Case, EngineKind, Judge, Judgement, Verdict};
+use crate::witness::{Case, EngineKind, Judge, Judgement, Verdict, is_absent};
 
 /// The sizes of the rounds of inputs. The first are small, because most wrong edits fail in them.
 const ROUNDS: [usize; 5] = [128, 256, 512, 512, 512];
@@ -62,6 +64,7 @@ impl Prover<'_> {
             let (comparison, objections) = self.judge_edit(goal, &version)?;
             result.generated = Some(comparison);
             result.objections.add(objections);
+            result.objections.doubts.extend(relying_caller(&original.project, &original.candidate, &goal.cases));
         } else {
             result.objections.failures.push(why_it_fails(&judged.judgement));
         }
@@ -219,12 +222,35 @@ impl Prover<'_> {
 /// Corrects a finding by what one row cannot know. Without a source, the cases say which new errors are meant.
 fn reconsider(row: &mut Example, inputs: &Inputs, cases: &[Case], edited: &[String]) {
     let is_open = row.finding.fails() || row.finding == Finding::Unjudged;
-    let is_beside_the_point = is_open && (is_misuse(row, inputs, cases) || may_show_fix_otherwise(row, cases, edited));
+    let is_beside_the_point = is_open
+        && (is_misuse(row, inputs, cases)
+            || may_show_fix_otherwise(row, cases, edited)
+            || is_beyond_source_in_zone(row));
     if is_beside_the_point || is_result_of_attack(row, cases) {
         row.finding = Finding::Irrelevant;
+    } else if row.finding == Finding::Unfixed && is_fixed_in_its_own_way(row, inputs) {
+        row.finding = Finding::Fixed;
     } else if special_cases::is_new_crash(row, cases) {
         row.finding = Finding::Lost;
     }
+}
+
+/// A copy that takes a number for a date, where its source crashes, has the bug of time zones there too.
+pub(super) fn is_beyond_source_in_zone(row: &Example) -> bool {
+    let crashes = |outcome: &Outcome| outcome.value().is_none() && is_broken(&row.input.args, outcome);
+    row.input.world.time_zone.is_some()
+        && row.after.value().is_some()
+        && row.source.as_ref().is_some_and(|source| source.iter().all(crashes))
+}
+
+/// It differs from the fixed source only in a `this` that it never passed on, or in a default of its own.
+fn is_fixed_in_its_own_way(row: &Example, inputs: &Inputs) -> bool {
+    let Some([buggy, fixed]) = &row.source else { return false };
+    let is_nothing = |outcome: &Outcome| outcome.value().is_some_and(is_absent);
+    let has_own_default =
+        inputs.lacks_arguments(&row.input) && buggy.value().is_none() && is_nothing(fixed) && is_nothing(&row.after);
+    let [old, new, own] = [buggy, fixed, &row.after].map(calls_without_receivers);
+    has_own_default || own.is_some() && own == new && old != new
 }
 
 /// An input of the wrong types on which the copy crashed. It counts only if a fix of results mended it in the source.

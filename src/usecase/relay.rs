@@ -100,10 +100,14 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<Relayed> {
     let orders = request.orders(&mut findings, &means, &*workspace.user)?;
     let is_asked_to_go_on = request.resume || workspace.state.is_some();
     let carry = |PlanOrder { probes, preparation }: &PlanOrder| {
-        if runs_commands(preparation, &means) {
+        let has_checks = runs_commands(preparation, &Means::Transplant);
+        if has_checks {
             workspace.user.tell(Update::Adapting(&probes[0]));
         }
         let mut verifier = prepare(&state, &witness, &engine, probes, preparation)?;
+        if !has_checks && runs_commands(preparation, &means) && !verifier.plan.is_verified() {
+            workspace.user.tell(Update::Adapting(&probes[0]));
+        }
         let is_only_ours = verifier.plan.created >= started || replace::is_untouched(&verifier.plan);
         let adapted = if verifier.plan.is_verified() {
             Ok(())

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::dialect::{self, Dialect, Study};
-use super::{Case, Judgement, Verdict, intent};
+use super::{Case, Judgement, Verdict, in_place, intent};
 use crate::engine::{Engine, Input, Outcome, Program, Run, Sharing, Stop, World, node};
 use crate::error::advise;
 use crate::syntax::{Candidate, Import, Project, Reach, Slice, Target};
@@ -189,7 +189,10 @@ impl<'a> Judge<'a> {
         let as_run =
             Candidate { instance: best.slice.as_ref().and_then(|it| it.instance.clone()), ..candidate.clone() };
         let means_utc = self.gives_utc_on_purpose(candidate, &best)?.then(|| intent::MEANS_UTC.into());
-        if let reason @ Some(_) = means_utc.or_else(|| intent::gets_no_prose(&as_run, &best.judgement)) {
+        let is_meant = || in_place::is_meant(candidate, &best.judgement);
+        if let reason @ Some(_) =
+            means_utc.or_else(|| intent::gets_no_prose(&as_run, &best.judgement)).or_else(is_meant)
+        {
             best.judgement = Judgement { verdict: Verdict::Inconclusive, reason, symptom: None, ..best.judgement };
         }
         let Attempts { hit_limit, is_volatile, imports, .. } = attempts;

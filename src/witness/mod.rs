@@ -5,6 +5,7 @@ mod case;
 pub mod dialect;
 mod garbage;
 pub mod generate;
+pub mod in_place;
 mod intent;
 mod judge;
 mod source;

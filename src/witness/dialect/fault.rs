@@ -12,6 +12,7 @@ use super::scale::Scale;
 use super::written::Written;
 use super::{Dialect, Runner, returned, text_given, text_in, with_text};
 use crate::engine::{Input, Outcome, value};
+use crate::witness::generate::is_garbage;
 
 /// Emoji are replaced by letters from here on, which have no case and take one code unit.
 const FIRST_STAND_IN: u32 = 0x2603;
@@ -112,7 +113,17 @@ impl Dialect<'_> {
             return self.mapped_fault(seen);
         }
         let broken = self.fix.rules.iter().filter_map(|rule| self.broken(rule, seen)).chain(self.wrong_letter(seen));
-        broken.min_by_key(|fault| !fault.is_the_bug).or_else(|| self.mapped_fault(seen))
+        broken
+            .min_by_key(|fault| !fault.is_the_bug)
+            .or_else(|| self.mapped_fault(seen))
+            .or_else(|| self.wrong_in_zone(seen))
+    }
+
+    fn wrong_in_zone(&self, seen: Seen) -> Option<Fault> {
+        let [_, fixed] = seen.source.filter(|_| self.is_alike_in_utc && seen.input.world.time_zone.is_some())?;
+        let is_result = |outcome: &Outcome| outcome.value().is_some_and(|result| !is_garbage(result));
+        let is_wrong = is_result(seen.own) && is_result(fixed) && !seen.own.meets(fixed);
+        is_wrong.then(|| Fault::new("it must be right in every time zone and season", Right::Exactly(fixed.clone())))
     }
 
     /// The copy gives the buggy source's answer, in its own spelling.
@@ -124,7 +135,11 @@ impl Dialect<'_> {
             None => return None,
         };
         let is_right = matches!(&right, Right::Exactly(right) if seen.own == right);
-        let fault = Fault::new("it must not give what the source gave before its fix", right);
+        // A copy may draw its random numbers otherwise, and give any answer by chance.
+        let is_by_chance =
+            seen.input.world.random.is_some() || seen.input.world.seed.is_some() && self.fix.usual.world.seed.is_some();
+        let is_the_bug = !is_by_chance && (self.spelling.is_some() || !self.fix.is_ruled);
+        let fault = Fault::new("it must not give what the source gave before its fix", right).only_if(is_the_bug);
         (seen.own.meets(&wrong) && !is_right).then(|| Fault { forbidden: rules::garbage_flaw("").1, ..fault })
     }
 

@@ -7,7 +7,7 @@ use super::dial::Dial;
 use super::spelling::{adds_marks_too, is_telling};
 use super::written::Written;
 use super::{returned, text_given, text_in, with_text};
-use crate::engine::{Input, Outcome};
+use crate::engine::{Effect, Input, Outcome};
 use crate::witness::garbage::GARBAGE;
 use crate::witness::{Case, Kind, is_absent};
 
@@ -51,7 +51,18 @@ pub fn extra_triage_cases(cases: &[Case]) -> Vec<Case> {
         let given = text_given(&input).filter(|given| given.contains(OTHER_BREAKS))?;
         like(with_text(&input, given.replace(OTHER_BREAKS, "\n")), &returned(expected.replace(OTHER_BREAKS, "\n")))
     });
-    large.into_iter().chain(with_line_feed).collect()
+    large.into_iter().chain(with_line_feed).chain(in_place_controls(cases).into_iter().take(1)).collect()
+}
+
+/// For a fix of writes to prototypes: the controls as a setter passes them that returns nothing.
+pub fn in_place_controls(cases: &[Case]) -> Vec<Case> {
+    let is_about_prototypes = cases.iter().any(|case| case.effects.contains_key(&Effect::Prototypes));
+    let in_place = |case: &Case| {
+        let result = case.expected.clone().filter(|result| result.is_object() && case.args.first() != Some(result))?;
+        let left: Value = [result].into_iter().chain(case.args.get(1..)?.iter().cloned()).collect();
+        Some(Case { expected: None, effects: [(Effect::Arguments, left)].into(), ..case.clone() })
+    };
+    cases.iter().filter(|case| is_about_prototypes && case.is_control()).filter_map(in_place).collect()
 }
 
 /// Whether an outcome passes a control, or may be its result in another dialect.
@@ -82,7 +93,10 @@ fn is_scaled(input: &Input, outcome: &Outcome) -> bool {
         return false;
     };
     let (written, given) = (Written::of(&text), input.args.first().and_then(Value::as_f64));
-    (1..=5).contains(&written.fields.len())
+    // A small number, taken for a date.
+    let is_date = text.contains("1969") || text.contains("1970");
+    !is_date
+        && (1..=5).contains(&written.fields.len())
         && written.template.contains(|mark: char| mark.is_alphabetic() || mark == ':')
         && written.fields.iter().all(|field| given != Some(field.value))
         && !Dial::ways(input).is_empty()

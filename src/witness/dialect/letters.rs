@@ -78,8 +78,8 @@ pub fn mended(on_letters: &[Observation]) -> Vec<Likeness> {
     changed.iter().filter_map(likeness).collect()
 }
 
-/// Those that a copy still takes for what the buggy source took them for.
-pub fn mistreated(mended: &[Likeness], run: Runner, usual: &Input) -> Result<Vec<Likeness>> {
+/// Those that a copy still takes for what the buggy source took them for, and those that it treats rightly.
+pub fn sort_out(mended: &[Likeness], run: Runner, usual: &Input) -> Result<(Vec<Likeness>, Vec<char>)> {
     let middles = |likeness: &Likeness| {
         let letters = likeness.mistaken_for.iter().chain([&likeness.letter]).map(char::to_string);
         letters.chain([likeness.like.clone()]).collect::<Vec<_>>()
@@ -87,17 +87,23 @@ pub fn mistreated(mended: &[Likeness], run: Runner, usual: &Input) -> Result<Vec
     let middles: BTreeSet<String> = mended.iter().flat_map(middles).collect();
     let inputs: Vec<Input> = middles.iter().map(|middle| framed(usual, middle)).collect();
     let results: BTreeMap<&str, Outcome> = middles.iter().map(String::as_str).zip(run(&inputs)?).collect();
-    let is_mistreated = |likeness: &&Likeness| {
+    let (mut mistreated, mut handled) = (Vec::new(), Vec::new());
+    for likeness in mended {
         let text = |middle: &str| text_in(&results[middle]).map(String::from);
-        let Some(own) = text(&likeness.letter.to_string()) else { return false };
+        let Some(own) = text(&likeness.letter.to_string()) else { continue };
         // A function that lets both an accent and a mark through has not lost the letter.
         let acts_like = |other: &str| {
             let own = if likeness.is_kept { own.replace(likeness.letter, other) } else { own.clone() };
             text(other) == Some(own)
         };
-        !acts_like(&likeness.like) && likeness.mistaken_for.iter().any(|other| acts_like(&other.to_string()))
-    };
-    Ok(mended.iter().filter(is_mistreated).cloned().collect())
+        let is_mistaken = likeness.mistaken_for.iter().any(|other| acts_like(&other.to_string()));
+        match (acts_like(&likeness.like), is_mistaken) {
+            (false, true) => mistreated.push(likeness.clone()),
+            (true, false) => handled.push(likeness.letter),
+            _ => {}
+        }
+    }
+    Ok((mistreated, handled))
 }
 
 impl Likeness {

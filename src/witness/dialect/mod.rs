@@ -19,6 +19,7 @@ mod scale;
 mod spelling;
 mod study;
 mod written;
+mod zones;
 
 use std::borrow::Cow;
 use std::time::Duration;
@@ -59,6 +60,10 @@ pub struct Dialect<'a> {
     spelling: Option<Spelling>,
     /// The letters that it treats as the buggy source did.
     letters: Vec<Likeness>,
+    /// Those that it treats as the fixed source does.
+    handled_letters: Vec<char>,
+    /// Without a time zone it gives just what the source gives, so it must in a zone too.
+    is_alike_in_utc: bool,
 }
 
 impl<'a> Dialect<'a> {
@@ -76,7 +81,7 @@ impl<'a> Dialect<'a> {
             let scale = fix.scale.as_ref().map(|source| Scale::learn_like(source, run, &usual)).transpose()?.flatten();
             let cut = fix.cut.as_ref().map(|source| Cut::learn_like(source, run, &usual)).transpose()?.flatten();
             // Where rules say all, spelling adds nothing. Nor does it for a function that lacks the source's steps or cut.
-            let is_ruled = (scale.is_some() || cut.is_some()) && fix.has_a_rule_for_each_symptom();
+            let is_ruled = (scale.is_some() || cut.is_some()) && fix.is_ruled;
             let may_be_spelling =
                 !is_ruled && scale.is_some() == fix.scale.is_some() && cut.is_some() == fix.cut.is_some();
             let mut spelling =
@@ -85,9 +90,26 @@ impl<'a> Dialect<'a> {
             if spelling.is_none() && fix.letters.iter().any(|likeness| likeness.is_kept) {
                 spelling = Spelling::learn(&fix.steady_on_letters, &calling, run, resembles)?;
             }
-            if scale.is_some() || cut.is_some() || spelling.is_some() {
-                let letters = letters::mistreated(&fix.letters, run, &usual)?;
-                return Ok(Some(Dialect { fix, calling, scale, cut, spelling, letters }));
+            let controls: Vec<Input> = fix.in_place.iter().map(|case| calling.apply(&case.input())).collect();
+            let is_in_place = spelling.is_none()
+                && !controls.is_empty()
+                && fix.in_place.iter().zip(run(&controls)?).all(|(case, own)| case.accepts(&own));
+            if scale.is_some() || cut.is_some() || spelling.is_some() || is_in_place {
+                let (letters, handled_letters) = letters::sort_out(&fix.letters, run, &usual)?;
+                let without_zone = fix.steady.iter().filter(|seen| seen.input.world.time_zone.is_none());
+                let is_alike_in_utc =
+                    !fix.in_utc.is_empty() && zones::gives_the_same(run, fix.in_utc.iter().chain(without_zone))?;
+                let spelling = spelling.or(is_in_place.then(Spelling::default));
+                return Ok(Some(Dialect {
+                    fix,
+                    calling,
+                    scale,
+                    cut,
+                    spelling,
+                    letters,
+                    handled_letters,
+                    is_alike_in_utc,
+                }));
             }
         }
         Ok(None)
@@ -109,7 +131,7 @@ impl<'a> Dialect<'a> {
 
     /// Whether the rules explain every regression of the witness, and so can judge an edit without the source's results.
     pub fn has_a_rule_for_each_symptom(&self) -> bool {
-        self.fix.has_a_rule_for_each_symptom()
+        self.fix.is_ruled
     }
 }
 

@@ -30,12 +30,16 @@ impl Dialect<'_> {
         let mut inputs = self.hard_inputs();
         let first_regression = inputs.len();
         inputs.extend(self.fix.regressions.iter().map(|seen| self.in_own_form(&seen.input)));
+        let first_in_zone = inputs.len();
+        inputs.extend(self.fix.in_zone.iter().filter(|_| self.is_alike_in_utc).map(|seen| seen.input.clone()));
         let first_control = inputs.len();
         inputs.extend(self.control_inputs());
         let outcomes = run(&inputs)?;
         let mut calls: Vec<Seen> =
             inputs.iter().zip(&outcomes).map(|(input, own)| Seen { input, own, source: None }).collect();
-        for (call, source) in calls[first_regression..].iter_mut().zip(&self.fix.regressions) {
+        for (call, source) in
+            calls[first_regression..first_control].iter_mut().zip(self.fix.regressions.iter().chain(&self.fix.in_zone))
+        {
             call.source = Some([&source.before, &source.after]);
         }
         let judged: Vec<JudgedCall> = calls.iter().copied().zip(self.faults(run, &calls)?).collect();
@@ -53,7 +57,7 @@ impl Dialect<'_> {
             return Ok(Some(([controls, failing].concat(), terms)));
         }
 
-        let regressions = &calls[first_regression..first_control];
+        let regressions = &calls[first_regression..first_in_zone];
         let is_clear = regressions.iter().zip(&self.fix.regressions).all(|(seen, it)| self.avoids_symptom(seen, it))
             && searched.iter().all(|(seen, _)| seen.own.stop().is_none())
             && as_they_are.iter().all(|result| result.passed);
@@ -103,7 +107,8 @@ impl Dialect<'_> {
     }
 
     fn control_inputs(&self) -> Vec<Input> {
-        let mut inputs: Vec<Input> = self.fix.controls.iter().map(|case| self.in_own_form(&case.input())).collect();
+        let mut inputs: Vec<Input> =
+            self.fix.controls.iter().chain(&self.fix.in_place).map(|case| self.in_own_form(&case.input())).collect();
         inputs.extend(
             self.scale.iter().flat_map(|scale| scale.typical_amounts().filter_map(|amount| scale.dial.input(amount))),
         );
@@ -145,9 +150,11 @@ impl Dialect<'_> {
         };
         let has_rule_for_it = match self.fix.letters.is_empty() {
             true => self.scale.is_some() == self.fix.scale.is_some() && self.cut.is_some() == self.fix.cut.is_some(),
-            false => letters.all(|likeness| likeness.letter.is_alphabetic() && keeps(likeness.letter)),
+            false => letters
+                .all(|it| self.handled_letters.contains(&it.letter) || it.letter.is_alphabetic() && keeps(it.letter)),
         };
-        is_as_fixed || self.fix.explains(source) && has_rule_for_it && seen.own.value().is_some()
+        is_as_fixed && seen.input.world.random.is_none()
+            || self.fix.explains(source) && has_rule_for_it && seen.own.value().is_some()
     }
 }
 

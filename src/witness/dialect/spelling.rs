@@ -82,6 +82,9 @@ impl Spelling {
         let holds = agreeing(&held_back) * 2 > held_back.len()
             && agreeing(&marked) * 2 >= marked.len()
             && agreeing(&scenes) == scenes.len();
+        // Without a limit or a count, a function of lists often gives the same by chance.
+        let drops_argument = inputs.iter().zip(&chosen).any(|(input, seen)| input.args.len() < seen.input.args.len());
+        let holds = holds && !(drops_argument && texts.is_empty());
         let is_evidence = agreeing(&held_back) > usize::from(!resembles);
         Ok(Some(spelling).filter(|_| holds && is_evidence))
     }

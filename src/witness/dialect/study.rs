@@ -12,11 +12,11 @@ use super::letters::{self, Likeness};
 use super::rules::{self, Halves, Rule};
 use super::scale::{self, Scale};
 use super::written::Written;
-use super::{Runner, glance, run_in_order, text_given, text_in};
+use super::{Runner, glance, run_in_order, text_given, text_in, zones};
 use crate::engine::{Engine, Input, Observation, Outcome, Program, Stop};
 use crate::syntax::Reach;
 use crate::witness::generate::Generator;
-use crate::witness::{Case, Judgement, Ran, Verdict, Witness};
+use crate::witness::{Case, CaseResult, Judgement, Ran, Verdict, Witness};
 
 /// So many inputs are made, and the most ordinary of them are run.
 const GENERATED: usize = 400;
@@ -43,7 +43,13 @@ pub struct Fix {
     pub steady_on_letters: Vec<Observation>,
     /// Those of the witness that are one call with a result.
     pub regressions: Vec<Observation>,
-    has_other_regressions: bool,
+    /// The rules explain every regression of the witness, and so can judge an edit without the source's results.
+    pub is_ruled: bool,
+    /// A regression with a time zone on each day of a year, and the same in UTC.
+    pub in_zone: Vec<Observation>,
+    pub in_utc: Vec<Observation>,
+    /// Controls for a copy that changes its first argument like the source, but does not return it.
+    pub in_place: Vec<Case>,
     pub scale: Option<Scale>,
     pub cut: Option<Cut>,
     pub rules: Vec<Rule>,
@@ -71,10 +77,12 @@ impl<'a> Study<'a> {
         let results = || judgement.cases.iter();
         match judgement.verdict {
             Verdict::Reproduced if !judgement.is_plain_copy() => true,
-            // Only results that are text have limits to look for, such as a last unit or a cut.
-            Verdict::Reproduced | Verdict::NotReproduced => {
-                results().any(|result| result.case.buggy.as_ref().and_then(text_in).is_some())
-            }
+            // Results that are text have limits to look for, such as a last unit. Time zones have other seasons.
+            Verdict::Reproduced | Verdict::NotReproduced => results().any(|CaseResult { case, passed, .. }| {
+                case.buggy
+                    .as_ref()
+                    .is_some_and(|buggy| text_in(buggy).is_some() || *passed && case.world.time_zone.is_some())
+            }),
             _ if judgement.varied && !resembles => false,
             _ => {
                 let gives_result = results().any(|result| result.actual.value().is_some());
@@ -142,6 +150,12 @@ impl Fix {
         fix.learn_amounts(both)?;
         fix.learn_rules(both)?;
         fix.learn_letters(both)?;
+        if let Some(seen) = fix.regressions.iter().find(|seen| seen.input.world.time_zone.is_some()) {
+            fix.in_zone = observe(both, zones::through_the_year(&seen.input).collect())?;
+            fix.in_utc = observe(both, fix.in_zone.iter().map(|seen| zones::in_utc(&seen.input)).collect())?;
+        }
+        let explained = fix.regressions.iter().filter(|seen| fix.explains(seen)).count();
+        fix.is_ruled = explained == witness.cases.iter().filter(|case| !case.is_control()).count();
 
         let mut results = FxHashSet::default();
         let mut is_new = |seen: &Observation| text_in(&seen.after).is_none_or(|text| results.insert(text.into_owned()));
@@ -167,7 +181,7 @@ impl Fix {
         Some(Fix {
             usual: controls.iter().min_by_key(plainness)?.input(),
             cut: Cut::of(steady.iter().map(|seen| (&seen.input, &seen.after))),
-            has_other_regressions: controls.len() + regressions.len() < witness.cases.len(),
+            in_place: glance::in_place_controls(&witness.cases),
             regressions,
             controls,
             steady,
@@ -235,10 +249,6 @@ impl Fix {
 
     fn rules_suggested_by(&self, seen: &Observation) -> Vec<Rule> {
         rules::suggested_by(seen, self.scale.as_ref(), &self.on_amounts)
-    }
-
-    pub fn has_a_rule_for_each_symptom(&self) -> bool {
-        !self.has_other_regressions && self.regressions.iter().all(|regression| self.explains(regression))
     }
 
     /// Whether a rule says what the fix did to this input.

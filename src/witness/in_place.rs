@@ -1,0 +1,48 @@
+//! A function that changes its argument on purpose behaves just like one that does so by mistake. Its callers tell.
+
+use super::generate::words_of;
+use super::{Case, Judgement};
+use crate::engine::Effect;
+use crate::syntax::outline::{NONE, Reference, Usage, flags};
+use crate::syntax::{Candidate, Module, Positions, Project, Target};
+
+/// Whether a regression forbids a change to the arguments.
+fn is_about_arguments(case: &Case) -> bool {
+    !case.is_control() && case.effects.get(&Effect::Arguments) == Effect::Arguments.when_absent().as_ref()
+}
+
+/// Why a copy is not reported, if all that it does wrong is to change its arguments, and it means to.
+pub fn is_meant(candidate: &Candidate, judgement: &Judgement) -> Option<String> {
+    let mut failed = judgement.cases.iter().filter(|result| !result.passed);
+    if !judgement.is_same_bug() || !failed.all(|result| is_about_arguments(&result.case)) {
+        return None;
+    }
+    let is_named_so = words_of(&candidate.name()).join(" ").contains("in place");
+    let caller = discarding_call(candidate, &candidate.module).map(|place| format!("{place} calls it only for that"));
+    let sign = caller.or(is_named_so.then(|| "its name says that it means to".into()))?;
+    Some(format!("it changes its argument, and {sign}"))
+}
+
+/// A doubt about an edit that stops such a change, if a caller in another file relies on it.
+pub fn relying_caller(project: &Project, candidate: &Candidate, cases: &[Case]) -> Option<String> {
+    if !cases.iter().any(is_about_arguments) {
+        return None;
+    }
+    let mut importers = project.importers_of(&candidate.module.path).into_iter();
+    let place = importers.find_map(|path| discarding_call(candidate, &*project.module(path).ok()?))?;
+    Some(format!("{place} ignores its result, and so relies on the change to the argument"))
+}
+
+/// The place of a call by its name whose result is not used.
+fn discarding_call(candidate: &Candidate, module: &Module) -> Option<String> {
+    let (outline, name) = (&module.outline, candidate.name());
+    let name = outline.name_id(name.rsplit('.').next()?).filter(|_| matches!(candidate.target, Target::Function(_)))?;
+    let is_it = |call: &&Reference| {
+        let callee =
+            if call.depth == 0 && call.binding != NONE { outline.binding(call.binding).name } else { call.last };
+        let is_recursive = module.path == candidate.module.path && candidate.range().contains(call.range);
+        call.usage == Usage::Call && call.has(flags::DISCARDED) && callee == name && !is_recursive
+    };
+    let call = outline.references.iter().find(is_it)?;
+    Some(format!("{}:{}", module.path, Positions::new(&module.text).of(call.range.start).line))
+}
