@@ -37,7 +37,7 @@ pub struct Observation {
 pub struct Pair<'a> {
     pub engine: &'a Engine,
     versions: [Runnable<'a>; 2],
-    time_zone: Option<&'a str>,
+    pub time_zone: Option<&'a str>,
     /// See [`World::numbered`].
     world_number: u32,
     /// Node always makes its calls in order.

@@ -11,7 +11,10 @@ use crate::witness::dialect::{Assessment, Dialect, Fault, Seen};
 
 /// `copy` is the copy before and after its edit, run as it was for the rows.
 pub fn restate(dialect: &Dialect, copy: Pair, rows: &mut [Example]) -> Result<()> {
-    let inputs: Vec<Input> = rows.iter().map(|row| last_call(&row.input)).collect();
+    let mut inputs: Vec<Input> = rows.iter().map(|row| last_call(&row.input)).collect();
+    for world in inputs.iter_mut().map(|input| &mut input.world) {
+        world.time_zone = world.time_zone.take().or(copy.time_zone.map(String::from));
+    }
     let calls: Vec<Seen> = rows.iter().zip(&inputs).map(seen).collect();
     let faults = dialect.faults(&|inputs: &[Input]| copy.outcomes_of(0, inputs), &calls)?;
     for ((row, input), fault) in rows.iter_mut().zip(&inputs).zip(faults) {

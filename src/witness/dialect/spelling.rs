@@ -211,7 +211,7 @@ pub fn adds_marks_too(input: &Input, source: &str, own: &str) -> bool {
     marked.peek().is_none() || marked.any(|gap| adds_mark(input, gap.1)) || input.args.is_empty()
 }
 
-fn without_clutter(text: &str) -> String {
+pub fn without_clutter(text: &str) -> String {
     let mut letters: Vec<char> = text.trim_matches(|mark: char| !mark.is_alphanumeric()).chars().collect();
     letters.dedup_by(|a, b| a == b && !a.is_alphanumeric());
     letters.into_iter().collect()
