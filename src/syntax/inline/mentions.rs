@@ -266,7 +266,7 @@ impl<'a> MentionReader<'a> {
                 || mentions.iter().filter(|other| mention.is_within(other)).all(|it| it.is_test_for_presence(code));
             if is_declared(mention) {
                 variables.declared.push(mention.reference.range);
-            } else if has_property() && is_only_tested() {
+            } else if is_only_tested() && has_property() {
                 variables.present.push(mention.place());
             } else {
                 free.push(mention);
@@ -276,9 +276,11 @@ impl<'a> MentionReader<'a> {
         let mut taken_until = 0;
         for mention in &free {
             // `text[0]` beside `text` is a use of `text`.
-            let shortest = free.iter().filter(|other| mention.is_within(other)).map(|other| other.steps.len()).min();
+            let shorter =
+                free.iter().filter(|other| other.steps.len() < mention.steps.len() && mention.is_within(other));
+            let shortest = shorter.map(|other| other.steps.len()).min().unwrap_or(mention.steps.len());
             let mut mention = (*mention).clone();
-            mention.steps.truncate(shortest.unwrap_or(1));
+            mention.steps.truncate(shortest);
             // The `key` in `record[key]` is no input of its own.
             if mention.place().start < taken_until {
                 continue;
