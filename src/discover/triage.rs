@@ -84,11 +84,13 @@ impl<'a> Triage<'a> {
 
         let mut found = Vec::new();
         for ((index, queries), run) in open.iter().zip(self.run_open(entries, &open)?) {
-            let mut outcomes = &run.outcomes[..];
+            let (slice, mut outcomes) = (entries[*index].0, &run.outcomes[..]);
             for &query in queries {
                 let own = outcomes.split_off(..self.queries[query].triage_cases.len()).unwrap_or_default();
                 let triaged = match self.assess(query, own) {
-                    Triaged::HitLimit(_) => self.retry_alone(entries[*index].0, query)?,
+                    Triaged::HitLimit(_) => self.retry_alone(slice, query)?,
+                    // Erasing may have missed a type, and the full slice goes through the compiler.
+                    Triaged::Unmet(_) if slice.is_typescript && own.iter().any(is_syntax_error) => Triaged::Related,
                     other => other,
                 };
                 found.push(((hashes[*index], query), triaged));
@@ -144,10 +146,6 @@ impl<'a> Triage<'a> {
             if may_be_alike(case, outcome) || case.buggy.as_ref().is_some_and(|buggy| outcome.meets(buggy)) {
                 return Triaged::Related;
             }
-        }
-        // The fault may lie with how a small slice was cut or lost its types, and the full one is made in another way.
-        if outcomes.iter().any(is_syntax_error) {
-            return Triaged::Related;
         }
         // A large amount makes a list so long that it hits a limit, but a small one has shown that it is a list.
         let mut calls = self.queries[query].triage_cases.iter().zip(outcomes);

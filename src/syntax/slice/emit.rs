@@ -40,6 +40,7 @@ impl Slicer<'_> {
         let changes_globals = self.cuts.iter().any(|cut| cut.changes_globals);
         let has_host_link = self.cuts.iter().flat_map(|cut| &cut.links).any(|link| matches!(link, Link::Host(..)));
         let loads_lazily = has_host_link || globals::may_load_lazily(&code);
+        let is_typescript = self.cuts.iter().any(|cut| cut.module.outline.language.typescript);
         let first = self.cuts.swap_remove(0);
         let (instance, instances, searched_project) = (first.instance, first.instances, first.searched_project);
         Ok(Slice {
@@ -53,6 +54,7 @@ impl Slicer<'_> {
             changes_globals,
             calls_eval: first.calls_eval,
             loads_lazily,
+            is_typescript,
         })
     }
 }

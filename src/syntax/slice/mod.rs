@@ -76,6 +76,8 @@ pub struct Slice {
     pub calls_eval: bool,
     /// It may use a host API or locale data, which take time to load once.
     pub loads_lazily: bool,
+    /// Some of it was written in TypeScript.
+    pub is_typescript: bool,
 }
 
 impl Slice {
