@@ -6,18 +6,21 @@ use super::{AdapterTurn, Editor};
 use crate::error::advise;
 use crate::files::decode;
 use crate::lineage::follow;
-use crate::proof::Objections;
+use crate::proof::{Example, Objections};
 use crate::relay::transplant::{Method, Proposal, proposals};
 use crate::relay::{Adaptation, Verifier};
 use crate::repo::worktree;
 use crate::syntax::Project;
 use crate::text::count;
-use crate::witness::{EngineKind, Source, Witness};
+use crate::witness::{Case, EngineKind, Kind, Source, Witness};
 
 /// A whole proof costs as much as hundreds of screenings. One copy gets so many, and so many more once an edit has
 /// passed with doubts, since most that follow are that edit with more to it.
 const MOST_PROOFS: usize = 24;
 const MOST_PROOFS_AFTER_DOUBTS: usize = 4;
+
+/// So many of the inputs that fail one edit join the cases that screen the rest.
+const MOST_LEARNED_AT_ONCE: usize = 2;
 
 /// The record says why so many of the edits were screened out.
 const MOST_EXPLAINED: usize = 4;
@@ -95,6 +98,7 @@ impl Offline {
         let offers = offers.inspect_err(|why| reject(format!("{name}: {why:#}"))).unwrap_or_default();
         let slice = original.slice.as_ref().filter(|_| original.engine == EngineKind::V8 && offers.len() > 1);
         let pinned = slice.and_then(|slice| project.snapshot(&original.candidate.module.path, slice).ok());
+        let mut learned: Vec<Case> = Vec::new();
         let (mut unproved, mut proofs_left, mut screened_out) = (None, MOST_PROOFS, 0);
         for proposal in offers {
             if proofs_left == 0 && proposal.method != Method::Graft {
@@ -108,7 +112,9 @@ impl Offline {
             // Most are wrong, and they are too many to write into the repository.
             if let Some(mut draft) = pinned.clone() {
                 draft.files.extend(files.iter().map(|(path, bytes)| (path.clone(), decode(bytes).0.into_owned())));
-                if let Some(why) = verifier.prover().screen(&verifier.goal(index), &Project::from_snapshot(draft))? {
+                let mut goal = verifier.goal(index);
+                goal.cases.extend(learned.iter().cloned());
+                if let Some(why) = verifier.prover().screen(&goal, &Project::from_snapshot(draft))? {
                     screened_out += 1;
                     if screened_out <= MOST_EXPLAINED {
                         reject(format!("{name}: {}: {why}", proposal.description));
@@ -130,6 +136,8 @@ impl Offline {
                 proofs_left = proofs_left.min(MOST_PROOFS_AFTER_DOUBTS);
             } else {
                 reject(format!("{name}: {}: {}", proposal.description, objections.failures.join("; ")));
+                let examples = verifier.try_copy(&next, index)?.generated.into_iter().flat_map(|it| it.examples);
+                learned.extend(examples.filter_map(|example| case_of(&example)).take(MOST_LEARNED_AT_ONCE));
             }
         }
         if screened_out > MOST_EXPLAINED {
@@ -137,6 +145,14 @@ impl Offline {
         }
         Ok(unproved)
     }
+}
+
+/// A case that turns down every edit which gives what this one gave. What is right there may not be known exactly.
+fn case_of(example: &Example) -> Option<Case> {
+    let is_plain_failure = example.finding.fails() && example.when.is_none() && example.input.is_plain();
+    let wrong = example.after.value()?.as_str().filter(|_| is_plain_failure)?;
+    let not_matching = Some(format!("^{}$", regex::escape(wrong)));
+    Some(Case { not_matching, ..Case::new("generated", Kind::Regression, example.input.clone()) })
 }
 
 fn objections_to(verifier: &mut Verifier, method: Method, snapshot: &str, index: usize) -> Result<Objections> {

@@ -69,6 +69,18 @@ impl Transplant<'_> {
         edits.map(|edit| Placement::default().with([edit])).collect()
     }
 
+    /// Each new `try` as a change of its own, for a fix that also rewrote what it put inside.
+    pub fn new_tries(&self) -> Vec<FixChange> {
+        let (Some(parent), Some(body)) = (self.before.body(), self.after.body()) else { return Vec::new() };
+        let tries =
+            self.after[body].children.iter().filter(|&&new| self.after[new].label == "try" && self.fix.is_new(new));
+        let around_each = |&new: &NodeId| {
+            let statements = self.before[parent].children.iter().enumerate();
+            statements.map(move |(at, &old)| FixChange::Splice { parent, at, old: vec![old], new: vec![new] })
+        };
+        tries.flat_map(around_each).collect()
+    }
+
     /// The fix puts `try` or `if` around the last statements of the function. The copy's own statements go inside it.
     pub fn wrap(&self, change: &FixChange) -> Option<Vec<Placement>> {
         let (before, after, copy) = (self.before, self.after, self.copy);
@@ -76,7 +88,11 @@ impl Transplant<'_> {
         let (&first, &wrapper) = (old.first()?, new.first()?);
         let is_wrapper = after[wrapper].kind == Syntax::If || after[wrapper].label == "try";
         let block = *after[wrapper].children.iter().find(|&&id| after[id].kind == Syntax::Block && is_wrapper)?;
-        self.fix.partner(first).filter(|&moved| after.holds(block, moved) && Some(*parent) == before.body())?;
+        let is_moved = |old: NodeId| self.fix.partner(old).is_some_and(|moved| after.holds(block, moved));
+        let is_call = |old: NodeId| matches!(before[old].kind, Syntax::Call | Syntax::Method);
+        before
+            .subtree(first)
+            .find(|&old| (old == first || is_call(old)) && is_moved(old) && Some(*parent) == before.body())?;
         let body = copy.body()?;
         let (statements, range) = (&copy[body].children, copy[*copy[body].children.last()?].range);
         let matched = self.statement_of(first).and_then(|own| statements.iter().find(|&&it| copy.holds(it, own)));

@@ -172,6 +172,10 @@ impl Transplant<'_> {
             let call = (1..copy.nodes.len()).rfind(|&id| {
                 is_thrown_away(copy, id) && copy.module(id).path == edit.file && copy[id].range.contains(edit.range)
             })?;
+            let is_in_callback = |id: NodeId| copy[id].kind == Syntax::Function && copy[id].range.contains(edit.range);
+            if copy.subtree(call).any(is_in_callback) {
+                return None;
+            }
             let name = (call..copy[call].end).find(|&id| copy[id].kind != Syntax::Method)?;
             let mut writer = CodeWriter::new(self, call, old, &[]);
             writer.make_assignable(copy[name].symbol?);

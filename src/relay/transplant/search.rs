@@ -65,7 +65,7 @@ fn add_mapped(transplant: Transplant, changes: &[FixChange], found: &mut Proposa
         let description = "made the source's change to the copy's own list of choices";
         found.add(Method::Transplant, description, first.complete(&[], way));
     }
-    for way in changes.iter().filter_map(|change| transplant.wrap(change)).flatten() {
+    for way in changes.iter().chain(&transplant.new_tries()).filter_map(|change| transplant.wrap(change)).flatten() {
         found.add(Method::Transplant, "put the source's new statement around the copy's own", first.complete(&[], way));
     }
     found.add_trials(first.trials(false).chain(second.trials(false)), MOST_MATCHED);

@@ -69,6 +69,8 @@ impl CodeTree {
         let (parent, is_first) = (self.parent(id), self.position(id) == 0);
         let label = &*parent.label;
         match parent.kind {
+            // They call a callback, as the methods of a list do.
+            Syntax::Method if is_first && label.starts_with("replace") => Some(ValueKind::Text),
             Syntax::Method if is_first => {
                 match (is_string_member(label), is_array_member(label), is_number_member(label)) {
                     (true, false, false) => Some(ValueKind::Text),

@@ -110,7 +110,8 @@ impl Transplant<'_> {
         // A string that is both counted and cut must be so in one unit.
         for &count in &counts {
             let reads: Vec<NodeId> = copy.reads(count).into_iter().filter(|read| sites.contains(read)).collect();
-            if reads[0] == count && reads.iter().any(|read| others.contains(read)) {
+            let is_first_count = reads.iter().find(|read| counts.contains(read)) == Some(&count);
+            if is_first_count && reads.iter().any(|read| others.contains(read)) {
                 ways.extend(self.list_once(&reads, &envelope, name));
                 ways.push(in_place(&reads));
             }

@@ -2,6 +2,7 @@
 
 use super::variables::is_same_operation;
 use crate::relay::transplant::placement::{Placement, Transplant};
+use crate::relay::transplant::style::Style;
 use crate::relay::transplant::tree::{CodeTree, NodeId, ROOT, Syntax};
 use crate::relay::transplant::values::ValueKind;
 
@@ -119,9 +120,22 @@ impl Transplant<'_> {
                     }),
                 );
                 ways.extend(self.wrap_inputs(whole));
+                ways.extend(self.recomposed(whole, site));
             }
         }
         ways
+    }
+
+    /// A wrapper that takes letters apart, with a call that puts together what is left. A copy that treats each
+    /// character alone would else see one syllable as three.
+    fn recomposed(&self, wrapper: Wrapper, site: NodeId) -> Option<Placement> {
+        let after = self.after;
+        let decomposes =
+            |id: NodeId| after.parent(id).label == "normalize" && matches!(&*after[id].label, "NFD" | "NFKD");
+        after.subtree(wrapper.outer).find(|&id| decomposes(id) && !after.holds(wrapper.core, id))?;
+        let mut envelope = self.envelope(wrapper.outer, wrapper.core, site)?;
+        envelope.tail += &self.chained(site, &format!(".normalize({})", Style::at(self.copy, site).string("NFC"))).tail;
+        Some(self.surround(site, &envelope))
     }
 
     /// Whether what it gives can stand wherever what it takes could.
