@@ -226,6 +226,9 @@ function sharing(results, given) {
   const earlier = results.slice(0, -1).flatMap(({ value }) => objectsIn(value, ""));
   const paths = shared.map(([, path]) => path);
   if (earlier.some(([object]) => isShared(object))) paths.push("an earlier result");
+  const result = results.at(-1)?.value;
+  const items = isArray(result) ? result.filter((item) => item !== result && isShared(item)) : [];
+  if (new Set(items).size < items.length && paths.length === 0) paths.push("one object between its items");
   return [...new Set(paths)];
 }
 

@@ -67,6 +67,7 @@ pub struct Generator {
     rng: Rng,
     parameters: Parameters,
     guards: Guards,
+    first_required: usize,
     material: Material,
     familiarity: Familiarity,
     /// The examples that have not been handed out yet.
@@ -105,7 +106,8 @@ impl Generator {
             candidate.slice(project, Reach::Full).map(|slice| slice.code)
         };
         let codes: Vec<String> = versions.iter().map(|version| slice(version).unwrap_or_default()).collect();
-        let Read { mut parameters, material, guards, first_count } = with_parser_stack(|| read(versions, &codes));
+        let Read { mut parameters, material, guards, first_count, first_required } =
+            with_parser_stack(|| read(versions, &codes));
         let is_added =
             |word: &&str| codes.windows(2).any(|pair| pair[1].matches(word).count() > pair[0].matches(word).count());
         let is_about_the_unusual = found.is_of_a_commit
@@ -185,6 +187,7 @@ impl Generator {
             rng,
             parameters,
             guards,
+            first_required,
             material,
             familiarity,
             waiting,
@@ -279,6 +282,11 @@ impl Generator {
         if self.parameters.has_rest { 0 } else { args.len().saturating_sub(self.parameters.required()) }
     }
 
+    /// Whether it leaves out an argument that the first version needs. A new guard makes no argument optional.
+    pub fn lacks_an_argument(&self, input: &Input) -> bool {
+        input.args.len() < self.first_required && self.origin_of_arguments(input).is_none()
+    }
+
     /// Where somebody wrote this call; `None` for an invented one.
     pub fn origin(&self, input: &Input) -> Option<Origin> {
         self.origins.get(&input.to_json()).copied()
@@ -334,12 +342,13 @@ struct Read {
     parameters: Parameters,
     material: Material,
     guards: Guards,
-    /// How many parameters the first version has.
+    /// How many parameters the first version has, and needs.
     first_count: usize,
+    first_required: usize,
 }
 
 fn read(versions: &[(&Project, &Candidate)], codes: &[String]) -> Read {
-    let (mut guards, mut first_count) = (Vec::new(), None);
+    let (mut guards, mut first_count, mut first_required) = (Vec::new(), None, None);
     let (mut parameters, mut material, mut literals) = (Parameters::default(), Material::default(), Vec::new());
     for ((project, candidate), code) in versions.iter().zip(codes) {
         let program = literals::parse_slice(code);
@@ -354,6 +363,7 @@ fn read(versions: &[(&Project, &Candidate)], codes: &[String]) -> Read {
             declared::declare(project, candidate, &function.params, &mut parameters);
         }
         first_count.get_or_insert(parameters.shapes.len());
+        first_required.get_or_insert(parameters.required());
     }
     let mut guards = Guards { new: guards.pop().unwrap_or_default(), old: guards.pop().unwrap_or_default() };
     for old in &guards.old {
@@ -384,7 +394,8 @@ fn read(versions: &[(&Project, &Candidate)], codes: &[String]) -> Read {
             }
         }
     }
-    Read { parameters, material, guards, first_count: first_count.unwrap_or_default() }
+    let [first_count, first_required] = [first_count, first_required].map(Option::unwrap_or_default);
+    Read { parameters, material, guards, first_count, first_required }
 }
 
 fn familiarity(parameters: &mut Parameters, material: &Material, rng: &mut Rng) -> Familiarity {

@@ -66,6 +66,8 @@ const UNUSUAL_SIZE: u32 = 50;
 const MARK_AT_AN_END: u32 = 8;
 const ONLY_MARKS: u32 = 12;
 const EMPTY_TEXT: u32 = 15;
+/// Such as `<>`, which a pattern allows and nobody writes.
+const EMPTY_BRACKETS: u32 = 25;
 const LEADING_ZERO: u32 = 6;
 /// A copy that is written another way may refuse a 13th month.
 const IMPOSSIBLE_DATE: u32 = 30;
@@ -234,6 +236,7 @@ impl Familiarity {
             (!text.ends_with(char::is_alphanumeric), MARK_AT_AN_END),
             (!text.contains(char::is_alphanumeric), ONLY_MARKS),
             (text.is_empty(), EMPTY_TEXT),
+            (["<>", "{}", "()"].iter().any(|brackets| text.contains(brackets)), EMPTY_BRACKETS),
             (text.matches("%2").count() > text.matches("%20").count(), ESCAPED_MARK),
             (tokens.windows(5).any(is_impossible_date), IMPOSSIBLE_DATE),
         ]);

@@ -337,6 +337,8 @@ impl Flow<'_> {
                 (".map" | ".filter" | ".sort" | ".reduce" | ".forEach" | ".find", 0) => (&[Sort::Function], USED),
                 (".slice" | ".substring" | ".substr" | ".toFixed" | ".toPrecision" | ".repeat" | ".charAt", _)
                 | (".padStart" | ".padEnd" | "isFinite" | "isNaN" | "Date" | "Date.UTC", _) => (&[Sort::Number], USED),
+                (".splice" | ".toSpliced", 0 | 1) => (&[Sort::Number], USED),
+                ("Array", 0) if arguments.len() == 1 => (&[Sort::Number], USED),
                 _ if name.starts_with("Math.") || name.starts_with("Number.is") => (&[Sort::Number], USED),
                 _ => continue,
             };

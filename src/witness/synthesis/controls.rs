@@ -27,6 +27,7 @@ const LONGEST_RESULT: usize = 400;
 const HOLDS_ONLY_FOR_NOW: u32 = 100;
 /// What it costs if it passes options, and the bug shows without any. Many copies take none.
 const NEEDLESS_OPTIONS: usize = 100;
+const MISSING_ARGUMENT: usize = 60;
 const PART_OF_A_WORLD: usize = 10;
 /// An `undefined` within a result mostly comes of arguments that do not belong together.
 const GAP_IN_THE_RESULT: usize = 40;
@@ -161,6 +162,7 @@ fn contenders<'a>(search: &'a Search, regressions: &[Observation]) -> Vec<Conten
             + 4 * marks.intersection(&near_the_bug).count()
             + NEEDLESS_OPTIONS * usize::from(has_needless_options)
             + GAP_IN_THE_RESULT * usize::from(value::holds_tag(result, "undefined"))
+            + MISSING_ARGUMENT * usize::from(generator.lacks_an_argument(&seen.input))
             + length / 20
             + PART_OF_A_WORLD * seen.input.world.parts().len();
         let edges = EDGES.iter().filter(|edge| marks.contains(**edge)).count();

@@ -22,6 +22,9 @@ const NOTICEABLY_ODDER: u32 = 25;
 const CRASHES: [&str; 7] =
     ["TypeError", "RangeError", "SyntaxError", "ReferenceError", "URIError", "DataCloneError", "InvalidCharacterError"];
 
+/// As js/scene.js says it.
+const ONE_OBJECT_FOR_ALL: &str = "one object between its items";
+
 /// Why a difference may be the bug, the best reason first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Standing {
@@ -37,7 +40,7 @@ pub(super) enum Standing {
 /// Where a difference shows.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Medium {
-    /// A write to a prototype, a hang or growth. These are seldom mended in passing.
+    /// A write to a prototype, a hang, growth, or rows that are one list. These are seldom mended in passing.
     Harm,
     /// An argument that is no longer changed.
     Argument,
@@ -49,12 +52,13 @@ enum Medium {
 }
 
 impl Medium {
-    fn of(Observation { input, after, .. }: &Observation) -> Medium {
+    fn of(Observation { input, before, after, .. }: &Observation) -> Medium {
         let is_unchanged = |seen: &Value| Effect::Arguments.when_absent().as_ref() == Some(seen);
         match after.effects().and_then(|effects| effects.into_iter().next()) {
             // A list that was too long to spread fits once the spread has gone, for whatever reason.
             Some((Effect::Ends, _)) if input.grows() => Medium::Trace,
             Some((Effect::Prototypes | Effect::Ends | Effect::Growth, _)) => Medium::Harm,
+            Some((Effect::Sharing, _)) if before.to_string().contains(ONE_OBJECT_FOR_ALL) => Medium::Harm,
             Some((Effect::Arguments, seen)) if is_unchanged(&seen) => Medium::Argument,
             Some((Effect::Arguments | Effect::Sharing | Effect::Calls | Effect::Times, _))
                 if input.steps.is_empty() =>
@@ -175,7 +179,7 @@ impl Search<'_> {
             self.differing.iter().any(|seen| is_noise(seen) && digits(&seen.after) >= digits(&seen.before));
         let sift = |mut differing: Vec<Observation>| {
             differing.retain(|seen| !(moves_noise && is_noise(seen)) || self.standing(seen) == Some(Standing::Tested));
-            self.lasting(self.without_needless_zones(differing)?)
+            self.lasting(self.without_needless_zones(self.without_hidden_crashes(differing)?)?)
         };
         let mut found: Vec<Observation> = leads(&self.costs.differing);
         found.extend(self.pair().sifted_symptoms(&self.generator, differing, &sift)?);
@@ -196,6 +200,26 @@ impl Search<'_> {
             }
         }
         Ok(ranked)
+    }
+
+    /// A sequence goes on after a step that crashes, and what differs later only follows from the crash.
+    fn without_hidden_crashes(&self, differing: Vec<Observation>) -> Result<Vec<Observation>> {
+        let (sequences, mut kept): (Vec<_>, Vec<_>) =
+            differing.into_iter().partition(|seen| !seen.input.steps.is_empty() && !seen.input.is_costly());
+        let inputs: Vec<Input> = sequences.iter().map(|seen| seen.input.watching(Effect::Results)).collect();
+        let crashes = |outcome: &Outcome| {
+            let results =
+                outcome.effects().and_then(|mut effects| effects.remove(&Effect::Results)).unwrap_or_default();
+            let is_crash = |result: &&Value| value::tag(result) == Some("thrown") && result["value"] == "TypeError";
+            results.as_array().into_iter().flatten().filter(is_crash).count()
+        };
+        let may_be_meant = self.codes()[1].matches("TypeError").count() > self.codes()[0].matches("TypeError").count();
+        for (seen, steps) in sequences.into_iter().zip(self.pair().observe(&inputs)?) {
+            if may_be_meant || crashes(&steps.after) <= crashes(&steps.before) {
+                kept.push(seen);
+            }
+        }
+        Ok(kept)
     }
 
     /// For a fix that is about time zones: moves a call to UTC if the versions differ on it there too.
@@ -224,6 +248,13 @@ fn features(input: &Input) -> BTreeSet<String> {
 fn is_noise(Observation { before, after, .. }: &Observation) -> bool {
     let [before, after] = [before, after].map(|outcome| outcome.value().and_then(Value::as_f64));
     before.zip(after).is_some_and(|(before, after)| (before - after).abs() < before.abs() * 1e-14)
+}
+
+/// As `undefined` for `null`, which any rewrite may do.
+fn swaps_absences(seen: &Observation) -> bool {
+    [&seen.before, &seen.after]
+        .iter()
+        .all(|outcome| outcome.value().is_some_and(|result| is_absent(result) && !is_garbage(result)))
 }
 
 fn digits(outcome: &Outcome) -> usize {
@@ -278,6 +309,7 @@ fn outweighs(one: &Ranked, other: &Ranked) -> bool {
         _ if one.standing != other.standing => one.standing < other.standing,
         (Medium::Zone, Medium::Result) => one.oddness <= other.oddness,
         (medium, other_medium) if medium != other_medium => false,
+        _ if swaps_absences(&one.seen) != swaps_absences(&other.seen) => swaps_absences(&other.seen),
         _ if is_more_evident(&one.seen, &other.seen) => true,
         _ if is_more_evident(&other.seen, &one.seen) => false,
         _ => other.oddness > one.oddness + one.oddness / 2 + NOTICEABLY_ODDER || only_adds_to(other_args, args),

@@ -107,3 +107,22 @@ fn a_rare_value_is_put_in_arguments_that_must_agree() {
         captured("export const f = (a, b) => a === b;", "a === b", "a === b || Number.isNaN(a) && Number.isNaN(b)");
     assert_eq!(regression_args(&report), [json!([{"$js": "NaN"}, {"$js": "NaN"}])]);
 }
+
+#[test]
+fn a_crash_within_a_sequence_is_not_taken_for_the_bug() {
+    let cache = "export function f(load) {
+        const cache = new Map();
+        return (key) => { if (!cache.has(key)) cache.set(key, load(key)); return cache.get(key); };
+    }";
+    let (_, report) = captured(cache, "load(key))", "load(key).catch((error) => { cache.delete(key); throw error; }))");
+    assert!(regression_args(&report).iter().all(|args| args.to_string().contains("rejected")), "{report:#}");
+}
+
+#[test]
+fn rows_that_are_one_list_are_the_bug_and_a_list_for_a_count_is_not() {
+    let grid = "export const f = (rows, cols) => Array(rows).fill(Array(cols).fill(0));";
+    let (world, report) = captured(grid, "Array(rows).fill(", "Array.from({ length: rows }, () => ");
+    assert_eq!(verdict(&world, grid), "reproduced", "{report:#}");
+    let clean = "export const f = (rows, cols) => [...Array(rows)].map(() => Array(cols).fill(0));";
+    assert_eq!(verdict(&world, clean), "not_reproduced", "{report:#}");
+}

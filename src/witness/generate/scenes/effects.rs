@@ -25,6 +25,8 @@ const COST_OF_A_SORTED_LIST: u32 = 30;
 struct EffectsMaker {
     can_pollute: bool,
     is_of_a_commit: bool,
+    /// It may put one object in every place of a list.
+    fills: bool,
     examples: Vec<Input>,
 }
 
@@ -37,9 +39,11 @@ pub fn writes_to_keys(codes: &[String]) -> bool {
 
 pub fn maker(reading: &Reading) -> Option<Box<dyn SceneMaker>> {
     let can_pollute = writes_to_keys(reading.codes);
+    let fills = reading.codes.iter().any(|code| code.contains(".fill("));
     let examples = reading.examples.iter().filter(|input| is_one_call(input)).take(MOST_WATCHED_EXAMPLES);
     Some(Box::new(EffectsMaker {
         can_pollute,
+        fills,
         is_of_a_commit: reading.is_of_a_commit,
         examples: examples.cloned().collect(),
     }))
@@ -72,6 +76,8 @@ impl SceneMaker for EffectsMaker {
             if !self.is_of_a_commit || maker.rng.u8(..3) > 0 {
                 input.watch.insert(Effect::Prototypes);
             }
+        } else if self.fills && maker.rng.u32(..WATCHED_ONE_IN) == 0 {
+            input.watch.insert(Effect::Sharing);
         } else if input.args.iter().any(value::is_object) && maker.rng.u32(..WATCHED_ONE_IN) == 0 {
             input.watch.insert(if maker.rng.bool() { Effect::Arguments } else { Effect::Sharing });
         }

@@ -101,7 +101,7 @@ struct Sequences {
 pub fn maker(reading: &Reading) -> Option<Box<dyn SceneMaker>> {
     static SIGNS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
         let timed = r"setTimeout|setInterval|\.now\(|new Date\b(\(\)|[^(])";
-        [timed, r"await |\.then\(|Promise", r"catch|finally|await |\.then\(", r"[(= ]this[,;)\n]"]
+        [timed, r"await |\.(then|catch|finally)\(|Promise", r"catch|finally|await |\.then\(", r"[(= ]this[,;)\n]"]
             .map(|sign| Regex::new(sign).expect("a valid pattern"))
     });
     let [is_timed, is_async, handles_errors, uses_receiver] =
@@ -265,7 +265,7 @@ impl Sequences {
                 input.steps.remove(cast.maker.rng.usize(..input.steps.len()));
             }
             for _ in 0..added {
-                let step = if self.traits.is_timed && cast.maker.one_in(3) {
+                let step = if (self.traits.is_timed || self.traits.is_async) && cast.maker.one_in(3) {
                     Step::Wait { wait: delay / 10 * cast.maker.pick(&WAITS) }
                 } else {
                     let member = cast.maker.pick(&members);

@@ -5,7 +5,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::cast::{DELAY, KEYS, ODD_KEYS, VALUES, unusual_values};
-use super::{LAST_WAIT, SOON, delay_in, is_usual, members_used};
+use super::{LAST_WAIT, SOON, delay_in, is_usual, members_used, spy};
 use crate::engine::{Effect, Input, Observation, Outcome, Pair, Step, value};
 use crate::witness::generate::is_garbage;
 
@@ -37,6 +37,12 @@ impl Pair<'_> {
         if let Some((call, last @ Step::Wait { .. })) = calls.next().zip(usual.steps.last()) {
             let soon = Step::Wait { wait: delay_in(&usual).unwrap_or(DELAY) / 10 * SOON };
             inputs.push(Input { steps: vec![call.clone(), soon, call.clone(), last.clone()], ..usual.clone() });
+        }
+        // If the bug is about a spy that gives nothing, this shows what is done with one that answers.
+        if delay_in(&usual).is_none() {
+            let answering =
+                |arg: &Value| if *arg == spy(Vec::new()) { spy(vec![VALUES[0].into()]) } else { arg.clone() };
+            inputs.push(usual.with_args(usual.args.iter().map(answering).collect()));
         }
         inputs.extend(of(&usual));
         let has_calls = |input: &Input| input.steps.iter().any(|step| matches!(step, Step::Call { .. }));

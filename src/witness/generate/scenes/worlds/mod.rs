@@ -102,6 +102,8 @@ impl SceneMaker for Worlds {
 
     fn is_unusual(&self, input: &Input) -> bool {
         stores::has_stray_value(&self.reads, &input.world)
+            || page::has_odd_name(&input.world)
+            || self.times.as_ref().is_some_and(|times| times.has_future_birth(input))
     }
 
     fn oddness(&self, input: &Input) -> u32 {

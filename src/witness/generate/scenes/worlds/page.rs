@@ -156,6 +156,13 @@ pub fn plainer(world: &World) -> Vec<World> {
     changes.into_iter().filter_map(changed).collect()
 }
 
+/// Whether a name in the address's query is more than a word. It is values that hold spaces and marks.
+pub fn has_odd_name(world: &World) -> bool {
+    let url = world.location.as_deref().and_then(|address| Url::parse(address).ok());
+    let is_odd = |name: &str| name.contains(|letter: char| !letter.is_ascii_alphanumeric() && !"_-".contains(letter));
+    url.is_some_and(|url| url.query_pairs().any(|(name, _)| is_odd(&name)))
+}
+
 pub fn oddness(reads: &Reads, world: &World) -> u32 {
     let sizes = world.window.iter().flat_map(Map::values).filter_map(Value::as_f64);
     let others = sizes.filter(|size| !reads.numbers().any(|own| own > 1.0 && (own - size).abs() <= 1.0));

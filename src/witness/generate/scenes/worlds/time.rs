@@ -275,6 +275,20 @@ impl Times {
             + rank.unwrap_or_default() as u32
     }
 
+    pub fn has_future_birth(&self, input: &Input) -> bool {
+        let mut found = false;
+        for (index, mut argument) in input.args.iter().cloned().enumerate().filter(|_| self.reads_clock) {
+            self.each_moment(self.parameters.at(index), &mut argument, &mut |shape, value| {
+                let is_birth = words_of(&shape.name)
+                    .iter()
+                    .any(|word| word.starts_with("birth") || word == "dob" || word == "born");
+                let day = value.as_str().and_then(|text| parse(&format!("{}T00:00:00Z", text.get(..10)?)));
+                found |= is_birth && time_of(value).or(day).is_some_and(|time| time > now_of(&input.world) - DAY);
+            });
+        }
+        found
+    }
+
     /// A number in another unit than the function's is no time to it.
     fn form_of(&self, value: &Value) -> Option<TimeForm> {
         form_of(value).filter(|form| !value.is_number() || *form == self.unit)
