@@ -211,7 +211,7 @@ function objectsIn(root, rootPath, stopsAt) {
     for (const key of keys(value)) {
       waiting.push([getOwnPropertyDescriptor(value, key)?.value, isArray(value) ? `${path}[${key}]` : `${path}.${key}`]);
     }
-    if (value instanceof Map || value instanceof Set) for (const item of value.values()) waiting.push([item, path]);
+    if (value instanceof Map || value instanceof Set) for (const item of [...value.entries()].flat()) waiting.push([item, path]);
   }
   return [...found].filter(([object]) => !Object.isFrozen(object));
 }

@@ -53,6 +53,9 @@ const WEIGHT_OF_TOPIC: f32 = 6.0;
 const WEIGHT_OF_PLAIN_TEXT: f32 = 3.0;
 const WEIGHT_OF_A_GUESS: f32 = 1.0;
 
+/// In a pattern with fewer, chance soon takes each.
+const MANY_CHOICES: usize = 8;
+
 /// The first words of the examples cost nothing in a case.
 const FREE_WORDS: usize = 6;
 
@@ -394,8 +397,25 @@ fn read(versions: &[(&Project, &Candidate)], codes: &[String]) -> Read {
             }
         }
     }
+    for choice in changed_choices(&literals) {
+        material.patterns.changed.extend(Pattern::parse(choice));
+    }
     let [first_count, first_required] = [first_count, first_required].map(Option::unwrap_or_default);
     Read { parameters, material, guards, first_count, first_required }
+}
+
+/// The choices in patterns that only one version has. A sample of a long pattern seldom takes the one that changed.
+fn changed_choices(versions: &[BTreeSet<Literal>]) -> Vec<&str> {
+    fn choices(literals: &BTreeSet<Literal>) -> BTreeSet<&str> {
+        let sources =
+            literals.iter().filter_map(|it| if let Literal::Pattern(source) = it { Some(source) } else { None });
+        sources
+            .filter(|source| source.matches('|').count() >= MANY_CHOICES)
+            .flat_map(|source| source.split('|'))
+            .collect()
+    }
+    let [first, .., last] = versions else { return Vec::new() };
+    choices(first).symmetric_difference(&choices(last)).copied().collect()
 }
 
 fn familiarity(parameters: &mut Parameters, material: &Material, rng: &mut Rng) -> Familiarity {

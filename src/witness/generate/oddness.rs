@@ -44,6 +44,8 @@ const EMPTY_RECORD: u32 = 25;
 const FIELD: u32 = 6;
 /// A key such as `__proto__`.
 const ODD_KEY: u32 = 30;
+/// A `__proto__` that is no object is just dropped, by unsafe code and by safe code alike.
+const NO_PROTOTYPE: u32 = 80;
 /// One with inherited or symbol keys, or without a prototype: used only where no plain one shows the same.
 const UNUSUAL_OBJECT: u32 = 60;
 const MISSING_FIELD: u32 = 25;
@@ -222,7 +224,9 @@ impl Familiarity {
         let mut cost = MISSING_FIELD * missing.count().min(MOST_MISSED_FIELDS) as u32;
         for (name, field) in fields {
             let is_odd = !shape.fields.contains_key(name) && ODD_KEYS.contains(&name.as_str());
-            cost += FIELD + total([(is_odd, ODD_KEY)]) + self.of(shape.field(name), field);
+            let is_no_prototype = name == "__proto__" && !field.is_object();
+            cost +=
+                FIELD + total([(is_odd, ODD_KEY), (is_no_prototype, NO_PROTOTYPE)]) + self.of(shape.field(name), field);
         }
         cost + total([(fields.is_empty(), EMPTY_RECORD)])
     }

@@ -182,6 +182,8 @@ fn translate(source: &str) -> String {
                 groups.push(is_lookaround);
                 out += "(?:";
             }
+            // A pattern may be joined from texts that each hold one end of a group.
+            (')', false) if groups.is_empty() => {}
             (')', false) => out += if groups.pop() == Some(true) { ")?" } else { ")" },
             ('{', false) if rest.peek().is_some_and(char::is_ascii_digit) => {
                 out.push('{');
@@ -192,7 +194,7 @@ fn translate(source: &str) -> String {
             _ => code_point(letter as u32, &mut out),
         }
     }
-    out
+    out + &*")".repeat(groups.len())
 }
 
 fn escape(rest: &mut Peekable<Chars>, in_class: bool, out: &mut String) {
@@ -246,6 +248,7 @@ mod tests {
     fn javascript_spellings_are_read() {
         assert!(samples(r"[|\\{}()[\]^$+*?.-]").contains(&"-".into()));
         assert!(samples(r"(?<year>1)(?=\/)a{").contains(&"1/a{".into()));
+        assert!(samples(r"a(?:b|c").contains(&"ac".into()) && samples(r"d)").contains(&"d".into()));
         assert!(samples(r"[\u00e9\s-]").contains(&"é".into()));
     }
 }

@@ -184,6 +184,7 @@ impl Maker<'_> {
             Sort::Pattern => wrapped("RegExp", self.pick(stock::PATTERNS)),
             Sort::Function => wrapped("function", self.pick(stock::FUNCTIONS)),
             Sort::Set => wrapped("Set", self.list(shape.items(), depth)),
+            Sort::Map if self.one_in(4) => wrapped("Map", json!([[{"id": 1}, self.value(shape.items(), depth + 1)]])),
             Sort::Map => {
                 wrapped("Map", self.record(shape, depth).into_iter().map(|entry| json!(entry)).collect::<Value>())
             }

@@ -89,6 +89,11 @@ pub fn explore<'a>(
     if differing.is_empty() {
         return Ok(Err(NoWitness::of_all(causes)));
     }
+    // A method that gives only its object, or nothing but errors, says little until it is used with the others.
+    let outer: Vec<&Change> = differing.iter().filter(|(_, it)| it.differs_only_in_use()).map(|(it, _)| *it).collect();
+    differing.retain(|(change, search)| {
+        search.has_plain_results() || search.differs_only_in_use() || !outer.iter().any(|it| it.relies_on(change))
+    });
     // Copies of a method or a closure that shows the fix in one call need not be in a class or a factory.
     let direct = differing.iter().filter(|(_, search)| !search.differs_only_in_use());
     let direct: Vec<&Change> = direct.map(|(change, _)| *change).collect();

@@ -169,6 +169,12 @@ impl<'a> Search<'a> {
         !self.differing.is_empty() || !self.costs.differing.is_empty()
     }
 
+    /// Whether the versions agree on some result that can be read whole.
+    pub(super) fn has_plain_results(&self) -> bool {
+        let is_plain = |result: &serde_json::Value| !value::has_unknown(result) && value::bare(result) == result;
+        self.results().filter_map(|seen| seen.after.value()).any(is_plain)
+    }
+
     /// Whether every regression needs steps that use the result of the first call.
     pub fn differs_only_in_use(&self) -> bool {
         self.regressions.get().is_some_and(|all| all.iter().all(|seen| !seen.input.steps.is_empty()))
