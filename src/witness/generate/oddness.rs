@@ -44,7 +44,7 @@ const EMPTY_RECORD: u32 = 25;
 const FIELD: u32 = 6;
 /// A key such as `__proto__`.
 const ODD_KEY: u32 = 30;
-/// A `__proto__` that is no object is just dropped, by unsafe code and by safe code alike.
+/// A `__proto__` with nothing to inherit is just dropped, by unsafe code and by safe code alike.
 const NO_PROTOTYPE: u32 = 80;
 /// One with inherited or symbol keys, or without a prototype: used only where no plain one shows the same.
 const UNUSUAL_OBJECT: u32 = 60;
@@ -224,7 +224,7 @@ impl Familiarity {
         let mut cost = MISSING_FIELD * missing.count().min(MOST_MISSED_FIELDS) as u32;
         for (name, field) in fields {
             let is_odd = !shape.fields.contains_key(name) && ODD_KEYS.contains(&name.as_str());
-            let is_no_prototype = name == "__proto__" && !field.is_object();
+            let is_no_prototype = name == "__proto__" && field.as_object().is_none_or(Map::is_empty);
             cost +=
                 FIELD + total([(is_odd, ODD_KEY), (is_no_prototype, NO_PROTOTYPE)]) + self.of(shape.field(name), field);
         }

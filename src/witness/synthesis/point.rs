@@ -269,7 +269,9 @@ fn is_more_evident(one: &Observation, other: &Observation) -> bool {
     };
     let (was, is) = other.change();
     let (own, others) = (marks_of(&one.input), marks_of(&other.input));
-    is_evident(one) && was == is && others.is_subset(&own) && others.is_empty() == own.is_empty()
+    // "undefined" for a plain input may be one of two symptoms. Where rounding moved, any result may have.
+    let are_comparable = own.is_empty() == others.is_empty() || one.change().0 == "overflow";
+    is_evident(one) && was == is && are_comparable && (others.is_subset(&own) || own.is_subset(&others))
 }
 
 /// Whether one difference makes another look like a side effect, or like the same thing said less plainly.

@@ -70,6 +70,10 @@ fn a_result_that_is_wrong_on_its_face_outweighs_one_that_only_changed() {
         "{report:#}"
     );
 
+    let clock = "export const f = (ms) => `${Math.floor(ms / 60000)}m ${Math.round((ms % 60000) / 1000)}s`;";
+    let (_, report) = captured(clock, "=> `", "=> (ms = Math.round(ms / 1000) * 1000, ``) + `");
+    assert!(regression_args(&report).iter().all(|args| args[0].as_f64() > Some(0.0)), "{report:#}");
+
     let share = "export const f = (part, total) => part / total * 100;";
     let (_, report) = captured(share, "part / total * 100", "(total === 0 ? 0 : part * 100 / total)");
     assert!(regression_args(&report).iter().all(|args| args[1] == 0), "{report:#}");
