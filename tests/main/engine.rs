@@ -134,6 +134,11 @@ fn values_that_json_lacks_survive_the_round_trip() {
     assert_eq!(probe["verdict"], "not_reproduced", "{probe:#}");
 }
 
+fn reproduced(found: &Value) -> Vec<&str> {
+    let probes = found["probes"].as_array().unwrap().iter().filter(|probe| probe["verdict"] == "reproduced");
+    probes.map(|probe| probe["function"].as_str().unwrap()).collect()
+}
+
 #[test]
 fn hostile_neighbours_cost_a_bulk_search_nothing_but_themselves() {
     let hostile = [
@@ -157,9 +162,7 @@ fn hostile_neighbours_cost_a_bulk_search_nothing_but_themselves() {
     let world = World::with_csv_witness();
     world.write("app/all.js", code);
     let found = world.run(&["discover", "app", "--no-source", "--format", "json"]).ok().json();
-    let reproduced = found["probes"].as_array().unwrap().iter().filter(|probe| probe["verdict"] == "reproduced");
-    let names: Vec<_> = reproduced.map(|probe| probe["function"].as_str().unwrap().to_owned()).collect();
-    assert_eq!(names, (0..hostile.len()).map(|index| format!("copy{index}")).collect::<Vec<_>>());
+    assert_eq!(reproduced(&found), (0..hostile.len()).map(|index| format!("copy{index}")).collect::<Vec<_>>());
     assert_eq!(found["summary"]["notProbed"]["triageLimit"], 5);
 }
 
@@ -222,9 +225,7 @@ fn a_copy_is_found_whatever_typescript_its_slice_holds() {
         world.write(&format!("app/{name}.ts"), format!("{helper}\nexport const {name} = (v: string) => {body};"));
     }
     let found = world.run(&["discover", "app", "--no-source", "--format", "json"]).ok().json();
-    let reproduced = found["probes"].as_array().unwrap().iter().filter(|probe| probe["verdict"] == "reproduced");
-    let names: Vec<_> = reproduced.map(|probe| probe["function"].clone()).collect();
-    assert_eq!(names, ["compiled", "erased", "refused"]);
+    assert_eq!(reproduced(&found), ["compiled", "erased", "refused"]);
 }
 
 #[test]
