@@ -78,15 +78,22 @@ impl<'a> Footprint<'a> {
             .collect()
     }
 
-    /// The variables of runs that other code reads too, and whose values the edit may have changed.
-    pub fn changed_shared_values(&self, edited: &Footprint) -> Vec<String> {
-        let shared = |copy: &Candidate| copy.reading().map(|it| it.shared_values(&copy.module)).unwrap_or_default();
-        let mut names = BTreeSet::new();
+    /// The changes to inline code that running it cannot show.
+    pub fn unseen_in_inline_code(&self, edited: &Footprint) -> Vec<String> {
+        let mut doubts = BTreeSet::new();
         for (old, new) in self.copies.iter().zip(&edited.copies) {
-            let [old, new] = [old, new].map(|copy| shared(copy).into_iter().collect::<BTreeSet<_>>());
-            names.extend(old.symmetric_difference(&new).map(|(name, _)| name.clone()));
+            let shared = |copy: &Candidate| copy.reading().map(|it| it.shared_values(&copy.module)).unwrap_or_default();
+            let [before, after] = [old, new].map(|copy| shared(copy).into_iter().collect::<BTreeSet<_>>());
+            for (name, _) in before.symmetric_difference(&after) {
+                doubts.insert(format!("it changes how `{name}` is computed, which other code reads too"));
+            }
+            let [before, after] = [old, new].map(|copy| copy.reading().map(|it| it.replaced_code(&copy.module)));
+            let Some((before, after)) = before.zip(after) else { continue };
+            for code in before.symmetric_difference(&after) {
+                doubts.insert(format!("it adds or drops `{}`, which no case runs", shorten(code, LONGEST_QUOTE)));
+            }
         }
-        names.iter().map(|name| format!("it changes how `{name}` is computed, which other code reads too")).collect()
+        doubts.into_iter().collect()
     }
 
     fn parts_in(&self, module: &Module) -> impl Iterator<Item = Range> {

@@ -88,7 +88,7 @@ impl EditedCopies<'_> {
     /// The ways in which the edit to these files reaches beyond the copies.
     fn doubts(&self, paths: &[String]) -> Vec<String> {
         let mut doubts = self.before.renamed_in_view(&self.after);
-        doubts.extend(self.before.changed_shared_values(&self.after));
+        doubts.extend(self.before.unseen_in_inline_code(&self.after));
         for path in paths {
             let (old, Ok(new)) = (self.before.project.module(path).ok(), self.after.project.module(path)) else {
                 continue;

@@ -4,8 +4,9 @@
 mod mentions;
 mod reading;
 mod runs;
-mod shared;
+
 mod subject;
+mod unseen;
 
 use std::sync::{Arc, OnceLock};
 

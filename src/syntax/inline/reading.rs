@@ -27,7 +27,7 @@ pub struct Reading {
     /// See [`super::mentions::Variables`].
     assigned: Vec<Variable>,
     declared: Vec<Range>,
-    present: Vec<Range>,
+    pub(super) present: Vec<Range>,
 }
 
 impl Reading {

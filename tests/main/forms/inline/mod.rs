@@ -133,3 +133,19 @@ fn a_fixed_value_that_goes_to_another_variable_fixes_nothing() {
         objections(RUN, "path = path.replace(/^-+/, '');", "let other = path; other = other.replace(/^-+|-+$/g, '');");
     assert!(!found.failures.is_empty(), "{found:?}");
 }
+
+#[test]
+fn an_edit_must_keep_the_inputs_and_the_tests_for_them() {
+    let code = "export function save(form) {
+  let path = form && form.title.toLowerCase().replace(/[^a-z0-9]+/g, '-');
+  path = path.replace(/^-+/, '');
+  store(path);
+}
+";
+    let fixed = code.replace("/^-+/", "/^-+|-+$/g");
+    assert!(objections(code, code, &fixed).is_empty());
+    for (old, new, lost) in [("form.title", "form.name", "`form.title`"), ("form && ", "", "`form`")] {
+        let found = objections(code, code, &fixed.replace(old, new));
+        assert!(found.doubts.iter().any(|doubt| doubt.contains(lost)), "{found:?}");
+    }
+}

@@ -1,5 +1,7 @@
-//! The values that a run of statements computes on its way, and that other code reads too.
-//! Running the run shows only its result, so it cannot show what an edit does to those.
+//! What running inline code cannot show of an edit: where its inputs come from, and what becomes of the values that it
+//! computes on its way and that other code reads too.
+
+use std::collections::BTreeSet;
 
 use super::mentions::{Mention, MentionReader, is_change};
 use super::{Ending, Reading};
@@ -7,7 +9,17 @@ use crate::syntax::Module;
 use crate::syntax::outline::{BindingKind, Id, NONE, ROOT, Range, Reference};
 
 impl Reading {
-    /// Each such variable, with the code that its value comes from, without white space.
+    /// The code that its function has something else in place of, such as `form.title` or the `file` in `!file`.
+    pub fn replaced_code(&self, module: &Module) -> BTreeSet<String> {
+        let places = self.substitutes(module).into_iter().map(|(place, _)| place);
+        let is_input = |place: &Range| self.inputs.iter().any(|input| input.places.contains(place));
+        let is_jsx = |place: &Range| module.code()[place.indexes()].starts_with('<');
+        let replaced = places.filter(|place| is_input(place) || is_jsx(place) || self.present.contains(place));
+        let plain = |place: Range| module.code()[place.indexes()].trim_matches(['(', ')']).replace("!.", ".");
+        replaced.map(|place| plain(place).split_whitespace().collect::<Vec<_>>().join(" ")).collect()
+    }
+
+    /// Each variable that other code reads, with the code that its value comes from, without white space.
     pub fn shared_values(&self, module: &Module) -> Vec<(String, String)> {
         let (outline, reader) = (&module.outline, MentionReader::at(module, self.scope));
         let ranges = self.statements.iter().map(|&id| outline.unit(id).range);
