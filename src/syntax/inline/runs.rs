@@ -8,6 +8,7 @@ use super::mentions::{Mention, MentionReader, derivation, is_change, is_change_i
 use super::reading::MOST_INPUTS;
 use super::{Ending, Excerpt, SHORTEST_EXPRESSION};
 use crate::syntax::Module;
+use crate::syntax::flow::tokens::Tokens;
 use crate::syntax::globals::{Global, classify};
 use crate::syntax::outline::{
     BindingKind, Id, Inline, NONE, Outline, Range, Reference, TextPart, Unit, UnitKind, Usage, flags,
@@ -262,7 +263,7 @@ impl<'a> RunFinder<'a> {
             let is_jsx = reference.has(flags::COVERS) && name == "JSX";
             is_jsx || !reference.has(flags::COVERS) && !is_change(self.outline, reference)
         };
-        unit.range.len() <= LONGEST_STATEMENT
+        self.stands_alone(unit)
             && !own.is_empty()
             && own.iter().all(|mention| mention.overlaps_any(inputs))
             && self.outline.free_references(unit.range).all(only_reads)
@@ -308,7 +309,16 @@ impl<'a> RunFinder<'a> {
                 || binding.kind == BindingKind::Global && is_of_a_host
                 || reference.usage == Usage::Call && holds_state(callee) && derivation(self.module, reference).is_none()
         };
-        unit.range.len() <= LONGEST_STATEMENT && !outline.free_references(unit.range).any(is_in_the_way)
+        self.stands_alone(unit) && !outline.free_references(unit.range).any(is_in_the_way)
+    }
+
+    /// Whether a statement is short, and has no `break` or `continue` of a loop around it.
+    fn stands_alone(&self, unit: &Unit) -> bool {
+        let words = Tokens(&self.module.code()[unit.range.indexes()]).starting(0).map(|token| token.text);
+        let mut steering =
+            words.filter(|word| matches!(*word, "break" | "continue" | "for" | "while" | "do" | "switch"));
+        unit.range.len() <= LONGEST_STATEMENT
+            && (unit.kind != UnitKind::Compound || !matches!(steering.next(), Some("break" | "continue")))
     }
 
     fn calls_out(&self, unit: &Unit) -> bool {
