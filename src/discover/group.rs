@@ -24,9 +24,14 @@ pub fn relate(probes: &mut Vec<Probe>) {
             wrapped[outer] = wrapped[outer].filter(|&known| weight(&probes[known]) <= weight(other)).or(Some(inner));
         }
     }
+    let mut copies: FxHashMap<&str, Vec<&Probe>> = FxHashMap::default();
+    for copy in probes.iter().filter(|probe| probe.judgement.is_copy()) {
+        copies.entry(&copy.file).or_default().push(copy);
+    }
     for (index, probe) in probes.iter().enumerate() {
         is_part[index] |= only_holds_a_copy(probe, &probes[index + 1..]) || is_only_held(probe, &probes[..index]);
-        is_part[index] |= probe.evidence.inline && !probe.judgement.is_copy() && touches_a_copy(probe, probes);
+        is_part[index] |=
+            !probe.judgement.is_copy() && copies.get(&*probe.file).is_some_and(|it| is_spoken_for(probe, it));
     }
     for index in 0..probes.len() {
         if let Some(inner) = std::iter::successors(wrapped[index], |&inner| wrapped[inner]).last() {
@@ -53,11 +58,17 @@ fn only_leads_up_to(outer: &Probe, inner: &Probe) -> bool {
     inputs(part) < inputs(whole) || inputs(part) == inputs(whole) && adds_only_statements
 }
 
-/// Inline code that could not be judged is no news where a copy in it or around it could.
-fn touches_a_copy(probe: &Probe, all: &[Probe]) -> bool {
-    let copies = all.iter().filter(|other| other.file == probe.file && other.judgement.is_copy());
-    let mut pieces = copies.flat_map(|copy| &copy.evidence.pieces);
-    pieces.any(|piece| piece.file == probe.file && piece.range.overlaps(own(probe).range))
+/// What could not be judged is no news if it is inline code in or around a copy, or holds a copy that is inline code.
+fn is_spoken_for(probe: &Probe, copies_in_file: &[&Probe]) -> bool {
+    let overlaps = |piece: &Piece| piece.file == probe.file && piece.range.overlaps(own(probe).range);
+    copies_in_file.iter().any(|copy| match probe.evidence.inline {
+        true => copy.evidence.pieces.iter().any(overlaps),
+        // A part without the bug says nothing of the rest.
+        false => {
+            let is_most_of_it = own(copy).range.len() * 2 > own(probe).range.len();
+            copy.evidence.inline && overlaps(own(copy)) && (copy.judgement.is_same_bug() || is_most_of_it)
+        }
+    })
 }
 
 /// A factory resembles the source only because the closure in it does, and that closure is listed by itself.

@@ -197,10 +197,9 @@ impl<'a> RunFinder<'a> {
         let starts = self.starts_of(last);
         let is_worth_a_run = |&(index, start): &(usize, &Start)| {
             let mut longer = starts[index + 1..].iter().take_while(|longer| !longer.is_risky);
-            !start.statements.is_empty()
-                && start.inputs.len() <= MOST_INPUTS
-                && !longer.any(|longer| longer.outdoes(start))
-                && !(last.ending == Ending::Returns && self.is_whole_function(start, last.scope))
+            let is_needless = longer.any(|longer| longer.outdoes(start))
+                || last.ending == Ending::Returns && self.is_whole_function(start, last.scope);
+            !start.statements.is_empty() && start.inputs.len() <= MOST_INPUTS && !is_needless
         };
         let kept = starts.iter().enumerate().filter(is_worth_a_run).take(MOST_STARTS);
         kept.map(|(_, start)| Excerpt { statements: start.statements.clone(), ..last.clone() }).collect()

@@ -58,16 +58,30 @@ fn check(family: &str) {
     }
 }
 
-macro_rules! families {
-    ($($name:ident)*) => {$(
-        #[test]
-        fn $name() {
-            check(include_str!(concat!(stringify!($name), ".txt")));
-        }
-    )*};
+#[test]
+fn the_end_of_a_callback() {
+    check(include_str!("cells.txt"));
 }
 
-families!(cells durations sizes slugs titles);
+#[test]
+fn statements_that_lead_to_a_text() {
+    check(include_str!("durations.txt"));
+}
+
+#[test]
+fn a_property_for_an_argument_and_a_guard_before_a_run() {
+    check(include_str!("sizes.txt"));
+}
+
+#[test]
+fn statements_that_build_up_a_variable() {
+    check(include_str!("slugs.txt"));
+}
+
+#[test]
+fn expressions_in_markup_and_other_numbers_of_arguments() {
+    check(include_str!("titles.txt"));
+}
 
 #[test]
 fn any_line_of_a_run_names_it() {
