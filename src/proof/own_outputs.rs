@@ -86,8 +86,11 @@ fn changed_characters(before: &Outcome, after: &Outcome) -> FxHashMap<char, i32>
 }
 
 /// Only a result that is a string has labels.
-fn words(outcome: &Outcome) -> FxHashSet<String> {
-    let text = outcome.value().and_then(|result| result.as_str()).unwrap_or_default();
+pub fn words(outcome: &Outcome) -> FxHashSet<String> {
+    words_in(outcome.value().and_then(|result| result.as_str()).unwrap_or_default())
+}
+
+pub fn words_in(text: &str) -> FxHashSet<String> {
     text.split(|letter: char| !letter.is_alphabetic()).filter(|word| !word.is_empty()).map(String::from).collect()
 }
 

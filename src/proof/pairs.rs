@@ -13,7 +13,8 @@ const MOST_RETRIES: usize = 12;
 pub struct Pairs<'a> {
     pub copy: Pair<'a>,
     pub source: Option<Pair<'a>>,
-    pub dialect: Option<&'a Dialect<'a>>,
+    /// With the code that it was learned from.
+    pub dialect: Option<(&'a Dialect<'a>, &'a str)>,
 }
 
 impl<'a> Pairs<'a> {
@@ -27,8 +28,8 @@ impl<'a> Pairs<'a> {
         let (copy, source) = rayon::join(|| self.copy.observe(inputs), observe_source);
         let mut sources = source?.into_iter().flatten();
         let mut rows: Vec<Example> = copy?.into_iter().map(|seen| Example::new(seen, sources.next())).collect();
-        if let Some(dialect) = self.dialect {
-            own_terms::restate(dialect, self.copy, &mut rows)?;
+        if let Some((dialect, code)) = self.dialect {
+            own_terms::restate(dialect, self.copy, code, &mut rows)?;
         }
         Ok(rows)
     }

@@ -119,7 +119,7 @@ impl Prover<'_> {
             None => self.source_for(cases)?,
         };
         let pairs = Pairs {
-            dialect,
+            dialect: dialect.map(|dialect| (dialect, copy[0].code())),
             copy: copy[0].paired_with(copy[1], self.engine)?,
             source: source.map(|[buggy, fixed]| buggy.paired_with(fixed, self.engine)).transpose()?,
         };

@@ -3,7 +3,7 @@
 use super::generate::words_of;
 use super::{Case, Judgement};
 use crate::engine::Effect;
-use crate::syntax::outline::{NONE, Reference, Usage, flags};
+use crate::syntax::outline::{BindingKind, NONE, Reference, Usage, flags};
 use crate::syntax::{Candidate, Module, Positions, Project, Target};
 
 /// Whether a regression forbids a change to the arguments.
@@ -17,10 +17,24 @@ pub fn is_meant(candidate: &Candidate, judgement: &Judgement) -> Option<String> 
     if !judgement.is_same_bug() || !failed.all(|result| is_about_arguments(&result.case)) {
         return None;
     }
-    let is_named_so = words_of(&candidate.name()).join(" ").contains("in place");
+    if let Target::Inline(_) = candidate.target {
+        return may_mean_it(candidate).then(|| "it changes a value that may be its own to change".into());
+    }
+    let is_named_so = words_of(&candidate.name()).windows(2).any(|words| words == ["in", "place"]);
     let caller = discarding_call(candidate, &candidate.module).map(|place| format!("{place} calls it only for that"));
     let sign = caller.or(is_named_so.then(|| "its name says that it means to".into()))?;
     Some(format!("it changes its argument, and {sign}"))
+}
+
+/// Whether inline code is a statement such as `list.sort();`, or works on a variable of the function around it.
+fn may_mean_it(inline: &Candidate) -> bool {
+    let outline = &inline.module.outline;
+    let is_statement = |part| outline.references_in(part).any(|it| it.usage == Usage::Call && it.has(flags::DISCARDED));
+    let mut inputs = inline.reading().into_iter().flat_map(|reading| reading.inputs);
+    let is_local =
+        |input: &Reference| matches!(outline.binding(input.binding).kind, BindingKind::Lexical | BindingKind::Var);
+    inline.parts().into_iter().any(is_statement)
+        || inputs.any(|it| !it.text.contains('.') && outline.reference_at(it.places[0].start).is_some_and(is_local))
 }
 
 /// A doubt about an edit that stops such a change, if a caller in another file relies on it.
@@ -36,10 +50,19 @@ pub fn relying_caller(project: &Project, candidate: &Candidate, cases: &[Case]) 
 /// The place of a call by its name whose result is not used.
 fn discarding_call(candidate: &Candidate, module: &Module) -> Option<String> {
     let (outline, name) = (&module.outline, candidate.name());
+    let is_member = name.contains('.');
     let name = outline.name_id(name.rsplit('.').next()?).filter(|_| matches!(candidate.target, Target::Function(_)))?;
     let is_it = |call: &&Reference| {
-        let callee =
-            if call.depth == 0 && call.binding != NONE { outline.binding(call.binding).name } else { call.last };
+        let Some(binding) = outline.bindings.get(call.binding as usize) else { return false };
+        // `list.sort()` is no call of a function that is named `sort`.
+        let may_hold_it = is_member || matches!(binding.kind, BindingKind::Import(_));
+        let callee = if call.depth == 0 {
+            binding.name
+        } else if may_hold_it {
+            call.last
+        } else {
+            NONE
+        };
         let is_recursive = module.path == candidate.module.path && candidate.range().contains(call.range);
         call.usage == Usage::Call && call.has(flags::DISCARDED) && callee == name && !is_recursive
     };

@@ -1,5 +1,6 @@
 //! Runs cases on a candidate for real: every instance of it, each repetition in a fresh isolate.
 
+use std::cell::Cell;
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -58,7 +59,8 @@ pub struct Judge<'a> {
     scouts: bool,
     calls: Vec<Input>,
     known: Known<Vec<Run>>,
-    known_in_own_terms: Known<Option<Judgement>>,
+    /// With whether a call hit a limit.
+    known_in_own_terms: Known<(Option<Judgement>, bool)>,
 }
 
 /// By a slice's hash, and whether it resembles the source.
@@ -189,7 +191,7 @@ impl<'a> Judge<'a> {
         let as_run =
             Candidate { instance: best.slice.as_ref().and_then(|it| it.instance.clone()), ..candidate.clone() };
         let means_utc = self.gives_utc_on_purpose(candidate, &best)?.then(|| intent::MEANS_UTC.into());
-        let is_meant = || in_place::is_meant(candidate, &best.judgement);
+        let is_meant = || in_place::is_meant(&as_run, &best.judgement);
         if let reason @ Some(_) =
             means_utc.or_else(|| intent::gets_no_prose(&as_run, &best.judgement)).or_else(is_meant)
         {
@@ -217,10 +219,11 @@ impl Attempts<'_> {
     fn instance(&mut self, candidate: &Candidate) -> Result<Judged> {
         let mut judged = self.by_the_cases(candidate)?;
         let Some(slice) = &judged.slice else { return Ok(judged) };
-        let in_own_terms = || self.in_own_terms(candidate, &judged);
-        if let Some(judgement) = self.once_for(slice, &self.judge.known_in_own_terms, in_own_terms)? {
-            judged.judgement = judgement;
-        }
+        let hit_limit = Cell::new(false);
+        let in_own_terms = || Ok((self.in_own_terms(candidate, &judged, &hit_limit)?, hit_limit.get()));
+        let (judgement, hit_limit) = self.once_for(slice, &self.judge.known_in_own_terms, in_own_terms)?;
+        self.hit_limit |= hit_limit;
+        judged.judgement = judgement.unwrap_or(judged.judgement);
         Ok(judged)
     }
 
@@ -249,7 +252,12 @@ impl Attempts<'_> {
     }
 
     /// `None` if the witness's own cases say all that there is to say.
-    fn in_own_terms(&self, candidate: &Candidate, judged: &Judged) -> Result<Option<Judgement>> {
+    fn in_own_terms(
+        &self,
+        candidate: &Candidate,
+        judged: &Judged,
+        hit_limit: &Cell<bool>,
+    ) -> Result<Option<Judgement>> {
         let Judge { engine, mapping, .. } = *self.judge;
         let Some((study, slice)) = self.judge.study.zip(judged.slice.as_ref()) else { return Ok(None) };
         if !study.may_change(&judged.judgement, self.resembles) {
@@ -257,7 +265,11 @@ impl Attempts<'_> {
         }
         let program = Program { code: &slice.code, mapping };
         let scout = self.scout(slice);
-        let run = |inputs: &[Input]| dialect::run_in_order(scout.as_ref().unwrap_or(engine), program, inputs);
+        let run = |inputs: &[Input]| {
+            let outcomes = dialect::run_in_order(scout.as_ref().unwrap_or(engine), program, inputs)?;
+            hit_limit.set(hit_limit.get() || outcomes.iter().filter_map(Outcome::stop).any(Stop::is_circumstantial));
+            Ok(outcomes)
+        };
         let arity = if mapping.is_some() { usize::MAX } else { dialect::arity(candidate) };
         let Some(dialect) = Dialect::learn(study, engine, &run, arity, self.resembles)? else { return Ok(None) };
         if judged.judgement.is_plain_copy()

@@ -95,6 +95,8 @@ impl Dialect<'_> {
         // As "-1m -5s", which the source's fix changes too.
         let is_changed_kind = scale.dial.kind(input).is_some_and(|kind| self.fix.changed_kinds.contains(&kind));
         let is_nonsense = old.minus_signs() > 0 && !amount.is_some_and(|amount| scale.says(&old, amount));
-        is_changed_kind && is_nonsense || amount.is_some_and(|amount| is_inexact(amount) && scale.says(&new, amount))
+        amount.is_some_and(|amount| amount.abs() >= TOO_LARGE)
+            || is_changed_kind && is_nonsense
+            || amount.is_some_and(|amount| is_inexact(amount) && scale.says(&new, amount))
     }
 }

@@ -31,6 +31,8 @@ pub struct Cut {
     usual: Input,
     /// What stands where the text was cut.
     pub ending: String,
+    /// Even a short text gets the ending.
+    pub is_always_marked: bool,
     /// How many letters it keeps of the start of a long text, and of its end.
     kept: [usize; 2],
 }
@@ -44,7 +46,12 @@ impl Cut {
             changed.iter().filter_map(|(input, given, result)| Some((*input, ending_of(given, result)?))).collect();
         let count = |ending: &str| cuts.iter().filter(|cut| cut.1 == ending).count();
         let &(usual, ending) = cuts.iter().max_by_key(|cut| count(cut.1))?;
-        (count(ending) * 2 > changed.len()).then(|| Cut { usual: usual.clone(), ending: ending.into(), kept: [0; 2] })
+        (count(ending) * 2 > changed.len()).then(|| Cut {
+            usual: usual.clone(),
+            ending: ending.into(),
+            is_always_marked: false,
+            kept: [0; 2],
+        })
     }
 
     /// The cut of a copy. It must be marked if the source's is.
@@ -61,14 +68,14 @@ impl Cut {
                 mark.contains("..") || mark.contains('…') || !is_always_there && !mark.contains("undefined");
             let is_for_prose = limit_in(usual).is_some() || !is_always_there || cut.kept[0] >= LEAST_LIMIT_FOR_PROSE;
             let is_alike = cut.ending == other.ending && (is_marked || source.ending.is_empty());
-            return Ok(Some(cut).filter(|_| is_alike && is_for_prose));
+            return Ok(Some(Cut { is_always_marked: is_always_there, ..cut }).filter(|_| is_alike && is_for_prose));
         }
         Ok(None)
     }
 
     /// `None` unless the result has the start or the end of a long text, and lacks a good part of it.
     pub fn seen(input: &Input, result: &str) -> Option<Cut> {
-        let given = text_given(input).filter(|given| result.len() + 2 * LIMIT < given.len())?;
+        let given = text_given(input).filter(|given| given.is_ascii() && result.len() + 2 * LIMIT < given.len())?;
         let start = result.find(&given[..RECOGNISABLE]);
         let rest = &result[start.unwrap_or(0)..];
         let head = start.map_or(0, |_| common_length(given.bytes(), rest.bytes()));
@@ -76,7 +83,17 @@ impl Cut {
         let end = rest.rfind(&given[given.len() - RECOGNISABLE..]).map(|at| at + RECOGNISABLE);
         let tail = end.map_or(0, |end| common_length(given.bytes().rev(), rest[..end].bytes().rev()));
         let ending = rest[..end.unwrap_or(rest.len()) - tail].trim_start_matches(' ');
-        (head + tail > 0).then(|| Cut { usual: input.clone(), ending: ending.into(), kept: [head, tail] })
+        (head + tail > 0).then(|| Cut {
+            usual: input.clone(),
+            ending: ending.into(),
+            is_always_marked: false,
+            kept: [head, tail],
+        })
+    }
+
+    /// Whether it is told a limit, and that is one of letters rather than of words.
+    pub fn counts_letters(&self) -> bool {
+        limit_in(&self.usual).is_some() && self.kept[0] + self.kept[1] <= LIMIT + 1
     }
 
     /// Whether the limit is given, and is no whole number or leaves no room for text.

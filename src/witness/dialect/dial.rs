@@ -90,6 +90,7 @@ impl Dial {
         let argument = input.args.first()?;
         let moment = match self.form {
             Form::Number if value::tag(argument) == Some("-0") => return Some(0.0),
+            Form::Number if value::tag(argument) == Some("bigint") => return argument["value"].as_str()?.parse().ok(),
             Form::Number => {
                 return argument.as_f64().or_else(|| argument.as_str()?.parse().ok().filter(|n: &f64| n.is_finite()));
             }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::cut::limit_in;
+use super::cut::{Cut, limit_in};
 use super::letters::{self, Likeness};
 use super::rules::{self, Answer, Clutter, Halves, Mend, Rule};
 use super::scale::Scale;
@@ -154,8 +154,13 @@ impl Dialect<'_> {
                 let right = Right::Exactly(returned(rules::padded(seen.own).filter(|_| self.scale.is_some())?));
                 Some(Fault::new("a number after a colon must have two digits", right))
             }
+            Rule::Singular => {
+                let right = Right::Exactly(returned(rules::singular(seen.own).filter(|_| self.scale.is_some())?));
+                Some(Fault::new("the word after a 1 must be in the singular", right))
+            }
+            Rule::FitsUncut => needless_cut(seen, self.cut.as_ref()?),
             Rule::WholeCharacters(manner) => split_character(seen, *manner),
-            Rule::WithinLimit => over_limit(seen, &self.cut.as_ref()?.ending),
+            Rule::WithinLimit => over_limit(seen, self.cut.as_ref().filter(|cut| cut.counts_letters())?),
             Rule::Tidy(place, mark) => self.cluttered(seen, *place, *mark),
         }
     }
@@ -205,7 +210,7 @@ fn without_words(fixed: &Outcome) -> Right {
 }
 
 fn senseless(scale: &Scale, Seen { input, own, .. }: Seen, mend: &Mend) -> Option<Fault> {
-    let ((sentence, forbidden), amount) = (mend.flaw(input, own)?, scale.dial.amount(input));
+    let ((sentence, forbidden), amount) = (mend.flaw(scale, input, own)?, scale.dial.amount(input));
     let is_the_bug = scale.dial.kind(input) == Some(mend.kind) && amount.is_none_or(|amount| amount < mend.below);
     let right = match &mend.answer {
         Answer::Other(fixed) if is_the_bug => match text_in(fixed) {
@@ -218,12 +223,24 @@ fn senseless(scale: &Scale, Seen { input, own, .. }: Seen, mend: &Mend) -> Optio
     Some(Fault { forbidden, ..Fault::new(sentence, right) }.only_if(is_the_bug))
 }
 
-fn over_limit(Seen { input, own, .. }: Seen, ending: &str) -> Option<Fault> {
-    let (room, text) = (limit_in(input)?.checked_sub(ending.encode_utf16().count())?, text_in(own)?);
-    let start = text.strip_suffix(ending).filter(|_| rules::is_over_limit(input, own))?;
+fn needless_cut(Seen { input, own, .. }: Seen, cut: &Cut) -> Option<Fault> {
+    let (given, text) = (text_given(input)?, text_in(own)?);
+    let is_marked_uncut =
+        !cut.ending.is_empty() && !cut.is_always_marked && text.strip_prefix(given) == Some(&cut.ending);
+    let fits_exactly =
+        cut.counts_letters() && limit_in(input) == Some(given.encode_utf16().count()) && text.ends_with(&cut.ending);
+    let fault = Fault::new("a text that fits must stay as it is", Right::Exactly(returned(given)));
+    Some(fault).filter(|_| text != given && (is_marked_uncut || fits_exactly && !cut.is_always_marked))
+}
+
+fn over_limit(Seen { input, own, .. }: Seen, Cut { ending, .. }: &Cut) -> Option<Fault> {
+    let rule = "a result must be no longer than the limit";
+    let room = limit_in(input)?.checked_sub(ending.encode_utf16().count())?;
+    let text = text_in(own).filter(|_| rules::is_over_limit(input, own))?;
+    let Some(start) = text.strip_suffix(ending) else { return Some(Fault::new(rule, Right::Unknown)) };
     let units: Vec<u16> = start.encode_utf16().take(room).chain(ending.encode_utf16()).collect();
     let right = String::from_utf16(&units).map_or(json!({ value::TAG: "utf16", "value": units }), Value::from);
-    Some(Fault::new("a result must be no longer than the limit", Right::Exactly(Outcome::Returned(right))))
+    Some(Fault::new(rule, Right::Exactly(Outcome::Returned(right))))
 }
 
 fn not_carried(scale: &Scale, seen: Seen, is_leading: bool, rounds_down: bool) -> Option<Fault> {

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::cut::{self, Cut};
 use super::dial::Dial;
-use super::spelling::{adds_marks_too, is_telling};
+use super::spelling::{adds_mark, adds_marks_too, is_telling};
 use super::written::Written;
 use super::{returned, text_given, text_in, with_text};
 use crate::engine::{Effect, Input, Outcome};
@@ -83,7 +83,10 @@ pub fn may_be_alike(case: &Case, outcome: &Outcome) -> bool {
     let only_echoes = given.is_some_and(|given| {
         own_text.contains(given) && !(text.contains(given) && (own_text.contains(text) || own_text.len() == text.len()))
     });
-    let is_respelt = adds_marks_too(&input, text, &own_text);
+    // Only the marks that the source puts in may be spelt otherwise.
+    let may_differ =
+        input.args.is_empty() || adds_mark(&input, text) || own_text.to_lowercase().contains(&text.to_lowercase());
+    let is_respelt = may_differ && adds_marks_too(&input, text, &own_text);
     is_respelt && !only_echoes || is_scaled(&input, &stated) && is_scaled(&input, outcome)
 }
 

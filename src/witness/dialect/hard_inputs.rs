@@ -9,6 +9,14 @@ const CLUTTERED: [&str; 6] = ["Salt & pepper", "Why not?", "- a list", "one - tw
 /// How many inputs are tried again with their text as a later argument.
 const MOST_MOVED: usize = 16;
 
+/// Texts that may leave a mark too many. In the long ones, a cut at any length falls on a gap between words.
+pub fn cluttered(usual: &Input) -> Vec<Input> {
+    let long = [30, 100, 300]
+        .into_iter()
+        .flat_map(|words| ["", "a", "an"].map(|start| start.to_owned() + &*"to be ".repeat(words / 2)));
+    CLUTTERED.map(String::from).into_iter().chain(long).map(|text| with_text(usual, text)).collect()
+}
+
 impl Dialect<'_> {
     /// The most readable come first, since the first that fails is the evidence.
     pub(super) fn hard_inputs(&self) -> Vec<Input> {
@@ -25,7 +33,7 @@ impl Dialect<'_> {
             inputs.extend([cut.inputs_around_limit(), cut.inputs_with_emoji(), cut.inputs_of_emoji()].concat());
         }
         if self.fix.rules.iter().any(|rule| matches!(rule, Rule::Tidy(..))) {
-            inputs.extend(CLUTTERED.map(|text| with_text(&usual, text)));
+            inputs.extend(cluttered(&usual));
         }
         inputs
     }

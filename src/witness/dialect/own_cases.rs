@@ -8,7 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::fault::{Fault, Right, Seen};
-use super::{Dialect, Runner, letters, text_given, text_in};
+use super::written::Written;
+use super::{Dialect, Runner, letters, scale, text_given, text_in};
 use crate::engine::{Input, Observation};
 use crate::witness::case::text_of;
 use crate::witness::{Case, CaseResult, Kind};
@@ -141,6 +142,21 @@ impl Dialect<'_> {
     /// Whether a result without a fault shows that the copy is right there, and not just wrong in a third way.
     fn avoids_symptom(&self, seen: &Seen, source: &Observation) -> bool {
         let fixed = &source.after;
+        // A copy that cuts at another length may be right on the source's input, and wrong at its own limit.
+        if self.cut.is_some() && !self.fix.explains(source) {
+            return false;
+        }
+        // "1.8 " has no "undefined", but no unit either.
+        let is_readable = |scale: &scale::Scale| {
+            let (Some(text), Some(amount @ 1.0..)) = (text_in(seen.own), scale.dial.amount(seen.input)) else {
+                return scale.dial.amount(seen.input).is_none_or(|amount| amount < 1.0);
+            };
+            let written = Written::of(&text);
+            written.fields.is_empty() || scale.says(&written, amount)
+        };
+        if !self.scale.as_ref().is_none_or(is_readable) {
+            return false;
+        }
         let is_as_fixed =
             seen.own.meets(&self.spelling.as_ref().map_or(fixed.clone(), |spelling| spelling.of_outcome(fixed)));
         let mut letters =

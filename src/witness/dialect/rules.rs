@@ -1,11 +1,15 @@
 //! What the source broke before its fix and keeps after it, put so that it holds in any spelling.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::cut::{LEAST_USEFUL_LIMIT, limit_in};
 use super::dial::AmountKind;
 use super::scale::Scale;
 use super::written::{UnitName, Written};
 use super::{text_given, text_in};
-use crate::engine::{Input, Observation, Outcome};
+use crate::engine::{Input, Observation, Outcome, value};
 use crate::witness::garbage::{GARBAGE, HALF};
 
 #[derive(Clone, PartialEq)]
@@ -21,7 +25,11 @@ pub enum Rule {
     },
     /// A number after a colon has two digits.
     Padded,
+    /// The label after a 1 is in the singular.
+    Singular,
     WholeCharacters(Halves),
+    /// A text that fits is left as it is.
+    FitsUncut,
     /// A result is no longer than the limit that was given.
     WithinLimit,
     Tidy(Clutter, char),
@@ -33,6 +41,8 @@ pub struct Mend {
     /// Set if the source's flaw was a minus too many, as in "-1m -5s".
     pub most_minus_signs: Option<usize>,
     pub threw: bool,
+    /// The source lost a part of the amount, as the day in "1:00:00" for 25 hours.
+    pub lost_a_part: bool,
     pub answer: Answer,
     /// From this amount on, the fixed source is no better.
     pub below: f64,
@@ -76,13 +86,17 @@ pub fn suggested_by(seen: &Observation, scale: Option<&Scale>, on_amounts: &[Obs
     let Some((old, new)) = text_in(before).zip(text_in(after)) else { return rules };
     if let Some(scale) = scale {
         let (old, new) = (Written::of(&old), Written::of(&new));
-        if let Some(position) = scale.overflow(&old).filter(|_| scale.overflow(&new).is_none()) {
+        if let Some(position) = rounded_up(scale, input, before).filter(|_| scale.overflow(&new).is_none()) {
             let rounds_down = scale.read(&new).zip(scale.read(&old)).is_some_and(|(new, old)| new.amount < old.amount);
             rules.push(Rule::Carried { is_leading: position == 0, rounds_down });
         }
         rules.extend(is_mended(&|outcome| padded(outcome).is_some()).then_some(Rule::Padded));
+        rules.extend(is_mended(&|outcome| singular(outcome).is_some()).then_some(Rule::Singular));
     }
     rules.extend(is_mended(&|outcome| is_over_limit(input, outcome)).then_some(Rule::WithinLimit));
+    let fits =
+        text_given(input).is_some_and(|given| given == new && limit_in(input) == Some(given.encode_utf16().count()));
+    rules.extend(fits.then_some(Rule::FitsUncut));
     for mark in old.chars().filter(|mark| !mark.is_alphanumeric()) {
         let places = [Clutter::Doubled, Clutter::AtStart, Clutter::AtEnd].into_iter();
         let tidied = places.filter(|place| place.remove(mark, &old) != old && place.remove(mark, &new) == new);
@@ -93,8 +107,12 @@ pub fn suggested_by(seen: &Observation, scale: Option<&Scale>, on_amounts: &[Obs
 
 impl Rule {
     /// Whether an ordinary result of the fixed source refutes it.
-    pub fn is_refuted_by(&self, Observation { input, after, .. }: &Observation) -> bool {
+    pub fn is_refuted_by(&self, Observation { input, after, .. }: &Observation, scale: Option<&Scale>) -> bool {
         match self {
+            Rule::Carried { is_leading, .. } => {
+                scale.and_then(|scale| rounded_up(scale, input, after)).is_some_and(|at| (at == 0) == *is_leading)
+            }
+            Rule::Padded => input.args.first().is_some_and(serde_json::Value::is_u64) && padded(after).is_some(),
             Rule::WithinLimit => {
                 is_over_limit(input, after) && limit_in(input).is_some_and(|limit| limit as u64 >= LEAST_USEFUL_LIMIT)
             }
@@ -119,30 +137,69 @@ impl Mend {
             _ if is_zero => Answer::Zero,
             _ => Answer::Other(seen.after.clone()),
         };
-        let mut mend = Mend { kind, most_minus_signs, threw, answer, below: f64::INFINITY };
+        let lost_a_part = answer == Answer::TheAmount && loses_a_part(scale, &seen.input, &seen.before);
+        let mut mend = Mend { kind, most_minus_signs, threw, lost_a_part, answer, below: f64::INFINITY };
+        let is_flawed = |input: &Input, outcome: &Outcome| mend.flaw(scale, input, outcome).is_some();
         let of_kind = on_amounts.iter().filter(|other| scale.dial.kind(&other.input) == Some(kind));
-        let still_flawed = of_kind.filter(|other| mend.flaw(&other.input, &other.after).is_some());
-        // Steps of 1000 reach a unit a little sooner than steps of 1024.
+        let still_flawed = of_kind.filter(|other| is_flawed(&other.input, &other.after));
         let least = still_flawed.filter_map(|other| scale.dial.amount(&other.input)).fold(f64::INFINITY, f64::min);
-        mend.below = if kind == AmountKind::Ordinary { least / 2.0 } else { f64::INFINITY };
-        (mend.flaw(&seen.input, &seen.before).is_some() && mend.flaw(&seen.input, &seen.after).is_none())
-            .then_some(mend)
+        // More units only put the flaw off. For any other kind of amount, a flaw that is left was not the fix's point.
+        let is_mended = is_flawed(&seen.input, &seen.before)
+            && !is_flawed(&seen.input, &seen.after)
+            && (kind == AmountKind::Ordinary || least.is_infinite());
+        // Steps of 1000 reach a unit a little sooner than steps of 1024.
+        mend.below = least / 2.0;
+        is_mended.then_some(mend)
     }
 
     /// The rule that an outcome breaks, in words, and a pattern for what it must not have.
-    pub fn flaw(&self, input: &Input, outcome: &Outcome) -> Option<(String, String)> {
+    pub fn flaw(&self, scale: &Scale, input: &Input, outcome: &Outcome) -> Option<(String, String)> {
         if let Some(word) = garbage_in(input, outcome) {
             return Some(garbage_flaw(word));
         }
         if self.threw && matches!(outcome, Outcome::Threw { name, .. } if name == "TypeError") {
             return Some(("it must give a result, not crash".into(), garbage_flaw("").1));
         }
-        let signs = Written::of(&text_in(outcome)?).minus_signs();
-        match self.most_minus_signs.filter(|most| signs > *most)? {
+        let (amount, tag) = (scale.dial.amount(input), outcome.value().and_then(value::tag));
+        if let Some(word @ ("NaN" | "undefined")) = tag.filter(|_| amount.is_some_and(|amount| amount > 0.0)) {
+            return Some(garbage_flaw(word));
+        }
+        if self.lost_a_part && loses_a_part(scale, input, outcome) {
+            return Some(("a result must say the whole amount".into(), String::new()));
+        }
+        let written = Written::of(&text_in(outcome)?);
+        // "-0:05" is a right way to write minus five seconds. "-5 minutes ago" is none to write the future.
+        let is_meant = !scale.dial.is_of_moments() && amount.is_some_and(|amount| scale.says(&written, amount));
+        match self.most_minus_signs.filter(|most| written.minus_signs() > *most && !is_meant)? {
             0 => Some(("it must not show a negative number".into(), "-[0-9]".into())),
             _ => Some(("only the first number may have a minus".into(), "[0-9].*-[0-9]".into())),
         }
     }
+}
+
+/// Whether a result in the function's usual form says less than half of the amount.
+fn loses_a_part(scale: &Scale, input: &Input, outcome: &Outcome) -> bool {
+    let Some((text, amount)) = text_in(outcome).zip(scale.dial.amount(input)) else { return false };
+    let written = Written::of(&text);
+    let is_less = scale.read(&written).is_some_and(|reading| reading.amount < amount / 2.0);
+    is_less && scale.has_template(&written) && !scale.says(&written, amount) && !scale.dial.has_other_options(input)
+}
+
+/// The position of a number that rounding has pushed up to its next unit.
+fn rounded_up(scale: &Scale, input: &Input, outcome: &Outcome) -> Option<usize> {
+    let (written, amount) = (Written::of(&text_in(outcome)?), scale.dial.amount(input)?);
+    let is_rounded_up = amount > 0.0 && scale.says(&written, amount) && scale.read(&written)?.amount > amount;
+    // Nobody has 1023.6 bytes.
+    let is_plausible = |at: &usize| amount.fract() == 0.0 || scale.step_above(&written.fields[*at].unit) < Some(1000.0);
+    scale.overflow(&written).filter(|at| is_rounded_up && is_plausible(at))
+}
+
+/// "1 minute" for "1 minutes". `None` if it has no such plural.
+pub fn singular(outcome: &Outcome) -> Option<String> {
+    static PLURAL: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(^|[^0-9.,])(1 [a-z]{3,})s\b").expect("a valid pattern"));
+    let text = text_in(outcome)?;
+    PLURAL.is_match(&text).then(|| PLURAL.replace_all(&text, "$1$2").into_owned())
 }
 
 /// A word such as "undefined" in a result. One that was passed in as text does not count.
@@ -153,9 +210,9 @@ pub fn garbage_in(input: &Input, outcome: &Outcome) -> Option<&'static str> {
             .args
             .iter()
             .filter(|arg| arg.get("$js").is_none() && !arg.is_null())
-            .any(|arg| arg.to_string().contains(word))
+            .any(|arg| arg.to_string().to_lowercase().contains(&word.to_lowercase()))
     };
-    GARBAGE.into_iter().chain(["Invalid Date"]).find(|word| text.contains(word) && !is_given(word))
+    GARBAGE.into_iter().chain(["Invalid Date", "UNDEFINED"]).find(|word| text.contains(word) && !is_given(word))
 }
 
 pub fn garbage_flaw(word: &str) -> (String, String) {

@@ -198,7 +198,7 @@ pub fn is_telling(input: &Input, outcome: &Outcome) -> bool {
 }
 
 /// Whether a text has a mark that no argument has.
-fn adds_mark(input: &Input, text: &str) -> bool {
+pub fn adds_mark(input: &Input, text: &str) -> bool {
     let given: String = input.args.iter().map(text_of).collect();
     text.chars().any(|mark| !mark.is_alphanumeric() && !given.contains(mark))
 }

@@ -12,7 +12,7 @@ use super::letters::{self, Likeness};
 use super::rules::{self, Halves, Rule};
 use super::scale::{self, Scale};
 use super::written::Written;
-use super::{Runner, glance, run_in_order, text_given, text_in, zones};
+use super::{Runner, glance, hard_inputs, run_in_order, text_given, text_in, zones};
 use crate::engine::{Engine, Input, Observation, Outcome, Program, Stop};
 use crate::syntax::Reach;
 use crate::witness::generate::Generator;
@@ -209,13 +209,18 @@ impl Fix {
         let mut rules: Vec<Rule> = self.regressions.iter().flat_map(|seen| self.rules_suggested_by(seen)).collect();
         let near_steps =
             self.on_amounts.iter().filter(|seen| seen.differs()).flat_map(|it| self.rules_suggested_by(it));
-        rules.extend(near_steps.filter(|rule| matches!(rule, Rule::Carried { .. }) && !self.still_overflows()));
+        rules.extend(near_steps.filter(|rule| matches!(rule, Rule::Carried { .. })));
         let own_cut = self.cut.as_ref().map(|cut| Cut::learn_like(cut, both[1], &self.usual)).transpose()?.flatten();
         let mut with_emoji = observe(both, own_cut.map(|cut| cut.inputs_with_emoji()).unwrap_or_default())?;
         with_emoji.extend(self.regressions.iter().cloned());
         rules.extend(Halves::seen_in(&with_emoji).map(Rule::WholeCharacters));
+        let is_tidy = |rule: &Rule| matches!(rule, Rule::Tidy(..));
+        let cluttered =
+            if rules.iter().any(is_tidy) { observe(both, hard_inputs::cluttered(&self.usual))? } else { Vec::new() };
+        rules.extend(cluttered.iter().flat_map(|seen| self.rules_suggested_by(seen)).filter(is_tidy));
         for rule in rules {
-            if !self.rules.contains(&rule) && !self.steady.iter().any(|seen| rule.is_refuted_by(seen)) {
+            let mut known = self.steady.iter().chain(&self.on_amounts).chain(&cluttered);
+            if !self.rules.contains(&rule) && !known.any(|seen| rule.is_refuted_by(seen, self.scale.as_ref())) {
                 self.rules.push(rule);
             }
         }
@@ -223,12 +228,6 @@ impl Fix {
         let is_about_halves = self.is_about_halves();
         self.cut.take_if(|cut| cut.ending.is_empty() && !is_about_halves);
         Ok(())
-    }
-
-    fn still_overflows(&self) -> bool {
-        let Some(scale) = &self.scale else { return false };
-        let positive = self.on_amounts.iter().filter(|seen| scale.dial.kind(&seen.input) == Some(AmountKind::Ordinary));
-        positive.filter_map(|seen| text_in(&seen.after)).any(|text| scale.overflow(&Written::of(&text)).is_some())
     }
 
     fn learn_letters(&mut self, both: [Runner; 2]) -> Result<()> {
@@ -251,6 +250,13 @@ impl Fix {
         rules::suggested_by(seen, self.scale.as_ref(), &self.on_amounts)
     }
 
+    /// Whether it is a negative amount, for which the fixed source still gives nonsense such as "-1m -5s".
+    fn is_side_effect(&self, scale: &Scale, seen: &Observation) -> bool {
+        let is_negative = |seen: &&Observation| scale.dial.kind(&seen.input) == Some(AmountKind::Negative);
+        let mut results = self.on_amounts.iter().filter(is_negative).filter_map(|other| text_in(&other.after));
+        is_negative(&seen) && !self.rules.is_empty() && results.any(|text| Written::of(&text).minus_signs() > 1)
+    }
+
     /// Whether a rule says what the fix did to this input.
     pub fn explains(&self, seen: &Observation) -> bool {
         let is_known = |rule: &Rule| self.rules.contains(rule);
@@ -262,6 +268,7 @@ impl Fix {
         };
         self.rules_suggested_by(seen).iter().any(is_known)
             || has_emoji && self.is_about_halves()
+            || self.scale.as_ref().is_some_and(|scale| self.is_side_effect(scale, seen))
             || letters::stand_in(&self.letters, &seen.input).is_some()
             || rounds_down && self.scale.as_ref().is_some_and(|scale| says_amount(scale, &seen.before))
     }
