@@ -10,6 +10,7 @@ use super::spelling::without_clutter;
 use super::written::Written;
 use super::{Dialect, letters, text_given, text_in};
 use crate::engine::{Input, Outcome, value};
+use crate::witness::is_absent;
 
 pub enum Assessment {
     Right,
@@ -34,7 +35,12 @@ impl Dialect<'_> {
             _ if is_still_wrong() => wanted(&format!("another result: {}", fault.rule)),
             (Right::Amount(amount), Some(scale), Some(text)) => {
                 let (written, has_other_options) = (Written::of(&text), scale.dial.has_other_options(input));
-                if scale.would_write(&written, *amount, has_other_options) {
+                // A switch may choose other units, which the source's next one does not follow.
+                let has_switch = has_other_options
+                    && input.args.iter().skip(1).any(|option| !option.is_number() && !is_absent(option));
+                if has_switch && scale.borrows_for(&written) {
+                    Assessment::Unknown
+                } else if scale.would_write(&written, *amount, has_other_options) {
                     Assessment::Right
                 } else if scale.has_template(&written) && !has_other_options {
                     wanted("that amount, with the copy's own digits")
@@ -66,7 +72,8 @@ impl Dialect<'_> {
         match (&self.scale, &self.cut, text_given(input)) {
             (Some(scale), ..) => self.was_no_amount(scale, input, [before, after]),
             (_, Some(cut), Some(given)) => {
-                cut.is_marked_uncut(input, given, before) || input.args.iter().any(Value::is_f64)
+                cut.is_marked_uncut(input, given, before)
+                    || input.args.iter().any(|limit| limit.is_f64() || limit.is_boolean())
             }
             (_, Some(_), None) => input.args.iter().any(is_no_text),
             (_, _, Some(given)) if !self.letters.is_empty() => {

@@ -231,6 +231,10 @@ impl Scale {
         written.minus_signs() <= usize::from(written.is_negative) && self.read(written).is_some_and(is_near)
     }
 
+    pub fn borrows_for(&self, written: &Written) -> bool {
+        written.fields.iter().any(|field| self.borrowed.iter().any(|unit| unit.0 == field.unit))
+    }
+
     pub fn has_template(&self, written: &Written) -> bool {
         self.templates.contains_key(&written.template)
     }
@@ -246,7 +250,7 @@ impl Scale {
         let has_own_digits = last.decimals <= most
             && (last.decimals >= usage.fewest_decimals || may_drop_zeros)
             && self.lost(written, amount) <= last_digit + last.value * SLACK;
-        let is_special = amount == 0.0 || last.value >= 1e15 || has_other_options;
+        let is_special = amount == 0.0 || last.value >= 1e15 || super::dial::is_inexact(amount) || has_other_options;
         self.says(written, amount) && (has_own_digits || is_special)
     }
 
