@@ -134,7 +134,8 @@ impl Transplant<'_> {
     /// Assigns a variable what the envelope makes of it, before a statement.
     pub(super) fn reassign(&self, read: NodeId, envelope: &Envelope, statement: NodeId) -> Option<Placement> {
         let copy = self.copy;
-        let symbol = copy[read].symbol.filter(|&symbol| copy.symbols[symbol].scope != ROOT)?;
+        // What is declared outside the copy is not for it to change, unless it does so already.
+        let symbol = copy[read].symbol.filter(|&it| copy.symbols[it].scope != ROOT || copy.symbols[it].is_assigned)?;
         let mut writer = CodeWriter::new(self, statement, self.before.focus, &[]);
         writer.make_assignable(symbol);
         let code = format!("{} = {}", copy.text(read), envelope.around(copy.text(read), copy.power(read)));

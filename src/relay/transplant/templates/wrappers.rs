@@ -63,7 +63,7 @@ impl Transplant<'_> {
             let is_new = self.is_added(outer) && !self.has_own_template(outer) || self.is_moved(outer);
             let core = after.main_operand(outer).filter(|_| is_new)?;
             let is_test = after.value_kind(outer) == Some(ValueKind::Truth);
-            (!is_test).then_some(Wrapper { outer, core })
+            (!is_test && !self.is_in_new_test(outer)).then_some(Wrapper { outer, core })
         };
         let next = |last: &Wrapper| match after.definition(last.core) {
             Some(value) if self.new_name(value).is_some() && after.reads(last.core).len() == 1 => link(value),
@@ -86,6 +86,14 @@ impl Transplant<'_> {
                     .any(|&argument| self.after.is_literal(argument) && self.fix.is_new(argument))
         };
         count(self.after) > count(self.before) && self.fix.is_new(new) || count(self.copy) == 0 && is_changed()
+    }
+
+    /// What a new `if` works out for its test changes no value that the old code had.
+    fn is_in_new_test(&self, id: NodeId) -> bool {
+        let after = self.after;
+        after.ancestors(id).any(|test| {
+            after.parent(test).kind == Syntax::If && after.position(test) == 0 && self.fix.is_new(after[test].parent)
+        })
     }
 
     /// Whether it bounds an index or works on a list of characters, which takes more than a wrapper.
