@@ -67,7 +67,10 @@ impl Search<'_> {
             let (kind, label) =
                 if seen.differs() { (Kind::Regression, "regression") } else { (Kind::Control, "control") };
             counts[kind as usize] += 1;
-            Case::expecting(format!("{label}-{}", counts[kind as usize]), kind, seen.input, &seen.after)
+            // What the fix took away may be a detail, of which the expected value says nothing.
+            let buggy = seen.differs().then(|| seen.before.clone());
+            let case = Case::expecting(format!("{label}-{}", counts[kind as usize]), kind, seen.input, &seen.after)?;
+            Some(Case { buggy, ..case })
         };
         Ok(chosen.into_iter().filter_map(case).collect())
     }

@@ -95,7 +95,9 @@ impl Search<'_> {
         }
         let (was, is) = seen.change();
         let is_new_garbage = is == "garbage" && was != is && !input.args.iter().any(is_garbage);
-        if self.is_crash(after) || is_new_garbage || self.brings_in_an_effect(seen) {
+        // An object stood where a text or a key was meant, and still does.
+        let is_misused = [before, after].iter().all(|outcome| outcome.to_string().contains("[object Object]"));
+        if self.is_crash(after) || is_new_garbage || is_misused || self.brings_in_an_effect(seen) {
             return None;
         }
         // A callback that was made up may itself be what crashed.

@@ -130,3 +130,10 @@ fn rows_that_are_one_list_are_the_bug_and_a_list_for_a_count_is_not() {
     let clean = "export const f = (rows, cols) => [...Array(rows)].map(() => Array(cols).fill(0));";
     assert_eq!(verdict(&world, clean), "not_reproduced", "{report:#}");
 }
+
+#[test]
+fn a_key_that_set_the_prototype_of_the_result() {
+    let wrap = "export function f(key, value) { const made = {}; made[key] = { value }; return made; }";
+    let (world, report) = captured(wrap, "made[key] =", "if (key !== '__proto__') made[key] =");
+    assert_eq!(verdict(&world, wrap), "reproduced", "{report:#}");
+}
