@@ -42,7 +42,7 @@ pub(super) enum Right {
     Amount(f64),
     Unknown,
     /// What the copy gives for another input. These do not outlive [`Dialect::faults`].
-    LikeInput(Input, Restoring),
+    LikeInput(Box<Input>, Restoring),
 }
 
 /// How the result for a stand-in becomes the one for the real input.
@@ -67,8 +67,9 @@ impl Dialect<'_> {
     /// For each input, what is wrong with the copy's outcome, if anything. `run` is the unedited copy.
     pub fn faults(&self, run: Runner, calls: &[Seen]) -> Result<Vec<Option<Fault>>> {
         let faults: Vec<Option<Fault>> = calls.iter().map(|seen| self.fault(*seen)).collect();
-        let stand_in =
-            |fault: &Fault| if let Right::LikeInput(input, _) = &fault.right { Some(input.clone()) } else { None };
+        let stand_in = |fault: &Fault| {
+            if let Right::LikeInput(input, _) = &fault.right { Some(Input::clone(input)) } else { None }
+        };
         let stand_ins: Vec<Input> = faults.iter().flatten().filter_map(stand_in).collect();
         let mut results = if stand_ins.is_empty() { Vec::new() } else { run(&stand_ins)? }.into_iter();
         let settle = |(fault, seen): (Option<Fault>, &Seen)| {
@@ -198,7 +199,7 @@ impl Dialect<'_> {
         let [letter, like] = [letter.to_string(), like.clone()].map(|text| value::show(&text.into()));
         Some(Fault::new(
             format!("{letter} must be treated like {like}"),
-            Right::LikeInput(stand_in, Restoring::Letters),
+            Right::LikeInput(stand_in.into(), Restoring::Letters),
         ))
     }
 }
@@ -217,7 +218,7 @@ fn senseless(scale: &Scale, Seen { input, own, .. }: Seen, mend: &Mend) -> Optio
             Some(text) if scale.has_template(&Written::of(&text)) => Right::Exactly(fixed.clone()),
             _ => without_words(fixed),
         },
-        Answer::Zero if is_the_bug => Right::LikeInput(scale.dial.input_like(input, 0.0)?, Restoring::Zero),
+        Answer::Zero if is_the_bug => Right::LikeInput(scale.dial.input_like(input, 0.0)?.into(), Restoring::Zero),
         _ => Right::Amount(amount.unwrap_or_default()),
     };
     Some(Fault { forbidden, ..Fault::new(sentence, right) }.only_if(is_the_bug))
@@ -258,7 +259,7 @@ fn not_carried(scale: &Scale, seen: Seen, is_leading: bool, rounds_down: bool) -
     let is_the_bug = amount > 0.0 && (position > 0 || is_leading && (amount.fract() == 0.0 || step < 1000.0));
     let fault = match rounds_down {
         true => Fault { forbidden: format!(r"(^|[^0-9.]){step}($|[^0-9])"), ..Fault::new(rule, Right::Amount(amount)) },
-        false => Fault::new(rule, Right::LikeInput(scale.dial.input_like(seen.input, shown)?, Restoring::Carry)),
+        false => Fault::new(rule, Right::LikeInput(scale.dial.input_like(seen.input, shown)?.into(), Restoring::Carry)),
     };
     Some(fault.only_if(is_the_bug))
 }
@@ -275,5 +276,6 @@ fn split_character(seen: Seen, manner: Halves) -> Option<Fault> {
         |letter: char| char::from_u32(FIRST_STAND_IN + emoji.iter().position(|known| *known == letter)? as u32);
     let plain =
         with_text(seen.input, given.chars().map(|letter| stand_in(letter).unwrap_or(letter)).collect::<String>());
-    (!emoji.is_empty()).then(|| Fault::new(rule, Right::LikeInput(plain, Restoring::Emoji(emoji))).only_if(has_half))
+    (!emoji.is_empty())
+        .then(|| Fault::new(rule, Right::LikeInput(plain.into(), Restoring::Emoji(emoji))).only_if(has_half))
 }
