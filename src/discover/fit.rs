@@ -46,6 +46,10 @@ impl Signature {
         }
     }
 
+    pub fn most_arguments(&self) -> usize {
+        self.arguments.len()
+    }
+
     pub fn may_be_inline(&self) -> bool {
         self.returns != kinds::FUNCTION && !self.uses_instance
     }

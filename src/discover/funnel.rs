@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::fit::CallShape;
 use super::idlers::is_met_by_idler;
 use super::triage::{Triage, TriageEntry, Triaged};
-use super::{Counts, NotRun, Probe, Query, Skip};
+use super::{Counts, NotRun, Probe, Query, Skip, pasted};
 use crate::engine::Engine;
 use crate::packages;
 use crate::syntax::{
@@ -151,7 +151,7 @@ impl<'a> Search<'a> {
             }
         }
         self.run_waiting(&mut passes)?;
-        Ok(passes.into_iter().map(|pass| pass.examined).collect())
+        passes.into_iter().zip(subjects).map(|(pass, subject)| pass.finish(subject.chosen)).collect()
     }
 
     /// Runs the shortlisted functions of all the files, and then those that earn a second try.
@@ -201,6 +201,18 @@ impl<'a> Pass<'a> {
             self.waiting.extend(function);
         }
         self.waiting.len() - before
+    }
+
+    fn finish(mut self, chosen: &dyn Fn(u32) -> bool) -> Result<Examined> {
+        let Search { queries, judges, options, .. } = self.search;
+        // Under a limit, a function may lack a verdict only because it was not let through.
+        if self.admit.is_none() && options.min_score.is_none() {
+            for (index, Findings { probes, .. }) in self.examined.findings.iter_mut().enumerate() {
+                let unjudged = pasted::unjudged(self.module, &queries[index], &judges[index], probes)?;
+                probes.extend(unjudged.into_iter().filter(|probe| chosen(probe.evidence.pieces[0].range.start)));
+            }
+        }
+        Ok(self.examined)
     }
 
     fn skip(&mut self, query: usize, target: &Target, reason: Skip, detail: Option<&str>) {

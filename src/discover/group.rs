@@ -33,6 +33,9 @@ pub fn relate(probes: &mut Vec<Probe>) {
         is_part[index] |=
             !probe.judgement.is_copy() && copies.get(&*probe.file).is_some_and(|it| is_spoken_for(probe, it));
     }
+    for index in (0..probes.len()).filter(|&index| is_clean_fragment(&probes[index], probes)) {
+        is_part[index] = true;
+    }
     for index in 0..probes.len() {
         if let Some(inner) = std::iter::successors(wrapped[index], |&inner| wrapped[inner]).last() {
             (probes[index].group, probes[index].wraps) = (probes[inner].group.clone(), Some(probes[inner].id.clone()));
@@ -58,16 +61,21 @@ fn only_leads_up_to(outer: &Probe, inner: &Probe) -> bool {
     inputs(part) < inputs(whole) || inputs(part) == inputs(whole) && adds_only_statements
 }
 
+/// Inline code without the bug would make the function around it look clean, though that could not be judged.
+fn is_clean_fragment(probe: &Probe, all: &[Probe]) -> bool {
+    let holds_it = |other: &Probe| {
+        !other.evidence.inline && other.file == probe.file && own(other).range.contains(own(probe).range)
+    };
+    probe.evidence.inline && probe.judgement.verdict == Verdict::NotReproduced && all.iter().any(holds_it)
+}
+
 /// What could not be judged is no news if it is inline code in or around a copy, or holds a copy that is inline code.
 fn is_spoken_for(probe: &Probe, copies_in_file: &[&Probe]) -> bool {
     let overlaps = |piece: &Piece| piece.file == probe.file && piece.range.overlaps(own(probe).range);
     copies_in_file.iter().any(|copy| match probe.evidence.inline {
         true => copy.evidence.pieces.iter().any(overlaps),
         // A part without the bug says nothing of the rest.
-        false => {
-            let is_most_of_it = own(copy).range.len() * 2 > own(probe).range.len();
-            copy.evidence.inline && overlaps(own(copy)) && (copy.judgement.is_same_bug() || is_most_of_it)
-        }
+        false => copy.evidence.inline && overlaps(own(copy)) && copy.judgement.is_same_bug(),
     })
 }
 

@@ -6,6 +6,7 @@ pub mod fleet;
 mod funnel;
 mod group;
 mod idlers;
+mod pasted;
 mod probe;
 mod query;
 pub mod scan;

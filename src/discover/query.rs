@@ -3,7 +3,7 @@
 use super::Skip;
 use super::fit::{CallShape, Signature};
 use crate::syntax::outline::Id;
-use crate::syntax::{Likeness, Module, Scorer, Target};
+use crate::syntax::{Likeness, Module, Passage, Scorer, Target};
 use crate::witness::dialect::{Study, extra_triage_cases};
 use crate::witness::{Case, Witness, telling_controls};
 
@@ -27,6 +27,7 @@ const COMMON_NAMES: &str = "parse format stringify encode decode convert transfo
 pub struct Query<'a> {
     pub witness: &'a Witness,
     likeness: Option<Likeness>,
+    pub(super) passage: Option<Passage<'a>>,
     pub(super) signature: Signature,
     /// A function that is far off on all of these is no copy, in any dialect.
     pub(super) triage_cases: Vec<Case>,
@@ -55,7 +56,9 @@ impl<'a> Query<'a> {
         let signature = Signature::of(&deciding.iter().copied().chain(in_place).collect::<Vec<_>>());
         let triage_cases = triage_cases.into_iter().cloned().chain(extra).collect();
         let likeness = witness.source.as_ref().and_then(|source| source.before.likeness());
-        Query { witness, likeness, signature, triage_cases, study: Study::new(witness) }
+        let passage =
+            witness.source.as_ref().and_then(|it| Passage::between(&it.before.expression, &it.after.expression));
+        Query { witness, likeness, passage, signature, triage_cases, study: Study::new(witness) }
     }
 
     /// The score of code that `scorer` has read, before its name is counted.

@@ -150,7 +150,7 @@ fn an_endless_loop_is_remembered_and_a_timeout_is_not() {
         "export const poll = async (v) => v + await new Promise(() => setInterval(() => {}, 9));",
     );
     world.write("app/recursion.js", "export const deeper = (v) => deeper(v) + '';");
-    world.write("app/pattern.js", "export const slow = (v) => v + /(a+)+$/.test('a'.repeat(64) + '!');");
+    world.write("app/pattern.js", "export const slow = (v) => /(a+)+$/.test('a'.repeat(64) + '!') ? v : '';");
     let runs = [(); 2].map(|()| world.audit(&["app"]).ok().json());
     assert_eq!(runs.each_ref().map(|run| run["summary"]["notProbed"]["triageLimit"].clone()), [4, 4]);
     assert_eq!(runs.each_ref().map(|run| run["cache"]["filesExamined"].clone()), [4, 1]);
@@ -159,15 +159,17 @@ fn an_endless_loop_is_remembered_and_a_timeout_is_not() {
 #[test]
 fn whatever_resembles_the_source_is_listed_with_why_it_has_no_verdict() {
     let world = World::with_witnesses();
-    let labelled =
-        BUGGY.replace("csvCell", "show").replace("? '\"'", "? 'Cell: \"'").replace(": text", ": 'Cell: ' + text");
+    let labelled = BUGGY
+        .replace("csvCell", "show")
+        .replace("return /", "return 'Cell ' + text.length || /")
+        .replace("? '\"'", "? ''");
     world.commit("app", &[("label.js", &labelled), ("namesake.js", "export const csvCell = () => 7;")]);
     assert_eq!(
         findings(&world.audit(&["app"]).ok().json()),
         ["noted incompatible app/label.js", "noted incompatible app/namesake.js"]
     );
     let text = world.run(&["audit", "--witness", "witnesses", "app"]).ok().stdout;
-    assert!(text.contains(r#"control `plain`: ("a") gives "Cell: a""#), "{text}");
+    assert!(text.contains(r#"control `plain`: ("a") gives "Cell 1""#), "{text}");
     assert!(text.contains("2 likely copies got no verdict"), "{text}");
 }
 
@@ -330,17 +332,19 @@ fn the_buggy_lines_are_listed_where_no_case_can_reach_them() {
     files.iter().for_each(|(name, code)| _ = world.write(format!("app/{name}"), code.replace("; ", ";\n")));
     let expected = [
         "new reproduced app/copy.js",
+        "new reproduced app/report.js",
         "noted inconclusive app/flag.js",
-        "noted inconclusive app/report.js",
         "noted inconclusive app/top.js",
     ];
     for _ in ["cold", "warm"] {
         let audit = world.run(&["audit", "--witness", "chunk.json", "app", "--format", "json"]).exits(1).json();
         assert_eq!(findings(&audit), expected);
     }
-    world.write("app/copy.js", "");
+    for file in ["app/copy.js", "app/report.js"] {
+        world.write(file, "");
+    }
     let text = world.run(&["audit", "--witness", "chunk.json", "app"]).ok().stdout;
-    assert!(text.contains("3 likely copies got no verdict. 2 functions could not be run"), "{text}");
+    assert!(text.contains("2 likely copies got no verdict."), "{text}");
 }
 
 #[test]

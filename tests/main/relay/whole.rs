@@ -24,7 +24,8 @@ fn the_demo_ends_with_three_verified_diffs_and_needs_only_git() {
         Ran::of(world.fixrelay(&["demo", "examples", "--format", "json"]).env("PATH", world.path("home"))).ok().json();
     assert_eq!(each(&result["plans"], "verified"), [true; 3]);
     assert_eq!(each(&result["plans"], "method"), ["transplant"; 3]);
-    for (repo, verdict) in [("analytics", "not_reproduced"), ("ledger", "incompatible"), ("warehouse", "inconclusive")]
+    for (repo, verdict) in
+        [("analytics", "not_reproduced"), ("ledger", "not_reproduced"), ("warehouse", "inconclusive")]
     {
         let mut probes = result["probes"].as_array().unwrap().iter();
         assert_eq!(probes.find(|probe| probe["repo"].as_str().unwrap().ends_with(repo)).unwrap()["verdict"], verdict);

@@ -1,0 +1,46 @@
+//! Lists the buggy lines where they were pasted into other code, which no case can call.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::{Probe, Query};
+use crate::engine::{Outcome, Run, Stop};
+use crate::syntax::{Candidate, Module, Positions, Range, Target};
+use crate::witness::{Judge, Judged, Judgement, Ran, Verdict};
+
+const REASON: &str = "it has the code that the fix changed, but no case reaches that; compare it with the fix";
+
+/// An inconclusive probe for each place that has the buggy lines, unless one of `probes` speaks for it.
+pub fn unjudged(module: &Arc<Module>, query: &Query, judge: &Judge, probes: &[Probe]) -> Result<Vec<Probe>> {
+    let Some(passage) = query.passage.as_ref().filter(|_| !module.is_generated()) else { return Ok(Vec::new()) };
+    let speaks_for = |probe: &Probe, place: Range| {
+        let pieces = &probe.evidence.pieces;
+        let own = module.outline.functions.iter().find(|function| function.range == pieces[0].range);
+        // The lines may run only with an argument that no case gives.
+        let has_spare_parameters = own.is_some_and(|own| own.params.len() > query.signature.most_arguments());
+        pieces.iter().any(|piece| piece.file == module.path && piece.range.overlaps(place))
+            && !(probe.judgement.verdict == Verdict::NotReproduced && has_spare_parameters)
+    };
+    let mut places = passage.find_in(module.code());
+    places.retain(|&place| !probes.iter().any(|probe| speaks_for(probe, place)));
+    places.into_iter().map(|place| probe_at(module, judge, place)).collect()
+}
+
+fn probe_at(module: &Arc<Module>, judge: &Judge, place: Range) -> Result<Probe> {
+    let innermost = module.functions().filter(|function| module.range(function).contains(place)).last();
+    let holder = Candidate::new(module, innermost.unwrap_or_else(|| Target::Export("(top level)".into())));
+    let outcomes = vec![Outcome::stopped(Stop::Skipped, REASON); judge.cases.len()];
+    let judged = Judged {
+        judgement: Judgement::of(judge.cases, &[Run { outcomes, volatile: false }]),
+        slice: None,
+        ran: Ran::Slice,
+        resembles: true,
+        hit_limit: false,
+        is_volatile: false,
+        imports: Vec::new(),
+    };
+    let mut probe = Probe::new(&holder, Positions::new(&module.text).of(place.start), 1.0, judge, judged)?;
+    (probe.evidence.pieces[0].range, probe.evidence.export) = (place, None);
+    Ok(probe)
+}
