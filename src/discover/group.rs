@@ -25,16 +25,13 @@ pub fn relate(probes: &mut Vec<Probe>) {
         }
     }
     let mut copies: FxHashMap<&str, Vec<&Probe>> = FxHashMap::default();
-    for copy in probes.iter().filter(|probe| probe.judgement.is_copy()) {
+    for (copy, _) in probes.iter().zip(&is_part).filter(|(probe, is_part)| probe.judgement.is_copy() && !**is_part) {
         copies.entry(&copy.file).or_default().push(copy);
     }
     for (index, probe) in probes.iter().enumerate() {
         is_part[index] |= only_holds_a_copy(probe, &probes[index + 1..]) || is_only_held(probe, &probes[..index]);
         is_part[index] |=
             !probe.judgement.is_copy() && copies.get(&*probe.file).is_some_and(|it| is_spoken_for(probe, it));
-    }
-    for index in (0..probes.len()).filter(|&index| is_clean_fragment(&probes[index], probes)) {
-        is_part[index] = true;
     }
     for index in 0..probes.len() {
         if let Some(inner) = std::iter::successors(wrapped[index], |&inner| wrapped[inner]).last() {
@@ -59,14 +56,6 @@ fn only_leads_up_to(outer: &Probe, inner: &Probe) -> bool {
     let adds_only_statements =
         has_statements && comparisons(part) == comparisons(whole) && failures(inner) <= failures(outer);
     inputs(part) < inputs(whole) || inputs(part) == inputs(whole) && adds_only_statements
-}
-
-/// Inline code without the bug would make the function around it look clean, though that could not be judged.
-fn is_clean_fragment(probe: &Probe, all: &[Probe]) -> bool {
-    let holds_it = |other: &Probe| {
-        !other.evidence.inline && other.file == probe.file && own(other).range.contains(own(probe).range)
-    };
-    probe.evidence.inline && probe.judgement.verdict == Verdict::NotReproduced && all.iter().any(holds_it)
 }
 
 /// What could not be judged is no news if it is inline code in or around a copy, or holds a copy that is inline code.

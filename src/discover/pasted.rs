@@ -14,16 +14,20 @@ const REASON: &str = "it has the code that the fix changed, but no case reaches 
 /// An inconclusive probe for each place that has the buggy lines, unless one of `probes` speaks for it.
 pub fn unjudged(module: &Arc<Module>, query: &Query, judge: &Judge, probes: &[Probe]) -> Result<Vec<Probe>> {
     let Some(passage) = query.passage.as_ref().filter(|_| !module.is_generated()) else { return Ok(Vec::new()) };
-    let speaks_for = |probe: &Probe, place: Range| {
-        let pieces = &probe.evidence.pieces;
-        let own = module.outline.functions.iter().find(|function| function.range == pieces[0].range);
-        // The lines may run only with an argument that no case gives.
+    let covers = |probe: &Probe, place: Range| {
+        probe.evidence.pieces.iter().any(|piece| piece.file == module.path && piece.range.overlaps(place))
+    };
+    // The lines may run only with an argument that no case gives.
+    let may_have_missed_them = |probe: &Probe| {
+        let own = module.outline.functions.iter().find(|function| function.range == probe.evidence.pieces[0].range);
         let has_spare_parameters = own.is_some_and(|own| own.params.len() > query.signature.most_arguments());
-        pieces.iter().any(|piece| piece.file == module.path && piece.range.overlaps(place))
-            && !(probe.judgement.verdict == Verdict::NotReproduced && has_spare_parameters)
+        probe.judgement.verdict == Verdict::NotReproduced && has_spare_parameters
     };
     let mut places = passage.find_in(module.code());
-    places.retain(|&place| !probes.iter().any(|probe| speaks_for(probe, place)));
+    places.retain(|&place| {
+        let mut around = probes.iter().filter(|probe| covers(probe, place)).peekable();
+        around.peek().is_none() || around.any(may_have_missed_them)
+    });
     places.into_iter().map(|place| probe_at(module, judge, place)).collect()
 }
 

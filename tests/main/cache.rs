@@ -140,7 +140,7 @@ fn timeouts_and_the_clock_are_run_every_time() {
     let runs = [(); 2].map(|()| world.audit(&["app", "--timeout-ms", "100"]).exits(1).json());
     assert_eq!(runs.each_ref().map(examined), [3, 2]);
     assert_eq!(results(&runs[1]), results(&runs[0]));
-    for finding in ["new reproduced app/clock.js", "noted inconclusive app/hang.js"] {
+    for finding in ["new reproduced app/clock.js", "new reproduced app/plain.js"] {
         assert!(findings(&runs[1]).contains(&finding.into()), "{finding}");
     }
 }

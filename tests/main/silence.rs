@@ -150,26 +150,24 @@ fn an_endless_loop_is_remembered_and_a_timeout_is_not() {
         "export const poll = async (v) => v + await new Promise(() => setInterval(() => {}, 9));",
     );
     world.write("app/recursion.js", "export const deeper = (v) => deeper(v) + '';");
-    world.write("app/pattern.js", "export const slow = (v) => /(a+)+$/.test('a'.repeat(64) + '!') ? v : '';");
+    world.write("app/pattern.js", "export const slow = (v) => v + /(a+)+$/.test('a'.repeat(64) + '!');");
     let runs = [(); 2].map(|()| world.audit(&["app"]).ok().json());
-    assert_eq!(runs.each_ref().map(|run| run["summary"]["notProbed"]["triageLimit"].clone()), [4, 4]);
+    // The pattern's call counts a second time, as inline code.
+    assert_eq!(runs.each_ref().map(|run| run["summary"]["notProbed"]["triageLimit"].clone()), [5, 5]);
     assert_eq!(runs.each_ref().map(|run| run["cache"]["filesExamined"].clone()), [4, 1]);
 }
 
 #[test]
 fn whatever_resembles_the_source_is_listed_with_why_it_has_no_verdict() {
     let world = World::with_witnesses();
-    let labelled = BUGGY
-        .replace("csvCell", "show")
-        .replace("return /", "return 'Cell ' + text.length || /")
-        .replace("? '\"'", "? ''");
+    let labelled = BUGGY.replace("csvCell", "show").replace("? '\"'", "? ''");
     world.commit("app", &[("label.js", &labelled), ("namesake.js", "export const csvCell = () => 7;")]);
     assert_eq!(
         findings(&world.audit(&["app"]).ok().json()),
         ["noted incompatible app/label.js", "noted incompatible app/namesake.js"]
     );
     let text = world.run(&["audit", "--witness", "witnesses", "app"]).ok().stdout;
-    assert!(text.contains(r#"control `plain`: ("a") gives "Cell 1""#), "{text}");
+    assert!(text.contains(r#"control `plain`: ("a") gives "a\"""#), "{text}");
     assert!(text.contains("2 likely copies got no verdict"), "{text}");
 }
 

@@ -182,7 +182,15 @@ fn loses_a_part(scale: &Scale, input: &Input, outcome: &Outcome) -> bool {
     let Some((text, amount)) = text_in(outcome).zip(scale.dial.amount(input)) else { return false };
     let written = Written::of(&text);
     let is_less = scale.read(&written).is_some_and(|reading| reading.amount < amount / 2.0);
-    is_less && scale.has_template(&written) && !scale.says(&written, amount) && !scale.dial.has_other_options(input)
+    // "01:00" and "1:00 AM" may be times of day, which are meant to start again.
+    let has_half_day = ["AM", "PM"].iter().any(|half| text.to_uppercase().trim_end().ends_with(half));
+    let may_be_clock = has_half_day
+        || written.fields.iter().all(|field| matches!(field.unit, UnitName::FromEnd(_)) && field.digits.len() == 2);
+    is_less
+        && !may_be_clock
+        && scale.has_template(&written)
+        && !scale.says(&written, amount)
+        && !scale.dial.has_other_options(input)
 }
 
 /// The position of a number that rounding has pushed up to its next unit.
