@@ -18,6 +18,9 @@ pub const MEANS_UTC: &str =
 const MADE_BY_MACHINES: &str =
     "id ids uuid guid hash digest sha token pubkey secret signature url link href host email";
 
+/// The last word in the name of a place that was found in a text, and so is no limit on its length.
+const POSITIONS: &str = "index idx pos position offset cursor start";
+
 /// Code that asks for UTC, which `toISOString` only happens to give.
 static ASKS_FOR_UTC: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"\.[gs]etUTC|timeZone:\s*["']UTC"#).expect("a valid pattern"));
@@ -66,15 +69,22 @@ pub fn gets_no_prose(candidate: &Candidate, judgement: &Judgement) -> Option<Str
     if judgement.own_terms.is_none() || !judgement.is_same_bug() || !failed.all(has_odd_letter) {
         return None;
     }
-    let (module, position) = (&candidate.module, judgement.evidence()?.case.args.iter().position(Value::is_string)?);
-    let name = match candidate.target {
-        Target::Function(id) => {
-            let param = module.outline.params_of(module.outline.function(id)).get(position)?;
-            module.outline.name(module.outline.bindings.get(param.binding as usize)?.name).to_owned()
-        }
-        _ => candidate.reading()?.inputs.get(position)?.text.clone(),
+    let args = &judgement.evidence()?.case.args;
+    let named = |is_it: fn(&Value) -> bool, words: &str| {
+        let name = name_of_input(candidate, args.iter().position(is_it)?)?;
+        let last = words_of(&name).pop()?;
+        words.split(' ').any(|word| word == last).then_some(name)
     };
-    let last = words_of(&name).pop()?;
-    let reason = format!("it fails only on accents or emoji, and `{name}` is unlikely to hold any");
-    MADE_BY_MACHINES.split(' ').any(|word| word == last).then_some(reason)
+    let of_text = named(Value::is_string, MADE_BY_MACHINES).map(|name| format!("`{name}` is unlikely to hold any"));
+    let of_limit = || named(Value::is_number, POSITIONS).map(|name| format!("`{name}` is unlikely to lie inside one"));
+    Some(format!("it fails only on accents or emoji, and {}", of_text.or_else(of_limit)?))
+}
+
+fn name_of_input(candidate: &Candidate, position: usize) -> Option<String> {
+    let outline = &candidate.module.outline;
+    let Target::Function(id) = candidate.target else {
+        return Some(candidate.reading()?.inputs.get(position)?.text.clone());
+    };
+    let param = outline.params_of(outline.function(id)).get(position)?;
+    Some(outline.name(outline.bindings.get(param.binding as usize)?.name).to_owned())
 }

@@ -80,6 +80,8 @@ impl<'a> Dialect<'a> {
             let usual = calling.apply(&fix.usual);
             let scale = fix.scale.as_ref().map(|source| Scale::learn_like(source, run, &usual)).transpose()?.flatten();
             let cut = fix.cut.as_ref().map(|source| Cut::learn_like(source, run, &usual)).transpose()?.flatten();
+            // Code that joins its inputs would end in the "..." that it was given.
+            let cut = cut.filter(|cut| !(cut.is_always_marked && usual.args.len() > fix.usual.args.len()));
             // Where rules say all, spelling adds nothing. Nor does it for a function that lacks the source's steps or cut.
             let is_ruled = (scale.is_some() || cut.is_some()) && fix.is_ruled;
             let may_be_spelling =
