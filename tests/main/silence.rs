@@ -167,7 +167,7 @@ fn whatever_resembles_the_source_is_listed_with_why_it_has_no_verdict() {
         ["noted incompatible app/label.js", "noted incompatible app/namesake.js"]
     );
     let text = world.run(&["audit", "--witness", "witnesses", "app"]).ok().stdout;
-    assert!(text.contains(r#"control `plain`: ("a") gives "a\"""#), "{text}");
+    assert!(text.contains(r#"control `comma`: ("a,b") gives "a,b\"""#), "{text}");
     assert!(text.contains("2 likely copies got no verdict"), "{text}");
 }
 
