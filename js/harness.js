@@ -94,6 +94,7 @@ function call(input, outputLimit) {
   denied = "";
   restartWorld();
   repetitions = USUAL_REPETITIONS;
+  firstTurn = 0;
   let outcome = outcomeOf(input, outputLimit);
   if (settings.isTraced) outcome = `{"returned":[${[.../** @type {any} */ (globalThis).$taken]}]}`;
   return (volatile ? "v" : " ") + (denied ? stopped("denied", denied) : outcome);

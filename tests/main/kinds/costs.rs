@@ -1,6 +1,6 @@
 //! Calls that never end, and work that grows faster than the input.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{captured, verdict};
 use crate::synthesis::capture;
@@ -26,6 +26,73 @@ fn a_pattern_that_is_retried_from_every_space() {
     assert_eq!(verdict(&world, r#"export const f = (s) => s.replace(/(?<!\s)\s+$/, "");"#), "not_reproduced");
     let limited = r#"export const f = (s) => (s.length > 10000 ? s : s.replace(/\s+$/, ""));"#;
     assert_eq!(verdict(&world, limited), "not_reproduced");
+}
+
+/// A witness by hand, whose regression asks for linear time on these repeated parts.
+fn asking_for_linear_time(control: [Value; 2], parts: Value) -> World {
+    let world = World::new();
+    let growing = json!({"$js": "repeated", "value": parts});
+    let cases = json!([
+        {"id": "0", "kind": "control", "args": [control[0]], "expected": control[1]},
+        {"id": "1", "kind": "regression", "args": [growing], "effects": {"growth": "linear"}},
+    ]);
+    world.write("w.json", cases.to_string());
+    world
+}
+
+#[track_caller]
+fn assert_growth(world: &World, code: &str, expected: &str) {
+    world.write("a.js", code);
+    let probe = world.run(&["probe", "a.js:f", "--witness", "w.json", "--format", "json"]).ok().json();
+    assert_eq!(probe["cases"][1]["actual"]["returned"]["value"]["growth"], expected, "{code}\n{probe:#}");
+}
+
+const FASTER: &str = "faster than linear";
+
+#[test]
+fn a_cache_neither_hides_growth_nor_feigns_it() {
+    let world = asking_for_linear_time(["a ".into(), "a".into()], json!(["x", " ", "x"]));
+    let cached = |work: &str| {
+        format!(
+            "const seen = new Map();\nexport function f(s) {{ if (!seen.has(s)) seen.set(s, {work}); return seen.get(s); }}"
+        )
+    };
+    assert_growth(&world, &cached(r"s.replace(/\s+$/, '')"), FASTER);
+    assert_growth(
+        &world,
+        &cached("[...s].map((c) => JSON.parse(JSON.stringify([c]))[0]).join('').trimEnd()"),
+        "linear",
+    );
+
+    // It would hold all the items of a small call, and few of a large one.
+    let bounded = "const seen = new Map();
+function heavy(x) { for (let i = 0; i < 50; i++) x = JSON.parse(JSON.stringify(x)); return x; }
+export const f = (all) => all.map((x) => {
+  if (seen.has(x)) return seen.get(x);
+  if (seen.size < 200) seen.set(x, x);
+  return heavy(x);
+});";
+    assert_growth(&asking_for_linear_time([json!([1]), json!([1])], json!([[], [1], []])), bounded, "linear");
+}
+
+#[test]
+fn only_a_low_limit_on_length_bounds_the_work() {
+    for middle in [" ", "    "] {
+        let world = asking_for_linear_time(["a ".into(), "a".into()], json!(["x", middle, "x"]));
+        for (first, expected) in [
+            ("s = s.slice(-10000)", "linear"),
+            ("s = s.slice(-12000)", "linear"),
+            ("s = s.slice(-50000)", FASTER),
+            ("if (s.length > 65536) throw new RangeError()", "linear"),
+            ("if (s.length > 250000) throw new RangeError()", FASTER),
+        ] {
+            assert_growth(
+                &world,
+                &format!(r"export function f(s) {{ {first}; return s.replace(/\s+$/, ''); }}"),
+                expected,
+            );
+        }
+    }
 }
 
 #[test]
