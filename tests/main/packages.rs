@@ -43,6 +43,7 @@ impl Registry {
             let versions = json!({"name": name, "versions": {"1.0.0": manifest}});
             answers.insert(format!("/{name}"), versions.to_string().into_bytes());
             answers.insert(format!("/{name}.tgz"), std::fs::read(world.path("p.tgz")).unwrap());
+            std::fs::rename(world.path("p.tgz"), world.path(&format!("{name}.tgz"))).unwrap();
             lock["packages"][format!("node_modules/{name}")] =
                 json!({"version": "1.0.0", "integrity": integrity, "resolved": format!("{address}/elsewhere")});
         }
@@ -139,4 +140,33 @@ fn a_package_that_is_not_as_the_lockfile_says_never_runs() {
     // A failure is not remembered.
     registry.world.write("app/package-lock.json", registry.lock.to_string());
     assert_eq!(registry.discover(&["--fetch-packages"]).0["verdict"], "reproduced");
+}
+
+/// The registry gives only SHA-512.
+#[test]
+fn a_weaker_checksum_than_the_registrys_is_checked_too() {
+    let registry = Registry::start();
+    let world = &registry.world;
+    let sum = |algorithm: &str, package: &str, encoding: &str| {
+        let code = format!("crypto.hash('{algorithm}', fs.readFileSync('{package}.tgz'), '{encoding}')");
+        Ran::of(world.program("node").args(["-p", &code])).ok().stdout.trim().to_owned()
+    };
+    let check = |package: &str| {
+        let (probe, said) = registry.discover(&["--fetch-packages"]);
+        let is_right = package == "loud";
+        assert_eq!(probe["verdict"], if is_right { "reproduced" } else { "inconclusive" }, "{said}\n{probe:#}");
+        assert_eq!(said.contains("EINTEGRITY"), !is_right, "{said}");
+    };
+    for (algorithm, package) in [("sha1", "unused"), ("sha256", "unused"), ("sha1", "loud")] {
+        let mut lock = registry.lock.clone();
+        lock["packages"]["node_modules/loud"]["integrity"] =
+            format!("{algorithm}-{}", sum(algorithm, package, "base64")).into();
+        world.write("app/package-lock.json", lock.to_string());
+        check(package);
+    }
+    std::fs::remove_file(world.path("app/package-lock.json")).unwrap();
+    let wrong = sum("sha1", "upper", "hex");
+    world.write("app/yarn.lock", format!("loud@^1:\n  version \"1.0.0\"\n  resolved \"elsewhere.tgz#{wrong}\"\n"));
+    check("upper");
+    assert!(!registry.requests().iter().any(|path| path.contains("elsewhere")));
 }
