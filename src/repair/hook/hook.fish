@@ -36,13 +36,40 @@ function __fixrelay_program
     command $program $argv
 end
 
+# Whether asking fish about this function could run code of the user's, as it does when it loads the function's file.
+# Fish's own files, and those that hold nothing but a saved alias, are safe to load.
+function __fixrelay_has_own_file
+    for file in $fish_function_path/$argv[1].fish
+        test -f $file -a -r $file; or continue
+        string match -q -- '*/share/fish/functions/*' $file; and return 1
+        set -l saved_alias '\A(#.*\n|\n)*function .* --description .?alias.*\n([ \t].*\n|\n)*end\s*\z'
+        not string match -qr -- $saved_alias (string collect <$file)
+        return
+    end
+    return 1
+end
+
 # The user's own functions: a remedy may bring any of them into the line. Those that start with `_` are listed only if
 # they are among the words. A new fish has those that come with it, and aliases are spelt out.
 function __fixrelay_functions
-    for word in (functions --names) (string match -ar -- '[^\s|;&()]+' $argv)
-        functions -q -- $word; or continue
-        set -l details (functions --details --verbose -- $word)
-        string match -qr -- '^embedded:|/share/fish/functions/|^alias ' $details; or echo $word
+    for word in (functions --names) (string match -ar -- '[^\s|;&()]+' $argv | string match -v -- '*/*')
+        if __fixrelay_has_own_file $word
+            echo $word
+        else if functions -q -- $word
+            set -l details (functions --details --verbose -- $word)
+            string match -qr -- '^embedded:|/share/fish/functions/|^alias ' $details; or echo $word
+        end
+    end
+end
+
+# As `alias` lists them. That would load every function.
+function __fixrelay_aliases
+    for name in (functions --names)
+        __fixrelay_has_own_file $name; and continue
+        set -l quoted (functions -- $name | string replace -rf -- '^function .* --description (.?alias\W.*)' '$1')
+        set -q quoted[1]; or continue
+        set -l body (string unescape -- $quoted[1] | string replace -r -- '^alias [^= ]+[= ]' '')
+        echo alias $name (string escape -- $body)
     end
 end
 
@@ -66,7 +93,7 @@ function fix --description 'Repair the last failed command'
     set -lx FIXRELAY_HOOK_STATUS "$__fixrelay_status"
     set -lx FIXRELAY_HOOK_FOLDER "$__fixrelay_folder"
     set -lx FIXRELAY_HOOK_CALL "$__fixrelay_line"
-    set -lx FIXRELAY_HOOK_ALIASES (alias | string collect)
+    set -lx FIXRELAY_HOOK_ALIASES (__fixrelay_aliases | string collect)
     __fixrelay_program fix $argv
     set -l code $status
     source $FIXRELAY_HOOK_REPLY

@@ -119,6 +119,22 @@ fn a_function_that_fish_has_not_loaded_yet_is_not_bypassed() {
 }
 
 #[test]
+fn no_file_of_a_fish_function_is_run_and_a_saved_alias_is_still_spelt_out() {
+    let world = World::new();
+    stand_in(&world, "tool", "exit 1");
+    world.write("home/.config/fish/functions/other.fish", "echo >~/loaded\nfunction other; end\n");
+    let mut shell = start(&world, "fish");
+    shell
+        .enter("alias --save saved='tool -r kept'")
+        .enter("ehco other")
+        .enter("fix --dry-run")
+        .expect("Proposed: echo");
+    shell.enter("saved").enter("fix").expect("tool -r kept (in ").answer("[y/N]", "n").expect("was not run");
+    assert!(world.path("home/.config/fish/functions/saved.fish").exists());
+    assert!(!world.path("home/loaded").exists());
+}
+
+#[test]
 fn a_command_runs_with_the_shells_options() {
     for name in ["bash", "zsh"] {
         let world = World::new();
