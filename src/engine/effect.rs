@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -18,6 +19,9 @@ const EXPLOSIVE: Duration = Duration::from_millis(1500);
 
 const EFFECTS_TAG: &str = "effects";
 const FASTER: &str = "faster than linear";
+
+/// In the order in which js/scene.js lists them.
+const FORMS: [&str; 3] = ["a promise", "frozen", "without a prototype"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -79,6 +83,54 @@ impl Effect {
         Some(Outcome::Returned(to_value(&[(self, seen)].into())))
     }
 
+    /// Refuses a claim that no function could meet.
+    pub fn validate(self, claimed: &Value) -> Result<()> {
+        let each = |fits: fn(&Value) -> bool| claimed.as_array().is_some_and(|items| items.iter().all(fits));
+        let (fits, allowed) = match self {
+            Effect::Result => (true, "any value"),
+            Effect::Results => (claimed.is_array(), "a list with the result of each step"),
+            Effect::Arguments => (
+                claimed == "unchanged" || is_list(claimed),
+                r#""unchanged", or the list of arguments as they are left"#,
+            ),
+            Effect::Sharing => (
+                each(|place| {
+                    place == "an earlier result" || place.as_str().is_some_and(|it| it.starts_with("arguments["))
+                }),
+                r#"a list of places such as "arguments[0].a" and "an earlier result", or [] for none"#,
+            ),
+            Effect::Prototypes => (
+                each(|property| property.as_str().is_some_and(|path| path.contains(['.', '[']))),
+                r#"a list of properties such as "Object.prototype.polluted", or [] for none"#,
+            ),
+            Effect::Form => {
+                let mut later = FORMS.iter();
+                (
+                    claimed.as_array().is_some_and(|forms| forms.iter().all(|form| later.any(|known| form == known))),
+                    r#"a list of any of "a promise", "frozen" and "without a prototype", in that order"#,
+                )
+            }
+            Effect::Calls => (
+                each(|call| is_list(call) || is_list(&call["args"])),
+                r#"a list with the arguments of each call, such as [[1], [2]] or [{"spy": 1, "args": [1]}]"#,
+            ),
+            Effect::Times => (each(Value::is_number), "a list of times in milliseconds, such as [0, 100]"),
+            Effect::Storage => {
+                let is_store = |(name, items): (&String, &Value)| {
+                    matches!(name.as_str(), "localStorage" | "sessionStorage") && items.is_object()
+                };
+                (
+                    claimed.as_object().is_some_and(|stores| stores.iter().all(is_store)),
+                    r#"the items of `localStorage` or `sessionStorage`, such as {"localStorage": {"theme": "dark"}}"#,
+                )
+            }
+            Effect::Ends => (claimed.is_boolean(), "true or false, without quotes"),
+            Effect::Growth => (claimed == "linear" || claimed == FASTER, r#""linear" or "faster than linear""#),
+        };
+        ensure!(fits, "the effect {} cannot be {claimed}: it must be {allowed}", json!(self));
+        value::validate(claimed)
+    }
+
     fn show(self, seen: &Value) -> String {
         let is_absent = self.when_absent().as_ref() == Some(seen);
         let items = seen.as_array().map_or(std::slice::from_ref(seen), Vec::as_slice);
@@ -103,6 +155,11 @@ impl Effect {
             (Effect::Growth, false) => "more than linear time".into(),
         }
     }
+}
+
+/// A list that JSON cannot hold is tagged.
+fn is_list(value: &Value) -> bool {
+    value.is_array() || value::tag(value).is_some()
 }
 
 /// As a value in the tagged encoding.

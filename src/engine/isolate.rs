@@ -27,7 +27,7 @@ pub fn start_v8() {
 
 /// The zone belongs to the process, so each task starts from UTC and asks for another if it needs one.
 /// Returns whether the zone is known.
-fn set_time_zone(zone: &str) -> bool {
+pub(super) fn set_time_zone(zone: &str) -> bool {
     static CURRENT: Mutex<String> = Mutex::new(String::new());
     let mut current = CURRENT.lock().unwrap();
     if *current != zone && v8::icu::set_default_time_zone(zone) {

@@ -86,6 +86,13 @@ impl World {
             self.now.is_none() || self.start().is_some(),
             "`now` must be a time with its offset, such as 2025-03-12T14:00:00Z or 2025-03-12T19:30:00+05:30"
         );
+        if let Some(zone) = &self.time_zone {
+            // ICU can only be asked by setting it. That is harmless here, since calls run in other processes.
+            ensure!(
+                super::isolate::set_time_zone(zone),
+                "`timeZone` cannot be {zone:?}: it must be an IANA name, such as \"America/New_York\" or \"UTC\""
+            );
+        }
         if let Some(location) = &self.location {
             url::Url::parse(location).map_err(|why| anyhow!("`location` must be a whole address: {why}"))?;
         }

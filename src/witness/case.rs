@@ -141,7 +141,8 @@ impl Case {
             Regex::new(pattern).context("`notMatching` is not a pattern that fixrelay reads")?;
         }
         self.input().validate()?;
-        self.expected.iter().chain(self.effects.values()).try_for_each(value::validate)
+        self.effects.iter().try_for_each(|(effect, claimed)| effect.validate(claimed))?;
+        self.expected.iter().try_for_each(value::validate)
     }
 }
 

@@ -5,6 +5,7 @@ mod effects;
 mod sequences;
 mod side_effects;
 mod worlds;
+mod written;
 
 use serde_json::Value;
 
