@@ -28,6 +28,44 @@ static ASKS_FOR_UTC: LazyLock<Regex> =
 static NAMES_A_ZONE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"timeZone:\s*(\w|["']\w+/)"#).expect("a valid pattern"));
 
+/// Words that deny the rest of their clause.
+const DENIALS: &str = "not no non never without instead rather unlike avoid avoids avoiding";
+
+/// What a text says of some words.
+#[derive(Default)]
+struct Mentions {
+    is_affirmed: bool,
+    is_denied: bool,
+}
+
+impl Mentions {
+    fn of(wanted: &[&str], text: &str) -> Mentions {
+        let mut mentions = Mentions::default();
+        let text = text.replace("UTC", " UTC ").replace("n't", " not").replace("n’t", " not");
+        for clause in text.split(['.', ',', ';', ':', '(', ')', '=']) {
+            let mut is_denying = false;
+            for word in words_of(clause) {
+                is_denying = word != "but" && (is_denying || DENIALS.split(' ').any(|denial| denial == word));
+                if wanted.contains(&word.as_str()) {
+                    mentions.is_denied |= is_denying;
+                    mentions.is_affirmed |= !is_denying;
+                }
+            }
+        }
+        mentions
+    }
+}
+
+fn says_utc(text: &str) -> bool {
+    let utc = Mentions::of(&["utc", "gmt"], text);
+    utc.is_affirmed && !utc.is_denied
+}
+
+/// One that also speaks of local time may name UTC only as what it starts from, or as what to keep clear of.
+fn comment_says_utc(comment: &str) -> bool {
+    says_utc(comment) && !Mentions::of(&["local", "locally", "localtime"], comment).is_affirmed
+}
+
 /// The regressions that a function fails, moved to UTC. `None` unless each of them is about a time zone.
 pub fn failures_in_utc(judgement: &Judgement) -> Option<Vec<(Input, &CaseResult)>> {
     let failed = judgement.cases.iter().filter(|result| !result.passed && !result.case.is_control());
@@ -40,12 +78,11 @@ pub fn failures_in_utc(judgement: &Judgement) -> Option<Vec<(Input, &CaseResult)
 
 /// The code of one that `resembles` the source says nothing, since the source's said the same and was wrong.
 pub fn means_utc(candidate: &Candidate, resembles: bool) -> bool {
-    let says_utc =
-        |text: &str| words_of(&text.replace("UTC", " UTC ")).iter().any(|word| word == "utc" || word == "gmt");
     let (text, range, name) = (&candidate.module.text, candidate.range().indexes(), candidate.name());
     let line_start = text[..range.start].rfind('\n').map_or(0, |end| end + 1);
     let is_comment = |line: &&str| line.trim_start().starts_with(['/', '*']);
-    let mut comment = text[..line_start].lines().rev().take_while(is_comment);
+    let mut comment: Vec<&str> = text[..line_start].lines().rev().take_while(is_comment).collect();
+    comment.reverse();
     let call = format!("{name}(");
     let mut uses = text[..line_start].lines().chain(text[range.end..].lines()).filter(|line| line.contains(&call));
     let is_used_for_utc = uses.next().is_some_and(says_utc) && uses.all(says_utc);
@@ -56,7 +93,7 @@ pub fn means_utc(candidate: &Candidate, resembles: bool) -> bool {
     };
     says_utc(&name)
         || matches!(candidate.target, Target::Inline(_)) && around().is_some_and(|function| means_utc(&function, true))
-        || !candidate.module.is_generated() && (comment.any(says_utc) || is_used_for_utc)
+        || !candidate.module.is_generated() && (comment_says_utc(&comment.join(" ")) || is_used_for_utc)
         || NAMES_A_ZONE.is_match(&text[range.clone()])
         || !resembles && ASKS_FOR_UTC.is_match(&text[range])
 }
@@ -87,4 +124,34 @@ fn name_of_input(candidate: &Candidate, position: usize) -> Option<String> {
     };
     let param = outline.params_of(outline.function(id)).get(position)?;
     Some(outline.name(outline.bindings.get(param.binding as usize)?.name).to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_comment_must_ask_for_utc_and_not_just_name_it() {
+        for comment in [
+            "// The day in UTC.",
+            "// Does not change its argument. Gives GMT.",
+            "// UTC, not local time",
+            "// Not local but UTC",
+            "// In UTC instead of the local zone",
+        ] {
+            assert!(comment_says_utc(comment), "{comment}");
+        }
+        for comment in [
+            "// Today's date where the user is (not UTC).",
+            "// The user's day instead of the UTC one",
+            "// The user's day rather than GMT",
+            "// Don't use UTC here",
+            "/** Takes a UTC time. * Gives the local day. */",
+            "// The user's day, not // the UTC day",
+            "// UTC is a day ahead at night, so this is not in UTC",
+        ] {
+            assert!(!comment_says_utc(comment), "{comment}");
+        }
+        assert!(says_utc("localToUTC") && !says_utc("nonUtcDay"));
+    }
 }
