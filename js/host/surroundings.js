@@ -49,17 +49,20 @@ function storageOf(items) {
       return Object.keys(items).length;
     },
   };
-  return textsOnly(items, methods);
+  // As in a browser, an item called `key` or `length` hides no member.
+  return new Proxy(textsOnly(items), {
+    get: (_, key) => (key in methods ? methods[key] : Reflect.get(items, key)),
+    has: (_, key) => key in methods || key in items,
+  });
 }
 
 /**
  * What is written to it becomes text, as in `process.env` and in storage.
  * @param {Record<PropertyKey, any>} texts
- * @param {Record<PropertyKey, any>} methods
  */
-function textsOnly(texts, methods) {
+function textsOnly(texts) {
   return new Proxy(texts, {
-    get: (_, key) => texts[key] ?? methods[key],
+    get: (_, key) => texts[key] ?? Reflect.get(Object.prototype, key),
     set: (_, key, value) => Reflect.set(texts, key, `${value}`),
   });
 }
@@ -96,7 +99,7 @@ export default function surround(world, revive, untouchable) {
   }
 
   const globals = { ...page };
-  const variables = world.env && { env: textsOnly({ __proto__: null, ...world.env }, {}) };
+  const variables = world.env && { env: textsOnly({ __proto__: null, ...world.env }) };
   const platform = world.platform && { platform: world.platform };
   if (variables) globals["import.meta"] = partial("import.meta", variables);
   if (variables || platform) globals.process = partial("process", { ...variables, ...platform });

@@ -38,6 +38,12 @@ pub fn classify(name: &str) -> Global {
     };
 }
 
+/// Whether `window.name` is just the global of that name, as timers are, and so says nothing about the world.
+pub fn is_same_on_window(name: &str) -> bool {
+    let only_node_has = matches!(name, "global" | "Buffer" | "setImmediate" | "clearImmediate");
+    classify(name) == Global::Supplied && !only_node_has && name != "globalThis"
+}
+
 /// The globals that a case's world can give. js/modules.js lists them too.
 pub const OF_A_WORLD: [&str; 8] =
     ["process", "import.meta", "window", "self", "location", "navigator", "localStorage", "sessionStorage"];

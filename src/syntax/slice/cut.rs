@@ -308,6 +308,10 @@ impl Cutter<'_> {
                 continue;
             }
             self.note_global_change(reference);
+            if self.only_passes_through_window(reference) {
+                self.cut.stand_ins.push((reference.range, "globalThis".into()));
+                continue;
+            }
             match self.token_for(reference) {
                 Some(token) => self.supply(reference.binding, SuppliedAs::Token(token)),
                 None => self.need(reference.binding, Want::of(reference)),
@@ -416,7 +420,8 @@ impl Cutter<'_> {
             .then(|| self.outline.container(unit.container).class.as_ref()?.base);
         let in_base = self.outline.free_references(base.flatten().unwrap_or_default());
         let own = own_ranges(self.outline, id).into_iter().flat_map(|range| self.outline.free_references(range));
-        let has_stand_in = |reference: &Reference| self.cut.stand_ins.iter().any(|it| it.0 == reference.chain());
+        let has_stand_in =
+            |reference: &Reference| self.cut.stand_ins.iter().any(|it| it.0.start == reference.range.start);
         let at_load = own.filter(|reference| reference.scope == unit.scope && !has_stand_in(reference)).chain(in_base);
         at_load.filter_map(|reference| self.cut.link_of(reference)).collect()
     }

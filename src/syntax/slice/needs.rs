@@ -3,7 +3,7 @@
 use super::Reach;
 use super::cut::{Cutter, ImportRequest, Link, SuppliedAs, Want};
 use super::translation::STAND_IN;
-use crate::syntax::globals::{Global, OF_A_WORLD, classify};
+use crate::syntax::globals::{Global, OF_A_WORLD, classify, is_same_on_window};
 use crate::syntax::outline::{BindingKind, Id, NONE, Outline, ROOT, Range, Reference, Timing, Usage, flags};
 
 impl Cutter<'_> {
@@ -112,6 +112,17 @@ impl Cutter<'_> {
         let function = outline.functions.get(outline.scope(binding.scope).function as usize)?;
         let has_none = matches!(function.timing, Timing::Invoked(arguments) if arguments.is_empty());
         has_none.then(|| "Object(function(){return arguments}())".into())
+    }
+
+    /// As in `window.setTimeout`, which needs no world.
+    pub(super) fn only_passes_through_window(&self, reference: &Reference) -> bool {
+        let (outline, binding) = (self.outline, self.outline.binding(reference.binding));
+        binding.kind == BindingKind::Global
+            && reference.depth > 0
+            && matches!(outline.name(binding.name), "window" | "self")
+            && is_same_on_window(outline.name(reference.first))
+            && !reference.writes()
+            && !self.cut.is_in_place
     }
 
     /// What will do for a UMD wrapper's `typeof require`, and for a look at `NODE_DEBUG`, which only turns on logging.

@@ -38,6 +38,7 @@ fn the_utc_day_taken_for_today_unless_that_is_meant() {
     let in_one_zone = "export const f = () => new Date().toLocaleDateString('en-CA', { timeZone: 'Europe/London' });";
     assert_ne!(verdict(&world, in_one_zone), "reproduced");
     assert_eq!(verdict(&world, &format!("/** The day in UTC. */\n{copy}")), "inconclusive");
+    assert_eq!(verdict(&world, &format!("// Today where the user is (not\n// UTC).\n{copy}")), "reproduced");
     assert_eq!(verdict(&world, &format!("{copy}\nexport const utcDay = f();")), "inconclusive");
 }
 
@@ -162,4 +163,27 @@ fn each_value_that_a_flag_now_refuses_is_a_regression() {
 fn a_bug_on_one_platform() {
     let home = "export const f = (user) => (process.platform === 'win32' ? 'C:/Users' : '/home/') + user;";
     caught(home, "C:/Users", "C:/Users/");
+}
+
+#[test]
+fn an_item_hides_no_member_of_its_storage() {
+    let made_up = json!({"localStorage": {"key": "a", "length": "b", "getItem": "c", "other": "d"}});
+    let code = "const s = localStorage;
+export const f = () => [typeof s.key, s.length, s.getItem('key'), s.other, 'setItem' in s].join();";
+    assert_eq!(outcome_in(made_up, code), "function,4,a,d,true");
+}
+
+#[test]
+fn timers_on_window_need_no_world() {
+    let buggy = "export function f(fn, ms) { let t; return (...a) => { t = setTimeout(() => fn(...a), ms); }; }";
+    let (world, _) = captured(buggy, "t = set", "clearTimeout(t); t = set");
+    for holder in ["window", "self"] {
+        let copy = buggy.replace("setTimeout", &format!("{holder}.setTimeout"));
+        assert_eq!(verdict(&world, &copy), "reproduced");
+        let fixed = copy.replace("t = ", &format!("{holder}.clearTimeout(t); t = "));
+        assert_eq!(verdict(&world, &fixed), "not_reproduced");
+    }
+    let code =
+        "const most = window.Math.max;\nexport const f = () => [typeof window, most(1, 2), self.btoa('a')].join();";
+    assert_eq!(outcome_in(json!({}), code), "undefined,2,YQ==");
 }
