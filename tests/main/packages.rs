@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 use crate::world::{Ran, World};
 
 const SOURCE: &str = "export function label(text) {\n  return '#' + text.toUpperCase().replace(' ', '_');\n}\n";
+/// The pattern comes from the package too, so that no part of it is a copy that could run without that.
 const COPY: &str = "import { shout } from 'loud';\nimport { unused } from 'unused';\nexport const other = () => unused;
-export function label(text) {\n  return '#' + shout(text).replace(' ', '_');\n}\n";
+export function label(text) {\n  return '#' + shout(text).replace(shout(' '), '_');\n}\n";
 
 struct Registry {
     world: World,
