@@ -10,6 +10,7 @@ use super::finding::is_broken;
 use super::inputs::Inputs;
 use super::own_outputs::calls_without_receivers;
 use super::pairs::Pairs;
+use super::unseen::length_tested_outside;
 use super::{
     Comparison, CopyResult, EditedPlace, Example, Finding, FunctionVersion, Goal, Objections, Prover, circumstances,
     cost, special_cases,
@@ -64,6 +65,7 @@ impl Prover<'_> {
             let (comparison, objections) = self.judge_edit(goal, &version)?;
             result.generated = Some(comparison);
             result.objections.add(objections);
+            result.objections.doubts.extend(length_tested_outside(&original.candidate, &version.candidate));
             result.objections.doubts.extend(relying_caller(&original.project, &original.candidate, &goal.cases));
         } else {
             result.objections.failures.push(why_it_fails(&judged.judgement));

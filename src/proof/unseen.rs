@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use deno_ast::swc::ast::{CallExpr, MemberProp, Number, Str, TplElement};
 use deno_ast::swc::ecma_visit::{Visit, VisitWith};
+use regex::Regex;
 
 use super::Example;
 use super::finding::has_result;
 use crate::syntax::outline::{BindingKind, NONE, Reference, Usage, flags};
-use crate::syntax::{Language, Piece, Project, parse, with_parser_stack};
+use crate::syntax::{Candidate, Language, Piece, Project, parse, with_parser_stack};
 
 /// Methods that cut a text or a list short. Generated inputs are seldom long enough for a limit from `LEAST_LIMIT` up.
 const CUTTING: [&str; 5] = ["slice", "substring", "substr", "split", "splice"];
@@ -177,4 +178,22 @@ impl Visit for CodeFacts {
         call.args.visit_with(self);
         self.is_in_cut = was_in_cut;
     }
+}
+
+/// A doubt, if inline code now counts whole characters while a test of its length, outside it, counts code units.
+pub fn length_tested_outside(original: &Candidate, edited: &Candidate) -> Option<String> {
+    let (old, new) = (original.reading()?, edited.expression());
+    let splits = |code: &str| code.matches("Array.from(").count() + code.matches("[...").count();
+    if splits(&new) <= splits(&old.text) || old.text.contains(".length") {
+        return None;
+    }
+    let module = &original.module;
+    let around = module.functions().map(|function| module.range(&function)).filter(|it| it.contains(original.range()));
+    let before = &module.text[around.last().map_or(0, |it| it.start as usize)..original.range().start as usize];
+    let is_tested = |input: &str| {
+        let test = format!(r"(^|[^\w.]){}\??\.length\s*[<>]", regex::escape(input));
+        Regex::new(&test).is_ok_and(|test| test.is_match(before))
+    };
+    let input = old.inputs.iter().find(|input| is_tested(&input.text))?;
+    Some(format!("it now counts whole characters, but an earlier test of `{}.length` does not", input.text))
 }

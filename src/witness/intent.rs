@@ -16,7 +16,7 @@ pub const MEANS_UTC: &str =
 
 /// The last word in the name of a text that machines make.
 const MADE_BY_MACHINES: &str =
-    "id ids uuid guid hash digest sha token pubkey secret signature url link href host email";
+    "id ids uuid guid hash digest sha token pubkey secret signature url link href path host email";
 
 /// The last word in the name of a place that was found in a text, and so is no limit on its length.
 const POSITIONS: &str = "index idx pos position offset cursor start";

@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::cut::{Cut, limit_in};
+use super::dial::is_inexact;
 use super::letters::{self, Likeness};
 use super::rules::{self, Answer, Clutter, Halves, Mend, Rule};
 use super::scale::Scale;
@@ -16,6 +17,9 @@ use crate::witness::generate::is_garbage;
 
 /// Emoji are replaced by letters from here on, which have no case and take one code unit.
 const FIRST_STAND_IN: u32 = 0x2603;
+
+/// Weeks and months make no whole number of the next unit, so "12 months" may be right.
+const LEAST_EXACT_STEP: f64 = 24.0;
 
 /// What the unedited copy gave for an input.
 #[derive(Clone, Copy)]
@@ -256,7 +260,9 @@ fn not_carried(scale: &Scale, seen: Seen, is_leading: bool, rounds_down: bool) -
     let step = scale.step_above(&written.fields[position].unit)?;
     let rule = format!("a number that rounds to {step} belongs in the next unit");
     // "1m 60s" is never right, but "60s" may be. And nobody has 1023.6 bytes.
-    let is_the_bug = amount > 0.0 && (position > 0 || is_leading && (amount.fract() == 0.0 || step < 1000.0));
+    let is_whole = amount.fract() == 0.0 || step < 1000.0;
+    let is_the_bug =
+        amount > 0.0 && !is_inexact(amount) && step >= LEAST_EXACT_STEP && (position > 0 || is_leading && is_whole);
     let fault = match rounds_down {
         true => Fault { forbidden: format!(r"(^|[^0-9.]){step}($|[^0-9])"), ..Fault::new(rule, Right::Amount(amount)) },
         false => Fault::new(rule, Right::LikeInput(scale.dial.input_like(seen.input, shown)?.into(), Restoring::Carry)),

@@ -108,3 +108,20 @@ fn a_cut_is_learned_from_cases_alone() {
     let probe = world.run(&["probe", "app/a.js:f", "--witness", "cases.json", "--format", "json"]).ok().json();
     assert_eq!(probe["verdict"], "reproduced", "{probe:#}");
 }
+
+#[test]
+fn a_cut_that_counts_otherwise_than_its_guard_is_not_verified() {
+    let world = World::new();
+    let cut = |text: &str| format!("export const clip = (text, max) => ({text}.length > max ? {text}.slice(0, max)");
+    world.commit("source", &[("clip.js", &format!("{} + '...' : text);", cut("text")))]);
+    world.commit("source", &[("clip.js", &format!("{}.join('') + '...' : text);", cut("Array.from(text)")))]);
+    let view =
+        "{#if post.body.length > 150}<p>{post.body.slice(0, 150)}...</p>{/if}\n<p>{post.title.slice(0, 60)}...</p>";
+    world.commit("app", &[("View.svelte", &format!("<script>export let post;</script>\n{view}\n"))]);
+    let relayed =
+        world.run(&["relay", "HEAD", "--source", "source", "--to", "app", "--format", "json"]).exits(1).json();
+    let mut statuses: Vec<_> =
+        relayed["plans"].as_array().unwrap().iter().map(|plan| plan["status"].as_str()).collect();
+    statuses.sort();
+    assert_eq!(statuses, [Some("unproved"), Some("verified")], "{relayed:#}");
+}
