@@ -191,7 +191,7 @@ fn a_loop_inside_a_built_in_runs_out_of_turns_and_not_of_time() {
     let callbacks = ["(_, at) => value", "() => { return value }", "function () { 'use strict'\n return value }"];
     for (index, callback) in callbacks.iter().enumerate() {
         let code = format!("function rows(value) {{ return Array.from({{ length: 1e6 }}, {callback}).length + '' }}");
-        world.write(&format!("app/{index}.js"), code);
+        world.write(format!("app/{index}.js"), code);
     }
     let found = world.run(&["discover", "app", "--no-source", "--not-run", "--format", "json"]).ok().json();
     let rows = found["summary"]["notRun"].as_array().unwrap().iter().filter(|function| function["function"] == "rows");
@@ -222,7 +222,7 @@ fn a_copy_is_found_whatever_typescript_its_slice_holds() {
     ];
     for (name, helper) in helpers {
         let body = "[...v].some((c) => c == ',' || c == mark) ? mark + v.split(mark).join(mark + mark) + mark : v";
-        world.write(&format!("app/{name}.ts"), format!("{helper}\nexport const {name} = (v: string) => {body};"));
+        world.write(format!("app/{name}.ts"), format!("{helper}\nexport const {name} = (v: string) => {body};"));
     }
     let found = world.run(&["discover", "app", "--no-source", "--format", "json"]).ok().json();
     assert_eq!(reproduced(&found), ["compiled", "erased", "refused"]);

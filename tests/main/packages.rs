@@ -44,7 +44,7 @@ impl Registry {
             let versions = json!({"name": name, "versions": {"1.0.0": manifest}});
             answers.insert(format!("/{name}"), versions.to_string().into_bytes());
             answers.insert(format!("/{name}.tgz"), std::fs::read(world.path("p.tgz")).unwrap());
-            std::fs::rename(world.path("p.tgz"), world.path(&format!("{name}.tgz"))).unwrap();
+            std::fs::rename(world.path("p.tgz"), world.path(format!("{name}.tgz"))).unwrap();
             lock["packages"][format!("node_modules/{name}")] =
                 json!({"version": "1.0.0", "integrity": integrity, "resolved": format!("{address}/elsewhere")});
         }

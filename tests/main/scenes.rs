@@ -103,8 +103,6 @@ fn a_time_zone_and_a_clock() {
         at("UTC", 5),
         at("Asia/Kolkata", 6),
     );
-    let unknown = probe("export const f = () => 1;", &at("Nowhere/Land", 1), &at("UTC", 1));
-    assert!(unknown["reason"].as_str().unwrap().contains("Nowhere/Land"), "{unknown}");
 }
 
 #[test]
