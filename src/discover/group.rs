@@ -29,7 +29,6 @@ pub fn relate(probes: &mut Vec<Probe>) {
         copies.entry(&copy.file).or_default().push(copy);
     }
     for (index, probe) in probes.iter().enumerate() {
-        is_part[index] |= is_clean_step(probe, &probes[..index]);
         is_part[index] |= only_holds_a_copy(probe, &probes[index + 1..]) || is_only_held(probe, &probes[..index]);
         is_part[index] |=
             !probe.judgement.is_copy() && copies.get(&*probe.file).is_some_and(|it| is_spoken_for(probe, it));
@@ -57,19 +56,6 @@ fn only_leads_up_to(outer: &Probe, inner: &Probe) -> bool {
     let adds_only_statements =
         has_statements && comparisons(part) == comparisons(whole) && failures(inner) <= failures(outer);
     inputs(part) < inputs(whole) || inputs(part) == inputs(whole) && adds_only_statements
-}
-
-/// One step of a function that could not be run, such as its quoting, must not make that function look clean.
-fn is_clean_step(probe: &Probe, earlier: &[Probe]) -> bool {
-    let holds_it = |other: &Probe| {
-        let is_unjudged = other.resembles && other.judgement.verdict == Verdict::Inconclusive;
-        is_unjudged && own(other).range.contains(own(probe).range)
-    };
-    let is_one_expression = probe.evidence.instance.as_ref().is_some_and(|reading| !reading.contains("return "));
-    probe.evidence.inline
-        && is_one_expression
-        && probe.judgement.verdict == Verdict::NotReproduced
-        && earlier.iter().rev().take_while(|other| other.file == probe.file).any(holds_it)
 }
 
 /// What could not be judged is no news if it is inline code in or around a copy, or holds a copy that is inline code.

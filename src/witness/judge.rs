@@ -278,7 +278,11 @@ impl Attempts<'_> {
             return Ok(None);
         }
         let Some((mut cases, terms)) = dialect.own_cases(&run, &judged.judgement.cases)? else { return Ok(None) };
-        if judged.judgement.verdict == Verdict::NotReproduced && cases.iter().all(|case| case.buggy.is_none()) {
+        // A clean part of a function would make the whole look clean.
+        let is_part =
+            matches!(candidate.target, Target::Inline(_)) && dialect.may_be_one_branch(&judged.judgement.cases);
+        let is_no_news = is_part || judged.judgement.verdict == Verdict::NotReproduced;
+        if is_no_news && cases.iter().all(|case| case.buggy.is_none()) {
             return Ok(None);
         }
         let repeated = |cases: &[Case]| -> Result<Vec<Run>> {

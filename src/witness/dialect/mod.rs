@@ -34,6 +34,7 @@ pub use own_cases::{OwnTerms, draft_cases};
 pub use study::Study;
 
 use super::garbage::string_of;
+use super::{Case, CaseResult};
 use crate::engine::{Engine, Input, Outcome, Program, RunSettings};
 use calling::Calling;
 use cut::Cut;
@@ -115,6 +116,14 @@ impl<'a> Dialect<'a> {
             }
         }
         Ok(None)
+    }
+
+    /// Whether it changes a text that the source leaves alone, as one branch of a CSV cell's code does by always quoting.
+    pub fn may_be_one_branch(&self, results: &[CaseResult]) -> bool {
+        let is_left_alone = |case: &Case| case.expected.is_some() && case.expected.as_ref() == case.args.first();
+        let is_about_accents = self.fix.letters.iter().any(|likeness| !likeness.is_kept);
+        let is_spelling_alone = self.scale.is_none() && self.cut.is_none() && !is_about_accents;
+        is_spelling_alone && results.iter().any(|result| !result.passed && is_left_alone(&result.case))
     }
 
     /// Whether the copy takes its arguments as the source does, so that the source can be run on its inputs.
