@@ -77,6 +77,12 @@ impl<'a> Study<'a> {
         let results = || judgement.cases.iter();
         match judgement.verdict {
             Verdict::Reproduced if !judgement.is_plain_copy() => true,
+            // Of a plain copy, only the units may be its own.
+            Verdict::Reproduced
+                if results().all(|it| Dial::ways(&it.case.input()).is_empty() && it.case.world.is_empty()) =>
+            {
+                false
+            }
             // Results that are text have limits to look for, such as a last unit. Time zones have other seasons.
             Verdict::Reproduced | Verdict::NotReproduced => results().any(|CaseResult { case, passed, .. }| {
                 case.buggy
