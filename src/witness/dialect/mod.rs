@@ -89,9 +89,17 @@ impl<'a> Dialect<'a> {
                 !is_ruled && scale.is_some() == fix.scale.is_some() && cut.is_some() == fix.cut.is_some();
             let mut spelling =
                 if may_be_spelling { Spelling::learn(&fix.steady, &calling, run, resembles)? } else { None };
-            // Most ordinary CSV cells have a comma, which a copy for semicolons leaves alone. It still quotes the rest.
-            if spelling.is_none() && fix.letters.iter().any(|likeness| likeness.is_kept) {
-                spelling = Spelling::learn(&fix.steady_on_letters, &calling, run, resembles)?;
+            if fix.letters.iter().any(|likeness| likeness.is_kept) {
+                // Most ordinary CSV cells have a comma, which a copy for semicolons leaves alone. It still quotes the rest.
+                if spelling.is_none() {
+                    spelling = Spelling::learn(&fix.steady_on_letters, &calling, run, resembles)?;
+                }
+                // One that passes over more of the source's characters has a list for another job, as for globs.
+                if let Some(known) = &spelling
+                    && known.misses(&fix.steady_on_letters, &calling, run)? > 1
+                {
+                    spelling = None;
+                }
             }
             let controls: Vec<Input> = fix.in_place.iter().map(|case| calling.apply(&case.input())).collect();
             let is_in_place = spelling.is_none()

@@ -151,6 +151,13 @@ impl Spelling {
         is_same && !only_echoes && adds_marks_too(sample.input, &source, &own)
     }
 
+    /// On how many of the calls in which the source does some work the copy gives something else.
+    pub fn misses(&self, steady: &[Observation], calling: &Calling, run: Runner) -> Result<usize> {
+        let working: Vec<&Observation> = steady.iter().filter(|seen| is_telling(&seen.input, &seen.after)).collect();
+        let inputs: Vec<Input> = working.iter().map(|seen| calling.apply(&seen.input)).collect();
+        Ok(run(&inputs)?.iter().zip(working).filter(|(own, seen)| !own.meets(&self.of_outcome(&seen.after))).count())
+    }
+
     pub fn of_marks(&self, run: &str) -> String {
         let one = |mark: char| self.marks.get(&*mark.to_string()).cloned().unwrap_or_else(|| mark.into());
         self.marks.get(run).cloned().unwrap_or_else(|| run.chars().map(one).collect())
