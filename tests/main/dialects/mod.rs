@@ -60,7 +60,11 @@ fn check(family: &str) {
                 rank == Some(0) && (rule.is_empty() || rules.into_iter().any(|broken| broken.contains(rule)))
             }
             ("clean", _) => rank == Some(3),
-            ("other", _) => rank.is_none_or(|rank| rank > 3),
+            ("other", _) => {
+                let mut in_file =
+                    found["probes"].as_array().unwrap().iter().filter(|it| it["file"] == format!("{index}.js"));
+                rank.is_none_or(|rank| rank > 3) && in_file.all(|probe| probe["symptom"] != "same")
+            }
             (_, None) => false,
             (_, Some((code, judgement))) => {
                 let original = version(&world, "before", code);
