@@ -32,8 +32,8 @@ pub fn unjudged(module: &Arc<Module>, query: &Query, judge: &Judge, probes: &[Pr
 }
 
 fn probe_at(module: &Arc<Module>, judge: &Judge, place: Range) -> Result<Probe> {
-    let innermost = module.functions().filter(|function| module.range(function).contains(place)).last();
-    let holder = Candidate::new(module, innermost.unwrap_or_else(|| Target::Export("(top level)".into())));
+    let top_level = || Candidate::new(module, Target::Export("(top level)".into()));
+    let holder = Candidate::around(module, place).unwrap_or_else(top_level);
     let outcomes = vec![Outcome::stopped(Stop::Skipped, REASON); judge.cases.len()];
     let judged = Judged {
         judgement: Judgement::of(judge.cases, &[Run { outcomes, volatile: false }]),

@@ -188,8 +188,8 @@ pub fn length_tested_outside(original: &Candidate, edited: &Candidate) -> Option
         return None;
     }
     let module = &original.module;
-    let around = module.functions().map(|function| module.range(&function)).filter(|it| it.contains(original.range()));
-    let before = &module.text[around.last().map_or(0, |it| it.start as usize)..original.range().start as usize];
+    let start = Candidate::around(module, original.range()).map_or(0, |function| function.range().start);
+    let before = &module.text[start as usize..original.range().start as usize];
     let is_tested = |input: &str| {
         let test = format!(r"(^|[^\w.]){}\??\.length\s*[<>]", regex::escape(input));
         Regex::new(&test).is_ok_and(|test| test.is_match(before))

@@ -124,6 +124,12 @@ impl Candidate {
         Candidate { module: module.clone(), target, instance: None }
     }
 
+    /// The innermost function that holds some code.
+    pub fn around(module: &Arc<Module>, code: Range) -> Option<Candidate> {
+        let innermost = module.functions().filter(|function| module.range(function).contains(code)).last();
+        innermost.map(|function| Candidate::new(module, function))
+    }
+
     pub fn range(&self) -> Range {
         self.module.range(&self.target)
     }

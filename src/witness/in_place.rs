@@ -19,18 +19,12 @@ pub fn is_meant(candidate: &Candidate, judgement: &Judgement) -> Option<String> 
     }
     if let Target::Inline(_) = candidate.target {
         let own = may_mean_it(candidate).then(|| "it changes a value that may be its own to change".into());
-        return own.or_else(|| is_meant(&function_around(candidate)?, judgement));
+        return own.or_else(|| is_meant(&Candidate::around(&candidate.module, candidate.range())?, judgement));
     }
     let is_named_so = words_of(&candidate.name()).windows(2).any(|words| words == ["in", "place"]);
     let caller = discarding_call(candidate, &candidate.module).map(|place| format!("{place} calls it only for that"));
     let sign = caller.or(is_named_so.then(|| "its name says that it means to".into()))?;
     Some(format!("it changes its argument, and {sign}"))
-}
-
-fn function_around(inline: &Candidate) -> Option<Candidate> {
-    let module = &inline.module;
-    let innermost = module.functions().filter(|function| module.range(function).contains(inline.range())).last();
-    innermost.map(|function| Candidate::new(module, function))
 }
 
 /// Whether inline code is a statement such as `list.sort();`, or works on a variable of the function around it.
@@ -49,7 +43,8 @@ pub fn relying_caller(project: &Project, candidate: &Candidate, cases: &[Case]) 
     if !cases.iter().any(is_about_arguments) {
         return None;
     }
-    let around = function_around(candidate).filter(|_| matches!(candidate.target, Target::Inline(_)));
+    let around = Candidate::around(&candidate.module, candidate.range())
+        .filter(|_| matches!(candidate.target, Target::Inline(_)));
     let candidate = around.as_ref().unwrap_or(candidate);
     let mut importers = project.importers_of(&candidate.module.path).into_iter();
     let place = importers.find_map(|path| discarding_call(candidate, &*project.module(path).ok()?))?;

@@ -86,11 +86,7 @@ pub fn means_utc(candidate: &Candidate, resembles: bool) -> bool {
     let call = format!("{name}(");
     let mut uses = text[..line_start].lines().chain(text[range.end..].lines()).filter(|line| line.contains(&call));
     let is_used_for_utc = uses.next().is_some_and(says_utc) && uses.all(says_utc);
-    let around = || {
-        let module = &candidate.module;
-        let function = module.functions().filter(|function| module.range(function).contains(candidate.range())).last();
-        function.map(|function| Candidate::new(module, function))
-    };
+    let around = || Candidate::around(&candidate.module, candidate.range());
     says_utc(&name)
         || matches!(candidate.target, Target::Inline(_)) && around().is_some_and(|function| means_utc(&function, true))
         || !candidate.module.is_generated() && (comment_says_utc(&comment.join(" ")) || is_used_for_utc)
