@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::baseline::BaselineEntry;
-use crate::discover::{Options, Probe, Query, Search};
+use crate::discover::{Chosen, Options, Probe, Query, Search};
 use crate::engine::Engine;
 use crate::syntax::Project;
 use crate::witness::Verdict;
@@ -52,11 +52,10 @@ impl SearchedTarget<'_> {
             Err(error) => return Ok(Some(format!("{error:#}"))),
         };
         let named = module.functions_and_classes().filter(|target| module.name(target) == entry.function);
-        let starts: Vec<u32> = named.map(|target| module.range(&target).start).collect();
+        let starts = named.map(|target| module.range(&target).start).collect();
         let options = Options { exhaustive: true, all: true, ..Options::default() };
         let search = Search::new(self.engine, std::slice::from_ref(self.query), options);
-        let findings =
-            search.examine_where(self.project, &module, &|start| starts.contains(&start), None)?.findings.remove(0);
+        let findings = search.examine_where(self.project, &module, Chosen::at(starts), None)?.findings.remove(0);
         let not_run = (findings.counts.skipped > 0).then(|| "it could not be run".into());
         Ok(inconclusive(findings.probes.iter()).or(not_run))
     }

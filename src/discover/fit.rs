@@ -1,10 +1,11 @@
 //! Drops, without running them, the functions that cannot take the witness's arguments or give its results.
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Skip;
 use crate::engine::{Effect, Step, value};
-use crate::syntax::outline::{Function, Id, Kinds, NONE, Outline, Param, Usage, kinds};
+use crate::syntax::outline::{Function, Id, Kinds, NONE, Outline, Param, Reference, Usage, kinds};
 use crate::syntax::{Module, Range, Variable, is_array_member, is_number_member, is_string_member};
 use crate::witness::Case;
 
@@ -21,12 +22,36 @@ pub struct Signature {
 }
 
 /// What a function's syntax says that it accepts.
-pub struct CallShape<'a> {
-    function: &'a Function,
-    id: Id,
-    params: &'a [Param],
-    outline: &'a Outline,
+#[derive(Serialize, Deserialize)]
+pub struct CallShape {
+    params: Vec<ParamShape>,
+    uses_arguments: bool,
+    returns: Kinds,
+    makes_instances: bool,
+    /// It loops over its first argument, or calls a method of strings, numbers or arrays on it.
+    pub takes_argument_apart: bool,
     /// In a bundle the syntax leaves most functions unclear, and running them all is too slow, so the test is stricter.
+    is_generated: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct ParamShape {
+    /// The kinds of value that its uses allow.
+    accepts: Kinds,
+    is_optional: bool,
+    is_rest: bool,
+    is_unused: bool,
+    may_be_left_out: bool,
+}
+
+/// For each input of inline code that has methods called on it, the kinds of value that have one of those.
+#[derive(Serialize, Deserialize)]
+pub struct InlineInputs(Vec<Option<Kinds>>);
+
+/// Reads a function's parameters from the outline.
+struct ParamReader<'a> {
+    function: &'a Function,
+    outline: &'a Outline,
     is_generated: bool,
 }
 
@@ -55,20 +80,29 @@ impl Signature {
     }
 
     /// Whether inline code can take the arguments. It may have a limit built in, or take one that the source has.
-    pub fn fits_inputs(&self, inputs: &[Variable], module: &Module) -> bool {
+    pub fn fits_inputs(&self, InlineInputs(inputs): &InlineInputs, is_generated: bool) -> bool {
         let counts = match self.arguments.len() {
             0 => 0..=0,
-            most if module.is_generated() => self.fewest_arguments.max(1)..=most,
+            most if is_generated => self.fewest_arguments.max(1)..=most,
             most => 1..=most + 1,
         };
         let any_argument = self.arguments.iter().fold(0, |all, kinds| all | kinds);
         // A method of arrays rules out a string. An input that no case has an argument for can have no method at all.
-        let takes_argument = |(index, input): (usize, &Variable)| {
-            let mut methods = input.places.iter().filter_map(|place| method_after(module.code(), *place)).peekable();
+        let takes_argument = |(index, owners): (usize, &Option<Kinds>)| {
             let given = if index < self.arguments.len() { any_argument } else { 0 };
-            methods.peek().is_none() || methods.any(|method| owners_of(method) & given != 0)
+            owners.is_none_or(|owners| owners & given != 0)
         };
         counts.contains(&inputs.len()) && inputs.iter().enumerate().all(takes_argument)
+    }
+}
+
+impl InlineInputs {
+    pub fn of(inputs: &[Variable], module: &Module) -> InlineInputs {
+        let owners = |input: &Variable| {
+            let methods = input.places.iter().filter_map(|place| method_after(module.code(), *place));
+            methods.map(owners_of).reduce(|all, owners| all | owners)
+        };
+        InlineInputs(inputs.iter().map(owners).collect())
     }
 }
 
@@ -106,25 +140,33 @@ fn kind_of(value: &Value) -> Kinds {
     }
 }
 
-impl<'a> CallShape<'a> {
-    pub fn of(outline: &'a Outline, id: Id, is_generated: bool) -> CallShape<'a> {
+impl CallShape {
+    pub fn of(outline: &Outline, id: Id, is_generated: bool) -> CallShape {
         let function = outline.function(id);
-        CallShape { function, id, params: outline.params_of(function), outline, is_generated }
+        let (reader, params) = (ParamReader { function, outline, is_generated }, outline.params_of(function));
+        CallShape {
+            params: params.iter().map(|param| reader.shape_of(param)).collect(),
+            uses_arguments: function.uses_arguments,
+            returns: function.returns,
+            makes_instances: outline.makes_instances(id),
+            takes_argument_apart: params.first().is_some_and(|first| reader.is_taken_apart(first)),
+            is_generated,
+        }
     }
 
     pub fn fits(&self, signature: &Signature) -> Result<(), Skip> {
-        let takes_any = self.function.uses_arguments || self.params.last().is_some_and(|param| param.is_rest);
+        let takes_any = self.uses_arguments || self.params.last().is_some_and(|param| param.is_rest);
         let spare = self.params.iter().skip(signature.arguments.len()).filter(|param| !param.is_optional);
         let has_too_many =
-            self.is_generated && spare.clone().filter(|param| !self.is_unused(param)).count() > SPARE_PARAMETERS;
+            self.is_generated && spare.clone().filter(|param| !param.is_unused).count() > SPARE_PARAMETERS;
         if self.params.len() < signature.fewest_arguments && !takes_any || has_too_many {
             return Err(Skip::Arity);
         }
-        let gives_instance = signature.uses_instance && self.outline.makes_instances(self.id);
-        if self.function.returns & signature.returns == 0 && !gives_instance {
+        let gives_instance = signature.uses_instance && self.makes_instances;
+        if self.returns & signature.returns == 0 && !gives_instance {
             return Err(Skip::ReturnType);
         }
-        if spare.into_iter().any(|param| !self.may_be_left_out(param)) {
+        if spare.into_iter().any(|param| !param.may_be_left_out) {
             return Err(Skip::Arity);
         }
         let mut given = self
@@ -133,30 +175,41 @@ impl<'a> CallShape<'a> {
             .take_while(|param| !param.is_rest)
             .zip(&signature.arguments)
             .take(signature.fewest_arguments);
-        if given.any(|(param, kinds)| self.accepts(param) & kinds == 0) { Err(Skip::ParameterUse) } else { Ok(()) }
+        if given.any(|(param, kinds)| param.accepts & kinds == 0) { Err(Skip::ParameterUse) } else { Ok(()) }
     }
 
     /// Whether it might do with fewer of the arguments, with one more, or with the first two swapped.
     pub fn may_fit_otherwise(&self, signature: &Signature) -> bool {
         let required = self.params.iter().filter(|param| !param.is_optional).count();
         let takes_first =
-            |param: &Param| signature.arguments.first().is_some_and(|kinds| self.accepts(param) & kinds != 0);
+            |param: &ParamShape| signature.arguments.first().is_some_and(|kinds| param.accepts & kinds != 0);
         !self.is_generated
-            && self.function.returns & signature.returns != 0
+            && self.returns & signature.returns != 0
             && required <= signature.arguments.len() + 1
             && self.params.iter().take(signature.arguments.len().min(2)).any(takes_first)
     }
 
-    /// Whether it loops over its first argument, or calls a method of strings, numbers or arrays on it.
-    pub fn takes_argument_apart(&self) -> bool {
-        let Some(first) = self.params.first().filter(|param| param.binding != NONE) else { return false };
-        self.outline.uses(first.binding).any(|usage| match (usage.usage, usage.depth) {
+    pub fn takes_and_gives_a_value(&self) -> bool {
+        (!self.params.is_empty() || self.uses_arguments) && self.returns & !kinds::NULLISH != 0
+    }
+}
+
+impl ParamReader<'_> {
+    fn shape_of(&self, param: &Param) -> ParamShape {
+        let (accepts, is_unused) = (self.accepts(param), self.is_unused(param));
+        let may_be_left_out = is_unused || self.may_be_left_out(param, accepts);
+        ParamShape { accepts, is_optional: param.is_optional, is_rest: param.is_rest, is_unused, may_be_left_out }
+    }
+
+    fn is_taken_apart(&self, param: &Param) -> bool {
+        let takes_apart = |usage: &Reference| match (usage.usage, usage.depth) {
             (Usage::Iterate, 0) => true,
             (Usage::Call, 1) => {
                 owners_of(self.outline.name(usage.first)) & (kinds::STRING | kinds::NUMBER | kinds::ARRAY) != 0
             }
             _ => false,
-        })
+        };
+        param.binding != NONE && self.outline.uses(param.binding).any(takes_apart)
     }
 
     fn is_unused(&self, param: &Param) -> bool {
@@ -169,7 +222,7 @@ impl<'a> CallShape<'a> {
         self.outline.uses(param.binding).all(|usage| usage.scope != self.function.scope)
     }
 
-    fn may_be_left_out(&self, param: &Param) -> bool {
+    fn may_be_left_out(&self, param: &Param, accepts: Kinds) -> bool {
         let Some(binding) = self.outline.bindings.get(param.binding as usize) else { return false };
         let is_replaced_or_tested = || {
             self.outline
@@ -178,12 +231,10 @@ impl<'a> CallShape<'a> {
         };
         // It may only be passed on to a helper. In a bundle that is not enough, since the helper is searched too.
         binding.is_guarded
-            || self.is_unused(param)
             || is_replaced_or_tested()
-            || !self.is_generated && (self.accepts(param) & kinds::NULLISH != 0 || self.is_used_only_in_branches(param))
+            || !self.is_generated && (accepts & kinds::NULLISH != 0 || self.is_used_only_in_branches(param))
     }
 
-    /// The kinds of value that a parameter's uses allow.
     fn accepts(&self, param: &Param) -> Kinds {
         if param.binding == NONE {
             return if param.is_optional { param.accepts } else { param.accepts & !kinds::NULLISH };

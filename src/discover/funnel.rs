@@ -1,24 +1,22 @@
 //! The funnel: fit, slice, triage, then the real probe. A file is parsed once for all witnesses.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::fit::CallShape;
+use super::card::{Card, CardForm, inputs_of};
+use super::cutting::{Dependencies, cut, smallest_reach};
 use super::idlers::is_met_by_idler;
-use super::triage::{Triage, TriageEntry, Triaged};
-use super::{Counts, NotRun, Probe, Query, Skip, pasted};
+use super::query::Effort;
+use super::triage::{BATCH, Triage, TriageEntry, Triaged};
+use super::{Chosen, Counts, NotRun, Probe, Query, Skip, pasted};
 use crate::engine::Engine;
 use crate::packages;
-use crate::syntax::{
-    Candidate, Import, Module, Position, Positions, Project, Reach, Scorer, Slice, Target, Unsliceable,
-};
+use crate::syntax::{Candidate, Module, Position, Positions, Project, Reach, Scorer, Slice, Target};
 use crate::witness::{Judge, Verdict};
-
-/// Slices are triaged in batches of this many, which may span files.
-const BATCH: usize = 256;
 
 /// From this score, code has more in common with the source than being a wrapper.
 const KINDRED: f32 = 0.35;
@@ -34,15 +32,19 @@ pub struct Options {
     pub names_not_run: bool,
 }
 
+impl Options {
+    /// Whether nothing is asked for that needs a look at every function.
+    pub(super) fn are_usual(&self) -> bool {
+        matches!(self, Options { exhaustive: false, all: false, min_score: None, names_not_run: false })
+    }
+}
+
 /// What one file came to.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Examined {
     /// One for each query.
     pub findings: Vec<Findings>,
-    /// Every import that was looked up. If there is none, the result depends on the file's content alone.
-    pub imports: Vec<Import>,
-    /// The result depends on which files the project has.
-    pub searched_project: bool,
+    pub dependencies: Dependencies,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -63,9 +65,9 @@ pub type Admit<'a> = &'a dyn Fn(f32, u32) -> bool;
 pub struct Subject<'a> {
     pub project: &'a Project,
     pub module: &'a Arc<Module>,
-    /// Only the functions at these offsets are examined.
-    pub chosen: &'a dyn Fn(u32) -> bool,
-    /// Only those that it lets through are run.
+    /// For each query.
+    pub chosen: &'a [Chosen],
+    /// Only the functions that it lets through are run.
     pub admit: Option<Admit<'a>>,
 }
 
@@ -74,18 +76,9 @@ pub struct Search<'a> {
     pub engine: &'a Engine,
     pub options: Options,
     judges: Vec<Judge<'a>>,
-    triage: Triage<'a>,
+    pub(super) triage: Triage<'a>,
     /// For each query, once it is known; see [`is_met_by_idler`].
     needs_kinship: Vec<OnceLock<bool>>,
-}
-
-/// What a function gets before it may be discarded.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Effort {
-    SmallSlice,
-    FullSlice,
-    /// It resembles the source, so it is probed without triage, and listed whatever comes of that.
-    Probe,
 }
 
 /// A function that is worth running for some queries, all of whose sources it resembles or none.
@@ -96,14 +89,6 @@ struct Shortlisted {
     /// One for each instance; none if it is not to be triaged.
     slices: Vec<Slice>,
     reach: Reach,
-}
-
-impl Shortlisted {
-    /// Whether its calls stopped at code that was left out only to keep its slices small.
-    fn was_cut_too_short(&self, triaged: &Triaged) -> bool {
-        self.reach == Reach::Cheap
-            && matches!(triaged, Triaged::Unmet(need) if self.slices.iter().any(|slice| slice.left_out.contains(need)))
-    }
 }
 
 impl<'a> Search<'a> {
@@ -122,14 +107,15 @@ impl<'a> Search<'a> {
         Search { queries, engine, options, judges, triage: Triage::new(engine, queries), needs_kinship }
     }
 
-    /// Examines only the functions whose offsets are `chosen`, and runs only those that `admit` lets through.
+    /// Examines only what is `chosen`, and runs only the functions that `admit` lets through.
     pub fn examine_where(
         &self,
         project: &Project,
         module: &Arc<Module>,
-        chosen: &dyn Fn(u32) -> bool,
+        chosen: Chosen,
         admit: Option<Admit>,
     ) -> Result<Examined> {
+        let chosen = &vec![chosen; self.queries.len()];
         Ok(self.examine_all(&[Subject { project, module, chosen, admit }])?.remove(0))
     }
 
@@ -140,9 +126,11 @@ impl<'a> Search<'a> {
         let mut waiting = 0;
         for (at, Subject { module, chosen, .. }) in subjects.iter().enumerate() {
             let classes = wants_classes.then(|| module.classes()).into_iter().flatten();
-            let inlines = module.inlines_where(&|tokens| self.queries.iter().any(|query| query.may_be_inline(tokens)));
-            let targets = module.functions().chain(classes).chain(inlines);
-            for target in targets.filter(|target| chosen(module.range(target).start)) {
+            let wanting_inline: Vec<&Query> =
+                self.queries.iter().zip(*chosen).filter(|(_, chosen)| chosen.has_inline()).map(|(it, _)| it).collect();
+            let is_promising = |tokens: &[u16]| wanting_inline.iter().any(|query| query.may_be_inline(tokens));
+            let inlines = (!wanting_inline.is_empty()).then(|| module.inlines_where(&is_promising));
+            for target in module.functions().chain(classes).chain(inlines.into_iter().flatten()) {
                 waiting += passes[at].consider(&target);
                 if waiting >= BATCH {
                     self.run_waiting(&mut passes)?;
@@ -151,20 +139,18 @@ impl<'a> Search<'a> {
             }
         }
         self.run_waiting(&mut passes)?;
-        passes.into_iter().zip(subjects).map(|(pass, subject)| pass.finish(subject.chosen)).collect()
+        passes.into_iter().map(Pass::finish).collect()
     }
 
     /// Runs the shortlisted functions of all the files, and then those that earn a second try.
     fn run_waiting(&self, passes: &mut [Pass]) -> Result<()> {
         while passes.iter().any(|pass| !pass.waiting.is_empty()) {
-            let entries: Vec<TriageEntry> = (passes.iter().flat_map(|pass| &pass.waiting))
-                .flat_map(|function| function.slices.iter().map(|slice| (slice, &function.queries[..])))
-                .collect();
-            let results = self.triage.run(&entries)?;
-            let mut results = &results[..];
+            let waiting = passes.iter().flat_map(|pass| &pass.waiting);
+            let entries: Vec<TriageEntry> = waiting.map(|it| (&it.slices[..], &it.queries[..])).collect();
+            let mut results = self.triage.run(&entries)?.into_iter();
             for pass in passes.iter_mut() {
-                for function in std::mem::take(&mut pass.waiting) {
-                    pass.follow_up(&function, results.split_off(..function.slices.len()).unwrap_or_default())?;
+                for (function, results) in std::mem::take(&mut pass.waiting).iter().zip(&mut results) {
+                    pass.follow_up(function, &results)?;
                 }
             }
         }
@@ -177,6 +163,7 @@ struct Pass<'a> {
     search: &'a Search<'a>,
     project: &'a Project,
     module: &'a Arc<Module>,
+    chosen: &'a [Chosen],
     admit: Option<Admit<'a>>,
     scorer: Scorer,
     positions: Positions<'a>,
@@ -186,10 +173,10 @@ struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    fn new(search: &'a Search<'a>, &Subject { project, module, admit, .. }: &Subject<'a>) -> Pass<'a> {
+    fn new(search: &'a Search<'a>, &Subject { project, module, chosen, admit }: &Subject<'a>) -> Pass<'a> {
         let examined = Examined { findings: vec![Findings::default(); search.queries.len()], ..Examined::default() };
         let (scorer, positions) = (Scorer::default(), Positions::new(&module.text));
-        Pass { search, project, module, admit, scorer, positions, waiting: Vec::new(), examined }
+        Pass { search, project, module, chosen, admit, scorer, positions, waiting: Vec::new(), examined }
     }
 
     /// Shortlists a function or counts it as not probed. Returns how many entries it adds to the shortlist.
@@ -203,19 +190,27 @@ impl<'a> Pass<'a> {
         self.waiting.len() - before
     }
 
-    fn finish(mut self, chosen: &dyn Fn(u32) -> bool) -> Result<Examined> {
+    fn finish(mut self) -> Result<Examined> {
         let Search { queries, judges, options, .. } = self.search;
         // Under a limit, a function may lack a verdict only because it was not let through.
         if self.admit.is_none() && options.min_score.is_none() {
             for (index, Findings { probes, .. }) in self.examined.findings.iter_mut().enumerate() {
-                let unjudged = pasted::unjudged(self.module, &queries[index], &judges[index], probes)?;
-                probes.extend(unjudged.into_iter().filter(|probe| chosen(probe.evidence.pieces[0].range.start)));
+                let chosen = &self.chosen[index];
+                if !chosen.is_nothing() {
+                    let unjudged = pasted::unjudged(self.module, &queries[index], &judges[index], probes)?;
+                    let is_chosen = |probe: &Probe| chosen.has(probe.evidence.pieces[0].range.start, true);
+                    probes.extend(unjudged.into_iter().filter(is_chosen));
+                }
             }
         }
         Ok(self.examined)
     }
 
+    /// Inline code is a part of a function, and counts only once it gets every case.
     fn skip(&mut self, query: usize, target: &Target, reason: Skip, detail: Option<&str>) {
+        if let Target::Inline(_) = target {
+            return;
+        }
         let findings = &mut self.examined.findings[query];
         findings.counts.skip(reason, 1);
         if self.search.options.names_not_run {
@@ -228,34 +223,24 @@ impl<'a> Pass<'a> {
 
     /// The queries that a function may be a copy for, by the effort that it is worth to each.
     fn sift(&mut self, target: &Target) -> BTreeMap<Effort, Vec<usize>> {
-        let mut by_effort: BTreeMap<Effort, Vec<usize>> = BTreeMap::new();
+        let (module, mut by_effort) = (self.module, BTreeMap::<Effort, Vec<usize>>::new());
+        let (start, is_inline) = (module.range(target).start, matches!(target, Target::Inline(_)));
+        let is_chosen = self.chosen.iter().any(|chosen| chosen.has(start, is_inline));
+        let Some(form) = is_chosen.then(|| CardForm::of(module, target)).flatten() else { return by_effort };
+        let (card, inputs) = (Card::of(module, target, &form), LazyCell::new(|| inputs_of(module, target)));
         for (index, query) in self.search.queries.iter().enumerate() {
-            match self.effort_for(target, query) {
-                Ok(Some(effort)) => by_effort.entry(effort).or_default().push(index),
-                Ok(None) => {}
+            if !self.chosen[index].has(start, is_inline) {
+                continue;
+            }
+            match query.effort_for(card, self.search.options.exhaustive, &mut self.scorer) {
+                Ok(Some(effort)) if !is_inline || query.takes(&inputs, card.is_generated) => {
+                    by_effort.entry(effort).or_default().push(index)
+                }
+                Ok(_) => {}
                 Err(reason) => self.skip(index, target, reason, None),
             }
         }
         by_effort
-    }
-
-    /// `None` for inline code that does not count as a function, and for a class where no instance is used.
-    fn effort_for(&mut self, target: &Target, query: &Query) -> Result<Option<Effort>, Skip> {
-        let (module, exhaustive) = (self.module, self.search.options.exhaustive);
-        match *target {
-            _ if !query.signature.uses_instance && module.is_class(target) => return Ok(None),
-            // A method that returns `this` hands out an instance too, but the copy is its class.
-            _ if query.signature.uses_instance && module.returns_this(target) => return Err(Skip::ReturnType),
-            Target::Function(_) if query.resembles(module, target, &mut self.scorer) => return Ok(Some(Effort::Probe)),
-            Target::Function(_) if exhaustive => {}
-            Target::Function(id) => query.admits_function(module, id, &mut self.scorer)?,
-            _ if query.admits_inline(module, target, &mut self.scorer) => {}
-            _ => return Ok(None),
-        }
-        // Only a full slice looks in other files for the calls of a factory, and that is too slow for every closure.
-        let may_need_callers = !module.is_generated() && module.is_made_by_factory(target);
-        let is_worth_full = exhaustive || may_need_callers && query.is_akin(module, target, &mut self.scorer);
-        Ok(Some(if is_worth_full { Effort::FullSlice } else { Effort::SmallSlice }))
     }
 
     fn keep_if(&mut self, queries: &mut Vec<usize>, target: &Target, reason: Skip, admit: Admit) {
@@ -279,8 +264,7 @@ impl<'a> Pass<'a> {
         }
         let candidate = Candidate::new(self.module, target.clone());
         let mut function = match effort {
-            Effort::SmallSlice if self.module.is_generated() => self.with_slices(candidate, queries, Reach::Closed)?,
-            Effort::SmallSlice => self.with_slices(candidate, queries, Reach::Cheap)?,
+            Effort::SmallSlice => self.with_slices(candidate, queries, smallest_reach(self.module.is_generated()))?,
             Effort::FullSlice => self.with_slices(candidate, queries, Reach::Full)?,
             Effort::Probe => {
                 Shortlisted { candidate, queries, resembles: true, slices: Vec::new(), reach: Reach::Full }
@@ -297,89 +281,59 @@ impl<'a> Pass<'a> {
 
     /// Slices a function that does not resemble the source, or else counts it as not probed.
     fn with_slices(&mut self, candidate: Candidate, queries: Vec<usize>, reach: Reach) -> Option<Shortlisted> {
-        let mut slices = self.slices(&candidate, reach);
-        if reach == Reach::Cheap && matches!(slices, Err(Unsliceable::TooLarge)) {
-            slices = self.slices(&candidate, Reach::Near);
+        match cut(self.project, &candidate, reach, &mut self.examined.dependencies) {
+            Ok(slices) => Some(Shortlisted { candidate, queries, resembles: false, slices, reach }),
+            Err(why) => {
+                let triaged = why.into();
+                queries.into_iter().for_each(|query| self.dismiss(query, &candidate, &triaged));
+                None
+            }
         }
-        let (reason, detail) = match slices {
-            Ok(slices) => return Some(Shortlisted { candidate, queries, resembles: false, slices, reach }),
-            Err(Unsliceable::TooLarge) => (Skip::SliceTooLarge, None),
-            Err(Unsliceable::Unmet(need)) => (Skip::UnmetNeeds, Some(need)),
-        };
-        queries.into_iter().for_each(|query| self.skip(query, &candidate.target, reason, detail.as_deref()));
-        None
     }
 
-    fn slices(&mut self, candidate: &Candidate, reach: Reach) -> Result<Vec<Slice>, Unsliceable> {
-        let imports = &mut self.examined.imports;
-        let first = candidate.slice_noting(self.project, reach, imports)?;
-        let others = first
-            .instances
-            .iter()
-            .skip(1)
-            .map(|instance| Candidate { instance: Some(instance.clone()), ..candidate.clone() });
-        let mut slices: Vec<Slice> =
-            others.filter_map(|other| other.slice_noting(self.project, reach, imports).ok()).collect();
-        self.examined.searched_project |= first.searched_project;
-        slices.insert(0, first);
-        Ok(slices)
-    }
-
-    /// Acts on what triage made of each of a function's slices.
-    fn follow_up(&mut self, function: &Shortlisted, results: &[Vec<Triaged>]) -> Result<()> {
+    /// Acts on what triage made of a function for each of its queries.
+    fn follow_up(&mut self, function: &Shortlisted, results: &[Triaged]) -> Result<()> {
         let (mut again, mut wanting_more) = (Vec::new(), Vec::new());
-        for (at, &query) in function.queries.iter().enumerate() {
-            let triaged = results.iter().map(|instance| &instance[at]).max().unwrap_or(&Triaged::Related);
-            if function.was_cut_too_short(triaged) && self.deserves_more_room(&function.candidate.target, query) {
-                wanting_more.push(query);
-            } else if self.deserves_packages(function, query, triaged) {
-                again.extend(self.with_slices(function.candidate.clone(), vec![query], Reach::Full));
-            } else {
-                self.conclude(function, query, triaged)?;
+        let (candidate, is_first_try) = (&function.candidate, function.reach == Reach::Cheap);
+        let may_fetch = packages::store().is_some() && function.reach != Reach::Full;
+        for (&query, triaged) in function.queries.iter().zip(results) {
+            match triaged {
+                Triaged::Related => self.probe(function, query)?,
+                Triaged::CutShort(_) if is_first_try && self.holds(Query::deserves_more_room, query, candidate) => {
+                    wanting_more.push(query)
+                }
+                Triaged::Unmet(need)
+                    if may_fetch
+                        && need.ends_with(packages::NOT_INSTALLED)
+                        && self.holds(Query::is_akin, query, candidate) =>
+                {
+                    again.extend(self.with_slices(candidate.clone(), vec![query], Reach::Full))
+                }
+                _ => self.dismiss(query, candidate, triaged),
             }
         }
         if !wanting_more.is_empty() {
-            again.extend(self.with_slices(function.candidate.clone(), wanting_more, Reach::Roomy));
+            again.extend(self.with_slices(candidate.clone(), wanting_more, Reach::Roomy));
         }
         self.waiting.append(&mut again);
         Ok(())
     }
 
-    /// Larger slices for all that ask would triple the code to compile. Most of those functions only pass their
-    /// argument on, to helpers that are searched themselves. Short wrappers are akin to any source, so that is not enough.
-    fn deserves_more_room(&mut self, target: &Target, query: usize) -> bool {
-        let outline = &self.module.outline;
-        let does_work =
-            matches!(*target, Target::Function(id) if CallShape::of(outline, id, false).takes_argument_apart());
-        let query = &self.search.queries[query];
-        does_work
-            || query.shares_a_property(self.module, target) && query.is_akin(self.module, target, &mut self.scorer)
+    fn holds(&mut self, test: fn(&Query<'a>, Card, &mut Scorer) -> bool, query: usize, candidate: &Candidate) -> bool {
+        let (module, target) = (self.module, &candidate.target);
+        let holds = |form| test(&self.search.queries[query], Card::of(module, target, &form), &mut self.scorer);
+        CardForm::of(module, target).is_some_and(holds)
     }
 
-    /// Whether it has something in common with the source, and its calls stopped at a package that may be fetched.
-    fn deserves_packages(&mut self, function: &Shortlisted, query: usize, triaged: &Triaged) -> bool {
-        packages::store().is_some()
-            && function.reach != Reach::Full
-            && matches!(triaged, Triaged::Unmet(need) if need.ends_with(packages::NOT_INSTALLED))
-            && self.search.queries[query].is_akin(self.module, &function.candidate.target, &mut self.scorer)
-    }
-
-    fn conclude(&mut self, function: &Shortlisted, query: usize, triaged: &Triaged) -> Result<()> {
-        let (target, study) = (&function.candidate.target, &self.search.queries[query].study);
-        match triaged {
-            Triaged::Unmet(need) => self.skip(query, target, Skip::UnmetNeeds, Some(need)),
-            Triaged::Unrelated if function.slices.iter().any(|slice| study.may_escape_triage(&slice.code)) => {
-                self.probe(function, query)?
-            }
-            Triaged::Unrelated => self.examined.findings[query].counts.probe(1),
-            Triaged::OutOfTurns => self.skip(query, target, Skip::TriageLimit, Some("it loops or recurses too long")),
-            Triaged::HitLimit(limit) => {
-                self.skip(query, target, Skip::TriageLimit, Some(limit));
-                self.examined.findings[query].circumstantial.insert(function.candidate.range().start);
-            }
-            Triaged::Related => self.probe(function, query)?,
+    fn dismiss(&mut self, query: usize, candidate: &Candidate, triaged: &Triaged) {
+        match (triaged.why_not_run(), &candidate.target) {
+            (Some((reason, detail)), target) => self.skip(query, target, reason, detail),
+            (None, Target::Inline(_)) => {}
+            (None, _) => self.examined.findings[query].counts.probe(1),
         }
-        Ok(())
+        if let Triaged::HitLimit(_) = triaged {
+            self.examined.findings[query].circumstantial.insert(candidate.range().start);
+        }
     }
 
     /// Whether it acts like the source only because the bug leaves the source doing nothing of its own.
@@ -392,12 +346,13 @@ impl<'a> Pass<'a> {
     fn probe(&mut self, Shortlisted { candidate, resembles, .. }: &Shortlisted, query: usize) -> Result<()> {
         let judge = &self.search.judges[query];
         let judged = judge.judge(self.project, candidate, *resembles)?;
+        let Dependencies { imports, searched_project } = &mut self.examined.dependencies;
         for import in &judged.imports {
-            if !self.examined.imports.contains(import) {
-                self.examined.imports.push(import.clone());
+            if !imports.contains(import) {
+                imports.push(import.clone());
             }
         }
-        self.examined.searched_project |= judged.slice.as_ref().is_some_and(|slice| slice.searched_project);
+        *searched_project |= judged.slice.as_ref().is_some_and(|slice| slice.searched_project);
 
         let (judgement, start) = (&judged.judgement, candidate.range().start);
         if judgement.is_copy() && !resembles && !self.search.options.all && self.is_mere_wrapper(candidate, query) {

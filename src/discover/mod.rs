@@ -1,11 +1,15 @@
 //! Finds a bug's copies: the funnel from every function to a few verdicts, over a fleet of repositories.
 
 pub mod cache;
+mod card;
+mod chosen;
+mod cutting;
 mod fit;
 pub mod fleet;
 mod funnel;
 mod group;
 mod idlers;
+mod index;
 mod pasted;
 mod probe;
 mod query;
@@ -14,6 +18,7 @@ mod summary;
 mod triage;
 mod turns;
 
+pub use chosen::Chosen;
 pub use fleet::{Discovery, Fleet, Progress, discover};
 pub use funnel::{Examined, Findings, Options, Search, Subject};
 pub use probe::{Evidence, Probe};

@@ -1,9 +1,11 @@
 //! A witness made ready for a search.
 
+use serde_json::Value;
+
 use super::Skip;
-use super::fit::{CallShape, Signature};
-use crate::syntax::outline::Id;
-use crate::syntax::{Likeness, Module, Passage, Scorer, Target};
+use super::card::{Card, CardForm};
+use super::fit::{CallShape, InlineInputs, Signature};
+use crate::syntax::{Likeness, Module, Passage, Scorer, Target, does_work};
 use crate::witness::dialect::{Study, extra_triage_cases};
 use crate::witness::{Case, Witness, telling_controls};
 
@@ -24,13 +26,26 @@ const AKIN_IN_GENERATED_CODE: f32 = 0.3;
 const COMMON_NAMES: &str = "parse format stringify encode decode convert transform normalize validate check test match
     get set has create build run main handler render process compile resolve serialize toString";
 
+/// What some code gets before it may be discarded.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Effort {
+    SmallSlice,
+    FullSlice,
+    /// It resembles the source, so it is probed without triage, and listed whatever comes of that.
+    Probe,
+}
+
 pub struct Query<'a> {
     pub witness: &'a Witness,
     likeness: Option<Likeness>,
     pub(super) passage: Option<Passage<'a>>,
+    /// See [`Passage::method_tokens`].
+    pub(super) passage_methods: Option<Vec<u16>>,
     pub(super) signature: Signature,
     /// A function that is far off on all of these is no copy, in any dialect.
     pub(super) triage_cases: Vec<Case>,
+    /// No code can be a copy that only passes values on, compares them or puts them together.
+    pub(super) needs_work: bool,
     pub study: Study<'a>,
 }
 
@@ -58,24 +73,63 @@ impl<'a> Query<'a> {
         let likeness = witness.source.as_ref().and_then(|source| source.before.likeness());
         let passage =
             witness.source.as_ref().and_then(|it| Passage::between(&it.before.expression, &it.after.expression));
-        Query { witness, likeness, passage, signature, triage_cases, study: Study::new(witness) }
+        let needs_work = likeness.as_ref().is_some_and(Likeness::does_work)
+            && telling.iter().filter(|case| makes_a_new_value(case)).count() >= 2;
+        let passage_methods = passage.as_ref().map(Passage::method_tokens);
+        Query {
+            witness,
+            likeness,
+            passage,
+            passage_methods,
+            signature,
+            triage_cases,
+            needs_work,
+            study: Study::new(witness),
+        }
     }
 
-    /// The score of code that `scorer` has read, before its name is counted.
-    fn likeness_of(&self, target: &Target, scorer: &Scorer) -> f32 {
-        self.likeness.as_ref().map_or(0.0, |likeness| match target {
-            Target::Inline(_) => likeness.of_inline(scorer),
-            _ => likeness.of_function(scorer),
+    pub(super) fn has_passage_in(&self, text: &str) -> bool {
+        self.passage.as_ref().is_some_and(|passage| passage.may_be_in(text))
+    }
+
+    /// The score of some code before its name is counted.
+    fn likeness_of(&self, tokens: &[u16], is_inline: bool, scorer: &mut Scorer) -> f32 {
+        self.likeness.as_ref().map_or(0.0, |likeness| match is_inline {
+            true => likeness.of_inline(scorer.read(tokens)),
+            false => likeness.of_function(scorer.read(tokens)),
         })
     }
 
+    /// `None` for inline code that is not worth running, and for a class where no instance is used.
+    /// Inline code must also have inputs that the query [takes](Query::takes).
+    pub(super) fn effort_for(&self, card: Card, exhaustive: bool, scorer: &mut Scorer) -> Result<Option<Effort>, Skip> {
+        let usual = if exhaustive { Effort::FullSlice } else { Effort::SmallSlice };
+        let CardForm::Function { shape, is_class, returns_this, is_made_by_factory, .. } = card.form else {
+            return Ok(self.admits_inline(card, scorer).then_some(usual));
+        };
+        if *is_class && !self.signature.uses_instance {
+            return Ok(None);
+        }
+        // A method that returns `this` hands out an instance too, but the copy is its class.
+        if *returns_this && self.signature.uses_instance {
+            return Err(Skip::ReturnType);
+        }
+        if self.is_resembled_by(card, scorer) {
+            return Ok(Some(Effort::Probe));
+        }
+        if !exhaustive {
+            self.admits_function(card, shape, scorer)?;
+        }
+        // Only a full slice looks in other files for the calls of a factory, and that is too slow for every closure.
+        Ok(Some(if *is_made_by_factory && self.is_akin(card, scorer) { Effort::FullSlice } else { usual }))
+    }
+
     /// A function that does the source's kind of work is tried even if it takes other arguments.
-    pub(super) fn admits_function(&self, module: &Module, id: Id, scorer: &mut Scorer) -> Result<(), Skip> {
-        let (shape, target) = (CallShape::of(&module.outline, id, module.is_generated()), Target::Function(id));
+    fn admits_function(&self, card: Card, shape: &CallShape, scorer: &mut Scorer) -> Result<(), Skip> {
         let is_worth_a_try = |scorer: &mut Scorer| {
             shape.may_fit_otherwise(&self.signature)
-                && self.has_telling_tokens(module.tokens(&target))
-                && self.is_akin(module, &target, scorer)
+                && self.has_telling_tokens(card.tokens)
+                && self.is_akin(card, scorer)
         };
         shape.fits(&self.signature).or_else(|reason| if is_worth_a_try(scorer) { Ok(()) } else { Err(reason) })
     }
@@ -86,49 +140,54 @@ impl<'a> Query<'a> {
 
     /// Whether a copy without a function of its own may lie among these tokens.
     pub(super) fn may_be_inline(&self, tokens: &[u16]) -> bool {
-        self.signature.may_be_inline() && self.has_telling_tokens(tokens)
+        self.signature.may_be_inline() && self.has_telling_tokens(tokens) && does_work(tokens)
     }
 
-    /// Inline code counts as a function only once it is akin to the source, and has inputs for the arguments.
-    pub(super) fn admits_inline(&self, module: &Module, target: &Target, scorer: &mut Scorer) -> bool {
-        let (Target::Inline(code), tokens) = (target, module.tokens(target)) else { return false };
-        // Short code shares few trigrams with anything, but one call alone is no utility.
-        let does_like_work = || {
-            !module.is_generated()
-                && self.likeness.iter().any(|source| source.does_like_work(tokens))
-                && !code.is_one_call(&module.outline)
+    /// Inline code is run only if it works something out, and is akin to the source.
+    fn admits_inline(&self, card: Card, scorer: &mut Scorer) -> bool {
+        let (CardForm::Inline { is_lone_expression, is_one_call }, Some(source)) = (card.form, &self.likeness) else {
+            return false;
         };
+        // Short code shares few trigrams with anything, but one call alone is no utility.
+        let does_like_work = || !card.is_generated && source.does_like_work(card.tokens) && !is_one_call;
         // Any callback shares a few trigrams with a source that is an arrow function.
         let is_other_work = |scorer: &mut Scorer| {
-            self.likeness.iter().any(|source| source.does_other_work(tokens))
-                && self.likeness_of(target, scorer.read(tokens)) < AKIN_IN_GENERATED_CODE
+            source.does_other_work(card.tokens) && self.likeness_of(card.tokens, true, scorer) < AKIN_IN_GENERATED_CODE
         };
         let is_promising = |scorer: &mut Scorer| {
-            if code.is_lone_expression() { !is_other_work(scorer) } else { self.has_telling_tokens(tokens) }
+            if *is_lone_expression { !is_other_work(scorer) } else { source.has_telling_tokens(card.tokens) }
         };
         self.signature.may_be_inline()
+            && does_work(card.tokens)
             && is_promising(scorer)
-            && (self.is_akin(module, target, scorer) || does_like_work())
-            && code.readings(module).iter().any(|reading| self.signature.fits_inputs(&reading.inputs, module))
+            && (self.is_akin(card, scorer) || does_like_work())
+    }
+
+    /// Whether some reading of inline code has inputs for the arguments.
+    pub(super) fn takes(&self, readings: &[InlineInputs], is_generated: bool) -> bool {
+        readings.iter().any(|inputs| self.signature.fits_inputs(inputs, is_generated))
     }
 
     /// Whether code has a little in common with the source: far less than to resemble it, but more than most code has.
-    pub(super) fn is_akin(&self, module: &Module, target: &Target, scorer: &mut Scorer) -> bool {
-        let tokens = module.tokens(target);
-        let likeness = self.likeness_of(target, scorer.read(tokens));
-        if module.is_generated() {
+    pub(super) fn is_akin(&self, card: Card, scorer: &mut Scorer) -> bool {
+        let likeness = self.likeness_of(card.tokens, card.form.is_inline(), scorer);
+        if card.is_generated {
             return likeness >= AKIN_IN_GENERATED_CODE;
         }
-        likeness >= AKIN_IN_WRITTEN_CODE || self.likeness.iter().any(|source| source.has_vocabulary_of(tokens))
+        likeness >= AKIN_IN_WRITTEN_CODE || self.likeness.iter().any(|source| source.has_vocabulary_of(card.tokens))
     }
 
-    pub(super) fn shares_a_property(&self, module: &Module, target: &Target) -> bool {
-        self.likeness.iter().any(|source| source.shares_a_property(module.tokens(target)))
+    /// Whether code whose small slice was cut too short gets a larger one. Giving that to all would triple the code to
+    /// compile, and most only pass their argument on, to helpers that are searched themselves. Short wrappers are akin
+    /// to any source, so that is not enough.
+    pub(super) fn deserves_more_room(&self, card: Card, scorer: &mut Scorer) -> bool {
+        matches!(card.form, CardForm::Function { shape, .. } if shape.takes_argument_apart)
+            || self.likeness.iter().any(|source| source.shares_a_property(card.tokens)) && self.is_akin(card, scorer)
     }
 
     /// From 0 to 1; always 0 for a witness without a source.
     pub fn score(&self, module: &Module, target: &Target, scorer: &mut Scorer) -> f32 {
-        let score = self.likeness_of(target, scorer.read(module.tokens(target)));
+        let score = self.likeness_of(module.tokens(target), matches!(target, Target::Inline(_)), scorer);
         score + (1.0 - score) * NAME_WEIGHT * self.name_overlap(&module.name(target))
     }
 
@@ -144,12 +203,24 @@ impl<'a> Query<'a> {
     /// Whether a function has code or a name like the source's. It then gets a large slice and the full time limit, and
     /// is always listed.
     pub fn resembles(&self, module: &Module, target: &Target, scorer: &mut Scorer) -> bool {
-        let (Some(source), Target::Function(_)) = (&self.likeness, target) else { return false };
-        let tokens = module.tokens(target);
-        if source.is_in_reach(tokens.len()) && source.of_function(scorer.read(tokens)) >= LIKELY {
-            return true;
-        }
-        // A bundle has the names of many packages, and a minifier's.
-        !module.is_generated() && self.is_namesake(&module.name(target))
+        CardForm::of(module, target).is_some_and(|form| self.is_resembled_by(Card::of(module, target, &form), scorer))
+    }
+
+    fn is_resembled_by(&self, Card { tokens, form, .. }: Card, scorer: &mut Scorer) -> bool {
+        let (Some(source), CardForm::Function { name, .. }) = (&self.likeness, form) else { return false };
+        source.is_in_reach(tokens.len()) && source.of_function(scorer.read(tokens)) >= LIKELY || self.is_namesake(name)
+    }
+}
+
+/// Whether a control turns a text or a number into something that cannot be put together from it and constants.
+fn makes_a_new_value(case: &Case) -> bool {
+    let (Some(given), Some(result)) = (case.args.first().filter(|_| case.input().is_plain()), &case.expected) else {
+        return false;
+    };
+    let shown = result.as_str().map_or_else(|| result.to_string(), String::from);
+    match given {
+        Value::String(text) => !shown.contains(text) && *result != text.encode_utf16().count(),
+        Value::Number(number) => result.is_string() && !shown.contains(&number.to_string()),
+        _ => false,
     }
 }

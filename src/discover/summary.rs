@@ -13,6 +13,7 @@ pub enum Skip {
     Arity,
     ReturnType,
     ParameterUse,
+    NoWork,
     UnmetNeeds,
     SliceTooLarge,
     TriageLimit,
@@ -27,6 +28,7 @@ impl Skip {
             Skip::Arity => "take other numbers of arguments",
             Skip::ReturnType => "return another kind of value",
             Skip::ParameterUse => "take another kind of argument",
+            Skip::NoWork => "only pass values on, compare them or put them together",
             Skip::UnmetNeeds => "need something that no slice can supply",
             Skip::SliceTooLarge => "need too much other code, and do not resemble the source",
             Skip::TriageLimit => "run too long or take too much memory, and do not resemble the source",
@@ -39,7 +41,7 @@ impl Skip {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Counts {
-    /// With the inline expressions that resemble the source. It equals `probed` plus `skipped`.
+    /// With the inline code that got every case. It equals `probed` plus `skipped`.
     pub functions: usize,
     /// Functions that were run.
     pub probed: usize,

@@ -7,11 +7,14 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::{Query, turns};
+use super::{Query, Skip, turns};
 use crate::engine::{Engine, Outcome, Program, Run, Sharing, Stop, Trial};
-use crate::syntax::Slice;
+use crate::syntax::{Slice, Unsliceable};
 use crate::witness::dialect::may_be_alike;
 use crate::witness::{Case, Judge};
+
+/// Slices are run in batches of this many, which may span files.
+pub const BATCH: usize = 256;
 
 /// CPU time for one call at the first try. Whatever needs more is tried again alone.
 const BUDGET: Duration = Duration::from_millis(3);
@@ -28,8 +31,14 @@ const MOST_REMEMBERED: usize = 2_000_000;
 /// From the least promising.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Triaged {
+    /// It was not run, since it cannot make the values that the controls ask for.
+    NoWork,
+    /// It was not run, since it does not fit in a slice.
+    TooLarge,
     /// It needs something that it cannot have, which the text names.
     Unmet(String),
+    /// It needs code that was left out only to keep its slice small.
+    CutShort(String),
     /// It threw, or returned values unlike the controls'.
     Unrelated,
     /// It loops or recurses without end, or nearly so, on any machine.
@@ -37,6 +46,42 @@ pub enum Triaged {
     /// It ran out of time or memory, or crashed, even alone. Another run might not.
     HitLimit(String),
     Related,
+}
+
+impl Triaged {
+    /// What running a function's slices would show, if that is plain without running them.
+    pub fn unseen(slices: &[Slice], query: &Query) -> Option<Triaged> {
+        slices.iter().try_fold(Triaged::NoWork, |best, slice| Some(best.max(Triaged::unseen_slice(slice, query)?)))
+    }
+
+    fn unseen_slice(slice: &Slice, query: &Query) -> Option<Triaged> {
+        (query.needs_work && !slice.does_work && slice.left_out.is_empty()).then_some(Triaged::NoWork)
+    }
+
+    fn unmet(need: String, slice: &Slice) -> Triaged {
+        if slice.left_out.contains(&need) { Triaged::CutShort(need) } else { Triaged::Unmet(need) }
+    }
+
+    /// The reason and its detail. `None` if it was run to an end.
+    pub fn why_not_run(&self) -> Option<(Skip, Option<&str>)> {
+        match self {
+            Triaged::NoWork => Some((Skip::NoWork, None)),
+            Triaged::TooLarge => Some((Skip::SliceTooLarge, None)),
+            Triaged::Unmet(need) | Triaged::CutShort(need) => Some((Skip::UnmetNeeds, Some(need))),
+            Triaged::OutOfTurns => Some((Skip::TriageLimit, Some("it loops or recurses too long"))),
+            Triaged::HitLimit(limit) => Some((Skip::TriageLimit, Some(limit))),
+            Triaged::Unrelated | Triaged::Related => None,
+        }
+    }
+}
+
+impl From<Unsliceable> for Triaged {
+    fn from(why: Unsliceable) -> Triaged {
+        match why {
+            Unsliceable::TooLarge => Triaged::TooLarge,
+            Unsliceable::Unmet(need) => Triaged::Unmet(need),
+        }
+    }
 }
 
 pub struct Triage<'a> {
@@ -48,8 +93,15 @@ pub struct Triage<'a> {
     known: Mutex<FxHashMap<(u128, usize), Triaged>>,
 }
 
-/// A slice and the queries to try it for.
-pub type TriageEntry<'a> = (&'a Slice, &'a [usize]);
+/// A function's slices, one for each instance, and the queries to try it for.
+pub type TriageEntry<'a> = (&'a [Slice], &'a [usize]);
+
+/// A slice that must be run, with the hash of its code and the queries that it is new to.
+struct OpenSlice<'a> {
+    slice: &'a Slice,
+    hash: u128,
+    queries: Vec<usize>,
+}
 
 impl<'a> Triage<'a> {
     pub fn new(engine: &'a Engine, queries: &'a [Query<'a>]) -> Triage<'a> {
@@ -61,53 +113,72 @@ impl<'a> Triage<'a> {
         Triage { engine, queries, inputs, starts, known: Mutex::default() }
     }
 
-    /// For each entry, a result for each of its queries.
+    /// For each entry and each of its queries, the most promising result of its slices. With no slice, that is `Related`.
     pub fn run(&self, entries: &[TriageEntry]) -> Result<Vec<Vec<Triaged>>> {
-        let hashes: Vec<u128> =
-            entries.iter().map(|(slice, _)| xxhash_rust::xxh3::xxh3_128(slice.code.as_bytes())).collect();
-        let mut results: FxHashMap<(u128, usize), Option<Triaged>> = FxHashMap::default();
-        // The slices that are new, each with the queries that it is new to.
-        let mut open: Vec<(usize, Vec<usize>)> = Vec::new();
-        let known = self.known.lock().unwrap();
-        for (index, ((_, queries), &hash)) in entries.iter().zip(&hashes).enumerate() {
+        let hash_of = |slice: &Slice| xxhash_rust::xxh3::xxh3_128(slice.code.as_bytes());
+        let mut results: FxHashMap<(u128, usize), Triaged> = FxHashMap::default();
+        let (mut hashes, mut open) = (Vec::new(), Vec::new());
+        for (slice, queries) in entries.iter().flat_map(|(slices, queries)| slices.iter().map(move |it| (it, queries)))
+        {
+            let (hash, known) = (hash_of(slice), self.known.lock().unwrap());
             let is_new = |&query: &usize| {
-                let result = known.get(&(hash, query)).cloned();
-                let is_unknown = result.is_none();
-                results.insert((hash, query), result).is_none() && is_unknown
+                let result = known.get(&(hash, query));
+                results.insert((hash, query), result.cloned().unwrap_or(Triaged::Related)).is_none() && result.is_none()
             };
-            let new: Vec<usize> = queries.iter().copied().filter(is_new).collect();
-            if !new.is_empty() {
-                open.push((index, new));
-            }
+            let must_run = |&query: &usize| Triaged::unseen_slice(slice, &self.queries[query]).is_none();
+            let queries: Vec<usize> = queries.iter().copied().filter(must_run).filter(is_new).collect();
+            open.extend((!queries.is_empty()).then_some(OpenSlice { slice, hash, queries }));
+            hashes.push(hash);
         }
-        drop(known);
 
         let mut found = Vec::new();
-        for ((index, queries), run) in open.iter().zip(self.run_open(entries, &open)?) {
-            let (slice, mut outcomes) = (entries[*index].0, &run.outcomes[..]);
-            for &query in queries {
-                let own = outcomes.split_off(..self.queries[query].triage_cases.len()).unwrap_or_default();
-                let triaged = match self.assess(query, own) {
-                    Triaged::HitLimit(_) => self.retry_alone(slice, query)?,
-                    // Erasing may have missed a type, and the full slice goes through the compiler.
-                    Triaged::Unmet(_) if slice.is_typescript && own.iter().any(is_syntax_error) => Triaged::Related,
-                    other => other,
-                };
-                found.push(((hashes[*index], query), triaged));
+        for batch in open.chunks(BATCH) {
+            for (OpenSlice { slice, hash, queries }, run) in batch.iter().zip(self.run_open(batch)?) {
+                let mut outcomes = &run.outcomes[..];
+                for &query in queries {
+                    let own = outcomes.split_off(..self.queries[query].triage_cases.len()).unwrap_or_default();
+                    found.push(((*hash, query), self.conclude(slice, query, own)?));
+                }
             }
         }
-        results.extend(found.iter().map(|(key, result)| (*key, Some(result.clone()))));
+        results.extend(found.iter().cloned());
+        self.remember(found);
+
+        let mut hashes = &hashes[..];
+        let best_of = |(slices, queries): &TriageEntry| {
+            let own = hashes.split_off(..slices.len()).unwrap_or_default();
+            let best = |&query: &usize| {
+                let result = |(slice, hash): (&Slice, &u128)| {
+                    Triaged::unseen_slice(slice, &self.queries[query])
+                        .unwrap_or_else(|| results[&(*hash, query)].clone())
+                };
+                slices.iter().zip(own).map(result).max().unwrap_or(Triaged::Related)
+            };
+            queries.iter().map(best).collect()
+        };
+        Ok(entries.iter().map(best_of).collect())
+    }
+
+    fn remember(&self, found: Vec<((u128, usize), Triaged)>) {
         let mut known = self.known.lock().unwrap();
         if known.len() > MOST_REMEMBERED {
             known.clear();
         }
         known.extend(found);
-        let result_of = |hash: u128, query: usize| results[&(hash, query)].clone().unwrap_or(Triaged::Related);
-        Ok(entries
-            .iter()
-            .zip(hashes)
-            .map(|((_, queries), hash)| queries.iter().map(|&query| result_of(hash, query)).collect())
-            .collect())
+    }
+
+    fn conclude(&self, slice: &Slice, query: usize, outcomes: &[Outcome]) -> Result<Triaged> {
+        let triaged = match self.assess(query, outcomes) {
+            Triaged::HitLimit(_) => self.retry_alone(slice, query)?,
+            other => other,
+        };
+        Ok(match triaged {
+            // Erasing may have missed a type, and the full slice goes through the compiler.
+            Triaged::Unmet(_) if slice.is_typescript && outcomes.iter().any(is_syntax_error) => Triaged::Related,
+            Triaged::Unmet(need) => Triaged::unmet(need, slice),
+            Triaged::Unrelated if self.queries[query].study.may_escape_triage(&slice.code) => Triaged::Related,
+            other => other,
+        })
     }
 
     fn trial<'s>(&self, slice: &'s Slice, queries: &[usize]) -> Trial<'s> {
@@ -120,12 +191,11 @@ impl<'a> Triage<'a> {
     }
 
     /// Runs together what can share an isolate, then the rest alone.
-    fn run_open(&self, entries: &[TriageEntry], open: &[(usize, Vec<usize>)]) -> Result<Vec<Run>> {
-        let slice = |at: usize| entries[open[at].0].0;
-        let (alone, together) = (0..open.len()).partition::<Vec<_>, _>(|&at| slice(at).changes_globals);
+    fn run_open(&self, open: &[OpenSlice]) -> Result<Vec<Run>> {
+        let (alone, together) = (0..open.len()).partition::<Vec<_>, _>(|&at| open[at].slice.changes_globals);
         let mut runs = vec![Run::default(); open.len()];
         for (sharing, due) in [(Sharing::Frozen, together), (Sharing::None, alone)] {
-            let trials = due.iter().map(|&at| self.trial(slice(at), &open[at].1)).collect();
+            let trials = due.iter().map(|&at| self.trial(open[at].slice, &open[at].queries)).collect();
             for (at, run) in due.into_iter().zip(self.engine.with_sharing(sharing).triage(&self.inputs, trials)?) {
                 runs[at] = run;
             }

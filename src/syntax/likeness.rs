@@ -20,6 +20,7 @@ pub struct Likeness {
     /// Its methods and its arithmetic, each once.
     telling: Vec<u16>,
     name: Vec<String>,
+    does_work: bool,
 }
 
 /// Scratch space for scoring.
@@ -71,7 +72,19 @@ impl Likeness {
         let is_property = |token: u16| token >= SyntaxToken::Property as u16 && token != property_token("length");
         let distinct = tokens.iter().copied().filter(|&token| vocabulary.insert(token));
         let telling = distinct.filter(|&token| is_property(token) || is_arithmetic(token)).collect();
-        Likeness { has, trigrams, tokens: tokens.len(), vocabulary, telling, name: words(name) }
+        Likeness {
+            has,
+            trigrams,
+            tokens: tokens.len(),
+            vocabulary,
+            telling,
+            name: words(name),
+            does_work: super::does_work(tokens),
+        }
+    }
+
+    pub fn does_work(&self) -> bool {
+        self.does_work
     }
 
     /// Whether code has two of the source's methods or kinds of arithmetic, or one if the source has no more than two.

@@ -26,6 +26,7 @@ mod resolve;
 pub mod slice;
 pub mod transpile;
 mod walk;
+mod work;
 
 pub use crate::file_kind::is_source_path;
 pub use candidate::{Candidate, Target};
@@ -44,3 +45,4 @@ pub use project::{Import, Project, Snapshot};
 pub use resolve::is_built_in_module;
 pub use slice::{Piece, Reach, Slice, Unsliceable};
 pub use walk::pattern_of;
+pub use work::does_work;

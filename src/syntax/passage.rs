@@ -5,6 +5,7 @@ use deno_ast::swc::ast::EsReserved;
 use super::Range;
 use super::flow::tokens::{Tokens, is_word};
 use super::nesting::after_pattern;
+use super::walk::property_token;
 
 /// How many unchanged tokens on each side of the change belong to the passage.
 const CONTEXT: usize = 12;
@@ -69,6 +70,17 @@ impl<'a> Passage<'a> {
         Some(Passage { buggy, fixed })
     }
 
+    /// The tokens of the methods that it calls. Code that lacks one need not be read to know that it lacks the passage.
+    pub fn method_tokens(&self) -> Vec<u16> {
+        let calls = self.buggy.windows(3).filter(|three| three[0].text == "." && three[2].text == "(");
+        calls.map(|three| property_token(three[1].text)).collect()
+    }
+
+    /// Whether a file's text, markup and all, has the passage's landmarks close together.
+    pub fn may_be_in(&self, text: &str) -> bool {
+        !self.likely_stretches(text).is_empty()
+    }
+
     /// Where the code has the passage without the fix.
     pub fn find_in(&self, code: &str) -> Vec<Range> {
         let mut found = Vec::new();
@@ -86,7 +98,7 @@ impl<'a> Passage<'a> {
         let longest = landmarks().max_by_key(|text| text.len()).filter(|text| !text.is_empty());
         let reach = self.buggy.len().max(self.fixed.len()) * ROOM_PER_TOKEN;
         let mut stretches: Vec<std::ops::Range<usize>> = Vec::new();
-        for (at, _) in longest.into_iter().flat_map(|longest| code.match_indices(longest)) {
+        for at in longest.into_iter().flat_map(|longest| memchr::memmem::find_iter(code.as_bytes(), longest)) {
             let (start, end) =
                 (code.floor_char_boundary(at.saturating_sub(reach)), code.floor_char_boundary(at + reach));
             if !landmarks().all(|text| code[start..end].contains(text)) {

@@ -87,7 +87,8 @@ fn the_cost_follows_what_changed_wherever_the_cache_is_restored() {
     world.write("other place/app/pattern.js", fixed(PATTERN));
     let changed = audit(&[]);
     assert_eq!((findings(&changed).len(), examined(&changed)), (0, 2));
-    assert_eq!(examined(&audit(&["--timeout-ms", "5000"])), 3);
+    // Other limits need new verdicts, but the index spares the files that hold no copy.
+    assert_eq!(examined(&audit(&["--timeout-ms", "5000"])), 1);
     world.add_tail_witness();
     assert_eq!(findings(&audit(&[])), ["new reproduced app/b.js"]);
 }

@@ -152,8 +152,7 @@ fn an_endless_loop_is_remembered_and_a_timeout_is_not() {
     world.write("app/recursion.js", "export const deeper = (v) => deeper(v) + '';");
     world.write("app/pattern.js", "export const slow = (v) => v + /(a+)+$/.test('a'.repeat(64) + '!');");
     let runs = [(); 2].map(|()| world.audit(&["app"]).ok().json());
-    // The pattern's call counts a second time, as inline code.
-    assert_eq!(runs.each_ref().map(|run| run["summary"]["notProbed"]["triageLimit"].clone()), [5, 5]);
+    assert_eq!(runs.each_ref().map(|run| run["summary"]["notProbed"]["triageLimit"].clone()), [4, 4]);
     assert_eq!(runs.each_ref().map(|run| run["cache"]["filesExamined"].clone()), [4, 1]);
 }
 

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Cache, CacheKey, hash, key};
-use crate::discover::Examined;
+use crate::discover::cutting::Dependencies;
 use crate::packages;
 use crate::repo::{SourceFile, Tree};
 use crate::syntax::Project;
@@ -139,15 +139,15 @@ impl<'a> TreeContents<'a> {
         })
     }
 
-    /// Whether a file has not been written during this run, so that its id names what was examined.
+    /// Whether a file has not been written during this run, so that its id names what was dependencies.
     pub fn is_steady(&self, path: &str) -> bool {
         let then = self.seen.lock().unwrap().get(path).copied().flatten().and_then(|seen| seen.stamp);
         then.is_none_or(|then| then.changed <= self.started && self.stamp_of(path) == Some(then))
     }
 
     /// `None` if something that it depends on has been written meanwhile, or could not be fetched.
-    pub fn basis_of(&self, examined: &Examined) -> Option<Basis> {
-        let imports = examined.imports.iter().map(|import| {
+    pub fn basis_of(&self, dependencies: &Dependencies) -> Option<Basis> {
+        let imports = dependencies.imports.iter().map(|import| {
             let content = import.path.as_deref().and_then(|path| self.id_of(path));
             let is_settled = match &import.path {
                 Some(path) => self.is_steady(path),
@@ -161,7 +161,7 @@ impl<'a> TreeContents<'a> {
                 content,
             })
         });
-        Some(Basis { imports: imports.collect::<Option<_>>()?, tree: examined.searched_project.then_some(self.id) })
+        Some(Basis { imports: imports.collect::<Option<_>>()?, tree: dependencies.searched_project.then_some(self.id) })
     }
 
     /// Whether every import leads to the same content as it did, or still to nothing.

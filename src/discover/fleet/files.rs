@@ -1,252 +1,288 @@
-//! Examines a file only for the witnesses whose results are not already known, from the cache or from a twin.
+//! Examines only the code of a file that is not already settled by a twin, by the cache or by the index.
 
-use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
 
 use super::FleetFile;
-use crate::discover::cache::{Basis, CacheKey, TreeContents, as_json, hash, key};
-use crate::discover::{Counts, Examined, Findings, NotRun, Probe, Search, Subject};
-use crate::syntax::Module;
+use super::records::{FileRecord, Slot};
+use crate::discover::cache::{Basis, CacheKey, TreeContents, hash, key};
+use crate::discover::cutting::Dependencies;
+use crate::discover::index::{self, FileIndex, Narrowed};
+use crate::discover::{Chosen, Examined, Findings, Query, Search, Subject};
+use crate::files;
+use crate::syntax::{Module, Scorer};
 
 /// The project, file and offset of each function that may be run.
 pub type Admitted = FxHashSet<(usize, String, u32)>;
 
-/// What one witness found in a file or a tree.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct WitnessResults {
-    #[serde(with = "as_json")]
-    pub probes: Vec<Probe>,
-    pub counts: Counts,
-    pub not_run: Vec<NotRun>,
-}
-
 /// What came of one file.
 pub enum FileResult {
     Unreadable(String),
-    Unparsed { reason: String, is_lasting: bool },
-    Examined { records: Arc<Vec<FileRecord>>, is_reused: bool },
-}
-
-/// One file's results for one witness.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct FileRecord {
-    pub found: WitnessResults,
-    /// `None` if it is not known what they depend on.
-    pub basis: Option<Basis>,
-    /// The offsets of the functions that must be run every time. None of their probes is stored.
-    pub open: BTreeSet<u32>,
-    /// Why each script of a page that was not searched was left out.
-    pub unread: Vec<String>,
+    Unparsed {
+        reason: String,
+        is_lasting: bool,
+    },
+    Examined {
+        /// One for each witness.
+        records: Arc<Vec<FileRecord>>,
+        /// What its index depends on.
+        basis: Basis,
+        is_reused: bool,
+    },
 }
 
 pub struct Examiner<'a> {
     search: &'a Search<'a>,
-    /// For each witness: a search for it alone, and a hash of it with the settings.
-    alone: Vec<OnceLock<Search<'a>>>,
+    /// For each witness, a hash of it with the settings.
     pub witnesses: Vec<CacheKey>,
     pub admitted: Option<Admitted>,
+    uses_index: bool,
     /// The results of this run that depend on content alone.
     twins: Mutex<FxHashMap<CacheKey, Arc<Vec<FileRecord>>>>,
 }
 
-/// What is known of a file before anything in it is run.
-enum Lookup<'a> {
-    Settled(FileResult),
-    Due(DueFile<'a>),
-}
-
-/// A parsed file of which some functions must be run.
-struct DueFile<'a> {
+/// A file on its way to a result.
+struct OpenFile<'a> {
     place: FleetFile<'a>,
     id: CacheKey,
     slot: Option<Slot<'a>>,
-    module: Arc<Module>,
-    /// For each witness, what the cache has.
-    records: Vec<Option<FileRecord>>,
+    bytes: OnceLock<Result<Vec<u8>, String>>,
+    module: Option<Arc<Module>>,
+    index: Option<(Basis, FileIndex)>,
+    /// For each witness: what is known, and what is left to do.
+    known: Vec<Known>,
+    narrowed: Vec<Narrowed>,
+    /// Set once nothing is left to do.
+    result: Option<FileResult>,
+}
+
+enum Known {
+    Nothing,
+    /// The index said all without running anything, which is as quick as reading a record.
+    NotWorthStoring,
+    Stored(FileRecord),
 }
 
 impl<'a> Examiner<'a> {
     pub fn new(search: &'a Search<'a>) -> Examiner<'a> {
         let Search { queries, engine, options, .. } = search;
         let is_fetching = crate::packages::store().is_some();
+        let key_of = |Query { witness, .. }: &Query| {
+            let diff = witness.source.as_ref().map(|source| &source.diff);
+            key(&(witness.hash(), diff, engine.limits, options, is_fetching))
+        };
         Examiner {
             search,
-            alone: queries.iter().map(|_| OnceLock::new()).collect(),
-            witnesses: queries
-                .iter()
-                .map(|query| {
-                    key(&(
-                        query.witness.hash(),
-                        query.witness.source.as_ref().map(|source| &source.diff),
-                        engine.limits,
-                        options,
-                        is_fetching,
-                    ))
-                })
-                .collect(),
+            witnesses: queries.iter().map(key_of).collect(),
             admitted: None,
+            uses_index: options.are_usual() && !is_fetching,
             twins: Mutex::default(),
         }
     }
 
     /// One result for each of the files, which are of one tree.
     pub fn examine(&self, places: &[FleetFile], contents: Option<&TreeContents>) -> Result<Vec<FileResult>> {
-        let lookups: Vec<Lookup> = places.iter().map(|&place| self.look_up(place, contents)).collect();
-        let new: Vec<&DueFile> = (lookups.iter())
-            .filter_map(|lookup| if let Lookup::Due(file) = lookup { Some(file) } else { None })
-            .filter(|file| file.is_new_to_most())
+        let mut scorer = Scorer::default();
+        let mut files: Vec<OpenFile> = places.iter().map(|&place| OpenFile::new(place)).collect();
+        for file in &mut files {
+            file.result = self.look_up(file, contents, &mut scorer).err();
+        }
+
+        let mut indexed: Vec<_> = (files.iter_mut().filter(|file| file.result.is_none()))
+            .filter_map(|file| Some((&file.index.as_ref()?.1, &mut file.narrowed[..])))
             .collect();
-        let mut examined = self.run(self.search, &new, &|_| true)?.into_iter();
-        let result_of = |lookup| match lookup {
-            Lookup::Settled(result) => Ok(result),
-            Lookup::Due(file) => {
-                let records = match file.is_new_to_most().then(|| examined.next()).flatten() {
-                    Some(examined) => file.record(examined, &self.witnesses),
-                    None => (0..self.witnesses.len()).map(|at| self.complete(&file, at)).collect::<Result<_>>()?,
-                };
-                Ok(self.conclude(file.id, records, false))
-            }
+        index::run_waiting(self.search, &mut indexed)?;
+
+        for file in files.iter_mut().filter(|file| file.result.is_none() && file.has_chosen_code()) {
+            file.result = file.parse().err();
+        }
+        let is_due = |file: &OpenFile| file.result.is_none() && file.has_chosen_code();
+        let chosen_in = |file: &OpenFile| file.narrowed.iter().map(|narrowed| narrowed.chosen.clone()).collect();
+        let due: Vec<_> = files.iter().filter(|file| is_due(file)).map(|file| (file, chosen_in(file))).collect();
+        let mut examined = self.run(&due)?.into_iter();
+        let result_of = |mut file: OpenFile| {
+            let examined = if is_due(&file) { examined.next() } else { None };
+            file.result.take().map_or_else(|| self.conclude(file, examined), Ok)
         };
-        lookups.into_iter().map(result_of).collect()
+        files.into_iter().map(result_of).collect()
     }
 
-    fn look_up<'f>(&self, place: FleetFile<'f>, contents: Option<&'f TreeContents<'f>>) -> Lookup<'f> {
-        let bytes = OnceLock::new();
-        let read = || bytes.get_or_init(|| place.read()).as_deref();
+    /// Finds out what is left to do for each witness. Fails with the file's result if there is one already.
+    fn look_up<'f>(
+        &self,
+        file: &mut OpenFile<'f>,
+        contents: Option<&'f TreeContents<'f>>,
+        scorer: &mut Scorer,
+    ) -> Result<(), FileResult> {
+        let place = file.place;
         let named = contents.and_then(|contents| Some((contents, contents.id_of_listed(place.file)?)));
-        let id = match named.map_or_else(|| read().map(hash), |(_, id)| Ok(id)) {
-            Ok(id) => key(&(id, place.extension(), place.tree.file_limit)),
-            Err(reason) => return Lookup::Settled(FileResult::Unreadable(reason.clone())),
-        };
-        let slot = named.map(|(contents, _)| Slot { contents, id, path: &place.file.path });
-        let twin = self.twins.lock().unwrap().get(&id).cloned();
-        if let Some(records) = twin.filter(|_| slot.is_none_or(|slot| slot.is_steady())) {
-            return Lookup::Settled(FileResult::Examined { records, is_reused: true });
+        let content = named.map_or_else(|| file.bytes().map(hash), |(_, id)| Ok(id))?;
+        file.id = key(&(content, place.extension(), place.tree.file_limit));
+        file.slot = named.map(|(contents, _)| Slot { contents, id: file.id, path: &place.file.path });
+        let twin = self.twins.lock().unwrap().get(&file.id).cloned();
+        if let Some(records) = twin.filter(|_| file.slot.is_none_or(|slot| slot.is_steady())) {
+            return Err(FileResult::Examined { records, basis: Basis::default(), is_reused: true });
+        }
+        if self.uses_index {
+            file.open_index()?;
         }
 
-        let records: Vec<Option<FileRecord>> = self.witnesses.iter().map(|witness| slot?.find(witness)).collect();
-        if records.iter().all(|record| record.as_ref().is_some_and(|record| record.open.is_empty())) {
-            return Lookup::Settled(self.conclude(id, records.into_iter().flatten().collect(), true));
+        let queries = self.search.queries;
+        let everything = || queries.iter().map(|_| Narrowed::everything()).collect();
+        let sifted = file.index.as_ref().map_or_else(everything, |(_, index)| index.sift(queries, scorer));
+        for ((query, witness), mut narrowed) in queries.iter().zip(&self.witnesses).zip(sifted) {
+            let may_have_passage = file.index.as_ref().is_some_and(|(_, index)| index.may_have_passage(query));
+            let known = if narrowed.chosen.is_nothing() && !narrowed.has_slices_to_run() && !may_have_passage {
+                Known::NotWorthStoring
+            } else if let Some(record) = file.slot.and_then(|slot| slot.find_record(witness)) {
+                narrowed = Narrowed::to(Chosen::at(record.open.clone()));
+                Known::Stored(record)
+            } else {
+                if may_have_passage && query.has_passage_in(&files::decode(file.bytes()?).0) {
+                    narrowed = Narrowed::everything();
+                }
+                Known::Nothing
+            };
+            file.known.push(known);
+            file.narrowed.push(narrowed);
         }
-        if let Some(reason) = slot.and_then(|slot| slot.contents.cache.find(&id, |_| true)) {
-            return Lookup::Settled(FileResult::Unparsed { reason, is_lasting: true });
-        }
-        match read().map(|bytes| place.parse(bytes)) {
-            Ok(Ok(module)) => Lookup::Due(DueFile { place, id, slot, module, records }),
-            Ok(Err(reason)) => {
-                let slot = slot.filter(Slot::is_steady).inspect(|slot| slot.contents.cache.put(id, &(), &reason));
-                Lookup::Settled(FileResult::Unparsed { reason, is_lasting: slot.is_some() })
-            }
-            Err(reason) => Lookup::Settled(FileResult::Unreadable(reason.clone())),
-        }
+        file.load_codes();
+        Ok(())
     }
 
-    fn conclude(&self, id: CacheKey, records: Vec<FileRecord>, is_reused: bool) -> FileResult {
-        let records = Arc::new(records);
-        if self.admitted.is_none() && records.iter().all(|record| record.basis.as_ref().is_some_and(Basis::is_empty)) {
-            self.twins.lock().unwrap().insert(id, records.clone());
-        }
-        FileResult::Examined { records, is_reused }
-    }
-
-    fn run(&self, search: &Search, files: &[&DueFile], chosen: &dyn Fn(u32) -> bool) -> Result<Vec<Examined>> {
-        let admit_in = |file: &&DueFile| {
+    fn run(&self, files: &[(&OpenFile, Vec<Chosen>)]) -> Result<Vec<Examined>> {
+        let admit_in = |(file, _): &(&OpenFile, _)| {
             let (admitted, index, path) = (self.admitted.as_ref()?, file.place.index, file.place.file.path.clone());
             Some(move |_, offset| admitted.contains(&(index, path.clone(), offset)))
         };
         let admits: Vec<_> = files.iter().map(admit_in).collect();
         let subjects: Vec<Subject> = (files.iter().zip(&admits))
-            .map(|(file, admit)| Subject {
+            .map(|((file, chosen), admit)| Subject {
                 project: file.place.project,
-                module: &file.module,
+                module: file.module.as_ref().expect("a file with chosen code has been parsed"),
                 chosen,
                 admit: admit.as_ref().map(|admit| admit as _),
             })
             .collect();
-        search.examine_all(&subjects)
+        self.search.examine_all(&subjects)
     }
 
-    /// Makes one witness's record if it is missing, and otherwise runs its open functions.
-    fn complete(&self, file: &DueFile, witness: usize) -> Result<FileRecord> {
-        if let Some(mut record) = file.records[witness].clone() {
-            if record.open.is_empty() {
-                return Ok(record);
-            }
-            let mut examined = self.run(self.alone(witness), &[file], &|offset| record.open.contains(&offset))?;
-            let mut findings = examined.remove(0).findings.remove(0);
-            // If one has come to a clear end, the file is examined again so that this is counted and stored.
-            if findings.circumstantial == record.open {
-                record.found.probes.append(&mut findings.probes);
-                return Ok(FileRecord { basis: None, ..record });
-            }
+    /// Makes a record for each witness from what was known and what the funnel found, and stores the new ones.
+    fn conclude(&self, mut file: OpenFile, examined: Option<Examined>) -> Result<FileResult> {
+        let Examined { mut findings, dependencies } = examined.unwrap_or_default();
+        findings.resize_with(self.witnesses.len(), Findings::default);
+        let basis = file.basis_of(&dependencies);
+        let mut records = Vec::with_capacity(findings.len());
+        for (at, (known, mut findings)) in std::mem::take(&mut file.known).into_iter().zip(findings).enumerate() {
+            records.push(match known {
+                Known::Stored(record) if record.open.is_empty() => record,
+                Known::Stored(mut record) if findings.circumstantial == record.open => {
+                    record.found.probes.append(&mut findings.probes);
+                    FileRecord { basis: None, ..record }
+                }
+                Known::Stored(_) => self.examine_again(&file, at)?,
+                Known::Nothing | Known::NotWorthStoring => {
+                    findings.counts.add(&file.narrowed[at].counts);
+                    let record = file.record(findings, basis.clone());
+                    if let (Known::Nothing, Some(slot)) = (known, file.slot) {
+                        slot.put_record(&self.witnesses[at], &record);
+                    }
+                    record
+                }
+            });
         }
-        let examined = self.run(self.alone(witness), &[file], &|_| true)?.remove(0);
-        Ok(file.record(examined, &self.witnesses[witness..=witness]).remove(0))
+        let (records, basis) = (Arc::new(records), file.index.map(|(basis, _)| basis).unwrap_or_default());
+        let stands_alone = |record: &FileRecord| record.basis.as_ref().is_some_and(Basis::is_empty);
+        if self.admitted.is_none() && basis.is_empty() && records.iter().all(stands_alone) {
+            self.twins.lock().unwrap().insert(file.id, records.clone());
+        }
+        Ok(FileResult::Examined { records, basis, is_reused: file.module.is_none() })
     }
 
-    fn alone(&self, witness: usize) -> &Search<'a> {
-        let Search { queries, engine, options, .. } = self.search;
-        self.alone[witness].get_or_init(|| Search::new(engine, &queries[witness..=witness], *options))
-    }
-}
-
-impl DueFile<'_> {
-    /// Witnesses share the slicing, so one pass for all costs less than a pass each for many.
-    fn is_new_to_most(&self) -> bool {
-        self.records.iter().filter(|record| record.is_none()).count() * 2 > self.records.len()
-    }
-
-    /// Makes and stores a record for each of the witnesses that it was examined for.
-    fn record(&self, examined: Examined, witnesses: &[CacheKey]) -> Vec<FileRecord> {
-        let basis = match self.slot {
-            Some(slot) => slot.contents.basis_of(&examined).filter(|_| slot.is_steady()),
-            None => (examined.imports.is_empty() && !examined.searched_project).then(Basis::default),
-        };
-        let record_of = |(Findings { probes, counts, not_run, circumstantial }, witness)| {
-            let (found, unread) = (WitnessResults { probes, counts, not_run }, self.module.unread().to_vec());
-            let record = FileRecord { found, basis: basis.clone(), open: circumstantial, unread };
-            self.slot.inspect(|slot| slot.put(witness, &record));
-            record
-        };
-        examined.findings.into_iter().zip(witnesses).map(record_of).collect()
+    /// A function that had to be run every time has come to a clear end, which must be counted and stored.
+    fn examine_again(&self, file: &OpenFile, witness: usize) -> Result<FileRecord> {
+        let mut chosen = vec![Chosen::nothing(); self.witnesses.len()];
+        chosen[witness] = Chosen::All;
+        let Examined { mut findings, dependencies } = self.run(&[(file, chosen)])?.remove(0);
+        let record = file.record(findings.swap_remove(witness), file.basis_of(&dependencies));
+        file.slot.inspect(|slot| slot.put_record(&self.witnesses[witness], &record));
+        Ok(record)
     }
 }
 
-fn start_of(probe: &Probe) -> u32 {
-    probe.evidence.pieces[0].range.start
-}
-
-/// Where the cache keeps one file's records.
-#[derive(Clone, Copy)]
-struct Slot<'a> {
-    contents: &'a TreeContents<'a>,
-    id: CacheKey,
-    path: &'a str,
-}
-
-impl Slot<'_> {
-    fn is_steady(&self) -> bool {
-        self.contents.is_steady(self.path)
+impl<'a> OpenFile<'a> {
+    fn new(place: FleetFile<'a>) -> OpenFile<'a> {
+        let (id, slot, bytes, module, index, known, narrowed, result) = Default::default();
+        OpenFile { place, id, slot, bytes, module, index, known, narrowed, result }
     }
 
-    /// A record that depends on other files is good only for a file at the same path.
-    fn key(&self, witness: &CacheKey, has_basis: bool) -> CacheKey {
-        key(&(self.id, witness, has_basis.then_some(self.path)))
+    fn bytes(&self) -> Result<&[u8], FileResult> {
+        let bytes = self.bytes.get_or_init(|| self.place.read());
+        bytes.as_deref().map_err(|reason| FileResult::Unreadable(reason.clone()))
     }
 
-    fn find(&self, witness: &CacheKey) -> Option<FileRecord> {
-        let holds = |record: &FileRecord| record.basis.as_ref().is_some_and(|basis| self.contents.holds(basis));
-        [false, true].into_iter().find_map(|has_basis| self.contents.cache.find(&self.key(witness, has_basis), holds))
+    fn parse(&mut self) -> Result<Arc<Module>, FileResult> {
+        if let Some(module) = &self.module {
+            return Ok(module.clone());
+        }
+        if let Some(reason) = self.slot.and_then(|slot| slot.contents.cache.find(&self.id, |_| true)) {
+            return Err(FileResult::Unparsed { reason, is_lasting: true });
+        }
+        let parsed = self.place.parse(self.bytes()?).map_err(|reason| {
+            let slot = self.slot.filter(Slot::is_steady).inspect(|slot| slot.contents.cache.put(self.id, &(), &reason));
+            FileResult::Unparsed { reason, is_lasting: slot.is_some() }
+        });
+        self.bytes.take();
+        Ok(self.module.insert(parsed?).clone())
     }
 
-    fn put(&self, witness: &CacheKey, record: &FileRecord) {
-        let Some(basis) = &record.basis else { return };
-        let mut settled = record.clone();
-        settled.found.probes.retain(|probe| !record.open.contains(&start_of(probe)));
-        self.contents.cache.put(self.key(witness, !basis.is_empty()), basis, &settled);
+    /// Reads the file's index from the cache, or makes it. A file that is being written gets none.
+    fn open_index(&mut self) -> Result<(), FileResult> {
+        let Some(slot) = self.slot else { return Ok(()) };
+        self.index = slot.find_index();
+        if self.index.is_none() {
+            let mut dependencies = Dependencies::default();
+            let mut index = FileIndex::of(self.place.project, &self.parse()?, &mut dependencies);
+            let Some(basis) = slot.basis_of(&dependencies) else { return Ok(()) };
+            slot.put_index(&basis, &mut index);
+            self.index = Some((basis, index));
+        }
+        self.slot = self.index.as_ref().map(|(basis, _)| slot.upon(basis));
+        Ok(())
+    }
+
+    /// Gives an index from the cache the code of its slices, if any is to be run. The cap may have dropped that.
+    fn load_codes(&mut self) {
+        let needs_codes = self.module.is_none() && self.narrowed.iter().any(Narrowed::has_slices_to_run);
+        let Some(((_, index), slot)) = self.index.as_mut().zip(self.slot).filter(|_| needs_codes) else { return };
+        match slot.find_codes() {
+            Some(mut codes) => index.swap_codes(&mut codes),
+            None => (self.narrowed.iter_mut())
+                .filter(|narrowed| narrowed.has_slices_to_run())
+                .for_each(|narrowed| *narrowed = Narrowed::everything()),
+        }
+    }
+
+    fn has_chosen_code(&self) -> bool {
+        self.narrowed.iter().any(|narrowed| !narrowed.chosen.is_nothing())
+    }
+
+    fn basis_of(&self, dependencies: &Dependencies) -> Option<Basis> {
+        match self.slot {
+            Some(slot) if self.module.is_some() => slot.basis_of(dependencies),
+            _ => dependencies.is_empty().then(Basis::default),
+        }
+    }
+
+    fn record(
+        &self,
+        Findings { probes, counts, not_run, circumstantial }: Findings,
+        basis: Option<Basis>,
+    ) -> FileRecord {
+        let unread = self.module.as_ref().map(|module| module.unread());
+        let unread = unread.or(self.index.as_ref().map(|(_, index)| &index.unread[..])).unwrap_or_default().to_vec();
+        FileRecord { found: super::WitnessResults { probes, counts, not_run }, basis, open: circumstantial, unread }
     }
 }

@@ -2,6 +2,7 @@
 
 mod files;
 mod filter;
+mod records;
 mod trees;
 
 use std::cmp::Reverse;
@@ -14,8 +15,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-pub use files::WitnessResults;
 pub use filter::Filter;
+pub use records::WitnessResults;
 pub use trees::{Reuse, Searched};
 
 use super::cache::Cache;

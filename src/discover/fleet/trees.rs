@@ -8,10 +8,10 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::files::{Admitted, Examiner, FileResult, WitnessResults};
-use super::{Fleet, FleetFile, Progress};
+use super::files::{Admitted, Examiner, FileResult};
+use super::{Fleet, FleetFile, Progress, WitnessResults};
 use crate::discover::cache::{Basis, CacheKey, TreeContents, key};
-use crate::discover::{NotRun, Search, group};
+use crate::discover::{Chosen, NotRun, Search, group};
 use crate::repo::Tree;
 use crate::syntax::Project;
 
@@ -128,7 +128,7 @@ impl Fleet {
             };
             let module = place.read().and_then(|bytes| place.parse(&bytes)).ok();
             module
-                .map(|module| search.examine_where(place.project, &module, &|_| true, Some(&note)).map(drop))
+                .map(|module| search.examine_where(place.project, &module, Chosen::All, Some(&note)).map(drop))
                 .transpose()
         })?;
         let mut scored = scored.into_inner()?;
@@ -180,8 +180,9 @@ impl FileResult {
     }
 
     fn bases(&self) -> impl Iterator<Item = &Basis> {
-        let records = if let FileResult::Examined { records, .. } = self { &records[..] } else { &[] };
-        records.iter().filter_map(|record| record.basis.as_ref())
+        let examined =
+            if let FileResult::Examined { records, basis, .. } = self { Some((records, basis)) } else { None };
+        examined.into_iter().flat_map(|(records, basis)| records.iter().flat_map(|record| &record.basis).chain([basis]))
     }
 }
 
@@ -195,7 +196,7 @@ impl Searched {
                 }
                 self.unread.push((file.path.clone(), reason.clone()));
             }
-            FileResult::Examined { records, is_reused } => {
+            FileResult::Examined { records, is_reused, .. } => {
                 self.files += 1;
                 self.reuse.files_examined += usize::from(!is_reused);
                 for reason in records.first().map_or(&[][..], |record| &record.unread) {

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Reach, Unsliceable};
 use crate::syntax::outline::{Form, Id, NONE, Outline, ROOT, Range, Reference, UnitKind, Usage};
-use crate::syntax::{Module, Project, Reading, Target};
+use crate::syntax::{Module, Project, Reading, Target, work};
 
 /// How much of a binding is needed.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -98,6 +98,8 @@ pub(super) struct Cut {
     pub searched_project: bool,
     pub changes_globals: bool,
     pub calls_eval: bool,
+    /// The code under test, or a global that some code names, [does work](super::Slice::does_work).
+    pub names_work: bool,
     /// The file itself runs, so its top level is there already.
     pub is_in_place: bool,
     pub search: super::indirect::IndirectSearch,
@@ -138,6 +140,7 @@ impl Cut {
             searched_project: false,
             changes_globals: false,
             calls_eval: false,
+            names_work: false,
             is_in_place: false,
             search: Default::default(),
             wants: FxHashSet::default(),
@@ -147,6 +150,13 @@ impl Cut {
 
     pub fn has_work(&self) -> bool {
         !self.queue.is_empty() || !self.requests.is_empty()
+    }
+
+    pub fn does_work(&self) -> bool {
+        let outline = &self.module.outline;
+        // A container's members are kept one by one.
+        let mut units = self.kept.iter().map(|&id| outline.unit(id)).filter(|unit| unit.container == NONE);
+        self.names_work || units.any(|unit| work::works_or_looks_up(&outline.tokens[unit.tokens.indexes()]))
     }
 
     pub fn add_link(&mut self, link: Link) -> usize {
@@ -180,6 +190,7 @@ impl Want {
 
 impl Cutter<'_> {
     pub fn start(&mut self, target: &Target) {
+        self.cut.names_work = work::works_or_looks_up(self.cut.module.tokens(target));
         match target {
             Target::Function(id) => self.start_function(*id),
             Target::Inline(code) => self.start_inline(code),

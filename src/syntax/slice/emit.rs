@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::json;
 
-use super::cut::{Cutter, FunctionAccess, Link, SuppliedAs, own_ranges};
+use super::cut::{Cut, Cutter, FunctionAccess, Link, SuppliedAs, own_ranges};
 use super::instances::Arguments;
 use super::translation::STAND_IN;
 use super::{Piece, Reach, Slice, Slicer, Unsliceable};
@@ -41,6 +41,8 @@ impl Slicer<'_> {
         let has_host_link = self.cuts.iter().flat_map(|cut| &cut.links).any(|link| matches!(link, Link::Host(..)));
         let loads_lazily = has_host_link || globals::may_load_lazily(&code);
         let is_typescript = self.cuts.iter().any(|cut| cut.module.outline.language.typescript);
+        // `/=` has no token of its own.
+        let does_work = has_host_link || self.cuts.iter().any(Cut::does_work) || code.contains("/=");
         let first = self.cuts.swap_remove(0);
         let (instance, instances, searched_project) = (first.instance, first.instances, first.searched_project);
         Ok(Slice {
@@ -55,6 +57,7 @@ impl Slicer<'_> {
             calls_eval: first.calls_eval,
             loads_lazily,
             is_typescript,
+            does_work,
         })
     }
 }

@@ -38,7 +38,7 @@ pub enum Reach {
     Module,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 pub enum Unsliceable {
     #[error("its slice is too large")]
     TooLarge,
@@ -54,6 +54,7 @@ pub struct Piece {
     pub range: Range,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Slice {
     /// JavaScript for the engine. It names no path, so equal functions have equal code.
     pub code: String,
@@ -78,9 +79,16 @@ pub struct Slice {
     pub loads_lazily: bool,
     /// Some of it was written in TypeScript.
     pub is_typescript: bool,
+    /// It can make a new value, and not only pass values on, compare them or put them together.
+    pub does_work: bool,
 }
 
 impl Slice {
+    /// Without what only a verdict needs.
+    pub fn for_triage(self) -> Slice {
+        Slice { pieces: Vec::new(), instances: Vec::new(), instance: None, imports: Vec::new(), ..self }
+    }
+
     pub fn hash(&self) -> String {
         blake3::hash(self.code.as_bytes()).to_hex()[..32].to_owned()
     }

@@ -5,6 +5,7 @@ use super::cut::{Cutter, ImportRequest, Link, SuppliedAs, Want};
 use super::translation::STAND_IN;
 use crate::syntax::globals::{Global, OF_A_WORLD, classify, is_same_on_window};
 use crate::syntax::outline::{BindingKind, Id, NONE, Outline, ROOT, Range, Reference, Timing, Usage, flags};
+use crate::syntax::work::is_working_global;
 
 impl Cutter<'_> {
     pub(super) fn meet(&mut self, id: Id, want: Want) {
@@ -54,6 +55,7 @@ impl Cutter<'_> {
             self.supply(id, if name == "module" { SuppliedAs::Module } else { SuppliedAs::Exports(NONE) });
             return self.need_with_partner(id, want);
         }
+        self.cut.names_work |= is_working_global(name);
         // If the file assigns a global or tests for it, it copes without the host's.
         let is_provided_for =
             || outline.uses(id).any(|usage| usage.is_whole() && (usage.writes() || usage.usage == Usage::Test));

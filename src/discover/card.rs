@@ -1,0 +1,65 @@
+//! What a search needs to know of some code before it is cut. It is plain data, so that the index can keep it.
+
+use serde::{Deserialize, Serialize};
+
+use super::fit::{CallShape, InlineInputs};
+use crate::syntax::{Module, Target};
+
+#[derive(Clone, Copy)]
+pub struct Card<'a> {
+    pub tokens: &'a [u16],
+    pub is_generated: bool,
+    pub form: &'a CardForm,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum CardForm {
+    Function {
+        /// Empty in a generated file, which has the names of many packages and a minifier's.
+        name: String,
+        shape: CallShape,
+        is_class: bool,
+        returns_this: bool,
+        is_made_by_factory: bool,
+    },
+    Inline {
+        is_lone_expression: bool,
+        is_one_call: bool,
+    },
+}
+
+impl CardForm {
+    pub fn of(module: &Module, target: &Target) -> Option<CardForm> {
+        let is_written = !module.is_generated();
+        Some(match target {
+            Target::Function(id) => CardForm::Function {
+                name: if is_written { module.name(target) } else { String::new() },
+                shape: CallShape::of(&module.outline, *id, !is_written),
+                is_class: module.is_class(target),
+                returns_this: module.returns_this(target),
+                is_made_by_factory: is_written && module.is_made_by_factory(target),
+            },
+            Target::Inline(code) => CardForm::Inline {
+                is_lone_expression: code.is_lone_expression(),
+                is_one_call: code.is_one_call(&module.outline),
+            },
+            Target::Export(_) => return None,
+        })
+    }
+
+    pub fn is_inline(&self) -> bool {
+        matches!(self, CardForm::Inline { .. })
+    }
+}
+
+impl<'a> Card<'a> {
+    pub fn of(module: &'a Module, target: &'a Target, form: &'a CardForm) -> Card<'a> {
+        Card { tokens: module.tokens(target), is_generated: module.is_generated(), form }
+    }
+}
+
+/// The inputs of each way to read inline code. They cost more to find than all of a card.
+pub fn inputs_of(module: &Module, target: &Target) -> Vec<InlineInputs> {
+    let Target::Inline(code) = target else { return Vec::new() };
+    code.readings(module).iter().map(|reading| InlineInputs::of(&reading.inputs, module)).collect()
+}

@@ -1,0 +1,91 @@
+//! What the cache keeps of one file: its index, and its results for each witness.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::discover::cache::{Basis, CacheKey, TreeContents, as_json, key};
+use crate::discover::cutting::Dependencies;
+use crate::discover::index::{FileIndex, SliceCodes};
+use crate::discover::{Counts, NotRun, Probe};
+
+/// What one witness found in a file or a tree.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct WitnessResults {
+    #[serde(with = "as_json")]
+    pub probes: Vec<Probe>,
+    pub counts: Counts,
+    pub not_run: Vec<NotRun>,
+}
+
+/// One file's results for one witness.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct FileRecord {
+    pub found: WitnessResults,
+    /// What they depend on besides the file and its index. `None` if that is not known.
+    pub basis: Option<Basis>,
+    /// The offsets of the functions that must be run every time. None of their probes is stored.
+    pub open: BTreeSet<u32>,
+    /// Why each script of a page that was not searched was left out.
+    pub unread: Vec<String>,
+}
+
+/// Where the cache keeps what it knows of one file.
+#[derive(Clone, Copy)]
+pub struct Slot<'a> {
+    pub contents: &'a TreeContents<'a>,
+    pub id: CacheKey,
+    pub path: &'a str,
+}
+
+impl Slot<'_> {
+    pub fn is_steady(&self) -> bool {
+        self.contents.is_steady(self.path)
+    }
+
+    /// `None` if the file, or something that it depends on, has been written meanwhile.
+    pub fn basis_of(&self, dependencies: &Dependencies) -> Option<Basis> {
+        self.contents.basis_of(dependencies).filter(|_| self.is_steady())
+    }
+
+    /// The slot for what was worked out from an index with this basis.
+    pub fn upon(self, basis: &Basis) -> Self {
+        Slot { id: key(&(self.id, basis)), ..self }
+    }
+
+    /// What depends on other files is good only for a file at the same path.
+    fn key(&self, name: &impl Serialize, has_basis: bool) -> CacheKey {
+        key(&(self.id, name, has_basis.then_some(self.path)))
+    }
+
+    pub fn find_record(&self, witness: &CacheKey) -> Option<FileRecord> {
+        let holds = |record: &FileRecord| record.basis.as_ref().is_some_and(|basis| self.contents.holds(basis));
+        [false, true].into_iter().find_map(|has_basis| self.contents.cache.find(&self.key(witness, has_basis), holds))
+    }
+
+    pub fn put_record(&self, witness: &CacheKey, record: &FileRecord) {
+        let Some(basis) = &record.basis else { return };
+        let mut settled = record.clone();
+        settled.found.probes.retain(|probe| !record.open.contains(&probe.evidence.pieces[0].range.start));
+        self.contents.cache.put(self.key(witness, !basis.is_empty()), basis, &settled);
+    }
+
+    /// The index without its codes.
+    pub fn find_index(&self) -> Option<(Basis, FileIndex)> {
+        let holds = |(basis, _): &(Basis, FileIndex)| self.contents.holds(basis);
+        [false, true].into_iter().find_map(|has_basis| self.contents.cache.find(&self.key(&"index", has_basis), holds))
+    }
+
+    pub fn put_index(&self, basis: &Basis, index: &mut FileIndex) {
+        let (cache, mut codes) = (self.contents.cache, SliceCodes::default());
+        index.swap_codes(&mut codes);
+        cache.put(self.key(&"index", !basis.is_empty()), basis, &(basis, &*index));
+        cache.put(self.upon(basis).id, &(), &codes);
+        index.swap_codes(&mut codes);
+    }
+
+    /// For a slot that is [upon](Slot::upon) the index's basis.
+    pub fn find_codes(&self) -> Option<SliceCodes> {
+        self.contents.cache.find(&self.id, |_| true)
+    }
+}
