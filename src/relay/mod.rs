@@ -9,6 +9,7 @@ mod prepare;
 mod record;
 pub mod replace;
 pub mod transplant;
+mod vendored;
 mod verify;
 
 pub use brief::brief;
@@ -16,4 +17,5 @@ pub use pin::repository_of;
 pub use plan::{Plan, PlannedCopy, Status, Terms};
 pub use prepare::{BaselineFailure, Preparation, prepare};
 pub use record::{Adaptation, Adapter, Verification};
+pub use vendored::is_vendored;
 pub use verify::Verifier;

@@ -20,7 +20,7 @@ use crate::error::advise;
 use crate::relay::adapt::{Means, adapt};
 use crate::relay::clean::RELAY_LOCK;
 use crate::relay::replace::{self, EarlierPlans};
-use crate::relay::{Plan, Preparation, prepare};
+use crate::relay::{Plan, Preparation, is_vendored, prepare};
 use crate::state::State;
 use crate::witness::{Verdict, Witness};
 use crate::{checks, repo};
@@ -187,6 +187,9 @@ impl Request {
         for probe in findings.probes.iter().filter(|probe| needs_fix(probe)) {
             if probe.generated && !self.generated {
                 findings.plans.leave(probe, "it is in a generated file; --generated adapts it", Setback::None);
+            } else if !self.generated && repo::Tree::open(&probe.repo).is_ok_and(|tree| is_vendored(&tree, &probe.file))
+            {
+                findings.plans.leave(probe, "it is in a vendored library; --generated adapts it", Setback::None);
             } else if !probe.judgement.is_same_bug() && !self.any_symptom {
                 findings.plans.leave(probe, "it has another symptom; --any-symptom adapts it", Setback::None);
             } else {
