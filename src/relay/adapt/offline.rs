@@ -122,7 +122,7 @@ impl Offline {
                     continue;
                 }
             }
-            let terms = &verifier.plan.terms;
+            let (terms, files) = (&verifier.plan.terms, proposal.formatted(&project)?);
             let next = worktree::commit_files(&terms.repository, &terms.commit, snapshot, &files)?;
             if self.offered.contains(&next) {
                 continue;

@@ -13,6 +13,7 @@ mod graft;
 mod helpers;
 mod inline;
 mod intents;
+mod layout;
 mod lists;
 mod literal;
 mod loose;
@@ -25,6 +26,7 @@ mod read;
 mod search;
 mod style;
 mod templates;
+mod tidy;
 mod tree;
 mod types;
 mod unshare;
@@ -111,5 +113,11 @@ impl Proposal {
         let patch =
             |edits: &[Edit]| Ok((edits[0].file.clone(), edit::apply(&project.read(&edits[0].file)?, edits.iter())?));
         self.edits.chunk_by(|a, b| a.file == b.file).map(patch).collect()
+    }
+
+    /// Like [`Proposal::patched`], with the edited lines wrapped as the project would have them. It parses each file again.
+    pub fn formatted(&self, project: &Project) -> Result<BTreeMap<String, Vec<u8>>> {
+        let files = self.patched(project)?.into_iter().zip(self.edits.chunk_by(|a, b| a.file == b.file));
+        files.map(|((path, bytes), edits)| Ok((path, layout::wrapped(project, edits, bytes)?))).collect()
     }
 }

@@ -222,7 +222,7 @@ impl Transplant<'_> {
             (Syntax::Text | Syntax::Regex, Syntax::Text | Syntax::Regex) => {
                 (node.range, literal::merged((self.before, old), (self.after, new), (self.copy, own))?)
             }
-            (Syntax::Number, Syntax::Number) => (node.range, self.after.text(new).to_owned()),
+            (Syntax::Number, Syntax::Number) => (node.range, Style::at(self.copy, own).number(self.after.text(new))),
             (Syntax::Binary, Syntax::Binary) => {
                 let (mut from, mut to) = (&*from.label, &*to.label);
                 if self.kin.is_crossed(old, own) {

@@ -41,6 +41,10 @@ pub fn proposals(readings: &[Transplant]) -> Vec<Proposal> {
             if is_clumsy { cluttered.push(proposal) } else { searched.push((cost, proposal)) }
         }
     }
+    let plain = Combiner::new(transplant, &[], false);
+    for Recipe { clauses, placement, .. } in templates::favourites(transplant) {
+        found.add(Method::Transplant, &clauses.join(", and "), plain.complete(&[], placement));
+    }
     searched.sort_by_key(|(cost, _)| *cost);
     let mut searched = searched.into_iter().peekable();
     for proposal in mapped.0 {
@@ -54,6 +58,8 @@ pub fn proposals(readings: &[Transplant]) -> Vec<Proposal> {
         found.extend(smaller.map(|(_, smaller)| smaller).chain([proposal]));
     }
     found.extend(searched.map(|(_, proposal)| proposal));
+    let is_untidy = |it: &mut Proposal| transplant.declares_in_case(&it.edits) || transplant.mixes_units(&it.edits);
+    cluttered.extend(found.0.extract_if(.., is_untidy));
     add_larger(transplant, cluttered, &mut found);
     found.0.into_iter().flat_map(|proposal| with_unshared(transplant, proposal)).collect()
 }
@@ -251,8 +257,11 @@ impl<'a> Combiner<'a> {
                 picks.iter().filter(|pick| !is_covered(pick)).map(|&(index, way)| self.carried[index].ways.get(way));
             let ways: Vec<&Placement> = ways.chain([Some(&extra)]).collect::<Option<_>>()?;
             let Some(need) = ways.iter().flat_map(|way| &way.needs).copied().find(|need| !met.contains(need)) else {
-                let mut edits = ways.into_iter().flat_map(|way| way.edits.clone()).collect();
+                let mut edits: Vec<Edit> = ways.iter().flat_map(|way| way.edits.clone()).collect();
                 self.transplant.sweep(&mut edits);
+                if ways.iter().all(|way| !way.is_lossy) {
+                    self.transplant.sink_declarations(&mut edits);
+                }
                 return settle(edits).filter(|edits| edits.iter().all(|edit| self.transplant.copy.admits(edit)));
             };
             met.push(need);

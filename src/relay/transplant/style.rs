@@ -1,5 +1,9 @@
 //! How a piece of code is written: quotes, semicolons, indentation, line ends and keywords.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::tree::{CodeTree, NodeId, Syntax};
 
 /// Lines are looked at this far and no further, since a minified file is one line.
@@ -7,6 +11,9 @@ const LONGEST_LINE: usize = 1000;
 
 /// How much of the text around a function tells the habits that it does not show itself.
 const NEIGHBOURHOOD: usize = 4000;
+
+/// Even code that parts the digits of its numbers often leaves `1000` whole.
+const LONGEST_UNGROUPED: usize = 4;
 
 #[derive(Clone)]
 pub struct Style {
@@ -21,10 +28,13 @@ pub struct Style {
     /// It leaves out the braces around a single statement after `if`; `None` if it has no such statement.
     pub omits_braces: Option<bool>,
     pub is_typed: bool,
+    /// It writes a million as `1_000_000`.
+    groups_digits: bool,
 }
 
 impl Style {
     pub fn at(tree: &CodeTree, id: NodeId) -> Style {
+        static GROUPED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u)\b\d+_\d{3}").expect("a valid pattern"));
         let piece = tree.ancestors(id).last().unwrap_or(id);
         let (text, range) = (tree.source(piece), tree[piece].range);
         let from = text.floor_char_boundary((range.start as usize).saturating_sub(NEIGHBOURHOOD));
@@ -71,14 +81,32 @@ impl Style {
                 .into(),
             newline: if count("\r\n") * 2 > count("\n") { "\r\n" } else { "\n" },
             is_minified,
-            is_modern: is_modern.unwrap_or(count("var ") <= count("const ") + count("let ")),
+            is_modern: is_modern.unwrap_or(count("var ") == 0 || count("const ") + count("let ") > 0),
             omits_braces,
             is_typed: tree.module(id).outline.language.typescript,
+            groups_digits: vote(&|id| {
+                let is_long = tree[id].kind == Syntax::Number && tree.text(id).len() > LONGEST_UNGROUPED;
+                is_long.then(|| tree.text(id).contains('_'))
+            })
+            .unwrap_or_else(|| GROUPED.is_match(around)),
         }
     }
 
     pub fn space(&self) -> &'static str {
         if self.is_minified { "" } else { " " }
+    }
+
+    /// A whole number with separators or without. Any other stays as it is.
+    pub fn number(&self, written: &str) -> String {
+        let digits = written.replace('_', "");
+        if !digits.bytes().all(|digit| digit.is_ascii_digit()) {
+            return written.into();
+        }
+        if !self.groups_digits || digits.len() <= LONGEST_UNGROUPED {
+            return digits;
+        }
+        let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+        groups.join("_")
     }
 
     /// A string literal, in the other quotes if that spares escapes.
@@ -138,7 +166,7 @@ fn is_squeezed(tree: &CodeTree, piece: NodeId) -> bool {
 }
 
 /// The first step by which a line is indented further than the one before it.
-fn unit_of<'a>(code: &'a str, first: Option<&'a str>) -> Option<&'a str> {
+pub fn unit_of<'a>(code: &'a str, first: Option<&'a str>) -> Option<&'a str> {
     let lines = code.lines().skip(1).filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('*'));
     let indents: Vec<&str> = first.into_iter().chain(lines.map(leading_space)).collect();
     indents.windows(2).find_map(|pair| pair[1].strip_prefix(pair[0]).filter(|step| !matches!(*step, "" | " ")))

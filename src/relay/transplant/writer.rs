@@ -127,12 +127,27 @@ impl<'a> CodeWriter<'a> {
             let literal = self.style.string(&node.label);
             // The source's own escapes are kept where its quotes are the copy's.
             self.push(if literal[..1] == after.text(id)[..1] { after.text(id) } else { &literal });
+        } else if node.kind == Syntax::Number {
+            self.push(&self.style.number(after.text(id)));
         } else if after.is_literal(id) {
             self.push(after.text(id));
         } else {
             self.enclose(after.power(id) < power, |writer| writer.compound(id))?;
+            self.pass_on_parameters(id);
         }
         Some(())
+    }
+
+    /// Where the fixed source calls itself, a copy with further parameters must hand those on too.
+    fn pass_on_parameters(&mut self, call: NodeId) {
+        let (after, copy) = (self.after(), self.transplant.copy);
+        let is_recursive = after[call].kind == Syntax::Call && after.operation(call) == after.name;
+        if is_recursive && after[call].children.len() == after.inputs.len() + 1 && self.out.ends_with(')') {
+            for &input in copy.inputs.iter().skip(after.inputs.len()).map_while(Option::as_ref) {
+                self.out
+                    .insert_str(self.out.len() - 1, &format!(",{}{}", self.style.space(), copy.symbols[input].name));
+            }
+        }
     }
 
     /// `continue` for a copy that loops with a callback, and a callback's `return` for a copy that has a real loop.

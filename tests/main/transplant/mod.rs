@@ -2,6 +2,7 @@
 
 mod disguise;
 mod files;
+mod layout;
 mod leftovers;
 mod shared;
 mod spec;

@@ -17,7 +17,7 @@ pub struct Spec {
     sections: Vec<(String, String)>,
 }
 
-fn side(heading: &str, diff: &str, other: char) -> File {
+pub fn side(heading: &str, diff: &str, other: char) -> File {
     let lines = diff.lines().filter(|line| !line.starts_with(other));
     let text: String = lines.map(|line| format!("{}\n", line.get(1..).unwrap_or_default())).collect();
     File::new(heading.split(':').next().unwrap(), &text)
@@ -25,6 +25,10 @@ fn side(heading: &str, diff: &str, other: char) -> File {
 
 pub fn all() -> Vec<Spec> {
     in_folder("fixes")
+}
+
+pub fn everything() -> Vec<Spec> {
+    all().into_iter().chain(in_folder("dialects")).collect()
 }
 
 fn in_folder(name: &str) -> Vec<Spec> {

@@ -2,6 +2,7 @@
 
 use super::each_and_all;
 use super::writing::Envelope;
+use crate::relay::transplant::edit::Edit;
 use crate::relay::transplant::placement::{Placement, Transplant};
 use crate::relay::transplant::style::Style;
 use crate::relay::transplant::tree::{CodeTree, NodeId, Syntax, span};
@@ -9,6 +10,9 @@ use crate::relay::transplant::values::ValueKind;
 
 /// The code units of which two make one character.
 const SURROGATES: std::ops::RangeInclusive<f64> = 0xD800 as f64..=0xDFFF as f64;
+
+/// A cut from this length up is for a body of text, which may be of any size, and not for a name or a title.
+const LEAST_LONG_TEXT: f64 = 100.0;
 
 /// What is done with a string that depends on where its characters start.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,6 +40,55 @@ impl CodeTree {
             _ => None,
         }
     }
+
+    fn sites_of(&self, kind: StringUse) -> impl Iterator<Item = NodeId> {
+        (1..self.nodes.len()).filter(move |&id| self.string_use(id) == Some(kind))
+    }
+
+    /// The calls that cut a string at a count, and not where something was found in it.
+    fn blind_cuts(&self) -> impl Iterator<Item = NodeId> {
+        self.sites_of(StringUse::Cut)
+            .map(|site| self[site].parent)
+            .filter(|&cut| self.blind_bounds(cut).contains(&true))
+    }
+
+    /// Whether the start of a piece, and its end, may fall within a character.
+    fn blind_bounds(&self, cut: NodeId) -> [bool; 2] {
+        let is_found = |bound: NodeId| matches!(self.producer(bound), "indexOf" | "lastIndexOf" | "search");
+        let is_blind = |&bound: &NodeId| self.number(bound) != Some(0.0) && !is_found(bound);
+        [1, 2].map(|index| self[cut].children.get(index).is_some_and(is_blind))
+    }
+
+    /// Whether it is better to drop the half that a cut leaves than to make a list of all the characters. It is if the
+    /// text may be long, if its length is shown, or if code around the copy may count it in code units.
+    fn is_better_trimmed(&self) -> bool {
+        let limit = |id: NodeId| match self.symbol(id).and_then(|symbol| symbol.declaration) {
+            Some(name) if self.parent(name).kind == Syntax::Default => self.number(self.parent(name).children[1]),
+            _ => self.number(id),
+        };
+        let bounds = self.blind_cuts().flat_map(|cut| &self[cut].children[1..]);
+        let longest = bounds.flat_map(|&bound| self.ingredients_of(bound)).filter_map(limit).fold(0.0, f64::max);
+        let is_shown = |count: NodeId| {
+            let user = self.ancestors(count).skip(2).find(|&id| self.operation(id) != "-");
+            user.is_some_and(|user| self[user].kind == Syntax::Template)
+        };
+        let is_counted = self.sites_of(StringUse::Count).next().is_some();
+        longest >= LEAST_LONG_TEXT
+            || self.sites_of(StringUse::Count).any(is_shown)
+            || !self.is_function() && (!is_counted || longest == 0.0)
+    }
+
+    /// Nodes in groups of those that have the same text.
+    fn by_spelling(&self, nodes: &[NodeId]) -> Vec<Vec<NodeId>> {
+        let mut groups: Vec<Vec<NodeId>> = Vec::new();
+        for &id in nodes {
+            match groups.iter_mut().find(|group| self.text(group[0]) == self.text(id)) {
+                Some(group) => group.push(id),
+                None => groups.push(vec![id]),
+            }
+        }
+        groups
+    }
 }
 
 impl Transplant<'_> {
@@ -57,18 +110,51 @@ impl Transplant<'_> {
         (1..after.nodes.len()).filter(|_| splits_or_cuts).find_map(makes_list)
     }
 
-    pub(super) fn use_characters(&self) -> Vec<Placement> {
-        let copy = self.copy;
-        let mut ways = self.character_list().map(|(list, text)| self.use_list(list, text)).unwrap_or_default();
-        let uses = |kind: StringUse| (1..copy.nodes.len()).filter(move |&id| copy.string_use(id) == Some(kind));
-        if !ways.is_empty() || self.minds_surrogates() {
-            let trimmed =
-                each_and_all(uses(StringUse::Cut).filter_map(|site| self.drop_halves(copy[site].parent)).collect());
-            // Code around the copy may count the string, and a cut by characters would no longer agree with it.
-            let at = if uses(StringUse::Count).next().is_none() { 0 } else { ways.len() };
-            ways.splice(at..at, trimmed);
+    /// The best ways to mend a cut, for a fix that makes a list of characters.
+    pub(super) fn cut_whole_characters(&self) -> Vec<Placement> {
+        let Some((list, text)) = self.character_list() else { return Vec::new() };
+        let mut ways = self.count_and_cut_list(list, text);
+        // What a segmenter keeps together is more than a pair of code units.
+        if self.after.parent(text).label != "segment" {
+            let at = if self.copy.is_better_trimmed() { 0 } else { ways.len() };
+            ways.splice(at..at, self.trim_cuts());
         }
         ways
+    }
+
+    pub(super) fn use_characters(&self) -> Vec<Placement> {
+        let mut ways = self.character_list().map(|(list, text)| self.use_list(list, text)).unwrap_or_default();
+        if !ways.is_empty() || self.minds_surrogates() {
+            let at = if self.copy.is_better_trimmed() { 0 } else { ways.len() };
+            ways.splice(at..at, self.trim_cuts());
+        }
+        ways
+    }
+
+    /// Whether edits cut a string by characters, and leave a test of its length in code units.
+    pub fn mixes_units(&self, edits: &[Edit]) -> bool {
+        let copy = self.copy;
+        let is_listed = |site: NodeId| {
+            let is_list = |edit: &&Edit| edit.text.contains("Array.from(") || edit.text.contains("[...");
+            edits.iter().filter(is_list).any(|edit| edit.range.start == copy[site].outer.start)
+        };
+        let is_left = |site: NodeId| {
+            !edits
+                .iter()
+                .any(|edit| edit.range.start <= copy[site].range.start && copy[site].outer.start <= edit.range.end)
+        };
+        let mut tests = copy.sites_of(StringUse::Count).filter(|&site| copy.is_comparison(copy.parent(site).parent));
+        tests.any(|test| {
+            is_left(test) && copy.sites_of(StringUse::Cut).any(|cut| is_listed(cut) && copy.reads(test).contains(&cut))
+        })
+    }
+
+    /// Cuts that are written alike, as in two branches, go together. Last come all of them.
+    fn trim_cuts(&self) -> Vec<Placement> {
+        let copy = self.copy;
+        let cuts: Vec<NodeId> = copy.blind_cuts().collect();
+        let trim = |same: Vec<NodeId>| same.into_iter().filter_map(|cut| self.drop_halves(cut)).collect();
+        each_and_all(copy.by_spelling(&cuts).into_iter().map(trim).collect())
     }
 
     /// Whether the fix tests for the halves of a character.
@@ -85,37 +171,56 @@ impl Transplant<'_> {
     /// Takes half a character off each end of a piece at which the string was cut.
     fn drop_halves(&self, cut: NodeId) -> Option<Placement> {
         let (copy, style) = (self.copy, Style::at(self.copy, cut));
-        let bounds = &copy[cut].children[1..];
-        let start = (copy.number(*bounds.first()?) != Some(0.0)).then_some(r"^[\uDC00-\uDFFF]");
-        let end = (bounds.len() > 1).then_some(r"[\uD800-\uDBFF]$");
+        let [is_start_blind, is_end_blind] = copy.blind_bounds(cut);
+        let (start, end) = (is_start_blind.then_some(r"^[\uDC00-\uDFFF]"), is_end_blind.then_some(r"[\uD800-\uDBFF]$"));
         let pattern = match (start, end) {
             (Some(start), Some(end)) => format!("/{start}|{end}/g"),
             (start, end) => format!("/{}/", start.or(end)?),
         };
-        self.surround_all(&[cut], &self.chained(cut, &format!(".replace({pattern}, {})", style.string(""))))
+        self.surround_or_chain(cut, &self.chained(cut, &format!(".replace({pattern}, {})", style.string(""))))
+    }
+
+    /// Where the copy uses strings, and what makes a list of one.
+    fn list_sites(&self, list: NodeId, text: NodeId) -> Option<(Vec<NodeId>, Envelope)> {
+        let copy = self.copy;
+        let sites: Vec<NodeId> =
+            (1..copy.nodes.len()).filter(|&id| copy.string_use(id).is_some() && self.can_surround(id)).collect();
+        let envelope = self.envelope(list, text, *sites.first()?)?;
+        Some((sites, envelope))
+    }
+
+    fn list_in_place(&self, sites: &[NodeId], envelope: &Envelope) -> Placement {
+        sites.iter().map(|&site| self.surround(site, envelope).and(self.as_list_use(site))).collect()
+    }
+
+    /// A string that is both counted and cut must be so in one unit. Strings of one name, as in two branches, go together.
+    fn count_and_cut_list(&self, list: NodeId, text: NodeId) -> Vec<Placement> {
+        let copy = self.copy;
+        let Some((sites, envelope)) = self.list_sites(list, text) else { return Vec::new() };
+        let uses =
+            |site: NodeId| -> Vec<NodeId> { copy.reads(site).into_iter().filter(|it| sites.contains(it)).collect() };
+        let is_count = |site: &NodeId| copy.string_use(*site) == Some(StringUse::Count);
+        let is_first_count = |&site: &NodeId| uses(site).into_iter().find(is_count) == Some(site);
+        let mut counts: Vec<NodeId> = sites.iter().copied().filter(is_first_count).collect();
+        counts.retain(|&count| !uses(count).iter().all(is_count));
+        let name = self.new_name(list).unwrap_or("chars");
+        let mut ways = Vec::new();
+        for same in copy.by_spelling(&counts) {
+            ways.extend(
+                same.iter().map(|&it| self.list_once(&uses(it), &envelope, name)).collect::<Option<Placement>>(),
+            );
+            ways.push(same.iter().map(|&it| self.list_in_place(&uses(it), &envelope)).collect());
+        }
+        ways
     }
 
     fn use_list(&self, list: NodeId, text: NodeId) -> Vec<Placement> {
         let copy = self.copy;
-        let sites: Vec<NodeId> =
-            (1..copy.nodes.len()).filter(|&id| copy.string_use(id).is_some() && self.can_surround(id)).collect();
-        let Some(envelope) = sites.first().and_then(|&site| self.envelope(list, text, site)) else { return Vec::new() };
-        let in_place = |sites: &[NodeId]| -> Placement {
-            sites.iter().map(|&site| self.surround(site, &envelope).and(self.as_list_use(site))).collect()
-        };
-        let (counts, others): (Vec<NodeId>, Vec<NodeId>) =
-            sites.iter().partition(|&&site| copy.string_use(site) == Some(StringUse::Count));
-        let mut ways = Vec::new();
-        let name = self.new_name(list).unwrap_or("chars");
-        // A string that is both counted and cut must be so in one unit.
-        for &count in &counts {
-            let reads: Vec<NodeId> = copy.reads(count).into_iter().filter(|read| sites.contains(read)).collect();
-            let is_first_count = reads.iter().find(|read| counts.contains(read)) == Some(&count);
-            if is_first_count && reads.iter().any(|read| others.contains(read)) {
-                ways.extend(self.list_once(&reads, &envelope, name));
-                ways.push(in_place(&reads));
-            }
-        }
+        let Some((sites, envelope)) = self.list_sites(list, text) else { return Vec::new() };
+        let in_place = |sites: &[NodeId]| self.list_in_place(sites, &envelope);
+        let others: Vec<NodeId> =
+            sites.iter().copied().filter(|&site| copy.string_use(site) != Some(StringUse::Count)).collect();
+        let mut ways = self.count_and_cut_list(list, text);
         ways.extend(others.chunks(1).chain([&others[..], &sites[..]]).map(in_place));
         for kind in [StringUse::Pick, StringUse::Cut] {
             ways.push(in_place(

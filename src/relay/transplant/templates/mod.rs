@@ -8,7 +8,9 @@ mod characters;
 mod dates;
 mod endings;
 mod guards;
+mod mutations;
 mod options;
+mod padding;
 mod reorder;
 mod repeats;
 mod rounding;
@@ -31,6 +33,8 @@ const MOST_RECIPES: usize = 240;
 
 /// That the copy needs one more ingredient is as unlikely as that one belongs so many places further down its list.
 const UNLIKELIHOOD_OF_ONE_MORE: usize = 3;
+
+const WHOLE_CHARACTERS: &str = "kept characters whole, as the fixed source does";
 
 struct Ingredient {
     /// For people: a clause in the past tense.
@@ -71,6 +75,13 @@ pub fn recipes(transplant: Transplant, changes: &[FixChange]) -> Vec<Recipe> {
     choices.into_iter().map(follow).collect()
 }
 
+/// What is tried before the source's own change, since it suits this copy better.
+pub fn favourites(transplant: Transplant) -> Vec<Recipe> {
+    let transplant = Transplant { approach: Approach::Inlining, ..transplant };
+    let ways = transplant.weighed(transplant.cut_whole_characters());
+    ways.into_iter().map(|placement| Recipe { cost: 0, clauses: vec![WHOLE_CHARACTERS], placement }).collect()
+}
+
 impl Transplant<'_> {
     fn ingredients(&self, changes: &[FixChange]) -> Vec<Ingredient> {
         let mut found: Vec<(&str, Vec<Placement>)> = vec![
@@ -79,11 +90,16 @@ impl Transplant<'_> {
             ("kept an index within the copy's own list", self.bound_indexes()),
             ("rounded a value before it is split, not after", self.round_once()),
             ("moved a threshold to where the rounded value reaches it", self.move_thresholds()),
-            ("worked on whole characters, as the fixed source does", self.use_characters()),
+            (WHOLE_CHARACTERS, self.use_characters()),
             ("read the date in the time zone that the fixed source uses", self.change_zone()),
             ("made a word's ending depend on the number before it", self.vary_endings()),
             ("made one separator of a run of them", self.collapse_repeats()),
             ("reordered the copy's calls as the fix does", self.reorder_calls()),
+            ("moved one of the copy's steps to the start or the end", self.reorder_steps()),
+            ("dropped an operation, as the fix does", self.drop_operations()),
+            ("moved a limit by one, as the fix does", self.shift_limits()),
+            ("replaced every match, not only the first", self.replace_every_match()),
+            ("gave a remainder its leading zeros", self.pad_remainders()),
         ];
         let several = [
             ("added the fix's condition as a guard", self.place_guards()),

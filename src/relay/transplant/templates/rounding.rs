@@ -1,6 +1,6 @@
 //! Moves a rounding from a remainder to the whole that is split, so that the remainder cannot round up to its modulus.
 
-use super::writing::Envelope;
+use super::writing::{CONDITIONAL, Envelope};
 use crate::relay::transplant::placement::{Placement, Transplant};
 use crate::relay::transplant::tree::{CodeTree, NodeId, ROOT, Syntax, TIGHTEST, operator_power, span};
 
@@ -115,7 +115,24 @@ impl Transplant<'_> {
         splits.sort_by(|a, b| a.step().partial_cmp(&b.step()).unwrap_or(std::cmp::Ordering::Equal));
         ways.extend(splits.iter().flat_map(|split| self.round_early(split).unwrap_or_default()));
         ways.extend(splits.iter().map(|split| self.round_in_branch(split)).collect::<Option<Placement>>());
+        ways.extend(splits.iter().filter_map(|split| self.round_above_finer(split)));
         ways
+    }
+
+    /// For a copy that shows more digits while there is only a remainder: the whole is rounded from where those reach
+    /// the modulus, as in `seconds < 59.95 ? seconds : Math.round(seconds)`.
+    fn round_above_finer(&self, split: &Quantity) -> Option<Placement> {
+        let (copy, reads) = (self.copy, self.copy.reads(split.value));
+        let steps = copy.quantities().into_iter().filter(|it| reads.contains(&it.value)).filter_map(|it| it.step());
+        let finer = steps.reduce(f64::min).filter(|&step| Some(step) < split.step())?;
+        let remainders = reads.iter().filter(|&&read| copy.parent(read).label == "%");
+        let modulus = remainders.filter_map(|&read| copy.number(copy.parent(read).children[1])).reduce(f64::min)?;
+        let (name, rounder) = (copy.text(split.value), self.rounder(split)?);
+        let head = format!("{name} < {} ? {name} : {}", modulus - finer / 2.0, rounder.head);
+        let first_use = *reads.iter().find(|&&read| matches!(&*copy.parent(read).label, "%" | "/"))?;
+        let statement = copy.statements_before(first_use).pop()?;
+        let envelope = Envelope { head, power: CONDITIONAL, ..rounder };
+        self.prepare(&copy.reads_from(statement, &reads), &envelope, "rounded", statement)
     }
 
     fn round_down(&self, rounding: Rounding) -> Placement {

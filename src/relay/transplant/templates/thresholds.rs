@@ -5,6 +5,7 @@ use super::rounding::{Quantity, Rounding};
 use super::writing::{Envelope, RECEIVER};
 use crate::relay::transplant::lists::Beside;
 use crate::relay::transplant::placement::{Placement, Transplant};
+use crate::relay::transplant::style::Style;
 use crate::relay::transplant::tree::{CodeTree, NodeId, Syntax, operator_power};
 use crate::relay::transplant::writer::CodeWriter;
 
@@ -72,8 +73,7 @@ impl Transplant<'_> {
             Some(divisor) if !is_decimal => {
                 format!("{} * {}", short(lowered / below.divisor), self.operand(divisor, operator_power("*")))
             }
-            _ if copy.text(limit).contains('_') && lowered.fract() == 0.0 => in_thousands(&short(lowered)),
-            _ => short(lowered),
+            _ => Style::at(copy, limit).number(&short(lowered)),
         };
         let operator = if comparison.label.starts_with('<') { "<" } else { ">=" };
         Some(self.put(limit, copy[limit].outer, text).and(self.put(limit, comparison.mark, operator)))
@@ -123,10 +123,4 @@ impl Transplant<'_> {
         let way = self.put_if(&test, &format!("{index}++"), statement, Beside::Before)?;
         (copy[statement].kind != Syntax::Loop).then(|| way.and(writer.placement))
     }
-}
-
-/// `999950` as `999_950`.
-fn in_thousands(digits: &str) -> String {
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    groups.join("_")
 }

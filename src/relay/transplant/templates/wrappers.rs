@@ -113,10 +113,10 @@ impl Transplant<'_> {
             .filter(|&part| self.keeps_kind(part))
             .collect();
         let at = |wrapper: Wrapper, site: NodeId| {
-            Some(self.surround(site, &self.envelope(wrapper.outer, wrapper.core, site)?))
+            self.surround_or_chain(site, &self.envelope(wrapper.outer, wrapper.core, site)?)
         };
         let sites = self.sites(whole);
-        let mut ways = Vec::new();
+        let mut ways = self.wrap_compared(whole);
         for (rank, &site) in sites.iter().take(MOST_SITES).enumerate() {
             ways.extend(parts.iter().filter(|_| rank < MOST_SITES_OF_A_PART).filter_map(|&part| at(part, site)));
             ways.extend(at(whole, site));
@@ -143,7 +143,26 @@ impl Transplant<'_> {
         after.subtree(wrapper.outer).find(|&id| decomposes(id) && !after.holds(wrapper.core, id))?;
         let mut envelope = self.envelope(wrapper.outer, wrapper.core, site)?;
         envelope.tail += &self.chained(site, &format!(".normalize({})", Style::at(self.copy, site).string("NFC"))).tail;
-        Some(self.surround(site, &envelope))
+        self.surround_or_chain(site, &envelope)
+    }
+
+    /// For a wrapper whose result is only compared: around each value that is compared with a number.
+    fn wrap_compared(&self, wrapper: Wrapper) -> Vec<Placement> {
+        let (after, copy) = (self.after, self.copy);
+        let consumers = after.consumers(wrapper.outer);
+        let is_comparison = |operator: &str| is_same_operation("<", operator) || matches!(operator, "===" | "!==");
+        if consumers.is_empty() || !consumers.iter().all(|consumer| is_comparison(consumer.0)) {
+            return Vec::new();
+        }
+        let is_compared = |&read: &NodeId| {
+            let other = copy.parent(read).children.iter().find(|&&other| other != read);
+            copy.is_comparison(copy[read].parent) && other.is_some_and(|&other| copy.number(other).is_some())
+        };
+        let wrap = |own: NodeId| {
+            let reads: Vec<NodeId> = copy.reads(own).into_iter().filter(is_compared).collect();
+            self.surround_all(&reads, &self.envelope(wrapper.outer, wrapper.core, *reads.first()?)?)
+        };
+        self.stand_ins(wrapper.core).into_iter().filter_map(wrap).collect()
     }
 
     /// Whether what it gives can stand wherever what it takes could.
@@ -180,7 +199,7 @@ impl Transplant<'_> {
                 + 2 * usize::from(self.has_same_consumer(wrapper, site))
                 + usize::from(wanted.is_some() && kind == wanted)
         };
-        let sites = (1..copy.nodes.len()).filter(|&site| self.can_surround(site) && copy.varies(site));
+        let sites = (1..copy.nodes.len()).filter(|&site| self.is_plain_value(site) && copy.varies(site));
         let mut ranked: Vec<(usize, NodeId)> = sites.map(|site| (likeness(site), site)).filter(|it| it.0 > 0).collect();
         ranked.sort_by_key(|&(likeness, site)| (std::cmp::Reverse(likeness), copy[site].file, copy[site].range.end));
         ranked.into_iter().map(|(_, site)| site).collect()

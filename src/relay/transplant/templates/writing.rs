@@ -82,9 +82,30 @@ impl Transplant<'_> {
 
     /// Whether an expression can be put into an envelope where it stands.
     pub(super) fn can_surround(&self, site: NodeId) -> bool {
+        self.is_plain_value(site) && self.optional_link(site).is_none()
+    }
+
+    /// Where the `?.` starts that follows an expression.
+    fn optional_link(&self, site: NodeId) -> Option<u32> {
+        let text = self.copy.source(site);
+        let rest = text[self.copy[site].outer.end as usize..].trim_start();
+        rest.starts_with("?.").then(|| (text.len() - rest.len()) as u32)
+    }
+
+    /// Like [`Transplant::surround`]. A value that may be missing gets further calls only, after its `?.`.
+    pub(super) fn surround_or_chain(&self, site: NodeId, envelope: &Envelope) -> Option<Placement> {
+        let Some(link) = self.optional_link(site) else { return self.surround_all(&[site], envelope) };
+        let (calls, gap) = (envelope.tail.trim_start(), span(self.copy[site].outer.end, link));
+        let is_named = matches!(self.copy.parent(site).kind, Syntax::Method | Syntax::Member);
+        let text = format!("{calls}{}", &self.copy.source(site)[gap.indexes()]);
+        let way = envelope.placement.clone().and(self.put(site, span(link + 1, link + 1), text));
+        (envelope.head.is_empty() && calls.starts_with('.') && is_named).then_some(way)
+    }
+
+    /// Whether an expression is only read: it is not called, assigned to, or part of a pattern.
+    pub(super) fn is_plain_value(&self, site: NodeId) -> bool {
         let (copy, node) = (self.copy, &self.copy[site]);
         let is_callee = copy.parent(site).kind == Syntax::Call && copy.position(site) == 0;
-        let is_optional = copy.source(site)[node.outer.end as usize..].trim_start().starts_with("?.");
         let is_value = copy.is_expression(site)
             && node.kind != Syntax::Function
             && !node.is_implicit
@@ -92,7 +113,7 @@ impl Transplant<'_> {
         let is_in_parameters = copy.ancestors(site).any(|id| copy[id].kind == Syntax::Params);
         let is_pattern = matches!(node.kind, Syntax::Array | Syntax::Object | Syntax::Default)
             && copy.subtree(site).any(|id| copy[id].is_target);
-        is_value && !is_in_parameters && !is_pattern && !is_callee && !is_optional && !copy.is_assigned_to(site)
+        is_value && !is_in_parameters && !is_pattern && !is_callee && !copy.is_assigned_to(site)
     }
 
     pub(super) fn surround(&self, site: NodeId, envelope: &Envelope) -> Placement {
@@ -125,7 +146,9 @@ impl Transplant<'_> {
     /// Takes away a call, and leaves its argument.
     pub(super) fn unwrap(&self, call: NodeId, argument: NodeId) -> Placement {
         let copy = self.copy;
-        let (whole, kept) = (copy[call].range, copy[argument].range);
+        let needs_no_parentheses = !copy.has_type(call) && copy.power(argument) >= copy.slot_power(call);
+        let whole = if needs_no_parentheses { copy[call].outer } else { copy[call].range };
+        let kept = if copy.has_type(argument) { copy[argument].outer } else { copy[argument].range };
         let (open, close) = if copy.power(argument) < copy.required_power(call) { ("(", ")") } else { ("", "") };
         self.put(call, span(whole.start, kept.start), open).and(self.put(call, span(kept.end, whole.end), close))
     }
