@@ -2,11 +2,12 @@
 //!
 //! Only triage relies on this. Verdicts come from what the compiler in [`super::transpile`] makes.
 
-use deno_ast::swc::ast::*;
-use deno_ast::swc::common::Spanned;
-use deno_ast::swc::ecma_visit::{Visit, VisitWith};
+use oxc_ast::ast::*;
+use oxc_ast_visit::{Visit, walk};
+use oxc_span::GetSpan;
 
-use super::{Range, range_of};
+use super::Range;
+use super::quick_tree::range_of;
 
 const MODIFIERS: [&str; 5] = ["public", "protected", "private", "readonly", "override"];
 
@@ -22,9 +23,9 @@ pub struct Erasures {
 }
 
 impl Erasures {
-    pub(super) fn of(program: &Program, code: &str) -> Erasures {
-        let mut finder = TypeFinder { code, found: Erasures::default() };
-        program.visit_with(&mut finder);
+    pub(super) fn of(program: &Program) -> Erasures {
+        let mut finder = TypeFinder { code: program.source_text, found: Erasures::default() };
+        finder.visit_program(program);
         finder.found.types.sort_unstable();
         finder.found.obstacles.sort_unstable();
         finder.found
@@ -54,14 +55,14 @@ struct TypeFinder<'a> {
     found: Erasures,
 }
 
-impl TypeFinder<'_> {
-    fn obstacle(&mut self, node: &impl Spanned) {
+impl<'a> TypeFinder<'a> {
+    fn obstacle(&mut self, node: &impl GetSpan) {
         self.found.obstacles.push(range_of(node).start);
     }
 
     /// For `value as Type` and the like.
-    fn erase_suffix(&mut self, whole: &impl Spanned, value: &Expr) {
-        value.visit_with(self);
+    fn erase_suffix(&mut self, whole: &impl GetSpan, value: &Expression<'a>) {
+        self.visit_expression(value);
         let suffix = Range { start: range_of(value).end, end: range_of(whole).end };
         if self.code[suffix.end as usize..].trim_start().starts_with(CONTINUATIONS) {
             self.found.obstacles.push(suffix.start);
@@ -70,7 +71,7 @@ impl TypeFinder<'_> {
         }
     }
 
-    fn erase_modifiers(&mut self, member: &impl Spanned, key: &impl Spanned) {
+    fn erase_modifiers(&mut self, member: &impl GetSpan, key: &impl GetSpan) {
         let (mut start, end) = (range_of(member).start, range_of(key).start);
         for word in self.code[start as usize..end as usize].split(' ') {
             let end = start + word.len() as u32;
@@ -82,8 +83,8 @@ impl TypeFinder<'_> {
     }
 }
 
-impl Visit for TypeFinder<'_> {
-    fn visit_ts_type_ann(&mut self, annotation: &TsTypeAnn) {
+impl<'a> Visit<'a> for TypeFinder<'a> {
+    fn visit_ts_type_annotation(&mut self, annotation: &TSTypeAnnotation<'a>) {
         let mut range = range_of(annotation);
         if let Some(before) = self.code[..range.start as usize].trim_end_matches(' ').strip_suffix(['?', '!']) {
             range.start = before.len() as u32;
@@ -91,101 +92,95 @@ impl Visit for TypeFinder<'_> {
         self.found.types.push(range);
     }
 
-    fn visit_ts_type_param_decl(&mut self, parameters: &TsTypeParamDecl) {
+    fn visit_ts_type_parameter_declaration(&mut self, parameters: &TSTypeParameterDeclaration<'a>) {
         // With the space after them, since a line must not end between `return` and an arrow's parameters.
-        let end = self.code.len() - self.code[range_of(parameters).end as usize..].trim_start().len();
+        let end = self.code.len() - self.code[parameters.span.end as usize..].trim_start().len();
         self.found.types.push(Range { end: end as u32, ..range_of(parameters) });
     }
 
-    fn visit_ts_type_param_instantiation(&mut self, arguments: &TsTypeParamInstantiation) {
+    fn visit_ts_type_parameter_instantiation(&mut self, arguments: &TSTypeParameterInstantiation<'a>) {
         self.found.types.push(range_of(arguments));
     }
 
-    fn visit_ts_as_expr(&mut self, it: &TsAsExpr) {
-        self.erase_suffix(it, &it.expr);
+    fn visit_ts_as_expression(&mut self, it: &TSAsExpression<'a>) {
+        self.erase_suffix(it, &it.expression);
     }
 
-    fn visit_ts_satisfies_expr(&mut self, it: &TsSatisfiesExpr) {
-        self.erase_suffix(it, &it.expr);
+    fn visit_ts_satisfies_expression(&mut self, it: &TSSatisfiesExpression<'a>) {
+        self.erase_suffix(it, &it.expression);
     }
 
-    fn visit_ts_const_assertion(&mut self, it: &TsConstAssertion) {
-        self.erase_suffix(it, &it.expr);
+    fn visit_ts_non_null_expression(&mut self, it: &TSNonNullExpression<'a>) {
+        self.visit_expression(&it.expression);
+        self.found.types.push(Range { start: range_of(&it.expression).end, end: it.span.end });
     }
 
-    fn visit_ts_non_null_expr(&mut self, it: &TsNonNullExpr) {
-        it.expr.visit_with(self);
-        self.found.types.push(Range { start: range_of(&*it.expr).end, end: range_of(it).end });
-    }
-
-    fn visit_ts_type_assertion(&mut self, it: &TsTypeAssertion) {
+    fn visit_ts_type_assertion(&mut self, it: &TSTypeAssertion<'a>) {
         self.obstacle(it);
-        it.expr.visit_with(self);
+        self.visit_expression(&it.expression);
     }
 
-    fn visit_decorator(&mut self, decorator: &Decorator) {
+    fn visit_decorator(&mut self, decorator: &Decorator<'a>) {
         self.obstacle(decorator);
-        decorator.visit_children_with(self);
+        walk::walk_decorator(self, decorator);
     }
 
-    fn visit_ts_param_prop(&mut self, parameter: &TsParamProp) {
+    fn visit_ts_this_parameter(&mut self, parameter: &TSThisParameter<'a>) {
         self.obstacle(parameter);
-        parameter.visit_children_with(self);
     }
 
-    fn visit_binding_ident(&mut self, name: &BindingIdent) {
-        if name.sym == "this" {
-            return self.obstacle(name);
+    fn visit_formal_parameter(&mut self, parameter: &FormalParameter<'a>) {
+        if parameter.has_modifier() || parameter.optional && parameter.type_annotation.is_none() {
+            self.obstacle(parameter);
         }
-        if name.optional && name.type_ann.is_none() {
-            self.obstacle(name);
-        }
-        name.type_ann.visit_with(self);
+        walk::walk_formal_parameter(self, parameter);
     }
 
-    fn visit_decl(&mut self, declaration: &Decl) {
+    fn visit_declaration(&mut self, declaration: &Declaration<'a>) {
         match declaration {
-            Decl::Fn(it) if it.function.body.is_none() => self.obstacle(it),
-            Decl::Var(it) if it.declare => self.obstacle(it),
-            Decl::Class(it) if it.declare => self.obstacle(it),
-            Decl::TsInterface(_) | Decl::TsTypeAlias(_) => self.obstacle(declaration),
-            Decl::TsEnum(_) | Decl::TsModule(_) => {
+            Declaration::FunctionDeclaration(it) if it.body.is_none() => self.obstacle(declaration),
+            Declaration::VariableDeclaration(it) if it.declare => self.obstacle(declaration),
+            Declaration::ClassDeclaration(it) if it.declare => self.obstacle(declaration),
+            Declaration::VariableDeclaration(_)
+            | Declaration::FunctionDeclaration(_)
+            | Declaration::ClassDeclaration(_) => walk::walk_declaration(self, declaration),
+            Declaration::TSEnumDeclaration(_) | Declaration::TSNamespaceDeclaration(_) => {
                 self.obstacle(declaration);
-                declaration.visit_children_with(self);
+                walk::walk_declaration(self, declaration);
             }
-            _ => declaration.visit_children_with(self),
+            _ => self.obstacle(declaration),
         }
     }
 
-    fn visit_class(&mut self, class: &Class) {
-        if class.is_abstract || !class.implements.is_empty() {
+    fn visit_class(&mut self, class: &Class<'a>) {
+        if class.r#abstract || !class.implements.is_empty() {
             self.obstacle(class);
         }
-        class.visit_children_with(self);
+        walk::walk_class(self, class);
     }
 
-    fn visit_class_member(&mut self, member: &ClassMember) {
+    fn visit_class_element(&mut self, member: &ClassElement<'a>) {
         match member {
-            ClassMember::Constructor(it) if it.body.is_some() => self.erase_modifiers(it, &it.key),
-            ClassMember::Method(it) if it.function.body.is_some() => self.erase_modifiers(it, &it.key),
-            ClassMember::ClassProp(it) if !it.declare && !it.is_abstract => self.erase_modifiers(it, &it.key),
-            ClassMember::PrivateProp(it) => self.erase_modifiers(it, &it.key),
-            ClassMember::PrivateMethod(_) | ClassMember::StaticBlock(_) | ClassMember::Empty(_) => {}
+            ClassElement::MethodDefinition(it) if it.value.body.is_some() => self.erase_modifiers(member, &it.key),
+            ClassElement::PropertyDefinition(it) if !it.declare && !it.r#type.is_abstract() => {
+                self.erase_modifiers(member, &it.key)
+            }
+            ClassElement::StaticBlock(_) => {}
             _ => return self.obstacle(member),
         }
-        member.visit_children_with(self);
+        walk::walk_class_element(self, member);
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::syntax::{Language, parse, transpile::strip_types, with_parser_stack};
+    use crate::syntax::{Language, Outline, parse, transpile::strip_types, with_parser_stack};
 
     /// The code without its types, and whether it still needs the compiler.
     fn erased(code: &str) -> (String, bool) {
         let language = Language { typescript: true, ..Language::default() };
-        let erasures = with_parser_stack(|| Erasures::of(&parse(code, language).unwrap(), code));
+        let erasures = Outline::of(code, language).unwrap().erasures;
         let (whole, mut out) = (Range { start: 0, end: code.len() as u32 }, String::new());
         erasures.copy(code, whole, &mut out);
         (out, erasures.needs_compiler(whole))
@@ -224,7 +219,7 @@ mod tests {
             "interface A { b: B } type C = { d: D }; declare const e: E;",
             "a = <B>c;",
             "a = b as C\n(d)",
-            "a = b + c as number * 2",
+            "a = b * c as number + 2",
         ] {
             let (left, needs_compiler) = erased(code);
             assert!(needs_compiler, "{code}");

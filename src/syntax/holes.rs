@@ -8,7 +8,7 @@ use regex::Regex;
 use super::flow::tokens::Tokens;
 use super::markup::pattern;
 use super::outline::{Range, TextPart};
-use super::parse::parse_counting_skips;
+use super::quick_tree::count_skips;
 use super::{Language, Outline};
 use crate::file_kind::extension;
 
@@ -59,8 +59,8 @@ pub(super) fn outline_with_markup(
         let (texts, code) = with_holes(text, &scripts, holes)?;
         Some((Outline::with_markup(&code, language, &texts).ok()?, code))
     };
-    let parses = |hole: &Hole| matches!(parse_counting_skips(&text[hole.expression.indexes()], language), Ok((_, 0)));
-    if let Some(found) = read(&holes).filter(|(outline, _)| outline.parser_skips == 0) {
+    let parses = |hole: &Hole| matches!(count_skips(&text[hole.expression.indexes()], language), Ok(0));
+    if let Some(found) = read(&holes).filter(|(outline, _)| outline.recovery.skips == 0) {
         return Ok(found);
     }
     // A script that does not parse is the caller's to deal with, but one odd expression must not cost the rest.

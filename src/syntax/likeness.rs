@@ -1,9 +1,9 @@
 //! How much code looks like the source: the overlap of token trigrams, with names and literals normalised.
 //! A score is a hint, never a verdict.
 
-use deno_ast::swc::ast::BinaryOp;
+use oxc_ast::ast::BinaryOperator;
 
-use super::walk::{SyntaxToken, property_token};
+use super::walk::{SyntaxToken, binary_token, property_token};
 
 /// Trigrams are hashed into this many slots; a collision costs a little precision.
 const SLOTS: usize = 1 << 16;
@@ -66,8 +66,8 @@ impl Likeness {
         let trigrams = slots(tokens).filter(|&slot| has.insert(slot)).count();
         let mut vocabulary = SlotSet::default();
         let is_arithmetic = |token: u16| {
-            let operators = [BinaryOp::Div, BinaryOp::Mod, BinaryOp::Exp];
-            operators.iter().any(|&operator| token == SyntaxToken::Binary as u16 + operator as u16)
+            let operators = [BinaryOperator::Division, BinaryOperator::Remainder, BinaryOperator::Exponential];
+            operators.map(binary_token).contains(&token)
         };
         let is_property = |token: u16| token >= SyntaxToken::Property as u16 && token != property_token("length");
         let distinct = tokens.iter().copied().filter(|&token| vocabulary.insert(token));

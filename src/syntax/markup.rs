@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::{Language, Positions, parse, with_parser_stack};
+use super::quick_tree::count_skips;
+use super::{Language, Positions, with_parser_stack};
 use crate::file_kind::extension;
 
 /// Stands where a template puts in text. Nothing defines it, so a call that gets there has no verdict.
@@ -85,7 +86,7 @@ impl<'a> Scripts<'a> {
     fn defines_a_function(&self, block: &str) -> bool {
         (block.contains("function") || block.contains("=>"))
             && !block.trim_start().starts_with(['{', '[', '<'])
-            && with_parser_stack(|| parse(block, self.language).is_ok())
+            && with_parser_stack(|| count_skips(block, self.language).is_ok())
     }
 
     /// All the scripts as one program, since those of a page share their globals.
@@ -100,7 +101,7 @@ impl<'a> Scripts<'a> {
         for block in &self.blocks {
             let written = &self.text[block.clone()];
             let readings = [written.to_owned(), fill_holes(written)];
-            match readings.into_iter().find(|code| parse(code, self.language).is_ok()) {
+            match readings.into_iter().find(|code| count_skips(code, self.language).is_ok()) {
                 Some(code) => kept.push((block.start, code)),
                 None => unread.push(format!("the script at line {} does not parse", self.line_of(block.start))),
             }

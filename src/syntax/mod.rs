@@ -1,6 +1,5 @@
 //! Parses a file once into an outline, finds its functions, and cuts each out with what it refers to.
 
-mod bodies;
 mod candidate;
 mod classes;
 mod erasure;
@@ -16,12 +15,14 @@ mod likeness;
 mod locate;
 mod markup;
 mod module;
+mod names;
 mod nesting;
 pub mod outline;
 mod parse;
 mod passage;
 mod position;
 mod project;
+mod quick_tree;
 mod resolve;
 pub mod slice;
 pub mod transpile;
@@ -38,11 +39,10 @@ pub use likeness::{Likeness, Scorer};
 pub use locate::Selector;
 pub use module::Module;
 pub use outline::{Outline, Range};
-pub use parse::{PARSER_STACK, parse, range_of, with_parser_stack};
+pub use parse::{PARSER_STACK, parse, pattern_of, range_of, with_parser_stack};
 pub use passage::Passage;
 pub use position::{Position, Positions};
 pub use project::{Import, Project, Snapshot};
 pub use resolve::is_built_in_module;
 pub use slice::{Piece, Reach, Slice, Unsliceable};
-pub use walk::pattern_of;
 pub use work::does_work;

@@ -9,7 +9,7 @@ use super::holes;
 use super::markup::Scripts;
 use super::nesting::is_too_deep;
 use super::outline::Form;
-use super::{Language, Outline, Target, flow, with_parser_stack};
+use super::{Language, Outline, Positions, Range, Target, flow, with_parser_stack};
 use crate::file_kind::FileKind;
 use crate::files;
 
@@ -21,6 +21,7 @@ pub struct Module {
     pub outline: Outline,
     is_generated: bool,
     form: CodeForm,
+    unread: Vec<String>,
     /// Found when first asked for, which a search never does.
     pub(super) inlines: OnceLock<Vec<Target>>,
 }
@@ -30,10 +31,7 @@ enum CodeForm {
     Plainly,
     /// With the code that is left without the types.
     InFlow(String),
-    InMarkup {
-        code: String,
-        unread: Vec<String>,
-    },
+    InMarkup(String),
 }
 
 impl Module {
@@ -42,16 +40,19 @@ impl Module {
             bail!("it is a Git LFS pointer, not the file itself");
         }
         let text = if path.ends_with(".json") { format!("module.exports={text}") } else { text };
+        let mut unread = Vec::new();
         let (outline, form) = with_parser_stack(|| match FileKind::of(path) {
-            FileKind::Markup => read_markup(path, &text),
+            FileKind::Markup => read_markup(path, &text, &mut unread),
             _ => read_code(&text, Language::of(path, &text).0),
         })?;
+        unread.extend(left_out_functions(&outline, &text));
         Ok(Module {
             path: path.into(),
             is_generated: is_generated_text(&text),
             text,
             outline,
             form,
+            unread,
             inlines: OnceLock::new(),
         })
     }
@@ -64,7 +65,7 @@ impl Module {
     pub fn code(&self) -> &str {
         match &self.form {
             CodeForm::Plainly => &self.text,
-            CodeForm::InFlow(code) | CodeForm::InMarkup { code, .. } => code,
+            CodeForm::InFlow(code) | CodeForm::InMarkup(code) => code,
         }
     }
 
@@ -83,19 +84,19 @@ impl Module {
     }
 
     pub fn has_markup(&self) -> bool {
-        matches!(self.form, CodeForm::InMarkup { .. })
+        matches!(self.form, CodeForm::InMarkup(_))
     }
 
-    /// For each script of a page that was left out, why.
+    /// For each script of a page, or statement, that was left out, why.
     pub fn unread(&self) -> &[String] {
-        if let CodeForm::InMarkup { unread, .. } = &self.form { unread } else { &[] }
+        &self.unread
     }
 
     /// Whether an edit broke a script of a page, or put types into JavaScript that had none. Such a file still parses.
     pub fn parses_worse_than(&self, earlier: &Module) -> bool {
         let has_new_types = matches!((&earlier.form, &self.form), (CodeForm::Plainly, CodeForm::InFlow(_)));
         has_new_types
-            || self.outline.parser_skips > earlier.outline.parser_skips
+            || self.outline.recovery.skips > earlier.outline.recovery.skips
             || self.unread().len() > earlier.unread().len()
     }
 }
@@ -112,8 +113,8 @@ fn read_code(text: &str, language: Language) -> Result<(Outline, CodeForm)> {
     match Outline::of(text, language) {
         // Babel strips Flow's types from files that lack the comment too.
         Err(error) if may_be_flow() => as_flow().map_err(|_: anyhow::Error| error),
-        Ok(outline) if outline.parser_skips > 0 && may_be_flow() => {
-            let better = as_flow().ok().filter(|(stripped, _)| stripped.parser_skips < outline.parser_skips);
+        Ok(outline) if outline.recovery.skips > 0 && may_be_flow() => {
+            let better = as_flow().ok().filter(|(stripped, _)| stripped.recovery.skips < outline.recovery.skips);
             Ok(better.unwrap_or((outline, CodeForm::Plainly)))
         }
         Ok(outline) => Ok((outline, CodeForm::Plainly)),
@@ -121,16 +122,25 @@ fn read_code(text: &str, language: Language) -> Result<(Outline, CodeForm)> {
     }
 }
 
-fn read_markup(path: &str, text: &str) -> Result<(Outline, CodeForm)> {
+/// A statement without a bracket or an arrow, such as an export, holds nothing to search.
+fn left_out_functions(outline: &Outline, text: &str) -> impl Iterator<Item = String> {
+    let mut positions = Positions::new(text);
+    let may_hold_function =
+        |statement: &&Range| text.get(statement.indexes()).is_none_or(|code| code.contains('(') || code.contains("=>"));
+    let statements = outline.recovery.left_out.iter().filter(may_hold_function);
+    statements.map(move |it| format!("the statement at line {} has a syntax error", positions.of(it.start).line))
+}
+
+fn read_markup(path: &str, text: &str, unread: &mut Vec<String>) -> Result<(Outline, CodeForm)> {
     let scripts = Scripts::of(path, text);
-    let (code, mut unread) = (scripts.code(), scripts.foreign_scripts());
-    let error = match holes::outline_with_markup(path, text, code, scripts.language) {
-        Ok((outline, code)) => return Ok((outline, CodeForm::InMarkup { code, unread })),
+    unread.extend(scripts.foreign_scripts());
+    let error = match holes::outline_with_markup(path, text, scripts.code(), scripts.language) {
+        Ok((outline, code)) => return Ok((outline, CodeForm::InMarkup(code))),
         Err(error) => error,
     };
-    let code = scripts.code_that_parses(&mut unread);
+    let code = scripts.code_that_parses(unread);
     match Outline::of(&code, scripts.language) {
-        Ok(outline) if !code.is_empty() => Ok((outline, CodeForm::InMarkup { code, unread })),
+        Ok(outline) if !code.is_empty() => Ok((outline, CodeForm::InMarkup(code))),
         _ => Err(error),
     }
 }

@@ -4,6 +4,8 @@
 
 use memchr::{memchr, memchr_iter, memchr3, memmem};
 
+pub(super) const TOO_DEEP: &str = "the code is nested too deeply";
+
 const DEEPEST_BRACKETS: usize = 2_000;
 
 /// Operators that nest to the right, as in `a = b = …`, `!!…` and `else if`, within one operand of a list.
@@ -22,13 +24,12 @@ pub fn is_too_deep(code: &[u8]) -> bool {
     // Counting is far quicker than the scan, and shows that most files are too small to be too deep.
     let count = |byte| memchr_iter(byte, code).count();
     let is_small = code.len() <= LONGEST_CHAIN && count(b'(') + count(b'[') + count(b'{') <= DEEPEST_BRACKETS;
-    !is_small && scan_brackets(code, |_, _| {})
+    !is_small && scan(code)
 }
 
-/// Gives the start and end of each pair of brackets as it closes. Returns whether the code is too deep.
-pub(super) fn scan_brackets(code: &[u8], mut on_pair: impl FnMut(usize, usize)) -> bool {
-    // For each open bracket: the chain that it interrupts, whether it is a template's `${`, and its offset.
-    let mut open: Vec<(usize, bool, usize)> = Vec::new();
+fn scan(code: &[u8]) -> bool {
+    // For each open bracket: the chain that it interrupts, and whether it is a template's `${`.
+    let mut open: Vec<(usize, bool)> = Vec::new();
     let (mut chain, mut at) = (0, 0);
     while let Some(skipped) =
         code.get(at..).and_then(|rest| rest.iter().position(|&byte| IS_OF_INTEREST[byte as usize]))
@@ -38,10 +39,9 @@ pub(super) fn scan_brackets(code: &[u8], mut on_pair: impl FnMut(usize, usize)) 
         let mut in_template = byte == b'`';
         let goes_on = || code[at..].trim_ascii_start().starts_with(b"else");
         match byte {
-            b'(' | b'[' | b'{' => open.push((chain, false, at - 1)),
+            b'(' | b'[' | b'{' => open.push((chain, false)),
             b')' | b']' | b'}' => {
-                let pair = open.pop().inspect(|&(.., start)| on_pair(start, at));
-                (chain, in_template, _) = pair.unwrap_or_default();
+                (chain, in_template) = open.pop().unwrap_or_default();
                 chain += usize::from(byte == b'}' && goes_on());
             }
             b';' if goes_on() => chain += 1,
@@ -57,7 +57,7 @@ pub(super) fn scan_brackets(code: &[u8], mut on_pair: impl FnMut(usize, usize)) 
         while in_template && at < code.len() {
             at = after(code, at, b'`', b'{');
             let is_opening = code[..at].ends_with(b"${");
-            open.extend(is_opening.then_some((chain, true, at - 1)));
+            open.extend(is_opening.then_some((chain, true)));
             in_template = !is_opening && code[at - 1] == b'{';
         }
         if open.len() > DEEPEST_BRACKETS || chain > LONGEST_CHAIN {
@@ -106,6 +106,36 @@ pub(super) fn after_pattern(code: &[u8], mut at: usize) -> usize {
         at += if byte == b'\\' { 2 } else { 1 };
     }
     at + 1
+}
+
+/// Stops a walk over a tree. Chains such as `a + b + …` parse in a loop, but make a tree as deep as they are long.
+pub(super) struct DepthGuard {
+    start: usize,
+    has_stopped: bool,
+}
+
+impl DepthGuard {
+    /// How much stack a walk may use. It is far less than there is, so that any later walk of such a tree fits too.
+    const ALLOWANCE: usize = 32 << 20;
+
+    pub fn here() -> DepthGuard {
+        DepthGuard { start: stack_position(), has_stopped: false }
+    }
+
+    pub fn must_stop(&mut self) -> bool {
+        self.has_stopped |= stack_position().abs_diff(self.start) > DepthGuard::ALLOWANCE;
+        self.has_stopped
+    }
+
+    pub fn has_stopped(&self) -> bool {
+        self.has_stopped
+    }
+}
+
+/// An address near the top of the stack. Asking `stacker` how much is left would cost more than most nodes do.
+fn stack_position() -> usize {
+    let local = 0u8;
+    (&raw const local).addr()
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::Language;
+use super::names::Names;
 
 /// An index into one of the outline's tables.
 pub type Id = u32;
@@ -53,8 +54,7 @@ pub struct Outline {
     /// V8 has no decorators, so such code must be compiled even if it is JavaScript.
     pub has_decorators: bool,
     pub(super) erasures: super::erasure::Erasures,
-    /// How often the parser skipped code to recover from a syntax error.
-    pub(super) parser_skips: usize,
+    pub(super) recovery: super::quick_tree::Recovery,
     /// In order of their starts, as are the scopes, references and calls.
     pub functions: Vec<Function>,
     pub params: Vec<Param>,
@@ -79,8 +79,7 @@ pub struct Outline {
     pub extensions: Vec<Id>,
     /// The code with names and literals normalised, for similarity.
     pub tokens: Vec<u16>,
-    pub names: Vec<Atom>,
-    pub(super) name_ids: FxHashMap<Atom, Id>,
+    pub(super) names: Names,
     /// For each binding, its references other than plain reads.
     pub(super) uses: Vec<Id>,
     /// All references, in the order of their bindings. Only full slices need them.
@@ -412,11 +411,11 @@ impl Function {
 
 impl Outline {
     pub fn name(&self, name: Id) -> &str {
-        self.names.get(name as usize).map_or("", |name| name)
+        self.names.text(name)
     }
 
     pub fn name_id(&self, name: &str) -> Option<Id> {
-        self.name_ids.get(&Atom::from(name)).copied()
+        self.names.id(name)
     }
 
     pub fn global(&self, name: &str) -> Option<Id> {

@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
-use deno_ast::swc::ast::{BinaryOp, UnaryOp};
+use oxc_ast::ast::{BinaryOperator, UnaryOperator};
 
-use super::walk::{SyntaxToken, property_token};
+use super::walk::{SyntaxToken, binary_token, property_token, unary_token};
 
 const WORKING_METHODS: &str = "at charAt charCodeAt codePointAt endsWith includes indexOf lastIndexOf localeCompare match
     matchAll normalize padEnd padStart repeat replace search slice split startsWith toLowerCase toUpperCase toString
@@ -20,13 +20,14 @@ const DATE_PARTS: [&str; 9] =
 
 /// By token.
 static IS_WORK: LazyLock<Vec<bool>> = LazyLock::new(|| {
-    use BinaryOp::*;
+    use BinaryOperator::*;
     let of_part = |part| ["get", "getUTC", "set", "setUTC"].map(|verb| property_token(&format!("{verb}{part}")));
-    let operators = [Sub, Mul, Div, Mod, Exp, LShift, RShift, ZeroFillRShift, BitAnd, BitOr, BitXor];
+    let arithmetic = [Subtraction, Multiplication, Division, Remainder, Exponential];
+    let on_bits = [ShiftLeft, ShiftRight, ShiftRightZeroFill, BitwiseAnd, BitwiseOR, BitwiseXOR];
     let tokens = (WORKING_METHODS.split_whitespace().map(property_token))
         .chain(DATE_PARTS.into_iter().flat_map(of_part))
-        .chain(operators.map(|operator| SyntaxToken::Binary as u16 + operator as u16))
-        .chain([UnaryOp::Plus, UnaryOp::Tilde].map(|operator| SyntaxToken::Unary as u16 + operator as u16))
+        .chain(arithmetic.into_iter().chain(on_bits).map(binary_token))
+        .chain([UnaryOperator::UnaryPlus, UnaryOperator::BitwiseNot].map(unary_token))
         .chain([SyntaxToken::Loop as u16]);
     let mut is_work = vec![false; 1 << u16::BITS];
     tokens.for_each(|token| is_work[token as usize] = true);

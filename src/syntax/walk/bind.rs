@@ -116,7 +116,7 @@ impl Walker<'_> {
         for (index, reference) in (0..).zip(references.iter()) {
             let binding = &mut bindings[reference.binding as usize];
             let is_parameter = matches!(binding.kind, BindingKind::Param(_));
-            let method = || names.get(reference.last as usize).map_or("", |name| name);
+            let method = || names.text(reference.last);
             let may_change = match reference.usage {
                 _ if reference.has(flags::ALIASED) => Some(true),
                 // A parameter's properties say what it is for.

@@ -1,243 +1,101 @@
-//! Classes and object literals, whose members are units of their own.
+//! Object literals, and what they share with classes: members that are units of their own.
 
+use super::super::flow::tokens::Tokens;
 use super::super::outline::{self, Container, Form};
-use super::functions::Parts;
 use super::*;
 
 /// The key of a member.
 #[derive(Clone, Copy)]
-struct MemberKey {
-    name: Id,
-    range: Range,
-    is_static: bool,
+pub(super) struct MemberKey {
+    pub name: Id,
+    pub range: Range,
+    pub is_static: bool,
 }
 
-impl Walker<'_> {
-    pub(super) fn object(&mut self, object: &ObjectLit, place: Surroundings) {
+/// For a spread or a static block.
+pub(super) const UNNAMED: MemberKey = MemberKey { name: NONE, range: Range { start: 0, end: 0 }, is_static: true };
+
+impl<'a> Walker<'a> {
+    pub(super) fn object(&mut self, object: &ObjectExpression<'a>, place: Surroundings) {
         self.token(SyntaxToken::Object);
-        let may_hold_code = |property: &PropOrSpread| match property.as_prop().map(|property| &**property) {
-            Some(Prop::KeyValue(field)) => {
-                matches!(bare(&field.value), Expr::Fn(_) | Expr::Arrow(_) | Expr::Ident(_) | Expr::Object(_))
-            }
-            other => other.is_some(),
-        };
-        if !object.props.iter().any(may_hold_code) {
-            for property in &object.props {
-                if let Some(field) = property.as_prop().and_then(|property| property.as_key_value()) {
-                    field.key.visit_with(self);
-                    let label = if field.value.is_lit() { NONE } else { self.label(range_of(&field.key), place.label) };
-                    self.value(&field.value, Surroundings { label, ..NOWHERE });
-                } else {
-                    property.visit_with(self);
-                }
-            }
-            return;
+        if !object.properties.iter().filter_map(ObjectPropertyKind::as_property).any(may_hold_code) {
+            return self.data(object, place);
         }
         let container = self.add_container(range_of(object), None, place);
-        for property in &object.props {
+        for property in &object.properties {
             let range = range_of(property);
-            let Some(property) = property.as_prop() else {
-                self.in_member(container, range, self.unnamed(true), place, |walker, _| property.visit_with(walker));
-                continue;
-            };
-            let key = match &**property {
-                Prop::Shorthand(name) | Prop::Assign(AssignProp { key: name, .. }) => {
-                    MemberKey { name: self.name(&name.sym), range: range_of(name), is_static: true }
+            match property {
+                ObjectPropertyKind::SpreadProperty(spread) => {
+                    self.in_member(container, range, UNNAMED, place, |walker, _| walker.guarded(&spread.argument))
                 }
-                Prop::KeyValue(KeyValueProp { key, .. })
-                | Prop::Getter(GetterProp { key, .. })
-                | Prop::Setter(SetterProp { key, .. })
-                | Prop::Method(MethodProp { key, .. }) => self.key(key, true),
-            };
-            // The span of an async or generator method leaves out what comes before its name.
-            let start =
-                property.as_method().map_or(range.start, |method| range_of(&method.function).start.min(range.start));
-            self.in_member(container, Range { start, ..range }, key, place, |walker, place| {
-                walker.property(property, key, place)
-            });
+                ObjectPropertyKind::ObjectProperty(property) => {
+                    let key = MemberKey {
+                        name: self.key_name(&property.key, property.computed),
+                        range: self.key_range(&property.key, property.computed, range.start),
+                        is_static: true,
+                    };
+                    self.in_member(container, range, key, place, |walker, place| walker.property(property, key, place));
+                }
+            }
         }
     }
 
-    fn property(&mut self, property: &Prop, key: MemberKey, place: Surroundings) {
-        match property {
-            Prop::Shorthand(name) => {
+    /// An object that a slice keeps whole.
+    fn data(&mut self, object: &ObjectExpression<'a>, place: Surroundings) {
+        for property in &object.properties {
+            match property {
+                ObjectPropertyKind::SpreadProperty(spread) => self.guarded(&spread.argument),
+                ObjectPropertyKind::ObjectProperty(field) => {
+                    self.computed_key(&field.key, field.computed);
+                    let mut label = NONE;
+                    if !field.value.is_literal() {
+                        label = self.label(self.key_range(&field.key, field.computed, field.span.start), place.label);
+                    }
+                    self.value(&field.value, Surroundings { label, ..NOWHERE });
+                }
+            }
+        }
+    }
+
+    fn property(&mut self, property: &ObjectProperty<'a>, key: MemberKey, place: Surroundings) {
+        self.computed_key(&property.key, property.computed);
+        match &property.value {
+            Expression::Identifier(name) if property.shorthand => {
                 self.hold(NONE, key.range, NONE);
                 let reference = self.identifier(name);
                 self.out.references[reference].flags |= flags::SHORTHAND;
             }
-            Prop::KeyValue(KeyValueProp { key, value }) => {
-                key.visit_with(self);
+            Expression::FunctionExpression(function) if property.method => self.method(function, key, place),
+            Expression::FunctionExpression(function) if property.kind.is_accessor() => {
+                self.accessor(function, key, place)
+            }
+            value => {
                 self.hold(NONE, range_of(assigned(value)), NONE);
                 self.value(value, place);
             }
-            Prop::Method(MethodProp { key: name, function }) => {
-                name.visit_with(self);
-                self.method(function, key, MethodKind::Method, place);
-            }
-            Prop::Getter(GetterProp { key, body, .. }) => self.accessor(key, None, body.as_ref(), place),
-            Prop::Setter(SetterProp { key, param, body, .. }) => self.accessor(key, Some(param), body.as_ref(), place),
-            Prop::Assign(_) => {}
         }
     }
 
-    fn accessor(&mut self, key: &PropName, param: Option<&Pat>, body: Option<&BlockStmt>, place: Surroundings) {
-        key.visit_with(self);
-        let Some(body) = body else { return };
-        let range = Range { start: range_of(key).end, end: range_of(body).end };
-        self.implicit(range, Form::Implicit, &mut param.into_iter(), place, |walker| walker.function_body(body));
-    }
-
-    fn implicit<'p>(
-        &mut self,
-        range: Range,
-        form: Form,
-        params: &'p mut dyn Iterator<Item = &'p Pat>,
-        place: Surroundings,
-        body: impl FnOnce(&mut Self),
-    ) -> Id {
-        self.in_function(Parts { range, inside: range.start, form, is_arrow: false, params }, place, body) as Id
-    }
-
-    fn method(&mut self, function: &Function, key: MemberKey, kind: MethodKind, place: Surroundings) {
-        let Function { is_async, is_generator, .. } = *function;
-        let range = Range { start: key.range.start, end: range_of(function).end };
-        function.decorators.visit_with(self);
+    pub(super) fn method(&mut self, function: &Function<'a>, key: MemberKey, place: Surroundings) {
+        let range = Range { start: key.range.start, end: function.span.end };
         self.hold(NONE, range, NONE);
-        match kind {
-            MethodKind::Method => self.function(
-                function,
-                range,
-                None,
-                Form::Method { after_name: key.range.end, is_async, is_generator },
-                place,
-            ),
-            _ => self.function(function, Range { start: key.range.end, ..range }, None, Form::Implicit, place),
-        }
+        let form =
+            Form::Method { after_name: key.range.end, is_async: function.r#async, is_generator: function.generator };
+        self.function(function, range, form, place);
     }
 
-    pub(super) fn class(
+    pub(super) fn accessor(&mut self, function: &Function<'a>, key: MemberKey, place: Surroundings) {
+        self.function(function, Range { start: key.range.end, end: function.span.end }, Form::Implicit, place);
+    }
+
+    pub(super) fn add_container(
         &mut self,
-        class: &Class,
         range: Range,
-        name: Option<&Ident>,
+        class: Option<outline::ClassParts>,
         place: Surroundings,
-        is_declaration: bool,
-    ) {
-        let first_token = self.out.tokens.len() as u32;
-        self.token(SyntaxToken::Class);
-        self.out.has_decorators |= !class.decorators.is_empty();
-        let label = match name {
-            Some(name) if place.label == NONE => self.label(range_of(name), NONE),
-            _ => place.label,
-        };
-        let own_name = name.map_or(NONE, |name| self.name(&name.sym));
-        let shape =
-            outline::ClassParts { name: own_name, base: class.super_class.as_ref().map(range_of), constructor: None };
-        let container = self.add_container(range, Some(shape), place);
-        let outer = std::mem::replace(&mut self.class, container);
-        let (id, place) = (self.out.functions.len(), Surroundings { label, unit: NONE, ..place });
-        self.add_function(range, Form::Class(container), place);
-        self.in_scope(Range { start: name.map_or(range.start, |name| range_of(name).end), ..range }, NONE, |walker| {
-            walker.out.scopes[walker.scope as usize].is_strict = true;
-            if let Some(name) = name.filter(|_| !is_declaration) {
-                walker.declare(&name.sym, walker.scope, BindingKind::ClassName(container));
-            }
-            class.super_class.visit_with(walker);
-            for member in &class.body {
-                walker.class_member(container, member, Surroundings { label, ..NOWHERE });
-            }
-        });
-        self.class = outer;
-        let constructor = self.out.container(container).class.as_ref().and_then(|class| class.constructor);
-        let (params, uses_arguments) = match constructor.map(|(_, function)| self.out.function(function)) {
-            Some(constructor) => (constructor.params, constructor.uses_arguments),
-            // It hands its arguments on to its base.
-            None => (Range::default(), class.super_class.is_some()),
-        };
-        let (tokens, whole) =
-            (Range { start: first_token, end: self.out.tokens.len() as u32 }, &mut self.out.functions[id]);
-        (whole.name, whole.params, whole.tokens) = (own_name, params, tokens);
-        (whole.returns, whole.uses_arguments) = (outline::kinds::OBJECT, uses_arguments);
-    }
-
-    fn class_member(&mut self, container: Id, member: &ClassMember, class: Surroundings) {
-        let range = range_of(member);
-        match member {
-            ClassMember::Method(method) if method.function.body.is_some() => {
-                let key = self.key(&method.key, method.is_static);
-                self.in_member(container, range, key, class, |walker, place| {
-                    method.key.visit_with(walker);
-                    walker.method(&method.function, key, method.kind, place);
-                });
-            }
-            ClassMember::PrivateMethod(method) => {
-                let key = self.private_key(&method.key, method.is_static);
-                self.in_member(container, range, key, class, |walker, place| {
-                    walker.method(&method.function, key, method.kind, place)
-                });
-            }
-            ClassMember::ClassProp(field) if !field.declare && !field.is_abstract => {
-                let key = self.key(&field.key, field.is_static);
-                self.in_member(container, range, key, class, |walker, place| {
-                    field.decorators.visit_with(walker);
-                    field.key.visit_with(walker);
-                    walker.field(field.value.as_deref(), key, place);
-                });
-            }
-            ClassMember::PrivateProp(field) => {
-                let key = self.private_key(&field.key, field.is_static);
-                self.in_member(container, range, key, class, |walker, place| {
-                    walker.field(field.value.as_deref(), key, place)
-                });
-            }
-            ClassMember::StaticBlock(block) => {
-                self.in_member(container, range, self.unnamed(true), class, |walker, place| {
-                    walker.implicit(range, Form::Implicit, &mut std::iter::empty(), place, |walker| {
-                        walker.function_body(&block.body)
-                    });
-                });
-            }
-            ClassMember::Constructor(constructor) => self.constructor(container, constructor, class),
-            _ => {}
-        }
-    }
-
-    /// A field's initialiser has the instance as `this`, like a method.
-    fn field(&mut self, value: Option<&Expr>, key: MemberKey, place: Surroundings) {
-        let Some(value) = value else { return };
-        self.hold(NONE, range_of(assigned(value)), NONE);
-        let range = Range { start: key.range.end, end: range_of(value).end };
-        self.implicit(range, Form::Implicit, &mut std::iter::empty(), place, |walker| _ = walker.value(value, place));
-    }
-
-    fn constructor(&mut self, container: Id, constructor: &Constructor, class: Surroundings) {
-        let Some(body) = &constructor.body else { return };
-        let (range, key) = (range_of(constructor), self.key(&constructor.key, false));
-        let params: Vec<Pat> = constructor.params.iter().map(pattern_of).collect();
-        self.in_member(container, range, key, class, |walker, place| {
-            let function = walker.implicit(range, Form::Constructor, &mut params.iter(), place, |walker| {
-                // `constructor(private size)` writes `this.size`.
-                for (_, pattern) in constructor.params.iter().zip(&params).filter(|(param, _)| param.is_ts_param_prop())
-                {
-                    let Some(name) = pattern.as_assign().map_or(pattern, |default| &default.left).as_ident() else {
-                        continue;
-                    };
-                    let (start, name) = (range_of(body).start, walker.name(&name.sym));
-                    let reference = walker.this_reference(Range { start, end: start });
-                    let reference = &mut walker.out.references[reference];
-                    (reference.first, reference.depth, reference.usage) = (name, 1, Usage::Write);
-                }
-                walker.function_body(body);
-            });
-            if let Some(class) = &mut walker.out.containers[container as usize].class {
-                class.constructor = Some((place.unit, function));
-            }
-        });
-    }
-
-    fn add_container(&mut self, range: Range, class: Option<outline::ClassParts>, place: Surroundings) -> Id {
+    ) -> Id {
         let id = self.out.containers.len() as Id;
-        let name = self.name(&"this".into());
+        let name = self.name("this");
         let this = self.add_binding(name, self.scope, range, BindingKind::Members(id));
         // It must be all that its unit gives to a name, a prototype or a module's exports.
         let is_held = self.out.units.get(place.unit as usize).is_some_and(|unit| {
@@ -252,7 +110,7 @@ impl Walker<'_> {
         id
     }
 
-    fn in_member(
+    pub(super) fn in_member(
         &mut self,
         container: Id,
         range: Range,
@@ -269,42 +127,37 @@ impl Walker<'_> {
         self.out.containers[container as usize].members.push(unit);
     }
 
-    fn key(&mut self, key: &PropName, is_static: bool) -> MemberKey {
-        let name = match key {
-            PropName::Ident(name) if name.sym != "__proto__" => self.name(&name.sym),
-            PropName::Str(name) => self.name(&atom_of(name)),
-            PropName::Num(number) => self.name(&number.value.to_string().into()),
-            _ => NONE,
-        };
-        MemberKey { name, range: range_of(key), is_static }
-    }
-
-    fn unnamed(&self, is_static: bool) -> MemberKey {
-        MemberKey { name: NONE, range: Range::default(), is_static }
-    }
-
-    fn private_key(&mut self, key: &PrivateName, is_static: bool) -> MemberKey {
-        MemberKey { name: self.name(&format!("#{}", key.name).into()), range: range_of(key), is_static }
-    }
-
-    /// A use of `#name` needs its declaration, whichever object it is read from.
-    pub(super) fn private_name(&mut self, key: &PrivateName) -> Id {
-        let MemberKey { name, range, .. } = self.private_key(key, false);
-        if let Some(this) = self.out.containers.get(self.class as usize).map(|class| class.this) {
-            let reference = self.add_reference(Range { end: range.start, ..range }, this, Usage::Read, flags::BOUND);
-            (self.out.references[reference].first, self.out.references[reference].depth) = (name, 1);
+    pub(super) fn computed_key(&mut self, key: &PropertyKey<'a>, is_computed: bool) {
+        if is_computed {
+            self.visit_property_key(key);
         }
-        name
+    }
+
+    pub(super) fn key_name(&mut self, key: &PropertyKey, is_computed: bool) -> Id {
+        match key {
+            _ if is_computed => NONE,
+            PropertyKey::StaticIdentifier(name) if name.name != "__proto__" => self.name(&name.name),
+            PropertyKey::PrivateIdentifier(name) => self.name(&format!("#{}", name.name)),
+            PropertyKey::StringLiteral(name) => self.name(&name.value),
+            PropertyKey::NumericLiteral(number) => self.name(&number.value.to_string()),
+            _ => NONE,
+        }
+    }
+
+    /// With the brackets of a computed key, which the tree does not place. Only modifiers stand between `from` and it.
+    pub(super) fn key_range(&self, key: &PropertyKey, is_computed: bool, from: u32) -> Range {
+        let inside = range_of(key);
+        if !is_computed {
+            return inside;
+        }
+        let tokens = Tokens(self.code);
+        let opening = tokens.starting(from as usize).find(|token| token.text == "[");
+        let closing = tokens.at(inside.end as usize);
+        Range { start: opening.map_or(inside.start, |token| token.start as u32), end: closing.end as u32 }
     }
 }
 
-/// A constructor's parameter, without the `private` or the like that makes it a field too.
-pub fn pattern_of(param: &ParamOrTsParamProp) -> Pat {
-    match param {
-        ParamOrTsParamProp::Param(param) => param.pat.clone(),
-        ParamOrTsParamProp::TsParamProp(field) => match &field.param {
-            TsParamPropParam::Ident(name) => Pat::Ident(name.clone()),
-            TsParamPropParam::Assign(default) => Pat::Assign(default.clone()),
-        },
-    }
+fn may_hold_code(property: &ObjectProperty) -> bool {
+    let value = bare(&property.value);
+    value.is_function() || matches!(value, Expression::Identifier(_) | Expression::ObjectExpression(_))
 }

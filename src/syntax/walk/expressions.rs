@@ -1,20 +1,24 @@
-//! Expressions become references, calls and tokens.
+//! Expressions become references and tokens, and some are noted as inline code.
 
-use super::super::globals::{is_built_in_method, is_iterating_method, is_translator_name};
-use super::super::outline::{CallSite, Form, Inline};
+use super::super::globals::{is_built_in_method, is_translator_name};
+use super::super::outline::{Form, Inline};
+use super::tokens::logical_token;
 use super::*;
 
 /// Longer code is not one expression's worth.
 const LONGEST_INLINE: usize = 1500;
 
-impl Walker<'_> {
+impl<'a> Walker<'a> {
     /// Walks an expression whose value is used whole. Returns the reference, if it is one.
-    pub(super) fn value(&mut self, expression: &Expr, place: Surroundings) -> Option<usize> {
+    pub(super) fn value(&mut self, expression: &Expression<'a>, place: Surroundings) -> Option<usize> {
         let expression = bare(expression);
-        // A chain may end by taking one part of its result, as in `.split("T")[0]`.
-        let has_index = |member: &&MemberExpr| member.prop.as_computed().is_some_and(|key| key.expr.is_lit());
-        let chain = expression.as_member().filter(has_index).map_or(expression, |member| &member.obj);
-        if !matches!(chain, Expr::Call(_) | Expr::OptChain(_) | Expr::Cond(_) | Expr::Tpl(_) | Expr::Bin(_)) {
+        let chain = match expression {
+            Expression::Identifier(name) => return Some(self.identifier(name)),
+            // A chain may end by taking one part of its result, as in `.split("T")[0]`.
+            Expression::ComputedMemberExpression(member) if member.expression.is_literal() => &member.object,
+            other => other,
+        };
+        if !may_be_inline(chain) {
             return self.expression(expression, place);
         }
         let (start, method_calls) = (self.out.tokens.len() as u32, self.method_calls);
@@ -40,337 +44,252 @@ impl Walker<'_> {
         reference
     }
 
+    pub(super) fn optional_value(&mut self, value: Option<&Expression<'a>>) {
+        if let Some(value) = value {
+            self.value(value, NOWHERE);
+        }
+    }
+
     /// Walks the value that a unit gives to its holder.
-    pub(super) fn held_value(&mut self, value: &Expr, place: Surroundings) {
+    pub(super) fn held_value(&mut self, value: &Expression<'a>, place: Surroundings) {
         if let Some(reference) = self.value(value, place).filter(|_| place.unit != NONE) {
             self.out.references[reference].flags |= flags::ALIASED;
         }
-        if let Some(unit) = self.out.units.get_mut(place.unit as usize).filter(|_| !self.is_too_deep) {
+        if let Some(unit) = self.out.units.get_mut(place.unit as usize).filter(|_| !self.depth.has_stopped()) {
             unit.kinds = kinds::of(value);
         }
     }
 
-    pub(super) fn guarded(&mut self, expression: &Expr) {
+    pub(super) fn guarded(&mut self, expression: &Expression<'a>) {
         let reference = self.value(expression, NOWHERE);
         self.guard(reference);
     }
 
-    fn guard(&mut self, reference: Option<usize>) {
+    pub(super) fn guard(&mut self, reference: Option<usize>) {
         if let Some(reference) = reference.map(|index| &mut self.out.references[index]).filter(|name| name.depth == 0) {
             reference.flags |= flags::GUARDED;
         }
     }
 
-    pub(super) fn used_as(&mut self, expression: &Expr, usage: Usage, flags: u8) -> Option<usize> {
+    pub(super) fn used_as(&mut self, expression: &Expression<'a>, usage: Usage) -> Option<usize> {
         let index = self.value(expression, NOWHERE)?;
-        self.mark(index, usage, flags);
+        self.mark(index, usage, 0);
         Some(index)
     }
 
-    fn mark(&mut self, index: usize, usage: Usage, flags: u8) {
-        let reference = &mut self.out.references[index];
-        reference.usage = usage;
-        reference.flags |= flags;
-    }
-
-    fn expression(&mut self, expression: &Expr, place: Surroundings) -> Option<usize> {
+    pub(super) fn expression(&mut self, expression: &Expression<'a>, place: Surroundings) -> Option<usize> {
+        use Expression::*;
         let expression = bare(expression);
         match expression {
-            Expr::Ident(ident) => return Some(self.identifier(ident)),
-            Expr::This(this) => return Some(self.this_reference(range_of(this))),
-            Expr::Lit(literal) => self.token(match literal {
-                Lit::Str(_) => SyntaxToken::String,
-                Lit::Num(_) | Lit::BigInt(_) => SyntaxToken::Number,
-                Lit::Regex(_) => SyntaxToken::Pattern,
-                _ => SyntaxToken::Keyword,
-            }),
-            _ if self.must_stop() => {}
-            Expr::Member(member) => return self.member(member),
-            Expr::OptChain(chain) => match &*chain.base {
-                OptChainBase::Member(member) => {
-                    let reference = self.member(member)?;
-                    self.out.references[reference].flags |= flags::GUARDED;
-                    return Some(reference);
-                }
-                OptChainBase::Call(_) => return self.call(expression, place, 0),
+            Identifier(name) => return Some(self.identifier(name)),
+            ThisExpression(_) => return Some(self.this_reference(range_of(expression))),
+            Super(it) => self.super_reference(it.span.start),
+            StringLiteral(_) => self.token(SyntaxToken::String),
+            NumericLiteral(_) | BigIntLiteral(_) => self.token(SyntaxToken::Number),
+            RegExpLiteral(_) => self.token(SyntaxToken::Pattern),
+            BooleanLiteral(_) | NullLiteral(_) => self.token(SyntaxToken::Keyword),
+            _ if self.depth.must_stop() => {}
+            StaticMemberExpression(_) | ComputedMemberExpression(_) | PrivateFieldExpression(_) => {
+                return self.member(expression.to_member_expression());
+            }
+            ChainExpression(chain) => match chain.expression.as_member_expression() {
+                Some(member) => return self.member(member),
+                None => return self.call(expression, place, 0),
             },
-            Expr::Call(CallExpr { callee: Callee::Expr(_), .. }) => return self.call(expression, place, 0),
-            Expr::Call(CallExpr { callee: Callee::Import(_), .. }) => _ = self.cover(range_of(expression), "import()"),
-            Expr::Call(CallExpr { args, span, .. }) => {
-                self.super_reference(range_of(span).start);
-                args.visit_with(self);
+            CallExpression(call) if call.callee.is_super() => {
+                self.super_reference(call.span.start);
+                self.visit_arguments(&call.arguments);
             }
-            Expr::SuperProp(SuperPropExpr { prop, span, .. }) => {
-                self.super_reference(range_of(span).start);
-                prop.visit_with(self);
-            }
-            Expr::New(NewExpr { callee, args, .. }) => {
+            CallExpression(_) => return self.call(expression, place, 0),
+            ImportExpression(_) => _ = self.cover(range_of(expression), "import()"),
+            ImportMeta(_) => return Some(self.cover(range_of(expression), "import.meta")),
+            NewExpression(new) => {
                 self.token(SyntaxToken::New);
-                if let Some(reference) = self.used_as(callee, Usage::New, 0) {
-                    self.note_call(reference, expression, args.as_deref().unwrap_or_default());
+                if let Some(reference) = self.used_as(&new.callee, Usage::New) {
+                    self.note_call(reference, expression, &new.arguments);
                 }
-                args.visit_with(self);
+                self.visit_arguments(&new.arguments);
             }
-            Expr::Fn(FnExpr { ident, function }) => {
-                self.function(function, range_of(function), ident.as_ref(), Form::Expression, place)
+            FunctionExpression(function) => self.function(function, range_of(expression), Form::Expression, place),
+            ArrowFunctionExpression(arrow) => self.arrow(arrow, place),
+            ClassExpression(class) => self.class(class, place),
+            ObjectExpression(object) => self.object(object, place),
+            ArrayExpression(array) => {
+                self.token(SyntaxToken::Array);
+                self.visit_array_expression_elements(&array.elements);
             }
-            Expr::Arrow(arrow) => self.arrow(arrow, place),
-            Expr::Class(ClassExpr { ident, class }) => self.class(class, range_of(class), ident.as_ref(), place, false),
-            Expr::Object(object) => self.object(object, place),
-            Expr::Assign(assignment) => self.assignment(assignment, place, false),
-            Expr::Update(update) => {
-                self.used_as(&update.arg, Usage::Update, 0);
+            AssignmentExpression(assignment) => self.assignment(assignment, place, false),
+            UpdateExpression(update) => {
+                if let Some(reference) = self.target(&update.argument) {
+                    self.mark(reference, Usage::Update, 0);
+                }
                 self.token(SyntaxToken::Update);
             }
-            Expr::Unary(UnaryExpr { op, arg, .. }) => {
-                self.out.tokens.push(SyntaxToken::Unary as u16 + *op as u16);
-                match op {
-                    UnaryOp::TypeOf => _ = self.used_as(arg, Usage::Test, 0),
-                    UnaryOp::Delete => _ = self.used_as(arg, Usage::Update, 0),
-                    UnaryOp::Bang => self.guarded(arg),
-                    _ => arg.visit_with(self),
-                }
+            UnaryExpression(unary) => self.unary(unary),
+            BinaryExpression(binary) => self.binary(binary),
+            LogicalExpression(logical) => self.logical(logical),
+            PrivateInExpression(it) => {
+                self.private_name(&it.left);
+                self.out.tokens.push(binary_token(BinaryOperator::In));
+                self.visit_expression(&it.right);
             }
-            Expr::Bin(binary) => self.binary(binary),
-            Expr::Tpl(template) => self.template(template),
-            Expr::Cond(CondExpr { test, cons, alt, .. }) => {
+            TemplateLiteral(template) => self.template(template),
+            TaggedTemplateExpression(tagged) => self.visit_tagged_template_expression(tagged),
+            SequenceExpression(sequence) => self.visit_expressions(&sequence.expressions),
+            ConditionalExpression(choice) => {
                 self.token(SyntaxToken::If);
-                self.guarded(test);
-                for branch in [cons, alt] {
+                self.guarded(&choice.test);
+                for branch in [&choice.consequent, &choice.alternate] {
                     self.value(branch, Surroundings { label: place.label, ..NOWHERE });
                 }
             }
-            Expr::MetaProp(meta) if meta.kind == MetaPropKind::ImportMeta => {
-                return Some(self.cover(range_of(meta), "import.meta"));
+            AwaitExpression(it) => {
+                self.suspension(range_of(expression));
+                self.visit_expression(&it.argument);
             }
-            Expr::PrivateName(name) => _ = self.private_name(name),
-            _ => {
-                match expression {
-                    Expr::Array(_) => self.token(SyntaxToken::Array),
-                    Expr::Await(_) | Expr::Yield(_) => self.suspension(range_of(expression)),
-                    Expr::JSXElement(_) | Expr::JSXFragment(_) => {
-                        self.token(SyntaxToken::Markup);
-                        self.jsx_expressions += 1;
-                        self.cover(range_of(expression), "JSX");
-                    }
-                    _ => {}
-                }
-                expression.visit_children_with(self);
+            YieldExpression(it) => {
+                self.suspension(range_of(expression));
+                self.optional_value(it.argument.as_ref());
             }
+            JSXElement(element) => {
+                self.start_jsx(range_of(expression));
+                self.visit_jsx_element(element);
+            }
+            JSXFragment(fragment) => {
+                self.start_jsx(range_of(expression));
+                self.visit_jsx_fragment(fragment);
+            }
+            _ => {}
         }
         None
     }
 
-    fn binary(&mut self, BinExpr { op, left, right, .. }: &BinExpr) {
-        let is_test = op.may_short_circuit()
-            || matches!(op, BinaryOp::EqEq | BinaryOp::NotEq | BinaryOp::EqEqEq | BinaryOp::NotEqEq);
-        let operand = if is_test { Self::guarded } else { Self::visit_expr };
-        match op {
-            BinaryOp::InstanceOf => _ = self.used_as(left, Usage::Test, 0),
+    fn start_jsx(&mut self, range: Range) {
+        self.token(SyntaxToken::Markup);
+        self.jsx_expressions += 1;
+        self.cover(range, "JSX");
+    }
+
+    fn unary(&mut self, UnaryExpression { operator, argument, .. }: &UnaryExpression<'a>) {
+        self.out.tokens.push(unary_token(*operator));
+        match operator {
+            UnaryOperator::Typeof => _ = self.used_as(argument, Usage::Test),
+            UnaryOperator::Delete => _ = self.used_as(argument, Usage::Update),
+            UnaryOperator::LogicalNot => self.guarded(argument),
+            _ => self.visit_expression(argument),
+        }
+    }
+
+    fn binary(&mut self, BinaryExpression { operator, left, right, .. }: &BinaryExpression<'a>) {
+        let operand = if operator.is_equality() { Self::guarded } else { Self::visit_expression };
+        match left {
+            _ if operator.is_instance_of() => _ = self.used_as(left, Usage::Test),
             // The start of a longer sum is no expression of its own.
-            _ if left.as_bin().is_some_and(|inner| inner.op == *op) => _ = self.expression(left, NOWHERE),
+            Expression::BinaryExpression(inner) if inner.operator == *operator => _ = self.expression(left, NOWHERE),
             _ => operand(self, left),
         }
-        let op = match op {
-            BinaryOp::EqEq => BinaryOp::EqEqEq,
-            BinaryOp::NotEq => BinaryOp::NotEqEq,
-            other => *other,
-        };
-        self.out.tokens.push(SyntaxToken::Binary as u16 + op as u16);
+        self.out.tokens.push(binary_token(*operator));
         operand(self, right);
     }
 
-    pub(super) fn identifier(&mut self, ident: &Ident) -> usize {
-        self.token(SyntaxToken::Name);
-        if ident.sym == "arguments" {
-            self.note_arguments(&ident.sym);
+    fn logical(&mut self, LogicalExpression { operator, left, right, .. }: &LogicalExpression<'a>) {
+        match left {
+            Expression::LogicalExpression(inner) if inner.operator == *operator => _ = self.expression(left, NOWHERE),
+            _ => self.guarded(left),
         }
-        self.refer(ident, Usage::Read)
+        self.out.tokens.push(logical_token(*operator));
+        self.guarded(right);
     }
 
-    fn member(&mut self, member: &MemberExpr) -> Option<usize> {
-        let reference = self.expression(&member.obj, NOWHERE);
-        let name = match &member.prop {
-            MemberProp::Ident(name) => self.name(&name.sym),
-            MemberProp::PrivateName(name) => self.private_name(name),
-            MemberProp::Computed(key) => match string_of(&key.expr) {
-                Some(name) => self.name(&name),
+    pub(super) fn identifier(&mut self, name: &IdentifierReference) -> usize {
+        self.token(SyntaxToken::Name);
+        if name.name == "arguments" {
+            self.note_arguments();
+        }
+        self.refer(&name.name, range_of(name), Usage::Read)
+    }
+
+    pub(super) fn member(&mut self, member: &MemberExpression<'a>) -> Option<usize> {
+        let reference = self.expression(member.object(), NOWHERE);
+        if member.object().is_super() {
+            if let MemberExpression::ComputedMemberExpression(computed) = member {
+                self.visit_expression(&computed.expression);
+            }
+            return None;
+        }
+        let name = match member {
+            MemberExpression::StaticMemberExpression(it) => self.name(&it.property.name),
+            MemberExpression::PrivateFieldExpression(it) => self.private_name(&it.field),
+            MemberExpression::ComputedMemberExpression(it) => match string_of(&it.expression) {
+                Some(name) => self.name(name),
                 None => {
-                    key.visit_with(self);
+                    self.visit_expression(&it.expression);
                     NONE
                 }
             },
         };
         self.out.tokens.push(self.name_tokens.get(name as usize).copied().unwrap_or(SyntaxToken::Index as u16));
-        self.extend_chain(reference?, name, range_of(member).end);
-        reference
+        let reference = reference?;
+        self.extend_chain(reference, name, range_of(member).end);
+        if member.optional() {
+            self.out.references[reference].flags |= flags::GUARDED;
+        }
+        Some(reference)
     }
 
-    fn extend_chain(&mut self, index: usize, name: Id, end: u32) {
-        let skipped = match self.out.name(name) {
-            "prototype" => flags::PROTOTYPE,
-            "exports" => flags::EXPORTS,
-            _ => 0,
-        };
+    pub(super) fn extend_chain(&mut self, index: usize, name: Id, end: u32) {
         let reference = &mut self.out.references[index];
         (reference.object_end, reference.chain_end, reference.last) = (reference.chain_end, end, name);
-        if reference.depth == 0 && skipped != 0 {
-            reference.flags |= skipped;
+        if reference.depth > 0 {
+            reference.depth = reference.depth.saturating_add(1);
             return;
         }
-        if reference.depth == 0 {
-            reference.first = name;
+        match self.out.names.text(name) {
+            "prototype" => reference.flags |= flags::PROTOTYPE,
+            "exports" => reference.flags |= flags::EXPORTS,
+            _ => (reference.first, reference.depth) = (name, 1),
         }
-        reference.depth = reference.depth.saturating_add(1);
-    }
-
-    pub(super) fn assignment(&mut self, assignment: &AssignExpr, outer: Surroundings, is_whole_unit: bool) {
-        let AssignExpr { op, left, right, .. } = assignment;
-        let reference = match left {
-            AssignTarget::Simple(SimpleAssignTarget::Ident(name)) => Some(self.identifier(name)),
-            AssignTarget::Simple(SimpleAssignTarget::Member(member)) => self.member(member),
-            AssignTarget::Simple(
-                SimpleAssignTarget::Paren(ParenExpr { expr, .. })
-                | SimpleAssignTarget::TsAs(TsAsExpr { expr, .. })
-                | SimpleAssignTarget::TsNonNull(TsNonNullExpr { expr, .. }),
-            ) => self.expression(expr, NOWHERE),
-            AssignTarget::Pat(AssignTargetPat::Object(object)) => {
-                self.object_pattern(object, None, Usage::Write);
-                None
-            }
-            other => {
-                other.visit_children_with(self);
-                None
-            }
-        };
-        self.token(SyntaxToken::Assign);
-        let (Some(reference), AssignOp::Assign) = (reference, op) else {
-            reference.inspect(|&reference| self.mark(reference, Usage::Update, 0));
-            return right.visit_with(self);
-        };
-        self.mark(reference, Usage::Write, if outer.unit == NONE { 0 } else { flags::ALIASED });
-        let holder = self.out.references[reference].range.start;
-        let label = if outer.label == NONE { self.label(range_of(left), NONE) } else { outer.label };
-        let place = match is_whole_unit {
-            true => self.hold(holder, range_of(assigned(right)), label),
-            false => Surroundings { label, holder: if outer.holder == NONE { holder } else { outer.holder }, ..outer },
-        };
-        self.held_value(right, place);
-    }
-
-    pub(super) fn call(&mut self, call: &Expr, place: Surroundings, flags: u8) -> Option<usize> {
-        if let Some(reference) = self.require(call) {
-            return Some(reference);
-        }
-        let (mut callee, mut args) = as_call(call)?;
-        let method = as_method(callee);
-        // `(0, module.function)(…)` is how compilers call an import.
-        if let Expr::Seq(SeqExpr { exprs, .. }) = bare(callee)
-            && let [first, last] = &exprs[..]
-            && first.is_lit()
-        {
-            callee = last;
-        }
-        let is_function = |expression: &Expr| matches!(bare(expression), Expr::Fn(_) | Expr::Arrow(_));
-        if let (Some((function, "call")), [receiver, rest @ ..]) = (method, args)
-            && is_function(function)
-        {
-            receiver.visit_with(self);
-            (callee, args) = (function, rest);
-        }
-        let mut timing = Timing::Later;
-        if is_function(callee) {
-            let arguments = self.note_arguments_of(args);
-            self.expression(callee, Surroundings { timing: Timing::Invoked(arguments), ..NOWHERE });
-        } else if let Some(reference) = self.expression(callee, NOWHERE) {
-            self.mark(reference, Usage::Call, flags);
-            self.note_call(reference, call, args);
-            timing = Timing::Passed(self.out.references[reference].range.start);
-        }
-        let name = method.map_or("", |(_, name)| name);
-        self.method_calls += u32::from(method.is_some());
-        if is_iterating_method(name) {
-            timing = Timing::Iterating;
-        }
-        for (index, argument) in args.iter().enumerate() {
-            // `const slug = useCallback(text => …)` names the callback.
-            let label = if index == 0 && timing != Timing::Iterating && is_function(&argument.expr) {
-                place.label
-            } else {
-                NONE
-            };
-            let reference = self.value(&argument.expr, Surroundings { label, timing, ..NOWHERE });
-            self.guard(reference.filter(|_| method.is_some()));
-            let Some(reference) = reference.filter(|_| index == 0) else { continue };
-            let key = args.get(1).and_then(|key| string_of(&key.expr));
-            if let ("defineProperty", Some(key)) = (name, key) {
-                let key = self.name(&key);
-                self.extend_chain(reference, key, self.out.references[reference].chain_end);
-                self.mark(reference, Usage::Write, 0);
-            } else if let Some(doubt) = change_to_first_argument(method, flags) {
-                self.mark(reference, Usage::Argument, doubt);
-            }
-        }
-        self.token(SyntaxToken::Call);
-        None
-    }
-
-    fn note_call(&mut self, callee: usize, call: &Expr, args: &[ExprOrSpread]) {
-        if args.iter().all(|argument| argument.spread.is_none() && is_repeatable(&argument.expr)) {
-            let arguments = self.note_arguments_of(args);
-            self.out.calls.push(CallSite {
-                callee: self.out.references[callee].range.start,
-                range: range_of(call),
-                arguments,
-            });
-        }
-    }
-
-    fn note_arguments_of(&mut self, args: &[ExprOrSpread]) -> Range {
-        let start = self.out.arguments.len() as u32;
-        self.out.arguments.extend(args.iter().map(range_of));
-        Range { start, end: self.out.arguments.len() as u32 }
     }
 }
 
-/// No flag if the call surely changes its first argument, and `DISCARDED` if it only may.
-fn change_to_first_argument(method: Option<(&Expr, &str)>, flags: u8) -> Option<u8> {
-    match method.and_then(|(object, name)| Some((&*object.as_ident()?.sym, name))) {
-        Some(("Object", "assign" | "defineProperty" | "defineProperties" | "setPrototypeOf" | "freeze")) => Some(0),
-        Some(("Object" | "console", _)) => None,
-        _ => Some(flags & flags::DISCARDED).filter(|&doubt| doubt != 0),
-    }
-}
-
-fn is_repeatable(argument: &Expr) -> bool {
-    !matches!(
-        bare(argument),
-        Expr::Call(_) | Expr::Await(_) | Expr::Yield(_) | Expr::This(_) | Expr::Assign(_) | Expr::Update(_)
+fn may_be_inline(expression: &Expression) -> bool {
+    matches!(
+        expression,
+        Expression::CallExpression(_)
+            | Expression::ChainExpression(_)
+            | Expression::ConditionalExpression(_)
+            | Expression::TemplateLiteral(_)
+            | Expression::BinaryExpression(_)
+            | Expression::LogicalExpression(_)
     )
 }
 
-fn may_join_text(expression: &Expr) -> bool {
+fn may_join_text(expression: &Expression) -> bool {
     match expression {
-        Expr::Tpl(template) => !template.exprs.is_empty(),
-        Expr::Bin(binary) => binary.op == BinaryOp::Add,
-        other => other.is_cond() || fills_in_values(other),
+        Expression::TemplateLiteral(template) => !template.expressions.is_empty(),
+        Expression::BinaryExpression(binary) => binary.operator == BinaryOperator::Addition,
+        Expression::ConditionalExpression(_) => true,
+        other => fills_in_values(other),
     }
 }
 
 /// `t("remaining", { minutes, seconds })`.
-fn fills_in_values(call: &Expr) -> bool {
+fn fills_in_values(call: &Expression) -> bool {
     let Some((callee, [key, values])) = as_call(call) else { return false };
-    let name = as_method(callee).map(|(_, name)| name).or(callee.as_ident().map(|name| &*name.sym));
-    key.expr.is_lit() && values.expr.is_object() && name.is_some_and(is_translator_name)
+    value_of(key).is_literal()
+        && matches!(value_of(values), Expression::ObjectExpression(_))
+        && last_name_of(callee).is_some_and(is_translator_name)
 }
 
-fn is_array_from(call: &Expr) -> bool {
+fn is_array_from(call: &Expression) -> bool {
     as_call(call).and_then(|(callee, _)| as_method(callee)).is_some_and(|(_, name)| name == "from")
 }
 
 /// `title` in `title.trim().toLowerCase()`.
-fn chain_subject(expression: &Expr) -> Option<&Expr> {
-    let (object, _) =
-        as_method(as_call(expression)?.0).filter(|(_, name)| is_built_in_method(name) && *name != "from")?;
-    chain_subject(object).or(Some(object))
+fn chain_subject<'t, 'a>(expression: &'t Expression<'a>) -> Option<&'t Expression<'a>> {
+    let object_of = |call: &&'t Expression<'a>| {
+        let (object, name) = as_method(as_call(call)?.0)?;
+        (is_built_in_method(name) && name != "from").then_some(object)
+    };
+    std::iter::successors(object_of(&expression), object_of).last()
 }

@@ -1,60 +1,49 @@
 //! Functions: their parameters, what they return, and what `this` and `arguments` are in them.
 
 use super::super::outline::{self, Form, Kinds, kinds as kind};
-use super::statements::asks_for_strict;
 use super::*;
 
 /// A function's parts, however it was written.
-pub(super) struct Parts<'a> {
+pub(super) struct Parts<'t, 'a> {
     pub range: Range,
     /// Where its own scope starts, which is after its name.
     pub inside: u32,
     pub form: Form,
     pub is_arrow: bool,
-    pub params: &'a mut dyn Iterator<Item = &'a Pat>,
+    pub params: Option<&'t FormalParameters<'a>>,
 }
 
-impl Walker<'_> {
-    pub(super) fn function(
-        &mut self,
-        function: &Function,
-        range: Range,
-        name: Option<&Ident>,
-        form: Form,
-        place: Surroundings,
-    ) {
+impl<'a> Walker<'a> {
+    pub(super) fn function(&mut self, function: &Function<'a>, range: Range, form: Form, place: Surroundings) {
         let Some(body) = &function.body else { return };
-        let body = &self.missing_bodies.fill(self.code, body, function.is_async, function.is_generator);
+        let name = function.id.as_ref();
         let inside = match (form, name) {
             (Form::Method { after_name, .. }, _) => after_name,
             (_, Some(name)) => range_of(name).end,
             _ => range.start,
         };
-        let params = &mut function.params.iter().map(|param| &param.pat);
+        let params = Some(&*function.params);
         let id = self.in_function(Parts { range, inside, form, is_arrow: false, params }, place, |walker| {
             walker.function_body(body);
             // After the body, because its own declarations hide the name.
             if let (Form::Expression, Some(name)) = (form, name) {
-                walker.declare(&name.sym, walker.scope, BindingKind::Transient);
+                walker.declare(&name.name, walker.scope, BindingKind::Transient);
             }
         });
-        self.out.functions[id].name = name.map_or(NONE, |name| self.name(&name.sym));
-        if function.is_generator {
+        self.out.functions[id].name = name.map_or(NONE, |name| self.name(&name.name));
+        if function.generator {
             self.out.functions[id].returns = kind::OBJECT;
         }
     }
 
-    pub(super) fn arrow(&mut self, arrow: &ArrowExpr, place: Surroundings) {
-        let (range, params) = (range_of(arrow), &mut arrow.params.iter());
+    pub(super) fn arrow(&mut self, arrow: &ArrowFunctionExpression<'a>, place: Surroundings) {
+        let (range, params) = (range_of(arrow), Some(&*arrow.params));
         let parts = Parts { range, inside: range.start, form: Form::Expression, is_arrow: true, params };
-        self.in_function(parts, place, |walker| match &*arrow.body {
-            BlockStmtOrExpr::BlockStmt(body) => {
-                let body = walker.missing_bodies.fill(walker.code, body, arrow.is_async, false);
-                walker.function_body(&body)
-            }
-            BlockStmtOrExpr::Expr(value) => {
+        self.in_function(parts, place, |walker| match &arrow.body {
+            ArrowFunctionBody::FunctionBody(body) => walker.function_body(body),
+            value => {
                 walker.token(SyntaxToken::Return);
-                walker.returns(value);
+                walker.returns(value.to_expression());
             }
         });
     }
@@ -79,7 +68,12 @@ impl Walker<'_> {
         });
     }
 
-    pub(super) fn in_function(&mut self, parts: Parts, place: Surroundings, body: impl FnOnce(&mut Self)) -> usize {
+    pub(super) fn in_function(
+        &mut self,
+        parts: Parts<'_, 'a>,
+        place: Surroundings,
+        body: impl FnOnce(&mut Self),
+    ) -> usize {
         let (id, start) = (self.out.functions.len(), self.out.tokens.len() as u32);
         let member = self.out.units.get(place.unit as usize).and_then(|unit| match unit.kind {
             UnitKind::Member { container, .. } => Some(self.out.container(container).this),
@@ -104,46 +98,60 @@ impl Walker<'_> {
         id
     }
 
-    pub(super) fn function_body(&mut self, body: &BlockStmt) {
-        self.out.scopes[self.scope as usize].is_strict |= asks_for_strict(&body.stmts);
-        body.stmts.visit_with(self);
-        if !matches!(body.stmts.last(), Some(Stmt::Return(_))) {
+    pub(super) fn function_body(&mut self, body: &FunctionBody<'a>) {
+        self.directives(&body.directives);
+        self.statements_to_the_end(&body.statements);
+    }
+
+    /// A function that runs past its last statement returns `undefined`.
+    pub(super) fn statements_to_the_end(&mut self, statements: &[Statement<'a>]) {
+        statements.iter().for_each(|statement| self.statement(statement));
+        if !matches!(statements.last(), Some(Statement::ReturnStatement(_))) {
             self.note_return(kind::NULLISH, None);
         }
     }
 
-    fn params(&mut self, function: usize, patterns: &mut dyn Iterator<Item = &Pat>) {
-        // TypeScript's `this: Type` is no parameter.
-        let patterns: Vec<&Pat> =
-            patterns.filter(|pattern| pattern.as_ident().is_none_or(|name| name.sym != "this")).collect();
+    fn params(&mut self, function: usize, params: Option<&FormalParameters<'a>>) {
+        let (named, rest) = params.map_or((&[][..], None), |params| (&params.items[..], params.rest.as_deref()));
         let start = self.out.params.len();
-        self.out.params.extend(patterns.iter().map(|pattern| outline::Param {
-            range: range_of(pattern),
+        // Default values may hold functions, so all of this one's entries come first.
+        self.out.params.extend(named.iter().map(|param| outline::Param {
+            range: Range { start: range_of(&param.pattern).start, end: param.span.end },
             binding: NONE,
-            is_optional: pattern.is_assign()
-                || pattern.is_rest()
-                || pattern.as_ident().is_some_and(|name| name.optional),
-            is_rest: pattern.is_rest(),
-            accepts: kinds::accepted_by(pattern),
+            is_optional: param.initializer.is_some() || param.optional && param.pattern.is_binding_identifier(),
+            is_rest: false,
+            accepts: kinds::accepted_by(param),
+        }));
+        self.out.params.extend(rest.map(|param| outline::Param {
+            range: Range { start: param.rest.span.start, end: param.span.end },
+            binding: NONE,
+            is_optional: true,
+            is_rest: true,
+            accepts: kind::ANY,
         }));
         self.out.functions[function].params = Range { start: start as u32, end: self.out.params.len() as u32 };
-        for (index, pattern) in (start..).zip(patterns) {
-            if pattern.as_assign().map_or(pattern, |default| &default.left).is_ident() {
+        for (index, param) in (start..).zip(named) {
+            if param.pattern.is_binding_identifier() {
                 self.out.params[index].binding = self.out.bindings.len() as Id;
             }
-            self.pattern(pattern, Some((self.scope, BindingKind::Param(index as Id))), Usage::Reserve);
+            self.pattern(&param.pattern, (self.scope, BindingKind::Param(index as Id)), Usage::Reserve);
+            self.optional_value(param.initializer.as_deref());
+        }
+        if let Some(param) = rest {
+            let kind = BindingKind::Param((start + named.len()) as Id);
+            self.pattern(&param.rest.argument, (self.scope, kind), Usage::Reserve);
         }
     }
 
-    pub(super) fn returns(&mut self, mut value: &Expr) {
-        if let Expr::Seq(SeqExpr { exprs, .. }) = bare(value)
-            && let Some((last, effects)) = exprs.split_last()
+    pub(super) fn returns(&mut self, mut value: &Expression<'a>) {
+        if let Expression::SequenceExpression(sequence) = bare(value)
+            && let Some((last, effects)) = sequence.expressions.split_last()
         {
             effects.iter().for_each(|effect| self.effects(effect));
             value = last;
         }
-        value.visit_with(self);
-        if !self.is_too_deep {
+        self.visit_expression(value);
+        if !self.depth.has_stopped() {
             let known = self.kinds_returned(value);
             self.note_return(known, Some(range_of(assigned(value))));
         }
@@ -156,11 +164,11 @@ impl Walker<'_> {
         }
     }
 
-    pub(super) fn note_arguments(&mut self, name: &Atom) {
+    pub(super) fn note_arguments(&mut self) {
         let Some(function) = self.out.functions.get_mut(self.this.function as usize) else { return };
         if !std::mem::replace(&mut function.uses_arguments, true) {
             let scope = function.scope;
-            self.declare(name, scope, BindingKind::Transient);
+            self.declare("arguments", scope, BindingKind::Transient);
         }
     }
 
@@ -168,13 +176,13 @@ impl Walker<'_> {
         self.token(SyntaxToken::Keyword);
         let Some(function) = self.out.functions.get_mut(self.this.function as usize) else {
             // At the top of a CommonJS file, `this` is its exports; in a module it is undefined.
-            let name = self.name(&if self.out.is_esm { "undefined" } else { "exports" }.into());
+            let name = self.name(if self.out.is_esm { "undefined" } else { "exports" });
             return self.add_reference(range, name, Usage::Read, 0);
         };
         function.uses_this = true;
         let (scope, function_range) = (function.scope, function.range);
         if self.this.binding == NONE {
-            let name = self.name(&"this".into());
+            let name = self.name("this");
             // `bind` keeps an owner only if it turns out to be a property.
             let kind =
                 if self.this.owner == NONE { BindingKind::LooseThis } else { BindingKind::Owner(self.this.owner) };
@@ -185,7 +193,7 @@ impl Walker<'_> {
 
     /// `await` and `yield` mean nothing in code that is cut out of their function.
     pub(super) fn suspension(&mut self, range: Range) {
-        let (name, home) = (self.name(&"await".into()), self.out.scope(self.var_scope).range);
+        let (name, home) = (self.name("await"), self.out.scope(self.var_scope).range);
         let binding = self.add_binding(name, self.var_scope, home, BindingKind::Transient);
         self.add_reference(range, binding, Usage::Read, flags::BOUND | flags::COVERS);
     }

@@ -9,16 +9,20 @@ const MOST_CHANGES: usize = 16;
 
 impl Walker<'_> {
     /// What a returned expression may be, leaving its names to [`Walker::settle_returns`].
-    pub(super) fn kinds_returned(&mut self, value: &Expr) -> Kinds {
+    pub(super) fn kinds_returned(&mut self, value: &Expression) -> Kinds {
         let name = match assigned(value) {
-            Expr::Cond(choice) => return self.kinds_returned(&choice.cons) | self.kinds_returned(&choice.alt),
-            Expr::Bin(either) if either.op == BinaryOp::LogicalOr => {
+            Expression::ConditionalExpression(choice) => {
+                return self.kinds_returned(&choice.consequent) | self.kinds_returned(&choice.alternate);
+            }
+            Expression::LogicalExpression(either) if either.operator.is_or() => {
                 return self.kinds_returned(&either.left) | self.kinds_returned(&either.right);
             }
-            Expr::Call(CallExpr { callee: Callee::Expr(callee), .. }) => callee.as_ident(),
-            other => other.as_ident().filter(|name| name.sym != "undefined"),
+            Expression::CallExpression(call) => &call.callee,
+            other => other,
         };
-        let Some(name) = name.filter(|_| self.function != NONE) else { return of(value) };
+        if self.function == NONE || name_of(name).is_none_or(|name| name == "undefined") {
+            return of(value);
+        }
         self.returned_names.push((self.function, range_of(name).start));
         0
     }
@@ -71,28 +75,33 @@ fn of_variable(out: &Outline, id: Id) -> Kinds {
     changes().filter(|write| write.depth == 0).fold(NULLISH, |kinds, write| kinds | written(write))
 }
 
-pub(super) fn of(expression: &Expr) -> Kinds {
+pub(super) fn of(expression: &Expression) -> Kinds {
+    use Expression::*;
     match assigned(expression) {
-        Expr::Lit(Lit::Str(_)) | Expr::Tpl(_) => STRING,
-        Expr::Lit(Lit::Num(_) | Lit::BigInt(_)) | Expr::Update(_) => NUMBER,
-        Expr::Lit(Lit::Bool(_)) => BOOLEAN,
-        Expr::Lit(Lit::Null(_)) => NULLISH,
-        Expr::Ident(name) if name.sym == "undefined" => NULLISH,
-        Expr::Lit(Lit::Regex(_)) | Expr::Object(_) | Expr::This(_) => OBJECT,
-        Expr::Array(_) => ARRAY,
-        Expr::Fn(_) | Expr::Arrow(_) | Expr::Class(_) => FUNCTION,
-        Expr::JSXElement(_) | Expr::JSXFragment(_) => 0,
-        Expr::New(new) if new.callee.as_ident().is_none_or(|class| class.sym != "Promise") => OBJECT | ARRAY | FUNCTION,
-        Expr::Unary(unary) => match unary.op {
-            UnaryOp::Bang | UnaryOp::Delete => BOOLEAN,
-            UnaryOp::TypeOf => STRING,
-            UnaryOp::Void => NULLISH,
+        StringLiteral(_) | TemplateLiteral(_) => STRING,
+        NumericLiteral(_) | BigIntLiteral(_) | UpdateExpression(_) => NUMBER,
+        BooleanLiteral(_) | PrivateInExpression(_) => BOOLEAN,
+        NullLiteral(_) => NULLISH,
+        Identifier(name) if name.name == "undefined" => NULLISH,
+        RegExpLiteral(_) | ObjectExpression(_) | ThisExpression(_) => OBJECT,
+        ArrayExpression(_) => ARRAY,
+        FunctionExpression(_) | ArrowFunctionExpression(_) | ClassExpression(_) => FUNCTION,
+        JSXElement(_) | JSXFragment(_) => 0,
+        NewExpression(new) if name_of(&new.callee) != Some("Promise") => OBJECT | ARRAY | FUNCTION,
+        UnaryExpression(unary) => match unary.operator {
+            UnaryOperator::LogicalNot | UnaryOperator::Delete => BOOLEAN,
+            UnaryOperator::Typeof => STRING,
+            UnaryOperator::Void => NULLISH,
             _ => NUMBER,
         },
-        Expr::Bin(binary) => of_binary(binary),
-        Expr::Cond(choice) => of(&choice.cons) | of(&choice.alt),
-        Expr::Seq(sequence) => sequence.exprs.last().map_or(ANY, |last| of(last)),
-        Expr::Call(CallExpr { callee: Callee::Expr(callee), .. }) => match as_method(callee).map(|(_, name)| name) {
+        BinaryExpression(binary) => of_binary(binary),
+        LogicalExpression(both) if both.operator.is_and() => {
+            of(&both.left) & (STRING | NUMBER | BOOLEAN | NULLISH) | of(&both.right)
+        }
+        LogicalExpression(either) => of(&either.left) | of(&either.right),
+        ConditionalExpression(choice) => of(&choice.consequent) | of(&choice.alternate),
+        SequenceExpression(sequence) => sequence.expressions.last().map_or(ANY, of),
+        CallExpression(call) => match as_method(&call.callee).map(|(_, name)| name) {
             Some(
                 "replace" | "replaceAll" | "join" | "trim" | "toLowerCase" | "toUpperCase" | "toFixed" | "toString",
             ) => STRING,
@@ -104,53 +113,42 @@ pub(super) fn of(expression: &Expr) -> Kinds {
     }
 }
 
-fn of_binary(BinExpr { op, left, right, .. }: &BinExpr) -> Kinds {
-    use BinaryOp::*;
-    match op {
-        LogicalAnd => of(left) & (STRING | NUMBER | BOOLEAN | NULLISH) | of(right),
-        LogicalOr | NullishCoalescing => of(left) | of(right),
-        EqEq | NotEq | EqEqEq | NotEqEq | Lt | LtEq | Gt | GtEq | In | InstanceOf => BOOLEAN,
-        Add if of(right) == STRING || of(left) == STRING => STRING,
-        Add => STRING | NUMBER,
+fn of_binary(BinaryExpression { operator, left, right, .. }: &BinaryExpression) -> Kinds {
+    match operator {
+        BinaryOperator::Addition if of(right) == STRING || of(left) == STRING => STRING,
+        BinaryOperator::Addition => STRING | NUMBER,
+        _ if operator.is_equality() || operator.is_compare() || operator.is_relational() => BOOLEAN,
         _ => NUMBER,
     }
 }
 
 /// Patterns count as primitive: nothing that is done to one at load changes what it matches.
-pub(super) fn is_primitive(expression: &Expr) -> bool {
+pub(super) fn is_primitive(expression: &Expression) -> bool {
     match bare(expression) {
-        Expr::Lit(literal) => !matches!(literal, Lit::Null(_)),
-        Expr::Tpl(_) => true,
-        Expr::Bin(binary) => !binary.op.may_short_circuit(),
-        Expr::New(new) => new.callee.as_ident().is_some_and(|class| class.sym == "RegExp"),
-        _ => false,
+        Expression::NullLiteral(_) => false,
+        Expression::TemplateLiteral(_) | Expression::BinaryExpression(_) | Expression::PrivateInExpression(_) => true,
+        Expression::NewExpression(new) => name_of(&new.callee) == Some("RegExp"),
+        other => other.is_literal(),
     }
 }
 
-pub(super) fn accepted_by(pattern: &Pat) -> Kinds {
-    match pattern {
-        Pat::Ident(name) => name.type_ann.as_ref().map_or(ANY, |annotation| of_type(&annotation.type_ann)),
-        Pat::Assign(default) => accepted_by(&default.left),
-        Pat::Object(_) => OBJECT | NULLISH,
-        Pat::Array(_) => ARRAY | OBJECT | STRING,
-        _ => ANY,
+pub(super) fn accepted_by(param: &FormalParameter) -> Kinds {
+    match param.pattern {
+        BindingPattern::ObjectPattern(_) => OBJECT | NULLISH,
+        BindingPattern::ArrayPattern(_) => ARRAY | OBJECT | STRING,
+        _ => param.type_annotation.as_ref().map_or(ANY, |annotation| of_type(&annotation.type_annotation)),
     }
 }
 
-fn of_type(annotation: &TsType) -> Kinds {
+fn of_type(annotation: &TSType) -> Kinds {
     match annotation {
-        TsType::TsKeywordType(keyword) => match keyword.kind {
-            // A function whose parameter is declared as one of these types often works with the other too.
-            TsKeywordTypeKind::TsStringKeyword | TsKeywordTypeKind::TsNumberKeyword => STRING | NUMBER | NULLISH,
-            TsKeywordTypeKind::TsBooleanKeyword => BOOLEAN | NULLISH,
-            TsKeywordTypeKind::TsNullKeyword | TsKeywordTypeKind::TsUndefinedKeyword => NULLISH,
-            _ => ANY,
-        },
-        TsType::TsArrayType(_) | TsType::TsTupleType(_) => ARRAY | NULLISH,
-        TsType::TsFnOrConstructorType(_) => FUNCTION | NULLISH,
-        TsType::TsUnionOrIntersectionType(TsUnionOrIntersectionType::TsUnionType(union)) => {
-            union.types.iter().fold(0, |kinds, option| kinds | of_type(option))
-        }
+        // A function whose parameter is declared as one of these types often works with the other too.
+        TSType::TSStringKeyword(_) | TSType::TSNumberKeyword(_) => STRING | NUMBER | NULLISH,
+        TSType::TSBooleanKeyword(_) => BOOLEAN | NULLISH,
+        TSType::TSNullKeyword(_) | TSType::TSUndefinedKeyword(_) => NULLISH,
+        TSType::TSArrayType(_) | TSType::TSTupleType(_) => ARRAY | NULLISH,
+        TSType::TSFunctionType(_) | TSType::TSConstructorType(_) => FUNCTION | NULLISH,
+        TSType::TSUnionType(union) => union.types.iter().fold(0, |kinds, option| kinds | of_type(option)),
         _ => ANY,
     }
 }

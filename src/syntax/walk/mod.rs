@@ -1,29 +1,37 @@
 //! The one pass over a syntax tree that fills an outline.
 
 mod bind;
+mod calls;
+mod classes;
 mod containers;
 mod expressions;
 mod functions;
 mod kinds;
 mod modules;
+mod patterns;
+mod shapes;
 mod statements;
 mod texts;
+mod tokens;
 
 use anyhow::{Result, bail};
-use deno_ast::swc::ast::*;
 use deno_ast::swc::atoms::Atom;
-use deno_ast::swc::ecma_visit::{Visit, VisitWith, noop_visit_type};
+use oxc_allocator::ArenaVec;
+use oxc_ast::ast::*;
+use oxc_ast_visit::VisitJs;
 
-pub use containers::pattern_of;
+use shapes::*;
+pub(super) use tokens::{SyntaxToken, binary_token, property_token, unary_token};
 
-use super::bodies::MissingBodies;
 use super::erasure::Erasures;
+use super::names::Names;
+use super::nesting::{DepthGuard, TOO_DEEP};
 use super::outline::{
     Binding, BindingKind, Id, ImportedName, NONE, NamePart, Outline, ROOT, Range, Reference, Scope, TextPart, Timing,
     Unit, UnitKind, Usage, flags,
 };
-use super::parse::{NESTING_ALLOWANCE, TOO_DEEP, parse_counting_skips};
-use super::{Language, range_of, with_parser_stack};
+use super::quick_tree::{range_of, with_tree};
+use super::{Language, with_parser_stack};
 
 impl Outline {
     pub fn of(code: &str, language: Language) -> Result<Outline> {
@@ -32,37 +40,23 @@ impl Outline {
 
     /// `texts` are those of a component's markup, whose holes stand in the code as statements.
     pub(super) fn with_markup(code: &str, language: Language, texts: &[Vec<TextPart>]) -> Result<Outline> {
-        with_parser_stack(|| {
-            let walk = |program: Program, missing_bodies| {
-                let mut walker = Walker { missing_bodies, ..Walker::new(code, language) };
-                walker.expect_markup(texts);
-                walker.program(&program);
-                if walker.is_too_deep {
-                    // Dropping the tree would recurse as deeply.
-                    std::mem::forget(program);
-                    bail!(TOO_DEEP);
-                }
-                if language.typescript {
-                    walker.out.erasures = Erasures::of(&program, code);
-                }
-                Ok(walker)
-            };
-            if let Some((program, missing_bodies)) = MissingBodies::leave_out(code, language) {
-                let walker = walk(program, missing_bodies)?;
-                if walker.missing_bodies.are_all_filled() {
-                    return Ok(walker.bind());
-                }
+        let walk = |program: &Program, recovery| {
+            let mut walker = Walker::new(program.source_text, language);
+            walker.expect_markup(texts);
+            walker.program(program);
+            if walker.depth.has_stopped() {
+                bail!(TOO_DEEP);
             }
-            let (program, parser_skips) = parse_counting_skips(code, language)?;
-            Ok(Outline { parser_skips, ..walk(program, MissingBodies::default())?.bind() })
-        })
+            let erasures = if language.typescript { Erasures::of(program) } else { Erasures::default() };
+            Ok(Outline { recovery, erasures, ..walker.bind() })
+        };
+        with_parser_stack(|| with_tree(code, language, walk))?
     }
 }
 
 struct Walker<'a> {
     code: &'a str,
     out: Outline,
-    missing_bodies: MissingBodies,
     scope: Id,
     /// Where `var` declares.
     var_scope: Id,
@@ -85,8 +79,7 @@ struct Walker<'a> {
     /// `require` calls by offset, and the declarations that they initialise.
     requires: Vec<(u32, ImportedName)>,
     required_names: Vec<(u32, u32, ImportedName)>,
-    stack_floor: usize,
-    is_too_deep: bool,
+    depth: DepthGuard,
 }
 
 /// What `this` and `arguments` mean here.
@@ -111,60 +104,16 @@ struct Surroundings {
 
 const NOWHERE: Surroundings = Surroundings { label: NONE, holder: NONE, unit: NONE, timing: Timing::Later };
 
-/// Tokens for syntax. Operators follow these, and the hashes of property names follow those.
-#[derive(Clone, Copy)]
-pub(super) enum SyntaxToken {
-    Name = 1,
-    String,
-    Number,
-    Pattern,
-    Keyword,
-    Template,
-    Array,
-    Object,
-    Function,
-    Class,
-    Call,
-    New,
-    Index,
-    Assign,
-    Update,
-    If,
-    Loop,
-    Switch,
-    Return,
-    Throw,
-    Try,
-    Markup,
-    Unary = 32,
-    Binary = 64,
-    Property = 128,
-}
-
-pub(super) fn property_token(name: &str) -> u16 {
-    // Copies often use one of these names for another, so they share a token.
-    let name = match name {
-        "replaceAll" => "replace",
-        "substring" | "substr" => "slice",
-        "toLocaleLowerCase" => "toLowerCase",
-        "toLocaleUpperCase" => "toUpperCase",
-        other => other,
-    };
-    let first = SyntaxToken::Property as u16;
-    first + xxhash_rust::xxh3::xxh3_64(name.as_bytes()) as u16 % (u16::MAX - first)
-}
-
 impl<'a> Walker<'a> {
     fn new(code: &'a str, language: Language) -> Walker<'a> {
         let mut out = Outline { language, ..Outline::default() };
         out.references.reserve(code.len() / 24);
         out.tokens.reserve(code.len() / 8);
-        out.name_ids.reserve(2 * code.len().isqrt());
+        out.names = Names::with_capacity(2 * code.len().isqrt());
         out.scopes.push(Scope { range: Range::EVERYTHING, parent: NONE, function: NONE, is_strict: false, this: NONE });
         Walker {
             code,
             out,
-            missing_bodies: MissingBodies::default(),
             scope: ROOT,
             var_scope: ROOT,
             unit: NONE,
@@ -180,15 +129,8 @@ impl<'a> Walker<'a> {
             returned_names: Vec::new(),
             requires: Vec::new(),
             required_names: Vec::new(),
-            stack_floor: stacker::remaining_stack().unwrap_or_default().saturating_sub(NESTING_ALLOWANCE),
-            is_too_deep: false,
+            depth: DepthGuard::here(),
         }
-    }
-
-    /// Chains such as `a + b + …` parse in a loop but make a tree as deep as they are long.
-    fn must_stop(&mut self) -> bool {
-        self.is_too_deep |= stacker::remaining_stack().is_some_and(|left| left < self.stack_floor);
-        self.is_too_deep
     }
 
     fn token(&mut self, token: SyntaxToken) {
@@ -199,14 +141,11 @@ impl<'a> Walker<'a> {
         Range { start, end: self.out.tokens.len() as u32 }
     }
 
-    fn name(&mut self, name: &Atom) -> Id {
-        if let Some(&id) = self.out.name_ids.get(name) {
-            return id;
+    fn name(&mut self, name: &str) -> Id {
+        let id = self.out.names.add(name);
+        if id as usize == self.name_tokens.len() {
+            self.name_tokens.push(property_token(name));
         }
-        let id = self.out.names.len() as Id;
-        self.out.names.push(name.clone());
-        self.out.name_ids.insert(name.clone(), id);
-        self.name_tokens.push(property_token(name));
         id
     }
 
@@ -274,7 +213,7 @@ impl<'a> Walker<'a> {
         self.out.bindings.len() as Id - 1
     }
 
-    fn declare(&mut self, name: &Atom, scope: Id, kind: BindingKind) -> Id {
+    fn declare(&mut self, name: &str, scope: Id, kind: BindingKind) -> Id {
         let name = self.name(name);
         let binding = self.add_binding(name, scope, self.out.scope(scope).range, kind);
         self.declared.push(binding);
@@ -301,125 +240,87 @@ impl<'a> Walker<'a> {
         self.out.references.len() - 1
     }
 
-    fn refer(&mut self, ident: &Ident, usage: Usage) -> usize {
-        let name = self.name(&ident.sym);
-        // A binding's span takes in its type annotation.
-        let mut range = range_of(ident);
-        if usage != Usage::Read && self.out.language.typescript {
-            range.end = range.end.min(range.start + ident.sym.len() as u32);
-        }
+    fn refer(&mut self, name: &str, range: Range, usage: Usage) -> usize {
+        let name = self.name(name);
         self.add_reference(range, name, usage, 0)
+    }
+
+    fn mark(&mut self, index: usize, usage: Usage, flags: u8) {
+        let reference = &mut self.out.references[index];
+        reference.usage = usage;
+        reference.flags |= flags;
     }
 
     /// Marks an expression that no isolate can evaluate. `need` is read as a global that nothing supplies.
     fn cover(&mut self, range: Range, need: &str) -> usize {
-        let name = self.name(&need.into());
+        let name = self.name(need);
         self.add_reference(range, name, Usage::Read, flags::COVERS)
     }
 }
 
-impl Visit for Walker<'_> {
-    noop_visit_type!();
-
-    fn visit_expr(&mut self, expression: &Expr) {
+/// What the walk does not take apart itself comes back to it through these.
+impl<'a> VisitJs<'a> for Walker<'a> {
+    fn visit_expression(&mut self, expression: &Expression<'a>) {
         self.value(expression, NOWHERE);
     }
 
-    fn visit_decorator(&mut self, decorator: &Decorator) {
+    fn visit_decorator(&mut self, decorator: &Decorator<'a>) {
         self.out.has_decorators = true;
-        decorator.visit_children_with(self);
+        self.visit_expression(&decorator.expression);
     }
 
-    fn visit_stmt(&mut self, statement: &Stmt) {
+    fn visit_statement(&mut self, statement: &Statement<'a>) {
         self.statement(statement);
     }
 
-    fn visit_block_stmt(&mut self, block: &BlockStmt) {
-        self.in_scope(range_of(block), NONE, |walker| block.stmts.visit_with(walker));
+    fn visit_block_statement(&mut self, block: &BlockStatement<'a>) {
+        self.in_scope(range_of(block), NONE, |walker| walker.visit_statements(&block.body));
     }
 
-    fn visit_catch_clause(&mut self, clause: &CatchClause) {
+    fn visit_catch_clause(&mut self, clause: &CatchClause<'a>) {
         self.in_scope(range_of(clause), NONE, |walker| {
             if let Some(error) = &clause.param {
-                walker.pattern(error, Some((walker.scope, BindingKind::Transient)), Usage::Reserve);
+                walker.pattern(&error.pattern, (walker.scope, BindingKind::Transient), Usage::Reserve);
             }
-            clause.body.visit_with(walker);
+            walker.visit_block_statement(&clause.body);
         });
     }
 
-    fn visit_jsx_element_childs(&mut self, children: &[JSXElementChild]) {
+    fn visit_jsx_children(&mut self, children: &ArenaVec<'a, JSXChild<'a>>) {
         self.jsx_children(children);
     }
 
-    fn visit_spread_element(&mut self, spread: &SpreadElement) {
-        self.guarded(&spread.expr);
+    fn visit_jsx_spread_attribute(&mut self, spread: &JSXSpreadAttribute<'a>) {
+        self.guarded(&spread.argument);
     }
 
-    fn visit_pat(&mut self, pattern: &Pat) {
-        self.pattern(pattern, None, Usage::Write);
+    /// Reached only in a pattern or a loop's head.
+    fn visit_simple_assignment_target(&mut self, target: &SimpleAssignmentTarget<'a>) {
+        if let Some(reference) = self.target(target) {
+            self.mark(reference, Usage::Write, 0);
+        }
+    }
+
+    fn visit_assignment_target_property_identifier(&mut self, property: &AssignmentTargetPropertyIdentifier<'a>) {
+        let reference = self.identifier(&property.binding);
+        self.mark(reference, Usage::Write, flags::SHORTHAND);
+        self.optional_value(property.init.as_ref());
+    }
+
+    fn visit_assignment_target_property_property(&mut self, property: &AssignmentTargetPropertyProperty<'a>) {
+        self.computed_key(&property.name, property.computed);
+        self.visit_assignment_target_maybe_default(&property.binding);
     }
 
     /// Reached only for the declarations in a loop's head.
-    fn visit_var_decl(&mut self, declaration: &VarDecl) {
-        let scope = if declaration.kind == VarDeclKind::Var { self.var_scope } else { self.scope };
-        let kind = if declaration.kind == VarDeclKind::Var { BindingKind::Var } else { BindingKind::Transient };
-        for declarator in &declaration.decls {
-            self.pattern(&declarator.name, Some((scope, kind)), Usage::Declare);
-            declarator.init.visit_with(self);
+    fn visit_variable_declaration(&mut self, declaration: &VariableDeclaration<'a>) {
+        let declared = match declaration.kind {
+            VariableDeclarationKind::Var => (self.var_scope, BindingKind::Var),
+            _ => (self.scope, BindingKind::Transient),
+        };
+        for declarator in &declaration.declarations {
+            self.pattern(&declarator.id, declared, Usage::Declare);
+            self.optional_value(declarator.init.as_ref());
         }
     }
-}
-
-/// The expression inside brackets and type assertions.
-fn bare(mut expression: &Expr) -> &Expr {
-    loop {
-        expression = match expression {
-            Expr::Paren(ParenExpr { expr, .. })
-            | Expr::TsAs(TsAsExpr { expr, .. })
-            | Expr::TsSatisfies(TsSatisfiesExpr { expr, .. })
-            | Expr::TsNonNull(TsNonNullExpr { expr, .. })
-            | Expr::TsConstAssertion(TsConstAssertion { expr, .. })
-            | Expr::TsTypeAssertion(TsTypeAssertion { expr, .. })
-            | Expr::TsInstantiation(TsInstantiation { expr, .. }) => expr,
-            _ => return expression,
-        }
-    }
-}
-
-/// The value at the end of `a = b = value`.
-fn assigned(expression: &Expr) -> &Expr {
-    match bare(expression) {
-        Expr::Assign(assignment) if assignment.op == AssignOp::Assign => assigned(&assignment.right),
-        value => value,
-    }
-}
-
-fn string_of(expression: &Expr) -> Option<Atom> {
-    if let Expr::Lit(Lit::Str(string)) = expression { Some(atom_of(string)) } else { None }
-}
-
-fn atom_of(string: &Str) -> Atom {
-    string.value.to_atom_lossy().into_owned()
-}
-
-fn as_member(expression: &Expr) -> Option<&MemberExpr> {
-    match bare(expression) {
-        Expr::Member(member) => Some(member),
-        Expr::OptChain(chain) => chain.base.as_member(),
-        _ => None,
-    }
-}
-
-fn as_call(expression: &Expr) -> Option<(&Expr, &[ExprOrSpread])> {
-    match bare(expression) {
-        Expr::Call(CallExpr { callee: Callee::Expr(callee), args, .. }) => Some((callee, args)),
-        Expr::OptChain(chain) => chain.base.as_call().map(|call| (&*call.callee, &*call.args)),
-        _ => None,
-    }
-}
-
-/// The object and name of `object.name`.
-fn as_method(callee: &Expr) -> Option<(&Expr, &str)> {
-    let member = as_member(callee)?;
-    Some((&member.obj, &member.prop.as_ident()?.sym))
 }

@@ -1,73 +1,91 @@
 //! Statements become units, and declarations become bindings.
 
+use super::super::outline::{self, Form};
 use super::*;
 
-impl Walker<'_> {
-    pub(super) fn statement(&mut self, statement: &Stmt) {
-        if self.must_stop() {
-            return;
-        }
-        let range = range_of(statement);
-        match statement {
-            Stmt::Decl(declaration) => self.declaration(declaration),
-            Stmt::Expr(statement) => match self.hole_at(&statement.expr) {
-                Some(part) => self.hole(part, &statement.expr),
-                None => self.effects(&statement.expr),
-            },
-            Stmt::Empty(_) | Stmt::Debugger(_) | Stmt::Break(_) | Stmt::Continue(_) => {}
-            _ => _ = self.in_unit(range, UnitKind::Compound, |walker| walker.compound(statement, range)),
+impl<'a> Walker<'a> {
+    pub(super) fn directives(&mut self, directives: &[Directive]) {
+        for directive in directives {
+            self.out.scopes[self.scope as usize].is_strict |= directive.is_use_strict();
+            let range = range_of(&directive.expression);
+            self.in_unit(range, UnitKind::Expression, |walker| walker.token(SyntaxToken::String));
         }
     }
 
-    fn compound(&mut self, statement: &Stmt, range: Range) {
+    pub(super) fn statement(&mut self, statement: &Statement<'a>) {
+        if self.depth.must_stop() {
+            return;
+        }
         match statement {
-            Stmt::Return(statement) => {
+            Statement::ExpressionStatement(statement) => match self.hole_at(&statement.expression) {
+                Some(part) => self.hole(part, &statement.expression),
+                None => self.effects(&statement.expression),
+            },
+            Statement::EmptyStatement(_)
+            | Statement::DebuggerStatement(_)
+            | Statement::BreakStatement(_)
+            | Statement::ContinueStatement(_) => {}
+            _ if statement.is_declaration() => self.declaration(statement.to_declaration()),
+            _ if statement.is_module_declaration() => self.module_declaration(statement.to_module_declaration()),
+            _ => {
+                let range = range_of(statement);
+                self.in_unit(range, UnitKind::Compound, |walker| walker.compound(statement, range));
+            }
+        }
+    }
+
+    fn compound(&mut self, statement: &Statement<'a>, range: Range) {
+        match statement {
+            Statement::ReturnStatement(statement) => {
                 self.token(SyntaxToken::Return);
                 self.mark_units_as_returning();
-                match statement.arg.as_deref() {
+                match &statement.argument {
                     Some(value) => self.returns(value),
-                    None => self.note_return(super::super::outline::kinds::NULLISH, None),
+                    None => self.note_return(outline::kinds::NULLISH, None),
                 }
             }
-            Stmt::If(IfStmt { test, cons, alt, .. }) => {
+            Statement::IfStatement(it) => {
                 self.token(SyntaxToken::If);
-                self.guarded(test);
-                for branch in [Some(cons), alt.as_ref()].into_iter().flatten() {
-                    self.body(branch);
+                self.guarded(&it.test);
+                self.body(&it.consequent);
+                if let Some(alternate) = &it.alternate {
+                    self.body(alternate);
                 }
             }
-            Stmt::For(ForStmt { init, test, update, body, .. }) => self.in_loop(range, body, |walker| {
-                init.visit_with(walker);
-                test.visit_with(walker);
-                update.visit_with(walker);
+            Statement::ForStatement(it) => self.in_loop(range, &it.body, |walker| {
+                if let Some(init) = &it.init {
+                    walker.visit_for_statement_init(init);
+                }
+                walker.optional_value(it.test.as_ref());
+                walker.optional_value(it.update.as_ref());
             }),
-            Stmt::ForOf(ForOfStmt { left, right, body, .. }) | Stmt::ForIn(ForInStmt { left, right, body, .. }) => self
-                .in_loop(range, body, |walker| {
-                    left.visit_with(walker);
-                    walker.used_as(right, Usage::Iterate, 0);
-                }),
-            Stmt::While(WhileStmt { test, body, .. }) | Stmt::DoWhile(DoWhileStmt { test, body, .. }) => {
-                self.in_loop(range, body, |walker| test.visit_with(walker))
+            Statement::ForOfStatement(it) => self.loop_over(range, &it.left, &it.right, &it.body),
+            Statement::ForInStatement(it) => self.loop_over(range, &it.left, &it.right, &it.body),
+            Statement::WhileStatement(it) => self.in_loop(range, &it.body, |walker| walker.visit_expression(&it.test)),
+            Statement::DoWhileStatement(it) => {
+                self.in_loop(range, &it.body, |walker| walker.visit_expression(&it.test))
             }
-            Stmt::Switch(switch) => {
+            Statement::SwitchStatement(switch) => {
                 self.token(SyntaxToken::Switch);
-                switch.discriminant.visit_with(self);
+                self.visit_expression(&switch.discriminant);
                 let cases = Range { start: range_of(&switch.discriminant).end, ..range };
-                self.in_scope(cases, NONE, |walker| switch.cases.visit_with(walker));
+                self.in_scope(cases, NONE, |walker| walker.visit_switch_cases(&switch.cases));
             }
-            Stmt::Labeled(LabeledStmt { body, .. }) => self.body(body),
-            Stmt::With(WithStmt { obj, body, .. }) => {
-                obj.visit_with(self);
-                self.body(body);
+            Statement::LabeledStatement(it) => self.body(&it.body),
+            Statement::WithStatement(it) => {
+                self.visit_expression(&it.object);
+                self.body(&it.body);
             }
-            _ => {
-                match statement {
-                    Stmt::Throw(_) => self.token(SyntaxToken::Throw),
-                    Stmt::Try(_) => self.token(SyntaxToken::Try),
-                    _ => {}
-                }
-                statement.visit_children_with(self);
+            Statement::ThrowStatement(it) => {
+                self.token(SyntaxToken::Throw);
+                self.visit_expression(&it.argument);
             }
+            Statement::TryStatement(it) => {
+                self.token(SyntaxToken::Try);
+                self.visit_try_statement(it);
+            }
+            Statement::BlockStatement(block) => self.visit_block_statement(block),
+            _ => {}
         }
     }
 
@@ -83,14 +101,14 @@ impl Walker<'_> {
     }
 
     /// A body without braces gets a scope too, so that its units are never taken without their condition.
-    fn body(&mut self, body: &Stmt) {
+    fn body(&mut self, body: &Statement<'a>) {
         match body {
-            Stmt::Block(block) => self.visit_block_stmt(block),
+            Statement::BlockStatement(block) => self.visit_block_statement(block),
             _ => self.in_scope(range_of(body), NONE, |walker| walker.statement(body)),
         }
     }
 
-    fn in_loop(&mut self, range: Range, body: &Stmt, head: impl FnOnce(&mut Self)) {
+    fn in_loop(&mut self, range: Range, body: &Statement<'a>, head: impl FnOnce(&mut Self)) {
         self.token(SyntaxToken::Loop);
         self.in_scope(range, NONE, |walker| {
             head(walker);
@@ -98,166 +116,135 @@ impl Walker<'_> {
         });
     }
 
+    fn loop_over(&mut self, range: Range, item: &ForStatementLeft<'a>, all: &Expression<'a>, body: &Statement<'a>) {
+        self.in_loop(range, body, |walker| {
+            walker.visit_for_statement_left(item);
+            walker.used_as(all, Usage::Iterate);
+        });
+    }
+
     /// Minifiers join statements with commas, so each operand is a unit.
-    pub(super) fn effects(&mut self, expression: &Expr) {
+    pub(super) fn effects(&mut self, expression: &Expression<'a>) {
         match bare(expression) {
-            Expr::Seq(sequence) => sequence.exprs.iter().for_each(|operand| self.effects(operand)),
+            Expression::SequenceExpression(list) => list.expressions.iter().for_each(|operand| self.effects(operand)),
             _ => _ = self.in_unit(range_of(expression), UnitKind::Expression, |walker| walker.effect(expression)),
         }
     }
 
-    fn effect(&mut self, expression: &Expr) {
-        if self.must_stop() {
+    fn effect(&mut self, expression: &Expression<'a>) {
+        if self.depth.must_stop() {
             return;
         }
         match bare(expression) {
-            Expr::Assign(assignment) => self.assignment(assignment, NOWHERE, true),
-            Expr::Unary(UnaryExpr { op: UnaryOp::Bang | UnaryOp::Void, arg, .. }) => self.effect(arg),
-            Expr::Bin(BinExpr { op, left, right, .. }) if op.may_short_circuit() => {
+            Expression::AssignmentExpression(assignment) => self.assignment(assignment, NOWHERE, true),
+            Expression::UnaryExpression(it) if it.operator.is_not() || it.operator.is_void() => {
+                self.effect(&it.argument)
+            }
+            Expression::LogicalExpression(it) => {
                 self.token(SyntaxToken::If);
-                self.guarded(left);
-                self.effect(right);
+                self.guarded(&it.left);
+                self.effect(&it.right);
             }
             call if as_call(call).is_some() => _ = self.call(call, NOWHERE, flags::DISCARDED),
-            other => other.visit_with(self),
+            other => self.visit_expression(other),
         }
     }
 
-    pub(super) fn declaration(&mut self, declaration: &Decl) {
-        let range = self.without_export(range_of(declaration));
+    pub(super) fn declaration(&mut self, declaration: &Declaration<'a>) {
         match declaration {
-            Decl::Var(variables) if !variables.declare => {
-                variables.decls.iter().for_each(|declarator| self.declarator(declarator, variables.kind))
+            Declaration::VariableDeclaration(variables) if !variables.declare => {
+                variables.declarations.iter().for_each(|declarator| self.declarator(declarator, variables.kind))
             }
-            Decl::Fn(FnDecl { ident, function, .. }) if function.body.is_some() => {
-                self.function_declaration(ident, function, range)
-            }
-            Decl::Class(ClassDecl { ident, class, declare: false }) => self.class_declaration(ident, class, range),
-            Decl::Using(using) => {
-                for declarator in &using.decls {
-                    self.pattern(&declarator.name, Some((self.scope, BindingKind::Transient)), Usage::Reserve);
-                    declarator.init.visit_with(self);
-                }
-            }
-            Decl::TsEnum(enumeration) if !enumeration.declare => {
-                self.named_unit(&enumeration.id, range, self.scope, BindingKind::Lexical, |walker, _| {
-                    walker.in_scope(Range { start: range_of(&enumeration.id).end, ..range }, NONE, |walker| {
-                        for member in &enumeration.members {
-                            if let TsEnumMemberId::Ident(name) = &member.id {
-                                walker.declare(&name.sym, walker.scope, BindingKind::Transient);
-                            }
-                            member.init.visit_with(walker);
-                        }
-                    })
-                })
-            }
-            Decl::TsModule(namespace) if !namespace.declare => self.namespace(namespace, range),
+            Declaration::FunctionDeclaration(function) => self.function_declaration(function),
+            Declaration::ClassDeclaration(class) if !class.declare => self.class_declaration(class),
+            Declaration::TSEnumDeclaration(enumeration) if !enumeration.declare => self.enumeration(enumeration),
+            Declaration::TSNamespaceDeclaration(namespace) if !namespace.declare => self.namespace(namespace),
+            Declaration::TSImportEqualsDeclaration(import) => self.import_equals(import),
             _ => {}
         }
     }
 
-    pub(super) fn named_unit(
+    fn named_unit(
         &mut self,
-        name: &Ident,
+        name: &BindingIdentifier,
         range: Range,
-        scope: Id,
-        kind: BindingKind,
+        declared: (Id, BindingKind),
         walk: impl FnOnce(&mut Self, Surroundings),
     ) {
         self.in_unit(range, UnitKind::Declaration, |walker| {
-            walker.declare(&name.sym, scope, kind);
-            let reference = walker.refer(name, Usage::Declare);
-            let name = walker.out.references[reference].range;
-            let label = walker.label(name, NONE);
-            let place = walker.hold(name.start, range, label);
+            walker.declare_here(name, declared, Usage::Declare);
+            let label = walker.label(range_of(name), NONE);
+            let place = walker.hold(name.span.start, range, label);
             walk(walker, place);
         });
     }
 
-    pub(super) fn function_declaration(&mut self, name: &Ident, function: &Function, range: Range) {
+    pub(super) fn function_declaration(&mut self, function: &Function<'a>) {
+        let (Some(name), Some(_)) = (&function.id, &function.body) else { return };
         // In sloppy mode a function in a block is visible after the block too.
         let scope = if self.out.scope(self.scope).is_strict { self.scope } else { self.var_scope };
-        let kind = BindingKind::Function(self.out.functions.len() as Id);
-        self.named_unit(name, range, scope, kind, |walker, place| {
-            walker.function(function, range, Some(name), super::super::outline::Form::Declaration, place);
+        let (range, kind) = (range_of(function), BindingKind::Function(self.out.functions.len() as Id));
+        self.named_unit(name, range, (scope, kind), |walker, place| {
+            walker.function(function, range, Form::Declaration, place);
         });
     }
 
-    pub(super) fn class_declaration(&mut self, name: &Ident, class: &Class, range: Range) {
-        self.named_unit(name, range, self.scope, BindingKind::Lexical, |walker, place| {
-            walker.class(class, range, Some(name), place, true)
+    pub(super) fn class_declaration(&mut self, class: &Class<'a>) {
+        let Some(name) = &class.id else { return };
+        let declared = (self.scope, BindingKind::Lexical);
+        self.named_unit(name, range_of(class), declared, |walker, place| walker.class(class, place));
+    }
+
+    fn enumeration(&mut self, enumeration: &TSEnumDeclaration<'a>) {
+        let range = range_of(enumeration);
+        self.named_unit(&enumeration.id, range, (self.scope, BindingKind::Lexical), |walker, _| {
+            walker.in_scope(Range { start: enumeration.id.span.end, ..range }, NONE, |walker| {
+                for member in &enumeration.body.members {
+                    if let TSEnumMemberName::Identifier(name) = &member.id {
+                        walker.declare(&name.name, walker.scope, BindingKind::Transient);
+                    }
+                    walker.optional_value(member.initializer.as_ref());
+                }
+            })
+        })
+    }
+
+    fn namespace(&mut self, namespace: &TSNamespaceDeclaration<'a>) {
+        let TSNamespaceDeclarationBody::TSModuleBlock(block) = &namespace.body else { return };
+        self.named_unit(&namespace.id, range_of(namespace), (self.scope, BindingKind::Lexical), |walker, _| {
+            walker.in_scope(range_of(&**block), NONE, |walker| {
+                let outer = std::mem::replace(&mut walker.var_scope, walker.scope);
+                walker.visit_statements(&block.body);
+                walker.var_scope = outer;
+            })
         });
     }
 
-    fn declarator(&mut self, declarator: &VarDeclarator, kind: VarDeclKind) {
-        let (keyword, declared) = match kind {
-            VarDeclKind::Var => ("var", (self.var_scope, BindingKind::Var)),
-            VarDeclKind::Let => ("let", (self.scope, BindingKind::Lexical)),
-            VarDeclKind::Const => ("const", (self.scope, BindingKind::Lexical)),
+    fn declarator(&mut self, declarator: &VariableDeclarator<'a>, kind: VariableDeclarationKind) {
+        let declared = match kind {
+            VariableDeclarationKind::Var => (self.var_scope, BindingKind::Var),
+            VariableDeclarationKind::Let | VariableDeclarationKind::Const => (self.scope, BindingKind::Lexical),
+            VariableDeclarationKind::Using | VariableDeclarationKind::AwaitUsing => {
+                self.pattern(&declarator.id, (self.scope, BindingKind::Transient), Usage::Reserve);
+                return self.optional_value(declarator.init.as_ref());
+            }
         };
-        self.in_unit(range_of(declarator), UnitKind::Declarator(keyword), |walker| {
+        self.in_unit(range_of(declarator), UnitKind::Declarator(kind.as_str()), |walker| {
             let Some(init) = &declarator.init else {
-                return walker.pattern(&declarator.name, Some(declared), Usage::Reserve);
+                return walker.pattern(&declarator.id, declared, Usage::Reserve);
             };
-            walker.pattern(&declarator.name, Some(declared), Usage::Declare);
+            walker.pattern(&declarator.id, declared, Usage::Declare);
             walker.token(SyntaxToken::Assign);
-            walker.note_required(&declarator.name, init);
-            let (Pat::Ident(_), Some(name)) = (&declarator.name, walker.out.references.last().map(|name| name.range))
-            else {
-                return init.visit_with(walker);
+            walker.note_required(&declarator.id, init);
+            let BindingPattern::BindingIdentifier(name) = &declarator.id else {
+                return walker.visit_expression(init);
             };
             if let Some(binding) = walker.out.bindings.last_mut() {
                 binding.is_primitive = kinds::is_primitive(init);
             }
-            let label = walker.label(name, NONE);
-            let place = walker.hold(name.start, range_of(assigned(init)), label);
+            let label = walker.label(range_of(&**name), NONE);
+            let place = walker.hold(name.span.start, range_of(assigned(init)), label);
             walker.held_value(init, place);
         });
     }
-
-    /// Walks a pattern that declares names in a scope, or else assigns to them.
-    pub(super) fn pattern(&mut self, pattern: &Pat, declares: Option<(Id, BindingKind)>, usage: Usage) {
-        match pattern {
-            Pat::Ident(name) => _ = self.pattern_name(name, declares, usage),
-            Pat::Array(array) => array.elems.iter().flatten().for_each(|item| self.pattern(item, declares, usage)),
-            Pat::Object(object) => self.object_pattern(object, declares, usage),
-            Pat::Rest(rest) => self.pattern(&rest.arg, declares, usage),
-            Pat::Assign(AssignPat { left, right, .. }) => {
-                self.pattern(left, declares, usage);
-                right.visit_with(self);
-            }
-            Pat::Expr(target) => _ = self.used_as(target, Usage::Write, 0),
-            Pat::Invalid(_) => {}
-        }
-    }
-
-    pub(super) fn object_pattern(&mut self, object: &ObjectPat, declares: Option<(Id, BindingKind)>, usage: Usage) {
-        for property in &object.props {
-            match property {
-                ObjectPatProp::KeyValue(KeyValuePatProp { key, value }) => {
-                    key.visit_with(self);
-                    self.pattern(value, declares, usage);
-                }
-                ObjectPatProp::Assign(AssignPatProp { key, value, .. }) => {
-                    let reference = self.pattern_name(key, declares, usage);
-                    self.out.references[reference].flags |= flags::SHORTHAND;
-                    value.visit_with(self);
-                }
-                ObjectPatProp::Rest(rest) => self.pattern(&rest.arg, declares, usage),
-            }
-        }
-    }
-
-    pub(super) fn pattern_name(&mut self, name: &Ident, declares: Option<(Id, BindingKind)>, usage: Usage) -> usize {
-        if let Some((scope, kind)) = declares {
-            self.declare(&name.sym, scope, kind);
-        }
-        self.token(SyntaxToken::Name);
-        self.refer(name, usage)
-    }
-}
-
-pub(super) fn asks_for_strict<'a>(statements: impl IntoIterator<Item = &'a Stmt>) -> bool {
-    let directives = statements.into_iter().map_while(|statement| string_of(&statement.as_expr()?.expr));
-    directives.into_iter().any(|directive| directive == "use strict")
 }

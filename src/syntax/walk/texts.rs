@@ -7,20 +7,20 @@ use super::*;
 /// Text that runs through child elements, as in `<b>{minutes}</b>:<b>{seconds}</b>`, is one phrase only if it is short.
 const MOST_PARTS_ACROSS_ELEMENTS: usize = 8;
 
-impl Walker<'_> {
-    pub(super) fn jsx_children(&mut self, children: &[JSXElementChild]) {
+impl<'a> Walker<'a> {
+    pub(super) fn jsx_children(&mut self, children: &[JSXChild<'a>]) {
         let (first, jsx_expressions) = (self.out.text_parts.len(), self.jsx_expressions);
         let (mut start, mut has_own_text) = (first, false);
         for child in children {
             let (end, tokens, jsx_before) = (self.out.text_parts.len(), self.out.tokens.len(), self.jsx_expressions);
-            child.visit_with(self);
+            self.visit_jsx_child(child);
             let (range, is_hole) = match child {
-                JSXElementChild::JSXText(text) if is_layout(&text.raw) => continue,
-                JSXElementChild::JSXText(text) => (range_of(text), false),
-                JSXElementChild::JSXExprContainer(JSXExprContainer { expr, .. }) => match expr {
-                    JSXExpr::JSXEmptyExpr(_) => continue,
-                    JSXExpr::Expr(hole) if self.jsx_expressions == jsx_before => (range_of(hole), true),
-                    JSXExpr::Expr(_) => (Range::default(), false),
+                JSXChild::Text(text) if is_layout(&text.value) => continue,
+                JSXChild::Text(_) => (range_of(child), false),
+                JSXChild::ExpressionContainer(container) => match container.expression.as_expression() {
+                    None => continue,
+                    Some(hole) if self.jsx_expressions == jsx_before => (range_of(hole), true),
+                    Some(_) => (Range::default(), false),
                 },
                 _ => (Range::default(), false),
             };
@@ -50,18 +50,18 @@ impl Walker<'_> {
         }
     }
 
-    pub(super) fn template(&mut self, template: &Tpl) {
+    pub(super) fn template(&mut self, template: &TemplateLiteral<'a>) {
         self.token(SyntaxToken::Template);
-        if template.exprs.len() < 2 {
-            return template.exprs.visit_with(self);
+        if template.expressions.len() < 2 {
+            return self.visit_expressions(&template.expressions);
         }
-        let mut parts = Vec::with_capacity(template.exprs.len() * 2);
-        for (hole, literal) in template.exprs.iter().zip(&template.quasis[1..]) {
+        let mut parts = Vec::with_capacity(template.expressions.len() * 2);
+        for (hole, literal) in template.expressions.iter().zip(&template.quasis[1..]) {
             let start = self.out.tokens.len() as u32;
-            hole.visit_with(self);
+            self.visit_expression(hole);
             let part = TextPart { range: range_of(hole), is_hole: true, in_template: true, tokens: Range::default() };
             parts.push(TextPart { tokens: self.tokens_since(start), ..part });
-            parts.extend((!literal.raw.is_empty()).then(|| TextPart {
+            parts.extend((!literal.value.raw.is_empty()).then(|| TextPart {
                 range: range_of(literal),
                 is_hole: false,
                 ..part
@@ -79,16 +79,16 @@ impl Walker<'_> {
     }
 
     /// The index of the markup's text part that a statement stands for.
-    pub(super) fn hole_at(&self, expression: &Expr) -> Option<usize> {
+    pub(super) fn hole_at(&self, expression: &Expression<'a>) -> Option<usize> {
         let parts = self.out.text_parts.get(..self.markup_parts).filter(|parts| !parts.is_empty())?;
         parts.binary_search_by_key(&range_of(expression).start, |part| part.range.start).ok()
     }
 
-    pub(super) fn hole(&mut self, part: usize, expression: &Expr) {
-        let (range, params) = (range_of(expression), &mut std::iter::empty());
-        let parts = Parts { range, inside: range.start, form: Form::Hole, is_arrow: true, params };
+    pub(super) fn hole(&mut self, part: usize, expression: &Expression<'a>) {
+        let range = range_of(expression);
+        let parts = Parts { range, inside: range.start, form: Form::Hole, is_arrow: true, params: None };
         self.in_function(parts, NOWHERE, |walker| {
-            let unit = walker.in_unit(range, UnitKind::Expression, |walker| expression.visit_with(walker));
+            let unit = walker.in_unit(range, UnitKind::Expression, |walker| walker.visit_expression(expression));
             walker.out.text_parts[part].tokens = walker.out.unit(unit).tokens;
         });
     }
