@@ -231,6 +231,17 @@ pub struct Reference {
     pub depth: u8,
     pub usage: Usage,
     pub flags: u8,
+    pub certainty: Certainty,
+}
+
+/// Whether a call of the innermost function around some code gets to that code, if nothing before it fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Certainty {
+    /// It depends on a condition, or a failure there would be caught.
+    Sometimes,
+    /// Only a guard that throws or returns nothing can end the call before.
+    UnlessRefused,
+    Always,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -92,10 +92,13 @@ impl<'a> Walker<'a> {
             StaticMemberExpression(_) | ComputedMemberExpression(_) | PrivateFieldExpression(_) => {
                 return self.member(expression.to_member_expression());
             }
-            ChainExpression(chain) => match chain.expression.as_member_expression() {
-                Some(member) => return self.member(member),
-                None => return self.call(expression, place, 0),
-            },
+            ChainExpression(chain) => {
+                return self.in_branch(|walker| match &chain.expression {
+                    ChainElement::CallExpression(_) => walker.call(expression, place, 0),
+                    ChainElement::TSNonNullExpression(it) => walker.expression(&it.expression, place),
+                    member => walker.member(member.to_member_expression()),
+                });
+            }
             CallExpression(call) if call.callee.is_super() => {
                 self.super_reference(call.span.start);
                 self.visit_arguments(&call.arguments);
@@ -140,7 +143,7 @@ impl<'a> Walker<'a> {
                 self.token(SyntaxToken::If);
                 self.guarded(&choice.test);
                 for branch in [&choice.consequent, &choice.alternate] {
-                    self.value(branch, Surroundings { label: place.label, ..NOWHERE });
+                    self.in_branch(|walker| walker.value(branch, Surroundings { label: place.label, ..NOWHERE }));
                 }
             }
             AwaitExpression(it) => {
@@ -173,7 +176,8 @@ impl<'a> Walker<'a> {
     fn unary(&mut self, UnaryExpression { operator, argument, .. }: &UnaryExpression<'a>) {
         self.out.tokens.push(unary_token(*operator));
         match operator {
-            UnaryOperator::Typeof => _ = self.used_as(argument, Usage::Test),
+            // It is how code asks whether a name is there at all.
+            UnaryOperator::Typeof => _ = self.in_branch(|walker| walker.used_as(argument, Usage::Test)),
             UnaryOperator::Delete => _ = self.used_as(argument, Usage::Update),
             UnaryOperator::LogicalNot => self.guarded(argument),
             _ => self.visit_expression(argument),
@@ -198,7 +202,7 @@ impl<'a> Walker<'a> {
             _ => self.guarded(left),
         }
         self.out.tokens.push(logical_token(*operator));
-        self.guarded(right);
+        self.in_branch(|walker| walker.guarded(right));
     }
 
     pub(super) fn identifier(&mut self, name: &IdentifierReference) -> usize {

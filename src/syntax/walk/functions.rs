@@ -24,7 +24,11 @@ impl<'a> Walker<'a> {
         };
         let params = Some(&*function.params);
         let id = self.in_function(Parts { range, inside, form, is_arrow: false, params }, place, |walker| {
-            walker.function_body(body);
+            match function.generator {
+                // A call runs none of it.
+                true => walker.in_branch(|walker| walker.function_body(body)),
+                false => walker.function_body(body),
+            }
             // After the body, because its own declarations hide the name.
             if let (Form::Expression, Some(name)) = (form, name) {
                 walker.declare(&name.name, walker.scope, BindingKind::Transient);
@@ -81,7 +85,7 @@ impl<'a> Walker<'a> {
         });
         self.add_function(parts.range, parts.form, Surroundings { unit: member.map_or(NONE, |_| place.unit), ..place });
         self.token(SyntaxToken::Function);
-        let outer = (self.function, self.var_scope, self.this);
+        let outer = (self.function, self.var_scope, self.this, std::mem::replace(&mut self.course, Course::START));
         self.in_scope(Range { start: parts.inside, ..parts.range }, id as Id, |walker| {
             (walker.function, walker.var_scope) = (id as Id, walker.scope);
             if !parts.is_arrow {
@@ -93,7 +97,7 @@ impl<'a> Walker<'a> {
                 walker.out.scopes[walker.scope as usize].this = std::mem::replace(&mut walker.this, outer.2).binding;
             }
         });
-        (self.function, self.var_scope) = (outer.0, outer.1);
+        (self.function, self.var_scope, self.course) = (outer.0, outer.1, outer.3);
         self.out.functions[id].tokens = Range { start, end: self.out.tokens.len() as u32 };
         id
     }
@@ -135,7 +139,7 @@ impl<'a> Walker<'a> {
                 self.out.params[index].binding = self.out.bindings.len() as Id;
             }
             self.pattern(&param.pattern, (self.scope, BindingKind::Param(index as Id)), Usage::Reserve);
-            self.optional_value(param.initializer.as_deref());
+            self.default_value(param.initializer.as_deref());
         }
         if let Some(param) = rest {
             let kind = BindingKind::Param((start + named.len()) as Id);

@@ -2,6 +2,7 @@
 
 mod bind;
 mod calls;
+mod certainty;
 mod classes;
 mod containers;
 mod expressions;
@@ -20,6 +21,7 @@ use oxc_allocator::ArenaVec;
 use oxc_ast::ast::*;
 use oxc_ast_visit::VisitJs;
 
+use certainty::Course;
 use shapes::*;
 pub(super) use tokens::{SyntaxToken, binary_token, property_token, unary_token};
 
@@ -63,6 +65,7 @@ struct Walker<'a> {
     unit: Id,
     function: Id,
     this: This,
+    course: Course,
     /// The container of the class being walked, which private names belong to.
     class: Id,
     /// The token of each name.
@@ -119,6 +122,7 @@ impl<'a> Walker<'a> {
             unit: NONE,
             function: NONE,
             this: This { function: NONE, binding: NONE, owner: NONE },
+            course: Course::START,
             class: NONE,
             name_tokens: Vec::new(),
             method_calls: 0,
@@ -236,6 +240,7 @@ impl<'a> Walker<'a> {
             depth,
             usage,
             flags,
+            certainty: self.course.certainty(),
         });
         self.out.references.len() - 1
     }
@@ -304,7 +309,12 @@ impl<'a> VisitJs<'a> for Walker<'a> {
     fn visit_assignment_target_property_identifier(&mut self, property: &AssignmentTargetPropertyIdentifier<'a>) {
         let reference = self.identifier(&property.binding);
         self.mark(reference, Usage::Write, flags::SHORTHAND);
-        self.optional_value(property.init.as_ref());
+        self.default_value(property.init.as_ref());
+    }
+
+    fn visit_assignment_target_with_default(&mut self, target: &AssignmentTargetWithDefault<'a>) {
+        self.visit_assignment_target(&target.binding);
+        self.default_value(Some(&target.init));
     }
 
     fn visit_assignment_target_property_property(&mut self, property: &AssignmentTargetPropertyProperty<'a>) {

@@ -12,7 +12,7 @@ impl<'a> Walker<'a> {
             }
             BindingPattern::AssignmentPattern(default) => {
                 self.pattern(&default.left, declared, usage);
-                return self.visit_expression(&default.right);
+                return self.default_value(Some(&default.right));
             }
             BindingPattern::ArrayPattern(array) => {
                 array.elements.iter().flatten().for_each(|item| self.pattern(item, declared, usage));
@@ -33,6 +33,10 @@ impl<'a> Walker<'a> {
         if let Some(rest) = rest {
             self.pattern(&rest.argument, declared, usage);
         }
+    }
+
+    pub(super) fn default_value(&mut self, value: Option<&Expression<'a>>) {
+        self.in_branch(|walker| walker.optional_value(value));
     }
 
     /// A binding, and the reference that stands where it is declared.
@@ -69,7 +73,10 @@ impl<'a> Walker<'a> {
         self.token(SyntaxToken::Assign);
         let (Some(reference), AssignmentOperator::Assign) = (reference, operator) else {
             reference.inspect(|&reference| self.mark(reference, Usage::Update, 0));
-            return self.visit_expression(right);
+            return match operator.is_logical() {
+                true => self.in_branch(|walker| walker.visit_expression(right)),
+                false => self.visit_expression(right),
+            };
         };
         self.mark(reference, Usage::Write, if outer.unit == NONE { 0 } else { flags::ALIASED });
         let holder = self.out.references[reference].range.start;

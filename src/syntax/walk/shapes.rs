@@ -12,10 +12,6 @@ pub(super) fn bare<'t, 'a>(mut expression: &'t Expression<'a>) -> &'t Expression
             Expression::TSNonNullExpression(it) => &it.expression,
             Expression::TSTypeAssertion(it) => &it.expression,
             Expression::TSInstantiationExpression(it) => &it.expression,
-            Expression::ChainExpression(chain) => match &chain.expression {
-                ChainElement::TSNonNullExpression(it) => &it.expression,
-                _ => return expression,
-            },
             _ => return expression,
         }
     }

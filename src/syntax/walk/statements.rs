@@ -43,6 +43,7 @@ impl<'a> Walker<'a> {
                     Some(value) => self.returns(value),
                     None => self.note_return(outline::kinds::NULLISH, None),
                 }
+                self.course.note_return(statement.argument.as_ref());
             }
             Statement::IfStatement(it) => {
                 self.token(SyntaxToken::If);
@@ -57,19 +58,21 @@ impl<'a> Walker<'a> {
                     walker.visit_for_statement_init(init);
                 }
                 walker.optional_value(it.test.as_ref());
-                walker.optional_value(it.update.as_ref());
+                walker.in_branch(|walker| walker.optional_value(it.update.as_ref()));
             }),
             Statement::ForOfStatement(it) => self.loop_over(range, &it.left, &it.right, &it.body),
             Statement::ForInStatement(it) => self.loop_over(range, &it.left, &it.right, &it.body),
             Statement::WhileStatement(it) => self.in_loop(range, &it.body, |walker| walker.visit_expression(&it.test)),
             Statement::DoWhileStatement(it) => {
-                self.in_loop(range, &it.body, |walker| walker.visit_expression(&it.test))
+                self.in_loop(range, &it.body, |walker| walker.in_branch(|walker| walker.visit_expression(&it.test)))
             }
             Statement::SwitchStatement(switch) => {
                 self.token(SyntaxToken::Switch);
                 self.visit_expression(&switch.discriminant);
                 let cases = Range { start: range_of(&switch.discriminant).end, ..range };
-                self.in_scope(cases, NONE, |walker| walker.visit_switch_cases(&switch.cases));
+                self.in_scope(cases, NONE, |walker| {
+                    walker.in_branch(|walker| walker.visit_switch_cases(&switch.cases))
+                });
             }
             Statement::LabeledStatement(it) => self.body(&it.body),
             Statement::WithStatement(it) => {
@@ -79,10 +82,11 @@ impl<'a> Walker<'a> {
             Statement::ThrowStatement(it) => {
                 self.token(SyntaxToken::Throw);
                 self.visit_expression(&it.argument);
+                self.course.note_refusal();
             }
             Statement::TryStatement(it) => {
                 self.token(SyntaxToken::Try);
-                self.visit_try_statement(it);
+                self.in_branch(|walker| walker.visit_try_statement(it));
             }
             Statement::BlockStatement(block) => self.visit_block_statement(block),
             _ => {}
@@ -102,10 +106,10 @@ impl<'a> Walker<'a> {
 
     /// A body without braces gets a scope too, so that its units are never taken without their condition.
     fn body(&mut self, body: &Statement<'a>) {
-        match body {
-            Statement::BlockStatement(block) => self.visit_block_statement(block),
-            _ => self.in_scope(range_of(body), NONE, |walker| walker.statement(body)),
-        }
+        self.in_branch(|walker| match body {
+            Statement::BlockStatement(block) => walker.visit_block_statement(block),
+            _ => walker.in_scope(range_of(body), NONE, |walker| walker.statement(body)),
+        })
     }
 
     fn in_loop(&mut self, range: Range, body: &Statement<'a>, head: impl FnOnce(&mut Self)) {
@@ -118,7 +122,7 @@ impl<'a> Walker<'a> {
 
     fn loop_over(&mut self, range: Range, item: &ForStatementLeft<'a>, all: &Expression<'a>, body: &Statement<'a>) {
         self.in_loop(range, body, |walker| {
-            walker.visit_for_statement_left(item);
+            walker.in_branch(|walker| walker.visit_for_statement_left(item));
             walker.used_as(all, Usage::Iterate);
         });
     }
@@ -143,7 +147,10 @@ impl<'a> Walker<'a> {
             Expression::LogicalExpression(it) => {
                 self.token(SyntaxToken::If);
                 self.guarded(&it.left);
-                self.effect(&it.right);
+                self.in_branch(|walker| walker.effect(&it.right));
+            }
+            call @ Expression::ChainExpression(_) if as_call(call).is_some() => {
+                self.in_branch(|walker| _ = walker.call(call, NOWHERE, flags::DISCARDED))
             }
             call if as_call(call).is_some() => _ = self.call(call, NOWHERE, flags::DISCARDED),
             other => self.visit_expression(other),

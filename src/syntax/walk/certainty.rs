@@ -1,0 +1,96 @@
+//! Follows whether every call of a function gets to the code that is being walked.
+
+use super::super::outline::Certainty;
+use super::*;
+
+/// How a call may have gone so far.
+#[derive(Clone, Copy)]
+pub(super) struct Course {
+    /// What is left after the `return` and `throw` statements up to here.
+    after_exits: Certainty,
+    is_in_branch: bool,
+}
+
+impl Course {
+    pub const START: Course = Course { after_exits: Certainty::Always, is_in_branch: false };
+
+    pub fn certainty(self) -> Certainty {
+        if self.is_in_branch { Certainty::Sometimes } else { self.after_exits }
+    }
+
+    pub fn note_refusal(&mut self) {
+        self.note_exit(Certainty::UnlessRefused);
+    }
+
+    pub fn note_return(&mut self, value: Option<&Expression>) {
+        let is_nothing = value.map(bare).is_none_or(|it| it.is_null() || it.is_undefined() || it.is_void_0());
+        self.note_exit(if is_nothing { Certainty::UnlessRefused } else { Certainty::Sometimes });
+    }
+
+    fn note_exit(&mut self, left: Certainty) {
+        // No call gets past an exit that has no condition.
+        self.after_exits = if self.is_in_branch { self.after_exits.min(left) } else { Certainty::Sometimes };
+    }
+}
+
+impl Walker<'_> {
+    /// Walks code that a call may skip, or whose failure it may survive.
+    pub(super) fn in_branch<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.course.is_in_branch, true);
+        let result = walk(self);
+        self.course.is_in_branch = outer;
+        result
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_is_certain_only_if_no_call_can_get_around_it() {
+        let always = [
+            "return it;",
+            "if (it) a();",
+            "a(await it.b(), c ? d : e); return;",
+            "for (const a of it) return a;",
+            "a(() => { return 1; }); if (b) c(); it && d;",
+            "if (a) return () => it;",
+        ];
+        let unless_refused = ["if (!a) throw b; it();", "if (!a) return; if (b) return null; it();"];
+        let sometimes = [
+            "if (a) it();",
+            "if (!a) return 0; it();",
+            "return; it();",
+            "a && it();",
+            "return a ?? it;",
+            "return a ? b : it;",
+            "a ||= it;",
+            "a?.b(it);",
+            "return a?.[it]!;",
+            "return typeof it;",
+            "try { it(); } catch {}",
+            "try { return a(); } catch {} it();",
+            "const { a = it } = b;",
+            "[a = it] = b;",
+            "return (a = it) => a;",
+            "switch (a) { case it: }",
+            "for (; a; it()) {}",
+            "do { break; } while (it);",
+            "a: { if (b) break a; it(); }",
+            "return function* () { it(); };",
+        ];
+        for (bodies, expected) in [
+            (&always[..], Certainty::Always),
+            (&unless_refused, Certainty::UnlessRefused),
+            (&sometimes, Certainty::Sometimes),
+        ] {
+            for body in bodies {
+                let language = Language { typescript: true, ..Language::default() };
+                let outline = Outline::of(&format!("async function f() {{ {body} }}"), language).unwrap();
+                let reference = outline.references_to(outline.global("it").unwrap()).next().unwrap();
+                assert_eq!(reference.certainty, expected, "{body}");
+            }
+        }
+    }
+}
