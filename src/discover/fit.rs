@@ -178,13 +178,16 @@ impl CallShape {
         if given.any(|(param, kinds)| param.accepts & kinds == 0) { Err(Skip::ParameterUse) } else { Ok(()) }
     }
 
-    /// Whether it might do with fewer of the arguments, with one more, or with the first two swapped.
+    /// Whether it might do with fewer of the arguments, with one more, with two swapped, or for another result.
     pub fn may_fit_otherwise(&self, signature: &Signature) -> bool {
         let required = self.params.iter().filter(|param| !param.is_optional).count();
         let takes_first =
             |param: &ParamShape| signature.arguments.first().is_some_and(|kinds| param.accepts & kinds != 0);
+        // What one function writes of a number, another may hand back for its caller to write.
+        let writes_number = signature.returns == kinds::STRING && signature.arguments.first() == Some(&kinds::NUMBER);
+        let results = if writes_number { kinds::STRING | kinds::NUMBER | kinds::OBJECT } else { signature.returns };
         !self.is_generated
-            && self.returns & signature.returns != 0
+            && self.returns & results != 0
             && required <= signature.arguments.len() + 1
             && self.params.iter().take(signature.arguments.len().min(2)).any(takes_first)
     }

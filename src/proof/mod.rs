@@ -17,6 +17,7 @@ mod own_outputs;
 mod own_terms;
 mod pairs;
 mod special_cases;
+mod stored_names;
 mod trial;
 mod unseen;
 mod version;

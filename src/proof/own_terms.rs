@@ -20,9 +20,12 @@ pub fn restate(dialect: &Dialect, copy: Pair, code: &str, rows: &mut [Example]) 
     let calls: Vec<Seen> = rows.iter().zip(&inputs).map(seen).collect();
     let faults = dialect.faults(&|inputs: &[Input]| copy.outcomes_of(0, inputs), &calls)?;
     let own_words = words_in(code);
-    for ((row, input), fault) in rows.iter_mut().zip(&inputs).zip(faults) {
+    let admitted = dialect.admits(&inputs)?;
+    for (((row, input), fault), is_admitted) in rows.iter_mut().zip(&inputs).zip(faults).zip(admitted) {
         match fault {
             _ if row.before.stop().is_some() || is_beyond_source_in_zone(row) => {}
+            _ if !is_admitted && row.is_changed() => row.finding = Finding::Irrelevant,
+            _ if !is_admitted => must_give(row, row.before.clone()),
             Some(fault) if fault.is_the_bug || !is_unchanged(&row.before, &row.after) => {
                 with_fault(dialect, &fault, input, &own_words, row)
             }

@@ -13,7 +13,7 @@ use super::pairs::Pairs;
 use super::unseen::length_tested_outside;
 use super::{
     Comparison, CopyResult, EditedPlace, Example, Finding, FunctionVersion, Goal, Objections, Prover, circumstances,
-    cost, special_cases,
+    cost, special_cases, stored_names,
 };
 use crate::engine::{Effect, Input, Observation, Outcome, Program, Step, Stop};
 use crate::lineage::follow;
@@ -23,7 +23,7 @@ use crate::witness::dialect::{Dialect, run_in_order};
 use crate::witness::generate::{Tracer, leads_to_a_prototype};
 use crate::witness::in_place::relying_caller;
 use crate::witness::synthesis::Hazards;
-use crate::witness::{Case, EngineKind, Judge, Judgement, Verdict, is_absent};
+use crate::witness::{Case, EngineKind, Gate, Judge, Judgement, Verdict, is_absent};
 
 /// The sizes of the rounds of inputs. The first are small, because most wrong edits fail in them.
 const ROUNDS: [usize; 5] = [128, 256, 512, 512, 512];
@@ -66,6 +66,7 @@ impl Prover<'_> {
             result.generated = Some(comparison);
             result.objections.add(objections);
             result.objections.doubts.extend(length_tested_outside(&original.candidate, &version.candidate));
+            result.objections.doubts.extend(stored_names::changed_by(goal));
             result.objections.doubts.extend(relying_caller(&original.project, &original.candidate, &goal.cases));
         } else {
             result.objections.failures.push(why_it_fails(&judged.judgement));
@@ -103,11 +104,12 @@ impl Prover<'_> {
         Ok((comparison, objections))
     }
 
-    fn dialect_of(&self, copy: &FunctionVersion) -> Result<Option<Dialect<'_>>> {
+    fn dialect_of<'d>(&'d self, copy: &'d FunctionVersion) -> Result<Option<Dialect<'d>>> {
         let Some(study) = self.study.filter(|_| copy.engine == EngineKind::V8) else { return Ok(None) };
         let program = Program { code: copy.code(), mapping: copy.mapping.as_deref() };
         let run = |inputs: &[Input]| run_in_order(self.engine, program, inputs);
-        Dialect::learn(study, self.engine, &run, copy.arity(), true)
+        let dialect = Dialect::learn(study, self.engine, &run, copy.arity(), true)?;
+        dialect.map(|dialect| dialect.behind(Gate::of(self.engine, &copy.candidate, copy.code()))).transpose()
     }
 
     fn compare(

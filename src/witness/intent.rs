@@ -1,10 +1,9 @@
 //! What only the words of a function can say. One that gives UTC on purpose behaves just like one that does so by
-//! mistake, and one that shortens hashes just like one that shortens titles.
+//! mistake.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde_json::Value;
 
 use super::generate::words_of;
 use super::{CaseResult, Judgement};
@@ -13,13 +12,6 @@ use crate::syntax::{Candidate, Target};
 
 pub const MEANS_UTC: &str =
     "it keeps to UTC or to one time zone, and its name, comment, code or use says that it means to";
-
-/// The last word in the name of a text that machines make.
-const MADE_BY_MACHINES: &str =
-    "id ids uuid guid hash digest sha token pubkey secret signature url link href path host email";
-
-/// The last word in the name of a place that was found in a text, and so is no limit on its length.
-const POSITIONS: &str = "index idx pos position offset cursor start";
 
 /// Code that asks for UTC, which `toISOString` only happens to give.
 static ASKS_FOR_UTC: LazyLock<Regex> =
@@ -92,34 +84,6 @@ pub fn means_utc(candidate: &Candidate, resembles: bool) -> bool {
         || !candidate.module.is_generated() && (comment_says_utc(&comment.join(" ")) || is_used_for_utc)
         || NAMES_A_ZONE.is_match(&text[range.clone()])
         || !resembles && ASKS_FOR_UTC.is_match(&text[range])
-}
-
-/// Why a copy is not reported, if only accents or emoji show its bug and the name of its input rules those out.
-pub fn gets_no_prose(candidate: &Candidate, judgement: &Judgement) -> Option<String> {
-    let mut failed = judgement.cases.iter().filter(|result| !result.passed);
-    let has_odd_letter =
-        |result: &CaseResult| result.case.args.iter().any(|arg| arg.as_str().is_some_and(|text| !text.is_ascii()));
-    if judgement.own_terms.is_none() || !judgement.is_same_bug() || !failed.all(has_odd_letter) {
-        return None;
-    }
-    let args = &judgement.evidence()?.case.args;
-    let named = |is_it: fn(&Value) -> bool, words: &str| {
-        let name = name_of_input(candidate, args.iter().position(is_it)?)?;
-        let last = words_of(&name).pop()?;
-        words.split(' ').any(|word| word == last).then_some(name)
-    };
-    let of_text = named(Value::is_string, MADE_BY_MACHINES).map(|name| format!("`{name}` is unlikely to hold any"));
-    let of_limit = || named(Value::is_number, POSITIONS).map(|name| format!("`{name}` is unlikely to lie inside one"));
-    Some(format!("it fails only on accents or emoji, and {}", of_text.or_else(of_limit)?))
-}
-
-fn name_of_input(candidate: &Candidate, position: usize) -> Option<String> {
-    let outline = &candidate.module.outline;
-    let Target::Function(id) = candidate.target else {
-        return Some(candidate.reading()?.inputs.get(position)?.text.clone());
-    };
-    let param = outline.params_of(outline.function(id)).get(position)?;
-    Some(outline.name(outline.bindings.get(param.binding as usize)?.name).to_owned())
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::dialect::{self, Dialect, Study};
-use super::{Case, Judgement, Verdict, in_place, intent};
+use super::{Case, Gate, Judgement, Verdict, in_place, intent, prose};
 use crate::engine::{Engine, Input, Outcome, Program, Run, Sharing, Stop, World, node};
 use crate::error::advise;
 use crate::syntax::{Candidate, Import, Project, Reach, Slice, Target};
@@ -192,9 +192,7 @@ impl<'a> Judge<'a> {
             Candidate { instance: best.slice.as_ref().and_then(|it| it.instance.clone()), ..candidate.clone() };
         let means_utc = self.gives_utc_on_purpose(candidate, &best)?.then(|| intent::MEANS_UTC.into());
         let is_meant = || in_place::is_meant(&as_run, &best.judgement);
-        if let reason @ Some(_) =
-            means_utc.or_else(|| intent::gets_no_prose(&as_run, &best.judgement)).or_else(is_meant)
-        {
+        if let reason @ Some(_) = means_utc.or_else(|| prose::gets_none(&as_run, &best.judgement)).or_else(is_meant) {
             best.judgement = Judgement { verdict: Verdict::Inconclusive, reason, symptom: None, ..best.judgement };
         }
         let Attempts { hit_limit, is_volatile, imports, .. } = attempts;
@@ -220,10 +218,20 @@ impl Attempts<'_> {
         let mut judged = self.by_the_cases(candidate)?;
         let Some(slice) = &judged.slice else { return Ok(judged) };
         let hit_limit = Cell::new(false);
-        let in_own_terms = || Ok((self.in_own_terms(candidate, &judged, &hit_limit)?, hit_limit.get()));
-        let (judgement, hit_limit) = self.once_for(slice, &self.judge.known_in_own_terms, in_own_terms)?;
+        // Cases that are run as they are, as those of a proof, have been through the gate.
+        let gate = self.judge.study.and_then(|_| Gate::of(self.judge.engine, candidate, &slice.code));
+        let in_own_terms = || Ok((self.in_own_terms(candidate, &judged, gate.clone(), &hit_limit)?, hit_limit.get()));
+        // The same code may stand under other conditions elsewhere.
+        let (judgement, hit_limit) = match gate.as_ref().is_none_or(Gate::is_open) {
+            true => self.once_for(slice, &self.judge.known_in_own_terms, in_own_terms)?,
+            false => in_own_terms()?,
+        };
         self.hit_limit |= hit_limit;
         judged.judgement = judgement.unwrap_or(judged.judgement);
+        if let Some(reason) = gate.map(|gate| gate.keeps_bug_away(&judged.judgement)).transpose()?.flatten() {
+            let reason = Some(reason);
+            judged.judgement = Judgement { verdict: Verdict::Inconclusive, reason, symptom: None, ..judged.judgement };
+        }
         Ok(judged)
     }
 
@@ -256,6 +264,7 @@ impl Attempts<'_> {
         &self,
         candidate: &Candidate,
         judged: &Judged,
+        gate: Option<Gate>,
         hit_limit: &Cell<bool>,
     ) -> Result<Option<Judgement>> {
         let Judge { engine, mapping, .. } = *self.judge;
@@ -272,6 +281,7 @@ impl Attempts<'_> {
         };
         let arity = if mapping.is_some() { usize::MAX } else { dialect::arity(candidate) };
         let Some(dialect) = Dialect::learn(study, engine, &run, arity, self.resembles)? else { return Ok(None) };
+        let dialect = dialect.behind(gate)?;
         if judged.judgement.is_plain_copy()
             && !(dialect.has_a_rule_for_each_symptom() && dialect.has_units_of_its_own(&run)?)
         {

@@ -7,8 +7,9 @@ use super::fault::{Fault, Right, Seen};
 use super::rules::garbage_in;
 use super::scale::{Scale, TOO_LARGE};
 use super::spelling::without_clutter;
+use super::tidying::is_negation;
 use super::written::Written;
-use super::{Dialect, letters, text_given, text_in};
+use super::{Dialect, letters, shown, text_given, text_in};
 use crate::engine::{Input, Outcome, value};
 use crate::witness::is_absent;
 
@@ -30,7 +31,18 @@ impl Dialect<'_> {
             edited.value().is_none() || fault.is_some_and(|fault| !fault.forbidden.is_empty())
         };
         match (&fault.right, &self.scale, text_in(edited)) {
+            _ if fault.also_right.as_ref() == Some(edited) => Assessment::Right,
             (Right::Exactly(right), ..) if edited.meets(right) => Assessment::Right,
+            (Right::Shown(right), ..) if shown(edited).as_ref() == Some(right) => Assessment::Right,
+            (Right::Shown(right), ..) => wanted(right),
+            (Right::Negated(positive), ..) if is_negation(edited, positive) => Assessment::Right,
+            // Half of a unit may be rounded up in both directions.
+            (Right::Negated(positive), Some(scale), Some(text))
+                if is_rounded_negation(scale, input, &text, positive) =>
+            {
+                Assessment::Right
+            }
+            (Right::Negated(positive), ..) => wanted(&format!("{positive} with a minus")),
             (Right::Exactly(right), ..) => Assessment::Wrong(right.clone()),
             _ if is_still_wrong() => wanted(&format!("another result: {}", fault.rule)),
             (Right::Amount(amount), Some(scale), Some(text)) => {
@@ -62,6 +74,7 @@ impl Dialect<'_> {
         let amount = self.scale.as_ref().and_then(|scale| scale.dial.amount(input));
         let has_rare_letter = |given: &str| !given.chars().all(letters::is_tried) || letters::has_stray_accent(given);
         amount.is_some_and(|amount| amount.abs() >= TOO_LARGE)
+            || self.scale.as_ref().is_some_and(|scale| scale.dial.kind(input).is_none() && text_given(input).is_some())
             || !self.letters.is_empty() && text_given(input).is_some_and(has_rare_letter)
             || self.cut.as_ref().is_some_and(|cut| cut.has_odd_limit(input))
     }
@@ -106,4 +119,10 @@ impl Dialect<'_> {
             || is_changed_kind && is_nonsense
             || amount.is_some_and(|amount| is_inexact(amount) && scale.says(&new, amount))
     }
+}
+
+fn is_rounded_negation(scale: &Scale, input: &Input, text: &str, positive: &Outcome) -> bool {
+    let written = Written::of(text);
+    let has_same_words = text_in(positive).is_some_and(|positive| Written::of(&positive).template == written.template);
+    has_same_words && scale.dial.amount(input).is_some_and(|amount| scale.would_write(&written, amount, false))
 }

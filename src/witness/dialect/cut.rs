@@ -27,6 +27,9 @@ const RECOGNISABLE: usize = 4;
 /// A cut that is shorter than this and always made is for hashes and ids, which hold no emoji.
 const LEAST_LIMIT_FOR_PROSE: usize = 16;
 
+/// What keeps this much is meant for documents and logs.
+const LONG_EXCERPT: usize = 200;
+
 pub struct Cut {
     usual: Input,
     /// What stands where the text was cut.
@@ -67,7 +70,7 @@ impl Cut {
             let is_marked =
                 mark.contains("..") || mark.contains('…') || !is_always_there && !mark.contains("undefined");
             let is_for_prose = limit_in(usual).is_some() || !is_always_there || cut.kept[0] >= LEAST_LIMIT_FOR_PROSE;
-            let is_alike = cut.ending == other.ending && (is_marked || source.ending.is_empty());
+            let is_alike = cut.ending.trim() == other.ending.trim() && (is_marked || source.ending.is_empty());
             return Ok(Some(Cut { is_always_marked: is_always_there, ..cut }).filter(|_| is_alike && is_for_prose));
         }
         Ok(None)
@@ -96,6 +99,11 @@ impl Cut {
         limit_in(&self.usual).is_some() && self.kept[0] + self.kept[1] <= LIMIT + 1
     }
 
+    /// Whether counting its letters would mean going through a long text, or through one twice.
+    pub fn is_costly_to_count(&self) -> bool {
+        self.kept[0] >= LONG_EXCERPT || self.kept.iter().all(|kept| *kept > 0)
+    }
+
     /// Whether the limit is given, and is no whole number or leaves no room for text.
     pub fn has_odd_limit(&self, input: &Input) -> bool {
         let is_odd = |limit: &Value| limit.is_number() && limit.as_u64().is_none_or(|limit| limit < LEAST_USEFUL_LIMIT);
@@ -117,7 +125,14 @@ impl Cut {
         // A function that cuts between words splits only a text that has none.
         let many = "😀".repeat((head + tail) / 2 + LIMIT);
         let unbroken = [format!("a{many}a"), many];
-        at_start.chain(at_end).chain(unbroken).map(|text| with_text(&self.usual, text)).collect()
+        // Some cut only a text that is far longer than what they keep.
+        let far_longer = near(head).map(|length| prose(0, length) + &*emoji + &*prose(1, head.min(LENGTHS[0]) + 200));
+        at_start
+            .chain(at_end)
+            .chain(unbroken)
+            .chain(far_longer.take(2))
+            .map(|text| with_text(&self.usual, text))
+            .collect()
     }
 
     /// Texts that end far beyond the cut, and then just around it.

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::analogy::without_words;
 use super::cut::{Cut, limit_in};
 use super::dial::is_inexact;
 use super::letters::{self, Likeness};
@@ -12,7 +13,7 @@ use super::rules::{self, Answer, Clutter, Halves, Mend, Rule};
 use super::scale::Scale;
 use super::written::Written;
 use super::{Dialect, Runner, returned, text_given, text_in, with_text};
-use crate::engine::{Input, Outcome, value};
+use crate::engine::{Input, Observation, Outcome, value};
 use crate::witness::generate::is_garbage;
 
 /// Emoji are replaced by letters from here on, which have no case and take one code unit.
@@ -36,6 +37,8 @@ pub struct Fault {
     /// The fix is about such inputs. Elsewhere an edit may mend the fault too, but need not.
     pub is_the_bug: bool,
     pub(super) right: Right,
+    /// Another way to mend it.
+    pub(super) also_right: Option<Outcome>,
     /// For a case, where the right result is not known to the letter.
     pub(super) forbidden: String,
 }
@@ -44,6 +47,10 @@ pub(super) enum Right {
     Exactly(Outcome),
     /// Any text in the copy's own words that says this amount.
     Amount(f64),
+    /// This result with a minus.
+    Negated(Outcome),
+    /// A result that is no string, as it is shown.
+    Shown(String),
     Unknown,
     /// What the copy gives for another input. These do not outlive [`Dialect::faults`].
     LikeInput(Box<Input>, Restoring),
@@ -52,17 +59,18 @@ pub(super) enum Right {
 /// How the result for a stand-in becomes the one for the real input.
 pub(super) enum Restoring {
     Carry,
-    Zero,
+    /// As it is, unless it is broken too.
+    Sound,
     Letters,
     Emoji(Vec<char>),
 }
 
 impl Fault {
-    fn new(rule: impl Into<String>, right: Right) -> Fault {
-        Fault { rule: rule.into(), is_the_bug: true, right, forbidden: String::new() }
+    pub(super) fn new(rule: impl Into<String>, right: Right) -> Fault {
+        Fault { rule: rule.into(), is_the_bug: true, right, also_right: None, forbidden: String::new() }
     }
 
-    fn only_if(self, is_the_bug: bool) -> Fault {
+    pub(super) fn only_if(self, is_the_bug: bool) -> Fault {
         Fault { is_the_bug, ..self }
     }
 }
@@ -75,27 +83,35 @@ impl Dialect<'_> {
             if let Right::LikeInput(input, _) = &fault.right { Some(Input::clone(input)) } else { None }
         };
         let stand_ins: Vec<Input> = faults.iter().flatten().filter_map(stand_in).collect();
-        let mut results = if stand_ins.is_empty() { Vec::new() } else { run(&stand_ins)? }.into_iter();
-        let settle = |(fault, seen): (Option<Fault>, &Seen)| {
-            let fault = fault?;
+        let results = if stand_ins.is_empty() { Vec::new() } else { run(&stand_ins)? };
+        let mut results = results.into_iter().zip(self.admits(&stand_ins)?);
+        let mut settle = |fault: Fault, seen: &Seen| {
             let Right::LikeInput(_, restoring) = &fault.right else { return Some(fault) };
-            let result = results.next().filter(|result| result.stop().is_none());
-            match result.and_then(|result| self.restore(restoring, seen.input, result)) {
+            let (result, is_admitted) = results.next()?;
+            let right = match restoring {
+                // A test of the length outside the code counts in its own way, so the cut must go on counting so.
+                Restoring::Emoji(_) if !is_admitted => fault.also_right.clone(),
+                _ if result.stop().is_some() => None,
+                _ => self.restore(restoring, seen.input, result),
+            };
+            match (right, restoring) {
                 // The copy means it so, as with "90 minutes".
-                Some(right) if right == *seen.own => None,
-                Some(right) => Some(Fault { right: Right::Exactly(right), ..fault }),
-                None if matches!(restoring, Restoring::Carry) => None,
-                None if matches!(restoring, Restoring::Zero) => Some(Fault { right: Right::Amount(0.0), ..fault }),
-                None => Some(Fault { right: Right::Unknown, is_the_bug: false, ..fault }),
+                (Some(right), _) if right == *seen.own => None,
+                (Some(right), _) => Some(Fault { right: Right::Exactly(right), ..fault }),
+                (None, Restoring::Carry) => None,
+                (None, Restoring::Sound) => Some(Fault { right: Right::Amount(0.0), ..fault }),
+                (None, _) => Some(Fault { right: Right::Unknown, is_the_bug: false, ..fault }),
             }
         };
-        Ok(faults.into_iter().zip(calls).map(settle).collect())
+        let settled = faults.into_iter().zip(calls).map(|(fault, seen)| settle(fault?, seen));
+        let both = self.untidy_faults(run, calls)?.into_iter().zip(settled);
+        Ok(both.map(|(untidy, other)| untidy.into_iter().chain(other).min_by_key(|fault| !fault.is_the_bug)).collect())
     }
 
     fn restore(&self, restoring: &Restoring, input: &Input, result: Outcome) -> Option<Outcome> {
         match restoring {
             Restoring::Letters => letters::restore(&self.letters, input, &result),
-            Restoring::Zero => Some(result).filter(|it| it.value().is_some() && rules::garbage_in(input, it).is_none()),
+            Restoring::Sound => Some(result).filter(|it| it.value().is_some() && rules::breakage(input, it).is_none()),
             Restoring::Carry => {
                 let overflows = self.scale.as_ref()?.overflow(&Written::of(&text_in(&result)?)).is_some();
                 Some(result).filter(|_| !overflows)
@@ -115,12 +131,12 @@ impl Dialect<'_> {
             return None;
         }
         if !seen.input.watch.is_empty() || !seen.input.steps.is_empty() {
-            return self.mapped_fault(seen);
+            return self.fault_by_analogy(seen);
         }
         let broken = self.fix.rules.iter().filter_map(|rule| self.broken(rule, seen)).chain(self.wrong_letter(seen));
         broken
             .min_by_key(|fault| !fault.is_the_bug)
-            .or_else(|| self.mapped_fault(seen))
+            .or_else(|| self.fault_by_analogy(seen))
             .or_else(|| self.wrong_in_zone(seen))
     }
 
@@ -131,29 +147,16 @@ impl Dialect<'_> {
         is_wrong.then(|| Fault::new("it must be right in every time zone and season", Right::Exactly(fixed.clone())))
     }
 
-    /// The copy gives the buggy source's answer, in its own spelling.
-    fn mapped_fault(&self, seen: Seen) -> Option<Fault> {
-        let [buggy, fixed] = seen.source.filter(|[buggy, fixed]| buggy != fixed && fixed.stop().is_none())?;
-        let (wrong, right) = match &self.spelling {
-            Some(spelling) => (spelling.of_outcome(buggy), Right::Exactly(spelling.of_outcome(fixed))),
-            None if text_in(buggy).is_none() => (buggy.clone(), without_words(fixed)),
-            None => return None,
-        };
-        let is_right = matches!(&right, Right::Exactly(right) if seen.own == right);
-        // A copy may draw its random numbers otherwise, and give any answer by chance.
-        let is_by_chance =
-            seen.input.world.random.is_some() || seen.input.world.seed.is_some() && self.fix.usual.world.seed.is_some();
-        let is_the_bug = !is_by_chance && (self.spelling.is_some() || !self.fix.is_ruled);
-        let fault = Fault::new("it must not give what the source gave before its fix", right).only_if(is_the_bug);
-        (seen.own.meets(&wrong) && !is_right).then(|| Fault { forbidden: rules::garbage_flaw("").1, ..fault })
-    }
-
     fn broken(&self, rule: &Rule, seen: Seen) -> Option<Fault> {
         match rule {
-            Rule::NoGarbage => self.garbage(seen),
+            Rule::Unbroken => self.breakage(seen),
             Rule::Sensible(mend) => senseless(self.scale.as_ref()?, seen, mend),
             Rule::Carried { is_leading, rounds_down } => {
-                not_carried(self.scale.as_ref()?, seen, *is_leading, *rounds_down)
+                // "60.0s" is true. If the fix is also about "1m 60s", it is no bug in a copy that writes one number.
+                let is_inner = |rule: &Rule| matches!(rule, Rule::Carried { is_leading: false, .. });
+                let scale = self.scale.as_ref()?;
+                let is_like_source = scale.joins_units() || !self.fix.rules.iter().any(is_inner);
+                not_carried(scale, seen, *is_leading && is_like_source, *rounds_down)
             }
             Rule::Padded => {
                 let right = Right::Exactly(returned(rules::padded(seen.own).filter(|_| self.scale.is_some())?));
@@ -164,22 +167,25 @@ impl Dialect<'_> {
                 Some(Fault::new("the word after a 1 must be in the singular", right))
             }
             Rule::FitsUncut => needless_cut(seen, self.cut.as_ref()?),
-            Rule::WholeCharacters(manner) => split_character(seen, *manner),
+            Rule::WholeCharacters(manner) => self.split_character(seen, *manner),
             Rule::WithinLimit => over_limit(seen, self.cut.as_ref().filter(|cut| cut.counts_letters())?),
             Rule::Tidy(place, mark) => self.cluttered(seen, *place, *mark),
         }
     }
 
-    fn garbage(&self, Seen { input, own, source }: Seen) -> Option<Fault> {
-        let (sentence, forbidden) = rules::garbage_flaw(rules::garbage_in(input, own)?);
-        let has_garbage = |outcome: &Outcome| rules::garbage_in(input, outcome).is_some();
-        let fixed = source.filter(|[buggy, fixed]| has_garbage(buggy) && !has_garbage(fixed)).map(|both| both[1]);
-        let right = match (&self.spelling, fixed) {
-            (Some(spelling), Some(fixed)) => Right::Exactly(spelling.of_outcome(fixed)),
-            (None, Some(fixed)) => without_words(fixed),
-            _ => Right::Unknown,
+    fn breakage(&self, seen @ Seen { input, own, source }: Seen) -> Option<Fault> {
+        let (sentence, forbidden) = rules::breakage(input, own)?;
+        let is_broken = |outcome: &Outcome| rules::breakage(input, outcome).is_some();
+        let mended = source.filter(|[buggy, fixed]| is_broken(buggy) && !is_broken(fixed) && fixed.stop().is_none());
+        let right = match mended {
+            Some([buggy, fixed]) => self.image_of(seen, buggy, fixed),
+            // Any function crashes on some inputs.
+            None if own.value().is_none() => return None,
+            None => Right::Unknown,
         };
-        Some(Fault { forbidden, ..Fault::new(sentence, right) }.only_if(fixed.is_some()))
+        // Where there is nothing to write, a copy need not write what it puts around other results.
+        let also_right = mended.map(|[_, fixed]| fixed.clone()).filter(|fixed| *fixed == returned(""));
+        Some(Fault { forbidden, also_right, ..Fault::new(sentence, right) }.only_if(mended.is_some()))
     }
 
     fn cluttered(&self, seen: Seen, place: Clutter, mark: char) -> Option<Fault> {
@@ -198,6 +204,30 @@ impl Dialect<'_> {
         Some(Fault::new(place.sentence(mark), Right::Exactly(returned(format!("{prefix}{tidy}{suffix}")))))
     }
 
+    fn split_character(&self, seen: Seen, manner: Halves) -> Option<Fault> {
+        let (given, text) = (text_given(seen.input)?, text_in(seen.own)?);
+        let (rule, has_half) = ("a result must not contain half of a character", rules::has_half(seen.input, seen.own));
+        // A cut of bytes leaves a well-formed U+FFFD, which is the bug only if the source left that too.
+        let is_well_formed = |outcome: &Outcome| outcome.value().is_some_and(Value::is_string);
+        let is_like_source = |it: &Observation| is_well_formed(&it.before) && rules::has_half(&it.input, &it.before);
+        let is_the_bug = has_half && (!is_well_formed(seen.own) || self.fix.regressions.iter().any(is_like_source));
+        if manner != Halves::CountedAsOne {
+            let right = Right::Exactly(returned(manner.mend(seen.input, &text)));
+            return has_half.then(|| Fault::new(rule, right).only_if(is_the_bug));
+        }
+        let emoji: Vec<char> =
+            given.chars().filter(|letter| letter.len_utf16() > 1).collect::<BTreeSet<_>>().into_iter().collect();
+        let stand_in =
+            |letter: char| char::from_u32(FIRST_STAND_IN + emoji.iter().position(|known| *known == letter)? as u32);
+        let plain =
+            with_text(seen.input, given.chars().map(|letter| stand_in(letter).unwrap_or(letter)).collect::<String>());
+        // Inline code shares its limit with the code around it, so it may keep counting as that does.
+        let may_keep_count = self.gate.is_some() || self.cut.as_ref().is_some_and(Cut::is_costly_to_count);
+        let also_right = may_keep_count.then(|| returned(Halves::Dropped.mend(seen.input, &text)));
+        let fault = Fault::new(rule, Right::LikeInput(plain.into(), Restoring::Emoji(emoji.clone())));
+        (!emoji.is_empty()).then_some(Fault { also_right, is_the_bug, forbidden: r"^utf16\(".into(), ..fault })
+    }
+
     fn wrong_letter(&self, seen: Seen) -> Option<Fault> {
         let (Likeness { letter, like, .. }, stand_in) = letters::stand_in(&self.letters, seen.input)?;
         let [letter, like] = [letter.to_string(), like.clone()].map(|text| value::show(&text.into()));
@@ -208,12 +238,6 @@ impl Dialect<'_> {
     }
 }
 
-/// The source's result suits any copy if it has no words.
-fn without_words(fixed: &Outcome) -> Right {
-    let has_words = text_in(fixed).is_some_and(|text| text.contains(char::is_alphanumeric));
-    if has_words { Right::Unknown } else { Right::Exactly(fixed.clone()) }
-}
-
 fn senseless(scale: &Scale, Seen { input, own, .. }: Seen, mend: &Mend) -> Option<Fault> {
     let ((sentence, forbidden), amount) = (mend.flaw(scale, input, own)?, scale.dial.amount(input));
     let is_the_bug = scale.dial.kind(input) == Some(mend.kind) && amount.is_none_or(|amount| amount < mend.below);
@@ -222,7 +246,7 @@ fn senseless(scale: &Scale, Seen { input, own, .. }: Seen, mend: &Mend) -> Optio
             Some(text) if scale.has_template(&Written::of(&text)) => Right::Exactly(fixed.clone()),
             _ => without_words(fixed),
         },
-        Answer::Zero if is_the_bug => Right::LikeInput(scale.dial.input_like(input, 0.0)?.into(), Restoring::Zero),
+        Answer::Zero if is_the_bug => Right::LikeInput(scale.dial.input_like(input, 0.0)?.into(), Restoring::Sound),
         _ => Right::Amount(amount.unwrap_or_default()),
     };
     Some(Fault { forbidden, ..Fault::new(sentence, right) }.only_if(is_the_bug))
@@ -254,8 +278,13 @@ fn not_carried(scale: &Scale, seen: Seen, is_leading: bool, rounds_down: bool) -
     let overflow = scale.overflow(&written).filter(|_| shown.abs() > amount.abs());
     let Some(position) = overflow else {
         // A fix that stops rounding up changes half of all results by one in the last digit.
-        let is_rounded_up = rounds_down && shown > amount;
-        return is_rounded_up.then(|| Fault::new("it rounds down", Right::Amount(amount)).only_if(false));
+        if rounds_down && shown > amount {
+            return Some(Fault::new("it rounds down", Right::Amount(amount)).only_if(false));
+        }
+        // One that rounds first makes "2m" of "2m 0s", if that is how the copy writes two minutes.
+        let ends_in_zero = shown != amount && written.fields.last().is_some_and(|last| last.value == 0.0);
+        let rounded = scale.dial.input_like(seen.input, shown).filter(|_| ends_in_zero)?;
+        return Some(Fault::new("it rounds first", Right::LikeInput(rounded.into(), Restoring::Carry)).only_if(false));
     };
     let step = scale.step_above(&written.fields[position].unit)?;
     let rule = format!("a number that rounds to {step} belongs in the next unit");
@@ -268,20 +297,4 @@ fn not_carried(scale: &Scale, seen: Seen, is_leading: bool, rounds_down: bool) -
         false => Fault::new(rule, Right::LikeInput(scale.dial.input_like(seen.input, shown)?.into(), Restoring::Carry)),
     };
     Some(fault.only_if(is_the_bug))
-}
-
-fn split_character(seen: Seen, manner: Halves) -> Option<Fault> {
-    let (given, text, has_half) = (text_given(seen.input)?, text_in(seen.own)?, rules::has_half(seen.input, seen.own));
-    let rule = "a result must not contain half of a character";
-    if manner != Halves::CountedAsOne {
-        return has_half.then(|| Fault::new(rule, Right::Exactly(returned(manner.mend(seen.input, &text)))));
-    }
-    let emoji: Vec<char> =
-        given.chars().filter(|letter| letter.len_utf16() > 1).collect::<BTreeSet<_>>().into_iter().collect();
-    let stand_in =
-        |letter: char| char::from_u32(FIRST_STAND_IN + emoji.iter().position(|known| *known == letter)? as u32);
-    let plain =
-        with_text(seen.input, given.chars().map(|letter| stand_in(letter).unwrap_or(letter)).collect::<String>());
-    (!emoji.is_empty())
-        .then(|| Fault::new(rule, Right::LikeInput(plain.into(), Restoring::Emoji(emoji))).only_if(has_half))
 }

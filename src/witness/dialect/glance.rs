@@ -4,9 +4,10 @@ use serde_json::Value;
 
 use super::cut::{self, Cut};
 use super::dial::Dial;
+use super::kinship::may_be_kin;
 use super::spelling::{adds_mark, adds_marks_too, is_telling};
 use super::written::Written;
-use super::{returned, text_given, text_in, with_text};
+use super::{returned, shown, text_given, text_in, with_text};
 use crate::engine::{Effect, Input, Outcome};
 use crate::witness::garbage::GARBAGE;
 use crate::witness::{Case, Kind, is_absent};
@@ -72,7 +73,9 @@ pub fn may_be_alike(case: &Case, outcome: &Outcome) -> bool {
     }
     let (Some(expected), Some(own)) = (case.expected.as_ref(), outcome.value()) else { return false };
     let (Some(text), Some(own_text)) = (expected.as_str(), text_in(outcome)) else {
-        return is_absent(expected) && is_absent(own) && case.input().uses_members();
+        let is_kin = |text: &str| shown(outcome).is_some_and(|own| may_be_kin(&case.input(), text, &own));
+        return is_absent(expected) && is_absent(own) && case.input().uses_members()
+            || expected.as_str().is_some_and(is_kin);
     };
     let (input, stated) = (case.input(), returned(text));
     let given = text_given(&input);
@@ -87,7 +90,10 @@ pub fn may_be_alike(case: &Case, outcome: &Outcome) -> bool {
     let may_differ =
         input.args.is_empty() || adds_mark(&input, text) || own_text.to_lowercase().contains(&text.to_lowercase());
     let is_respelt = may_differ && adds_marks_too(&input, text, &own_text);
-    is_respelt && !only_echoes || is_scaled(&input, &stated) && is_scaled(&input, outcome)
+    if is_scaled(&input, &stated) && is_scaled(&input, outcome) {
+        return true;
+    }
+    is_respelt && !only_echoes || may_be_kin(&input, text, &own_text)
 }
 
 /// Whether a result has a few numbers, with a word or a colon among them, and they are not just the argument.

@@ -2,9 +2,11 @@
 //!
 //! Most copies differ from the source in a label, a digit or a limit, so the source's results are no standard for them.
 //! Two things are learned by running the code. A *correspondence* shows that the copy does the source's job: both write
-//! an amount in steps, both cut a text short, or one's results are the other's in another spelling. A *rule* is what the
-//! source broke before its fix and keeps after it. The copy has the bug if some input makes it break a rule.
+//! an amount in steps, both cut a text short, or one's results have the other's tokens. A *rule* is what the source broke
+//! before its fix and keeps after it. The copy has the bug if some input makes it break a rule, or give the image of the
+//! buggy source's answer.
 
+mod analogy;
 mod assessment;
 mod calling;
 mod cut;
@@ -12,12 +14,16 @@ mod dial;
 mod fault;
 mod glance;
 mod hard_inputs;
+mod kinship;
+mod learning;
 mod letters;
 mod own_cases;
 mod rules;
 mod scale;
 mod spelling;
 mod study;
+mod tidying;
+mod tokens;
 mod written;
 mod zones;
 
@@ -25,6 +31,7 @@ use std::borrow::Cow;
 use std::time::Duration;
 
 use anyhow::Result;
+use serde_json::Value;
 
 pub use assessment::Assessment;
 pub use calling::arity;
@@ -33,11 +40,13 @@ pub use glance::{extra_triage_cases, may_be_alike, telling_controls};
 pub use own_cases::{OwnTerms, draft_cases};
 pub use study::Study;
 
+use super::case::text_of;
 use super::garbage::string_of;
-use super::{Case, CaseResult};
-use crate::engine::{Engine, Input, Outcome, Program, RunSettings};
+use super::{Case, CaseResult, Gate, is_absent};
+use crate::engine::{Engine, Input, Outcome, Program, RunSettings, value};
 use calling::Calling;
 use cut::Cut;
+use kinship::Kinship;
 use letters::Likeness;
 use scale::Scale;
 use spelling::Spelling;
@@ -59,71 +68,37 @@ pub struct Dialect<'a> {
     scale: Option<Scale>,
     cut: Option<Cut>,
     spelling: Option<Spelling>,
+    /// Only without a spelling, which says more.
+    kinship: Option<Kinship>,
     /// The letters that it treats as the buggy source did.
     letters: Vec<Likeness>,
     /// Those that it treats as the fixed source does.
     handled_letters: Vec<char>,
     /// Without a time zone it gives just what the source gives, so it must in a zone too.
     is_alike_in_utc: bool,
+    /// Set for inline code.
+    gate: Option<Gate<'a>>,
 }
 
 impl<'a> Dialect<'a> {
-    /// `None` if it does another job. One that `resembles` the source needs less to show that it does the same.
-    pub fn learn(
-        study: &'a Study,
-        engine: &Engine,
-        run: Runner,
-        arity: usize,
-        resembles: bool,
-    ) -> Result<Option<Self>> {
-        let Some(fix) = study.fix(engine)? else { return Ok(None) };
-        for calling in Calling::ways(&fix.usual, arity) {
-            let usual = calling.apply(&fix.usual);
-            let scale = fix.scale.as_ref().map(|source| Scale::learn_like(source, run, &usual)).transpose()?.flatten();
-            let cut = fix.cut.as_ref().map(|source| Cut::learn_like(source, run, &usual)).transpose()?.flatten();
-            // Code that joins its inputs would end in the "..." that it was given.
-            let cut = cut.filter(|cut| !(cut.is_always_marked && usual.args.len() > fix.usual.args.len()));
-            // Where rules say all, spelling adds nothing. Nor does it for a function that lacks the source's steps or cut.
-            let is_ruled = (scale.is_some() || cut.is_some()) && fix.is_ruled;
-            let may_be_spelling =
-                !is_ruled && scale.is_some() == fix.scale.is_some() && cut.is_some() == fix.cut.is_some();
-            let mut spelling =
-                if may_be_spelling { Spelling::learn(&fix.steady, &calling, run, resembles)? } else { None };
-            if fix.letters.iter().any(|likeness| likeness.is_kept) {
-                // Most ordinary CSV cells have a comma, which a copy for semicolons leaves alone. It still quotes the rest.
-                if spelling.is_none() {
-                    spelling = Spelling::learn(&fix.steady_on_letters, &calling, run, resembles)?;
-                }
-                // One that passes over more of the source's characters has a list for another job, as for globs.
-                if let Some(known) = &spelling
-                    && known.misses(&fix.steady_on_letters, &calling, run)? > 1
-                {
-                    spelling = None;
-                }
+    /// For inline code, with the conditions around it.
+    pub fn behind(self, gate: Option<Gate<'a>>) -> Result<Dialect<'a>> {
+        let gate = match gate {
+            Some(gate) if !gate.is_open() => {
+                Some(gate.within_reach_of(&[self.hard_inputs(), self.control_inputs()].concat())?)
             }
-            let controls: Vec<Input> = fix.in_place.iter().map(|case| calling.apply(&case.input())).collect();
-            let is_in_place = spelling.is_none()
-                && !controls.is_empty()
-                && fix.in_place.iter().zip(run(&controls)?).all(|(case, own)| case.accepts(&own));
-            if scale.is_some() || cut.is_some() || spelling.is_some() || is_in_place {
-                let (letters, handled_letters) = letters::sort_out(&fix.letters, run, &usual)?;
-                let without_zone = fix.steady.iter().filter(|seen| seen.input.world.time_zone.is_none());
-                let is_alike_in_utc =
-                    !fix.in_utc.is_empty() && zones::gives_the_same(run, fix.in_utc.iter().chain(without_zone))?;
-                let spelling = spelling.or(is_in_place.then(Spelling::default));
-                return Ok(Some(Dialect {
-                    fix,
-                    calling,
-                    scale,
-                    cut,
-                    spelling,
-                    letters,
-                    handled_letters,
-                    is_alike_in_utc,
-                }));
-            }
-        }
-        Ok(None)
+            other => other,
+        };
+        Ok(Dialect { gate, ..self })
+    }
+
+    /// For each input, whether it may reach the copy.
+    pub fn admits(&self, inputs: &[Input]) -> Result<Vec<bool>> {
+        self.gate.as_ref().map_or_else(|| Ok(vec![true; inputs.len()]), |gate| gate.admits(inputs))
+    }
+
+    fn has_steps_and_cut_of_source(&self) -> bool {
+        self.scale.is_some() == self.fix.scale.is_some() && self.cut.is_some() == self.fix.cut.is_some()
     }
 
     /// Whether it changes a text that the source leaves alone, as one branch of a CSV cell's code does by always quoting.
@@ -174,7 +149,25 @@ pub fn run_in_order(engine: &Engine, program: Program, inputs: &[Input]) -> Resu
 }
 
 fn text_in(outcome: &Outcome) -> Option<Cow<'_, str>> {
-    string_of(outcome.value()?)
+    string_of(outcome.value()?).or_else(|| amount_with_unit(outcome.value()?).map(Cow::from))
+}
+
+/// "1.5 KB" for `{ size: 1.5, unit: "KB" }` or `[1.5, "KB"]`.
+fn amount_with_unit(result: &Value) -> Option<String> {
+    let mut parts: Vec<&Value> = match result {
+        Value::Array(items) if items.len() == 2 => items.iter().collect(),
+        Value::Object(fields) if fields.len() == 2 && value::tag(result).is_none() => fields.values().collect(),
+        _ => return None,
+    };
+    let is_number = |part: &Value| part.is_number() || text_of(part).parse::<f64>().is_ok();
+    parts.sort_by_key(|part| !is_number(part));
+    let is_unit = !is_number(parts[1]) && (parts[1].is_string() || is_absent(parts[1]));
+    (is_number(parts[0]) && is_unit).then(|| format!("{} {}", text_of(parts[0]), text_of(parts[1])))
+}
+
+/// Any result as text.
+fn shown(outcome: &Outcome) -> Option<String> {
+    outcome.value().map(text_of)
 }
 
 /// Which argument a function of text works on: the first string that is not empty, or else the first.

@@ -8,8 +8,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::fault::{Fault, Right, Seen};
+use super::kinship::Closeness;
 use super::written::Written;
-use super::{Dialect, Runner, letters, scale, text_given, text_in};
+use super::{Dialect, Runner, letters, scale, text_given, text_in, tidying};
 use crate::engine::{Input, Observation};
 use crate::witness::case::text_of;
 use crate::witness::{Case, CaseResult, Kind};
@@ -28,19 +29,18 @@ type JudgedCall<'a> = (Seen<'a>, Option<Fault>);
 impl Dialect<'_> {
     /// Cases that show whether the copy has the bug. `None` if neither can be shown. `results` are the witness's own.
     pub fn own_cases(&self, run: Runner, results: &[CaseResult]) -> Result<Option<(Vec<Case>, OwnTerms)>> {
+        let fix = self.fix;
         let mut inputs = self.hard_inputs();
-        let first_regression = inputs.len();
-        inputs.extend(self.fix.regressions.iter().map(|seen| self.in_own_form(&seen.input)));
-        let first_in_zone = inputs.len();
-        inputs.extend(self.fix.in_zone.iter().filter(|_| self.is_alike_in_utc).map(|seen| seen.input.clone()));
+        let first_of_source = inputs.len();
+        let in_zone = fix.in_zone.iter().filter(|_| self.is_alike_in_utc);
+        let of_source: Vec<&Observation> = fix.regressions.iter().chain(&fix.like_regressions).chain(in_zone).collect();
+        inputs.extend(of_source.iter().map(|seen| self.in_own_form(&seen.input)));
         let first_control = inputs.len();
         inputs.extend(self.control_inputs());
         let outcomes = run(&inputs)?;
         let mut calls: Vec<Seen> =
             inputs.iter().zip(&outcomes).map(|(input, own)| Seen { input, own, source: None }).collect();
-        for (call, source) in
-            calls[first_regression..first_control].iter_mut().zip(self.fix.regressions.iter().chain(&self.fix.in_zone))
-        {
+        for (call, source) in calls[first_of_source..].iter_mut().zip(of_source) {
             call.source = Some([&source.before, &source.after]);
         }
         let judged: Vec<JudgedCall> = calls.iter().copied().zip(self.faults(run, &calls)?).collect();
@@ -52,15 +52,16 @@ impl Dialect<'_> {
 
         // An effect has no spelling, so such regressions mean the same for any copy.
         let as_they_are: Vec<&CaseResult> = results.iter().filter(|result| self.holds_as_it_is(&result.case)).collect();
-        let (mut failing, terms) = self.failing_cases(searched);
+        let (mut failing, terms) = self.failing_cases(searched)?;
         failing.extend(as_they_are.iter().filter(|result| result.has_symptom()).map(|result| result.case.clone()));
         if !failing.is_empty() {
             return Ok(Some(([controls, failing].concat(), terms)));
         }
 
-        let regressions = &calls[first_regression..first_in_zone];
+        let regressions = &calls[first_of_source..][..fix.regressions.len()];
         let is_clear = regressions.iter().zip(&self.fix.regressions).all(|(seen, it)| self.avoids_symptom(seen, it))
-            && searched.iter().all(|(seen, _)| seen.own.stop().is_none())
+            && searched.iter().all(|call| call.0.own.stop().is_none() && !self.accuses(call))
+            && self.kinship.as_ref().is_none_or(|kinship| kinship.closeness > Closeness::Loose)
             && as_they_are.iter().all(|result| result.passed);
         let passing = (1..).zip(regressions).filter_map(|(number, seen): (usize, _)| {
             Case::expecting(format!("own-regression-{number}"), Kind::Regression, seen.input.clone(), seen.own)
@@ -81,10 +82,12 @@ impl Dialect<'_> {
     }
 
     /// One for each symptom.
-    fn failing_cases(&self, calls: &[JudgedCall]) -> (Vec<Case>, OwnTerms) {
+    fn failing_cases(&self, calls: &[JudgedCall]) -> Result<(Vec<Case>, OwnTerms)> {
         let (mut cases, mut terms, mut symptoms) = (Vec::new(), OwnTerms::default(), BTreeSet::new());
-        for (seen, fault) in calls {
-            if let Some(fault) = fault.as_ref().filter(|fault| fault.is_the_bug && self.may_accuse(seen.input))
+        let accusing: Vec<&JudgedCall> = calls.iter().filter(|call| self.accuses(call)).collect();
+        let admitted = self.admits(&accusing.iter().map(|(seen, _)| seen.input.clone()).collect::<Vec<_>>())?;
+        for ((seen, fault), is_admitted) in accusing.into_iter().zip(admitted) {
+            if let Some(fault) = fault.as_ref().filter(|_| is_admitted)
                 && cases.len() < MOST_REGRESSIONS
                 && symptoms.insert(self.symptom(seen, fault))
             {
@@ -93,7 +96,11 @@ impl Dialect<'_> {
                 cases.push(regression(id, seen, fault));
             }
         }
-        (cases, terms)
+        Ok((cases, terms))
+    }
+
+    fn accuses(&self, (seen, fault): &JudgedCall) -> bool {
+        fault.as_ref().is_some_and(|fault| fault.is_the_bug) && self.may_accuse(seen.input)
     }
 
     fn holds_as_it_is(&self, case: &Case) -> bool {
@@ -107,7 +114,7 @@ impl Dialect<'_> {
         dials.and_then(|(source, own)| own.dial.input_like(&input, source.dial.amount(&input)?)).unwrap_or(input)
     }
 
-    fn control_inputs(&self) -> Vec<Input> {
+    pub(super) fn control_inputs(&self) -> Vec<Input> {
         let mut inputs: Vec<Input> =
             self.fix.controls.iter().chain(&self.fix.in_place).map(|case| self.in_own_form(&case.input())).collect();
         inputs.extend(
@@ -136,7 +143,11 @@ impl Dialect<'_> {
     fn symptom(&self, seen: &Seen, fault: &Fault) -> String {
         let kind = self.scale.as_ref().and_then(|scale| scale.dial.kind(seen.input));
         let is_about_letters = letters::stand_in(&self.letters, seen.input).is_some();
-        if is_about_letters { String::new() } else { format!("{kind:?} {}", fault.rule) }
+        if is_about_letters || tidying::tidied(&self.fix.tidyings, seen.input).is_some() {
+            String::new()
+        } else {
+            format!("{kind:?} {}", fault.rule)
+        }
     }
 
     /// Whether a result without a fault shows that the copy is right there, and not just wrong in a third way.
@@ -165,11 +176,11 @@ impl Dialect<'_> {
             text_in(seen.own).is_some_and(|text| text.to_lowercase().contains(&*letter.to_lowercase().to_string()))
         };
         let has_rule_for_it = match self.fix.letters.is_empty() {
-            true => self.scale.is_some() == self.fix.scale.is_some() && self.cut.is_some() == self.fix.cut.is_some(),
+            true => self.has_steps_and_cut_of_source(),
             false => letters
                 .all(|it| self.handled_letters.contains(&it.letter) || it.letter.is_alphabetic() && keeps(it.letter)),
         };
-        is_as_fixed && seen.input.world.random.is_none()
+        (is_as_fixed || self.has_tokens_of(*seen, fixed, &source.before)) && seen.input.world.random.is_none()
             || self.fix.explains(source) && has_rule_for_it && seen.own.value().is_some()
     }
 }
@@ -182,7 +193,9 @@ fn regression(id: String, seen: &Seen, fault: &Fault) -> Case {
         _ => fault.forbidden.clone(),
     });
     let exact = match &fault.right {
-        Right::Exactly(right) => Case::expecting(&id, Kind::Regression, input.clone(), right),
+        Right::Exactly(right) if fault.also_right.as_ref().is_none_or(|other| other == right) => {
+            Case::expecting(&id, Kind::Regression, input.clone(), right)
+        }
         _ => None,
     };
     let case = exact.unwrap_or(Case { not_matching, ..Case::new(id, Kind::Regression, input) });

@@ -7,15 +7,18 @@ use regex::Regex;
 use super::cut::{LEAST_USEFUL_LIMIT, limit_in};
 use super::dial::AmountKind;
 use super::scale::Scale;
-use super::written::{UnitName, Written};
+use super::written::{Field, UnitName, Written};
 use super::{text_given, text_in};
 use crate::engine::{Input, Observation, Outcome, value};
 use crate::witness::garbage::{GARBAGE, HALF};
+use crate::witness::generate::is_garbage;
+
+const NO_CRASH: &str = "it must give a result, not crash";
 
 #[derive(Clone, PartialEq)]
 pub enum Rule {
-    /// A result has no word such as "undefined", on the inputs where the fix took one away.
-    NoGarbage,
+    /// There is no crash, `NaN` or word such as "undefined", on the inputs where the fix took one away.
+    Unbroken,
     /// An amount of some kind gets a sensible result.
     Sensible(Mend),
     /// A number stays below its next unit.
@@ -43,6 +46,8 @@ pub struct Mend {
     pub threw: bool,
     /// The source lost a part of the amount, as the day in "1:00:00" for 25 hours.
     pub lost_a_part: bool,
+    /// Its result looked like a time of day even so.
+    is_like_clock: bool,
     pub answer: Answer,
     /// From this amount on, the fixed source is no better.
     pub below: f64,
@@ -80,8 +85,8 @@ pub fn suggested_by(seen: &Observation, scale: Option<&Scale>, on_amounts: &[Obs
     let mut rules = Vec::new();
     if let Some(mend) = scale.and_then(|scale| Mend::of(seen, scale, on_amounts)) {
         rules.push(Rule::Sensible(mend));
-    } else if is_mended(&|outcome| garbage_in(input, outcome).is_some()) {
-        rules.push(Rule::NoGarbage);
+    } else if is_mended(&|outcome| breakage(input, outcome).is_some()) {
+        rules.push(Rule::Unbroken);
     }
     let Some((old, new)) = text_in(before).zip(text_in(after)) else { return rules };
     if let Some(scale) = scale {
@@ -138,7 +143,8 @@ impl Mend {
             _ => Answer::Other(seen.after.clone()),
         };
         let lost_a_part = answer == Answer::TheAmount && loses_a_part(scale, &seen.input, &seen.before);
-        let mut mend = Mend { kind, most_minus_signs, threw, lost_a_part, answer, below: f64::INFINITY };
+        let is_like_clock = is_like_clock(&seen.before);
+        let mut mend = Mend { kind, most_minus_signs, threw, lost_a_part, is_like_clock, answer, below: f64::INFINITY };
         let is_flawed = |input: &Input, outcome: &Outcome| mend.flaw(scale, input, outcome).is_some();
         let of_kind = on_amounts.iter().filter(|other| scale.dial.kind(&other.input) == Some(kind));
         let still_flawed = of_kind.filter(|other| is_flawed(&other.input, &other.after));
@@ -158,13 +164,13 @@ impl Mend {
             return Some(garbage_flaw(word));
         }
         if self.threw && matches!(outcome, Outcome::Threw { name, .. } if name == "TypeError") {
-            return Some(("it must give a result, not crash".into(), garbage_flaw("").1));
+            return Some((NO_CRASH.into(), garbage_flaw("").1));
         }
         let (amount, tag) = (scale.dial.amount(input), outcome.value().and_then(value::tag));
         if let Some(word @ ("NaN" | "undefined")) = tag.filter(|_| amount.is_some_and(|amount| amount > 0.0)) {
             return Some(garbage_flaw(word));
         }
-        if self.lost_a_part && loses_a_part(scale, input, outcome) {
+        if self.lost_a_part && loses_a_part(scale, input, outcome) && (self.is_like_clock || !is_like_clock(outcome)) {
             return Some(("a result must say the whole amount".into(), String::new()));
         }
         let written = Written::of(&text_in(outcome)?);
@@ -182,15 +188,18 @@ fn loses_a_part(scale: &Scale, input: &Input, outcome: &Outcome) -> bool {
     let Some((text, amount)) = text_in(outcome).zip(scale.dial.amount(input)) else { return false };
     let written = Written::of(&text);
     let is_less = scale.read(&written).is_some_and(|reading| reading.amount < amount / 2.0);
-    // "01:00" and "1:00 AM" may be times of day, which are meant to start again.
     let has_half_day = ["AM", "PM"].iter().any(|half| text.to_uppercase().trim_end().ends_with(half));
-    let may_be_clock = has_half_day
-        || written.fields.iter().all(|field| matches!(field.unit, UnitName::FromEnd(_)) && field.digits.len() == 2);
     is_less
-        && !may_be_clock
+        && !has_half_day
         && scale.has_template(&written)
         && !scale.says(&written, amount)
         && !scale.dial.has_other_options(input)
+}
+
+/// "01:00" may be a time of day, which is meant to start again.
+fn is_like_clock(outcome: &Outcome) -> bool {
+    let is_padded = |field: &Field| matches!(field.unit, UnitName::FromEnd(_)) && field.digits.len() == 2;
+    text_in(outcome).is_some_and(|text| Written::of(&text).fields.iter().all(is_padded))
 }
 
 /// The position of a number that rounding has pushed up to its next unit.
@@ -221,6 +230,24 @@ pub fn garbage_in(input: &Input, outcome: &Outcome) -> Option<&'static str> {
             .any(|arg| arg.to_string().to_lowercase().contains(&word.to_lowercase()))
     };
     GARBAGE.into_iter().chain(["Invalid Date", "UNDEFINED"]).find(|word| text.contains(word) && !is_given(word))
+}
+
+/// What has gone wrong in an outcome, as a rule in words, and a pattern for what it must not have.
+pub fn breakage(input: &Input, outcome: &Outcome) -> Option<(String, String)> {
+    // The words of V8's own errors. A function that throws another one means to.
+    let is_accident = |message: &str| {
+        ["Cannot ", "Invalid count", "Invalid time", "Invalid array", "URI malformed"]
+            .iter()
+            .any(|it| message.starts_with(it))
+            || [" is not a function", " is not iterable"].iter().any(|it| message.contains(it))
+    };
+    match outcome {
+        Outcome::Threw { message, .. } if is_accident(message) => Some((NO_CRASH.into(), garbage_flaw("").1)),
+        Outcome::Returned(result) if text_in(outcome).is_none() && outcome.effects().is_none() => {
+            (is_garbage(result) && !input.args.iter().any(is_garbage)).then(|| garbage_flaw("NaN"))
+        }
+        _ => garbage_in(input, outcome).map(garbage_flaw),
+    }
 }
 
 pub fn garbage_flaw(word: &str) -> (String, String) {

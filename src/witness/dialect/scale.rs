@@ -84,7 +84,7 @@ impl Scale {
         Ok(None)
     }
 
-    /// `None` unless it has two units or more, and most everyday results say the amount that was given.
+    /// `None` unless it has units of two sizes, and most everyday results say the amount that was given.
     pub fn of<'a>(dial: Dial, calls: impl Iterator<Item = (&'a Input, &'a Outcome)>) -> Option<Scale> {
         let point = |(input, outcome): (&Input, &Outcome)| {
             let text = text_in(outcome).filter(|text| !GARBAGE.iter().any(|word| text.contains(word)))?;
@@ -98,7 +98,7 @@ impl Scale {
 
         let everyday = || points.iter().filter(|(amount, written)| *amount <= EVERYDAY && !written.fields.is_empty());
         let understood = everyday().filter(|(amount, written)| scale.says(written, *amount)).count();
-        if scale.units.len() < 2 || understood * 2 <= everyday().count() {
+        if scale.steps().next().is_none() || understood * 2 <= everyday().count() {
             return None;
         }
         for (amount, written) in &points {
@@ -229,6 +229,11 @@ impl Scale {
     pub fn says(&self, written: &Written, amount: f64) -> bool {
         let is_near = |reading: Reading| (reading.amount - amount).abs() < reading.precision + amount.abs() * SLACK;
         written.minus_signs() <= usize::from(written.is_negative) && self.read(written).is_some_and(is_near)
+    }
+
+    /// Whether it writes amounts in several units at once, as "1m 5s".
+    pub fn joins_units(&self) -> bool {
+        self.templates.keys().any(|template| template.matches('#').count() > 1)
     }
 
     pub fn borrows_for(&self, written: &Written) -> bool {

@@ -11,8 +11,9 @@ use super::dial::{AmountKind, Dial};
 use super::letters::{self, Likeness};
 use super::rules::{self, Halves, Rule};
 use super::scale::{self, Scale};
+use super::tidying::{self, Tidying};
 use super::written::Written;
-use super::{Runner, glance, hard_inputs, run_in_order, text_given, text_in, zones};
+use super::{Runner, glance, hard_inputs, run_in_order, shown, text_given, text_in, tokens, zones};
 use crate::engine::{Engine, Input, Observation, Outcome, Program, Stop};
 use crate::syntax::Reach;
 use crate::witness::generate::Generator;
@@ -21,6 +22,9 @@ use crate::witness::{Case, CaseResult, Judgement, Ran, Verdict, Witness};
 /// So many inputs are made, and the most ordinary of them are run.
 const GENERATED: usize = 400;
 const ORDINARY: usize = 160;
+
+/// How many inputs may accuse a copy beside the regressions.
+const MOST_LIKE_REGRESSIONS: usize = 40;
 
 /// It costs nothing until a copy needs it.
 pub struct Study<'a> {
@@ -45,6 +49,13 @@ pub struct Fix {
     pub regressions: Vec<Observation>,
     /// The rules explain every regression of the witness, and so can judge an edit without the source's results.
     pub is_ruled: bool,
+    /// Some regression has no rule, or only one that fits any job. The next three are learned only then.
+    pub is_open: bool,
+    pub tidyings: Vec<Tidying>,
+    /// Other ordinary inputs that the fix changed in the way of a regression.
+    pub like_regressions: Vec<Observation>,
+    /// For each result of a regression, an input that has always had that result.
+    pub usual_answers: Vec<Observation>,
     /// A regression with a time zone on each day of a year, and the same in UTC.
     pub in_zone: Vec<Observation>,
     pub in_utc: Vec<Observation>,
@@ -160,6 +171,11 @@ impl Fix {
             fix.in_zone = observe(both, zones::through_the_year(&seen.input).collect())?;
             fix.in_utc = observe(both, fix.in_zone.iter().map(|seen| zones::in_utc(&seen.input)).collect())?;
         }
+        fix.is_open = !fix.regressions.iter().all(|seen| fix.has_rule_of_its_job_for(seen));
+        if fix.is_open && fix.in_zone.is_empty() {
+            fix.learn_tidyings(both)?;
+            fix.learn_analogies(both)?;
+        }
         let explained = fix.regressions.iter().filter(|seen| fix.explains(seen)).count();
         fix.is_ruled = explained == witness.cases.iter().filter(|case| !case.is_control()).count();
 
@@ -248,6 +264,48 @@ impl Fix {
         Ok(())
     }
 
+    fn learn_tidyings(&mut self, both: [Runner; 2]) -> Result<()> {
+        let typical = self.scale.iter().flat_map(|scale| scale.typical_amounts().filter_map(|it| scale.dial.input(it)));
+        let usual: Vec<Input> = self.controls.iter().map(Case::input).filter(is_one_call).chain(typical).collect();
+        let (mut tidyings, mut changed) = (Vec::new(), Vec::new());
+        for tidying in Tidying::candidates(&self.regressions) {
+            let untidy = observe(both, usual.iter().flat_map(|input| tidying.spoil(input)).collect())?;
+            let tidy: Vec<Input> = untidy.iter().filter_map(|seen| tidying.apply(&seen.input)).collect();
+            if tidying.is_restored(&untidy, &both[1](&tidy)?) {
+                tidyings.push(tidying);
+                changed.extend(untidy.into_iter().filter(Observation::differs));
+            }
+        }
+        // Otherwise they are a side effect of the fix.
+        if self.regressions.iter().any(|seen| tidying::tidied(&tidyings, &seen.input).is_some()) {
+            (self.tidyings, self.like_regressions) = (tidyings, changed);
+        }
+        Ok(())
+    }
+
+    fn learn_analogies(&mut self, both: [Runner; 2]) -> Result<()> {
+        // Guards are mostly for a zero, and chance seldom gives one.
+        let with_zero = |at: usize| {
+            let mut args = self.usual.args.clone();
+            args[at] = args[at].is_number().then_some(0)?.into();
+            Some(self.usual.with_args(args))
+        };
+        let zeros = observe(both, (0..self.usual.args.len()).filter_map(with_zero).collect())?;
+        let ordinary = || zeros.iter().chain(&self.steady);
+        let change_in = |seen: &Observation| match rules::breakage(&seen.input, &seen.before) {
+            Some(_) => rules::breakage(&seen.input, &seen.after).is_none().then(Vec::new),
+            None => Some(tokens::changes(&shown(&seen.before)?, &shown(&seen.after)?)).filter(|it| !it.is_empty()),
+        };
+        let known: Vec<_> = self.regressions.iter().filter_map(change_in).collect();
+        let alike = ordinary().filter(|seen| seen.differs() && change_in(seen).is_some_and(|it| known.contains(&it)));
+        self.like_regressions.extend(alike.take(MOST_LIKE_REGRESSIONS).cloned());
+        for regression in &self.regressions {
+            let mut with_that_result = ordinary().filter(|seen| !seen.differs() && seen.after == regression.after);
+            self.usual_answers.extend(with_that_result.next().cloned());
+        }
+        Ok(())
+    }
+
     pub fn is_about_halves(&self) -> bool {
         self.rules.iter().any(|rule| matches!(rule, Rule::WholeCharacters(_)))
     }
@@ -265,7 +323,13 @@ impl Fix {
 
     /// Whether a rule says what the fix did to this input.
     pub fn explains(&self, seen: &Observation) -> bool {
-        let is_known = |rule: &Rule| self.rules.contains(rule);
+        self.has_rule_of_its_job_for(seen)
+            || self.rules.contains(&Rule::Unbroken) && self.rules_suggested_by(seen).contains(&Rule::Unbroken)
+            || tidying::tidied(&self.tidyings, &seen.input).is_some()
+    }
+
+    fn has_rule_of_its_job_for(&self, seen: &Observation) -> bool {
+        let is_known = |rule: &Rule| *rule != Rule::Unbroken && self.rules.contains(rule);
         let has_emoji = text_given(&seen.input).is_some_and(|given| given.chars().any(|letter| letter.len_utf16() > 1));
         let rounds_down = self.rules.iter().any(|rule| matches!(rule, Rule::Carried { rounds_down: true, .. }));
         let says_amount = |scale: &Scale, outcome: &Outcome| {

@@ -5,8 +5,9 @@
 
 use std::sync::Arc;
 
+use fixrelay::discover::Probe;
 use fixrelay::engine::{Engine, Limits};
-use fixrelay::proof::{FunctionVersion, Goal, Prover};
+use fixrelay::proof::{FunctionVersion, Goal, Objections, Prover};
 use fixrelay::repo::Tree;
 use fixrelay::syntax::{Project, Reach, Selector};
 use fixrelay::witness::dialect::Study;
@@ -97,7 +98,7 @@ macro_rules! families {
     )*};
 }
 
-families!(accents carriage_return clutter emoji emoji_counted future escaping exact_fit garbage_unit lost_days negative in_place seasons setter limit local_day missing_amount rounding rounding_down thousands);
+families!(accents carriage_return clutter emoji emoji_counted future escaping exact_fit garbage_unit lost_days negative in_place seasons setter limit local_day missing_amount rounding rounding_down thousands ordinals twelve_hours spaces minus zero_total);
 
 #[test]
 fn a_cut_is_learned_from_cases_alone() {
@@ -113,19 +114,74 @@ fn a_cut_is_learned_from_cases_alone() {
     assert_eq!(probe["verdict"], "reproduced", "{probe:#}");
 }
 
-#[test]
-fn a_cut_that_counts_otherwise_than_its_guard_is_not_verified() {
+/// What the proof says of an edit to the one buggy copy in a file, as a fix from the first version to the second.
+fn objections(versions: [&str; 2], (file, code): (&str, &str), change: &str) -> Objections {
     let world = World::new();
-    let cut = |text: &str| format!("export const clip = (text, max) => ({text}.length > max ? {text}.slice(0, max)");
-    world.commit("source", &[("clip.js", &format!("{} + '...' : text);", cut("text")))]);
-    world.commit("source", &[("clip.js", &format!("{}.join('') + '...' : text);", cut("Array.from(text)")))]);
+    versions.iter().for_each(|version| _ = world.commit("source", &[("util.js", version)]));
+    world.run(&["capture", "--source", "source", "--out", "witness.json"]).ok();
+    let project = |folder: &str, code: &str| {
+        world.write(format!("{folder}/{file}"), code);
+        Arc::new(Project::new(Tree::open(&world.path(folder)).unwrap()))
+    };
+    let (before, after) = (project("before", code), project("after", &edited(code, change)));
+    let found = world.run(&["discover", "--no-source", "before", "--format", "json"]).ok().json();
+    let probe: Probe = serde_json::from_value(found["probes"][0].clone()).unwrap();
+    assert!(probe.judgement.is_same_bug(), "{found:#}");
+
+    let witness = Witness::load(&world.path("witness.json")).unwrap();
+    let engine = Engine::with_binary(env!("CARGO_BIN_EXE_fixrelay").into(), Limits::default());
+    let (source, study) = (FunctionVersion::of_source(witness.source.as_ref().unwrap()).unwrap(), Study::new(&witness));
+    let prover = Prover { engine: &engine, source: Some(&source), study: Some(&study), counterexamples: &[] };
+    let original = FunctionVersion::like(&probe.evidence, before.clone(), probe.candidate(&before).unwrap());
+    let has_own_cases = probe.judgement.own_terms.is_some();
+    let goal = Goal { probe_id: "", original: &original, cases: probe.cases(), has_own_cases };
+    prover.prove(goal, &after, &[file.into()]).unwrap()
+}
+
+#[test]
+fn a_cut_must_count_as_the_condition_around_it_does() {
+    let versions = [
+        "export const clip = (text, max) => (text.length > max ? text.slice(0, max) + '...' : text);",
+        "export const clip = (text, max) => ([...text].length > max ? [...text].slice(0, max).join('') + '...' : text);",
+    ];
     let view =
-        "{#if post.body.length > 150}<p>{post.body.slice(0, 150)}...</p>{/if}\n<p>{post.title.slice(0, 60)}...</p>";
-    world.commit("app", &[("View.svelte", &format!("<script>export let post;</script>\n{view}\n"))]);
-    let relayed =
-        world.run(&["relay", "HEAD", "--source", "source", "--to", "app", "--format", "json"]).exits(1).json();
-    let mut statuses: Vec<_> =
-        relayed["plans"].as_array().unwrap().iter().map(|plan| plan["status"].as_str()).collect();
-    statuses.sort();
-    assert_eq!(statuses, [Some("unproved"), Some("verified")], "{relayed:#}");
+        "<script>export let post;</script>\n{#if post.body.length > 150}<p>{post.body.slice(0, 150)}...</p>{/if}";
+    let counting = "post.body.slice(0, 150)  =>  Array.from(post.body).slice(0, 150).join('')";
+    assert!(!objections(versions, ("View.svelte", view), counting).failures.is_empty());
+    let found = objections(versions, ("View.svelte", view), r"150)}  =>  150).replace(/[\uD800-\uDBFF]$/, '')}");
+    assert!(found.is_empty(), "{found:?}");
+}
+
+#[test]
+fn a_result_under_which_something_is_stored_must_not_change() {
+    let slug = "export const slug = (title) => title.toLowerCase().replace(/[^a-z0-9]+/g, '-');";
+    let change = r".toLowerCase()  =>  .normalize('NFD').replace(/[\u0300-\u036f]/g, '').toLowerCase()";
+    let doubts = |use_of_it: &str| {
+        let code = format!(
+            "function part(name) {{\n  return name.toLowerCase().replace(/[^a-z0-9]+/g, '_');\n}}\n\
+             const prefix = part(APP) || 'app';\nconst PLACES = {{ ids: `${{prefix}}:ids` }};\nexport default () => {use_of_it};"
+        );
+        objections([slug, &edited(slug, change)], ("a.js", &code), change).doubts.join("; ")
+    };
+    assert!(doubts("localStorage.getItem(PLACES.ids)").contains("goes to `localStorage.getItem` at a.js:6"));
+    assert_eq!(doubts("localStorage.setItem('last', PLACES.ids)"), "");
+}
+
+#[test]
+fn a_condition_around_inline_code_keeps_inputs_from_it() {
+    let world = World::new();
+    let source = |guard: &str| format!("export const ratio = (n) => {guard}`${{(100 / n).toFixed(1)}}%`;");
+    world.commit("source", &[("util.js", &source(""))]);
+    world.commit("source", &[("util.js", &source("n === 0 ? '0.0%' : "))]);
+    world.run(&["capture", "--source", "source"]).ok();
+    let share = "`${(100 / team.size).toFixed(1)}%`";
+    world.write("app/guarded.js", format!("export function f(team) {{ if (team.size > 0) show({share}); }}"));
+    world.write("app/other.js", format!("export function f(team) {{ if (team.size < 9) show({share}); }}"));
+    let vue =
+        format!("<template><p v-if=\"!team.size\">none</p><p v-else>{{{{ {share} }}}}</p></template><script></script>");
+    world.write("app/Guarded.vue", vue);
+    let found = world.run(&["discover", "--no-source", "app", "--format", "json"]).ok().json();
+    let probes = found["probes"].as_array().unwrap();
+    let accused: Vec<&Value> = probes.iter().filter(|it| it["symptom"] == "same").map(|it| &it["file"]).collect();
+    assert_eq!(accused, ["other.js"], "{found:#}");
 }

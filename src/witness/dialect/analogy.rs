@@ -1,0 +1,81 @@
+//! Judges a copy where no rule speaks of the fix: does it give the image of the buggy source's answer, or the fixed one's?
+
+use super::fault::{Fault, Restoring, Right, Seen};
+use super::kinship::Closeness;
+use super::{Dialect, returned, rules, shown, text_in, tokens};
+use crate::engine::Outcome;
+
+const RULE: &str = "it must not give what the source gave before its fix";
+
+impl Dialect<'_> {
+    pub(super) fn fault_by_analogy(&self, seen: Seen) -> Option<Fault> {
+        let [buggy, fixed] = seen.source.filter(|[buggy, fixed]| buggy != fixed && fixed.stop().is_none())?;
+        // A copy may draw its random numbers otherwise, and give any answer by chance.
+        let is_by_chance =
+            seen.input.world.random.is_some() || seen.input.world.seed.is_some() && self.fix.usual.world.seed.is_some();
+        let fault = match self.right_in_spelling(seen.own, buggy, fixed) {
+            Some(right) => Fault::new(RULE, right).only_if(self.spelling.is_some() || !self.fix.is_ruled),
+            None if self.has_tokens_of(seen, buggy, fixed) => Fault::new(RULE, self.image_of(seen, buggy, fixed)),
+            None => return None,
+        };
+        Some(Fault { forbidden: rules::garbage_flaw("").1, is_the_bug: fault.is_the_bug && !is_by_chance, ..fault })
+    }
+
+    /// What is right, if the copy gives just the buggy source's answer in its own spelling.
+    fn right_in_spelling(&self, own: &Outcome, buggy: &Outcome, fixed: &Outcome) -> Option<Right> {
+        let (wrong, right) = match &self.spelling {
+            Some(spelling) => (spelling.of_outcome(buggy), Right::Exactly(spelling.of_outcome(fixed))),
+            // A copy that shares only a part of the source's job may rightly give nothing where the source did.
+            None if text_in(buggy).is_none() && self.kinship.is_none() => (buggy.clone(), without_words(fixed)),
+            None => return None,
+        };
+        let is_right = matches!(&right, Right::Exactly(right) if own == right);
+        (own.meets(&wrong) && !is_right).then_some(right)
+    }
+
+    /// Whether the copy's result has the tokens of one answer of the source, where that differs from another.
+    pub(super) fn has_tokens_of(&self, seen: Seen, answer: &Outcome, other: &Outcome) -> bool {
+        let (Some(own), Some(one), Some(another)) = (shown(seen.own), shown(answer), shown(other)) else {
+            return false;
+        };
+        let kinship = self.kinship.as_ref().filter(|kinship| kinship.closeness >= Closeness::Rounded);
+        let says_the_one =
+            kinship.is_some_and(|it| one.contains(char::is_numeric) && it.says(&own, &one) && !it.says(&own, &another));
+        seen.input.watch.is_empty() && (self.merged(seen.own, answer, other).is_some() || says_the_one)
+    }
+
+    fn merged(&self, own: &Outcome, old: &Outcome, new: &Outcome) -> Option<String> {
+        let is_exact = self.kinship.as_ref().is_some_and(|kinship| kinship.closeness == Closeness::Exact);
+        let has_same_tokens = self.fix.is_open && (is_exact || self.spelling.is_some());
+        has_same_tokens.then(|| tokens::merged(&shown(old)?, &shown(new)?, &shown(own)?)).flatten()
+    }
+
+    /// What the copy should give where it is wrong like the buggy source.
+    pub(super) fn image_of(&self, seen: Seen, buggy: &Outcome, fixed: &Outcome) -> Right {
+        let spelt = self.spelling.as_ref().map(|it| [buggy, fixed].map(|outcome| it.of_outcome(outcome)));
+        let is_broken = rules::breakage(seen.input, seen.own).is_some();
+        // A copy with digits of its own says "0.0 %" where the source now says "0%", as it does for 0 of 5.
+        let stand_in = self.fix.usual_answers.iter().find(|usual| usual.after == *fixed).map(|usual| {
+            let args = self.calling.apply(&usual.input).args;
+            let options = seen.input.args.iter().skip(args.len()).cloned();
+            seen.input.with_args(args.iter().cloned().chain(options).collect())
+        });
+        let has_words = shown(fixed).is_some_and(|text| text.contains(char::is_alphanumeric));
+        let merged = self.merged(seen.own, buggy, fixed).filter(|_| has_words && !(is_broken && stand_in.is_some()));
+        match (spelt, merged, stand_in) {
+            (Some([wrong, right]), ..) if is_broken || seen.own.meets(&wrong) => Right::Exactly(right),
+            (_, Some(text), _) if seen.own.value().is_some_and(|own| own.is_string()) => Right::Exactly(returned(text)),
+            (_, Some(text), _) => Right::Shown(text),
+            (_, _, Some(input)) => Right::LikeInput(input.into(), Restoring::Sound),
+            // The source's object is no standard for a copy that writes a text.
+            _ if self.kinship.is_some() && has_words => Right::Unknown,
+            _ => without_words(fixed),
+        }
+    }
+}
+
+/// The source's result suits any copy if it has no words.
+pub fn without_words(fixed: &Outcome) -> Right {
+    let has_words = text_in(fixed).is_some_and(|text| text.contains(char::is_alphanumeric));
+    if has_words { Right::Unknown } else { Right::Exactly(fixed.clone()) }
+}

@@ -1,0 +1,96 @@
+//! Finds out whether a copy does the source's job, and in which way it differs.
+
+use anyhow::Result;
+
+use super::calling::Calling;
+use super::cut::Cut;
+use super::kinship::Kinship;
+use super::scale::Scale;
+use super::spelling::Spelling;
+use super::study::Fix;
+use super::{Dialect, Runner, Study, letters, zones};
+use crate::engine::{Engine, Input};
+
+/// A copy that passes over more of the characters that the source acts on has a list for another job, as for globs.
+const MOST_PASSED_OVER: usize = 2;
+
+impl<'a> Dialect<'a> {
+    /// `None` if it does another job. One that `resembles` the source needs less to show that it does the same.
+    pub fn learn(
+        study: &'a Study,
+        engine: &Engine,
+        run: Runner,
+        arity: usize,
+        resembles: bool,
+    ) -> Result<Option<Self>> {
+        let Some(fix) = study.fix(engine)? else { return Ok(None) };
+        for calling in Calling::ways(&fix.usual, arity) {
+            let mut dialect = Dialect::unknown(fix, calling);
+            if dialect.learn_job(run, resembles)? {
+                dialect.learn_letters_and_zones(run)?;
+                return Ok(Some(dialect));
+            }
+        }
+        Ok(None)
+    }
+
+    fn unknown(fix: &'a Fix, calling: Calling) -> Dialect<'a> {
+        let (scale, cut, spelling, kinship, letters, handled_letters, gate) = Default::default();
+        Dialect { fix, calling, scale, cut, spelling, kinship, letters, handled_letters, is_alike_in_utc: false, gate }
+    }
+
+    /// Returns whether it is the source's.
+    fn learn_job(&mut self, run: Runner, resembles: bool) -> Result<bool> {
+        let (fix, usual) = (self.fix, self.calling.apply(&self.fix.usual));
+        if let Some(source) = &fix.scale {
+            self.scale = Scale::learn_like(source, run, &usual)?;
+        }
+        if let Some(source) = &fix.cut {
+            // Code that joins its inputs would end in the "..." that it was given.
+            let is_given_more = usual.args.len() > fix.usual.args.len();
+            self.cut = Cut::learn_like(source, run, &usual)?.filter(|cut| !(cut.is_always_marked && is_given_more));
+        }
+        // Where rules say all, the rest adds nothing. Nor does it for a function that lacks the source's steps or cut.
+        let has_steps_or_cut = self.scale.is_some() || self.cut.is_some();
+        if self.has_steps_and_cut_of_source() && !(has_steps_or_cut && fix.is_ruled) {
+            self.spelling = self.learn_spelling(run, resembles)?;
+            if self.spelling.is_none() && fix.is_open && fix.cut.is_none() {
+                self.kinship = Kinship::learn(&fix.steady, &self.calling, run)?;
+            }
+        }
+        if self.spelling.is_none() && self.works_in_place(run)? {
+            self.spelling = Some(Spelling::default());
+        }
+        Ok(has_steps_or_cut || self.spelling.is_some() || self.kinship.is_some())
+    }
+
+    fn learn_spelling(&self, run: Runner, resembles: bool) -> Result<Option<Spelling>> {
+        let (fix, calling) = (self.fix, &self.calling);
+        let mut spelling = Spelling::learn(&fix.steady, calling, run, resembles)?;
+        if !fix.letters.iter().any(|likeness| likeness.is_kept) {
+            return Ok(spelling);
+        }
+        // Most ordinary CSV cells have a comma, which a copy for semicolons leaves alone. It still quotes the rest.
+        if spelling.is_none() {
+            spelling = Spelling::learn(&fix.steady_on_letters, calling, run, resembles)?;
+        }
+        let Some(spelling) = spelling else { return Ok(None) };
+        Ok((spelling.misses(&fix.steady_on_letters, calling, run)? <= MOST_PASSED_OVER).then_some(spelling))
+    }
+
+    /// Whether it changes its first argument like the source, without returning it.
+    fn works_in_place(&self, run: Runner) -> Result<bool> {
+        let cases = &self.fix.in_place;
+        let inputs: Vec<Input> = cases.iter().map(|case| self.calling.apply(&case.input())).collect();
+        Ok(!cases.is_empty() && cases.iter().zip(run(&inputs)?).all(|(case, own)| case.accepts(&own)))
+    }
+
+    fn learn_letters_and_zones(&mut self, run: Runner) -> Result<()> {
+        let fix = self.fix;
+        (self.letters, self.handled_letters) = letters::sort_out(&fix.letters, run, &self.calling.apply(&fix.usual))?;
+        let without_zone = fix.steady.iter().filter(|seen| seen.input.world.time_zone.is_none());
+        self.is_alike_in_utc =
+            !fix.in_utc.is_empty() && zones::gives_the_same(run, fix.in_utc.iter().chain(without_zone))?;
+        Ok(())
+    }
+}

@@ -1,0 +1,102 @@
+//! Code that shortens hashes behaves just like code that shortens titles. Only its words tell them apart.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::generate::words_of;
+use super::{CaseResult, Judgement};
+use crate::syntax::outline::Usage;
+use crate::syntax::{Candidate, Target};
+
+/// The last word in the name of a text that machines make, in the singular.
+const MADE_BY_MACHINES: &str = "id identifier uuid guid hash digest sha checksum fingerprint token jwt key pubkey secret \
+    signature nonce hex url uri link href host hostname domain ip email image version timestamp date";
+
+/// These say nothing at the end of a name.
+const FILLERS: [&str; 3] = ["str", "string", "value"];
+
+/// The last word in the name of a place that was found in a text, and so is no limit on its length.
+const POSITIONS: &str = "index idx pos position offset cursor start";
+
+/// Code that gives ASCII alone.
+static ENCODES: LazyLock<Regex> = LazyLock::new(|| {
+    let calls = r#"toISOString\(|randomUUID\(|\.digest\(|btoa\(|encodeURI|toString\((?:16|36|.hex|.base64)"#;
+    Regex::new(&format!(r"(?:{calls})[^+`?|]*$")).expect("a valid pattern")
+});
+
+/// Why a copy is not reported, if only accents or emoji show its bug and its own words rule those out.
+pub fn gets_none(candidate: &Candidate, judgement: &Judgement) -> Option<String> {
+    let mut failed = judgement.cases.iter().filter(|result| !result.passed);
+    let has_odd_letter =
+        |result: &CaseResult| result.case.args.iter().any(|arg| arg.as_str().is_some_and(|text| !text.is_ascii()));
+    if judgement.own_terms.is_none() || !judgement.is_same_bug() || !failed.all(has_odd_letter) {
+        return None;
+    }
+    let args = &judgement.evidence()?.case.args;
+    let position = args.iter().position(Value::is_string)?;
+    let is_about_emoji = args[position].as_str()?.chars().any(|letter| letter.len_utf16() > 1);
+    let (input, own_name) = (name_of_input(candidate, position).unwrap_or_default(), candidate.name());
+    // A path that is tidied was typed by somebody. One that becomes something else is only encoded.
+    let is_encoded_path = !is_about_emoji && ends_in(&input, "path") && !words_of(&own_name).contains(&"path".into());
+    let limit = args.iter().position(Value::is_number).and_then(|position| name_of_input(candidate, position));
+
+    let sign = if ends_in(&input, MADE_BY_MACHINES) || is_encoded_path || is_encoded(candidate, position) {
+        format!("`{input}` is unlikely to hold any")
+    } else if is_about_emoji && ends_in(&own_name, MADE_BY_MACHINES) {
+        // An id may be made from a title, but it is not cut from one.
+        format!("what `{own_name}` cuts is unlikely to hold any")
+    } else {
+        format!("`{}` is unlikely to lie inside one", limit.filter(|limit| ends_in(limit, POSITIONS))?)
+    };
+    Some(format!("it fails only on accents or emoji, and {sign}"))
+}
+
+/// `keys[i]` and `keyString` end in "key", but `row[key]` does not.
+fn ends_in(name: &str, list: &str) -> bool {
+    let mut words = words_of(name.strip_suffix(']').and_then(|it| it.rsplit_once('[')).map_or(name, |it| it.0));
+    // In `row.value`, the name before the dot is that of something else.
+    let is_whole_property = name.rsplit('.').next().is_some_and(|last| FILLERS.contains(&last));
+    words.pop_if(|last| FILLERS.contains(&last.as_str()) && !is_whole_property);
+    words.last().is_some_and(|last| list.split_whitespace().any(|it| it == last || last.strip_suffix('s') == Some(it)))
+}
+
+/// Whether an input of inline code is the result of code such as `toISOString()`.
+fn is_encoded(candidate: &Candidate, position: usize) -> bool {
+    let (outline, code) = (&candidate.module.outline, candidate.module.code());
+    let Some(input) = candidate.reading().and_then(|reading| reading.inputs.into_iter().nth(position)) else {
+        return false;
+    };
+    let name = outline.reference_at(input.places[0].start).filter(|name| name.range == input.places[0]);
+    let writes: Vec<_> = name.iter().flat_map(|name| outline.changes(name.binding)).filter(|it| it.writes()).collect();
+    let value = match writes[..] {
+        [only] if only.usage == Usage::Declare => outline.units.get(only.unit as usize).map(|unit| unit.value),
+        _ => None,
+    };
+    ENCODES.is_match(value.map_or(&input.text, |value| &code[value.indexes()]))
+}
+
+fn name_of_input(candidate: &Candidate, position: usize) -> Option<String> {
+    let outline = &candidate.module.outline;
+    let Target::Function(id) = candidate.target else {
+        return Some(candidate.reading()?.inputs.get(position)?.text.clone());
+    };
+    let param = outline.params_of(outline.function(id)).get(position)?;
+    Some(outline.name(outline.bindings.get(param.binding as usize)?.name).to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_last_word_of_a_name_says_what_it_holds() {
+        for name in ["sessionKeys[i]", "redirectUri", "imageStr", "job.commit_sha"] {
+            assert!(ends_in(name, MADE_BY_MACHINES), "{name}");
+        }
+        for name in ["row[key]", "image.name", "link.value", "keyword", "str"] {
+            assert!(!ends_in(name, MADE_BY_MACHINES), "{name}");
+        }
+    }
+}
