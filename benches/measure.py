@@ -15,6 +15,7 @@ CORPUS = Path(os.environ["CORPUS"])
 PEERS = Path(os.environ["PEERS"])
 REPEATS = int(os.environ["BENCH_REPEATS"])
 SAMPLE_SECONDS = 0.025
+JSCPD_OPTIONS = ["-f", "javascript,typescript,jsx,tsx,vue,svelte", "-z", "32mb", "--no-gitignore", "-r", "silent"]
 
 
 @dataclass
@@ -81,7 +82,23 @@ def typical(runs: Iterable[Measured]) -> Measured:
 
 
 def fleet() -> list[Path]:
-    return sorted((CORPUS / "fleet").iterdir())
+    return checkouts(CORPUS / "fleet")
+
+
+def checkouts(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if path.is_dir())
+
+
+def applications() -> Path | None:
+    """The folder of checkouts that APPLICATIONS names."""
+    named = os.environ.get("APPLICATIONS")
+    if named and not Path(named).is_dir():
+        sys.exit(f"APPLICATIONS is not a folder: {named}")
+    return Path(named) if named else None
+
+
+def jscpd(folder: Path) -> Measured:
+    return typical(run(PEERS / "node_modules/.bin/jscpd", folder, *JSCPD_OPTIONS) for _ in range(REPEATS))
 
 
 def capture(binary: str, request: Path, scratch: str) -> Path:
