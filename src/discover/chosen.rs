@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use crate::syntax::Range;
+
 #[derive(Clone)]
 pub enum Chosen {
     All,
@@ -32,8 +34,9 @@ impl Chosen {
         if is_inline { inline } else { functions }.contains(&offset)
     }
 
-    pub fn has_inline(&self) -> bool {
-        !matches!(self, Chosen::Only { inline, .. } if inline.is_empty())
+    pub fn has_inline_in(&self, range: Range) -> bool {
+        let Chosen::Only { inline, .. } = self else { return true };
+        inline.range(range.start..range.end).next().is_some()
     }
 
     pub fn is_nothing(&self) -> bool {

@@ -15,7 +15,7 @@ use super::triage::{BATCH, Triage, TriageEntry, Triaged};
 use super::{Chosen, Counts, NotRun, Probe, Query, Skip, pasted};
 use crate::engine::Engine;
 use crate::packages;
-use crate::syntax::{Candidate, Module, Position, Positions, Project, Reach, Scorer, Slice, Target};
+use crate::syntax::{Candidate, Module, Position, Positions, Project, Range, Reach, Scorer, Slice, Target};
 use crate::witness::{Judge, Verdict};
 
 /// From this score, code has more in common with the source than being a wrapper.
@@ -126,10 +126,16 @@ impl<'a> Search<'a> {
         let mut waiting = 0;
         for (at, Subject { module, chosen, .. }) in subjects.iter().enumerate() {
             let classes = wants_classes.then(|| module.classes()).into_iter().flatten();
-            let wanting_inline: Vec<&Query> =
-                self.queries.iter().zip(*chosen).filter(|(_, chosen)| chosen.has_inline()).map(|(it, _)| it).collect();
+            let wanting_inline: Vec<&Query> = self
+                .queries
+                .iter()
+                .zip(*chosen)
+                .filter(|(_, chosen)| chosen.has_inline_in(Range::EVERYTHING))
+                .map(|(it, _)| it)
+                .collect();
             let is_promising = |tokens: &[u16]| wanting_inline.iter().any(|query| query.may_be_inline(tokens));
-            let inlines = (!wanting_inline.is_empty()).then(|| module.inlines_where(&is_promising));
+            let is_wanted = |function: Range| chosen.iter().any(|chosen| chosen.has_inline_in(function));
+            let inlines = (!wanting_inline.is_empty()).then(|| module.inlines_in(&is_wanted, &is_promising));
             for target in module.functions().chain(classes).chain(inlines.into_iter().flatten()) {
                 waiting += passes[at].consider(&target);
                 if waiting >= BATCH {

@@ -22,6 +22,8 @@ const NAME_WEIGHT: f32 = 0.2;
 const AKIN_IN_WRITTEN_CODE: f32 = 0.1;
 const AKIN_IN_GENERATED_CODE: f32 = 0.3;
 
+const MOST_CONTROLS_OF_A_TEST: usize = 8;
+
 /// Sharing one of these names with the source says nothing.
 const COMMON_NAMES: &str = "parse format stringify encode decode convert transform normalize validate check test match
     get set has create build run main handler render process compile resolve serialize toString";
@@ -46,6 +48,10 @@ pub struct Query<'a> {
     pub(super) triage_cases: Vec<Case>,
     /// No code can be a copy that only passes values on, compares them or puts them together.
     pub(super) needs_work: bool,
+    /// Some triage case gives a world, which may hold what a slice lacks.
+    pub(super) has_world: bool,
+    /// Its controls are all true or false, so any other test passes half of them by chance.
+    pub(super) is_a_test: bool,
     pub study: Study<'a>,
 }
 
@@ -55,8 +61,11 @@ impl<'a> Query<'a> {
             telling_controls(&witness.cases).into_iter().map(|index| &witness.cases[index]).collect();
         let controls: Vec<&Case> = witness.cases.iter().filter(|case| case.is_control()).collect();
         let deciding = if telling.is_empty() { &controls } else { &telling };
+        let is_test = |case: &&Case| case.input().is_plain() && case.expected.as_ref().is_some_and(Value::is_boolean);
+        let is_a_test = controls.iter().filter(|case| !case.input().is_costly()).all(is_test);
+        let most = if is_a_test { MOST_CONTROLS_OF_A_TEST } else { (deciding.len() / 2 + 1).clamp(2, 64) };
         let mut triage_cases: Vec<&Case> =
-            deciding.iter().copied().take((deciding.len() / 2 + 1).clamp(2, 64)).collect();
+            deciding.iter().copied().filter(|case| !is_a_test || is_test(case)).take(most).collect();
         if let [only] = triage_cases[..] {
             triage_cases.extend(
                 controls
@@ -69,7 +78,8 @@ impl<'a> Query<'a> {
         let extra = extra_triage_cases(&witness.cases);
         let in_place = extra.iter().filter(|case| !case.effects.is_empty());
         let signature = Signature::of(&deciding.iter().copied().chain(in_place).collect::<Vec<_>>());
-        let triage_cases = triage_cases.into_iter().cloned().chain(extra).collect();
+        let triage_cases: Vec<Case> = triage_cases.into_iter().cloned().chain(extra).collect();
+        let has_world = triage_cases.iter().any(|case| !case.world.is_empty());
         let likeness = witness.source.as_ref().and_then(|source| source.before.likeness());
         let passage =
             witness.source.as_ref().and_then(|it| Passage::between(&it.before.expression, &it.after.expression));
@@ -84,6 +94,8 @@ impl<'a> Query<'a> {
             signature,
             triage_cases,
             needs_work,
+            has_world,
+            is_a_test,
             study: Study::new(witness),
         }
     }

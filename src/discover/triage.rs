@@ -55,7 +55,10 @@ impl Triaged {
     }
 
     fn unseen_slice(slice: &Slice, query: &Query) -> Option<Triaged> {
-        (query.needs_work && !slice.does_work && slice.left_out.is_empty()).then_some(Triaged::NoWork)
+        match &slice.dead_end {
+            Some(end) if !(end.is_lack_of_world && query.has_world) => Some(Triaged::unmet(end.need.clone(), slice)),
+            _ => (query.needs_work && !slice.does_work && slice.left_out.is_empty()).then_some(Triaged::NoWork),
+        }
     }
 
     fn unmet(need: String, slice: &Slice) -> Triaged {
@@ -212,13 +215,20 @@ impl<'a> Triage<'a> {
     }
 
     fn assess(&self, query: usize, outcomes: &[Outcome]) -> Triaged {
-        for (case, outcome) in self.queries[query].triage_cases.iter().zip(outcomes) {
+        let Query { triage_cases, is_a_test, .. } = &self.queries[query];
+        let is_wrong = |(case, outcome): (&Case, &Outcome)| {
+            case.is_control() && outcome.value().is_some() && !case.accepts(outcome)
+        };
+        if *is_a_test && triage_cases.iter().zip(outcomes).any(is_wrong) {
+            return Triaged::Unrelated;
+        }
+        for (case, outcome) in triage_cases.iter().zip(outcomes) {
             if may_be_alike(case, outcome) || case.buggy.as_ref().is_some_and(|buggy| outcome.meets(buggy)) {
                 return Triaged::Related;
             }
         }
         // A large amount makes a list so long that it hits a limit, but a small one has shown that it is a list.
-        let mut calls = self.queries[query].triage_cases.iter().zip(outcomes);
+        let mut calls = triage_cases.iter().zip(outcomes);
         if calls.any(|(case, outcome)| is_list_for_text(case, outcome)) {
             return Triaged::Unrelated;
         }

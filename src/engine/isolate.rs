@@ -1,5 +1,6 @@
 //! One V8 isolate, started from the snapshot, and the calls made in it.
 
+use std::collections::VecDeque;
 use std::ffi::c_void;
 use std::sync::Mutex;
 use std::time::Duration;
@@ -13,6 +14,8 @@ use super::{LOCALE, Outcome, Stop, TIME_ZONE, host, watchdog, worker};
 static SNAPSHOT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/snapshot.bin"));
 
 const LARGEST_IDLE_HEAP: usize = 40 << 20;
+
+const MOST_KEPT_COMPILED: usize = 4;
 
 pub fn start_v8() {
     // With atomic loops, `/\s+$/` would be linear here, though it is quadratic in the Node and browsers that users have.
@@ -40,6 +43,8 @@ pub struct Isolate {
     context: v8::Global<v8::Context>,
     load: v8::Global<v8::Function>,
     call: v8::Global<v8::Function>,
+    /// By their code. A likely copy is run several times in a row, and other threads' tasks come between.
+    lately_compiled: VecDeque<(String, v8::Global<v8::Value>)>,
     // Last, because the handles above must be dropped before it.
     isolate: v8::OwnedIsolate,
 }
@@ -65,7 +70,7 @@ impl Isolate {
             let scope = &mut v8::ContextScope::new(scope, context);
             (v8::Global::new(scope, context), take_harness(scope, shared).expect("the snapshot holds the harness"))
         };
-        Isolate { context, load, call, isolate }
+        Isolate { context, load, call, lately_compiled: VecDeque::new(), isolate }
     }
 
     /// Whether what it holds would take little from the memory of later calls.
@@ -87,7 +92,9 @@ impl Isolate {
         let output_limit = v8::Integer::new_from_unsigned(scope, batch.output_limit).into();
 
         let mapping = task.mapping.map_or(Ok(nothing), |mapping| compile(scope, &format!("return ({mapping}\n)"), &[]));
-        let [slice, mapping] = match (compile(scope, task.code, &[]), mapping) {
+        let known = self.lately_compiled.iter().find(|(code, _)| code == task.code);
+        let (is_new, known) = (known.is_none(), known.map(|(_, slice)| v8::Local::new(scope, slice)));
+        let [slice, mapping] = match (known.map_or_else(|| compile(scope, task.code, &[]), Ok), mapping) {
             (Ok(slice), Ok(mapping)) => [slice, mapping],
             (Err(error), _) | (_, Err(error)) => {
                 let outcome = serde_json::to_string(&Outcome::stopped(Stop::Load, error)).unwrap_or_default();
@@ -95,6 +102,11 @@ impl Isolate {
                 return true;
             }
         };
+
+        if is_new && batch.shared && batch.tasks.len() == 1 {
+            self.lately_compiled.truncate(MOST_KEPT_COMPILED - 1);
+            self.lately_compiled.push_front((task.code.into(), v8::Global::new(scope, slice)));
+        }
 
         let settings = v8::String::new(scope, batch.settings).map_or(nothing, Into::into);
         // Code that will not load in one world may load in another.

@@ -39,7 +39,7 @@ static WATCHER: OnceLock<Thread> = OnceLock::new();
 /// Watches until [`rest`], often enough for the shortest budget.
 pub fn wake(memory_bytes: u64, shortest_budget: Duration) {
     MEMORY_CAP.store(memory_bytes + OWN_MEMORY, Relaxed);
-    TICK_MICROS.store((shortest_budget.as_micros() as u64 / 3).clamp(SHORTEST_TICK_MICROS, 4000), SeqCst);
+    TICK_MICROS.store((shortest_budget.as_micros() as u64).clamp(SHORTEST_TICK_MICROS, 4000), SeqCst);
     WATCHER.get_or_init(|| std::thread::spawn(watch).thread().clone()).unpark();
 }
 

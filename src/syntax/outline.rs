@@ -237,9 +237,9 @@ pub struct Reference {
 /// Whether a call of the innermost function around some code gets to that code, if nothing before it fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Certainty {
-    /// It depends on a condition, or a failure there would be caught.
+    /// It depends on a condition.
     Sometimes,
-    /// Only a guard that throws or returns nothing can end the call before.
+    /// Only a guard that returns nothing, or an empty value, can end the call before.
     UnlessRefused,
     Always,
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::dialect::{self, Dialect, Study};
 use super::{Case, Gate, Judgement, Verdict, in_place, intent, prose};
-use crate::engine::{Engine, Input, Outcome, Program, Run, Sharing, Stop, World, node};
+use crate::engine::{Effect, Engine, Input, Outcome, Program, Run, Sharing, Stop, World, node};
 use crate::error::advise;
 use crate::syntax::{Candidate, Import, Project, Reach, Slice, Target};
 
@@ -138,8 +138,8 @@ impl<'a> Judge<'a> {
     }
 
     pub fn scouting(self, scouts: bool) -> Judge<'a> {
-        // Frozen built-ins would hide some effects.
-        Judge { scouts: scouts && self.calls.iter().all(|call| call.watch.is_empty()), ..self }
+        // Frozen built-ins would hide a write to a prototype.
+        Judge { scouts: scouts && self.calls.iter().all(|call| !call.watch.contains(&Effect::Prototypes)), ..self }
     }
 
     /// A mapping that is no function is the user's mistake, and says nothing about a candidate.
@@ -255,7 +255,7 @@ impl Attempts<'_> {
 
     /// An engine with shared isolates, for the runs that only turn down an unlikely copy or choose its cases.
     fn scout(&self, slice: &Slice) -> Option<Engine> {
-        let may_share = self.judge.scouts && !self.resembles && !slice.changes_globals;
+        let may_share = self.judge.scouts && !slice.changes_globals;
         may_share.then(|| self.judge.engine.with_sharing(Sharing::Frozen))
     }
 
@@ -337,10 +337,10 @@ impl Attempts<'_> {
     fn repeat(&self, slice: &Slice) -> Result<Vec<Run>> {
         let Judge { engine, cases, calls, .. } = self.judge;
         let program = Program { code: &slice.code, mapping: self.judge.mapping };
-        if let Some(run) = self.without_costly_cases(program)? {
+        if let Some(run) = self.without_costly_cases(slice, program)? {
             return Ok(vec![run]);
         }
-        if let Some(scout) = self.scout(slice) {
+        if let Some(scout) = self.scout(slice).filter(|_| !self.resembles && !calls.iter().any(Input::is_costly)) {
             let runs = vec![scout.run(program, calls, BULK_BUDGET.min(engine.timeout()))?];
             let judgement = Judgement::of(cases, &runs);
             let hit_limit = runs[0].outcomes.iter().filter_map(Outcome::stop).any(Stop::is_circumstantial);
@@ -375,13 +375,14 @@ impl Attempts<'_> {
     }
 
     /// The run of the other cases, if they show that the function is no copy even if it hangs or is slow.
-    fn without_costly_cases(&self, program: Program) -> Result<Option<Run>> {
+    fn without_costly_cases(&self, slice: &Slice, program: Program) -> Result<Option<Run>> {
         let Judge { engine, cases, calls, .. } = self.judge;
         if !self.judge.in_bulk || !calls.iter().any(Input::is_costly) {
             return Ok(None);
         }
         let cheap: Vec<Input> = calls.iter().filter(|call| !call.is_costly()).cloned().collect();
-        let (run, _) = Judge::run_briefly(engine, program, &cheap)?;
+        let scout = self.scout(slice).filter(|_| !self.resembles);
+        let (run, _) = Judge::run_briefly(scout.as_ref().unwrap_or(engine), program, &cheap)?;
         let cheap_cases = cases.iter().zip(calls).filter(|(_, call)| !call.is_costly()).map(|(case, _)| case);
         let is_alike = |(case, outcome): (&Case, &Outcome)| !case.is_control() || dialect::may_be_alike(case, outcome);
         let needs_more_time = run.outcomes.iter().any(|outcome| outcome.stop() == Some(Stop::Timeout));

@@ -212,3 +212,21 @@ fn concurrent_and_killed_runs_leave_it_right() {
         assert_eq!((results(&warm), examined(&warm)), (results(&expected), 0));
     }
 }
+
+#[test]
+fn a_new_witness_parses_only_the_files_that_the_index_cannot_dismiss() {
+    let world = World::with_witnesses();
+    let others = [
+        ("shout.js", "export const shout = (text) => text.toUpperCase();"),
+        ("label.js", "export const label = (text) => `[${text}]`;"),
+        ("saved.js", "import { db } from 'db';\nexport const saved = (text) => db.find(text.trim());"),
+        ("page.jsx", "export const Page = ({ title }) => <h1>{title.trim().toLowerCase()}</h1>;"),
+    ];
+    world.commit("app", &[&others[..], &[("csv.js", BUGGY), ("tail.js", TAIL)]].concat());
+    assert_eq!(examined(&world.audit(&["app"]).json()), 6);
+
+    world.add_tail_witness();
+    let (indexed, uncached) = (world.audit(&["app"]).json(), world.audit(&["app", "--no-cache"]).json());
+    assert_eq!(findings(&indexed), ["new reproduced app/csv.js", "new reproduced app/tail.js"]);
+    assert_eq!((examined(&indexed), results(&indexed)), (2, results(&uncached)));
+}

@@ -145,3 +145,31 @@ fn scan_ranks_without_running() {
     assert_eq!(files[..3], ["a.js", "c.js", "e.js"]);
     assert_eq!(scan["summary"]["functions"], files.len());
 }
+
+#[test]
+fn code_is_run_unless_every_call_meets_a_trap() {
+    let world = World::with_witnesses();
+    let quoted = r#"(/[",]/.test(v) ? '"' + v.split('"').join('""') + '"' : v)"#;
+    let code = format!(
+        "import {{ db, log }} from 'absent';
+        export function logsErrors(v) {{ try {{ return {quoted}; }} catch (error) {{ log(error); }} }}
+        export function fallsBack(v) {{ if (typeof v === 'string') return {quoted}; return db.show(v); }}
+        const warn = (v) => {{ if (v !== 0) return; log(v); }};
+        export function mayWarn(v) {{ const note = warn(v); return note ?? {quoted}; }}
+        const load = (v) => db.find(v);
+        export function loads(v) {{ if (!v) return ''; try {{ v = load(v); return {quoted}; }} catch {{ return v; }} }}"
+    );
+    world.write("app/a.js", code);
+    let found =
+        world.run(&["discover", "app", "--witness", "witnesses/csv.json", "--not-run", "--format", "json"]).json();
+    let names = |list: &serde_json::Value, field: &str, value: &str| -> Vec<String> {
+        let chosen = list.as_array().unwrap().iter().filter(|it| it[field] == value);
+        chosen.map(|it| it["function"].as_str().unwrap().into()).collect()
+    };
+    let reproduced = names(&found["probes"], "verdict", "reproduced");
+    assert!(
+        ["logsErrors", "fallsBack", "mayWarn"].iter().all(|name| reproduced.contains(&name.to_string())),
+        "{found}"
+    );
+    assert_eq!(names(&found["summary"]["notRun"], "reason", "unmetNeeds"), ["load", "loads"], "{found}");
+}

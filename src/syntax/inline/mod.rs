@@ -175,12 +175,21 @@ impl Module {
     /// Every expression that calls a method, and in written code the runs and texts whose tokens are promising.
     /// Most functions are never taken apart, so what is promising must stay so with more tokens around it.
     pub fn inlines_where(&self, is_promising: &dyn Fn(&[u16]) -> bool) -> impl Iterator<Item = Target> + use<> {
+        self.inlines_in(&|_| true, is_promising)
+    }
+
+    /// Like [`Module::inlines_where`], with runs and texts only from the functions whose range is wanted.
+    pub fn inlines_in(
+        &self,
+        is_wanted: &dyn Fn(Range) -> bool,
+        is_promising: &dyn Fn(&[u16]) -> bool,
+    ) -> impl Iterator<Item = Target> + use<> {
         let outline = &self.outline;
         let stands_alone = |inline: &&Inline| inline.calls_method && inline.range.len() >= SHORTEST_EXPRESSION;
         let mut excerpts: Vec<Excerpt> =
             outline.inlines.iter().filter(stands_alone).map(Excerpt::of_expression).collect();
         if !self.is_generated() && is_promising(&outline.tokens) {
-            let runs = RunFinder::new(self, is_promising).find_all();
+            let runs = RunFinder::new(self, is_promising, is_wanted).find_all();
             excerpts.extend(runs.into_iter().filter(|excerpt| is_promising(&excerpt.all_tokens(outline))));
         }
         let mut placed: Vec<(Range, Excerpt)> = excerpts.into_iter().map(|it| (it.range(outline), it)).collect();

@@ -29,6 +29,7 @@ pub(super) struct RunFinder<'a> {
     module: &'a Module,
     outline: &'a Outline,
     is_promising: &'a dyn Fn(&[u16]) -> bool,
+    is_wanted: &'a dyn Fn(Range) -> bool,
     promising_functions: RefCell<FxHashMap<Id, bool>>,
 }
 
@@ -42,8 +43,12 @@ struct Start<'a> {
 }
 
 impl<'a> RunFinder<'a> {
-    pub fn new(module: &'a Module, is_promising: &'a dyn Fn(&[u16]) -> bool) -> RunFinder<'a> {
-        RunFinder { module, outline: &module.outline, is_promising, promising_functions: RefCell::default() }
+    pub fn new(
+        module: &'a Module,
+        is_promising: &'a dyn Fn(&[u16]) -> bool,
+        is_wanted: &'a dyn Fn(Range) -> bool,
+    ) -> RunFinder<'a> {
+        RunFinder { module, outline: &module.outline, is_promising, is_wanted, promising_functions: RefCell::default() }
     }
 
     pub fn find_all(&self) -> Vec<Excerpt> {
@@ -80,7 +85,8 @@ impl<'a> RunFinder<'a> {
     fn is_worth_a_look(&self, scope: Id) -> bool {
         let id = self.outline.function_around(scope);
         let Some(function) = self.outline.functions.get(id as usize) else { return true };
-        let is_promising = || (self.is_promising)(&self.outline.tokens[function.tokens.indexes()]);
+        let is_promising =
+            || (self.is_wanted)(function.range) && (self.is_promising)(&self.outline.tokens[function.tokens.indexes()]);
         *self.promising_functions.borrow_mut().entry(id).or_insert_with(is_promising)
     }
 

@@ -14,7 +14,12 @@ use crate::syntax::{Target, globals, transpile};
 impl Slicer<'_> {
     pub(super) fn emit(mut self, target: &Target) -> Result<Slice, Unsliceable> {
         let (mut code, mut pieces) = (String::from("return ["), Vec::new());
-        for index in 0..self.cuts.len() {
+        let dead_end = match (target, self.budget.reach) {
+            (Target::Function(id), Reach::Cheap | Reach::Near | Reach::Roomy) => self.dead_end_of(*id),
+            _ => None,
+        };
+        let may_run = dead_end.as_ref().is_none_or(|end| end.is_lack_of_world);
+        for index in (0..self.cuts.len()).filter(|_| may_run) {
             let target = Some(target).filter(|_| index == 0);
             let (run, ranges) = self.with_cutter(index, |cutter| module_code(cutter, target))?;
             let mut without_world = String::new();
@@ -58,6 +63,7 @@ impl Slicer<'_> {
             loads_lazily,
             is_typescript,
             does_work,
+            dead_end,
         })
     }
 }

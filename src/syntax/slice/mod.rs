@@ -3,6 +3,7 @@
 //! A name that cannot be supplied becomes a trap: the slice still runs, and is inconclusive only if it gets there.
 
 mod cut;
+mod dead_end;
 mod effects;
 mod emit;
 mod imports;
@@ -18,6 +19,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Candidate, Import, Project, Range, Target};
 use cut::{Budget, Cut, Cutter};
+pub use dead_end::DeadEnd;
 pub(super) use instances::arguments_text;
 pub(super) use needs::partner;
 pub(super) use translation::is_translator;
@@ -81,6 +83,8 @@ pub struct Slice {
     pub is_typescript: bool,
     /// It can make a new value, and not only pass values on, compare them or put them together.
     pub does_work: bool,
+    /// Looked for only in a slice for triage, which then has no code unless a world may help.
+    pub dead_end: Option<DeadEnd>,
 }
 
 impl Slice {

@@ -211,7 +211,7 @@ pub(super) fn transience(name: &str) -> String {
     format!("needs `{name}`, which has a value only while the code around it runs")
 }
 
-fn denial(name: &str) -> String {
+pub(super) fn denial(name: &str) -> String {
     match name {
         "JSX" => "needs a JSX runtime".into(),
         "document" | "getComputedStyle" | "matchMedia" => format!("reached for `{name}`, which needs a real page"),

@@ -18,13 +18,14 @@ impl Course {
         if self.is_in_branch { Certainty::Sometimes } else { self.after_exits }
     }
 
-    pub fn note_refusal(&mut self) {
-        self.note_exit(Certainty::UnlessRefused);
+    /// A call that throws gives no result, and neither does its caller.
+    pub fn note_throw(&mut self) {
+        self.note_exit(Certainty::Always);
     }
 
     pub fn note_return(&mut self, value: Option<&Expression>) {
-        let is_nothing = value.map(bare).is_none_or(|it| it.is_null() || it.is_undefined() || it.is_void_0());
-        self.note_exit(if is_nothing { Certainty::UnlessRefused } else { Certainty::Sometimes });
+        let is_refusal = value.map(bare).is_none_or(is_empty);
+        self.note_exit(if is_refusal { Certainty::UnlessRefused } else { Certainty::Sometimes });
     }
 
     fn note_exit(&mut self, left: Certainty) {
@@ -33,8 +34,18 @@ impl Course {
     }
 }
 
+fn is_empty(value: &Expression) -> bool {
+    match value {
+        Expression::StringLiteral(text) => text.value.is_empty(),
+        Expression::BooleanLiteral(truth) => !truth.value,
+        Expression::ArrayExpression(list) => list.elements.is_empty(),
+        Expression::ObjectExpression(object) => object.properties.is_empty(),
+        other => other.is_null() || other.is_undefined() || other.is_void_0(),
+    }
+}
+
 impl Walker<'_> {
-    /// Walks code that a call may skip, or whose failure it may survive.
+    /// Walks code that a call may skip.
     pub(super) fn in_branch<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.course.is_in_branch, true);
         let result = walk(self);
@@ -50,6 +61,8 @@ mod tests {
     #[test]
     fn a_name_is_certain_only_if_no_call_can_get_around_it() {
         let always = [
+            "try { it(); } catch {}",
+            "if (!a) throw b; it();",
             "return it;",
             "if (it) a();",
             "a(await it.b(), c ? d : e); return;",
@@ -57,7 +70,7 @@ mod tests {
             "a(() => { return 1; }); if (b) c(); it && d;",
             "if (a) return () => it;",
         ];
-        let unless_refused = ["if (!a) throw b; it();", "if (!a) return; if (b) return null; it();"];
+        let unless_refused = ["if (!a) return ''; it();", "if (!a) return; if (b) return null; it();"];
         let sometimes = [
             "if (a) it();",
             "if (!a) return 0; it();",
@@ -69,7 +82,7 @@ mod tests {
             "a?.b(it);",
             "return a?.[it]!;",
             "return typeof it;",
-            "try { it(); } catch {}",
+            "try { a(); } catch { it(); }",
             "try { return a(); } catch {} it();",
             "const { a = it } = b;",
             "[a = it] = b;",

@@ -82,11 +82,14 @@ impl<'a> Walker<'a> {
             Statement::ThrowStatement(it) => {
                 self.token(SyntaxToken::Throw);
                 self.visit_expression(&it.argument);
-                self.course.note_refusal();
+                self.course.note_throw();
             }
             Statement::TryStatement(it) => {
                 self.token(SyntaxToken::Try);
-                self.in_branch(|walker| walker.visit_try_statement(it));
+                // To catch the error of a trap does not undo it, so the block is no branch.
+                self.visit_block_statement(&it.block);
+                self.in_branch(|walker| it.handler.iter().for_each(|handler| walker.visit_catch_clause(handler)));
+                self.in_branch(|walker| it.finalizer.iter().for_each(|block| walker.visit_block_statement(block)));
             }
             Statement::BlockStatement(block) => self.visit_block_statement(block),
             _ => {}
