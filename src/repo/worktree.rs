@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::{Context, Result};
+use git2::{Delta, DiffDelta, DiffOptions};
 use serde::{Deserialize, Serialize};
 
 pub use super::packages::reuse_packages;
@@ -132,8 +133,15 @@ pub fn commit_files(repository: &Path, base: &str, from: &str, files: &BTreeMap<
 
 /// A renamed file is one change for each of its names.
 pub fn changes(repository: &Path, from: &str, to: &str) -> Result<Vec<ChangedPath>> {
-    let differences = Repository::open(repository)?.differences(from, to)?;
-    Ok(differences.into_iter().map(|file| ChangedPath { is_new: file.is_new(), path: file.path }).collect())
+    let repository = Repository::open(repository)?;
+    let library = repository.library();
+    let (from, to) = (super::commit(&library, from)?.tree()?, super::commit(&library, to)?.tree()?);
+    let diff = library.diff_tree_to_tree(Some(&from), Some(&to), Some(DiffOptions::new().include_typechange(true)))?;
+    let change = |delta: DiffDelta| ChangedPath {
+        path: String::from_utf8_lossy(delta.new_file().path_bytes().unwrap_or_default()).into_owned(),
+        is_new: delta.status() == Delta::Added,
+    };
+    Ok(diff.deltas().map(change).collect())
 }
 
 /// Writes the difference as a patch that `git apply` takes, and returns it.
@@ -155,7 +163,12 @@ pub fn remove(repository: &Path, path: &Path) -> Result<()> {
 
 /// Keeps a commit from git's garbage collection, as `refs/fixrelay/OWNER/COMMIT`.
 pub fn keep(repository: &Path, owner: &str, commit: &str) -> Result<()> {
-    Git::new(repository, ["update-ref", &format!("refs/fixrelay/{owner}/{commit:.12}"), commit]).output().map(drop)
+    let (repository, name) = (Repository::open(repository)?, format!("refs/fixrelay/{owner}/{commit:.12}"));
+    let library = repository.library();
+    library
+        .reference(&name, super::commit(&library, commit)?.id(), true, "")
+        .with_context(|| format!("cannot write {name}"))?;
+    Ok(())
 }
 
 /// Deletes the refs that [`keep`] made for an owner.

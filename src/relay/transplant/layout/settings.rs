@@ -66,7 +66,7 @@ impl FormatterSettings {
         let in_manifest = manifests.iter().map(|manifest| &manifest["prettier"]).find(|it| it.is_object());
         let options = nearest(&PRETTIER_FILES)
             .map(|(path, text)| prettier_options(&path, text))
-            .or_else(|| nearest(&BIOME_FILES).map(|(_, text)| text))
+            .or_else(|| nearest(&BIOME_FILES).and_then(|(_, text)| biome_options(text)))
             .or_else(|| in_manifest.map(Value::to_string));
         let editor = nearest(&[".editorconfig"]).map(|(_, text)| editor_options(&module.path, &text));
         let all = [options.as_deref(), editor.as_deref()].map(Option::unwrap_or_default).join("\n");
@@ -140,6 +140,13 @@ fn prettier_options(path: &str, text: String) -> String {
     };
     let own = overrides.as_array().into_iter().flatten().rev().filter(applies).map(|entry| entry["options"].clone());
     Value::Array(own.chain([Value::Object(options)]).collect()).to_string()
+}
+
+/// Those for JavaScript, and then those for all languages; `None` if Biome only lints.
+fn biome_options(text: String) -> Option<String> {
+    let Ok(options) = serde_json::from_str::<Value>(&text) else { return Some(text) };
+    let (own, general) = (&options["javascript"]["formatter"], &options["formatter"]);
+    (own["enabled"] != false && general["enabled"] != false).then(|| format!("{own}{general}"))
 }
 
 /// The sections that hold for a path, the last first.
