@@ -15,6 +15,9 @@ use crate::witness::generate::leads_to_a_prototype;
 /// How many inputs are run again, of the changed ones and of the others.
 const MOST_OF_EACH: usize = 250;
 
+/// So many are run after other calls if the code has nowhere to keep anything from one call to the next.
+const MOST_WITHOUT_STATE: usize = 64;
+
 /// How many other times a function that reads the clock is run at.
 const OTHER_TIMES: u32 = 4;
 
@@ -24,7 +27,7 @@ pub const SIDE_EFFECTS: [Effect; 4] = [Effect::Arguments, Effect::Sharing, Effec
 static USES_DATES: LazyLock<Regex> = LazyLock::new(|| Regex::new("Date|Intl|Temporal").expect("a valid pattern"));
 
 /// What is seen in other circumstances and was not seen in `rows`. `codes` are of all the versions that run.
-pub fn examine(pairs: Pairs, rows: &[Example], codes: &[&str]) -> Result<Vec<Example>> {
+pub fn examine(pairs: Pairs, rows: &[Example], codes: &[&str], may_keep_state: bool) -> Result<Vec<Example>> {
     let is_usable = |row: &&Example| {
         row.finding != Finding::Irrelevant && !row.finding.fails() && row.outcomes().all(|seen| seen.stop().is_none())
     };
@@ -40,7 +43,10 @@ pub fn examine(pairs: Pairs, rows: &[Example], codes: &[&str]) -> Result<Vec<Exa
     let mut new_rows = Vec::new();
 
     // A write to a prototype would show in every call after it.
-    let all = sample(&|row| !row.input.all_args().any(leads_to_a_prototype));
+    let mut all = sample(&|row| !row.input.all_args().any(leads_to_a_prototype));
+    if !may_keep_state && all.iter().all(|row| row.input.steps.is_empty()) {
+        all = all.iter().copied().step_by(all.len().div_ceil(MOST_WITHOUT_STATE).max(1)).collect();
+    }
     let twice_then_backwards: Vec<&Example> =
         all.iter().flat_map(|row| [*row; 2]).chain(all.iter().rev().copied()).collect();
     new_rows.extend(rerun(pairs.varied(Pair::in_order), &twice_then_backwards, "after other calls", false)?);

@@ -121,6 +121,7 @@ fn differing_rows(search: &Search) -> Result<Vec<Example>> {
         Pairs { copy: search.pair(), source: None, dialect: None },
         &agreeing(search),
         &[before, after],
+        true,
     )?;
     rows.sort_by_cached_key(|row| search.oddness(&row.input));
     Ok(rows)

@@ -145,7 +145,7 @@ impl Prover<'_> {
                     judged.take(TRACED_IN_ORDER).flat_map(|row| vec![row.input.clone(); 2]).collect();
                 judged_code.extend(tracer.reached_in_order(self.engine, &twice, pairs.copy.patiently().budget)?);
             }
-            rows.extend(circumstances::examine(pairs, &rows, &codes)?);
+            rows.extend(circumstances::examine(pairs, &rows, &codes, copy.iter().any(|it| it.may_keep_state()))?);
             rows.extend(cost::examine(pairs, cases, &codes)?);
         }
         let is_example = |row: &Example| row.finding.fails() || row.is_changed();

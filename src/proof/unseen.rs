@@ -125,6 +125,10 @@ impl CodeFacts {
         added.find(|new| new.starts_with("toLocale") || self.properties.iter().any(|old| is_twin(old, new)))
     }
 
+    pub fn writes_outside(&self) -> bool {
+        !self.writes.is_empty()
+    }
+
     fn sorts(&self) -> bool {
         self.properties.contains("sort") || self.properties.contains("toSorted")
     }

@@ -82,6 +82,12 @@ impl FunctionVersion {
         CodeFacts::of(&self.project, self.code(), self.slice.as_ref().map_or(&[], |slice| &slice.pieces))
     }
 
+    /// Whether it uses anything beside itself, or writes to anything outside.
+    pub(super) fn may_keep_state(&self) -> bool {
+        let is_alone = self.slice.as_ref().is_some_and(|slice| slice.pieces.len() == 1);
+        !is_alone || self.candidate.makes_instances() || self.facts().writes_outside()
+    }
+
     fn runnable(&self) -> Result<Runnable<'_>> {
         let mapping = self.mapping.as_deref();
         Ok(match self.engine {
