@@ -183,8 +183,12 @@ impl Transplant<'_> {
     /// Where the copy uses strings, and what makes a list of one.
     fn list_sites(&self, list: NodeId, text: NodeId) -> Option<(Vec<NodeId>, Envelope)> {
         let copy = self.copy;
-        let sites: Vec<NodeId> =
-            (1..copy.nodes.len()).filter(|&id| copy.string_use(id).is_some() && self.can_surround(id)).collect();
+        // What `indexOf` finds is a place in code units.
+        let is_by_count = |id: NodeId| match copy.string_use(id) {
+            Some(StringUse::Cut) => copy.blind_bounds(copy[id].parent).contains(&true),
+            other => other.is_some(),
+        };
+        let sites: Vec<NodeId> = (1..copy.nodes.len()).filter(|&id| is_by_count(id) && self.can_surround(id)).collect();
         let envelope = self.envelope(list, text, *sites.first()?)?;
         Some((sites, envelope))
     }
@@ -234,7 +238,8 @@ impl Transplant<'_> {
             others.iter().filter_map(|&site| copy.parent(site).children.get(2).copied()).filter(is_open_end).collect();
         if let Some(floor) = self.surround_all(&ends, &Envelope::call("Math.max(0, ", ")")).filter(|_| !ends.is_empty())
         {
-            ways.extend(ways.first().cloned().map(|first| first.and(floor)));
+            let whole: Vec<Placement> = ways.first().cloned().into_iter().chain([in_place(&sites)]).collect();
+            ways.extend(whole.into_iter().map(|way| way.and(floor.clone())));
         }
         ways
     }

@@ -53,7 +53,7 @@ impl CodeTree {
 impl Transplant<'_> {
     /// For each guard with new conditions, the ways to give the copy some of them.
     pub(super) fn place_guards(&self) -> Vec<Vec<Placement>> {
-        let (before, after, copy) = (self.before, self.after, self.copy);
+        let (before, after) = (self.before, self.after);
         let old: Vec<NodeId> = before.guards().iter().flat_map(|guard| before.alternatives(guard.test)).collect();
         let place = |guard: Guard| {
             let mut conditions = after.alternatives(guard.test);
@@ -63,13 +63,7 @@ impl Transplant<'_> {
                 after.varies(guard.answer) && !self.fix.is_new(guard.node) && after[guard.answer].kind != Syntax::Name;
             let subject = self.subject_of(*conditions.first().filter(|_| !is_old_branch)?)?;
             let mut ways = Vec::new();
-            // The copy may work out in place what the source has a variable for.
-            let producer = after.producer(subject);
-            let is_unnamed = |&own: &NodeId| {
-                let is_call = matches!(copy[own].kind, Syntax::Call | Syntax::Method) && copy.varies(own);
-                is_call && copy.operation(own) == producer && copy.parent(own).kind != Syntax::Declarator
-            };
-            for own in (1..copy.nodes.len()).find(is_unnamed).into_iter().chain(self.stand_ins(subject)) {
+            for own in self.unnamed_stand_in(subject).into_iter().chain(self.stand_ins(subject)) {
                 for some in subsets(&conditions) {
                     ways.extend(self.guard_variable(guard, &some, subject, own).unwrap_or_default());
                 }

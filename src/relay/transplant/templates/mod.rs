@@ -11,6 +11,7 @@ mod guards;
 mod mutations;
 mod options;
 mod padding;
+mod prefixes;
 mod reorder;
 mod repeats;
 mod rounding;
@@ -98,6 +99,8 @@ impl Transplant<'_> {
             ("moved one of the copy's steps to the start or the end", self.reorder_steps()),
             ("dropped an operation, as the fix does", self.drop_operations()),
             ("moved a limit by one, as the fix does", self.shift_limits()),
+            ("compared a value as the fixed source does", self.compare_anew()),
+            ("put the fix's mark in front of the copy's own text", self.place_prefixes()),
             ("replaced every match, not only the first", self.replace_every_match()),
             ("gave a remainder its leading zeros", self.pad_remainders()),
         ];

@@ -5,7 +5,8 @@ use super::variables::is_same_operation;
 use crate::relay::transplant::literal::content;
 use crate::relay::transplant::pattern::quote;
 use crate::relay::transplant::placement::{Placement, Transplant};
-use crate::relay::transplant::tree::{CodeTree, NodeId, Syntax, span};
+use crate::relay::transplant::style::Style;
+use crate::relay::transplant::tree::{CodeTree, NodeId, Syntax, negated, span};
 
 /// At how many places one kind of change is tried.
 const MOST_PLACES: usize = 6;
@@ -76,6 +77,26 @@ impl Transplant<'_> {
             None => vec![self.flip(own)],
         };
         (1..copy.nodes.len()).filter(|&own| is_order(copy, own)).take(MOST_PLACES).flat_map(shift).collect()
+    }
+
+    /// Gives a comparison with a number the operator and the number of one that the fix changed, or their opposite.
+    pub(super) fn compare_anew(&self) -> Vec<Placement> {
+        let (after, copy) = (self.after, self.copy);
+        let is_limit =
+            |tree: &CodeTree, id: NodeId| tree.is_comparison(id) && tree.number(tree[id].children[1]).is_some();
+        let is_changed = |&new: &NodeId| is_limit(after, new) && self.fix.is_new(new) && self.gain(is_limit) == 0;
+        let Some(new) = (1..after.nodes.len()).find(is_changed) else { return Vec::new() };
+        let number = after.text(after.resolved(after[new].children[1]));
+        let ways = |operator: &str| {
+            let rewrite = |own: NodeId| {
+                let written = span(copy[own].mark.start, copy[own].range.end);
+                self.put(own, written, format!("{operator} {}", Style::at(copy, own).number(number)))
+            };
+            each_and_all(
+                (1..copy.nodes.len()).filter(|&own| is_limit(copy, own)).take(MOST_PLACES).map(rewrite).collect(),
+            )
+        };
+        [Some(&*after[new].label), negated(&after[new].label)].into_iter().flatten().flat_map(ways).collect()
     }
 
     fn flip(&self, comparison: NodeId) -> Placement {

@@ -27,6 +27,9 @@ impl Transplant<'_> {
                     ways.extend(self.choice_before_uses(new, subject, own).unwrap_or_default());
                 }
             }
+            if after[new].kind == Syntax::If && assigns {
+                ways.extend(self.step_on_unnamed(new, subject));
+            }
             ways.extend(self.prefix_by_replacing(new).unwrap_or_default());
             Some(ways)
         };
@@ -58,6 +61,22 @@ impl Transplant<'_> {
             })
         };
         Some(self.users(subject, own)?.into_iter().filter_map(insert).collect())
+    }
+
+    /// Where the copy works out in place what the source has a variable for, it gets that variable and then the step.
+    fn step_on_unnamed(&self, new: NodeId, subject: NodeId) -> Option<Placement> {
+        let (after, copy) = (self.after, self.copy);
+        let own = self.unnamed_stand_in(subject)?;
+        let statement = copy.statements_before(own).pop().filter(|&it| copy.is_always_reached(own, it))?;
+        let name = self.unused_name(after.text(subject));
+        let keyword = if Style::at(copy, own).is_modern { "let" } else { "var" };
+        let declaration =
+            self.put_statement(&format!("{keyword} {name} = {}", copy.text(own)), statement, Beside::Before)?;
+        let step = self.insert(Some(new), statement, Beside::Before, self.before.focus, |writer| {
+            writer.renamed = Some((after[subject].symbol?, name.clone()));
+            writer.statement(new)
+        })?;
+        (!copy[statement].is_implicit).then(|| declaration.and(step).and(self.put(own, copy[own].range, name)))
     }
 
     /// `const safe = test(text) ? other : text`, for the uses that follow.

@@ -98,6 +98,15 @@ impl Transplant<'_> {
         variables
     }
 
+    /// The call in which the copy works out in place what the fixed source has a variable for.
+    pub(super) fn unnamed_stand_in(&self, subject: NodeId) -> Option<NodeId> {
+        let (copy, producer) = (self.copy, self.after.producer(subject));
+        (1..copy.nodes.len()).find(|&own| {
+            let is_call = matches!(copy[own].kind, Syntax::Call | Syntax::Method) && copy.varies(own);
+            is_call && copy.operation(own) == producer && copy.parent(own).kind != Syntax::Declarator
+        })
+    }
+
     /// A writer of the fixed source's code that says `name` for one of its variables.
     pub(super) fn writer_for(
         &self,
