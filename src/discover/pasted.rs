@@ -28,7 +28,10 @@ pub fn unjudged(module: &Arc<Module>, query: &Query, judge: &Judge, probes: &[Pr
         let mut around = probes.iter().filter(|probe| covers(probe, place)).peekable();
         around.peek().is_none() || around.any(may_have_missed_them)
     });
-    places.into_iter().map(|place| probe_at(module, judge, place)).collect()
+    let mut probes: Vec<Probe> =
+        places.into_iter().map(|place| probe_at(module, judge, place)).collect::<Result<_>>()?;
+    probes.retain(|probe| query.witness.concerns(&probe.function));
+    Ok(probes)
 }
 
 fn probe_at(module: &Arc<Module>, judge: &Judge, place: Range) -> Result<Probe> {

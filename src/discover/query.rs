@@ -116,10 +116,10 @@ impl<'a> Query<'a> {
     /// Inline code must also have inputs that the query [takes](Query::takes).
     pub(super) fn effort_for(&self, card: Card, exhaustive: bool, scorer: &mut Scorer) -> Result<Option<Effort>, Skip> {
         let usual = if exhaustive { Effort::FullSlice } else { Effort::SmallSlice };
-        let CardForm::Function { shape, is_class, returns_this, is_made_by_factory, .. } = card.form else {
+        let CardForm::Function { name, shape, is_class, returns_this, is_made_by_factory, .. } = card.form else {
             return Ok(self.admits_inline(card, scorer).then_some(usual));
         };
-        if *is_class && !self.signature.uses_instance {
+        if *is_class && !self.signature.uses_instance || !self.witness.concerns(name) {
             return Ok(None);
         }
         // A method that returns `this` hands out an instance too, but the copy is its class.

@@ -90,11 +90,19 @@ impl Case {
         self.expected.clone().or(effects).map(Outcome::Returned).or(threw)
     }
 
+    /// Whether it only rules something out, so that it need not say what the bug gave.
+    pub fn only_forbids(&self) -> bool {
+        self.not_matching.is_some() || self.forbids_effects()
+    }
+
+    fn forbids_effects(&self) -> bool {
+        !self.effects.is_empty()
+            && self.effects.iter().all(|(effect, claimed)| effect.when_absent().as_ref() == Some(claimed))
+    }
+
     /// Whether an outcome that fails is wrong in the source's way. Where a case only forbids something, any is.
     pub fn is_symptom(&self, outcome: &Outcome) -> bool {
-        let only_forbids = !self.effects.is_empty()
-            && self.effects.iter().all(|(effect, claimed)| effect.when_absent().as_ref() == Some(claimed));
-        only_forbids || self.buggy.as_ref().map_or(self.not_matching.is_some(), |buggy| outcome.meets(buggy))
+        self.forbids_effects() || self.buggy.as_ref().map_or(self.not_matching.is_some(), |buggy| outcome.meets(buggy))
     }
 
     pub fn is_control(&self) -> bool {

@@ -6,6 +6,7 @@ pub mod dialect;
 mod garbage;
 mod gate;
 pub mod generate;
+pub mod handwritten;
 pub mod in_place;
 mod intent;
 mod judge;
@@ -30,7 +31,8 @@ pub use verdict::{CaseResult, Judgement, Symptom, Verdict};
 
 use crate::{files, stored};
 
-/// Version 2 added worlds, steps and effects to cases. A file of version 1 needs no change.
+/// Version 2 added worlds, steps and effects to cases, and `severity`, `why`, `names` and `exact`.
+/// A file of version 1 needs no change.
 pub const FORMAT_VERSION: u32 = 2;
 
 /// Cases for one function, with the fix that they came from. It is usable without the source repository.
@@ -45,6 +47,19 @@ pub struct Witness {
     /// What the fix does, in words.
     #[serde(default)]
     pub instruction: String,
+    /// How much the bug matters.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub severity: Option<Severity>,
+    /// Why it matters, for whoever reads a finding.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub why: String,
+    /// For behaviour that is a bug only in code with a certain job: a search keeps to code whose name has a word that
+    /// starts with one of these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub names: Vec<String>,
+    /// A copy must pass the controls as they are written, and gets no cases of its own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub exact: bool,
     /// The cases were found by running the fix: they say what it did, not what is right.
     #[serde(default)]
     pub generated: bool,
@@ -54,12 +69,37 @@ pub struct Witness {
     pub source: Option<Source>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Users see something wrong, and nothing is lost
+    Low,
+    /// A wrong result, damaged data or a crash
+    Medium,
+    /// A hole in security, or a wrong amount of money
+    High,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Severity::Low => "low",
+            Severity::Medium => "medium",
+            Severity::High => "high",
+        }
+    }
+}
+
 impl Witness {
     pub fn of_cases(cases: Vec<Case>) -> Witness {
         Witness {
             schema: None,
             version: FORMAT_VERSION,
             instruction: String::new(),
+            severity: None,
+            why: String::new(),
+            names: Vec::new(),
+            exact: false,
             generated: false,
             cases,
             source: None,
@@ -68,7 +108,14 @@ impl Witness {
 
     /// Reads a witness file, or a file that is only a list of cases.
     pub fn load(path: &Path) -> Result<Witness> {
-        Witness::parse(&files::read_text(path)?).with_context(|| format!("{} is not a valid witness", path.display()))
+        Witness::parse_file(path, &files::read_text(path)?)
+    }
+
+    /// The file's name says whether it is JSON or TOML.
+    pub fn parse_file(path: &Path, text: &str) -> Result<Witness> {
+        let is_toml = path.extension().is_some_and(|extension| extension == "toml");
+        let witness = if is_toml { handwritten::parse(text) } else { Witness::parse(text) };
+        witness.with_context(|| format!("{} is not a valid witness", path.display()))
     }
 
     pub fn parse(text: &str) -> Result<Witness> {
@@ -81,10 +128,22 @@ impl Witness {
         Ok(witness)
     }
 
+    /// Whether code of this name is searched.
+    pub fn concerns(&self, name: &str) -> bool {
+        let is_listed = |word: &String| {
+            self.names.iter().any(|start| word.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start)))
+        };
+        self.names.is_empty() || generate::words_of(name).iter().any(is_listed)
+    }
+
     /// A hash of everything that verdicts and scores depend on.
     pub fn hash(&self) -> String {
         let source = self.source.as_ref().map(|source| (&source.before.function, &source.before.expression));
-        let json = serde_json::to_vec(&(&self.cases, source)).expect("cases are JSON");
+        let mut json = serde_json::to_vec(&(&self.cases, source)).expect("cases are JSON");
+        // Runs that were stored before these fields existed keep their hash.
+        if self.exact || !self.names.is_empty() {
+            json.extend(serde_json::to_vec(&(self.exact, &self.names)).expect("names are JSON"));
+        }
         blake3::hash(&json).to_hex()[..32].to_owned()
     }
 }

@@ -85,6 +85,9 @@ impl<'a> Study<'a> {
 
     /// Whether cases in a function's own terms could give another verdict. It runs nothing.
     pub fn may_change(&self, judgement: &Judgement, resembles: bool) -> bool {
+        if self.witness.exact {
+            return false;
+        }
         let results = || judgement.cases.iter();
         match judgement.verdict {
             Verdict::Reproduced if !judgement.is_plain_copy() => true,
