@@ -1,4 +1,5 @@
 //! Makes the V8 snapshot that every isolate starts from: a context with the scripts of `js/` already run.
+//! It also lists the files of `catalogue/` for the binary.
 
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -22,6 +23,7 @@ const JUDGING: [&str; 9] = [
 
 fn main() {
     make_snapshot();
+    list_catalogue();
     let mut hasher = DefaultHasher::new();
     for path in JUDGING {
         println!("cargo::rerun-if-changed={path}");
@@ -34,6 +36,20 @@ fn hash_sources(path: &Path, hasher: &mut DefaultHasher) {
     let Ok(entries) = path.read_dir() else { return std::fs::read(path).expect("a source file").hash(hasher) };
     let paths: BTreeSet<PathBuf> = entries.map(|entry| entry.expect("a source file").path()).collect();
     paths.iter().for_each(|path| hash_sources(path, hasher));
+}
+
+/// Writes an array with the name and the text of each file.
+fn list_catalogue() {
+    println!("cargo::rerun-if-changed=catalogue");
+    let entries = std::fs::read_dir("catalogue").expect("the catalogue's folder");
+    let paths: BTreeSet<PathBuf> = entries.map(|entry| entry.expect("a catalogue entry").path()).collect();
+    let mut array = String::from("[");
+    for path in paths.iter().filter(|path| path.extension().is_some_and(|extension| extension == "toml")) {
+        let text = std::fs::read_to_string(path).expect("an entry is text");
+        array += &format!("({:?}, {text:?}),", path.file_name().expect("a file has a name"));
+    }
+    let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    std::fs::write(out.join("catalogue.rs"), array + "]").expect("the list is written");
 }
 
 fn make_snapshot() {

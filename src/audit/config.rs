@@ -13,7 +13,7 @@ use crate::repo::mirror::Remote;
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Config {
     version: Option<u32>,
-    /// Files, folders and globs.
+    /// Files, folders, globs and entries of the catalogue. With none, an audit takes the whole catalogue.
     pub witnesses: Vec<PathBuf>,
     /// Without the key, the file's own folder is the target.
     #[serde(deserialize_with = "listed")]

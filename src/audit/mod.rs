@@ -1,6 +1,7 @@
 //! Checks many repositories against many witnesses, at a cost that follows what changed.
 
 pub mod baseline;
+pub mod catalogue;
 pub mod config;
 mod doubt;
 mod names;
@@ -51,7 +52,7 @@ type Fetched<'a> = (&'a AuditTarget, Result<Option<Mirror>>);
 
 impl Auditor<'_> {
     pub fn run(&self, targets: &[AuditTarget], shard: Shard) -> Result<Audit> {
-        let rule = |named: &Named| Rule { name: named.name.clone(), instruction: named.witness.instruction.clone() };
+        let rule = |named: &Named| Rule::of(named.name.clone(), &named.witness);
         let mut audit = Audit {
             version: results::FORMAT_VERSION,
             summary: Default::default(),
@@ -167,7 +168,15 @@ impl Auditor<'_> {
         }
         for ((named, query), found) in self.witnesses.iter().zip(search.queries).zip(&searched.found) {
             audited.counts.add(&found.counts);
-            let finding = |probe| AuditFinding::of(probe, &named.name, &target.name, self.fail_on);
+            let finding = |probe| {
+                let mut finding = AuditFinding::of(probe, &named.name, &target.name, self.fail_on)?;
+                finding.severity = named.witness.severity;
+                let is_spared = |tree| !catalogue::asks_for_fix(&named.name, probe, tree);
+                if finding.status == FindingStatus::New && project.tree().is_some_and(is_spared) {
+                    finding.status = FindingStatus::Noted;
+                }
+                Some(finding)
+            };
             let mut findings: Vec<AuditFinding> = found.probes.iter().filter_map(finding).collect();
             let entries = self.baseline.entries(&target.name, &named.name);
             let evidence = doubt::SearchedTarget {

@@ -6,12 +6,12 @@ use anyhow::{Context, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Shard;
 use super::baseline::Unmatched;
+use super::{Shard, catalogue};
 use crate::discover::fleet::Reuse;
 use crate::discover::{Counts, Probe};
 use crate::files;
-use crate::witness::{Judgement, Verdict};
+use crate::witness::{Judgement, Severity, Verdict, Witness};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -54,6 +54,17 @@ pub struct AuditTotals {
 pub struct Rule {
     pub name: String,
     pub instruction: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub severity: Option<Severity>,
+    /// Why the bug matters.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub why: String,
+}
+
+impl Rule {
+    pub fn of(name: String, witness: &Witness) -> Rule {
+        Rule { name, instruction: witness.instruction.clone(), severity: witness.severity, why: witness.why.clone() }
+    }
 }
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -85,7 +96,7 @@ pub enum FindingStatus {
     /// It fails the audit.
     New,
     Baselined,
-    /// Its verdict is not one that fails the audit.
+    /// Its verdict is not one that fails the audit, or the catalogue found it in code that the project does not ship or maintain.
     Noted,
 }
 
@@ -108,6 +119,9 @@ pub struct AuditFinding {
     /// It stays the same when lines move or the function is edited.
     pub fingerprint: String,
     pub witness: String,
+    /// That of its witness.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub severity: Option<Severity>,
     pub target: String,
     pub file: String,
     pub function: String,
@@ -143,6 +157,7 @@ impl AuditFinding {
             status: if fails { FindingStatus::New } else { FindingStatus::Noted },
             fingerprint: String::new(),
             witness: witness.into(),
+            severity: None,
             target: target.into(),
             file: probe.file.clone(),
             function: probe.function.clone(),
@@ -155,6 +170,12 @@ impl AuditFinding {
             baseline_reason: None,
             judgement: judgement.clone(),
         })
+    }
+
+    /// Whether only the JSON has it. Some function or other resembles each entry of the catalogue, so its near misses
+    /// would bury the findings.
+    pub fn is_aside(&self) -> bool {
+        self.status == FindingStatus::Noted && catalogue::entry_of(&self.witness).is_some()
     }
 
     /// It is listed as a likely copy, but its cases say nothing for or against the bug.
@@ -203,6 +224,10 @@ impl Audit {
     /// Whether every target was read.
     pub fn is_complete(&self) -> bool {
         self.summary.unreadable == 0 && self.missing_shards.is_empty()
+    }
+
+    pub fn rule_of(&self, finding: &AuditFinding) -> Option<&Rule> {
+        self.witnesses.iter().find(|rule| rule.name == finding.witness)
     }
 
     pub fn target_of(&self, finding: &AuditFinding) -> Option<&Audited> {

@@ -11,7 +11,7 @@ use crate::audit::{Audit, AuditFinding, Audited, FailOn, FindingStatus, Rule, ba
 use crate::discover::Probe;
 use crate::files;
 use crate::text::{one_line, shorten};
-use crate::witness::{Verdict, Witness};
+use crate::witness::{Severity, Verdict, Witness};
 
 /// GitHub keeps no more of one run.
 const MOST_RESULTS: usize = 5_000;
@@ -37,7 +37,7 @@ pub fn write_each(audit: &Audit, folder: &Path) -> Result<()> {
 /// The probes of one witness, with one run for each repository.
 pub fn of_run(witness: &Witness, probes: &[Probe]) -> Value {
     let source = witness.source.as_ref().map_or("bug", |source| &source.before.function);
-    let rules = [Rule { name: format!("{source}-{:.8}", witness.hash()), instruction: witness.instruction.clone() }];
+    let rules = [Rule::of(format!("{source}-{:.8}", witness.hash()), witness)];
     let (mut runs, mut seen, mut names) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
     for first in probes.iter().filter(|probe| seen.insert(&probe.repo)) {
         let mut name = first.repo.file_name().unwrap_or_default().to_string_lossy().into_owned();
@@ -47,6 +47,7 @@ pub fn of_run(witness: &Witness, probes: &[Probe]) -> Value {
         let own = probes.iter().filter(|probe| probe.repo == first.repo);
         let mut findings: Vec<AuditFinding> =
             own.filter_map(|probe| AuditFinding::of(probe, &rules[0].name, &name, FailOn::Same)).collect();
+        findings.iter_mut().for_each(|finding| finding.severity = witness.severity);
         baseline::apply(&mut findings, Vec::new());
         let (folder, commit) = (folder_in_checkout(&first.repo), first.evidence.commit.clone());
         runs.push(run(&rules, &Audited { name, folder, commit, ..Audited::default() }, findings.iter()));
@@ -60,6 +61,7 @@ pub fn of_run(witness: &Witness, probes: &[Probe]) -> Value {
 /// What was seen, in a sentence or two.
 pub fn message(finding: &AuditFinding) -> String {
     let claim = match finding.judgement.verdict {
+        Verdict::Reproduced if finding.judgement.is_same_bug() && finding.severity.is_some() => "has a known bug",
         Verdict::Reproduced if finding.judgement.is_same_bug() => "has a bug that was fixed elsewhere",
         Verdict::Reproduced => "fails a case of a bug that was fixed elsewhere, with another symptom",
         Verdict::Inconclusive => "is a likely copy that could not be judged",
@@ -74,7 +76,11 @@ fn log(runs: Vec<Value>) -> Value {
 }
 
 fn run_of(audit: &Audit, target: &Audited) -> Value {
-    run(&audit.witnesses, target, audit.findings.iter().filter(|finding| finding.target == target.name))
+    run(
+        &audit.witnesses,
+        target,
+        audit.findings.iter().filter(|finding| finding.target == target.name && !finding.is_aside()),
+    )
 }
 
 /// An inconclusive copy is no result, since nothing was seen; it is a notification, like a file that was not searched.
@@ -112,24 +118,37 @@ fn warning(text: &str, locations: &[Value]) -> Value {
     json!({ "level": "warning", "message": plain(text), "locations": locations })
 }
 
-fn rule(Rule { name, instruction }: &Rule) -> Value {
+fn rule(Rule { name, instruction, severity, why }: &Rule) -> Value {
     let title = format!("Copy of the bug {name}");
     let fix =
         if instruction.trim().is_empty() { "Make the function pass the witness's cases." } else { instruction.trim() };
-    let about = format!("The function was run on the cases of a bug that was fixed elsewhere. {fix}");
-    json!({
+    let why = if why.is_empty() { "The function was run on the cases of a bug that was fixed elsewhere." } else { why };
+    let about = format!("{why} {fix}");
+    let mut rule = json!({
         "id": name,
         "shortDescription": { "text": shorten(&title, 1000) },
         "fullDescription": { "text": shorten(&about, 1000) },
         "help": { "text": fix },
-        "defaultConfiguration": { "level": "error" },
+        "defaultConfiguration": { "level": level_of(*severity) },
         "properties": { "tags": ["correctness"] },
-    })
+    });
+    if let Some(severity) = severity {
+        rule["properties"]["severity"] = json!(severity);
+    }
+    rule
+}
+
+fn level_of(severity: Option<Severity>) -> &'static str {
+    match severity {
+        None | Some(Severity::High) => "error",
+        Some(Severity::Medium) => "warning",
+        Some(Severity::Low) => "note",
+    }
 }
 
 fn result(target: &Audited, finding: &AuditFinding) -> Value {
     let level = match finding.judgement.verdict {
-        _ if finding.status == FindingStatus::New || finding.judgement.is_same_bug() => "error",
+        _ if finding.status == FindingStatus::New || finding.judgement.is_same_bug() => level_of(finding.severity),
         Verdict::Reproduced => "warning",
         _ => "note",
     };

@@ -9,14 +9,14 @@ use serde::{Deserialize, Serialize};
 use super::{LimitOptions, Workspace};
 use crate::audit::baseline::{self, Baseline};
 use crate::audit::config::{Config, ListedTarget};
-use crate::audit::{Audit, Auditor, FailOn, Shard, targets, witnesses};
+use crate::audit::{Audit, Auditor, FailOn, Shard, catalogue, targets, witnesses};
 use crate::config;
 use crate::engine::Engine;
 use crate::error::{Advice, advise};
 use crate::report::sarif;
 use crate::{files, forge, repo};
 
-/// Check many repositories against many witnesses, and fail on findings that are not in the baseline
+/// Check repositories against the catalogue of common bugs or your own witnesses, and fail on findings that are not in the baseline
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Request {
@@ -25,7 +25,8 @@ pub struct Request {
     pub repos: Vec<String>,
     /// The configuration file
     pub config: Option<PathBuf>,
-    /// A witness file or a folder of them, in place of the configuration's
+    /// A witness file, a folder of them, catalogue:NAME or catalogue:all, in place of the configuration's [default:
+    /// catalogue:all]
     pub witnesses: Vec<PathBuf>,
     /// Audit all the repositories of an organisation or a user
     pub orgs: Vec<String>,
@@ -70,14 +71,13 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<AuditResult> {
         crate::packages::allow_fetching()?;
     }
 
-    let witnesses = if request.witnesses.is_empty() {
+    let witnesses = if !request.witnesses.is_empty() {
+        witnesses::load(&request.witnesses)?
+    } else if !config.witnesses.is_empty() {
         witnesses::load_from(base, &config.witnesses)?
     } else {
-        witnesses::load(&request.witnesses)?
+        witnesses::load(&[catalogue::ALL.into()])?
     };
-    if witnesses.is_empty() {
-        return Err(advise("no witness is named", "list them as `witnesses` in fixrelay.toml, or pass --witness"));
-    }
     let named_baseline = request.baseline.clone().or_else(|| Some(base.join(config.baseline.as_ref()?)));
     let baseline_file = named_baseline.clone().unwrap_or_else(|| base.join(baseline::FILE));
     let baseline = if baseline_file.exists() {
@@ -130,7 +130,7 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<AuditResult> {
     Ok(AuditResult { audit, updated_baseline, write_error })
 }
 
-/// The configuration and its folder. Witnesses and targets that are both named need no file.
+/// The configuration and its folder. Without a file, targets must be named.
 fn configuration(request: &mut Request) -> Result<(Config, Option<PathBuf>)> {
     let is_file = |first: &String| Path::new(first).is_file() || first.ends_with(".toml") && !Path::new(first).is_dir();
     if request.config.is_none() && request.repos.first().is_some_and(is_file) {
@@ -141,12 +141,9 @@ fn configuration(request: &mut Request) -> Result<(Config, Option<PathBuf>)> {
         Some(file) => file.as_path(),
         None if has_targets && !request.witnesses.is_empty() => return Ok(Default::default()),
         None if Path::new(config::FILE).exists() => Path::new(config::FILE),
-        None => {
-            return Err(advise(
-                "there is no fixrelay.toml here",
-                "name one, or pass --witness FILE_OR_DIR and repositories",
-            ));
-        }
+        // As with an empty file, this folder is named `.`, so that its baseline holds in any checkout.
+        None if has_targets => return Ok((Config::default(), Some(repo::canonical(Path::new("."))?))),
+        None => return Err(advise("there is no fixrelay.toml here", "name a repository, as in `fixrelay audit .`")),
     };
     let config = config::load(file)?;
     Ok((config, std::path::absolute(file)?.parent().map(repo::canonical).transpose()?))

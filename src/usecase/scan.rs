@@ -10,7 +10,6 @@ use super::{LimitOptions, Workspace};
 use crate::discover::Query;
 use crate::discover::scan::{Scan, scan};
 use crate::state::State;
-use crate::witness::Witness;
 
 /// List functions, most like the witness's source first, without running any
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -27,7 +26,7 @@ pub struct Request {
 
 pub fn run(request: &Request, workspace: &Workspace) -> Result<Scan> {
     let witness = match &request.witness {
-        Some(file) => Some(Witness::load(file)?),
+        Some(file) => Some(crate::audit::witnesses::load_one(file)?),
         None if workspace.state.is_none() && State::latest()?.is_none() => None,
         None => Some(workspace.open_run(None)?.1),
     };

@@ -61,7 +61,7 @@ impl Workspace {
     /// The run and its witness: that of the file, if one is given.
     pub(super) fn open_run(&self, witness_file: Option<&Path>) -> Result<(State, Witness)> {
         let Some(file) = witness_file else { return self.announce(State::open(self.state.as_deref())?) };
-        let witness = Witness::load(file)?;
+        let witness = crate::audit::witnesses::load_one(file)?;
         let state = State::for_witness(self.state.as_deref(), &witness)?;
         self.user.tell(Update::Using(&witness, state.folder()));
         Ok((state, witness))

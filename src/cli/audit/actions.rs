@@ -52,7 +52,7 @@ fn annotations(audit: &Audit) -> String {
         .iter()
         .filter_map(|target| Some(format!("cannot read {}: {}", target.name, target.error.as_ref()?)));
     let missing = audit.missing_shards.iter().map(|shard| format!("the results of shard {shard} are missing"));
-    let with = |status| audit.findings.iter().filter(move |finding| finding.status == status);
+    let with = |status| audit.findings.iter().filter(move |finding| finding.status == status && !finding.is_aside());
     let errors = unreadable.chain(missing).map(|text| command("error", "", &text)).take(MOST_ANNOTATIONS);
     let warnings = with(FindingStatus::Noted).map(|finding| annotate("warning", finding)).take(MOST_ANNOTATIONS);
     errors.chain(with(FindingStatus::New).map(|finding| annotate("error", finding))).chain(warnings).collect()

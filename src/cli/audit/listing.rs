@@ -4,8 +4,10 @@ use std::fmt::Write;
 use std::path::Path;
 
 use console::{Color, style};
+use rustc_hash::FxHashMap;
 
-use crate::audit::{Audit, AuditFinding, Audited, FindingStatus};
+use crate::audit::{Audit, AuditFinding, Audited, FindingStatus, catalogue};
+use crate::checks;
 use crate::cli::here;
 use crate::discover::Skip;
 use crate::markdown::{self, cell, code, plain};
@@ -30,33 +32,14 @@ struct Row {
     place: String,
     function: String,
     witness: String,
-    detail: String,
+    details: Vec<String>,
 }
 
 /// What matters most comes first. `shown` says how a file of a target is written.
 fn sections(audit: &Audit, shown: impl Fn(&Audited, &str) -> String) -> Vec<Section> {
     let findings = |is_wanted: &dyn Fn(&AuditFinding) -> bool| {
-        let row = |finding: &AuditFinding| {
-            let marks = [(finding.wrapper, " [wrapper]"), (finding.generated, " [generated]")];
-            let marks: String = marks.iter().filter(|(applies, _)| *applies).map(|(_, mark)| *mark).collect();
-            let detail = match finding.status {
-                FindingStatus::Baselined => finding.baseline_reason.clone(),
-                _ if finding.lacks_verdict() => Some(grounds(&finding.judgement).join("; ")),
-                _ => grounds(&finding.judgement).into_iter().next(),
-            };
-            Some(Row {
-                place: format!(
-                    "{}:{}:{}",
-                    shown(audit.target_of(finding)?, &finding.file),
-                    finding.line,
-                    finding.column
-                ),
-                function: format!("{}{marks}", finding.function),
-                witness: finding.witness.clone(),
-                detail: detail.unwrap_or_default(),
-            })
-        };
-        audit.findings.iter().filter(|finding| is_wanted(finding)).filter_map(row).collect()
+        let wanted: Vec<&AuditFinding> = audit.findings.iter().filter(|it| is_wanted(it) && !it.is_aside()).collect();
+        by_function(wanted).iter().filter_map(|findings| function_row(audit, findings, &shown)).collect()
     };
     let noted = |rank| findings(&|finding| finding.status == FindingStatus::Noted && finding.judgement.rank() == rank);
     let unmatched = |is_doubted: bool| {
@@ -65,14 +48,14 @@ fn sections(audit: &Audit, shown: impl Fn(&Audited, &str) -> String) -> Vec<Sect
             place: format!("{}/{}", unmatched.entry.target, unmatched.entry.file),
             function: unmatched.entry.function.clone(),
             witness: unmatched.entry.witness.clone(),
-            detail: unmatched.doubt.clone().unwrap_or_default(),
+            details: unmatched.doubt.iter().cloned().collect(),
         });
         rows.collect()
     };
     let not_searched = audit.targets.iter().flat_map(|target| {
         target.not_searched.iter().map(|it| Row {
             place: shown(target, &it.file),
-            detail: it.reason.clone(),
+            details: vec![it.reason.clone()],
             ..Row::default()
         })
     });
@@ -91,8 +74,66 @@ fn sections(audit: &Audit, shown: impl Fn(&Audited, &str) -> String) -> Vec<Sect
     [gap_section(audit)].into_iter().chain(sections).filter(|section| !section.rows.is_empty()).collect()
 }
 
+/// The findings of each function, in the order of the first.
+fn by_function(findings: Vec<&AuditFinding>) -> Vec<Vec<&AuditFinding>> {
+    let (mut functions, mut indexes) = (Vec::<Vec<&AuditFinding>>::new(), FxHashMap::default());
+    for finding in findings {
+        let place = (&finding.target, &finding.file, finding.line, finding.column);
+        let index = *indexes.entry(place).or_insert(functions.len());
+        match functions.get_mut(index) {
+            Some(own) => own.push(finding),
+            None => functions.push(vec![finding]),
+        }
+    }
+    functions
+}
+
+fn function_row(audit: &Audit, findings: &[&AuditFinding], shown: impl Fn(&Audited, &str) -> String) -> Option<Row> {
+    let (first, target) = (findings[0], audit.target_of(findings[0])?);
+    let marks = [(first.wrapper, " [wrapper]"), (first.generated, " [generated]")];
+    let marks: String = marks.iter().filter(|(applies, _)| *applies).map(|(_, mark)| *mark).collect();
+    let witness = |finding: &&AuditFinding| match finding.severity {
+        Some(severity) => format!("{} ({})", finding.witness, severity.name()),
+        None => finding.witness.clone(),
+    };
+    let mut details = Vec::new();
+    for finding in findings {
+        details.extend(match finding.status {
+            FindingStatus::Baselined => finding.baseline_reason.clone(),
+            _ if finding.lacks_verdict() => Some(grounds(&finding.judgement).join("; ")),
+            _ => grounds(&finding.judgement).into_iter().next(),
+        });
+        if finding.status == FindingStatus::New {
+            details.extend(audit.rule_of(finding).map(|rule| rule.why.clone()));
+        }
+    }
+    details.extend(fix_command(findings, target));
+    details.retain(|detail| !detail.is_empty());
+    Some(Row {
+        place: format!("{}:{}:{}", shown(target, &first.file), first.line, first.column),
+        function: format!("{}{marks}", first.function),
+        witness: findings.iter().map(witness).collect::<Vec<_>>().join(", "),
+        details,
+    })
+}
+
+/// For the catalogue's new findings. Results do not say where a team's own witness files are.
+fn fix_command(findings: &[&AuditFinding], target: &Audited) -> Option<String> {
+    let new = findings.iter().filter(|finding| finding.status == FindingStatus::New);
+    let entries: Vec<&str> = new.filter_map(|finding| catalogue::entry_of(&finding.witness)).collect();
+    let repo = Path::new(&target.repo);
+    let checkout = match repo.strip_prefix(here()) {
+        _ if !repo.is_absolute() => "CHECKOUT".into(),
+        Ok(below) if below.as_os_str().is_empty() => ".".into(),
+        Ok(below) => checks::show(&[format!("./{}", below.display())]),
+        Err(_) => checks::show(std::slice::from_ref(&target.repo)),
+    };
+    (!entries.is_empty())
+        .then(|| format!("Fix: fixrelay relay --witness {}{} --to {checkout}", catalogue::PREFIX, entries.join(",")))
+}
+
 fn gap_section(audit: &Audit) -> Section {
-    let row = |place: String, detail: &str| Row { place, detail: detail.into(), ..Row::default() };
+    let row = |place: String, detail: &str| Row { place, details: vec![detail.into()], ..Row::default() };
     let targets = audit.targets.iter().filter_map(|target| Some(row(target.name.clone(), target.error.as_ref()?)));
     let shards = audit.missing_shards.iter().map(|shard| row(format!("shard {shard}"), "its results are missing"));
     Section { heading: "Could not be read", colour: Some(Color::Red), rows: targets.chain(shards).collect() }
@@ -122,11 +163,11 @@ pub fn text(audit: &Audit, updated: Option<&Path>) -> String {
 fn section_text(Section { heading, colour, rows }: &Section) -> String {
     let heading = style(format!("{heading}: {}", rows.len())).bold();
     let mut text = format!("{}\n", colour.iter().fold(heading, |heading, &colour| heading.fg(colour)));
-    for Row { place, function, witness, detail } in rows {
+    for Row { place, function, witness, details } in rows {
         let title =
             format!("  {}  {}  {}", logged(place), style(logged(function)).bold(), style(logged(witness)).dim());
         let _ = writeln!(text, "{}", if function.is_empty() { format!("  {}", logged(place)) } else { title });
-        if !detail.is_empty() {
+        for detail in details {
             let _ = writeln!(text, "      {}", shorten(&logged(detail), 400));
         }
     }
@@ -147,7 +188,7 @@ pub fn markdown(audit: &Audit) -> String {
             "\n### {heading}: {}\n\n| Where | Function | Witness | Detail |\n|---|---|---|---|\n",
             rows.len()
         );
-        for Row { place, function, witness, detail } in rows.iter().take(MOST_ROWS) {
+        for Row { place, function, witness, details } in rows.iter().take(MOST_ROWS) {
             let quoted = |text: &str| if text.is_empty() { String::new() } else { cell(&code(&shorten(text, 400))) };
             let _ = writeln!(
                 text,
@@ -155,7 +196,7 @@ pub fn markdown(audit: &Audit) -> String {
                 quoted(place),
                 quoted(function),
                 plain(witness),
-                quoted(detail)
+                details.iter().map(|detail| quoted(detail)).collect::<Vec<_>>().join("<br>")
             );
         }
         if rows.len() > MOST_ROWS {
@@ -184,7 +225,11 @@ fn totals(audit: &Audit) -> String {
 }
 
 fn outcome(audit: &Audit) -> String {
-    let new = count(audit.summary.new, "new finding");
+    let mut new = count(audit.summary.new, "new finding");
+    let functions = by_function(audit.findings.iter().filter(|it| it.status == FindingStatus::New).collect()).len();
+    if functions < audit.summary.new {
+        new += &format!(" in {}", count(functions, "function"));
+    }
     match (audit.is_complete(), audit.summary.new) {
         (false, _) => format!("Incomplete: {new} in what could be read."),
         (true, 0) => format!("Passed: no new findings.{}", caveats(audit)),
@@ -195,9 +240,13 @@ fn outcome(audit: &Audit) -> String {
 /// What a pass does not cover, for those who read only the last line.
 fn caveats(audit: &Audit) -> String {
     let mut text = String::new();
-    let unjudged = audit.findings.iter().filter(|finding| finding.lacks_verdict()).count();
+    let unjudged = audit.findings.iter().filter(|finding| finding.lacks_verdict() && !finding.is_aside()).count();
     if unjudged > 0 {
         text += &format!(" {} got no verdict.", count(unjudged, "likely copy"));
+    }
+    let aside = audit.findings.iter().filter(|finding| finding.is_aside()).count();
+    if aside > 0 {
+        text += &format!(" `--format json` lists {} of the catalogue.", count(aside, "unclear result"));
     }
     let stopped = [Skip::UnmetNeeds, Skip::SliceTooLarge, Skip::TriageLimit];
     let stopped: usize = stopped.iter().filter_map(|reason| audit.summary.counts.not_probed.get(reason)).sum();

@@ -17,7 +17,7 @@ use crate::usecase;
 pub use crate::usecase::audit::Request;
 
 impl CommandArguments for Request {
-    const EXAMPLE: &str = "Example:\n  fixrelay audit\n  fixrelay audit --witness witnesses ~/code/* --sarif sarif";
+    const EXAMPLE: &str = "Example:\n  fixrelay audit .\n  fixrelay audit --witness witnesses ~/code/* --sarif sarif";
 
     fn arguments() -> Vec<Arg> {
         let own = vec![
