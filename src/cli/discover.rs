@@ -62,12 +62,15 @@ pub fn unplanned_text(plans: &Plans, here: &Path) -> String {
     text
 }
 
+pub fn check_readable(summary: &crate::discover::Summary) -> Result<()> {
+    let Some(repo) = summary.unreadable.first() else { return Ok(()) };
+    let hint = "a search never fetches; give it a checkout or a full clone, or fix the files' permissions";
+    Err(advise(format!("no file could be read in {}", repo.display()), hint))
+}
+
 /// For what was not searched or got no plan. Call it once the results are printed.
 pub fn exit(Discovered { plans, summary, .. }: &Discovered) -> Result<Exit> {
-    if let Some(repo) = summary.unreadable.first() {
-        let hint = "a search never fetches; give it a checkout or a full clone, or fix the files' permissions";
-        return Err(advise(format!("no file could be read in {}", repo.display()), hint));
-    }
+    check_readable(summary)?;
     let exits = plans.unplanned.iter().map(|unplanned| match unplanned.setback {
         Setback::None => Exit::Done,
         Setback::Refused => Exit::Failed,

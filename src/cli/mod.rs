@@ -17,6 +17,7 @@ mod probe;
 mod prompt;
 mod publish;
 mod relay;
+mod relay_many;
 mod report;
 mod review;
 mod scan;

@@ -35,6 +35,7 @@ impl CommandArguments for Request {
             option("checks", "CMD").long("check").num_args(0..=1).default_missing_value("").value_parser(check),
             switch("yes").short('y'),
             option("witness", "FILE").conflicts_with("after"),
+            option("findings", "FILE").conflicts_with("after"),
             switch("resume").conflicts_with("witness"),
             switch("perRepo"),
             switch("generated"),
@@ -57,6 +58,9 @@ pub fn run(request: &Request, common: &Common) -> Result<Exit> {
 
 /// Paths below `here` are shown from there.
 pub fn run_at(request: &Request, common: &Common, here: &Path) -> Result<Exit> {
+    if crate::usecase::relay_many::is_asked_for(request) {
+        return super::relay_many::run(request, common, here);
+    }
     if common.output_format() == Format::Sarif {
         return Err(advise("relay prints no SARIF", "run `fixrelay report --format sarif` after it"));
     }

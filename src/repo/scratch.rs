@@ -42,8 +42,7 @@ impl Scratch {
         let (scratch, original) = (Scratch::empty()?, Repository::open(checkout)?);
         original.fetch_files_of(commit)?;
         scratch.make_repository(Some(&original))?;
-        let check_out = Git::new(&scratch.root, ["checkout", "--quiet", "--force", "--detach", commit]);
-        check_out.with(|job| job.env("GIT_LFS_SKIP_SMUDGE", "1")).output().context("cannot copy the project")?;
+        scratch.check_out(commit).context("cannot copy the project")?;
         original.copy_submodules(commit, &scratch.root)?;
         Ok(scratch)
     }
@@ -57,6 +56,11 @@ impl Scratch {
         scratch.make_repository(Repository::find(checkout)?.as_ref())?;
         commit_all(&scratch.root, "Snapshot")?;
         Ok(scratch)
+    }
+
+    pub fn check_out(&self, commit: &str) -> Result<()> {
+        let check_out = Git::new(&self.root, ["checkout", "--quiet", "--force", "--detach", commit]);
+        check_out.with(|job| job.env("GIT_LFS_SKIP_SMUDGE", "1")).output().map(drop)
     }
 
     pub fn root(&self) -> &Path {

@@ -126,11 +126,11 @@ fn apply(fix: &PlanView) -> String {
     fix.apply.as_ref().map(|command| format!("\nTo apply it: {}\n", one_line(command))).unwrap_or_default()
 }
 
-fn indented(text: &str) -> String {
+pub fn indented(text: &str) -> String {
     printable(text).lines().map(|line| format!("  {line}\n")).collect()
 }
 
-fn badge(status: Status) -> String {
+pub fn badge(status: Status) -> String {
     let colour = match status {
         Status::Verified => Style::new().green(),
         Status::Prepared => Style::new(),
@@ -138,6 +138,10 @@ fn badge(status: Status) -> String {
         Status::Failed | Status::Broken => Style::new().red(),
     };
     colour.bold().apply_to(status.name()).to_string()
+}
+
+pub fn painted_diff(patch: &str) -> String {
+    super::diff::Diff::parse(patch).text(paint)
 }
 
 fn paint(kind: LineKind, line: String) -> String {

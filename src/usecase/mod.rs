@@ -17,6 +17,7 @@ pub mod probe;
 pub mod prompt;
 pub mod publish;
 pub mod relay;
+pub mod relay_many;
 pub mod review;
 pub mod scan;
 mod workspace;

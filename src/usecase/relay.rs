@@ -37,8 +37,10 @@ pub struct Request {
     pub checks: Vec<CommandLine>,
     /// With no checks given, run each project's `test` script without asking
     pub yes: bool,
-    /// Use a witness file instead of capturing a commit
+    /// Use a witness file, a folder of them, catalogue:NAME or catalogue:all instead of capturing a commit
     pub witness: Option<PathBuf>,
+    /// Fix the new findings in the results that `audit --out` wrote
+    pub findings: Option<PathBuf>,
     /// Go on with the latest run, or that of --state, instead of capturing
     pub resume: bool,
     /// Give all the copies in a repository one plan, and so one diff
@@ -77,8 +79,7 @@ struct PlanOrder {
 }
 
 pub fn run(request: &Request, workspace: &Workspace) -> Result<Relayed> {
-    let named = request.to.iter().map(|repo| SearchTarget { repo: repo.clone(), checks: None });
-    let targets: Vec<SearchTarget> = named.chain(request.targets.iter().cloned()).collect();
+    let targets = request.all_targets();
     if targets.is_empty() {
         return Err(advise("no repository is named", "name one or more, as in `--to ~/code/*`"));
     }
@@ -87,7 +88,6 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<Relayed> {
     let (state, witness) = request.start(workspace, &engine, &targets)?;
     means.check(&witness)?;
     let _turn = state.lock(RELAY_LOCK)?;
-    let started = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
 
     let search =
         discover::Request { targets, all: request.all, no_source: request.no_source, limits, ..Default::default() };
@@ -96,16 +96,29 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<Relayed> {
         findings.probes.retain(|probe| !probe.evidence.inline || probe.judgement.verdict == Verdict::Reproduced);
     }
     workspace.user.tell(Update::Searched(&findings));
+    carry(request, workspace, &engine, &means, (&state, &witness), &search.targets, findings)
+}
 
-    let orders = request.orders(&mut findings, &means, &*workspace.user)?;
+/// Gives each copy that was found a plan, and adapts it. The caller holds the run's lock.
+pub(super) fn carry(
+    request: &Request,
+    workspace: &Workspace,
+    engine: &Engine,
+    means: &Means,
+    (state, witness): (&State, &Witness),
+    targets: &[SearchTarget],
+    mut findings: Discovered,
+) -> Result<Relayed> {
+    let started = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
+    let orders = request.orders(targets, &mut findings, means, &*workspace.user)?;
     let is_asked_to_go_on = request.resume || workspace.state.is_some();
     let carry = |PlanOrder { probes, preparation }: &PlanOrder| {
         let has_checks = runs_commands(preparation, &Means::Transplant);
         if has_checks {
             workspace.user.tell(Update::Adapting(&probes[0]));
         }
-        let mut verifier = prepare(&state, &witness, &engine, probes, preparation)?;
-        if !has_checks && runs_commands(preparation, &means) && !verifier.plan.is_verified() {
+        let mut verifier = prepare(state, witness, engine, probes, preparation)?;
+        if !has_checks && runs_commands(preparation, means) && !verifier.plan.is_verified() {
             workspace.user.tell(Update::Adapting(&probes[0]));
         }
         let is_only_ours = verifier.plan.created >= started || replace::is_untouched(&verifier.plan);
@@ -115,7 +128,7 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<Relayed> {
             // A witness file leads back to its earlier run, where no adapter may write over a person's edits.
             verifier.verify().map(drop)
         } else {
-            adapt(&mut verifier, &means, request.adapt.rounds())
+            adapt(&mut verifier, means, request.adapt.rounds())
         };
         if is_only_ours {
             replace::mark(&verifier.plan)?;
@@ -124,21 +137,21 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<Relayed> {
         Ok(PlanResult::as_judged(verifier.plan))
     };
     // Checks may share a port or a database, and models and agents have rate limits.
-    let must_take_turns = orders.iter().any(|order| runs_commands(&order.preparation, &means));
+    let must_take_turns = orders.iter().any(|order| runs_commands(&order.preparation, means));
     let attempts: Vec<Result<PlanResult>> =
         if must_take_turns { orders.iter().map(carry).collect() } else { orders.par_iter().map(carry).collect() };
     for (order, attempt) in orders.iter().zip(attempts) {
         findings.plans.add(&order.probes, attempt);
     }
     let mut earlier_plans = EarlierPlans::default();
-    let replaced = Plan::all(&state).and_then(|mut new| {
+    let replaced = Plan::all(state).and_then(|mut new| {
         // A plan on which the adapter gave an error is new too, though it is not among the findings.
         new.retain(|plan| {
             plan.created >= started || findings.plans.plans.iter().any(|result| result.plan_id == plan.id)
         });
-        earlier_plans.replace_in(&state, &new)?;
+        earlier_plans.replace_in(state, &new)?;
         // A run with a folder of its own stands apart from the others.
-        if workspace.state.is_none() { earlier_plans.replace_in_older_runs(&state, &witness, &new) } else { Ok(()) }
+        if workspace.state.is_none() { earlier_plans.replace_in_older_runs(state, witness, &new) } else { Ok(()) }
     });
     if let Err(error) = replaced {
         workspace.note(&format!("warning: cannot replace the earlier plans: {error:#}"));
@@ -152,6 +165,11 @@ fn runs_commands(preparation: &Preparation, means: &Means) -> bool {
 }
 
 impl Request {
+    pub(super) fn all_targets(&self) -> Vec<SearchTarget> {
+        let named = self.to.iter().map(|repo| SearchTarget { repo: repo.clone(), checks: None });
+        named.chain(self.targets.iter().cloned()).collect()
+    }
+
     /// Opens the run, or captures a new one.
     fn start(&self, workspace: &Workspace, engine: &Engine, targets: &[SearchTarget]) -> Result<(State, Witness)> {
         let is_captured = workspace.state.as_deref().is_some_and(|folder| self.is_run_of_this_fix(folder));
@@ -182,7 +200,13 @@ impl Request {
     }
 
     /// Copies that are left alone are noted in the findings.
-    fn orders(&self, findings: &mut Discovered, means: &Means, user: &dyn Requester) -> Result<Vec<PlanOrder>> {
+    fn orders(
+        &self,
+        targets: &[SearchTarget],
+        findings: &mut Discovered,
+        means: &Means,
+        user: &dyn Requester,
+    ) -> Result<Vec<PlanOrder>> {
         let mut by_repo: BTreeMap<PathBuf, Vec<Probe>> = BTreeMap::new();
         for probe in findings.probes.iter().filter(|probe| needs_fix(probe)) {
             if probe.generated && !self.generated {
@@ -198,7 +222,8 @@ impl Request {
         }
         let mut orders = Vec::new();
         for (repo, probes) in by_repo {
-            let mut preparation = self.check_options.preparation(&self.checks_of(&probes[0].repo, &repo, user)?);
+            let mut preparation =
+                self.check_options.preparation(&self.checks_of(targets, &probes[0].repo, &repo, user)?);
             preparation.reuses_packages &= runs_commands(&preparation, means);
             for probes in probes.chunks(if self.per_repo { probes.len() } else { 1 }) {
                 orders.push(PlanOrder { probes: probes.into(), preparation: preparation.clone() });
@@ -208,9 +233,14 @@ impl Request {
     }
 
     /// The target's own, else those given for all, else its `test` script if the user consents.
-    fn checks_of(&self, searched: &Path, repo: &Path, user: &dyn Requester) -> Result<Vec<CommandLine>> {
-        let mut own =
-            self.targets.iter().filter(|target| target.repo.canonicalize().is_ok_and(|path| path == searched));
+    pub(super) fn checks_of(
+        &self,
+        targets: &[SearchTarget],
+        searched: &Path,
+        repo: &Path,
+        user: &dyn Requester,
+    ) -> Result<Vec<CommandLine>> {
+        let mut own = targets.iter().filter(|target| target.repo.canonicalize().is_ok_and(|path| path == searched));
         if let Some(checks) = own.find_map(|target| target.checks.clone()) {
             return Ok(checks);
         }

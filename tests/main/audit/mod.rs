@@ -1,6 +1,7 @@
 //! `audit`: its configuration, exit codes, shards and remotes.
 
 mod baseline;
+mod catalogue;
 mod ci;
 mod remotes;
 
@@ -94,7 +95,7 @@ fn bad_input_is_refused_with_its_cause() {
     let configurations = [
         ("witness = []", "unknown field `witness`"),
         ("version = 2\nnew = 1", "format version is 2"),
-        ("targets = ['app']", "no witness is named"),
+        ("witnesses = ['catalogue:none']", "the catalogue has no entry `none`"),
         ("witnesses = ['home']", "there is no witness in"),
         ("witnesses = ['witnesses']\ntargets = []", "no repository to audit"),
         ("targets = [{ path = 'app', branch = 'x' }]", "unknown field `branch`"),

@@ -1,0 +1,157 @@
+//! The catalogue: its entries, an audit with no witness, and `relay` with many.
+
+use std::path::Path;
+
+use fixrelay::audit::witnesses;
+use serde_json::{Value, json};
+
+use super::findings;
+use crate::world::{Ran, World};
+
+/// It has two of the catalogue's bugs, and labels of its own.
+const SIZE: &str = r#"export function formatBytes(n) {
+  const labels = ['Bytes', 'KB', 'MB', 'GB'];
+  const step = Math.floor(Math.log(n) / Math.log(1024));
+  return parseFloat((n / Math.pow(1024, step)).toFixed(2)) + ' ' + labels[step];
+}
+"#;
+
+const OWN: &str = r#"version = 2
+file = "price.ts"
+before = "const SIGN = '$';\nexport const price = (n: number) => SIGN + n;"
+after = "const SIGN = '$';\nexport const price = (n: number) => SIGN + n.toFixed(2);"
+cases = [
+  { id = "cents", kind = "control", args = [1.25], expected = "$1.25" },
+  { id = "more", kind = "control", args = [19.99], expected = "$19.99" },
+  { id = "half", kind = "regression", args = [1.5], expected = "$1.50", buggy = { returned = "$1.5" } },
+]
+"#;
+
+fn run_in(world: &World, folder: &str, arguments: &[&str]) -> Ran {
+    Ran::of(world.fixrelay(arguments).current_dir(world.path(folder)))
+}
+
+#[test]
+fn node_agrees_with_every_case_of_every_entry() {
+    let entries = witnesses::load(&["catalogue:all".into()]).unwrap();
+    let on_disk = witnesses::load(&[Path::new(env!("CARGO_MANIFEST_DIR")).join("catalogue")]).unwrap();
+    assert!(entries.len() >= 40 && entries.len() == on_disk.len());
+    let mut all = Vec::new();
+    for named in &entries {
+        let (witness, source) = (&named.witness, named.witness.source.as_ref().unwrap());
+        assert!(witness.severity.is_some() && !witness.why.is_empty() && !witness.instruction.is_empty());
+        let [before, after] = [&source.before, &source.after].map(|side| &side.snapshot.files[&side.file]);
+        all.push(json!({ "name": named.name, "before": before, "after": after, "cases": witness.cases }));
+    }
+    let world = World::new();
+    let oracle = world.write("oracle.mjs", include_str!("catalogue.mjs"));
+    let input = world.write("entries.json", Value::from(all).to_string());
+    let result = Ran::of(world.program("node").arg(oracle).arg(input)).ok().json();
+    let cases: usize = entries.iter().map(|named| named.witness.cases.len()).sum();
+    assert_eq!(result, json!({ "cases": cases, "disagreements": [] }));
+}
+
+#[test]
+fn each_entry_finds_its_own_bug_and_no_fixed_version_has_it() {
+    let world = World::new();
+    let entries = witnesses::load(&["catalogue:all".into()]).unwrap();
+    for named in &entries {
+        let source = named.witness.source.as_ref().unwrap();
+        for (folder, side) in [("before", &source.before), ("after", &source.after)] {
+            let name = named.name.replace(':', "-");
+            world.write(format!("app/{folder}/{name}.js"), &side.snapshot.files[&side.file]);
+        }
+    }
+    let audit = world.run(&["audit", "app", "--format", "json"]).exits(1).json();
+    for named in &entries {
+        let own = format!("{}.js", named.name.replace(':', "-"));
+        let found = audit["findings"].as_array().unwrap().iter();
+        let new = found.filter(|finding| finding["status"] == "new" && finding["witness"] == named.name);
+        let files: Vec<&str> = new.filter_map(|it| it["file"].as_str()).filter(|file| file.ends_with(&own)).collect();
+        assert_eq!(files, [format!("before/{own}")]);
+    }
+}
+
+#[test]
+fn an_audit_without_witnesses_shows_each_function_once_with_the_command_that_fixes_it() {
+    let world = World::new();
+    world.commit(
+        "app",
+        &[("src/size.js", SIZE), ("test/size.js", SIZE), ("scripts/size.js", SIZE), ("vendor/size.js", SIZE)],
+    );
+    let text = run_in(&world, "app", &["audit", "."]).exits(1).stdout;
+    assert_eq!(text.matches("size.js").count(), 1, "{text}");
+    for part in ["gives \"NaN undefined\"", "(medium)", "Every empty file", "2 new findings in 1 function"] {
+        assert!(text.contains(part), "{part}: {text}");
+    }
+    let sarif = run_in(&world, "app", &["audit", ".", "--format", "sarif"]).exits(1).json();
+    let levels: Vec<&Value> = sarif["runs"][0]["results"].as_array().unwrap().iter().map(|it| &it["level"]).collect();
+    assert_eq!(levels, ["note", "warning"]);
+
+    let command = text.lines().find_map(|line| line.trim().strip_prefix("Fix: fixrelay ")).unwrap();
+    let arguments: Vec<&str> = command.split(' ').chain(["--format", "json"]).collect();
+    let relayed = run_in(&world, "app", &arguments).ok().json();
+    let [fix] = &relayed["fixes"].as_array().unwrap()[..] else { panic!("{relayed}") };
+    assert_eq!(fix["fixed"], json!(["catalogue:size-zero", "catalogue:size-past-gigabytes"]));
+    assert_eq!(world.read("app/src/size.js"), SIZE);
+    world.git("app", &["apply", fix["patch"].as_str().unwrap()]);
+    let script = world.read("app/src/size.js") + "console.log([0, 1536, 2 ** 41].map(formatBytes).join())";
+    let seen = Ran::of(world.program("node").args(["--input-type=module", "--eval", &script])).ok().stdout;
+    assert_eq!(seen.trim(), "0 Bytes,1.5 KB,2 TB");
+    run_in(&world, "app", &["audit", "."]).ok();
+}
+
+#[test]
+fn an_exact_witness_gives_no_copy_cases_of_its_own() {
+    let world = World::new();
+    world.write("app/size.js", SIZE);
+    let entry = include_str!("../../../catalogue/size-zero.witness.toml");
+    for (setting, exit) in [("exact = false", 1), ("exact = true", 0)] {
+        world.write("size.witness.toml", format!("{setting}\n{entry}"));
+        world.run(&["audit", "--witness", "size.witness.toml", "app"]).exits(exit);
+    }
+}
+
+#[test]
+fn relay_takes_only_the_new_findings_of_an_audit() {
+    let world = World::new();
+    world.commit("app", &[("old.js", SIZE)]);
+    let audit = ["audit", "--witness", "catalogue:size-zero", "app"];
+    world.run(&[&audit[..], &["--update-baseline"]].concat()).ok();
+    world.commit("app", &[("new.js", SIZE)]);
+    world.run(&[&audit[..], &["--out", "audit.json"]].concat()).exits(1);
+    let text = world.run(&["relay", "--findings", "audit.json"]).ok().stdout;
+    assert!(text.contains("+++ new.js") && !text.contains("old.js") && text.contains("1 verified diff."), "{text}");
+}
+
+#[test]
+fn a_team_writes_witnesses_in_the_same_form_and_adds_the_catalogue_by_name() {
+    let world = World::new();
+    world.write("bugs/price.witness.toml", OWN);
+    world.write("bugs/settings.toml", "not = 'a witness'");
+    world.commit("app", &[("size.js", SIZE), ("cost.js", "export function cost(n) {\n  return '$' + n;\n}\n")]);
+    let audit = |witnesses: &str| {
+        world.write("fixrelay.toml", format!("witnesses = [{witnesses}]\ntargets = ['app']"));
+        findings(&world.run(&["audit", "--format", "json"]).exits(1).json())
+    };
+    assert_eq!(audit("'bugs'"), ["new reproduced app/cost.js"]);
+    assert_eq!(audit("'bugs', 'catalogue:size-zero'"), ["new reproduced app/cost.js", "new reproduced app/size.js"]);
+    let relayed = world.run(&["relay", "--witness", "bugs", "--to", "app", "--format", "json"]).ok().json();
+    assert_eq!(relayed["fixes"][0]["fixed"], json!(["price"]));
+
+    world.write("bugs/price.witness.toml", format!("names = ['amount']\n{OWN}"));
+    world.run(&["audit", "--witness", "bugs", "app"]).ok();
+    world.write("app/total.js", "export function totalAmounts(n) {\n  return '$' + n;\n}\n");
+    assert_eq!(audit("'bugs'"), ["new reproduced app/total.js"]);
+
+    let mistakes = [
+        (r#", buggy = { returned = "$1.5" }"#, "", "does not say what the buggy code gives"),
+        ("export ", "", "it has 0 exports"),
+        ("SIGN + n;", "SIGN +;", "cannot use `before`"),
+        ("version = 2", "version = 3", "format version is 3"),
+    ];
+    for (right, wrong, cause) in mistakes {
+        world.write("bugs/price.witness.toml", OWN.replace(right, wrong));
+        world.run(&["audit", "--witness", "bugs", "app"]).refuses(cause);
+    }
+}
