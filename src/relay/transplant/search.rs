@@ -259,6 +259,7 @@ impl<'a> Combiner<'a> {
             let Some(need) = ways.iter().flat_map(|way| &way.needs).copied().find(|need| !met.contains(need)) else {
                 let mut edits: Vec<Edit> = ways.iter().flat_map(|way| way.edits.clone()).collect();
                 self.transplant.sweep(&mut edits);
+                self.transplant.drop_parentheses(&mut edits);
                 if ways.iter().all(|way| !way.is_lossy) {
                     self.transplant.sink_declarations(&mut edits);
                 }

@@ -59,6 +59,23 @@ impl Transplant<'_> {
         (is_free && is_new_name && passed.iter().any(|&id| !self.kin.is_taken[id])).then_some(user)
     }
 
+    /// An arrow's body needs its parentheses no longer once it is returned from a block.
+    pub fn drop_parentheses(&self, edits: &mut Vec<Edit>) {
+        let copy = self.copy;
+        let is_returned = |&value: &NodeId| {
+            let is_bare = copy.is_parenthesised(value) && !copy.has_type(value) && !copy.text(value).contains('\n');
+            let gets_return = |edit: &Edit| edit.text == "return " && edit.range.start == copy[value].outer.start;
+            copy.parent(value).is_implicit && is_bare && edits.iter().any(gets_return)
+        };
+        let Some(value) = (1..copy.nodes.len()).find(is_returned) else { return };
+        let (outer, inner) = (copy[value].outer, copy[value].range);
+        let marks = [span(outer.start, inner.start), span(inner.end, outer.end)];
+        let overlaps = |edit: &Edit| marks.iter().any(|it| edit.range.start < it.end && it.start < edit.range.end);
+        if !edits.iter().any(overlaps) {
+            edits.extend(marks.map(|mark| self.edit(value, mark, "", 0)));
+        }
+    }
+
     /// Whether edits declare a name right in a `case` without braces, where all the other cases would see it.
     pub fn declares_in_case(&self, edits: &[Edit]) -> bool {
         let is_in_case = |edit: &Edit| {

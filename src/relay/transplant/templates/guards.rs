@@ -107,8 +107,7 @@ impl Transplant<'_> {
             let places = statements.into_iter().flatten().filter(|_| is_throw || copy.can_return());
             ways.extend(places.filter_map(|statement| self.put_if(&test, &exit, statement, Beside::Before)));
             if !is_throw && !copy.can_return() {
-                let choice = Envelope::new(format!("{test} ? {answer} : "), "", ARGUMENT, CONDITIONAL);
-                ways.extend(self.surround_all(&[copy.result().unwrap_or(copy.focus)], &choice));
+                ways.extend(self.surround_all(&[copy.result().unwrap_or(copy.focus)], &unless(&test, answer)));
             }
         }
         ways.extend(self.guard_quotients(guard, &test, &reads));
@@ -143,7 +142,7 @@ impl Transplant<'_> {
             answer.split(|letter: char| !letter.is_ascii_digit()).next().filter(|digits| !digits.is_empty())?;
         let divisors = reads.iter().filter(|&&read| copy.parent(read).label == "/" && copy.position(read) == 1);
         let quotients: Vec<NodeId> = divisors.map(|&read| copy[read].parent).collect();
-        self.surround_all(&quotients, &Envelope::new(format!("{test} ? {number} : "), "", ARGUMENT, CONDITIONAL))
+        self.surround_all(&quotients, &unless(test, number))
     }
 
     /// `n === 0` with the new condition `n < 0` becomes `n <= 0`, and with `n < 1` gives way to it.
@@ -161,6 +160,14 @@ impl Transplant<'_> {
             _ => return None,
         }
         Some(self.put(own, copy[own].range, written.join(" || ")))
+    }
+}
+
+/// `test ? answer : …`. For `!total` it is `total ? … : answer`, which reads better.
+fn unless(test: &str, answer: &str) -> Envelope {
+    match test.strip_prefix('!').filter(|name| !name.contains([' ', '(', '!', '|', '&'])) {
+        Some(name) => Envelope::new(format!("{name} ? "), format!(" : {answer}"), CONDITIONAL + 1, CONDITIONAL),
+        None => Envelope::new(format!("{test} ? {answer} : "), "", ARGUMENT, CONDITIONAL),
     }
 }
 
