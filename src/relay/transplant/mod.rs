@@ -6,6 +6,7 @@
 mod align;
 mod changes;
 mod choices;
+mod combiner;
 mod edit;
 mod extent;
 mod fitted;

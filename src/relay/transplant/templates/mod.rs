@@ -5,6 +5,7 @@
 
 mod bounds;
 mod characters;
+mod cuts;
 mod dates;
 mod endings;
 mod guards;
@@ -12,6 +13,7 @@ mod mutations;
 mod options;
 mod padding;
 mod prefixes;
+mod quantities;
 mod reorder;
 mod repeats;
 mod rounding;

@@ -1,7 +1,7 @@
 //! Has a test for the next unit look at the value as it will be rounded, so that 999,999 is not shown as "1000.0K".
 
 use super::each_and_all;
-use super::rounding::{Quantity, Rounding};
+use super::quantities::{Quantity, Rounding};
 use super::writing::{Envelope, RECEIVER};
 use crate::relay::transplant::lists::Beside;
 use crate::relay::transplant::placement::{Placement, Transplant};
