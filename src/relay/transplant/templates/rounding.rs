@@ -2,6 +2,7 @@
 
 use super::quantities::{Quantity, Rounding};
 use super::writing::{CONDITIONAL, Envelope};
+use crate::relay::transplant::lists::Beside;
 use crate::relay::transplant::placement::{Placement, Transplant};
 use crate::relay::transplant::tree::{CodeTree, NodeId, ROOT, Syntax, TIGHTEST, operator_power, span};
 
@@ -25,23 +26,30 @@ impl Transplant<'_> {
         splits.sort_by(|a, b| a.step().partial_cmp(&b.step()).unwrap_or(std::cmp::Ordering::Equal));
         ways.extend(splits.iter().flat_map(|split| self.round_early(split).unwrap_or_default()));
         ways.extend(splits.iter().map(|split| self.round_in_branch(split)).collect::<Option<Placement>>());
-        ways.extend(splits.iter().filter_map(|split| self.round_above_finer(split)));
+        ways.extend(splits.iter().filter_map(|split| self.round_if_large(split)));
         ways
     }
 
-    /// For a copy that shows more digits while there is only a remainder: the whole is rounded from where those reach
-    /// the modulus, as in `seconds < 59.95 ? seconds : Math.round(seconds)`.
-    fn round_above_finer(&self, split: &Quantity) -> Option<Placement> {
+    /// The whole rounded only from where it can reach the modulus, as in `if (seconds >= 59.95)`. This is for a copy that
+    /// shows more digits below that, or that tells a small amount from none.
+    fn round_if_large(&self, split: &Quantity) -> Option<Placement> {
         let (copy, reads) = (self.copy, self.copy.reads(split.value));
         let steps = copy.quantities().into_iter().filter(|it| reads.contains(&it.value)).filter_map(|it| it.step());
-        let finer = steps.reduce(f64::min).filter(|&step| Some(step) < split.step())?;
-        let remainders = reads.iter().filter(|&&read| copy.parent(read).label == "%");
-        let modulus = remainders.filter_map(|&read| copy.number(copy.parent(read).children[1])).reduce(f64::min)?;
+        let uses = copy.symbol(split.value).map_or(&reads, |symbol| &symbol.mentions);
+        let operator = |id: NodeId| copy.parent(id).label.trim_end_matches('=');
+        let moduli =
+            uses.iter().filter(|&&id| operator(id) == "%").filter_map(|&id| copy.number(copy.parent(id).children[1]));
+        let limit = moduli.reduce(f64::min)? - steps.reduce(f64::min)? / 2.0;
+        let first_use = *uses.iter().find(|&&id| matches!(operator(id), "%" | "/"))?;
+        let mut statements = copy.statements_before(first_use).into_iter();
+        let statement = statements.rfind(|&it| copy.holds(copy[it].parent, *uses.last().unwrap_or(&first_use)))?;
         let (name, rounder) = (copy.text(split.value), self.rounder(split)?);
-        let head = format!("{name} < {} ? {name} : {}", modulus - finer / 2.0, rounder.head);
-        let first_use = *reads.iter().find(|&&read| matches!(&*copy.parent(read).label, "%" | "/"))?;
-        let statement = copy.statements_before(first_use).pop()?;
-        let envelope = Envelope { head, power: CONDITIONAL, ..rounder };
+        if copy.symbol(split.value).is_some_and(|symbol| symbol.is_assigned) {
+            let assignment = format!("{name} = {}", rounder.around(name, TIGHTEST));
+            return self.put_if(&format!("{name} >= {limit}"), &assignment, statement, Beside::Before);
+        }
+        let envelope =
+            Envelope { head: format!("{name} < {limit} ? {name} : {}", rounder.head), power: CONDITIONAL, ..rounder };
         self.prepare(&copy.reads_from(statement, &reads), &envelope, "rounded", statement)
     }
 
