@@ -48,9 +48,9 @@ pub fn proposals(readings: &[Transplant]) -> Vec<Proposal> {
         found.extend(smaller.map(|(_, smaller)| smaller).chain([proposal]));
     }
     found.extend(searched.map(|(_, proposal)| proposal));
-    let is_untidy = |it: &mut Proposal| transplant.declares_in_case(&it.edits) || transplant.mixes_units(&it.edits);
-    cluttered.extend(found.0.extract_if(.., is_untidy));
+    cluttered.extend(found.0.extract_if(.., |proposal| transplant.declares_in_case(&proposal.edits)));
     add_larger(transplant, cluttered, &mut found);
+    found.0.retain(|proposal| !transplant.mixes_units(&proposal.edits));
     found.0.into_iter().flat_map(|proposal| with_unshared(transplant, proposal)).collect()
 }
 

@@ -95,10 +95,15 @@ impl Breaker<'_> {
             Syntax::Text => !has_short_key && !tree.text(value).starts_with('`'),
             _ => !has_short_key && self.breaks_poorly(value),
         };
+        let is_short_index =
+            |id: NodeId| tree[id].kind != Syntax::Index || tree[tree[id].children[1]].kind == Syntax::Number;
+        let is_head_fixed = (id..value).all(is_short_index);
         let (head, doc) = (self.verbatim(head)?, self.expression(value)?);
         Some(if starts_below {
             group([head, indent([SPACE, doc])])
-        } else if has_short_key || matches!(tree[value].kind, Syntax::Template | Syntax::Text | Syntax::Function) {
+        } else if tree[value].kind == Syntax::Function
+            || is_head_fixed && (has_short_key || matches!(tree[value].kind, Syntax::Template | Syntax::Text))
+        {
             group([head, text(" "), doc])
         } else {
             group([head, Doc::Hanging(Box::new(doc))])
