@@ -48,6 +48,15 @@ struct ParamShape {
 #[derive(Serialize, Deserialize)]
 pub struct InlineInputs(Vec<Option<Kinds>>);
 
+/// The arguments that some code takes.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Intake {
+    /// The kinds of value that each parameter allows.
+    pub accepts: Vec<Kinds>,
+    /// How many there are up to the last one that is used and not optional.
+    pub required: usize,
+}
+
 /// Reads a function's parameters from the outline.
 struct ParamReader<'a> {
     function: &'a Function,
@@ -103,6 +112,10 @@ impl InlineInputs {
             methods.map(owners_of).reduce(|all, owners| all | owners)
         };
         InlineInputs(inputs.iter().map(owners).collect())
+    }
+
+    pub fn intake(&self) -> Intake {
+        Intake { accepts: self.0.iter().map(|owners| owners.unwrap_or(kinds::ANY)).collect(), required: self.0.len() }
     }
 }
 
@@ -190,6 +203,16 @@ impl CallShape {
             && self.returns & results != 0
             && required <= signature.arguments.len() + 1
             && self.params.iter().take(signature.arguments.len().min(2)).any(takes_first)
+    }
+
+    pub fn intake(&self) -> Intake {
+        let named = || self.params.iter().take_while(|param| !param.is_rest);
+        let mut accepts: Vec<Kinds> = named().map(|param| param.accepts).collect();
+        if self.uses_arguments || accepts.len() < self.params.len() {
+            accepts.extend([kinds::ANY; SPARE_PARAMETERS]);
+        }
+        let last_required = named().enumerate().filter(|(_, param)| !param.is_optional && !param.is_unused).last();
+        Intake { accepts, required: last_required.map_or(0, |(at, _)| at + 1) }
     }
 
     pub fn takes_and_gives_a_value(&self) -> bool {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::card::{Card, CardForm, inputs_of};
 use super::chosen::Chosen;
 use super::cutting::{Dependencies, cut, smallest_reach};
-use super::fit::InlineInputs;
+use super::fit::{InlineInputs, Intake};
 use super::query::Effort;
 use super::triage::{TriageEntry, Triaged};
 use super::{Counts, Query, Search};
@@ -35,6 +35,16 @@ struct Entry {
     inputs: Vec<InlineInputs>,
     /// `None` for a function that few witnesses have a use for.
     slices: Option<Result<Vec<Slice>, Unsliceable>>,
+}
+
+/// An entry, for work that has no witness.
+pub struct IndexedCode<'a> {
+    pub is_inline: bool,
+    pub is_one_call: bool,
+    /// A function has one. Inline code has one for each of its readings, which its slices follow.
+    pub intakes: Vec<Intake>,
+    /// `None` unless it takes and gives a value.
+    pub slices: Option<Result<&'a [Slice], &'a Unsliceable>>,
 }
 
 /// The code of an index's slices, in their order. It is most of the bytes, and most files have nothing to run.
@@ -84,9 +94,6 @@ impl Narrowed {
 impl FileIndex {
     pub fn of(project: &Project, module: &Arc<Module>, dependencies: &mut Dependencies) -> FileIndex {
         let (is_generated, mut tokens) = (module.is_generated(), module.outline.tokens.clone());
-        // Where a run starts with an expression, a witness that has no use for the run sees the expression alone.
-        let runs = module.inlines_where(&does_work).filter(|target| !is_lone_expression(target));
-        let inline = module.inlines_where(&|_| false).chain(runs).filter(|target| does_work(module.tokens(target)));
         let entry_of = |target: Target| {
             let form = CardForm::of(module, &target)?;
             let place = match target {
@@ -107,7 +114,7 @@ impl FileIndex {
             let slices = slices.map(|slices| Ok(slices?.into_iter().map(Slice::for_triage).collect()));
             Some(Entry { offset: candidate.range().start, tokens: place, form, inputs, slices })
         };
-        let entries = module.functions_and_classes().chain(inline).filter_map(entry_of).collect();
+        let entries = indexed_targets(module).filter_map(entry_of).collect();
         FileIndex { is_generated, tokens, entries, unread: module.unread().to_vec() }
     }
 
@@ -118,6 +125,19 @@ impl FileIndex {
             codes.resize_with(codes.len().max(at + 1), String::new);
             std::mem::swap(&mut slice.code, &mut codes[at]);
         }
+    }
+
+    /// One for each entry.
+    pub fn codes(&self) -> impl Iterator<Item = IndexedCode<'_>> {
+        self.entries.iter().map(|entry| IndexedCode {
+            is_inline: entry.form.is_inline(),
+            is_one_call: matches!(entry.form, CardForm::Inline { is_one_call: true, .. }),
+            intakes: match &entry.form {
+                CardForm::Function { shape, .. } => vec![shape.intake()],
+                CardForm::Inline { .. } => entry.inputs.iter().map(InlineInputs::intake).collect(),
+            },
+            slices: entry.slices.as_ref().map(|slices| slices.as_deref()),
+        })
     }
 
     fn card<'a>(&'a self, entry: &'a Entry) -> Card<'a> {
@@ -153,6 +173,14 @@ impl FileIndex {
         }
         all
     }
+}
+
+/// The code that gets an entry, in the order of the entries.
+pub fn indexed_targets(module: &Module) -> impl Iterator<Item = Target> {
+    // Where a run starts with an expression, a witness that has no use for the run sees the expression alone.
+    let runs = module.inlines_where(&does_work).filter(|target| !is_lone_expression(target));
+    let inline = module.inlines_where(&|_| false).chain(runs).filter(|target| does_work(module.tokens(target)));
+    module.functions_and_classes().chain(inline)
 }
 
 fn is_lone_expression(target: &Target) -> bool {

@@ -19,8 +19,10 @@ mod triage;
 mod turns;
 
 pub use chosen::Chosen;
+pub use fit::Intake;
 pub use fleet::{Discovery, Fleet, Progress, discover};
 pub use funnel::{Examined, Findings, Options, Search, Subject};
+pub use index::IndexedCode;
 pub use probe::{Evidence, Probe};
 pub use query::Query;
 pub use summary::{Counts, NotRun, Problem, Skip, Summary};

@@ -164,6 +164,11 @@ impl Engine {
 
     /// Runs many programs cheaply. The results may discard a candidate but prove nothing.
     pub fn triage(&self, inputs: &[String], trials: Vec<Trial>) -> Result<Vec<Run>> {
+        self.triage_in(World::default(), inputs, trials)
+    }
+
+    /// Like [`Engine::triage`], in a world that may fix the clock and chance.
+    pub fn triage_in(&self, world: World, inputs: &[String], trials: Vec<Trial>) -> Result<Vec<Run>> {
         let calls = |group: Vec<u32>| {
             let has_scene = group.iter().any(|&input| is_scene(&inputs[input as usize]));
             let call = move |(at, input)| Call { input, starts_group: at == 0 || has_scene, budget_micros: None };
@@ -175,7 +180,7 @@ impl Engine {
             calls: groups.into_iter().flat_map(calls).collect(),
             budget_micros: budget.as_micros() as u64,
         };
-        let settings = serde_json::to_string(&RunSettings::default())?;
+        let settings = serde_json::to_string(&RunSettings { world, ..RunSettings::default() })?;
         self.run_tasks(&settings, inputs, trials.into_iter().map(task).collect())
     }
 

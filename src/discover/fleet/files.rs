@@ -119,7 +119,7 @@ impl<'a> Examiner<'a> {
         let place = file.place;
         let named = contents.and_then(|contents| Some((contents, contents.id_of_listed(place.file)?)));
         let content = named.map_or_else(|| file.bytes().map(hash), |(_, id)| Ok(id))?;
-        file.id = key(&(content, place.extension(), place.tree.file_limit));
+        file.id = place.id(content);
         file.slot = named.map(|(contents, _)| Slot { contents, id: file.id, path: &place.file.path });
         let twin = self.twins.lock().unwrap().get(&file.id).cloned();
         if let Some(records) = twin.filter(|_| file.slot.is_none_or(|slot| slot.is_steady())) {

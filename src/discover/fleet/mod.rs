@@ -3,6 +3,7 @@
 mod files;
 mod filter;
 mod records;
+mod survey;
 mod trees;
 
 use std::cmp::Reverse;
@@ -17,9 +18,10 @@ use serde::Serialize;
 
 pub use filter::Filter;
 pub use records::WitnessResults;
+pub use survey::{IndexedFile, Survey, SurveyedFile};
 pub use trees::{Reuse, Searched};
 
-use super::cache::Cache;
+use super::cache::{Cache, CacheKey, key};
 use super::{NotRun, Probe, Problem, Search, Summary};
 use crate::file_kind::extension;
 use crate::repo::{self, SourceFile, Tree};
@@ -237,6 +239,11 @@ impl FleetFile<'_> {
             true => self.project.module_of(&self.file.path, bytes),
             false => Module::from_bytes(&self.file.path, bytes).map(Arc::new).map_err(|error| error.to_string()),
         }
+    }
+
+    /// Names what parsing makes of it, given the id of its content.
+    pub fn id(&self, content: CacheKey) -> CacheKey {
+        key(&(content, self.extension(), self.tree.file_limit))
     }
 
     /// All of its path that parsing depends on.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::discover::cache::{Basis, CacheKey, TreeContents, as_json, key};
@@ -72,14 +73,23 @@ impl Slot<'_> {
 
     /// The index without its codes.
     pub fn find_index(&self) -> Option<(Basis, FileIndex)> {
-        let holds = |(basis, _): &(Basis, FileIndex)| self.contents.holds(basis);
-        [false, true].into_iter().find_map(|has_basis| self.contents.cache.find(&self.key(&"index", has_basis), holds))
+        self.find("index")
+    }
+
+    /// What was [put](Slot::put) under a name, if its basis still holds.
+    pub fn find<T: DeserializeOwned>(&self, name: &str) -> Option<(Basis, T)> {
+        let holds = |(basis, _): &(Basis, T)| self.contents.holds(basis);
+        [false, true].into_iter().find_map(|has_basis| self.contents.cache.find(&self.key(&name, has_basis), holds))
+    }
+
+    pub fn put(&self, name: &str, basis: &Basis, value: &impl Serialize) {
+        self.contents.cache.put(self.key(&name, !basis.is_empty()), basis, &(basis, value));
     }
 
     pub fn put_index(&self, basis: &Basis, index: &mut FileIndex) {
         let (cache, mut codes) = (self.contents.cache, SliceCodes::default());
         index.swap_codes(&mut codes);
-        cache.put(self.key(&"index", !basis.is_empty()), basis, &(basis, &*index));
+        self.put("index", basis, index);
         cache.put(self.upon(basis).id, &(), &codes);
         index.swap_codes(&mut codes);
     }
