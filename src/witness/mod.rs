@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 
 pub use case::{Case, Kind, MOST_CASES, validate_cases};
 pub use dialect::telling_controls;
-pub use garbage::is_absent;
+pub use garbage::{GARBAGE, HALF, is_absent, string_of};
 pub use gate::Gate;
 pub use judge::{EngineKind, Judge, Judged, Ran};
 pub use source::{License, Source, Version};

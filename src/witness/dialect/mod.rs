@@ -35,20 +35,22 @@ use serde_json::Value;
 
 pub use assessment::Assessment;
 pub use calling::arity;
+pub use cut::{Cut, long_input};
+pub use dial::Dial;
 pub use fault::{Fault, Seen};
 pub use glance::{extra_triage_cases, may_be_alike, telling_controls};
 pub use own_cases::{OwnTerms, draft_cases};
+pub use scale::{Scale, amounts};
 pub use study::Study;
+pub use written::{UnitName, Written};
 
 use super::case::text_of;
 use super::garbage::string_of;
 use super::{Case, CaseResult, Gate, is_absent};
 use crate::engine::{Engine, Input, Outcome, Program, RunSettings, value};
 use calling::Calling;
-use cut::Cut;
 use kinship::Kinship;
 use letters::Likeness;
-use scale::Scale;
 use spelling::Spelling;
 use study::Fix;
 

@@ -167,8 +167,13 @@ impl Scale {
         self.units.iter().chain(&self.borrowed).find(|unit| unit.0 == *name).map(|unit| unit.1)
     }
 
+    /// From the smallest.
+    pub fn unit_names(&self) -> impl Iterator<Item = &UnitName> {
+        self.units.iter().map(|unit| &unit.0)
+    }
+
     /// How many of each unit make the next.
-    fn steps(&self) -> impl Iterator<Item = f64> + '_ {
+    pub fn steps(&self) -> impl Iterator<Item = f64> + '_ {
         self.units.windows(2).map(|pair| pair[1].1 / pair[0].1).filter(|step| *step > 1.0)
     }
 
