@@ -9,7 +9,7 @@ const SCRIPTS: [&str; 7] =
     ["js/values.js", "js/scene.js", "js/growth.js", "js/globals.js", "js/world.js", "js/modules.js", "js/harness.js"];
 
 /// The code that verdicts depend on. The cache forgets them when it changes.
-const JUDGING: [&str; 9] = [
+const JUDGING: [&str; 10] = [
     "Cargo.lock",
     "js",
     "src/discover",
@@ -18,6 +18,7 @@ const JUDGING: [&str; 9] = [
     "src/files.rs",
     "src/repo",
     "src/syntax",
+    "src/twins",
     "src/witness",
 ];
 

@@ -34,5 +34,6 @@ pub mod state;
 pub mod stored;
 pub mod syntax;
 pub mod text;
+pub mod twins;
 pub mod usecase;
 pub mod witness;

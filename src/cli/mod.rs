@@ -23,6 +23,7 @@ mod review;
 mod scan;
 mod schema;
 mod terminal;
+mod twins;
 
 use std::process::ExitCode;
 
@@ -59,6 +60,7 @@ enum CliCommand {
     Relay(Spelled<relay::Request>),
     Capture(Spelled<capture::Request>),
     Scan(Spelled<scan::Request>),
+    Twins(Spelled<twins::Request>),
     Probe(Spelled<probe::Request>),
     Discover(Spelled<discover::Request>),
     Prepare(Spelled<prepare::Request>),
@@ -98,6 +100,7 @@ fn run(command: CliCommand, common: &Common) -> anyhow::Result<Exit> {
         CliCommand::Relay(Spelled(request)) => relay::run(&common.request(request)?, common),
         CliCommand::Capture(Spelled(request)) => capture::run(&common.request(request)?, common),
         CliCommand::Scan(Spelled(request)) => scan::run(&common.request(request)?, common),
+        CliCommand::Twins(Spelled(request)) => twins::run(&common.request(request)?, common),
         CliCommand::Probe(Spelled(request)) => probe::run(&common.request(request)?, common),
         CliCommand::Discover(Spelled(request)) => discover::run(&common.request(request)?, common),
         CliCommand::Prepare(Spelled(request)) => prepare::run(&common.request(request)?, common),

@@ -27,7 +27,7 @@ macro_rules! schemas {
 }
 
 const SCHEMAS: &[NamedSchema] = schemas![
-    relay, capture, scan, probe, discover, prepare, prompt, adapt, finish, report, audit, publish, fix, autofix,
+    relay, capture, scan, twins, probe, discover, prepare, prompt, adapt, finish, report, audit, publish, fix, autofix,
     review, demo, clean
 ];
 

@@ -10,9 +10,10 @@ mod page;
 pub mod sarif;
 pub mod table;
 pub mod text;
+pub mod twins;
 mod view;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -76,13 +77,17 @@ impl Report {
         self.probes.is_empty().then_some(sentence)
     }
 
-    /// The deepest folder above all the repositories. Files that are passed on name places from there.
     fn fleet_folder(&self) -> PathBuf {
-        let mut parents = self.probes.iter().filter_map(|probe| probe.repo.parent());
-        let mut folder = parents.next().map(PathBuf::from).unwrap_or_default();
-        for parent in parents {
-            while !parent.starts_with(&folder) && folder.pop() {}
-        }
-        folder
+        folder_above(self.probes.iter().map(|probe| &*probe.repo))
     }
+}
+
+/// The deepest folder above all the repositories. Files that are passed on name places from there.
+fn folder_above<'a>(repos: impl Iterator<Item = &'a Path>) -> PathBuf {
+    let mut parents = repos.filter_map(Path::parent);
+    let mut folder = parents.next().map(PathBuf::from).unwrap_or_default();
+    for parent in parents {
+        while !parent.starts_with(&folder) && folder.pop() {}
+    }
+    folder
 }

@@ -20,6 +20,7 @@ pub mod relay;
 pub mod relay_many;
 pub mod review;
 pub mod scan;
+pub mod twins;
 mod workspace;
 
 use std::path::Path;

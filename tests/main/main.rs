@@ -35,5 +35,6 @@ mod slices;
 mod stored;
 mod synthesis;
 mod transplant;
+mod twins;
 mod values;
 mod world;

@@ -38,9 +38,7 @@ impl Report {
 
         let labels = self.by_label().filter(|_| !probes.is_empty());
         let labels: Vec<_> = labels.map(|probes| (probes[0].judgement.label(), probes.len())).collect();
-        // Only our script may run. No text in the page can hold the page's own hash.
-        let mut nonce = blake3::Hasher::new();
-        nonce.update(origin.to_string().as_bytes()).update(fixes.as_bytes()).update(findings.as_bytes());
+        let nonce = nonce(&[&origin.to_string(), &fixes, &findings]);
         Ok(templates.get_template("page.html")?.render(context!(
             origin,
             labels => Serde(labels),
@@ -52,10 +50,7 @@ impl Report {
             created => self.created.as_str(),
             notice => NOTICE,
             nothing_found => self.nothing_found(),
-            version => env!("CARGO_PKG_VERSION"),
-            nonce => &nonce.finalize().to_hex()[..32],
-            style => Value::from_safe_string(include_str!("page.css").into()),
-            script => Value::from_safe_string(include_str!("page.js").into()),
+            nonce,
         ))?)
     }
 
@@ -69,7 +64,14 @@ impl Report {
     }
 }
 
-fn templates() -> Result<Environment<'static>> {
+/// Only our script may run. No text in a page can hold the hash of the page's own parts.
+pub(super) fn nonce(parts: &[&str]) -> String {
+    let mut hasher = blake3::Hasher::new();
+    parts.iter().for_each(|part| _ = hasher.update(part.as_bytes()));
+    hasher.finalize().to_hex()[..32].into()
+}
+
+pub(super) fn templates() -> Result<Environment<'static>> {
     let mut templates = Environment::new();
     templates.set_undefined_behavior(UndefinedBehavior::Strict);
     templates.set_syntax(minijinja::syntax::SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
@@ -79,6 +81,12 @@ fn templates() -> Result<Environment<'static>> {
         None => escape_formatter(out, state, value),
     });
     templates.add_filter("grouped", |number: u64| indicatif::HumanCount(number).to_string());
+    templates.add_global("version", env!("CARGO_PKG_VERSION"));
+    templates.add_global("style", Value::from_safe_string(include_str!("page.css").into()));
+    templates.add_global("script", Value::from_safe_string(include_str!("page.js").into()));
+    templates.add_template("head.html", include_str!("head.html"))?;
+    templates.add_template("twins.html", include_str!("twins.html"))?;
+    templates.add_template("twin_group.html", include_str!("twin_group.html"))?;
     templates.add_template("page.html", include_str!("page.html"))?;
     templates.add_template("parts.html", include_str!("parts.html"))?;
     templates.add_template("fix.html", include_str!("fix.html"))?;

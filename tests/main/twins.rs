@@ -1,0 +1,184 @@
+//! `twins` groups functions by what they do, and shows where they disagree.
+
+use serde_json::{Value, json};
+
+use crate::world::World;
+
+const SIZES: &str = r#"
+export function formatBytes(bytes) {
+  if (bytes === 0) return "0 B";
+  const step = Math.floor(Math.log(bytes) / Math.log(1024));
+  return (bytes / 1024 ** step).toFixed(1) + " " + ["B", "KB", "MB", "GB"][step];
+}
+export const showUpload = (size) => formatBytes(size);
+"#;
+
+const MORE_SIZES: &str = r#"
+export function formatBytes(n: number): string {
+  if (n < 1024) return `${n} B`;
+  if (n < 1024 ** 2) return `${(n / 1024).toFixed(2)} KiB`;
+  return `${(n / 1024 ** 2).toFixed(2)} MiB`;
+}
+export function humanSize(n: number): string {
+  let unit = 0;
+  while (n >= 1000 && unit < 4) { n /= 1000; unit++; }
+  return n.toFixed(2) + ["B", "kB", "MB", "GB", "TB"][unit];
+}
+"#;
+
+const OTHERS: &str = r#"
+export const clock = (s) => `${Math.floor(s / 60)}:${String(Math.floor(s % 60)).padStart(2, "0")}`;
+export const elapsed = (s) => (s < 60 ? `${s}s` : `${Math.floor(s / 60)}m ${Math.round(s % 60)}s`);
+export const slugify = (title) => title.toLowerCase().replace(/[^a-z0-9]+/g, "-");
+export const toKey = (name) => name.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().split(/\W+/).join("_");
+export function save(post, disk) { disk.write(post.title.trim().toLowerCase().replace(/\s+/g, "-")); }
+export const truncate = (text, most) => (text.length > most ? text.slice(0, most) + "..." : text);
+export const preview = (text) => ([...text].length > 80 ? [...text].slice(0, 79).join("") + "…" : text);
+export const ago = (when) => {
+  const minutes = Math.floor((Date.now() - new Date(when)) / 60000);
+  return minutes < 60 ? `${minutes}m ago` : `${Math.floor(minutes / 60)}h ago`;
+};
+export const since = (stamp: number) => {
+  const seconds = Math.max(0, Date.now() / 1000 - stamp);
+  return seconds < 3600 ? `${Math.floor(seconds / 60)} minutes` : `${Math.floor(seconds / 3600)} hours`;
+};
+"#;
+
+const TRIVIAL: &str = r#"
+export const lower = (text) => text.toLowerCase();
+export const normal = (text) => text.trim().toLowerCase();
+export const tidy = (text) => text.trim();
+export const asText = (value) => String(value).trim();
+export const greet = (name) => `Hello, ${name.trim()}!`;
+export const always = (list) => { [list].map(String); return 7; };
+export const start = (text) => text.slice(0, 8);
+export const double = (n) => n * 2;
+export const joined = (list) => list.join(", ");
+"#;
+
+fn fleet() -> World {
+    let world = World::new();
+    world.write("shop/sizes.js", SIZES);
+    world.write("shop/others.ts", OTHERS);
+    world.write("shop/trivial.js", TRIVIAL);
+    world.write("blog/sizes.ts", MORE_SIZES);
+    world.write("blog/trivial.js", TRIVIAL);
+    world
+}
+
+fn twins(world: &World, options: &[&str]) -> Value {
+    world.run(&[&["twins", "shop", "blog", "--format", "json"], options].concat()).ok().json()
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().unwrap().iter()
+}
+
+fn group<'a>(found: &'a Value, job: &str) -> &'a Value {
+    items(&found["groups"]).find(|group| group["job"] == job).unwrap_or_else(|| panic!("no {job} in {found:#}"))
+}
+
+/// Each answer as its result and the names of its members. There is none if they agree.
+fn answers(group: &Value, input: &str) -> Value {
+    let name = |own: &Value| group["members"][own["member"].as_u64().unwrap() as usize]["function"].clone();
+    let answer = |answer: &Value| json!([answer["result"], items(&answer["members"]).map(name).collect::<Value>()]);
+    let on_input = items(&group["disagreements"]).filter(|it| it["input"] == input);
+    on_input.flat_map(|it| items(&it["answers"])).map(answer).collect()
+}
+
+#[test]
+fn dialects_of_one_job_are_one_group_and_trivial_jobs_are_none() {
+    let found = twins(&fleet(), &[]);
+    let names = |group: &Value| items(&group["members"]).map(|it| it["function"].clone()).collect::<Value>();
+    let groups: Value = items(&found["groups"]).map(|group| json!([group["job"], names(group)])).collect();
+    let expected = json!([
+        ["write a size", ["formatBytes", "formatBytes", "humanSize"]],
+        ["make a slug or a safe name", ["slugify", "toKey", "(inline)"]],
+        ["write a duration", ["clock", "elapsed"]],
+        ["cut a long text short", ["truncate", "preview"]],
+        ["say how long ago a moment was", ["ago", "since"]],
+    ]);
+    assert_eq!(groups, expected);
+    let sizes = &found["groups"][0];
+    assert_eq!((&sizes["name"], &sizes["otherNames"]), (&json!("formatBytes"), &json!(["humanSize"])));
+    let first = &sizes["members"][0];
+    assert_eq!(json!([first["file"], first["line"], first["example"]["result"]]), json!(["sizes.js", 2, "\"5.2 MB\""]));
+    assert_eq!(first["wrappers"][0]["function"], "showUpload");
+}
+
+#[test]
+fn twins_disagree_in_substance_and_not_in_dialect() {
+    let found = twins(&fleet(), &[]);
+    let sizes = group(&found, "write a size");
+    let expected = json!([["\"-1 B\"", ["formatBytes", "humanSize"]], ["\"NaN undefined\"", ["formatBytes"]]]);
+    assert_eq!(answers(sizes, "-1"), expected);
+    assert_eq!(answers(sizes, "0"), json!([]));
+    let durations = answers(group(&found, "write a duration"), "119.6");
+    assert_eq!(durations, json!([["\"1:59\"", ["clock"]], ["\"1m 60s\"", ["elapsed"]]]));
+    let slugs = group(&found, "make a slug or a safe name");
+    assert_eq!(answers(slugs, "\"one two three\""), json!([]));
+    assert_eq!(items(&answers(slugs, "\"Crème brûlée\"")).count(), 3);
+    let on_emoji = &group(&found, "cut a long text short")["disagreements"][0]["answers"][0];
+    assert_eq!(
+        json!([on_emoji["meaning"], on_emoji["broken"], on_emoji["count"]]),
+        json!(["half a character", true, 1])
+    );
+    let ages = answers(group(&found, "say how long ago a moment was"), "5 minutes from now");
+    assert_eq!(ages, json!([["\"-6m ago\"", ["ago"]], ["\"0 minutes\"", ["since"]]]));
+}
+
+#[test]
+fn the_cache_changes_nothing_and_follows_imports() {
+    let world = fleet();
+    world.write("blog/step.js", "export const STEP = 1024;");
+    let importer = "import { STEP } from './step.js';
+        export const amount = (n) => (n < STEP ? `${n} a` : `${(n / STEP).toFixed(1)} b`);";
+    world.write("blog/amount.js", importer);
+    let (uncached, cold, warm) = (twins(&world, &["--no-cache"]), twins(&world, &[]), twins(&world, &[]));
+    assert_eq!((&uncached["groups"], &cold["groups"]), (&cold["groups"], &warm["groups"]));
+    assert_eq!(json!([cold["summary"]["filesFromCache"], warm["summary"]["filesFromCache"]]), json!([0, 7]));
+    assert_eq!(items(&group(&warm, "write a size")["members"]).count(), 4);
+
+    world.write("blog/step.js", "export const STEP = 60;");
+    let changed = twins(&world, &[]);
+    assert_eq!(changed["summary"]["filesFromCache"], 5);
+    assert_eq!(items(&group(&changed, "write a duration")["members"]).count(), 3);
+}
+
+#[test]
+fn the_text_has_answers_with_places_and_says_what_was_left_out() {
+    let world = fleet();
+    world.write("blog/broken.js", "function (");
+    world.write("blog/wild.js", "export function spin(n) { for (;;) n *= 2; return n; }");
+    let text = world.run(&["twins", "shop", "blog", "--limit", "1"]).ok().stdout;
+    for part in [
+        "formatBytes: 3 functions that write a size",
+        "For -1 they give 2 answers:",
+        "shop/sizes.js:2:8 formatBytes",
+        "Not searched: 1",
+        "1 run too long",
+        "The largest 1 of 5 groups",
+    ] {
+        assert!(text.contains(part), "no {part:?} in:\n{text}");
+    }
+    assert!(!text.contains("slugify"));
+    let none = world.run(&["twins", "blog/trivial.js", "shop/trivial.js"]).ok().stdout;
+    assert!(none.contains("No two of the functions that were run do the same job."), "{none}");
+    world.run(&["twins"]).refuses("no repository is named");
+    world.run(&["twins", "shop", "--format", "sarif"]).refuses("text, json or html");
+    let by_request = world.run(&["twins", "--json", r#"{"repos": ["shop"], "limit": 2}"#]).ok().json();
+    assert_eq!(items(&by_request["groups"]).count(), 2);
+}
+
+#[test]
+fn names_and_results_stay_text() {
+    let world = fleet();
+    let odd = MORE_SIZES.replace("if (n < 1024)", r#"if (n < 0) throw new Error("<img src=x>\x1b[2J"); if (n < 1024)"#);
+    world.write("blog/<b>.ts", odd);
+    let page = world.run(&["twins", "shop", "blog", "--format", "html"]).ok().stdout;
+    assert!(page.contains("&lt;img src=x&gt;") && page.contains("&lt;b&gt;.ts"), "{page}");
+    assert!(!page.contains("<img") && !page.contains("<b>.ts") && !page.contains('\x1b'));
+    assert!(page.contains("default-src 'none'"));
+    let text = world.run(&["twins", "shop", "blog"]).ok().stdout;
+    assert!(text.contains("<img src=x>\\u{1b}[2J") && !text.contains('\x1b'), "{text}");
+}
