@@ -5,8 +5,19 @@ use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-const SCRIPTS: [&str; 7] =
-    ["js/values.js", "js/scene.js", "js/growth.js", "js/globals.js", "js/world.js", "js/modules.js", "js/harness.js"];
+const SCRIPTS: [&str; 11] = [
+    "js/values/encode.js",
+    "js/values/details.js",
+    "js/values/decode.js",
+    "js/values/outcome.js",
+    "js/synonyms.js",
+    "js/scene.js",
+    "js/growth.js",
+    "js/globals.js",
+    "js/world.js",
+    "js/modules.js",
+    "js/harness.js",
+];
 
 /// The code that verdicts depend on. The cache forgets them when it changes.
 const JUDGING: [&str; 10] = [

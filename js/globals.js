@@ -128,7 +128,11 @@ function fireTimer() {
   skipped = timer.due;
   if (timer.every) timer.due += timer.every;
   else clearTimer(timer.id);
-  timer.run();
+  try {
+    timer.run();
+  } catch (error) {
+    if (error !== spyError) throw error;
+  }
   return true;
 }
 

@@ -22,15 +22,6 @@ const WATCHED_BUILT_INS = Object.entries({
   Object,
 });
 
-/** Names that copies give to one and the same method. */
-const SYNONYMS = [
-  ["set", "put"],
-  ["delete", "remove", "del"],
-  ["on", "addListener", "addEventListener"],
-  ["off", "removeListener", "removeEventListener"],
-  ["emit", "trigger", "fire"],
-];
-
 /** @type {{ spy: number | string, at: number, args: string, receiver: string }[]} */
 let spyCalls = [];
 /** @type {Map<number | string, Function>} By name, or else by number. */
@@ -41,6 +32,8 @@ let receivers = [];
 let firstResult = {};
 /** @type {unknown} Why a spy could not take its step. The function under test may have swallowed that. */
 let missedStep;
+/** @type {unknown} The last that a spy threw. As in a browser, it ends only the timer that called the spy. */
+let spyError;
 let sceneTime = () => 0;
 
 /** @type {(time: number) => Promise<void>} */
@@ -68,7 +61,7 @@ function makeSpy(answers = [], name = spies.size + 1) {
     const due = () => (answer.after ? pause(answer.after) : Promise.resolve());
     switch (answer?.$js) {
       case "thrown":
-        throw new Error(answer.value);
+        throw (spyError = new Error(answer.value));
       case "rejected":
         return due().then(() => Promise.reject(new Error(answer.value)));
       case "resolved":

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::sync::LazyLock;
 
 use anyhow::{Result, ensure};
 use schemars::JsonSchema;
@@ -51,6 +52,15 @@ pub enum Step {
     Get { get: String },
     /// Lets this many milliseconds pass.
     Wait { wait: u32 },
+}
+
+/// Whether a step that names one of two methods takes the other for it.
+pub fn is_same_method(name: &str, other: &str) -> bool {
+    static SYNONYMS: LazyLock<Vec<Vec<&str>>> = LazyLock::new(|| {
+        let (_, list) = include_str!("../../js/synonyms.js").split_once('=').expect("it declares a constant");
+        serde_json::from_str(list.trim_end_matches([';', '\n'])).expect("its value is JSON")
+    });
+    SYNONYMS.iter().any(|group| group.contains(&name) && group.contains(&other))
 }
 
 impl From<Args> for Input {

@@ -24,7 +24,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use effect::{Effect, Effects};
-pub use input::{Input, Step};
+pub use input::{Input, Step, is_same_method};
 pub use outcome::{Outcome, Stop};
 pub use pair::{Observation, Pair, Runnable};
 pub use protocol::WORKER_ARGUMENT;

@@ -1,4 +1,4 @@
-//! JavaScript values in the tagged JSON form of `js/values.js`.
+//! JavaScript values in the tagged JSON form of `js/values/`.
 
 use anyhow::{Result, bail};
 use serde_json::{Map, Value, json};

@@ -71,7 +71,7 @@ pub(super) fn run_in(
     let log = scratch.temporary().join("outcomes");
     let request = json!({
         "values": concat!(
-            include_str!("../../../js/values.js"),
+            include_str!("../../../js/values/encode.js"), include_str!("../../../js/values/details.js"), include_str!("../../../js/values/decode.js"), include_str!("../../../js/values/outcome.js"), include_str!("../../../js/synonyms.js"),
             include_str!("../../../js/scene.js"),
             include_str!("../../../js/growth.js")
         ),

@@ -119,7 +119,14 @@ impl Bench {
         let readable = format!("--allow-fs-read={}", folder.display());
         let argv = ["node", "--permission", &readable, "--input-type=module", "--eval", include_str!("oracle.mjs")];
         // Spies are values too.
-        let values = concat!(include_str!("../../../js/values.js"), include_str!("../../../js/scene.js"));
+        let values = concat!(
+            include_str!("../../../js/values/encode.js"),
+            include_str!("../../../js/values/details.js"),
+            include_str!("../../../js/values/decode.js"),
+            include_str!("../../../js/values/outcome.js"),
+            include_str!("../../../js/synonyms.js"),
+            include_str!("../../../js/scene.js")
+        );
         let request = json!({"values": values, "questions": questions});
         let job = Job::new(argv, folder).env("TZ", "UTC").env("LC_ALL", "en_US.UTF-8").log_limit(1 << 28);
         let finished = job.stdin(request.to_string()).run().unwrap();

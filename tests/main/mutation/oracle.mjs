@@ -19,7 +19,8 @@ const TIME_ZONES = ["UTC", "America/Los_Angeles", "Asia/Kathmandu"];
 const PATIENCE_MS = 1000;
 
 const [seed, ...wanted] = process.argv.slice(2);
-const values = readFileSync(new URL("../../../js/values.js", import.meta.url), "utf8");
+const read = (/** @type {string} */ part) => readFileSync(new URL(`../../../js/values/${part}.js`, import.meta.url), "utf8");
+const values = read("encode") + read("details");
 const { encode } = compileFunction(`"use strict";${values}; return { encode }`)();
 
 /** A new instance of a module. @type {(code: string) => Record<string, Function>} */
