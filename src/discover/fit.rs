@@ -67,8 +67,11 @@ struct ParamReader<'a> {
 impl Signature {
     pub fn of(controls: &[&Case]) -> Signature {
         let counts = || controls.iter().map(|case| case.args.len());
+        let is_of_sequences = controls.iter().any(|case| case.input().is_sequence());
         let kinds_at = |index: usize| {
-            controls.iter().filter_map(|case| case.args.get(index)).fold(0, |all, value| all | kind_of(value))
+            let given = controls.iter().filter_map(|case| case.args.get(index)).fold(0, |all, it| all | kind_of(it));
+            // A mapping can hand a delay or a count to a copy that takes it as an option.
+            if is_of_sequences && given == kinds::NUMBER { given | kinds::OBJECT } else { given }
         };
         Signature {
             fewest_arguments: counts().min().unwrap_or_default(),

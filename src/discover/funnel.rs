@@ -16,7 +16,7 @@ use super::{Chosen, Counts, NotRun, Probe, Query, Skip, pasted};
 use crate::engine::Engine;
 use crate::packages;
 use crate::syntax::{Candidate, Module, Position, Positions, Project, Range, Reach, Scorer, Slice, Target};
-use crate::witness::{Judge, Verdict};
+use crate::witness::{Judge, Verdict, names_same_job};
 
 /// From this score, code has more in common with the source than being a wrapper.
 const KINDRED: f32 = 0.35;
@@ -351,6 +351,7 @@ impl<'a> Pass<'a> {
         let (search, query) = (self.search, &self.search.queries[index]);
         *search.needs_kinship[index].get_or_init(|| is_met_by_idler(search.engine, &query.witness.cases))
             && query.score(self.module, &candidate.target, &mut self.scorer) < KINDRED
+            && !query.witness.source.iter().any(|source| names_same_job(&source.before.function, &candidate.name()))
     }
 
     fn probe(&mut self, Shortlisted { candidate, resembles, .. }: &Shortlisted, query: usize) -> Result<()> {

@@ -39,6 +39,7 @@ fn probe_at(module: &Arc<Module>, judge: &Judge, place: Range) -> Result<Probe> 
     let holder = Candidate::around(module, place).unwrap_or_else(top_level);
     let outcomes = vec![Outcome::stopped(Stop::Skipped, REASON); judge.cases.len()];
     let judged = Judged {
+        mapping: None,
         judgement: Judgement::of(judge.cases, &[Run { outcomes, volatile: false }]),
         slice: None,
         ran: Ran::Slice,

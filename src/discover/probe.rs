@@ -59,7 +59,7 @@ pub struct Evidence {
     pub time_zone: String,
     pub locale: String,
     pub limits: Limits,
-    /// The user's expression that adapted arguments and result.
+    /// The expression that adapted arguments and result: the user's, or one that the search found.
     pub mapping: Option<String>,
     /// The user's cases were run in place of the witness's.
     pub cases_overridden: bool,
@@ -68,7 +68,7 @@ pub struct Evidence {
 impl Probe {
     /// A probe that does not yet know its repository; see [`Probe::placed`].
     pub fn new(candidate: &Candidate, position: Position, score: f32, judge: &Judge, judged: Judged) -> Result<Probe> {
-        let Judged { judgement, slice, ran, resembles, .. } = judged;
+        let Judged { judgement, slice, ran, resembles, mapping, .. } = judged;
         let own_text = || vec![Piece { file: candidate.module.path.clone(), range: candidate.range() }];
         // Only a copy is ever fixed or folded, and a large slice has hundreds of pieces.
         let is_copy = judgement.is_copy();
@@ -111,7 +111,7 @@ impl Probe {
                 time_zone: engine::TIME_ZONE.into(),
                 locale: engine::LOCALE.into(),
                 limits: judge.engine.limits,
-                mapping: judge.mapping.map(String::from),
+                mapping,
                 cases_overridden: false,
             },
         })

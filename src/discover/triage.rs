@@ -11,7 +11,7 @@ use super::{Query, Skip, turns};
 use crate::engine::{Engine, Outcome, Program, Run, Sharing, Stop, Trial};
 use crate::syntax::{Slice, Unsliceable};
 use crate::witness::dialect::may_be_alike;
-use crate::witness::{Case, Judge};
+use crate::witness::{Case, Judge, may_need_mapping};
 
 /// Slices are run in batches of this many, which may span files.
 pub const BATCH: usize = 256;
@@ -180,6 +180,9 @@ impl<'a> Triage<'a> {
             Triaged::Unmet(_) if slice.is_typescript && outcomes.iter().any(is_syntax_error) => Triaged::Related,
             Triaged::Unmet(need) => Triaged::unmet(need, slice),
             Triaged::Unrelated if self.queries[query].study.may_escape_triage(&slice.code) => Triaged::Related,
+            Triaged::Unrelated if may_need_mapping(&self.queries[query].triage_cases, outcomes, &slice.code) => {
+                Triaged::Related
+            }
             other => other,
         })
     }

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use crate::engine::{Args, Effects, Input, Outcome, Step, World, effect, value};
+use crate::engine::{Args, Effect, Effects, Input, Outcome, Step, World, effect, value};
 use crate::error::advise;
 
 pub const MOST_CASES: usize = 10_000;
@@ -95,14 +95,20 @@ impl Case {
         self.not_matching.is_some() || self.forbids_effects()
     }
 
-    fn forbids_effects(&self) -> bool {
-        !self.effects.is_empty()
-            && self.effects.iter().all(|(effect, claimed)| effect.when_absent().as_ref() == Some(claimed))
+    /// Whether all that it claims is that some effects are absent.
+    pub fn forbids_effects(&self) -> bool {
+        !self.effects.is_empty() && self.forbidden().count() == self.effects.len()
     }
 
     /// Whether an outcome that fails is wrong in the source's way. Where a case only forbids something, any is.
     pub fn is_symptom(&self, outcome: &Outcome) -> bool {
         self.forbids_effects() || self.buggy.as_ref().map_or(self.not_matching.is_some(), |buggy| outcome.meets(buggy))
+    }
+
+    /// The effects that it says a function must not have.
+    pub fn forbidden(&self) -> impl Iterator<Item = Effect> {
+        let absent = self.effects.iter().filter(|(effect, claimed)| effect.when_absent().as_ref() == Some(claimed));
+        absent.map(|(effect, _)| *effect)
     }
 
     pub fn is_control(&self) -> bool {

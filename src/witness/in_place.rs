@@ -8,7 +8,7 @@ use crate::syntax::{Candidate, Module, Positions, Project, Target};
 
 /// Whether a regression forbids a change to the arguments.
 fn is_about_arguments(case: &Case) -> bool {
-    !case.is_control() && case.effects.get(&Effect::Arguments) == Effect::Arguments.when_absent().as_ref()
+    !case.is_control() && case.forbidden().any(|effect| effect == Effect::Arguments)
 }
 
 /// Why a copy is not reported, if all that it does wrong is to change its arguments, and it means to.

@@ -68,20 +68,27 @@ pub fn failures_in_utc(judgement: &Judgement) -> Option<Vec<(Input, &CaseResult)
     moved.collect::<Option<Vec<_>>>().filter(|moved| !moved.is_empty())
 }
 
+/// Empty if there is none.
+pub fn comment_above(candidate: &Candidate) -> String {
+    let before = &candidate.module.text[..candidate.range().start as usize];
+    let is_comment = |line: &&str| line.trim_start().starts_with(['/', '*']);
+    let above = before.rsplit_once('\n').map_or("", |(above, _)| above);
+    let mut lines: Vec<&str> = above.lines().rev().take_while(is_comment).collect();
+    lines.reverse();
+    lines.join(" ")
+}
+
 /// The code of one that `resembles` the source says nothing, since the source's said the same and was wrong.
 pub fn means_utc(candidate: &Candidate, resembles: bool) -> bool {
     let (text, range, name) = (&candidate.module.text, candidate.range().indexes(), candidate.name());
     let line_start = text[..range.start].rfind('\n').map_or(0, |end| end + 1);
-    let is_comment = |line: &&str| line.trim_start().starts_with(['/', '*']);
-    let mut comment: Vec<&str> = text[..line_start].lines().rev().take_while(is_comment).collect();
-    comment.reverse();
     let call = format!("{name}(");
     let mut uses = text[..line_start].lines().chain(text[range.end..].lines()).filter(|line| line.contains(&call));
     let is_used_for_utc = uses.next().is_some_and(says_utc) && uses.all(says_utc);
     let around = || Candidate::around(&candidate.module, candidate.range());
     says_utc(&name)
         || matches!(candidate.target, Target::Inline(_)) && around().is_some_and(|function| means_utc(&function, true))
-        || !candidate.module.is_generated() && (comment_says_utc(&comment.join(" ")) || is_used_for_utc)
+        || !candidate.module.is_generated() && (comment_says_utc(&comment_above(candidate)) || is_used_for_utc)
         || NAMES_A_ZONE.is_match(&text[range.clone()])
         || !resembles && ASKS_FOR_UTC.is_match(&text[range])
 }

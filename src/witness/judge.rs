@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::dialect::{self, Dialect, Study};
+use super::second_look::SecondLook;
 use super::{Case, Gate, Judgement, Verdict, in_place, intent, prose};
 use crate::engine::{Effect, Engine, Input, Outcome, Program, Run, Sharing, Stop, World, node};
 use crate::error::advise;
@@ -51,12 +52,14 @@ pub struct Judge<'a> {
     pub mapping: Option<&'a str>,
     /// With it, a copy that has outputs or limits of its own gets cases of its own.
     study: Option<&'a Study<'a>>,
+    second_look: Option<SecondLook<'a>>,
     /// Unlikely copies get little time.
     in_bulk: bool,
     /// A function that will not be reported is not run twice.
     stops_early: bool,
     /// See [`Attempts::scout`].
     scouts: bool,
+    repetitions: usize,
     calls: Vec<Input>,
     known: Known<Vec<Run>>,
     /// With whether a call hit a limit.
@@ -72,6 +75,8 @@ pub struct Judged {
     pub slice: Option<Slice>,
     pub ran: Ran,
     pub resembles: bool,
+    /// The user's, or one that was found to make the function a copy.
+    pub mapping: Option<String>,
     /// Some attempt ran out of time or memory, or crashed. Another run might not.
     pub hit_limit: bool,
     /// Some attempt read the clock or asked for a random number.
@@ -99,9 +104,11 @@ impl<'a> Judge<'a> {
             kind: EngineKind::V8,
             mapping: None,
             study: None,
+            second_look: None,
             in_bulk: false,
             stops_early: false,
             scouts: false,
+            repetitions: engine.limits.repetitions as usize,
             calls,
             known: Mutex::default(),
             known_in_own_terms: Mutex::default(),
@@ -126,7 +133,7 @@ impl<'a> Judge<'a> {
     }
 
     pub fn in_own_terms(self, study: &'a Study<'a>) -> Judge<'a> {
-        Judge { study: Some(study), ..self }
+        Judge { study: Some(study), second_look: SecondLook::new(self.engine, study.witness), ..self }
     }
 
     pub fn in_bulk(self) -> Judge<'a> {
@@ -135,6 +142,11 @@ impl<'a> Judge<'a> {
 
     pub fn stopping_early(self, stops_early: bool) -> Judge<'a> {
         Judge { stops_early, ..self }
+    }
+
+    /// For a verdict that only turns something down.
+    pub fn only_once(self) -> Judge<'a> {
+        Judge { repetitions: 1, ..self }
     }
 
     pub fn scouting(self, scouts: bool) -> Judge<'a> {
@@ -164,9 +176,18 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// Unless the candidate names an instance, reports the one that fits the controls best.
     /// `resembles` says whether it looks like the source.
     pub fn judge(&self, project: &Project, candidate: &Candidate, resembles: bool) -> Result<Judged> {
+        let judged = self.first_look(project, candidate, resembles)?;
+        match &self.second_look {
+            // The user's own way to run it is the last word.
+            Some(look) if self.mapping.is_none() && self.kind == EngineKind::V8 => look.at(project, candidate, judged),
+            _ => Ok(judged),
+        }
+    }
+
+    /// Unless the candidate names an instance, reports the one that fits the controls best.
+    fn first_look(&self, project: &Project, candidate: &Candidate, resembles: bool) -> Result<Judged> {
         let mut attempts =
             Attempts { judge: self, project, resembles, hit_limit: false, is_volatile: false, imports: Vec::new() };
         if self.kind == EngineKind::Node {
@@ -365,10 +386,7 @@ impl Attempts<'_> {
         // Repeating cannot make evidence of a run that has none, and may cost a timeout.
         let so_far = Judgement::of(cases, &runs);
         let is_turned_down = self.judge.stops_early && so_far.verdict == Verdict::Incompatible;
-        while so_far.verdict != Verdict::Inconclusive
-            && !is_turned_down
-            && runs.len() < engine.limits.repetitions as usize
-        {
+        while so_far.verdict != Verdict::Inconclusive && !is_turned_down && runs.len() < self.judge.repetitions {
             runs.push(engine.run(program, calls, budget)?);
         }
         Ok(runs)
@@ -402,6 +420,7 @@ impl Attempts<'_> {
         self.is_volatile |= runs.iter().any(|run| run.volatile);
         let Attempts { resembles, hit_limit, is_volatile, .. } = *self;
         let judgement = Judgement::of(self.judge.cases, runs);
-        Judged { judgement, slice, ran, resembles, hit_limit, is_volatile, imports: Vec::new() }
+        let mapping = self.judge.mapping.map(String::from);
+        Judged { judgement, slice, ran, resembles, mapping, hit_limit, is_volatile, imports: Vec::new() }
     }
 }

@@ -10,7 +10,9 @@ pub mod handwritten;
 pub mod in_place;
 mod intent;
 mod judge;
+mod nature;
 mod prose;
+mod second_look;
 mod source;
 pub mod synthesis;
 mod verdict;
@@ -26,6 +28,8 @@ pub use dialect::telling_controls;
 pub use garbage::{GARBAGE, HALF, is_absent, string_of};
 pub use gate::Gate;
 pub use judge::{EngineKind, Judge, Judged, Ran};
+pub use nature::{Nature, is_day};
+pub use second_look::{may_need_mapping, names_same_job};
 pub use source::{License, Source, Version};
 pub use verdict::{CaseResult, Judgement, Symptom, Verdict};
 

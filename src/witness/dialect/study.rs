@@ -28,7 +28,7 @@ const MOST_LIKE_REGRESSIONS: usize = 40;
 
 /// It costs nothing until a copy needs it.
 pub struct Study<'a> {
-    witness: &'a Witness,
+    pub witness: &'a Witness,
     /// Its controls may all be too small for a copy to show its job.
     has_extra_cases: bool,
     cuts: bool,

@@ -25,7 +25,7 @@ use serde_json::Value;
 pub use examples::Origin;
 pub use oddness::ILL_TYPED;
 pub use scenes::effects::leads_to_a_prototype;
-pub use scenes::sequences::of_one_kind;
+pub use scenes::sequences::{of_one_kind, with_usual_values};
 pub use scenes::{cost, least_world};
 pub use shape::Fit;
 pub use stock::words_of;

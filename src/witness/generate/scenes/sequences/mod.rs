@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Value, json};
 
-pub use neighbours::of_one_kind;
+pub use neighbours::{of_one_kind, with_usual_values};
 
 use super::{Reading, SceneMaker};
 use crate::engine::{Args, Effect, Input, Step, value};

@@ -44,6 +44,13 @@ impl Pair<'_> {
                 |arg: &Value| if *arg == spy(Vec::new()) { spy(vec![VALUES[0].into()]) } else { arg.clone() };
             inputs.push(usual.with_args(usual.args.iter().map(answering).collect()));
         }
+        // If the bug is about a rejection, this shows that it does more than call the spy once.
+        if !usual.steps.iter().any(|step| !matches!(step, Step::Wait { .. })) {
+            let mut throwing = usual.clone();
+            let answers = throwing.args.iter_mut().filter_map(answers_of).flatten();
+            answers.filter(|it| value::tag(it) == Some("rejected")).for_each(|it| it[value::TAG] = "thrown".into());
+            inputs.push(throwing);
+        }
         inputs.extend(of(&usual));
         let has_calls = |input: &Input| input.steps.iter().any(|step| matches!(step, Step::Call { .. }));
         inputs.retain(|input| has_calls(input) == has_calls(&usual) && is_used(input) == is_used(&usual));
