@@ -120,7 +120,14 @@ fn rerun(pairs: Pairs, plain: &[&Example], when: &str, must_keep_depending: bool
         if is_unwarranted && is_affected && row.is_changed() && row.finding != Finding::Fixed {
             row.finding = Finding::Lost;
         }
-        if row.finding.fails() || row.is_changed() && !plain.is_changed() {
+        // With the same outcomes it has been judged already, and with more care.
+        let is_news = !row.outcomes().eq(plain.outcomes());
+        // What earlier calls left behind may have hidden an output of the copy's own, which now shows as it does alone.
+        if row.finding == Finding::Unfixed && plain.has_own_output() && row.after == plain.after && !must_keep_depending
+        {
+            continue;
+        }
+        if is_news && (row.finding.fails() || row.is_changed() && !plain.is_changed()) {
             new_rows.push(Example { when: Some(when.into()), ..row });
         }
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::finding::{has_result, is_unchanged};
+use super::finding::{has_result, is_broken, is_unchanged};
 use super::own_outputs::{OwnOutputs, changes_like_source};
 use super::{Finding, Objections};
 use crate::engine::{Input, Observation, Outcome, Stop, value};
@@ -39,7 +39,7 @@ pub struct Comparison {
     pub source_changed: usize,
     /// Inputs on which the unedited copy differed from the buggy source.
     pub differed_before: usize,
-    /// Those of them on which the edit changed its outcome.
+    /// Those of them that count, on which the edit changed more than an accident.
     #[serde(skip)]
     pub own_outputs_changed: usize,
     /// A few of the lost, unfixed and moved inputs, and of the unjudged that changed; the most ordinary first.
@@ -108,6 +108,11 @@ impl Example {
         !lacks_member && self.source.as_ref().is_some_and(|[buggy, _]| differs(buggy))
     }
 
+    fn changes_own_output(&self) -> bool {
+        let counts = self.finding != Finding::Irrelevant && !is_broken(&self.input.args, &self.before);
+        counts && self.has_own_output() && self.is_changed()
+    }
+
     pub(super) fn outcomes(&self) -> impl Iterator<Item = &Outcome> {
         [&self.before, &self.after].into_iter().chain(self.source.iter().flatten())
     }
@@ -162,7 +167,7 @@ impl Comparison {
             changed: rows.iter().filter(|row| row.is_changed()).count(),
             source_changed: rows.iter().filter(|row| row.shows_bug()).count(),
             differed_before: rows.iter().filter(|row| row.has_own_output()).count(),
-            own_outputs_changed: rows.iter().filter(|row| row.has_own_output() && row.is_changed()).count(),
+            own_outputs_changed: rows.iter().filter(|row| row.changes_own_output()).count(),
             examples,
         }
     }

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::circumstances::SIDE_EFFECTS;
 use super::{Example, Finding, FunctionVersion};
 use crate::engine::{Args, Effect, Input, World, value};
 use crate::witness::generate::{Generator, cost};
-use crate::witness::{Case, EngineKind};
+use crate::witness::{Case, EngineKind, Nature};
 
 /// The same for every edit, so that a verdict is never a matter of luck. The inputs still differ from edit to edit,
 /// because they are made of the edit's own literals.
@@ -80,6 +80,8 @@ impl Inputs {
                 .chain(counterexamples.iter().cloned().map(Input::from))
                 .chain(endless)
                 .chain(controls.first().into_iter().flat_map(in_other_scripts))
+                .chain(with_times_of_day(cases))
+                .chain(cases.iter().filter_map(with_throwing_callback))
                 .collect(),
             seen: FxHashSet::default(),
             kinds: FxHashMap::default(),
@@ -167,6 +169,28 @@ fn in_other_scripts(input: &Input) -> impl Iterator<Item = Input> {
         *text = format!("{}{letter}a", text.as_str()?).into();
         Some(input.with_args(args))
     })
+}
+
+/// An edit that takes a day apart may leave a copy unable to read a timestamp.
+fn with_times_of_day(cases: &[Case]) -> Vec<Input> {
+    let Some((position, regression)) = Nature::of(cases).day_position.zip(cases.iter().find(|it| !it.is_control()))
+    else {
+        return Vec::new();
+    };
+    let with_time = |time: &str| {
+        let mut input = regression.input();
+        input.args[position] = format!("{}T{time}", input.args[position].as_str().unwrap_or_default()).into();
+        input
+    };
+    ["10:20:30Z", "02:20:30.000Z", "23:20:30", "10:20:30+05:30"].map(with_time).into()
+}
+
+/// State that is put right after a callback, and not before it, stays wrong if that throws.
+fn with_throwing_callback(case: &Case) -> Option<Input> {
+    let mut input = Some(case.input()).filter(|input| input.watch.contains(&Effect::Calls))?;
+    let spy = input.args.iter_mut().find(|argument| **argument == value::tagged("spy"))?;
+    spy["value"] = json!([{ value::TAG: "thrown", "value": "failed" }, value::tagged("undefined")]);
+    Some(input)
 }
 
 pub fn has_missing_value(args: &[Value]) -> bool {

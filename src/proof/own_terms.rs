@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::finding::{is_broken, is_unchanged};
 use super::own_outputs::{words, words_in};
-use super::trial::is_beyond_source_in_zone;
+use super::relevance::is_beyond_source_in_zone;
 use super::{Example, Finding};
 use crate::engine::{Input, Outcome, Pair, Step};
 use crate::witness::dialect::{Assessment, Dialect, Fault, Seen};

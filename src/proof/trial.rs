@@ -6,27 +6,31 @@ use anyhow::Result;
 use rustc_hash::FxHashSet;
 
 use super::comparison::{self, LONGEST_VALUE};
-use super::finding::is_broken;
+use super::habits::Habits;
 use super::inputs::Inputs;
-use super::own_outputs::calls_without_receivers;
 use super::pairs::Pairs;
+use super::relevance::Relevance;
 use super::unseen::length_tested_outside;
 use super::{
     Comparison, CopyResult, EditedPlace, Example, Finding, FunctionVersion, Goal, Objections, Prover, circumstances,
     cost, special_cases, stored_names,
 };
-use crate::engine::{Effect, Input, Observation, Outcome, Program, Step, Stop};
+use crate::engine::{Input, Observation, Program, Stop};
 use crate::lineage::follow;
 use crate::syntax::{Candidate, Project};
 use crate::text::{contrast, shorten};
 use crate::witness::dialect::{Dialect, run_in_order};
-use crate::witness::generate::{Tracer, leads_to_a_prototype};
+use crate::witness::generate::Tracer;
 use crate::witness::in_place::relying_caller;
 use crate::witness::synthesis::Hazards;
-use crate::witness::{Case, EngineKind, Gate, Judge, Judgement, Verdict, is_absent};
+use crate::witness::{Case, EngineKind, Gate, Judge, Judgement, Verdict};
 
 /// The sizes of the rounds of inputs. The first are small, because most wrong edits fail in them.
-const ROUNDS: [usize; 5] = [128, 256, 512, 512, 512];
+const ROUNDS: [usize; 7] = [32, 96, 128, 256, 448, 512, 448];
+const ROUND_OF_EDGES: usize = 3;
+
+/// Once so many inputs have hit a limit, those that ask whether it ends are left out.
+const MOST_LIMITS_HIT: usize = 16;
 
 /// A narrow bug gets further rounds, until this many inputs have shown it.
 const ENOUGH_SHOWING_BUG: usize = 48;
@@ -81,7 +85,8 @@ impl Prover<'_> {
             Ok(candidate) => candidate,
             Err(why) => return Ok(Some(format!("{why:#}"))),
         };
-        let judge = Judge::new(self.engine, &goal.cases).using(EngineKind::V8, original.mapping.as_deref()).in_bulk();
+        let judge = Judge::new(self.engine, &goal.cases).using(EngineKind::V8, original.mapping.as_deref());
+        let judge = judge.in_bulk().only_once();
         let judgement = judge.judge(edited, &candidate, false)?.judgement;
         let lacks_files =
             judgement.cases.iter().any(|result| matches!(result.actual.stop(), Some(Stop::Load | Stop::Denied)));
@@ -135,17 +140,27 @@ impl Prover<'_> {
         let mut inputs = Inputs::new(cases, self.counterexamples, copy, source);
         inputs.add(dialect.map(Dialect::inputs_for_proof).unwrap_or_default());
         let source = if dialect.is_some() { self.source } else { source };
+        let (relevance, habits) = (Relevance::new(cases, copy), Habits::new(cases, &copy[0].candidate));
         let (mut rows, mut judged_code) =
-            self.explore(pairs, cases, &edited_methods(copy), &mut inputs, tracer.as_ref())?;
+            self.explore(pairs, cases, &relevance, &habits, &mut inputs, tracer.as_ref())?;
+        let reconsider = |row: &mut Example| {
+            relevance.reconsider(row, &inputs);
+            habits.reconsider(row);
+        };
+        rows.iter_mut().for_each(|row| habits.reconsider(row));
+        habits.excuse(pairs, &mut rows, &reconsider)?;
 
-        if !is_surely_wrong(&rows) {
+        if !is_surely_wrong(rows.iter()) {
             if let Some(tracer) = &tracer {
                 let judged = rows.iter().filter(|row| matches!(row.finding, Finding::Kept | Finding::Fixed));
                 let twice: Vec<Input> =
                     judged.take(TRACED_IN_ORDER).flat_map(|row| vec![row.input.clone(); 2]).collect();
                 judged_code.extend(tracer.reached_in_order(self.engine, &twice, pairs.copy.patiently().budget)?);
             }
-            rows.extend(circumstances::examine(pairs, &rows, &codes, copy.iter().any(|it| it.may_keep_state()))?);
+            let may_keep_state = copy.iter().any(|version| version.may_keep_state());
+            let mut otherwise = circumstances::examine(pairs, &rows, &codes, may_keep_state)?;
+            otherwise.iter_mut().for_each(|row| relevance.reconsider_in_circumstance(row));
+            rows.extend(otherwise);
             rows.extend(cost::examine(pairs, cases, &codes)?);
         }
         let is_example = |row: &Example| row.finding.fails() || row.is_changed();
@@ -174,26 +189,35 @@ impl Prover<'_> {
         &self,
         pairs: Pairs,
         cases: &[Case],
-        edited: &[String],
+        relevance: &Relevance,
+        habits: &Habits,
         inputs: &mut Inputs,
         tracer: Option<&Tracer>,
     ) -> Result<(Vec<Example>, FxHashSet<u32>)> {
         let (mut all, mut judged_code, mut hazards) = (Vec::new(), FxHashSet::default(), Hazards::default());
+        let mut limits_hit = 0;
         for (round, size) in ROUNDS.into_iter().chain(FURTHER_ROUNDS).enumerate() {
-            if is_surely_wrong(&all) || round >= ROUNDS.len() && inputs.showing_bug >= ENOUGH_SHOWING_BUG {
+            // Each input that shows a hang uses up a whole budget, so a few must do.
+            let has_enough = inputs.showing_bug >= ENOUGH_SHOWING_BUG || limits_hit >= MOST_LIMITS_HIT;
+            if is_surely_wrong(all.iter().filter(|row| !habits.may_excuse(row))) || round >= ROUNDS.len() && has_enough
+            {
                 break;
             }
-            if round == 1 {
+            if round == ROUND_OF_EDGES {
                 inputs.add_edges(cases);
             }
             let mut batch = inputs.next(size);
-            batch.retain(|input| !input.watch.is_empty() || !hazards.are_in(&input.args));
+            batch.retain(
+                |input| if input.is_costly() { limits_hit < MOST_LIMITS_HIT } else { !hazards.are_in(&input.args) },
+            );
             let mut rows = pairs.observe(&batch)?;
             let reconsider_all =
-                |rows: &mut [Example]| rows.iter_mut().for_each(|row| reconsider(row, inputs, cases, edited));
+                |rows: &mut [Example]| rows.iter_mut().for_each(|row| relevance.reconsider(row, inputs));
             reconsider_all(&mut rows);
             pairs.confirm(&mut rows)?;
             reconsider_all(&mut rows);
+            limits_hit +=
+                rows.iter().filter(|row| row.hit_limit() || row.input.is_costly() && row.is_changed()).count();
             hazards.learn(&rows.iter().map(hazard_of).collect::<Vec<_>>());
 
             let ended: Vec<&Example> = rows.iter().filter(|row| row.after.stop().is_none()).collect();
@@ -223,95 +247,11 @@ impl Prover<'_> {
     }
 }
 
-/// Corrects a finding by what one row cannot know. Without a source, the cases say which new errors are meant.
-fn reconsider(row: &mut Example, inputs: &Inputs, cases: &[Case], edited: &[String]) {
-    let is_open = row.finding.fails() || row.finding == Finding::Unjudged;
-    let is_beside_the_point = is_open
-        && (is_misuse(row, inputs, cases)
-            || may_show_fix_otherwise(row, cases, edited)
-            || is_beyond_source_in_zone(row));
-    if is_beside_the_point || is_result_of_attack(row, cases) {
-        row.finding = Finding::Irrelevant;
-    } else if row.finding == Finding::Unfixed && is_fixed_in_its_own_way(row, inputs) {
-        row.finding = Finding::Fixed;
-    } else if special_cases::is_new_crash(row, cases) {
-        row.finding = Finding::Lost;
-    }
-}
-
-/// A copy that takes a number for a date, where its source crashes, has the bug of time zones there too.
-pub(super) fn is_beyond_source_in_zone(row: &Example) -> bool {
-    let crashes = |outcome: &Outcome| outcome.value().is_none() && is_broken(&row.input.args, outcome);
-    row.input.world.time_zone.is_some()
-        && row.after.value().is_some()
-        && row.source.as_ref().is_some_and(|source| source.iter().all(crashes))
-}
-
-/// It differs from the fixed source only in a `this` that it never passed on, or in a default of its own.
-fn is_fixed_in_its_own_way(row: &Example, inputs: &Inputs) -> bool {
-    let Some([buggy, fixed]) = &row.source else { return false };
-    let is_nothing = |outcome: &Outcome| outcome.value().is_some_and(is_absent);
-    let has_own_default =
-        inputs.lacks_arguments(&row.input) && buggy.value().is_none() && is_nothing(fixed) && is_nothing(&row.after);
-    let [old, new, own] = [buggy, fixed, &row.after].map(calls_without_receivers);
-    has_own_default || own.is_some() && own == new && old != new
-}
-
-/// An input of the wrong types on which the copy crashed. It counts only if a fix of results mended it in the source.
-fn is_misuse(row: &Example, inputs: &Inputs, cases: &[Case]) -> bool {
-    let is_about_results = cases.iter().any(|case| !case.is_control() && case.effects.is_empty());
-    let is_mended = row.shows_bug() && row.source.as_ref().is_some_and(|[_, fixed]| !is_broken(&row.input.args, fixed));
-    let was_broken = is_broken(&row.input.args, &row.before) && row.after.stop().is_none();
-    was_broken && !(is_mended && is_about_results) && inputs.is_far_fetched(&row.input)
-}
-
-/// A key like `__proto__` must do no harm to prototypes. Unless the bug is about its result, that need not be as in the source.
-fn is_result_of_attack(row: &Example, cases: &[Case]) -> bool {
-    let is_about_result = |case: &Case| case.args.iter().any(leads_to_a_prototype) && case.effects.is_empty();
-    // A copy that reads inherited keys sees its own writes to a prototype in its result.
-    let may_have_polluted = cases.iter().any(|case| case.effects.contains_key(&Effect::Prototypes))
-        && row.input.to_json().contains("__proto__");
-    let source_threw = row.source.as_ref().is_some_and(|[_, fixed]| fixed.value().is_none());
-    let is_excusable = match row.finding {
-        Finding::Unfixed | Finding::Moved | Finding::Unjudged => true,
-        Finding::Lost => row.shows_bug() || source_threw || may_have_polluted,
-        _ => false,
-    };
-    is_excusable
-        && row.source.is_some()
-        && row.after.stop().is_none()
-        && !row.input.watch.contains(&Effect::Prototypes)
-        && row.input.args.iter().any(leads_to_a_prototype)
-        && !cases.iter().any(|case| !case.is_control() && is_about_result(case))
-}
-
-/// The names of the members whose own text the edit changed.
-fn edited_methods([before, after]: [&FunctionVersion; 2]) -> Vec<String> {
-    let (old, new) = (before.candidate.members(), after.candidate.members());
-    new.into_iter().filter(|member| !old.contains(member)).map(|(name, _)| name).collect()
-}
-
-/// A copy's class may have a method that the source lacks, and a right fix shows through that too. It must still give
-/// the same if it was edited itself, and in a sequence that is too short for the bug: half of a regression, or less.
-fn may_show_fix_otherwise(row: &Example, cases: &[Case], edited: &[String]) -> bool {
-    let Some(missing) = row.source.as_ref().and_then(|[_, fixed]| row.input.missing_member(fixed)) else {
-        return false;
-    };
-    let is_long_enough = |regression: &Case| {
-        let is_of_its_kind = |step: &&Step| regression.steps.iter().any(|other| other.member() == step.member());
-        let others = row.input.steps.iter().filter(|step| step.member() != Some(missing));
-        others.filter(is_of_its_kind).count() * 2 > regression.steps.len()
-    };
-    row.after.value().is_some()
-        && !edited.iter().any(|name| name == missing)
-        && cases.iter().filter(|case| !case.is_control()).any(is_long_enough)
-}
-
 /// Further inputs could not change the verdict. A few unfixed inputs may yet turn out to be only a doubt.
-fn is_surely_wrong(rows: &[Example]) -> bool {
-    let number = |finding| rows.iter().filter(|row| row.finding == finding).count();
-    let left_alone = rows.iter().filter(|row| row.finding == Finding::Unfixed && !row.is_changed()).count();
-    rows.iter().any(comparison::is_surely_lost) || left_alone > 2 * number(Finding::Fixed)
+fn is_surely_wrong<'a>(mut rows: impl Iterator<Item = &'a Example> + Clone) -> bool {
+    let fixed = rows.clone().filter(|row| row.finding == Finding::Fixed).count();
+    let left_alone = rows.clone().filter(|row| row.finding == Finding::Unfixed && !row.is_changed()).count();
+    rows.any(comparison::is_surely_lost) || left_alone > 2 * fixed
 }
 
 /// Inputs that hang before any edit are costly and prove little, so their kind is avoided.
