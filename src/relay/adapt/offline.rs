@@ -91,7 +91,7 @@ impl Offline {
             }
         };
         let found = follow(&original.project, &original.candidate, &project);
-        let offers = match found.and_then(|copy| proposals(source, &project, &copy)) {
+        let offers = match found.and_then(|copy| proposals(source, &verifier.witness.cases, &project, &copy)) {
             Ok(offers) if offers.is_empty() => Err(anyhow::anyhow!("the source's change has no counterpart in it")),
             other => other,
         };

@@ -8,15 +8,17 @@ use super::tree::{CodeTree, NodeId, ROOT, SymbolId, Syntax, span};
 use super::writer::{CORE, CodeWriter};
 use crate::syntax::Range;
 
+/// Each costs a run of the cases.
+const MOST_INTENTS: usize = 16;
+
 impl Transplant<'_> {
     /// Each way with its description.
     pub fn carry_intents(&self, changes: &[FixChange]) -> Vec<(&'static str, Placement)> {
         let inputs = 0..self.after.inputs.len();
         let prepared = inputs.flat_map(|index| self.prepare_input(index, changes).unwrap_or_default());
         let prepared = prepared.map(|way| ("prepared an argument first, as the fixed source does", way));
-        prepared
-            .chain(self.drop_conditions().into_iter().map(|way| ("made an assignment unconditional", way)))
-            .collect()
+        let unconditional = self.drop_conditions().into_iter().map(|way| ("made an assignment unconditional", way));
+        prepared.chain(unconditional).take(MOST_INTENTS).chain(self.remedies(changes)).collect()
     }
 
     /// The fix works on something made from an argument, such as a clone. The copy gets `date = new Date(date)`.

@@ -25,7 +25,13 @@ impl Transplant<'_> {
             FixChange::Replace { old, new, .. } => {
                 let replace =
                     |own| Transplant { bound: &self.bindings(old, own), ..*self }.replace(old, new, None, own);
-                self.lookalikes(old).into_iter().filter_map(replace).collect()
+                // The copy may write out again and again what the source has a constant for.
+                let everywhere = |own| {
+                    let reads = Some(self.copy.reads(own)).filter(|reads| reads.len() > 1)?;
+                    reads.into_iter().map(replace).collect::<Option<Placement>>()
+                };
+                let places = self.lookalikes(old);
+                places.iter().copied().filter_map(replace).chain(places.iter().copied().find_map(everywhere)).collect()
             }
             FixChange::Splice { parent, at, ref old, ref new } => match (&old[..], &new[..]) {
                 ([], &[new]) if self.after.is_statement(new) => return self.weighed(self.beside_variable(new, parent)),

@@ -24,6 +24,7 @@ mod names;
 mod pattern;
 mod placement;
 mod read;
+mod remedies;
 mod search;
 mod style;
 mod templates;
@@ -41,8 +42,9 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::engine::is_same_method;
 use crate::syntax::{Candidate, Project, with_parser_stack};
-use crate::witness::{Source, Version};
+use crate::witness::{Case, Nature, Source, Version};
 pub use edit::Edit;
 use matching::{Matching, Relation};
 use placement::{Approach, Transplant};
@@ -68,7 +70,8 @@ pub struct Proposal {
 }
 
 /// Ways to fix a copy: the smallest first, and a graft last.
-pub fn proposals(source: &Source, project: &Project, copy: &Candidate) -> Result<Vec<Proposal>> {
+pub fn proposals(source: &Source, cases: &[Case], project: &Project, copy: &Candidate) -> Result<Vec<Proposal>> {
+    let nature = &Nature::of(cases);
     let edited = edited_method(source, copy)?;
     let read = |version: &Version, other: &Version| {
         let (project, candidate) = version.open()?;
@@ -85,11 +88,18 @@ pub fn proposals(source: &Source, project: &Project, copy: &Candidate) -> Result
             (&Matching::of(before, after, Relation::Versions), &Matching::of(before, copy, Relation::Copies));
         let source_unit = &Style::at(after, after.focus).unit;
         let approach = Approach::Declaring;
-        let transplant = Transplant { before, after, copy, fix, kin, source_unit, approach, bound: &[] };
-        let Some([before, after]) = &fitted::source(fix, kin) else { return Ok(search::proposals(&[transplant])) };
+        let transplant = Transplant { before, after, copy, fix, kin, source_unit, nature, approach, bound: &[] };
+        let finish = |proposals: Vec<Proposal>| {
+            let with_own_way = |proposal: Proposal| {
+                let own = nature.is_of_sequences.then(|| remedies::receivers::in_own_way(copy, &proposal));
+                [Some(proposal), own.flatten()]
+            };
+            Ok(proposals.into_iter().flat_map(with_own_way).flatten().collect())
+        };
+        let Some([before, after]) = &fitted::source(fix, kin) else { return finish(search::proposals(&[transplant])) };
         let (fix, kin) =
             (&Matching::of(before, after, Relation::Versions), &Matching::of(before, copy, Relation::Copies));
-        Ok(search::proposals(&[Transplant { before, after, fix, kin, ..transplant }, transplant]))
+        finish(search::proposals(&[Transplant { before, after, fix, kin, ..transplant }, transplant]))
     })
 }
 
@@ -104,8 +114,9 @@ fn edited_method(source: &Source, copy: &Candidate) -> Result<Option<String>> {
     Ok(kept.min_by_key(|(old, new)| old.expression() == new.expression()).map(|(old, _)| old.name()))
 }
 
+/// Failing that, one with a name that a step takes for the same, or else the first.
 fn method_named(class: &Candidate, name: &str) -> Option<Candidate> {
-    class.methods().into_iter().min_by_key(|method| method.name() != name)
+    class.methods().into_iter().min_by_key(|method| (method.name() != name, !is_same_method(&method.name(), name)))
 }
 
 impl Proposal {

@@ -9,6 +9,7 @@ use super::tree::{CodeTree, NodeId, ROOT, SymbolId, Syntax, mirrored, negated, o
 use super::values::ValueKind;
 use super::writer::{CORE, CodeWriter};
 use crate::syntax::Range;
+use crate::witness::Nature;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Approach {
@@ -31,6 +32,7 @@ pub struct Transplant<'a> {
     pub kin: &'a Matching<'a>,
     /// One level of the fixed source's indentation.
     pub source_unit: &'a str,
+    pub nature: &'a Nature,
     pub approach: Approach,
     /// Variables of the fixed source that stand for these expressions of the copy, whatever the matching says.
     pub bound: &'a [(SymbolId, NodeId)],

@@ -74,7 +74,7 @@ fn add_larger(transplant: Transplant, cluttered: Vec<Proposal>, found: &mut Prop
     let [first, second, loose] = Combiner::all(transplant, &changes);
     let grafting = Transplant { approach: Approach::Graft, ..transplant };
     let whole = Combiner::new(grafting, &[], false);
-    for (description, way) in transplant.carry_intents(&changes).into_iter().take(MOST_OF_A_SORT) {
+    for (description, way) in transplant.carry_intents(&changes) {
         found.add(Method::Transplant, description, first.complete(&[], way));
     }
 

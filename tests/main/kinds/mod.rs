@@ -2,6 +2,7 @@
 
 mod costs;
 mod effects;
+mod own_ways;
 mod sequences;
 mod side_effects;
 mod worlds;

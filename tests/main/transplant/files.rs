@@ -36,7 +36,7 @@ fn a_byte_order_mark_an_encoding_and_stray_bytes_stay() {
         world.write("app/my cells.js", encode(csv::BUGGY));
         let project = Project::new(Tree::open(&world.path("app")).unwrap());
         let copy = project.locate("my cells.js", &Selector::Name("csvCell".into())).unwrap();
-        let proposals = transplant::proposals(&fix.source(), &project, &copy).unwrap();
+        let proposals = transplant::proposals(&fix.source(), &[], &project, &copy).unwrap();
         assert_eq!(proposals[0].patched(&project).unwrap()["my cells.js"], encode(&csv::fixed(csv::BUGGY)));
     }
 }
@@ -52,6 +52,6 @@ fn a_constant_in_another_file_is_fixed_there() {
     world.write("app/cell.ts", format!("import {{ SPECIAL as UNSAFE }} from './special';\n{user}"));
     let project = Project::new(Tree::open(&world.path("app")).unwrap());
     let copy = project.locate("cell.ts", &Selector::Name("csvCell".into())).unwrap();
-    let proposals = transplant::proposals(&fix.source(), &project, &copy).unwrap();
+    let proposals = transplant::proposals(&fix.source(), &[], &project, &copy).unwrap();
     assert_eq!(proposals[0].patched(&project).unwrap(), [("special.ts".into(), csv::fixed(constant).into())].into());
 }

@@ -29,7 +29,7 @@ fn formatted_proposals(fix: &super::Fix, copy: &File, settings: &str) -> Vec<Str
     snapshot.files.extend(settings.split_once(' ').map(|(name, text)| (name.into(), text.into())));
     let project = Project::from_snapshot(snapshot);
     let candidate = project.locate(&copy.path, &Positions::new(&copy.text).of(copy.mark() as u32).into()).unwrap();
-    let proposals = transplant::proposals(&fix.source(), &project, &candidate).unwrap();
+    let proposals = transplant::proposals(&fix.source(), &[], &project, &candidate).unwrap();
     let text = |proposal: &transplant::Proposal| proposal.formatted(&project).unwrap().remove(&copy.path).unwrap();
     proposals.iter().take(8).map(|proposal| String::from_utf8(text(proposal)).unwrap()).collect()
 }

@@ -90,7 +90,7 @@ impl Fix {
             text.insert(above.fold(copy.mark(), |at, edit| at + edit.text.len() - edit.range.len()), MARK);
             (proposal.method, File::new(&copy.path, &text))
         };
-        transplant::proposals(&self.source(), &project, &candidate).unwrap().into_iter().map(attempt).collect()
+        transplant::proposals(&self.source(), &[], &project, &candidate).unwrap().into_iter().map(attempt).collect()
     }
 
     /// The first proposal that gives the fixed source's outcome where that changed, and else the copy's own.

@@ -131,7 +131,7 @@ fn an_imported_constant_is_declared_above_the_copy() {
         world.write("app/cell.js", format!("{import}{}", function(name)));
         let project = Project::new(Tree::open(&world.path("app")).unwrap());
         let copy = project.locate("cell.js", &Selector::Name("cell".into())).unwrap();
-        let proposals = transplant::proposals(&fix().source(), &project, &copy).unwrap();
+        let proposals = transplant::proposals(&fix().source(), &[], &project, &copy).unwrap();
         let expected = format!("{left}const CELL_SPECIAL = /[\",;]/;\n\n{}", function("CELL_SPECIAL"));
         let patched = proposals[1].patched(&project).unwrap();
         assert_eq!(patched.keys().collect::<Vec<_>>(), ["cell.js"]);

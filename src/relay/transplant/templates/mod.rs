@@ -21,7 +21,7 @@ mod statements;
 mod thresholds;
 mod variables;
 mod wrappers;
-mod writing;
+pub mod writing;
 
 use super::changes::FixChange;
 use super::edit::{Edit, is_same_change, settle};

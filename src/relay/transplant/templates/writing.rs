@@ -55,7 +55,7 @@ pub fn enclosed(code: &str, is_needed: bool) -> String {
 
 impl Transplant<'_> {
     /// The fixed source's code from `outer` down to `core`, as it is written at a place of the copy.
-    pub(super) fn envelope(&self, outer: NodeId, core: NodeId, site: NodeId) -> Option<Envelope> {
+    pub fn envelope(&self, outer: NodeId, core: NodeId, site: NodeId) -> Option<Envelope> {
         let after = self.after;
         let mut writer = CodeWriter::new(self, site, self.before.focus, &[outer]);
         writer.core = Some(core);
@@ -76,12 +76,12 @@ impl Transplant<'_> {
     }
 
     /// One more call after an expression, on a line of its own if the copy's chain is written so.
-    pub(super) fn chained(&self, site: NodeId, call: &str) -> Envelope {
+    pub fn chained(&self, site: NodeId, call: &str) -> Envelope {
         Envelope::new("", self.continued(site, call, &Style::at(self.copy, site)), RECEIVER, TIGHTEST)
     }
 
     /// Whether an expression can be put into an envelope where it stands.
-    pub(super) fn can_surround(&self, site: NodeId) -> bool {
+    pub fn can_surround(&self, site: NodeId) -> bool {
         self.is_plain_value(site) && self.optional_link(site).is_none()
     }
 
@@ -93,7 +93,7 @@ impl Transplant<'_> {
     }
 
     /// Like [`Transplant::surround`]. A value that may be missing gets further calls only, after its `?.`.
-    pub(super) fn surround_or_chain(&self, site: NodeId, envelope: &Envelope) -> Option<Placement> {
+    pub fn surround_or_chain(&self, site: NodeId, envelope: &Envelope) -> Option<Placement> {
         let Some(link) = self.optional_link(site) else { return self.surround_all(&[site], envelope) };
         let (calls, gap) = (envelope.tail.trim_start(), span(self.copy[site].outer.end, link));
         let is_named = matches!(self.copy.parent(site).kind, Syntax::Method | Syntax::Member);
@@ -103,7 +103,7 @@ impl Transplant<'_> {
     }
 
     /// Whether an expression is only read: it is not called, assigned to, or part of a pattern.
-    pub(super) fn is_plain_value(&self, site: NodeId) -> bool {
+    pub fn is_plain_value(&self, site: NodeId) -> bool {
         let (copy, node) = (self.copy, &self.copy[site]);
         let is_callee = copy.parent(site).kind == Syntax::Call && copy.position(site) == 0;
         let is_value = copy.is_expression(site)
@@ -116,7 +116,7 @@ impl Transplant<'_> {
         is_value && !is_in_parameters && !is_pattern && !is_callee && !copy.is_assigned_to(site)
     }
 
-    pub(super) fn surround(&self, site: NodeId, envelope: &Envelope) -> Placement {
+    pub fn surround(&self, site: NodeId, envelope: &Envelope) -> Placement {
         let (copy, node) = (self.copy, &self.copy[site]);
         let written = &copy.source(site)[node.outer.indexes()];
         let (has_type, is_parenthesised) = (copy.has_type(site), copy.is_parenthesised(site));
@@ -144,7 +144,7 @@ impl Transplant<'_> {
     }
 
     /// Takes away a call, and leaves its argument.
-    pub(super) fn unwrap(&self, call: NodeId, argument: NodeId) -> Placement {
+    pub fn unwrap(&self, call: NodeId, argument: NodeId) -> Placement {
         let copy = self.copy;
         let needs_no_parentheses = !copy.has_type(call) && copy.power(argument) >= copy.slot_power(call);
         let whole = if needs_no_parentheses { copy[call].outer } else { copy[call].range };
@@ -153,22 +153,22 @@ impl Transplant<'_> {
         self.put(call, span(whole.start, kept.start), open).and(self.put(call, span(kept.end, whole.end), close))
     }
 
-    pub(super) fn put(&self, site: NodeId, range: Range, text: impl Into<String>) -> Placement {
+    pub fn put(&self, site: NodeId, range: Range, text: impl Into<String>) -> Placement {
         Placement::default().with([self.edit(site, range, text, 0)])
     }
 
     /// Puts in a statement that is given without its semicolon.
-    pub(super) fn put_statement(&self, code: &str, neighbour: NodeId, side: Beside) -> Option<Placement> {
+    pub fn put_statement(&self, code: &str, neighbour: NodeId, side: Beside) -> Option<Placement> {
         self.insert(None, neighbour, side, self.before.focus, |writer| Some(ended(code, &writer.style)))
     }
 
-    pub(super) fn declare_constant(&self, name: &str, value: &str, statement: NodeId) -> Option<Placement> {
+    pub fn declare_constant(&self, name: &str, value: &str, statement: NodeId) -> Option<Placement> {
         let keyword = if Style::at(self.copy, statement).is_modern { "const" } else { "var" };
         self.put_statement(&format!("{keyword} {name} = {value}"), statement, Beside::Before)
     }
 
     /// Puts in an `if` with one statement, with braces if that is the copy's habit.
-    pub(super) fn put_if(&self, test: &str, code: &str, neighbour: NodeId, side: Beside) -> Option<Placement> {
+    pub fn put_if(&self, test: &str, code: &str, neighbour: NodeId, side: Beside) -> Option<Placement> {
         self.insert(None, neighbour, side, self.before.focus, |writer| {
             let (line, style) = (writer.line_break(), &writer.style);
             Some(match style.omits_braces {
@@ -181,7 +181,7 @@ impl Transplant<'_> {
     }
 
     /// An expression of the copy, to be written where it needs this power.
-    pub(super) fn operand(&self, id: NodeId, power: u8) -> String {
+    pub fn operand(&self, id: NodeId, power: u8) -> String {
         enclosed(self.copy.text(id), self.copy.power(id) < power)
     }
 }
