@@ -73,9 +73,11 @@ impl Habits {
     }
 
     /// Where the bug's own quirk is, it may show in more ways than in the source: a loop by index also meets the
-    /// listeners that are added meanwhile. To move to the fixed source's outcome there is the fix at work.
+    /// listeners that are added meanwhile. To move to the fixed source's outcome there is the fix at work. So it is
+    /// where a callback throws, and the copy's state was left wrong.
     pub fn reconsider(&self, row: &mut Example) {
-        if row.finding == Finding::Moved && self.needed.iter().any(|&quirk| self.has(quirk, &row.input)) {
+        let mut quirks = self.needed.iter().chain([&Quirk::UnrulyCallback]);
+        if row.finding == Finding::Moved && quirks.any(|&quirk| self.has(quirk, &row.input)) {
             row.finding = Finding::Fixed;
         }
     }

@@ -33,6 +33,8 @@ pub struct Inputs {
     generators: Vec<Generator>,
     /// Nobody hands a copy the options that only its source takes.
     most_arguments: usize,
+    /// A mapping takes the source's arguments, and makes nonsense of those that are read from the copy's code.
+    is_mapped: bool,
     /// The effects that the cases watch.
     claimed: BTreeSet<Effect>,
     /// Those of the cases. `None` with Node, which has no made-up worlds.
@@ -73,6 +75,7 @@ impl Inputs {
                 .chain(copy.map(FunctionVersion::arity))
                 .max()
                 .unwrap_or_default(),
+            is_mapped: copy[0].mapping.is_some() && source.is_some(),
             claimed: examples.iter().flat_map(|input| input.watch.clone()).collect(),
             worlds: (copy[1].engine == EngineKind::V8).then(|| cases.iter().map(|case| case.world.clone()).collect()),
             waiting: examples
@@ -82,6 +85,7 @@ impl Inputs {
                 .chain(controls.first().into_iter().flat_map(in_other_scripts))
                 .chain(with_times_of_day(cases))
                 .chain(cases.iter().filter_map(with_throwing_callback))
+                .chain(controls.iter().filter_map(with_times_watched))
                 .collect(),
             seen: FxHashSet::default(),
             kinds: FxHashMap::default(),
@@ -109,6 +113,9 @@ impl Inputs {
                     }
                 }
             }
+        }
+        if let Some(of_source) = self.generators.last().filter(|_| self.is_mapped) {
+            inputs.retain(|input| !input.is_sequence() || of_source.is_well_typed(input));
         }
         inputs
     }
@@ -191,6 +198,11 @@ fn with_throwing_callback(case: &Case) -> Option<Input> {
     let spy = input.args.iter_mut().find(|argument| **argument == value::tagged("spy"))?;
     spy["value"] = json!([{ value::TAG: "thrown", "value": "failed" }, value::tagged("undefined")]);
     Some(input)
+}
+
+/// Shows whether a copy pauses between the calls of its callback in a way of its own.
+fn with_times_watched(control: &Input) -> Option<Input> {
+    (control.is_sequence() && control.steps.is_empty()).then(|| control.watching(Effect::Times))
 }
 
 pub fn has_missing_value(args: &[Value]) -> bool {

@@ -140,6 +140,8 @@ fn is_result_of_attack(row: &Example, cases: &[Case]) -> bool {
     });
     // A cache that is a plain object finds such a key before it is set.
     let was_misled = row.input.is_sequence() && row.has_own_output();
+    // Some guards refuse this key alone, though it leads nowhere without `constructor`.
+    let has_guarded_key = || may_have_polluted && row.input.to_json().contains("prototype");
     let source_threw = row.source.as_ref().is_some_and(|[_, fixed]| fixed.value().is_none());
     let is_excusable = match row.finding {
         Finding::Unfixed | Finding::Moved | Finding::Unjudged => true,
@@ -150,7 +152,7 @@ fn is_result_of_attack(row: &Example, cases: &[Case]) -> bool {
         && row.source.is_some()
         && row.after.stop().is_none()
         && !row.input.watch.contains(&Effect::Prototypes)
-        && row.input.all_args().any(leads_to_a_prototype)
+        && (row.input.all_args().any(leads_to_a_prototype) || has_guarded_key())
         && !cases.iter().any(|case| !case.is_control() && is_about_result(case))
 }
 

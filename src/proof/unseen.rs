@@ -83,7 +83,10 @@ impl CodeFacts {
     ) -> Option<String> {
         let nothing = <[CodeFacts; 2]>::default();
         let [buggy, fixed] = source.unwrap_or(&nothing);
-        if let Some(write) = self.changed_write(edited).filter(|_| buggy.writes == fixed.writes) {
+        // What a method does to its instance shows in the steps that follow.
+        let has_steps = judged.iter().any(|row| row.input.uses_members());
+        let is_shown = |write: &str| buggy.writes != fixed.writes || has_steps && write.starts_with("this.");
+        if let Some(write) = self.changed_writes(edited).find(|write| !is_shown(write)) {
             return Some(format!(
                 "it changes what is done with `{write}`, outside the function, which no result shows"
             ));
@@ -109,13 +112,11 @@ impl CodeFacts {
     }
 
     /// A new cache of its own is judged by calls in order.
-    fn changed_write<'a>(&'a self, edited: &'a CodeFacts) -> Option<&'a String> {
+    fn changed_writes<'a>(&'a self, edited: &'a CodeFacts) -> impl Iterator<Item = &'a String> {
         let is_new_store = |write: &str| edited.stores.difference(&self.names).any(|name| write.starts_with(name));
         let count = |facts: &CodeFacts, write: &String| facts.writes.iter().filter(|other| *other == write).count();
-        self.writes
-            .iter()
-            .chain(&edited.writes)
-            .find(|write| count(self, write) != count(edited, write) && !is_new_store(write))
+        let all = self.writes.iter().chain(&edited.writes);
+        all.filter(move |write| count(self, write) != count(edited, write) && !is_new_store(write))
     }
 
     /// A new `toLocale…` method, or one of `getDay` and `getUTCDay` in place of the other.
