@@ -39,14 +39,16 @@ impl Transplant<'_> {
         let operator = |id: NodeId| copy.parent(id).label.trim_end_matches('=');
         let moduli =
             uses.iter().filter(|&&id| operator(id) == "%").filter_map(|&id| copy.number(copy.parent(id).children[1]));
-        let limit = moduli.reduce(f64::min)? - steps.reduce(f64::min)? / 2.0;
+        let (modulus, finest) = (moduli.reduce(f64::min)?, steps.reduce(f64::min)?);
+        let limit = modulus - finest / 2.0;
         let first_use = *uses.iter().find(|&&id| matches!(operator(id), "%" | "/"))?;
         let mut statements = copy.statements_before(first_use).into_iter();
         let statement = statements.rfind(|&it| copy.holds(copy[it].parent, *uses.last().unwrap_or(&first_use)))?;
         let (name, rounder) = (copy.text(split.value), self.rounder(split)?);
         if copy.symbol(split.value).is_some_and(|symbol| symbol.is_assigned) {
             let assignment = format!("{name} = {}", rounder.around(name, TIGHTEST));
-            return self.put_if(&format!("{name} >= {limit}"), &assignment, statement, Beside::Before);
+            let tested = if split.step() == Some(finest) { format!("{name} % {modulus}") } else { name.to_owned() };
+            return self.put_if(&format!("{tested} >= {limit}"), &assignment, statement, Beside::Before);
         }
         let envelope =
             Envelope { head: format!("{name} < {limit} ? {name} : {}", rounder.head), power: CONDITIONAL, ..rounder };
