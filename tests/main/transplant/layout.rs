@@ -1,5 +1,5 @@
-//! Runs `layout.txt`, whose headings are `FILE: FIX: SETTINGS`. Where the settings are Prettier's, the expected text is
-//! what Prettier 3 leaves as it is.
+//! Runs `layout.txt`, whose headings are `FILE: FIX: SETTINGS`. Where there are settings, the expected text is what
+//! Prettier 3 leaves as it is, but for the statement with a comment inside, which is not wrapped.
 
 use fixrelay::relay::transplant;
 use fixrelay::syntax::{Positions, Project};

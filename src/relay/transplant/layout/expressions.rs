@@ -70,7 +70,7 @@ impl Breaker<'_> {
             (Syntax::Member | Syntax::Index, _) => self.member(id),
             (Syntax::Binary, _) => self.binary(id),
             (Syntax::Conditional, _) => self.conditional(id),
-            (Syntax::Assign | Syntax::Property, _) => self.assignment(id),
+            (Syntax::Assign | Syntax::Property | Syntax::Declarator, _) => self.assignment(id),
             (Syntax::Template, _) if self.settings.is_enforced => self.template(id),
             (Syntax::Object | Syntax::Array, [_, ..]) => self.literal(id),
             (Syntax::Function, &[_, body]) if tree[body].is_implicit => self.arrow(id, false),
@@ -243,6 +243,11 @@ impl Breaker<'_> {
     fn literal(&self, id: NodeId) -> Option<Doc> {
         let (tree, node) = (self.tree, &self.tree[id]);
         let (open, gap, close) = if node.kind == Syntax::Object { ("{", SPACE, "}") } else { ("[", GAP, "]") };
+        // The tree has no node for a hole, as in `[, second]`, so writing its items again would close it.
+        let code: String = tree.text(id).split_whitespace().collect();
+        if code.contains(",,") || code.contains("[,") {
+            return self.verbatim(tree.text(id));
+        }
         let items = self.list(&node.children)?;
         let docs = [text(open), indent([gap.clone(), items]), self.comma(TrailingCommas::InLiterals), gap, text(close)];
         let starts_broken = self.between(node.range.start, tree[node.children[0]].outer.start).contains('\n');

@@ -80,5 +80,7 @@ fn tree_of(module: &Arc<Module>) -> Option<CodeTree> {
         inputs: Vec::new(),
     };
     program.visit_with(&mut Lowering { tree: &mut tree, module, file: 0, shift: 0, parent: ROOT });
-    Some(tree)
+    // A stand-in for a template's tag may end within a character of that tag.
+    let is_text = |node: &Node| module.text.get(node.range.indexes()).is_some();
+    tree.nodes.iter().all(is_text).then_some(tree)
 }

@@ -11,7 +11,7 @@ use crate::syntax::Range;
 enum Role {
     /// A simple statement, or the head of an `if` or a `while`.
     Statement,
-    /// An argument, an element or a property, with its comma.
+    /// An argument, an element, a property or one of several declarators, with the mark that ends it.
     Item,
     /// `{value}` in JSX or Svelte, with any text right after it.
     Child,
@@ -52,7 +52,7 @@ impl<'a> LineSpan<'a> {
                 (Role::Statement, span(node.range.start, end))
             }
             _ if is_item(tree, id) => {
-                let comma = u32::from(source[node.outer.end as usize..].starts_with(','));
+                let comma = u32::from(source[node.outer.end as usize..].starts_with([',', ';']));
                 (Role::Item, span(node.outer.start, node.outer.end + comma))
             }
             _ => return LineSpan::in_markup(tree, id),
@@ -130,7 +130,7 @@ impl<'a> LineSpan<'a> {
 
 fn is_item(tree: &CodeTree, id: NodeId) -> bool {
     let is_listed = match tree.parent(id).kind {
-        Syntax::Object | Syntax::Array => true,
+        Syntax::Object | Syntax::Array | Syntax::Var => true,
         Syntax::Call | Syntax::Method => tree.position(id) > 0,
         _ => false,
     };
