@@ -60,7 +60,9 @@ pub fn scan(query: Option<&Query>, fleet: &Fleet, limit: Option<usize>, progress
         });
         let known = cached.and_then(|(contents, key)| contents.cache.find(&key, |_| true));
         Ok(known.unwrap_or_else(|| {
-            let index = place.parse(&place.read()?).map(|module| index_of(&module, query));
+            // Nothing is sliced, so the project need not keep the module.
+            let module = Module::from_bytes(&place.file.path, &place.read()?);
+            let index = module.map(|module| index_of(&module, query)).map_err(|error| error.to_string());
             let steady = cached.filter(|(contents, _)| contents.is_steady(&place.file.path));
             steady.inspect(|(contents, key)| contents.cache.put(*key, &(), &index));
             index

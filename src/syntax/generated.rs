@@ -1,6 +1,8 @@
 //! Tells minified, bundled, compiled and vendored files from those that people edit.
 
-use memchr::memmem;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 
 pub fn is_generated_path(path: &str) -> bool {
     const FOLDERS: [&str; 14] = [
@@ -48,11 +50,13 @@ pub fn is_generated_text(text: &str) -> bool {
         "Object.defineProperty(exports, \"__esModule\"",
         "Object.defineProperty(exports, '__esModule'",
     ];
+    static HEAD: LazyLock<[Finder; 8]> = LazyLock::new(|| HEAD_MARKS.map(Finder::new));
+    static TAIL: LazyLock<Finder> = LazyLock::new(|| Finder::new("\n//# sourceMappingURL="));
     let bytes = text.as_bytes();
     let (head, tail) = (&bytes[..bytes.len().min(2048)], &bytes[bytes.len().saturating_sub(512)..]);
     bytes.len() > 512 << 10
-        || HEAD_MARKS.iter().any(|mark| memmem::find(head, mark.as_bytes()).is_some())
-        || memmem::find(tail, b"\n//# sourceMappingURL=").is_some()
+        || HEAD.iter().any(|mark| mark.find(head).is_some())
+        || TAIL.find(tail).is_some()
         || is_minified(bytes)
 }
 

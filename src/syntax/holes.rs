@@ -12,15 +12,16 @@ use super::quick_tree::count_skips;
 use super::{Language, Outline};
 use crate::file_kind::extension;
 
-/// What has no expressions in it, whatever it looks like.
-const NOT_MARKUP: &str =
-    r"(?s)<!--.*?-->|<script[[:space:]>].*?</script|<style[[:space:]>].*?</style|\A[[:space:]]*---.*?\n---";
+/// What has no expressions in it, whatever it looks like: how it starts, and how it ends.
+const NOT_MARKUP: [(&str, &str); 3] = [("<!--", "-->"), ("<script", "</script"), ("<style", "</style")];
+const STARTS_NO_MARKUP: &str = "<!--|<script[[:space:]>]|<style[[:space:]>]";
 
+// These find only where things start. A pattern that went on to the end would read each script three times.
 static VUE: LazyLock<Regex> = LazyLock::new(|| {
-    let attribute = "[[:space:]](?:(?:v-bind)?:[[:word:].-]+|v-text|v-html)=";
-    pattern(&format!(r#"{NOT_MARKUP}|\{{\{{(.+?)\}}\}}|{attribute}"([^"]+)"|{attribute}'([^']+)'"#))
+    let attribute = r#"[[:space:]](?:(?:v-bind)?:[[:word:].-]+|v-text|v-html)=["']"#;
+    pattern(&format!(r"{STARTS_NO_MARKUP}|\{{\{{|{attribute}"))
 });
-static BRACES: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"{NOT_MARKUP}|(\{{)")));
+static BRACES: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"{STARTS_NO_MARKUP}|\{{")));
 
 /// Most expressions only name a value. Parsing those too would slow a search.
 static COMPUTES: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\.\w+\(|\$\{|\+"));
@@ -74,22 +75,26 @@ pub(super) fn outline_with_markup(
 }
 
 fn in_vue(text: &str) -> Vec<Hole> {
-    let hole = |found: regex::Captures| {
-        let (group, inside) = (1..=3).find_map(|group| Some((group, found.get(group)?)))?;
-        let (is_attribute, delimiter) = if group == 1 { (false, 2) } else { (true, 1) };
-        let outer = range(inside.start() - delimiter, inside.end() + delimiter);
-        Some(Hole { expression: trimmed(text, inside.start(), inside.end()), outer, is_attribute })
-    };
-    VUE.captures_iter(text).filter_map(hole).collect()
+    let (mut holes, mut at) = (Vec::new(), after_frontmatter(text));
+    while let Some(opening) = next_in_markup(&VUE, text, at) {
+        let (inside, is_attribute) = (opening.end(), opening.as_str() != "{{");
+        let closer = if is_attribute { &text[inside - 1..inside] } else { "}}" };
+        let Some(end) = after(text, inside, closer) else { break };
+        let expression = trimmed(text, inside, end - closer.len());
+        if !expression.is_empty() {
+            holes.push(Hole { expression, outer: range(inside - closer.len(), end), is_attribute });
+        }
+        at = end;
+    }
+    holes
 }
 
 fn in_braces(text: &str) -> Vec<Hole> {
-    let (mut holes, mut at) = (Vec::new(), 0);
-    while let Some(found) = BRACES.find_at(text, at) {
-        at = found.end();
-        let start = found.start();
-        let is_brace = found.as_str() == "{";
-        let Some(end) = is_brace.then(|| closing_brace(text, start)).flatten() else { continue };
+    let (mut holes, mut at) = (Vec::new(), after_frontmatter(text));
+    while let Some(brace) = next_in_markup(&BRACES, text, at) {
+        at = brace.end();
+        let start = brace.start();
+        let Some(end) = closing_brace(text, start) else { continue };
         let inside = if text[at..].starts_with("@html ") { at + "@html ".len() } else { at };
         let expression = trimmed(text, inside, end - 1);
         // JSX in an expression has holes of its own.
@@ -99,6 +104,27 @@ fn in_braces(text: &str) -> Vec<Hole> {
         }
     }
     holes
+}
+
+/// The next match that is outside comments, scripts and styles.
+fn next_in_markup<'t>(starts: &Regex, text: &'t str, mut at: usize) -> Option<regex::Match<'t>> {
+    loop {
+        let found = starts.find_at(text, at)?;
+        match NOT_MARKUP.iter().find(|(opener, _)| found.as_str().starts_with(opener)) {
+            Some((_, closer)) => at = after(text, found.end(), closer)?,
+            None => return Some(found),
+        }
+    }
+}
+
+fn after_frontmatter(text: &str) -> usize {
+    let rest = text.trim_start().strip_prefix("---");
+    rest.and_then(|rest| after(text, text.len() - rest.len(), "\n---")).unwrap_or_default()
+}
+
+/// The offset after the next `closer`.
+fn after(text: &str, from: usize, closer: &str) -> Option<usize> {
+    Some(from + memchr::memmem::find(&text.as_bytes()[from..], closer.as_bytes())? + closer.len())
 }
 
 /// The offset after the brace that closes the one at `start`, if that is near.
@@ -148,4 +174,25 @@ fn range(start: usize, end: usize) -> Range {
 fn trimmed(text: &str, start: usize, end: usize) -> Range {
     let start = end - text[start..end].trim_start().len();
     range(start, start + text[start..end].trim_end().len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn holes_are_found_in_markup_alone() {
+        let around = |markup: &str| {
+            format!(
+                "---\n{{{{ no }}}}\n---<script>{{{{ no }}}}</script><!-- {{{{ no }}}} -->{markup}<style>a {{{{ no }}}}</style>"
+            )
+        };
+        let found = |find: fn(&str) -> Vec<Hole>, text: String| {
+            find(&text).iter().map(|hole| text[hole.outer.indexes()].to_owned()).collect::<Vec<_>>()
+        };
+        let vue = around(r#"<p :a="b + 'é'" c="no" v-bind:d='e' :f="">{{ g }}</p>"#);
+        assert_eq!(found(in_vue, vue), [r#""b + 'é'""#, "'e'", "{{ g }}"]);
+        let svelte = around("<p a={b + '}'}>{#if no}{@html c}{/if}</p>");
+        assert_eq!(found(in_braces, svelte), ["{b + '}'}", "{@html c}"]);
+    }
 }

@@ -13,7 +13,7 @@ use crate::file_kind::extension;
 const HOLE: &str = "$hole";
 
 static OPENING: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"<!--|<(?i-u:script)((?-u:\s)(?:"[^"]*"|'[^']*'|[^>"'/]|/[^>])*)?>"#));
+    LazyLock::new(|| pattern(r#"<!--|<(?i-u:script)(?:(?-u:\s)(?:"[^"]*"|'[^']*'|[^>"'/]|/[^>])*)?>"#));
 static CLOSING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i-u)</script\s*>"));
 static DIALECT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?i-u)\s(?:lang|type)\s*=\s*["']?([\w/+-]+)"#));
 static FRONTMATTER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\A(?-u:\s)*---(.*?)\n---"));
@@ -54,12 +54,12 @@ impl<'a> Scripts<'a> {
             scripts.blocks.push(code.range());
             at = code.end();
         }
-        while let Some(opening) = OPENING.captures_at(text, at) {
-            at = opening.get_match().end();
-            if &opening[0] == "<!--" {
+        while let Some(opening) = OPENING.find_at(text, at) {
+            at = opening.end();
+            if opening.as_str() == "<!--" {
                 at += text[at..].find("-->").unwrap_or_default();
             } else if let Some(closing) = CLOSING.find_at(text, at) {
-                scripts.add(at..closing.start(), opening.get(1).map_or("", |attributes| attributes.as_str()));
+                scripts.add(at..closing.start(), &opening.as_str()["<script".len()..]);
                 at = closing.end();
             }
         }
@@ -121,26 +121,26 @@ impl<'a> Scripts<'a> {
     }
 
     fn join<'c>(&self, blocks: impl Iterator<Item = (usize, &'c str)>) -> String {
-        let mut code = String::new();
+        let mut code = Vec::with_capacity(self.text.len());
         for (start, block) in blocks {
-            code.extend(self.text.as_bytes()[code.len()..start].iter().map(|&byte| blank(byte)));
-            code += block;
+            code.extend(self.text.as_bytes()[code.len()..start].iter().copied().map(blank));
+            code.extend(block.as_bytes());
             // This ends a line comment and an open statement, yet adds no line to the position of an error.
-            code += "\r;";
+            code.extend(b"\r;");
         }
-        code
+        String::from_utf8(code).expect("only whole scripts are copied")
     }
 }
 
-fn blank(byte: u8) -> char {
-    if byte == b'\n' { '\n' } else { ' ' }
+fn blank(byte: u8) -> u8 {
+    if byte == b'\n' { b'\n' } else { b' ' }
 }
 
 fn fill_holes(script: &str) -> String {
     let fill = |tag: &Captures| {
         let mut filler = if tag.get(1).is_some() { format!("{HOLE};") } else { HOLE.to_owned() };
         filler.truncate(tag[0].len());
-        filler.extend(tag[0].bytes().skip(filler.len()).map(blank));
+        filler.extend(tag[0].bytes().skip(filler.len()).map(blank).map(char::from));
         filler
     };
     TEMPLATE_TAG.replace_all(script, fill).into_owned()

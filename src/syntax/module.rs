@@ -107,7 +107,7 @@ fn read_code(text: &str, language: Language) -> Result<(Outline, CodeForm)> {
         Ok((Outline::of(&code, language)?, CodeForm::InFlow(code)))
     };
     let may_be_flow = || !language.typescript && !is_too_deep(text.as_bytes());
-    if flow::has_pragma(text) && may_be_flow() {
+    if !language.typescript && flow::has_pragma(text) && may_be_flow() {
         return as_flow();
     }
     match Outline::of(text, language) {

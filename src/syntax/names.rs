@@ -1,8 +1,7 @@
 //! The distinct names of one file, each with a small number.
 
-use std::hash::Hasher;
-
-use rustc_hash::{FxHashMap, FxHasher};
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::outline::{Id, Range};
 
@@ -11,8 +10,8 @@ use super::outline::{Id, Range};
 pub(super) struct Names {
     text: String,
     ranges: Vec<Range>,
-    /// By the name's hash. A name whose hash is taken has the next key that is free.
-    ids: FxHashMap<u32, Id>,
+    /// By a hash that is long enough to stand for the name. Comparing the text too would double the time of a look-up.
+    ids: FxHashMap<u64, Id>,
 }
 
 impl Names {
@@ -35,32 +34,17 @@ impl Names {
     }
 
     pub fn id(&self, name: &str) -> Option<Id> {
-        self.find(name).ok()
+        self.ids.get(&xxh3_64(name.as_bytes())).copied()
     }
 
     /// A new name gets the next number.
     pub fn add(&mut self, name: &str) -> Id {
-        self.find(name).unwrap_or_else(|key| {
-            let (id, start) = (self.ranges.len() as Id, self.text.len() as u32);
+        *self.ids.entry(xxh3_64(name.as_bytes())).or_insert_with(|| {
+            let start = self.text.len() as u32;
             self.text += name;
             self.ranges.push(Range { start, end: self.text.len() as u32 });
-            self.ids.insert(key, id);
-            id
+            self.ranges.len() as Id - 1
         })
-    }
-
-    /// The name's number, or else the key that it would get.
-    fn find(&self, name: &str) -> Result<Id, u32> {
-        let mut hasher = FxHasher::default();
-        hasher.write(name.as_bytes());
-        let mut key = hasher.finish() as u32;
-        while let Some(&id) = self.ids.get(&key) {
-            if self.text.as_bytes()[self.ranges[id as usize].indexes()] == *name.as_bytes() {
-                return Ok(id);
-            }
-            key = key.wrapping_add(1);
-        }
-        Err(key)
     }
 }
 
@@ -69,7 +53,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn names_stay_apart_when_there_are_enough_for_hashes_to_collide() {
+    fn names_stay_apart_when_a_bundle_has_very_many() {
         let all: Vec<String> = (0..300_000u64).map(|seed| format!("{:x}", seed.pow(3))).collect();
         let mut names = Names::default();
         for (id, name) in (0..).zip(&all) {

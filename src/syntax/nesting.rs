@@ -2,7 +2,7 @@
 //!
 //! This is an estimate from a rough scan. What it lets through has a very large stack to be parsed on.
 
-use memchr::{memchr, memchr_iter, memchr3, memmem};
+use memchr::{memchr, memchr3, memmem};
 
 pub(super) const TOO_DEEP: &str = "the code is nested too deeply";
 
@@ -10,6 +10,9 @@ const DEEPEST_BRACKETS: usize = 2_000;
 
 /// Operators that nest to the right, as in `a = b = …`, `!!…` and `else if`, within one operand of a list.
 const LONGEST_CHAIN: usize = 20_000;
+
+/// A larger file nearly always has too many brackets for a count to clear it.
+const LARGEST_COUNTED: usize = 256 << 10;
 
 const IS_OF_INTEREST: [bool; 256] = {
     let (mut table, bytes, mut index) = ([false; 256], b"([{}]),;!~=?<\"'`/", 0);
@@ -22,9 +25,19 @@ const IS_OF_INTEREST: [bool; 256] = {
 
 pub fn is_too_deep(code: &[u8]) -> bool {
     // Counting is far quicker than the scan, and shows that most files are too small to be too deep.
-    let count = |byte| memchr_iter(byte, code).count();
-    let is_small = code.len() <= LONGEST_CHAIN && count(b'(') + count(b'[') + count(b'{') <= DEEPEST_BRACKETS;
+    let brackets = || count(code, |byte| matches!(byte, b'(' | b'[' | b'{'));
+    let links = || count(code, |byte| matches!(byte, b'!' | b'~' | b'=' | b'?' | b'<' | b'`' | b';' | b'}'));
+    let is_small = code.len() <= DEEPEST_BRACKETS
+        || code.len() <= LARGEST_COUNTED
+            && brackets() <= DEEPEST_BRACKETS
+            && (code.len() <= LONGEST_CHAIN || links() <= LONGEST_CHAIN);
     !is_small && scan(code)
+}
+
+/// In chunks whose sums fit a byte, so that the compiler takes many bytes at a time.
+fn count(code: &[u8], is_wanted: impl Fn(u8) -> bool) -> usize {
+    let in_chunk = |chunk: &[u8]| chunk.iter().map(|&byte| u8::from(is_wanted(byte))).sum::<u8>();
+    code.chunks(128).map(|chunk| usize::from(in_chunk(chunk))).sum()
 }
 
 fn scan(code: &[u8]) -> bool {

@@ -22,8 +22,7 @@ const LITERAL: &str = "0";
 const LONGEST_HEADER: usize = 4096;
 
 pub fn has_pragma(code: &str) -> bool {
-    let header = &code[..code.floor_char_boundary(LONGEST_HEADER)];
-    header.find("@flow").is_some_and(|at| at < Tokens(code).at(0).start)
+    code[..code.floor_char_boundary(Tokens(code).at(0).start.min(LONGEST_HEADER))].contains("@flow")
 }
 
 /// Call within [`super::with_parser_stack`], on code that is not nested too deeply.

@@ -3,11 +3,12 @@
 use super::super::globals::is_mutating_method;
 use super::*;
 
+const USUAL_GLOBALS: usize = 14;
+
 impl Walker<'_> {
     pub(super) fn bind(mut self) -> Outline {
-        // The walk is in source order but for a few nodes, and a stable sort is quick on such input.
-        self.out.references.sort_by_key(|reference| reference.range.start);
-        self.out.calls.sort_by_key(|call| call.callee);
+        restore_order(&mut self.out.references, |reference| reference.range.start);
+        restore_order(&mut self.out.calls, |call| call.callee);
         self.out.inlines.sort_by_key(|inline| inline.range.start);
         self.match_names();
         self.bind_requires();
@@ -27,22 +28,14 @@ impl Walker<'_> {
 
     /// One sweep, which keeps the innermost binding of each name as scopes open and close.
     fn match_names(&mut self) {
-        let mut declared = std::mem::take(&mut self.declared);
-        declared.sort_by_key(|&binding| self.out.binding(binding).scope);
-        let mut first_of_scope = vec![0; self.out.scopes.len() + 1];
-        for &binding in &declared {
-            first_of_scope[self.out.binding(binding).scope as usize + 1] += 1;
-        }
-        for scope in 1..first_of_scope.len() {
-            first_of_scope[scope] += first_of_scope[scope - 1];
-        }
-
+        let (declared, first_of_scope) = self.declared_by_scope();
         let mut visible = vec![NONE; self.out.names.len()];
         // The open scopes, each with the length that `hidden` had before it.
         let mut open: Vec<(Id, usize)> = Vec::new();
-        let mut hidden: Vec<(Id, Id)> = Vec::new();
+        let mut hidden: Vec<(Id, Id)> = Vec::with_capacity(declared.len());
         let mut is_open = vec![false; self.out.scopes.len()];
         let mut entering = Vec::new();
+        self.out.globals.reserve(USUAL_GLOBALS);
         for index in 0..self.out.references.len() {
             let Reference { scope, binding: name, flags, .. } = self.out.references[index];
             if flags & flags::BOUND != 0 {
@@ -80,6 +73,24 @@ impl Walker<'_> {
         }
     }
 
+    /// The declared bindings in the order of their scopes, and the index at which each scope's start.
+    fn declared_by_scope(&self) -> (Vec<Id>, Vec<usize>) {
+        let scope_of = |binding: Id| self.out.binding(binding).scope as usize;
+        // Each scope's entry first holds where it ends, and is counted down as its bindings are placed.
+        let mut first_of_scope = vec![0; self.out.scopes.len() + 1];
+        self.declared.iter().for_each(|&binding| first_of_scope[scope_of(binding)] += 1);
+        for scope in 1..first_of_scope.len() {
+            first_of_scope[scope] += first_of_scope[scope - 1];
+        }
+        let mut sorted = vec![NONE; self.declared.len()];
+        for &binding in self.declared.iter().rev() {
+            let first = &mut first_of_scope[scope_of(binding)];
+            *first -= 1;
+            sorted[*first] = binding;
+        }
+        (sorted, first_of_scope)
+    }
+
     /// A `require` that belongs to the file, and not to a bundler's wrapper, is an import.
     fn bind_requires(&mut self) {
         for (offset, import) in std::mem::take(&mut self.requires) {
@@ -112,7 +123,7 @@ impl Walker<'_> {
     fn index_uses(&mut self) {
         let Outline { references, bindings, uses, extensions, names, .. } = &mut self.out;
         // Those that may change their binding, and the rest.
-        let mut indexed: [Vec<Id>; 2] = Default::default();
+        let mut indexed: [Vec<Id>; 2] = std::array::from_fn(|_| Vec::with_capacity(references.len()));
         for (index, reference) in (0..).zip(references.iter()) {
             let binding = &mut bindings[reference.binding as usize];
             let is_parameter = matches!(binding.kind, BindingKind::Param(_));
@@ -163,6 +174,32 @@ impl Walker<'_> {
                 true => self.out.bindings[id].home = Range::EVERYTHING,
                 false => self.out.bindings[id].kind = BindingKind::LooseThis,
             }
+        }
+    }
+}
+
+/// A stable sort for a table that is in order but for a few nodes, such as the test of a `do…while`.
+/// It moves only what is out of place, where the library's would copy most of a bundle's table.
+fn restore_order<T>(table: &mut [T], key: impl Fn(&T) -> u32) {
+    for late in 1..table.len() {
+        if key(&table[late]) < key(&table[late - 1]) {
+            let place = table[..late].partition_point(|entry| key(entry) <= key(&table[late]));
+            let fits_there = |pair: &&[T]| key(&pair[0]) <= key(&pair[1]) && key(&pair[1]) < key(&table[place]);
+            let count = 1 + table[late..].windows(2).take_while(fits_there).count();
+            table[place..late + count].rotate_right(count);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn order_is_restored_as_a_stable_sort_would() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for length in 0..200 {
+            let mut table: Vec<(u32, usize)> = (0..length).map(|index| (rng.u32(..20), index)).collect();
+            super::restore_order(&mut table, |entry| entry.0);
+            assert!(table.len() == length && table.is_sorted(), "{table:?}");
         }
     }
 }

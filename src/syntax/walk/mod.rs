@@ -12,6 +12,7 @@ mod modules;
 mod patterns;
 mod shapes;
 mod statements;
+mod tables;
 mod texts;
 mod tokens;
 
@@ -50,7 +51,7 @@ impl Outline {
                 bail!(TOO_DEEP);
             }
             let erasures = if language.typescript { Erasures::of(program) } else { Erasures::default() };
-            Ok(Outline { recovery, erasures, ..walker.bind() })
+            Ok(Outline { recovery, erasures, ..tables::fitted(walker.bind(), code.len()) })
         };
         with_parser_stack(|| with_tree(code, language, walk))?
     }
@@ -109,10 +110,9 @@ const NOWHERE: Surroundings = Surroundings { label: NONE, holder: NONE, unit: NO
 
 impl<'a> Walker<'a> {
     fn new(code: &'a str, language: Language) -> Walker<'a> {
-        let mut out = Outline { language, ..Outline::default() };
-        out.references.reserve(code.len() / 24);
-        out.tokens.reserve(code.len() / 8);
-        out.names = Names::with_capacity(2 * code.len().isqrt());
+        let mut out = Outline { language, ..tables::empty(code.len()) };
+        let names = 2 * code.len().isqrt();
+        out.names = Names::with_capacity(names);
         out.scopes.push(Scope { range: Range::EVERYTHING, parent: NONE, function: NONE, is_strict: false, this: NONE });
         Walker {
             code,
@@ -124,11 +124,11 @@ impl<'a> Walker<'a> {
             this: This { function: NONE, binding: NONE, owner: NONE },
             course: Course::START,
             class: NONE,
-            name_tokens: Vec::new(),
+            name_tokens: Vec::with_capacity(names),
             method_calls: 0,
             jsx_expressions: 0,
             markup_parts: 0,
-            declared: Vec::new(),
+            declared: Vec::with_capacity(names),
             exported: Vec::new(),
             returned_names: Vec::new(),
             requires: Vec::new(),

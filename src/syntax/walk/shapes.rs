@@ -47,6 +47,7 @@ pub(super) fn as_call<'t, 'a>(expression: &'t Expression<'a>) -> Option<(&'t Exp
         Expression::CallExpression(call) => call,
         Expression::ChainExpression(chain) => match &chain.expression {
             ChainElement::CallExpression(call) => call,
+            ChainElement::TSNonNullExpression(it) => return as_call(&it.expression),
             _ => return None,
         },
         _ => return None,
@@ -60,6 +61,7 @@ pub(super) fn as_method<'t, 'a>(callee: &'t Expression<'a>) -> Option<(&'t Expre
         Expression::StaticMemberExpression(member) => member,
         Expression::ChainExpression(chain) => match &chain.expression {
             ChainElement::StaticMemberExpression(member) => member,
+            ChainElement::TSNonNullExpression(it) => return as_method(&it.expression),
             _ => return None,
         },
         _ => return None,
