@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::fit::{CallShape, InlineInputs};
-use crate::syntax::{Module, Target};
+use crate::syntax::outline::Kinds;
+use crate::syntax::{Module, Target, does_work};
 
 #[derive(Clone, Copy)]
 pub struct Card<'a> {
@@ -23,27 +24,34 @@ pub enum CardForm {
         is_made_by_factory: bool,
     },
     Inline {
+        name: String,
+        /// The kinds of value that it may give.
+        gives: Kinds,
         is_lone_expression: bool,
         is_one_call: bool,
     },
 }
 
 impl CardForm {
+    /// Inline code has one only if it works something out.
     pub fn of(module: &Module, target: &Target) -> Option<CardForm> {
         let is_written = !module.is_generated();
+        let name = || if is_written { module.name(target) } else { String::new() };
         Some(match target {
             Target::Function(id) => CardForm::Function {
-                name: if is_written { module.name(target) } else { String::new() },
+                name: name(),
                 shape: CallShape::of(&module.outline, *id, !is_written),
                 is_class: module.is_class(target),
                 returns_this: module.returns_this(target),
                 is_made_by_factory: is_written && module.is_made_by_factory(target),
             },
-            Target::Inline(code) => CardForm::Inline {
+            Target::Inline(code) if does_work(module.tokens(target)) => CardForm::Inline {
+                name: name(),
+                gives: code.gives(),
                 is_lone_expression: code.is_lone_expression(),
                 is_one_call: code.is_one_call(&module.outline),
             },
-            Target::Export(_) => return None,
+            _ => return None,
         })
     }
 

@@ -87,6 +87,18 @@ impl Signature {
         self.arguments.len()
     }
 
+    /// Whether a copy in another dialect may give such a value.
+    pub fn allows_result(&self, gives: Kinds) -> bool {
+        // What one function writes of a number, another may hand back for its caller to write, and the other way round.
+        let is_of_a_number = self.arguments.first() == Some(&kinds::NUMBER);
+        let others = match self.returns {
+            kinds::STRING if is_of_a_number => kinds::NUMBER | kinds::OBJECT,
+            kinds::NUMBER if is_of_a_number => kinds::STRING,
+            _ => 0,
+        };
+        gives & (self.returns | others) != 0
+    }
+
     pub fn may_be_inline(&self) -> bool {
         self.returns != kinds::FUNCTION && !self.uses_instance
     }
@@ -199,11 +211,8 @@ impl CallShape {
         let required = self.params.iter().filter(|param| !param.is_optional).count();
         let takes_first =
             |param: &ParamShape| signature.arguments.first().is_some_and(|kinds| param.accepts & kinds != 0);
-        // What one function writes of a number, another may hand back for its caller to write.
-        let writes_number = signature.returns == kinds::STRING && signature.arguments.first() == Some(&kinds::NUMBER);
-        let results = if writes_number { kinds::STRING | kinds::NUMBER | kinds::OBJECT } else { signature.returns };
         !self.is_generated
-            && self.returns & results != 0
+            && signature.allows_result(self.returns)
             && required <= signature.arguments.len() + 1
             && self.params.iter().take(signature.arguments.len().min(2)).any(takes_first)
     }

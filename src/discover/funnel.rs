@@ -238,10 +238,6 @@ impl<'a> Pass<'a> {
             if !self.chosen[index].has(start, is_inline) {
                 continue;
             }
-            // The card of inline code has no name.
-            if is_inline && !query.witness.names.is_empty() && !query.witness.concerns(&module.name(target)) {
-                continue;
-            }
             match query.effort_for(card, self.search.options.exhaustive, &mut self.scorer) {
                 Ok(Some(effort)) if !is_inline || query.takes(&inputs, card.is_generated) => {
                     by_effort.entry(effort).or_default().push(index)

@@ -50,8 +50,8 @@ pub struct Query<'a> {
     pub(super) needs_work: bool,
     /// Some triage case gives a world, which may hold what a slice lacks.
     pub(super) has_world: bool,
-    /// Its controls are all true or false, so any other test passes half of them by chance.
-    pub(super) is_a_test: bool,
+    /// One wrong result rules a function out, since no dialect could explain it.
+    pub(super) needs_every_control: bool,
     pub study: Study<'a>,
 }
 
@@ -61,6 +61,7 @@ impl<'a> Query<'a> {
             telling_controls(&witness.cases).into_iter().map(|index| &witness.cases[index]).collect();
         let controls: Vec<&Case> = witness.cases.iter().filter(|case| case.is_control()).collect();
         let deciding = if telling.is_empty() { &controls } else { &telling };
+        // Any other test would pass half of such controls by chance.
         let is_test = |case: &&Case| case.input().is_plain() && case.expected.as_ref().is_some_and(Value::is_boolean);
         let is_a_test = controls.iter().filter(|case| !case.input().is_costly()).all(is_test);
         let most = if is_a_test { MOST_CONTROLS_OF_A_TEST } else { (deciding.len() / 2 + 1).clamp(2, 64) };
@@ -75,7 +76,7 @@ impl<'a> Query<'a> {
                     .find(|case| case.id != only.id && !case.input().is_costly()),
             );
         }
-        let extra = extra_triage_cases(&witness.cases);
+        let extra = if witness.exact { Vec::new() } else { extra_triage_cases(&witness.cases) };
         let in_place = extra.iter().filter(|case| !case.effects.is_empty());
         let signature = Signature::of(&deciding.iter().copied().chain(in_place).collect::<Vec<_>>());
         let triage_cases: Vec<Case> = triage_cases.into_iter().cloned().chain(extra).collect();
@@ -95,7 +96,7 @@ impl<'a> Query<'a> {
             triage_cases,
             needs_work,
             has_world,
-            is_a_test,
+            needs_every_control: is_a_test || witness.exact,
             study: Study::new(witness),
         }
     }
@@ -155,9 +156,11 @@ impl<'a> Query<'a> {
         self.signature.may_be_inline() && self.has_telling_tokens(tokens) && does_work(tokens)
     }
 
-    /// Inline code is run only if it works something out, and is akin to the source.
+    /// Inline code is run only if it is akin to the source.
     fn admits_inline(&self, card: Card, scorer: &mut Scorer) -> bool {
-        let (CardForm::Inline { is_lone_expression, is_one_call }, Some(source)) = (card.form, &self.likeness) else {
+        let (CardForm::Inline { name, gives, is_lone_expression, is_one_call }, Some(source)) =
+            (card.form, &self.likeness)
+        else {
             return false;
         };
         // Short code shares few trigrams with anything, but one call alone is no utility.
@@ -170,7 +173,8 @@ impl<'a> Query<'a> {
             if *is_lone_expression { !is_other_work(scorer) } else { source.has_telling_tokens(card.tokens) }
         };
         self.signature.may_be_inline()
-            && does_work(card.tokens)
+            && self.signature.allows_result(*gives)
+            && self.witness.concerns(name)
             && is_promising(scorer)
             && (self.is_akin(card, scorer) || does_like_work())
     }

@@ -175,14 +175,13 @@ impl<'a> Triage<'a> {
             Triaged::HitLimit(_) => self.retry_alone(slice, query)?,
             other => other,
         };
+        let Query { witness, study, triage_cases, .. } = &self.queries[query];
         Ok(match triaged {
             // Erasing may have missed a type, and the full slice goes through the compiler.
             Triaged::Unmet(_) if slice.is_typescript && outcomes.iter().any(is_syntax_error) => Triaged::Related,
             Triaged::Unmet(need) => Triaged::unmet(need, slice),
-            Triaged::Unrelated if self.queries[query].study.may_escape_triage(&slice.code) => Triaged::Related,
-            Triaged::Unrelated if may_need_mapping(&self.queries[query].triage_cases, outcomes, &slice.code) => {
-                Triaged::Related
-            }
+            Triaged::Unrelated if !witness.exact && study.may_escape_triage(&slice.code) => Triaged::Related,
+            Triaged::Unrelated if may_need_mapping(triage_cases, outcomes, &slice.code) => Triaged::Related,
             other => other,
         })
     }
@@ -218,11 +217,11 @@ impl<'a> Triage<'a> {
     }
 
     fn assess(&self, query: usize, outcomes: &[Outcome]) -> Triaged {
-        let Query { triage_cases, is_a_test, .. } = &self.queries[query];
+        let Query { triage_cases, needs_every_control, .. } = &self.queries[query];
         let is_wrong = |(case, outcome): (&Case, &Outcome)| {
             case.is_control() && outcome.value().is_some() && !case.accepts(outcome)
         };
-        if *is_a_test && triage_cases.iter().zip(outcomes).any(is_wrong) {
+        if *needs_every_control && triage_cases.iter().zip(outcomes).any(is_wrong) {
             return Triaged::Unrelated;
         }
         for (case, outcome) in triage_cases.iter().zip(outcomes) {

@@ -137,7 +137,11 @@ impl Witness {
         let is_listed = |word: &String| {
             self.names.iter().any(|start| word.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start)))
         };
-        self.names.is_empty() || generate::words_of(name).iter().any(is_listed)
+        // Few names have any of them, and to split each into words would show in the time of a search.
+        let has = |start: &String| {
+            name.as_bytes().windows(start.len().max(1)).any(|part| part.eq_ignore_ascii_case(start.as_bytes()))
+        };
+        self.names.is_empty() || self.names.iter().any(has) && generate::words_of(name).iter().any(is_listed)
     }
 
     /// A hash of everything that verdicts and scores depend on.

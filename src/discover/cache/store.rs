@@ -15,6 +15,7 @@ const FILE: &str = "results-1.sqlite";
 
 /// Without syncing, a kill loses nothing that was committed. A power cut may do damage, which checksums catch.
 const SETUP: &str = "
+    PRAGMA page_size = 16384;
     PRAGMA auto_vacuum = FULL;
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = OFF;

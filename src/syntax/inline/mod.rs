@@ -10,7 +10,7 @@ mod unseen;
 
 use std::sync::{Arc, OnceLock};
 
-use super::outline::{Id, Inline, NONE, Outline, Range, Reference, TextPart, kinds};
+use super::outline::{Id, Inline, Kinds, NONE, Outline, Range, Reference, TextPart, kinds};
 use super::walk::SyntaxToken;
 use super::{Candidate, Module, Target};
 pub use mentions::Variable;
@@ -43,6 +43,7 @@ struct Excerpt {
     tokens: Range,
     /// It ends with a chain of built-in methods.
     is_chain: bool,
+    gives: Kinds,
 }
 
 /// All the inline code that starts at one position, since that is how people and records name it.
@@ -78,12 +79,13 @@ impl Ending {
 
 impl Excerpt {
     fn new(ending: Ending, scope: Id, label: Id) -> Excerpt {
-        Excerpt { statements: Vec::new(), ending, scope, label, tokens: Range::default(), is_chain: false }
+        let gives = if let Ending::Text(_) = ending { kinds::STRING } else { kinds::ANY };
+        Excerpt { statements: Vec::new(), ending, scope, label, tokens: Range::default(), is_chain: false, gives }
     }
 
     fn of_expression(inline: &Inline) -> Excerpt {
         let excerpt = Excerpt::new(Ending::Expression(inline.range), inline.scope, inline.label);
-        Excerpt { tokens: inline.tokens, is_chain: !inline.subject.is_empty(), ..excerpt }
+        Excerpt { tokens: inline.tokens, is_chain: !inline.subject.is_empty(), gives: inline.gives, ..excerpt }
     }
 
     fn is_lone_expression(&self) -> bool {
@@ -139,6 +141,11 @@ impl InlineCode {
     pub fn is_one_call(&self, outline: &Outline) -> bool {
         let calls = self.tokens(outline).iter().filter(|&&token| token == SyntaxToken::Call as u16);
         self.is_lone_expression() && self.excerpts[0].is_chain && calls.count() == 1
+    }
+
+    /// The kinds of value that it may give, in any reading.
+    pub fn gives(&self) -> Kinds {
+        self.excerpts.iter().fold(0, |all, excerpt| all | excerpt.gives)
     }
 
     pub fn is_lone_expression(&self) -> bool {

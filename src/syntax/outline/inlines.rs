@@ -14,6 +14,7 @@ pub struct Inline {
     pub unit: Id,
     /// One that calls no method mostly joins values that were computed before it, as `${minutes}:${seconds}` does.
     pub calls_method: bool,
+    pub gives: super::Kinds,
 }
 
 /// Text with expressions in it, as JSX or a component's markup shows it: `{minutes}m {seconds}s`.

@@ -39,6 +39,7 @@ impl<'a> Walker<'a> {
                 label: place.label,
                 unit: self.unit,
                 calls_method,
+                gives: kinds::of(expression),
             });
         }
         reference

@@ -103,10 +103,13 @@ pub(super) fn of(expression: &Expression) -> Kinds {
         SequenceExpression(sequence) => sequence.expressions.last().map_or(ANY, of),
         CallExpression(call) => match as_method(&call.callee).map(|(_, name)| name) {
             Some(
-                "replace" | "replaceAll" | "join" | "trim" | "toLowerCase" | "toUpperCase" | "toFixed" | "toString",
+                "replace" | "replaceAll" | "join" | "trim" | "toLowerCase" | "toUpperCase" | "toFixed" | "toString"
+                | "padStart" | "padEnd" | "substring" | "charAt" | "toISOString" | "toLocaleString",
             ) => STRING,
             Some("test" | "includes" | "startsWith" | "endsWith" | "isArray" | "some" | "every") => BOOLEAN,
-            Some("indexOf" | "charCodeAt") => NUMBER,
+            Some("indexOf" | "charCodeAt" | "findIndex" | "localeCompare") => NUMBER,
+            // A class of the code's own may have these too.
+            Some("split" | "map" | "filter" | "flatMap" | "sort") => ARRAY | OBJECT,
             _ => ANY,
         },
         _ => ANY,
