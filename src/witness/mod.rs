@@ -57,8 +57,8 @@ pub struct Witness {
     /// Why it matters, for whoever reads a finding.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub why: String,
-    /// For behaviour that is a bug only in code with a certain job: a search keeps to code whose name has a word that
-    /// starts with one of these.
+    /// For behaviour that is a bug only in code with a certain job: a search keeps to code whose name has one of these
+    /// words, or its plural.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub names: Vec<String>,
     /// A copy must pass the controls as they are written, and gets no cases of its own.
@@ -134,14 +134,13 @@ impl Witness {
 
     /// Whether code of this name is searched.
     pub fn concerns(&self, name: &str) -> bool {
-        let is_listed = |word: &String| {
-            self.names.iter().any(|start| word.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start)))
-        };
+        let is_listed = |word: &str| self.names.iter().any(|listed| listed.eq_ignore_ascii_case(word));
+        let is_meant = |word: &String| is_listed(word) || word.strip_suffix('s').is_some_and(is_listed);
         // Few names have any of them, and to split each into words would show in the time of a search.
-        let has = |start: &String| {
-            name.as_bytes().windows(start.len().max(1)).any(|part| part.eq_ignore_ascii_case(start.as_bytes()))
+        let has = |listed: &String| {
+            name.as_bytes().windows(listed.len().max(1)).any(|part| part.eq_ignore_ascii_case(listed.as_bytes()))
         };
-        self.names.is_empty() || self.names.iter().any(has) && generate::words_of(name).iter().any(is_listed)
+        self.names.is_empty() || self.names.iter().any(has) && generate::words_of(name).iter().any(is_meant)
     }
 
     /// A hash of everything that verdicts and scores depend on.

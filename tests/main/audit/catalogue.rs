@@ -9,7 +9,7 @@ use super::findings;
 use crate::world::{Ran, World};
 
 /// It has two of the catalogue's bugs, and labels of its own.
-const SIZE: &str = r#"export function formatBytes(n) {
+const SIZE: &str = r#"export function formatDiskSize(n) {
   const labels = ['Bytes', 'KB', 'MB', 'GB'];
   const step = Math.floor(Math.log(n) / Math.log(1024));
   return parseFloat((n / Math.pow(1024, step)).toFixed(2)) + ' ' + labels[step];
@@ -95,7 +95,7 @@ fn an_audit_without_witnesses_shows_each_function_once_with_the_command_that_fix
     assert_eq!(fix["fixed"], json!(["catalogue:size-zero", "catalogue:size-past-gigabytes"]));
     assert_eq!(world.read("app/src/size.js"), SIZE);
     world.git("app", &["apply", fix["patch"].as_str().unwrap()]);
-    let script = world.read("app/src/size.js") + "console.log([0, 1536, 2 ** 41].map(formatBytes).join())";
+    let script = world.read("app/src/size.js") + "console.log([0, 1536, 2 ** 41].map(formatDiskSize).join())";
     let seen = Ran::of(world.program("node").args(["--input-type=module", "--eval", &script])).ok().stdout;
     assert_eq!(seen.trim(), "0 Bytes,1.5 KB,2 TB");
     run_in(&world, "app", &["audit", "."]).ok();
