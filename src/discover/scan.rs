@@ -42,14 +42,8 @@ type FunctionIndex = (Vec<(f32, String, u32, u32)>, bool);
 
 /// Without a query every score is 0.
 pub fn scan(query: Option<&Query>, fleet: &Fleet, limit: Option<usize>, progress: &dyn Progress) -> Result<Scan> {
-    let mut summary = ScanTotals { repos: 0, files: 0, functions: 0, problems: fleet.problems.clone() };
-    let mut places = Vec::new();
-    for (index, _, tree) in fleet.trees() {
-        let listed = fleet.places(index);
-        summary.problems.extend(problems_of(tree, listed.as_ref().map(|(_, unread)| &unread[..])));
-        summary.repos += usize::from(listed.is_ok());
-        places.extend(listed.into_iter().flat_map(|(places, _)| places));
-    }
+    let (places, repos, problems) = fleet.all_places();
+    let mut summary = ScanTotals { repos, files: 0, functions: 0, problems };
     let contents_of = |project| TreeContents::of(fleet.cache.as_deref()?, project, Project::tree(project)?).ok();
     let contents: Vec<Option<TreeContents>> = fleet.projects.par_iter().map(contents_of).collect();
     let witness = query.map(|query| query.witness.hash());

@@ -99,7 +99,7 @@ fn headline(group: &TwinGroup) -> String {
 
 fn coverage(summary: &TwinTotals) -> String {
     format!(
-        "{}, {}, {}: {} run, {} not run. {} of inline code run too, without the conditions around it.",
+        "{}, {}, {}: {} run, {} not run. {} of inline code run too, without the conditions around them.",
         count(summary.repos, "repository"),
         count(summary.files, "file"),
         count(summary.functions, "function"),
@@ -130,7 +130,8 @@ pub fn html(Twins { groups, summary }: &Twins) -> Result<String> {
     let templates = page::templates()?;
     let (template, mut entries) = (templates.get_template("twin_group.html")?, String::new());
     let kind_of = |group: &TwinGroup| {
-        let is_broken = group.disagreements.iter().flat_map(|it| &it.answers).any(|answer| answer.broken);
+        let about_values = group.disagreements.iter().filter(|it| !it.is_about_nothing());
+        let is_broken = about_values.flat_map(|it| &it.answers).any(|answer| answer.broken);
         match (is_broken, group.disagreements.is_empty()) {
             (true, _) => "bad",
             (_, false) => "warn",

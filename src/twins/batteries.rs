@@ -31,6 +31,9 @@ const LONG_TEXT: usize = 12_000;
 /// The limit that [`long_input`] gives.
 pub const LIMIT: usize = 20;
 
+/// Of the arguments that a function asks for.
+const MOST_LEFT_OUT: usize = 2;
+
 /// A decoy is made of letters from here on, which have no case and mean nothing to any format.
 const FIRST_DECOY_LETTER: u32 = 0x4e00;
 
@@ -73,6 +76,8 @@ pub struct Battery {
     pub example: usize,
     /// If there are any, code without one of these texts is not tried.
     hints: &'static [&'static str],
+    /// `formatSize(bytes, locale)` may do without its locale. Only where a reader will tell whether it did.
+    may_go_short: bool,
     takes: Vec<Kinds>,
 }
 
@@ -121,6 +126,7 @@ impl Battery {
             decoy: None,
             example: 0,
             hints: &[],
+            may_go_short: matches!(look, Look::Moment | Look::Cut | Look::Amount),
         }
     }
 
@@ -138,15 +144,14 @@ impl Battery {
     }
 
     pub fn suits(&self, intake: &Intake, is_inline: bool, code: &str) -> bool {
-        // `formatSize(bytes, locale)` may do without its locale, and its results will show whether it did.
-        let may_go_short = !is_inline && matches!(self.look, Look::Moment | Look::Cut | Look::Amount);
+        let left_out = if self.may_go_short && !is_inline { MOST_LEFT_OUT } else { 0 };
         let suits_inline = || match self.look {
             Look::Text | Look::Format => TEXT_HINTS.iter().any(|hint| code.contains(hint)),
             Look::Moment | Look::Cut | Look::Amount | Look::Share => true,
             Look::List | Look::Comparison | Look::Exact => false,
         };
         self.arity() <= intake.accepts.len()
-            && intake.required <= self.arity() + if may_go_short { 2 } else { 0 }
+            && intake.required <= self.arity() + left_out
             && self.takes.iter().zip(&intake.accepts).all(|(kind, accepted)| kind & accepted != 0)
             && (!is_inline || suits_inline())
             && (self.hints.is_empty() || self.hints.iter().any(|hint| code.contains(hint)))
@@ -258,7 +263,8 @@ fn words() -> Battery {
         "../v1.2",
         "x",
     ];
-    text_battery("words", Look::Text, &["ada lovelace", "grace hopper", "big cat"], &edges)
+    let battery = text_battery("words", Look::Text, &["ada lovelace", "grace hopper", "big cat"], &edges);
+    Battery { may_go_short: true, ..battery }
 }
 
 fn numbers() -> Vec<Battery> {
@@ -286,12 +292,14 @@ fn texts() -> Vec<Battery> {
         text("texts with tags", &["one<b>two", "x<i>y"], &["Tom & Jerry", "&amp;", "say \"hi\"", "it's", "</script>", "a < b", "a\nb"]),
         text("texts with entities", &["a&lt;b", "x&gt;y&amp;z"], &["&amp;lt;", "&#39;", "&#x1F600;", "&nbsp;", "&quot;"]),
         text("lists with commas", &["red, green, blue", "one, two"], &["a,,b", "a, a", " a ,b,", "\"a,b\",c", "a\nb", "A, b"]),
-        text("texts with quotes", &["say \"hi\", Bob", "a \"b\", c"], &["a\rb", "a\nb", "a,b", "a;b", "=1+1", "a\\b"]),
+        text("texts with quotes", &["say \"hi\", bob", "a \"b\", c"], &["a\rb", "a\nb", "a,b", "a;b", "=1+1", "a\\b"]),
         text("texts with apostrophes", &["it's", "l'eau"], &["a b", "$HOME", "a\\b", "a\nb"]),
         text("file names", &["photo.png", "notes.txt", "movie.mp4"], &["README", ".gitignore", "data.tar.gz", "PHOTO.PNG", "v1.2/notes"]),
         text("paths", &["/home/ada/notes", "src/lib/util"], &["/home/ada/", "C:\\Users\\ada", "/", "a//b", "a/../b", "name"]),
         text("folders", &["docs/api/", "build", "/srv/www/"], &["/", "a//", " a/ ", "a\\"]),
         text("Windows paths", &["src\\lib\\util", "C:\\temp"], &["\\\\host\\share", "a\\\\b", ".\\a\\", "a/b\\"]),
+        text("names with a colon", &["my_app:latest", "db_1:7"], &["my_app", "host:5000/app:1", "a: b", ":a", "a:"]),
+        text("settings", &["name=ada", "n=12"], &["a=b=c", "a", "a=", " a = b ", "a=\"b\"", "a=b; c=d", "a=b%20c", "#a=b"]),
         format("addresses", &["https://example.com/docs?page=2", "http://test.org/a?q=b"],
             &["example.com", "HTTPS://Example.com:8080/", "https://www.example.com/#top", "javascript:alert(1)", "//example.com", "http://"]),
         format("email addresses", &["ada@example.com", "grace@test.org"], &["a@b", "a+tag@example.co.uk", "a b@example.com", "a@@example.com", "é@example.com"]),

@@ -114,6 +114,13 @@ impl TwinPlace {
     }
 }
 
+impl Disagreement {
+    /// Types keep most callers from passing nothing, so what comes of that is the least news.
+    pub fn is_about_nothing(&self) -> bool {
+        ["null", "undefined"].iter().any(|word| self.input.contains(word))
+    }
+}
+
 impl TwinGroup {
     /// Each member comes with its wrappers.
     pub fn of(mut members: Vec<(Placed, Vec<Placed>)>) -> TwinGroup {
@@ -185,11 +192,9 @@ fn disagreements(members: &[Placed]) -> Vec<Disagreement> {
     let mut all: Vec<Disagreement> =
         edges.into_iter().filter(|(_, answers)| answers.len() > 1).map(disagreement).collect();
     all.sort_by_key(|it| {
-        // Types keep most callers from passing nothing, so what comes of that is the least news.
-        let is_nothing = ["null", "undefined"].iter().any(|word| it.input.contains(word));
         let is_silently_broken = it.answers.iter().any(|answer| answer.broken && !answer.only_throws);
         let is_broken = it.answers.iter().any(|answer| answer.broken);
-        (is_nothing, Reverse((is_silently_broken, is_broken)))
+        (it.is_about_nothing(), Reverse((is_silently_broken, is_broken)))
     });
     all
 }

@@ -40,8 +40,6 @@ pub struct Twins {
 pub struct TwinTotals {
     pub repos: usize,
     pub files: usize,
-    /// The files whose results the cache had.
-    pub files_from_cache: usize,
     /// It equals `functions_run` plus those of `not_run`.
     pub functions: usize,
     pub functions_run: usize,
@@ -91,7 +89,6 @@ fn totals(survey: &Survey<FileJobs>) -> TwinTotals {
     let mut totals = TwinTotals { repos: survey.repos, problems: survey.problems.clone(), ..TwinTotals::default() };
     for file in &survey.files {
         totals.files += 1;
-        totals.files_from_cache += usize::from(file.is_from_cache);
         totals.functions_run += file.result.functions_run;
         totals.inline_run += file.result.inline_run;
         for (&reason, functions) in &file.result.not_run {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::batteries::{AGO, Battery, BatteryInput, DAYS, FIRST_DAY, LADDER, LIMIT, Look, MINUTES};
-use super::substance::{Reader, Wording, garbage_in, plain_text};
+use super::substance::{Reader, Wording, frame_of, garbage_in, plain_text};
 use crate::engine::{Input, Outcome, value};
 use crate::witness::dialect::{Cut, Scale, UnitName, Written};
 use crate::witness::{is_absent, string_of};
@@ -156,16 +156,30 @@ fn of_texts(battery: &Battery, results: &[&Value], on_decoy: Option<&Outcome>, i
     if is_inline && !results.iter().all(is_plain) || goes_by_position(battery, results[0], on_decoy) {
         return Recognised::Nothing;
     }
+    if only_joins_a_folder(battery, results) {
+        return Recognised::Trivial;
+    }
     let wording = Wording::of(battery, results);
     let is_slug = |(call, result): (&BatteryInput, &&Value)| {
         let given = plain_text(&call.input.args[0]);
         let is_of_words = given.contains(' ') && given.chars().all(|letter| letter == ' ' || letter.is_alphabetic());
-        is_of_words && wording.signature_of(&call.input, result) == Value::from(given.replace(' ', "-")).to_string()
+        let slug = format!("\"{}\"", given.replace(' ', "-"));
+        is_of_words && wording.signature_of(&call.input, result) == slug
     };
     if battery.ordinary.iter().zip(results).all(is_slug) {
         return Recognised::Job(Purpose::Slugs, Reader::Plain(wording));
     }
     of_any_other(battery, results)
+}
+
+/// Whether paths come back below one folder, as with `path.join`.
+fn only_joins_a_folder(battery: &Battery, results: &[&Value]) -> bool {
+    let Some(texts) = results.iter().map(|result| result.as_str()).collect::<Option<Vec<&str>>>() else { return false };
+    let folder = frame_of(&texts).0;
+    let is_below = |(call, text): (&BatteryInput, &&str)| {
+        plain_text(&call.input.args[0]).strip_prefix('/').is_some_and(|path| text[folder.len()..].starts_with(path))
+    };
+    folder.len() > 1 && folder.ends_with('/') && battery.ordinary.iter().zip(&texts).any(is_below)
 }
 
 /// Whether the decoy's letters end up where those of the first text do, as with `slice` and `length`.
@@ -291,9 +305,14 @@ fn of_any_other(battery: &Battery, results: &[&Value]) -> Recognised {
     let calls = || battery.ordinary.iter().map(|call| &call.input).zip(results);
     // Two results are what any comparison or plural gives for numbers.
     let fewest = if battery.ordinary[0].input.args[0].is_number() { 3 } else { 2 };
-    let distinct: BTreeSet<String> = results.iter().filter(|it| !is_absent(it)).map(|it| it.to_string()).collect();
+    let essences: Vec<String> = calls().map(|(input, result)| wording.signature_of(input, result)).collect();
+    let distinct: BTreeSet<&String> =
+        essences.iter().zip(results).filter(|(_, it)| !is_absent(it)).map(|(essence, _)| essence).collect();
+    let takes_list_and_more = battery.arity() > 1 && battery.ordinary[0].input.args[0].is_array();
     let is_of_its_kind = |result: &&Value| match battery.look {
         Look::Comparison => result.is_boolean() || result.is_number(),
+        // Any code for texts makes a text of a list.
+        _ if takes_list_and_more => result.is_array() || result.is_number(),
         _ => !result.is_boolean(),
     };
     let casings: [fn(&str) -> String; 3] = [str::to_string, str::to_lowercase, str::to_uppercase];
@@ -304,7 +323,6 @@ fn of_any_other(battery: &Battery, results: &[&Value]) -> Recognised {
     if !is_telling {
         return Recognised::Nothing;
     }
-    let essences: Vec<String> = calls().map(|(input, result)| wording.signature_of(input, result)).collect();
     let hash = xxhash_rust::xxh3::xxh3_64(essences.join("\0").as_bytes());
     Recognised::Job(Purpose::Other(battery.topic.into(), hash), Reader::Plain(wording))
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::batteries::{BATTERIES, Battery, BatteryInput, LADDER, Look};
 use super::purpose::{self, Purpose, Recognised};
@@ -342,11 +343,20 @@ fn checked_format(results: &[BatteryResults]) -> Option<(usize, (Purpose, Reader
 }
 
 fn read_edges(battery: &Battery, reader: &Reader, mut outcomes: &[Outcome]) -> Vec<Option<(Substance, String)>> {
+    // In `name || "untitled"` the word is a matter of taste, whichever input leads to it.
+    let calls = battery.edges.iter().flat_map(|edge| &edge.inputs);
+    let on_empty = calls.zip(outcomes).find(|(call, _)| call.input.args == [""]).map(|(_, outcome)| outcome);
+    let is_word =
+        |outcome: &&Outcome| outcome.value().and_then(Value::as_str).is_some_and(|it| it.contains(char::is_alphabetic));
+    let fallback = on_empty.filter(is_word);
+    let read = |(call, outcome): (&BatteryInput, &Outcome)| match reader.substance(&call.input, outcome)? {
+        Substance::Exactly(_) if Some(outcome) == fallback => Some((Substance::Placeholder, shown(outcome))),
+        substance => Some((substance, shown(outcome))),
+    };
     let mut answers = Vec::new();
     for edge in &battery.edges {
         let calls = edge.inputs.iter().zip(outcomes.split_off(..edge.inputs.len()).unwrap_or_default());
-        let read = calls.filter_map(|(call, outcome)| Some((reader.substance(&call.input, outcome)?, shown(outcome))));
-        answers.push(read.min_by_key(|(substance, _)| !substance.is_broken()));
+        answers.push(calls.filter_map(read).min_by_key(|(substance, _)| !substance.is_broken()));
     }
     answers
 }

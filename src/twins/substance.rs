@@ -125,12 +125,7 @@ impl Reader {
         };
         let (text, mut garbage) = (plain_text(result), garbage_in(result));
         // To hand an argument back is no calculation.
-        let is_given = |word: &str| {
-            input.args.iter().any(|it| {
-                !is_absent(it) && !it.is_number() && value::tag(it).is_none() && plain_text(it).contains(word)
-            })
-        };
-        garbage.retain(|word| !is_given(word));
+        garbage.retain(|word| !input.args.iter().any(|argument| is_handed_in(word, argument)));
         if !garbage.is_empty() {
             return Some(Substance::Garbage(garbage));
         }
@@ -167,6 +162,11 @@ impl Reader {
             Reader::Moment { .. } => Substance::SomeMoment,
         })
     }
+}
+
+/// Whether a text or a collection has the word already.
+fn is_handed_in(word: &str, argument: &Value) -> bool {
+    !argument.is_null() && value::tag(argument).is_none() && plain_text(argument).contains(word)
 }
 
 fn amount_in(argument: &Value) -> Option<f64> {
@@ -217,14 +217,17 @@ impl Wording {
             ..Wording::default()
         };
         if let Some(texts) = results.iter().map(|result| result.as_str()).collect::<Option<Vec<&str>>>() {
-            let first = texts[0];
-            let mut starts = (0..=first.len()).rev().filter_map(|end| first.get(..end));
-            let prefix = starts.find(|start| texts.iter().all(|text| text.starts_with(start))).unwrap_or_default();
-            let rests: Vec<&str> = texts.iter().map(|text| &text[prefix.len()..]).collect();
-            let mut ends = (0..=rests[0].len()).filter_map(|start| rests[0].get(start..));
-            let suffix = ends.find(|end| rests.iter().all(|rest| rest.ends_with(end))).unwrap_or_default();
-            wording.has_underscores =
-                rests[0][..rests[0].len() - suffix.len()].contains('_') && !plain_text(given).contains('_');
+            let (mut prefix, mut suffix) = frame_of(&texts);
+            // A slash that some inputs have there too is no frame: to add it and to take it off are two jobs.
+            let inputs = || battery.ordinary.iter().filter_map(|call| call.input.args[0].as_str());
+            if inputs().any(|text| text.starts_with('/')) {
+                prefix = prefix.strip_suffix('/').unwrap_or(prefix);
+            }
+            if inputs().any(|text| text.ends_with('/')) {
+                suffix = suffix.strip_prefix('/').unwrap_or(suffix);
+            }
+            let body = &texts[0][prefix.len()..texts[0].len() - suffix.len()];
+            wording.has_underscores = body.contains('_') && !plain_text(given).contains('_');
             (wording.prefix, wording.suffix) = (prefix.into(), suffix.into());
         }
         wording
@@ -270,6 +273,17 @@ impl Wording {
             other => value::show(&other),
         }
     }
+}
+
+/// What all the texts start with, and what the rest of each ends with.
+pub fn frame_of<'a>(texts: &[&'a str]) -> (&'a str, &'a str) {
+    let whole = texts[0];
+    let mut starts = (0..=whole.len()).rev().filter_map(|end| whole.get(..end));
+    let prefix = starts.find(|start| texts.iter().all(|text| text.starts_with(start))).unwrap_or_default();
+    let rests: Vec<&'a str> = texts.iter().map(|&text| &text[prefix.len()..]).collect();
+    let first = rests[0];
+    let mut ends = (0..=first.len()).filter_map(|start| first.get(start..));
+    (prefix, ends.find(|end| rests.iter().all(|rest| rest.ends_with(end))).unwrap_or_default())
 }
 
 /// Whether the keys come from the arguments, as those of parsed JSON do.

@@ -1,5 +1,10 @@
 //! `twins` groups functions by what they do, and shows where they disagree.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use fixrelay::discover::Fleet;
+use fixrelay::discover::cache::Cache;
 use serde_json::{Value, json};
 
 use crate::world::World;
@@ -135,13 +140,11 @@ fn the_cache_changes_nothing_and_follows_imports() {
         export const amount = (n) => (n < STEP ? `${n} a` : `${(n / STEP).toFixed(1)} b`);";
     world.write("blog/amount.js", importer);
     let (uncached, cold, warm) = (twins(&world, &["--no-cache"]), twins(&world, &[]), twins(&world, &[]));
-    assert_eq!((&uncached["groups"], &cold["groups"]), (&cold["groups"], &warm["groups"]));
-    assert_eq!(json!([cold["summary"]["filesFromCache"], warm["summary"]["filesFromCache"]]), json!([0, 7]));
+    assert_eq!((&uncached, &cold), (&cold, &warm));
     assert_eq!(items(&group(&warm, "write a size")["members"]).count(), 4);
 
     world.write("blog/step.js", "export const STEP = 60;");
     let changed = twins(&world, &[]);
-    assert_eq!(changed["summary"]["filesFromCache"], 5);
     assert_eq!(items(&group(&changed, "write a duration")["members"]).count(), 3);
 }
 
@@ -181,4 +184,38 @@ fn names_and_results_stay_text() {
     assert!(page.contains("default-src 'none'"));
     let text = world.run(&["twins", "shop", "blog"]).ok().stdout;
     assert!(text.contains("<img src=x>\\u{1b}[2J") && !text.contains('\x1b'), "{text}");
+}
+
+#[test]
+fn only_a_changed_file_is_run_again() {
+    let world = fleet();
+    let files_worked_on = || {
+        let (mut fleet, count) = (Fleet::open(&[world.path("shop")], 1 << 20), AtomicUsize::new(0));
+        fleet.cache = Some(Arc::new(Cache::open(&world.path("cache"), 1 << 30).unwrap()));
+        let survey = fleet.survey("test", &(), |files| {
+            count.fetch_add(files.len(), Ordering::Relaxed);
+            Ok(vec![7_u8; files.len()])
+        });
+        assert_eq!(survey.unwrap().files.len(), 3);
+        count.into_inner()
+    };
+    assert_eq!([files_worked_on(), files_worked_on()], [3, 0]);
+    world.write("shop/sizes.js", MORE_SIZES.replace(": number", "").replace(": string", ""));
+    assert_eq!(files_worked_on(), 1);
+}
+
+#[test]
+fn adding_a_slash_and_taking_it_off_are_two_jobs() {
+    let world = World::new();
+    let code = r#"
+        export const withSlash = (url) => (url.endsWith("/") ? url : url + "/");
+        export const asFolder = (url) => url.replace(/\/?$/, "/");
+        export const noSlash = (url) => url.replace(/\/+$/, "");
+        export const bare = (url) => (url.endsWith("/") ? url.slice(0, -1) : url);"#;
+    world.write("site/urls.js", code);
+    let found = world.run(&["twins", "site", "--format", "json"]).ok().json();
+    let names = |group: &Value| items(&group["members"]).map(|it| it["function"].to_string()).collect::<String>();
+    let mut groups: Vec<String> = items(&found["groups"]).map(names).collect();
+    groups.sort();
+    assert_eq!(groups, [r#""noSlash""bare""#, r#""withSlash""asFolder""#]);
 }

@@ -28,7 +28,6 @@ pub struct SurveyedFile<'a, T> {
     pub repo: &'a Path,
     pub path: &'a str,
     pub result: T,
-    pub is_from_cache: bool,
 }
 
 pub struct IndexedFile<'a> {
@@ -63,10 +62,10 @@ impl Fleet {
         cache.inspect(|cache| cache.save());
 
         let mut files = Vec::new();
-        for (FleetFile { tree, file, .. }, (record, is_from_cache)) in places.into_iter().zip(records) {
+        for (FleetFile { tree, file, .. }, record) in places.into_iter().zip(records) {
             let reasons = match record {
                 Ok((result, unread)) => {
-                    files.push(SurveyedFile { repo: tree.root(), path: &file.path, result, is_from_cache });
+                    files.push(SurveyedFile { repo: tree.root(), path: &file.path, result });
                     unread
                 }
                 Err(reason) => vec![reason],
@@ -79,7 +78,7 @@ impl Fleet {
     }
 
     /// Every file to search, the number of repositories that could be listed, and what could not.
-    fn all_places(&self) -> (Vec<FleetFile<'_>>, usize, Vec<Problem>) {
+    pub(in crate::discover) fn all_places(&self) -> (Vec<FleetFile<'_>>, usize, Vec<Problem>) {
         let (mut places, mut repos, mut problems) = (Vec::new(), 0, self.problems.clone());
         for (index, _, tree) in self.trees() {
             let listed = self.places(index);
@@ -91,20 +90,19 @@ impl Fleet {
     }
 }
 
-/// Each file's record, and whether the cache had it.
 fn survey_group<'a, T: Serialize + DeserializeOwned>(
     name: &str,
     places: &[FleetFile<'a>],
     contents: Option<&'a TreeContents<'a>>,
     work: &impl Fn(&[IndexedFile]) -> Result<Vec<T>>,
-) -> Result<Vec<(SurveyRecord<T>, bool)>> {
+) -> Result<Vec<SurveyRecord<T>>> {
     let (mut settled, mut open) = (Vec::new(), Vec::new());
     for &place in places {
         let slot = contents.and_then(|contents| {
             Some(Slot { contents, id: place.id(contents.id_of_listed(place.file)?), path: &place.file.path })
         });
         if let Some((_, record)) = slot.and_then(|slot| slot.find(name)) {
-            settled.push(Some((record, true)));
+            settled.push(Some(record));
             continue;
         }
         match IndexedFile::open(place, slot) {
@@ -112,13 +110,13 @@ fn survey_group<'a, T: Serialize + DeserializeOwned>(
                 open.push(file);
                 settled.push(None);
             }
-            Err(reason) => settled.push(Some((Err(reason), false))),
+            Err(reason) => settled.push(Some(Err(reason))),
         }
     }
     let mut worked_out = work(&open)?.into_iter().zip(open).map(|(result, file)| {
         let record = Ok((result, file.index.unread));
         file.home.inspect(|(slot, basis)| slot.put(name, basis, &record));
-        (record, false)
+        record
     });
     Ok(settled.into_iter().filter_map(|record| record.or_else(|| worked_out.next())).collect())
 }
