@@ -1,16 +1,22 @@
 #!/usr/bin/env python3
 """What the index costs and saves, beside a clone detector: the run that builds it, and a witness that is new to it.
 
-If APPLICATIONS names a folder of checkouts, they are searched too.
+It also audits with the whole catalogue at once. If APPLICATIONS names a folder of checkouts, they are searched too.
 """
 
 import json
 import shutil
+import statistics
 import sys
 import tempfile
 from pathlib import Path
 
 from measure import CORPUS, REPEATS, Measured, applications, capture, checkouts, jscpd, run, table, typical
+
+CATALOGUE = sorted((Path(__file__).parent.parent / "catalogue").glob("*.toml"))
+
+# One entry in so many is also timed alone.
+SAMPLED = 12
 
 
 def discover(binary: str, state: Path, folder: Path, *options: object) -> Measured:
@@ -53,6 +59,20 @@ def section(title: str, binary: str, states: dict[str, Path], folder: Path, scra
     print("For a new witness, the index was built by the witness in the row above.\n")
     head = ["Witness", "Building the index", "÷ jscpd", "As a new witness", "÷ jscpd"]
     table(head, (row(name, names[at - 1]) for at, name in enumerate(names)))
+    many_witnesses(binary, folder, scratch / "cache")
+
+
+def many_witnesses(binary: str, folder: Path, cache: Path) -> None:
+    def cold(witness: object) -> Measured:
+        shutil.rmtree(cache, ignore_errors=True)
+        options = ["--witness", witness, "--cache", cache, "--format", "json"]
+        return run(binary, "audit", *options, *checkouts(folder), exits=(0, 1))
+
+    alone = statistics.median(cold(entry).seconds for entry in CATALOGUE[::SAMPLED])
+    together = typical(cold("catalogue:all") for _ in range(REPEATS))
+    head = ["A cold audit with one entry", f"With all {len(CATALOGUE)}", "Ratio", "Memory"]
+    seconds = [f"{alone:.2f} s", f"{together.seconds:.2f} s"]
+    table(head, [[*seconds, f"{together.seconds / alone:.1f}", f"{together.megabytes:.0f} MB"]])
 
 
 def main(binary: str, scratch: Path) -> None:

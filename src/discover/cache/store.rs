@@ -50,6 +50,10 @@ impl Store {
     /// Newest first.
     pub fn get(&mut self, key: &CacheKey) -> Vec<Vec<u8>> {
         let rows = self.attempt(|connection| {
+            // One transaction for all the reads up to the next write, since each takes and frees a file lock.
+            if connection.is_autocommit() {
+                connection.execute_batch("BEGIN")?;
+            }
             let query = "SELECT rowid, used, checksum, value FROM entries WHERE key = ? ORDER BY rowid DESC LIMIT 32";
             let mut query = connection.prepare_cached(query)?;
             let rows = query.query_map([key], |row| match <(i64, i64, i64, Vec<u8>)>::try_from(row)? {
@@ -91,6 +95,7 @@ impl Store {
     fn write(&mut self) {
         let (pending, touched, hour) =
             (std::mem::take(&mut self.pending), std::mem::take(&mut self.touched), self.hour);
+        self.attempt(|connection| if connection.is_autocommit() { Ok(()) } else { connection.execute_batch("COMMIT") });
         if !pending.is_empty() || !touched.is_empty() {
             self.attempt(|connection| {
                 let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
