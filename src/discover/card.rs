@@ -66,6 +66,17 @@ impl<'a> Card<'a> {
     }
 }
 
+/// The target with its form. Inline code that starts at one place may lead to several values, and a witness may have a use
+/// for any of them, so it comes again for each shorter one.
+pub fn variants_of(module: &Module, target: Target) -> impl Iterator<Item = (Target, CardForm)> {
+    let shorter = |target: &Target| match target {
+        Target::Inline(code) => Some(Target::Inline(code.without_longest(&module.outline)?.into())),
+        _ => None,
+    };
+    let with_form = |target| CardForm::of(module, &target).map(|form| (target, form));
+    std::iter::successors(Some(target), shorter).filter_map(with_form)
+}
+
 /// The inputs of each way to read inline code. They cost more to find than all of a card.
 pub fn inputs_of(module: &Module, target: &Target) -> Vec<InlineInputs> {
     let Target::Inline(code) = target else { return Vec::new() };

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::card::{Card, CardForm, inputs_of};
+use super::card::{Card, inputs_of, variants_of};
 use super::cutting::{Dependencies, cut, smallest_reach};
 use super::idlers::is_met_by_idler;
 use super::query::Effort;
@@ -231,15 +231,18 @@ impl<'a> Pass<'a> {
     fn sift(&mut self, target: &Target) -> BTreeMap<Effort, Vec<usize>> {
         let (module, mut by_effort) = (self.module, BTreeMap::<Effort, Vec<usize>>::new());
         let (start, is_inline) = (module.range(target).start, matches!(target, Target::Inline(_)));
-        let is_chosen = self.chosen.iter().any(|chosen| chosen.has(start, is_inline));
-        let Some(form) = is_chosen.then(|| CardForm::of(module, target)).flatten() else { return by_effort };
-        let (card, inputs) = (Card::of(module, target, &form), LazyCell::new(|| inputs_of(module, target)));
+        if !self.chosen.iter().any(|chosen| chosen.has(start, is_inline)) {
+            return by_effort;
+        }
+        let variants: Vec<_> = variants_of(module, target.clone()).collect();
+        let cards: Vec<Card> = variants.iter().map(|(variant, form)| Card::of(module, variant, form)).collect();
+        let inputs = LazyCell::new(|| inputs_of(module, target));
         for (index, query) in self.search.queries.iter().enumerate() {
             if !self.chosen[index].has(start, is_inline) {
                 continue;
             }
-            match query.effort_for(card, self.search.options.exhaustive, &mut self.scorer) {
-                Ok(Some(effort)) if !is_inline || query.takes(&inputs, card.is_generated) => {
+            match query.effort_for(&cards, self.search.options.exhaustive, &mut self.scorer) {
+                Ok(Some(effort)) if !is_inline || query.takes(&inputs, module.is_generated()) => {
                     by_effort.entry(effort).or_default().push(index)
                 }
                 Ok(_) => {}
@@ -326,9 +329,9 @@ impl<'a> Pass<'a> {
     }
 
     fn holds(&mut self, test: fn(&Query<'a>, Card, &mut Scorer) -> bool, query: usize, candidate: &Candidate) -> bool {
-        let (module, target) = (self.module, &candidate.target);
-        let holds = |form| test(&self.search.queries[query], Card::of(module, target, &form), &mut self.scorer);
-        CardForm::of(module, target).is_some_and(holds)
+        let (module, query) = (self.module, &self.search.queries[query]);
+        let mut variants = variants_of(module, candidate.target.clone());
+        variants.any(|(variant, form)| test(query, Card::of(module, &variant, &form), &mut self.scorer))
     }
 
     fn dismiss(&mut self, query: usize, candidate: &Candidate, triaged: &Triaged) {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::card::{Card, CardForm, inputs_of};
+use super::card::{Card, CardForm, inputs_of, variants_of};
 use super::chosen::Chosen;
 use super::cutting::{Dependencies, cut, smallest_reach};
 use super::fit::{InlineInputs, Intake};
@@ -30,8 +30,8 @@ pub struct FileIndex {
 #[derive(Serialize, Deserialize)]
 struct Entry {
     offset: u32,
-    tokens: Range,
-    form: CardForm,
+    /// The tokens and the form of each variant. There is at least one.
+    variants: Vec<(Range, CardForm)>,
     inputs: Vec<InlineInputs>,
     /// `None` for a function that few witnesses have a use for.
     slices: Option<Result<Vec<Slice>, Unsliceable>>,
@@ -48,7 +48,7 @@ pub struct IndexedCode<'a> {
 }
 
 /// The code of an index's slices, in their order. It is most of the bytes, and most files have nothing to run.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct SliceCodes(Vec<String>);
 
 /// How far the index gets with one file and one witness.
@@ -59,6 +59,12 @@ pub struct Narrowed {
     pub chosen: Chosen,
     /// The entries whose slices are yet to be run.
     waiting: Vec<usize>,
+}
+
+impl Entry {
+    fn form(&self) -> &CardForm {
+        &self.variants[0].1
+    }
 }
 
 impl Narrowed {
@@ -74,15 +80,15 @@ impl Narrowed {
         !self.waiting.is_empty()
     }
 
-    fn note(&mut self, entry: &Entry, card: Card, query: &Query, triaged: &Triaged, scorer: &mut Scorer) {
+    fn note(&mut self, entry: &Entry, cards: &[Card], query: &Query, triaged: &Triaged, scorer: &mut Scorer) {
         let needs_funnel = match triaged {
-            Triaged::CutShort(_) => query.deserves_more_room(card, scorer),
+            Triaged::CutShort(_) => cards.iter().any(|&card| query.deserves_more_room(card, scorer)),
             Triaged::HitLimit(_) | Triaged::Related => true,
             _ => false,
         };
         if needs_funnel {
-            self.chosen.add(entry.offset, entry.form.is_inline());
-        } else if !entry.form.is_inline() {
+            self.chosen.add(entry.offset, entry.form().is_inline());
+        } else if !entry.form().is_inline() {
             match triaged.why_not_run() {
                 Some((reason, _)) => self.counts.skip(reason, 1),
                 None => self.counts.probe(1),
@@ -95,44 +101,47 @@ impl FileIndex {
     pub fn of(project: &Project, module: &Arc<Module>, dependencies: &mut Dependencies) -> FileIndex {
         let (is_generated, mut tokens) = (module.is_generated(), module.outline.tokens.clone());
         let entry_of = |target: Target| {
-            let form = CardForm::of(module, &target)?;
-            let place = match target {
-                Target::Function(id) => module.outline.function(id).tokens,
+            let with_tokens = |(variant, form)| match variant {
+                Target::Function(id) => (module.outline.function(id).tokens, form),
                 _ => {
                     let start = tokens.len() as u32;
-                    tokens.extend(module.tokens(&target));
-                    Range { start, end: tokens.len() as u32 }
+                    tokens.extend(module.tokens(&variant));
+                    (Range { start, end: tokens.len() as u32 }, form)
                 }
             };
+            let variants: Vec<_> = variants_of(module, target.clone()).map(with_tokens).collect();
             let inputs = inputs_of(module, &target);
-            let is_usual = match &form {
+            let is_usual = match &variants[0].1 {
                 CardForm::Function { shape, .. } => shape.takes_and_gives_a_value(),
                 CardForm::Inline { .. } => !inputs.is_empty(),
             };
             let candidate = Candidate::new(module, target);
             let slices = is_usual.then(|| cut(project, &candidate, smallest_reach(is_generated), dependencies));
             let slices = slices.map(|slices| Ok(slices?.into_iter().map(Slice::for_triage).collect()));
-            Some(Entry { offset: candidate.range().start, tokens: place, form, inputs, slices })
+            Entry { offset: candidate.range().start, variants, inputs, slices }
         };
-        let entries = indexed_targets(module).filter_map(entry_of).collect();
+        let entries = indexed_targets(module).map(entry_of).collect();
         FileIndex { is_generated, tokens, entries, unread: module.unread().to_vec() }
     }
 
-    /// Takes the code out of its slices, or puts that back.
-    pub fn swap_codes(&mut self, SliceCodes(codes): &mut SliceCodes) {
-        let slices = self.entries.iter_mut().filter_map(|entry| entry.slices.as_mut()?.as_mut().ok()).flatten();
-        for (at, slice) in slices.enumerate() {
-            codes.resize_with(codes.len().max(at + 1), String::new);
-            std::mem::swap(&mut slice.code, &mut codes[at]);
-        }
+    fn slices_mut(&mut self) -> impl Iterator<Item = &mut Slice> {
+        self.entries.iter_mut().filter_map(|entry| entry.slices.as_mut()?.as_mut().ok()).flatten()
+    }
+
+    pub fn take_codes(&mut self) -> SliceCodes {
+        SliceCodes(self.slices_mut().map(|slice| std::mem::take(&mut slice.code)).collect())
+    }
+
+    pub fn restore_codes(&mut self, SliceCodes(codes): SliceCodes) {
+        self.slices_mut().zip(codes).for_each(|(slice, code)| slice.code = code);
     }
 
     /// One for each entry.
     pub fn codes(&self) -> impl Iterator<Item = IndexedCode<'_>> {
         self.entries.iter().map(|entry| IndexedCode {
-            is_inline: entry.form.is_inline(),
-            is_one_call: matches!(entry.form, CardForm::Inline { is_one_call: true, .. }),
-            intakes: match &entry.form {
+            is_inline: entry.form().is_inline(),
+            is_one_call: matches!(entry.form(), CardForm::Inline { is_one_call: true, .. }),
+            intakes: match entry.form() {
                 CardForm::Function { shape, .. } => vec![shape.intake()],
                 CardForm::Inline { .. } => entry.inputs.iter().map(InlineInputs::intake).collect(),
             },
@@ -140,8 +149,14 @@ impl FileIndex {
         })
     }
 
-    fn card<'a>(&'a self, entry: &'a Entry) -> Card<'a> {
-        Card { tokens: &self.tokens[entry.tokens.indexes()], is_generated: self.is_generated, form: &entry.form }
+    fn cards<'a>(&'a self, entry: &'a Entry) -> Vec<Card<'a>> {
+        let FileIndex { tokens, is_generated, .. } = self;
+        let card = |(place, form): &'a (Range, _)| Card {
+            tokens: &tokens[place.indexes()],
+            is_generated: *is_generated,
+            form,
+        };
+        entry.variants.iter().map(card).collect()
     }
 
     /// Whether the file may have the lines that the witness's fix changed. Only its text can tell.
@@ -154,17 +169,17 @@ impl FileIndex {
     pub fn sift(&self, queries: &[Query], scorer: &mut Scorer) -> Vec<Narrowed> {
         let mut all: Vec<Narrowed> = queries.iter().map(|_| Narrowed::to(Chosen::nothing())).collect();
         for (at, entry) in self.entries.iter().enumerate() {
-            let (card, is_inline) = (self.card(entry), entry.form.is_inline());
+            let (cards, is_inline) = (&self.cards(entry), entry.form().is_inline());
             for (query, narrowed) in queries.iter().zip(&mut all) {
-                match (query.effort_for(card, false, scorer), &entry.slices) {
+                match (query.effort_for(cards, false, scorer), &entry.slices) {
                     (Err(reason), _) => narrowed.counts.skip(reason, 1),
                     (Ok(None), _) => {}
                     _ if is_inline && !query.takes(&entry.inputs, self.is_generated) => {}
                     (Ok(Some(Effort::SmallSlice)), Some(Err(why))) => {
-                        narrowed.note(entry, card, query, &why.clone().into(), scorer)
+                        narrowed.note(entry, cards, query, &why.clone().into(), scorer)
                     }
                     (Ok(Some(Effort::SmallSlice)), Some(Ok(slices))) => match Triaged::unseen(slices, query) {
-                        Some(triaged) => narrowed.note(entry, card, query, &triaged, scorer),
+                        Some(triaged) => narrowed.note(entry, cards, query, &triaged, scorer),
                         None => narrowed.waiting.push(at),
                     },
                     _ => narrowed.chosen.add(entry.offset, is_inline),
@@ -177,14 +192,8 @@ impl FileIndex {
 
 /// The code that gets an entry, in the order of the entries.
 pub fn indexed_targets(module: &Module) -> impl Iterator<Item = Target> {
-    // Where a run starts with an expression, a witness that has no use for the run sees the expression alone.
-    let runs = module.inlines_where(&does_work).filter(|target| !is_lone_expression(target));
-    let inline = module.inlines_where(&|_| false).chain(runs).filter(|target| does_work(module.tokens(target)));
-    module.functions_and_classes().chain(inline)
-}
-
-fn is_lone_expression(target: &Target) -> bool {
-    matches!(target, Target::Inline(code) if code.is_lone_expression())
+    let has_card = |target: &Target| variants_of(module, target.clone()).next().is_some();
+    module.functions_and_classes().chain(module.inlines_where(&does_work).filter(has_card))
 }
 
 /// Runs the waiting slices of some files in one batch. Each index must have its codes, and a [`Narrowed`] for each query.
@@ -211,7 +220,7 @@ pub fn run_waiting(search: &Search, files: &mut [(&FileIndex, &mut [Narrowed])])
         let (index, narrowed) = &mut files[*file];
         let entry = &index.entries[*entry];
         for (&query, triaged) in queries.iter().zip(&results) {
-            narrowed[query].note(entry, index.card(entry), &search.queries[query], triaged, &mut scorer);
+            narrowed[query].note(entry, &index.cards(entry), &search.queries[query], triaged, &mut scorer);
         }
     }
     Ok(())

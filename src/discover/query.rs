@@ -113,12 +113,19 @@ impl<'a> Query<'a> {
         })
     }
 
+    /// `cards` are those of one candidate's [variants](super::card::variants_of).
     /// `None` for inline code that is not worth running, and for a class where no instance is used.
     /// Inline code must also have inputs that the query [takes](Query::takes).
-    pub(super) fn effort_for(&self, card: Card, exhaustive: bool, scorer: &mut Scorer) -> Result<Option<Effort>, Skip> {
+    pub(super) fn effort_for(
+        &self,
+        cards: &[Card],
+        exhaustive: bool,
+        scorer: &mut Scorer,
+    ) -> Result<Option<Effort>, Skip> {
+        let Some(&card) = cards.first() else { return Ok(None) };
         let usual = if exhaustive { Effort::FullSlice } else { Effort::SmallSlice };
         let CardForm::Function { name, shape, is_class, returns_this, is_made_by_factory, .. } = card.form else {
-            return Ok(self.admits_inline(card, scorer).then_some(usual));
+            return Ok(cards.iter().any(|&card| self.admits_inline(card, scorer)).then_some(usual));
         };
         if *is_class && !self.signature.uses_instance || !self.witness.concerns(name) {
             return Ok(None);

@@ -72,7 +72,10 @@ impl<'a> Passage<'a> {
 
     /// The tokens of the methods that it calls. Code that lacks one need not be read to know that it lacks the passage.
     pub fn method_tokens(&self) -> Vec<u16> {
-        let calls = self.buggy.windows(3).filter(|three| three[0].text == "." && three[2].text == "(");
+        let calls = self
+            .buggy
+            .windows(3)
+            .filter(|three| three[0].text == "." && three[0].role == Role::Syntax && three[2].text == "(");
         calls.map(|three| property_token(three[1].text)).collect()
     }
 

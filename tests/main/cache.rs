@@ -230,3 +230,28 @@ fn a_new_witness_parses_only_the_files_that_the_index_cannot_dismiss() {
     assert_eq!(findings(&indexed), ["new reproduced app/csv.js", "new reproduced app/tail.js"]);
     assert_eq!((examined(&indexed), results(&indexed)), (2, results(&uncached)));
 }
+
+#[test]
+fn the_index_loses_no_inline_code_in_files_that_lack_the_sources_literals() {
+    let world = World::new();
+    let without_a_method = "import { S } from './endings.js';
+        export async function show(req, res) { const { n } = await req.json(); res.send({ place: n + (S[n % 10] || S[0]) }); }";
+    let beside_a_longer_run = "import { useThing } from 'absent';
+        export function Row(props) {
+          const item = useThing(props.id);
+          const parts = item.title.split(/[^A-Za-z0-9]+/).filter(Boolean);
+          const slug = parts.join('-').toLowerCase();
+          const long = parts.filter((w) => w.length > 3).sort().reverse();
+          const count = long.map((w) => w.length * 2).reduce((a, b) => a + b, 0) / long.length;
+          return <a href={slug}>{count}</a>;
+        }";
+    let endings = "export const S = ['th', 'st', 'nd', 'rd'];";
+    world.commit("app", &[("place.js", without_a_method), ("endings.js", endings), ("row.jsx", beside_a_longer_run)]);
+    let audit = |options: &[&str]| {
+        let command = ["audit", "app", "--witness", "catalogue:ordinal-teens,slug-accents", "--format", "json"];
+        world.run(&[&command[..], options].concat()).json()
+    };
+    let (indexed, uncached) = (audit(&[]), audit(&["--no-cache"]));
+    assert_eq!(findings(&indexed), ["new reproduced app/place.js", "new reproduced app/row.jsx"]);
+    assert_eq!(results(&indexed), results(&uncached));
+}

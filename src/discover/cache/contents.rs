@@ -139,7 +139,7 @@ impl<'a> TreeContents<'a> {
         })
     }
 
-    /// Whether a file has not been written during this run, so that its id names what was dependencies.
+    /// Whether a file has not been written during this run, so that its id names what was examined.
     pub fn is_steady(&self, path: &str) -> bool {
         let then = self.seen.lock().unwrap().get(path).copied().flatten().and_then(|seen| seen.stamp);
         then.is_none_or(|then| then.changed <= self.started && self.stamp_of(path) == Some(then))

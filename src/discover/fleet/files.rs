@@ -258,7 +258,7 @@ impl<'a> OpenFile<'a> {
         let needs_codes = self.module.is_none() && self.narrowed.iter().any(Narrowed::has_slices_to_run);
         let Some(((_, index), slot)) = self.index.as_mut().zip(self.slot).filter(|_| needs_codes) else { return };
         match slot.find_codes() {
-            Some(mut codes) => index.swap_codes(&mut codes),
+            Some(codes) => index.restore_codes(codes),
             None => (self.narrowed.iter_mut())
                 .filter(|narrowed| narrowed.has_slices_to_run())
                 .for_each(|narrowed| *narrowed = Narrowed::everything()),
@@ -271,7 +271,8 @@ impl<'a> OpenFile<'a> {
 
     fn basis_of(&self, dependencies: &Dependencies) -> Option<Basis> {
         match self.slot {
-            Some(slot) if self.module.is_some() => slot.basis_of(dependencies),
+            // What was read in this run may be newer than the id says.
+            Some(slot) if self.module.is_some() || self.bytes.get().is_some() => slot.basis_of(dependencies),
             _ => dependencies.is_empty().then(Basis::default),
         }
     }

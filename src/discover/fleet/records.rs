@@ -60,15 +60,14 @@ impl Slot<'_> {
     }
 
     pub fn find_record(&self, witness: &CacheKey) -> Option<FileRecord> {
-        let holds = |record: &FileRecord| record.basis.as_ref().is_some_and(|basis| self.contents.holds(basis));
-        [false, true].into_iter().find_map(|has_basis| self.contents.cache.find(&self.key(witness, has_basis), holds))
+        self.find(witness).map(|(basis, record)| FileRecord { basis: Some(basis), ..record })
     }
 
     pub fn put_record(&self, witness: &CacheKey, record: &FileRecord) {
         let Some(basis) = &record.basis else { return };
-        let mut settled = record.clone();
+        let mut settled = FileRecord { basis: None, ..record.clone() };
         settled.found.probes.retain(|probe| !record.open.contains(&probe.evidence.pieces[0].range.start));
-        self.contents.cache.put(self.key(witness, !basis.is_empty()), basis, &settled);
+        self.put(witness, basis, &settled);
     }
 
     /// The index without its codes.
@@ -77,21 +76,20 @@ impl Slot<'_> {
     }
 
     /// What was [put](Slot::put) under a name, if its basis still holds.
-    pub fn find<T: DeserializeOwned>(&self, name: &str) -> Option<(Basis, T)> {
+    pub fn find<T: DeserializeOwned>(&self, name: impl Serialize) -> Option<(Basis, T)> {
         let holds = |(basis, _): &(Basis, T)| self.contents.holds(basis);
         [false, true].into_iter().find_map(|has_basis| self.contents.cache.find(&self.key(&name, has_basis), holds))
     }
 
-    pub fn put(&self, name: &str, basis: &Basis, value: &impl Serialize) {
+    pub fn put(&self, name: impl Serialize, basis: &Basis, value: &impl Serialize) {
         self.contents.cache.put(self.key(&name, !basis.is_empty()), basis, &(basis, value));
     }
 
     pub fn put_index(&self, basis: &Basis, index: &mut FileIndex) {
-        let (cache, mut codes) = (self.contents.cache, SliceCodes::default());
-        index.swap_codes(&mut codes);
+        let codes = index.take_codes();
         self.put("index", basis, index);
-        cache.put(self.upon(basis).id, &(), &codes);
-        index.swap_codes(&mut codes);
+        self.contents.cache.put(self.upon(basis).id, &(), &codes);
+        index.restore_codes(codes);
     }
 
     /// For a slot that is [upon](Slot::upon) the index's basis.

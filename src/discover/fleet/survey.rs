@@ -126,9 +126,9 @@ impl<'a> IndexedFile<'a> {
     fn open(place: FleetFile<'a>, slot: Option<Slot<'a>>) -> Result<IndexedFile<'a>, String> {
         if let Some(slot) = slot
             && let Some((basis, mut index)) = slot.find_index()
-            && let Some(mut codes) = slot.upon(&basis).find_codes()
+            && let Some(codes) = slot.upon(&basis).find_codes()
         {
-            index.swap_codes(&mut codes);
+            index.restore_codes(codes);
             return Ok(IndexedFile { place, index, module: None, home: Some((slot, basis)) });
         }
         let (module, mut dependencies) = (place.parse(&place.read()?)?, Dependencies::default());

@@ -155,7 +155,7 @@ impl PendingTree<'_> {
         open.iter().for_each(|(place, result)| searched.add(place, result));
         searched.unread.sort();
         for WitnessResults { probes, .. } in &mut searched.found {
-            // CachedTree probes were placed in another commit, and perhaps another folder.
+            // Cached probes were placed in another commit, and perhaps another folder.
             *probes = probes
                 .drain(..)
                 .map(|probe| (probe.file.clone(), probe))

@@ -121,6 +121,12 @@ impl InlineCode {
         InlineCode { range: *range, excerpts, tokens, readings: OnceLock::new() }
     }
 
+    /// What starts here besides the longest code, if anything does.
+    pub fn without_longest(&self, outline: &Outline) -> Option<InlineCode> {
+        let shorter: Vec<_> = self.excerpts[1..].iter().map(|it| (it.range(outline), it.clone())).collect();
+        (!shorter.is_empty()).then(|| InlineCode::new(outline, &shorter))
+    }
+
     pub(super) fn tokens<'a>(&'a self, outline: &'a Outline) -> &'a [u16] {
         if self.tokens.is_empty() { &outline.tokens[self.excerpts[0].tokens.indexes()] } else { &self.tokens }
     }

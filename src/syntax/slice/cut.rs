@@ -156,7 +156,11 @@ impl Cut {
         let outline = &self.module.outline;
         // A container's members are kept one by one.
         let mut units = self.kept.iter().map(|&id| outline.unit(id)).filter(|unit| unit.container == NONE);
-        self.names_work || units.any(|unit| work::works_or_looks_up(&outline.tokens[unit.tokens.indexes()]))
+        // `*=` and its kin have no token of their own.
+        let updates = |range: Range| outline.references_in(range).any(|reference| reference.usage == Usage::Update);
+        self.names_work
+            || updates(self.focus)
+            || units.any(|unit| work::works_or_looks_up(&outline.tokens[unit.tokens.indexes()]) || updates(unit.range))
     }
 
     pub fn add_link(&mut self, link: Link) -> usize {

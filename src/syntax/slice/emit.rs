@@ -46,8 +46,7 @@ impl Slicer<'_> {
         let has_host_link = self.cuts.iter().flat_map(|cut| &cut.links).any(|link| matches!(link, Link::Host(..)));
         let loads_lazily = has_host_link || globals::may_load_lazily(&code);
         let is_typescript = self.cuts.iter().any(|cut| cut.module.outline.language.typescript);
-        // `/=` has no token of its own.
-        let does_work = has_host_link || self.cuts.iter().any(Cut::does_work) || code.contains("/=");
+        let does_work = has_host_link || self.cuts.iter().any(Cut::does_work);
         let first = self.cuts.swap_remove(0);
         let (instance, instances, searched_project) = (first.instance, first.instances, first.searched_project);
         Ok(Slice {

@@ -9,10 +9,12 @@ pub(super) struct Course {
     /// What is left after the `return` and `throw` statements up to here.
     after_exits: Certainty,
     is_in_branch: bool,
+    /// A statement may have had an effect, so that to return nothing is to be done, not to refuse.
+    pub has_acted: bool,
 }
 
 impl Course {
-    pub const START: Course = Course { after_exits: Certainty::Always, is_in_branch: false };
+    pub const START: Course = Course { after_exits: Certainty::Always, is_in_branch: false, has_acted: false };
 
     pub fn certainty(self) -> Certainty {
         if self.is_in_branch { Certainty::Sometimes } else { self.after_exits }
@@ -24,7 +26,7 @@ impl Course {
     }
 
     pub fn note_return(&mut self, value: Option<&Expression>) {
-        let is_refusal = value.map(bare).is_none_or(is_empty);
+        let is_refusal = !self.has_acted && value.map(bare).is_none_or(is_empty);
         self.note_exit(if is_refusal { Certainty::UnlessRefused } else { Certainty::Sometimes });
     }
 
@@ -75,6 +77,7 @@ mod tests {
             "if (a) it();",
             "if (!a) return 0; it();",
             "return; it();",
+            "a.b = c; if (!d) return; it();",
             "a && it();",
             "return a ?? it;",
             "return a ? b : it;",

@@ -142,6 +142,7 @@ impl<'a> Walker<'a> {
         if self.depth.must_stop() {
             return;
         }
+        self.course.has_acted = true;
         match bare(expression) {
             Expression::AssignmentExpression(assignment) => self.assignment(assignment, NOWHERE, true),
             Expression::UnaryExpression(it) if it.operator.is_not() || it.operator.is_void() => {
