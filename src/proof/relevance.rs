@@ -121,12 +121,14 @@ fn is_fixed_in_its_own_way(row: &Example, inputs: &Inputs) -> bool {
     has_own_default || own.is_some() && own == new && old != new
 }
 
-/// An input of the wrong types on which the copy crashed. It counts only if a fix of results mended it in the source.
+/// An input of the wrong types on which the copy crashed. It counts only if a fix of results mended it in the source,
+/// and the edit did not.
 fn is_misuse(row: &Example, inputs: &Inputs, cases: &[Case]) -> bool {
     let is_about_results = cases.iter().any(|case| !case.is_control() && case.effects.is_empty());
     let is_mended = row.shows_bug() && row.source.as_ref().is_some_and(|[_, fixed]| !is_broken(&row.input.args, fixed));
     let was_broken = is_broken(&row.input.args, &row.before) && row.after.stop().is_none();
-    was_broken && !(is_mended && is_about_results) && inputs.is_far_fetched(&row.input)
+    let is_left_broken = is_mended && is_about_results && is_broken(&row.input.args, &row.after);
+    was_broken && !is_left_broken && inputs.is_far_fetched(&row.input)
 }
 
 /// A key like `__proto__` must do no harm to prototypes. Unless the bug is about its result, that need not be as in the source.
