@@ -127,6 +127,7 @@ impl<'a> Combiner<'a> {
             let ways: Vec<&Placement> = ways.chain([Some(&extra)]).collect::<Option<_>>()?;
             let Some(need) = ways.iter().flat_map(|way| &way.needs).copied().find(|need| !met.contains(need)) else {
                 let mut edits: Vec<Edit> = ways.iter().flat_map(|way| way.edits.clone()).collect();
+                self.transplant.drop_repeated_conditions(&mut edits);
                 self.transplant.sweep(&mut edits);
                 self.transplant.drop_parentheses(&mut edits);
                 if ways.iter().all(|way| !way.is_lossy) {

@@ -1,4 +1,4 @@
-//! What a reviewer would ask of any edit, wherever it came from: a new variable stands by its use, and not bare in a `case`.
+//! Tidies any edit, wherever it came from: a new variable stands by its use, and nothing is said twice.
 
 use std::sync::LazyLock;
 
@@ -57,6 +57,26 @@ impl Transplant<'_> {
         let is_free = copy.is_function() && !passed.iter().flat_map(|&id| copy.subtree(id)).any(acts);
         let is_new_name = copy.symbols.iter().all(|symbol| symbol.name != name);
         (is_free && is_new_name && passed.iter().any(|&id| !self.kin.is_taken[id])).then_some(user)
+    }
+
+    /// Of the conditions that an edit adds to a chain of `&&` or `||`, leaves out those that the chain has already.
+    pub fn drop_repeated_conditions(&self, edits: &mut [Edit]) {
+        let copy = self.copy;
+        for edit in edits.iter_mut().filter(|edit| edit.range.is_empty()) {
+            let Some(operator) = ["&&", "||"].into_iter().find(|it| edit.text.trim_start().starts_with(it)) else {
+                continue;
+            };
+            let is_chain = |&id: &NodeId| {
+                copy.operation(id) == operator
+                    && copy.module(id).path == edit.file
+                    && copy[id].range.contains(edit.range)
+            };
+            let links = (1..copy.nodes.len()).filter(is_chain).flat_map(|id| copy.subtree(id));
+            let operands = links.filter(|&id| copy.operation(copy[id].parent) == operator);
+            let known: Vec<&str> = operands.map(|id| copy.text(id)).collect();
+            let kept: Vec<&str> = edit.text.split(operator).filter(|part| !known.contains(&part.trim())).collect();
+            edit.text = kept.join(operator).trim_end().to_owned();
+        }
     }
 
     /// An arrow's body needs its parentheses no longer once it is returned from a block.
