@@ -149,9 +149,7 @@ impl Habits {
                 [false, true].map(|keeps_apart| self.without_further_arguments(input, keeps_apart)).into()
             }
             Quirk::UnusualValues => with_usual_steps(input),
-            Quirk::WaitOfJustTheDelay => {
-                [-1, 1].map(|shift| in_each_step(&|step| shift_wait(step, &input.args, shift))).into()
-            }
+            Quirk::WaitOfJustTheDelay => [-1, 1].map(|shift| changed(&|twin| shift_delay(twin, shift))).into(),
             Quirk::UnrulyCallback => vec![changed(&tame_callbacks)],
             Quirk::OtherEffect => {
                 self.regressions.iter().take(1).map(|it| Input { watch: it.watch.clone(), ..input.clone() }).collect()
@@ -230,12 +228,26 @@ fn with_usual_steps(input: &Input) -> Vec<Input> {
     vec![Input { args: input.args.clone(), ..with_usual_values(input) }, as_one]
 }
 
-fn shift_wait(step: &mut Step, first_args: &[Value], shift: i32) {
-    let options = first_args.iter().filter_map(Value::as_object).flat_map(|fields| fields.values());
-    if let Step::Wait { wait } = step
-        && first_args.iter().chain(options).any(|given| *given == *wait)
-    {
-        *wait = wait.saturating_add_signed(shift);
+/// Changes each number of the first call that is just the time between two steps.
+fn shift_delay(input: &mut Input, shift: i64) {
+    let mut moments = vec![0];
+    for step in &input.steps {
+        if let Step::Wait { wait } = step {
+            moments.push(moments[moments.len() - 1] + u64::from(*wait));
+        }
+    }
+    let shift_one = |given: &mut Value| {
+        let is_between_steps =
+            |delay: &u64| moments.iter().any(|moment| moments.contains(&moment.saturating_add(*delay)));
+        if let Some(delay) = given.as_u64().filter(is_between_steps) {
+            *given = delay.saturating_add_signed(shift).into();
+        }
+    };
+    for argument in &mut input.args {
+        match argument.as_object_mut() {
+            Some(options) => options.values_mut().for_each(shift_one),
+            None => shift_one(argument),
+        }
     }
 }
 

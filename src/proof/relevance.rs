@@ -29,6 +29,7 @@ impl<'a> Relevance<'a> {
             && (is_misuse(row, inputs, cases)
                 || may_show_fix_otherwise(row, cases, edited)
                 || is_beyond_source_in_zone(row)
+                || is_broken_by_source(row, cases, nature)
                 || is_changed_in_passing(row, nature));
         if let Some(finding) = for_other_text_than_a_day(row, nature) {
             row.finding = finding;
@@ -49,7 +50,10 @@ impl<'a> Relevance<'a> {
             row.finding = finding;
         } else if has_lost_forbidden_effect(row, &self.nature) {
             row.finding = Finding::Fixed;
-        } else if is_changed_in_passing(row, &self.nature) || is_result_of_attack(row, self.cases) {
+        } else if self.nature.needs_zone && is_beyond_source(row)
+            || is_changed_in_passing(row, &self.nature)
+            || is_result_of_attack(row, self.cases)
+        {
             row.finding = Finding::Irrelevant;
         }
     }
@@ -64,6 +68,16 @@ fn has_lost_forbidden_effect(row: &Example, nature: &Nature) -> bool {
     // Where the fixed source still has the effect, callers may rely on it.
     let is_as_in_source = row.source.as_ref().is_some_and(|[_, fixed]| *fixed == row.after);
     is_open && row.is_changed() && has_no_effect && is_as_in_source
+}
+
+/// The fix may turn an error for an invalid date into "NaN-NaN-01". A copy that is left as it was is no worse for that.
+fn is_broken_by_source(row: &Example, cases: &[Case], nature: &Nature) -> bool {
+    let is_asked_for = |fixed: &Outcome| cases.iter().any(|case| !case.is_control() && case.accepts(fixed));
+    let is_nonsense = |fixed: &Outcome| {
+        is_broken(&row.input.args, fixed) && !fixed.value().is_some_and(is_absent) && !is_asked_for(fixed)
+    };
+    let is_left_alone = row.finding == Finding::Unfixed && row.after.stop().is_none() && !row.is_changed();
+    nature.needs_zone && is_left_alone && row.source.as_ref().is_some_and(|[_, fixed]| is_nonsense(fixed))
 }
 
 /// A fix of speed or of a change to the arguments may alter some results too. The copy need not follow it in that.
@@ -105,10 +119,12 @@ fn has_broken_date(row: &Example, outcome: &Outcome) -> bool {
 
 /// A copy that takes a number for a date, where its source crashes, has the bug of time zones there too.
 pub(super) fn is_beyond_source_in_zone(row: &Example) -> bool {
+    row.input.world.time_zone.is_some() && is_beyond_source(row)
+}
+
+fn is_beyond_source(row: &Example) -> bool {
     let crashes = |outcome: &Outcome| outcome.value().is_none() && is_broken(&row.input.args, outcome);
-    row.input.world.time_zone.is_some()
-        && row.after.value().is_some()
-        && row.source.as_ref().is_some_and(|source| source.iter().all(crashes))
+    row.after.value().is_some() && row.source.as_ref().is_some_and(|source| source.iter().all(crashes))
 }
 
 /// It differs from the fixed source only in a `this` that it never passed on, or in a default of its own.

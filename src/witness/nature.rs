@@ -20,6 +20,10 @@ pub struct Nature {
     pub is_of_sequences: bool,
     /// Every regression needs a callback that gives a promise.
     pub needs_promises: bool,
+    /// Every regression needs a time zone.
+    pub needs_zone: bool,
+    /// Some regression must give 0.
+    pub expects_zero: bool,
     /// The argument that is a day such as "2024-03-05", if every regression has one and a time zone.
     pub day_position: Option<usize>,
 }
@@ -39,6 +43,8 @@ impl Nature {
             has_scenes: inputs.iter().any(|input| !input.is_plain() || input.is_sequence()),
             is_of_sequences: inputs.iter().any(Input::is_sequence),
             needs_promises: inputs.iter().all(|input| input.all_args().any(gives_promise)),
+            needs_zone: inputs.iter().all(|input| input.world.time_zone.is_some()),
+            expects_zero: regressions.iter().any(|case| case.expected.as_ref().is_some_and(|result| *result == 0)),
             day_position: (0..first.args.len()).find(has_day_at),
         }
     }

@@ -8,6 +8,7 @@ mod patterns;
 mod presence;
 pub mod receivers;
 mod statements;
+mod zero;
 
 use super::changes::FixChange;
 use super::placement::{Placement, Transplant};
@@ -44,6 +45,9 @@ impl Transplant<'_> {
                 self.read_days_as_local(),
                 MOST_WAYS,
             );
+        }
+        if nature.has_scenes && nature.expects_zero {
+            offer("fell back only on NaN, and no longer on 0", self.keep_zero(), MOST_WAYS);
         }
         if nature.is_of_sequences {
             offer("went through a copy of a list that may change meanwhile", self.walk_copies(), MOST_WAYS);
