@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::finding::{has_result, is_broken};
-use super::inputs::Inputs;
+use super::inputs::{Inputs, has_missing_value};
 use super::own_outputs::calls_without_receivers;
 use super::{Example, Finding, FunctionVersion, special_cases};
 use crate::engine::{Effect, Outcome, Step, value};
@@ -51,6 +51,7 @@ impl<'a> Relevance<'a> {
         } else if has_lost_forbidden_effect(row, &self.nature) {
             row.finding = Finding::Fixed;
         } else if self.nature.needs_zone && is_beyond_source(row)
+            || rests_on_own_default(row, self.cases)
             || is_changed_in_passing(row, &self.nature)
             || is_result_of_attack(row, self.cases)
         {
@@ -78,6 +79,14 @@ fn is_broken_by_source(row: &Example, cases: &[Case], nature: &Nature) -> bool {
     };
     let is_left_alone = row.finding == Finding::Unfixed && row.after.stop().is_none() && !row.is_changed();
     nature.needs_zone && is_left_alone && row.source.as_ref().is_some_and(|[_, fixed]| is_nonsense(fixed))
+}
+
+/// Without an argument the source gives nonsense, so it cannot say whether the bug shows in another time zone.
+fn rests_on_own_default(row: &Example, cases: &[Case]) -> bool {
+    let args = &row.input.args;
+    let lacks_argument = has_missing_value(args) || cases.iter().all(|case| case.args.len() > args.len());
+    let has_no_guide = row.source.iter().any(|source| source.iter().all(|outcome| has_broken_date(row, outcome)));
+    row.when.is_some() && lacks_argument && has_no_guide && !has_broken_date(row, &row.after)
 }
 
 /// A fix of speed or of a change to the arguments may alter some results too. The copy need not follow it in that.
