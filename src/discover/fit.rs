@@ -8,6 +8,7 @@ use crate::engine::{Effect, Step, value};
 use crate::syntax::outline::{Function, Id, Kinds, NONE, Outline, Param, Reference, Usage, kinds};
 use crate::syntax::{Module, Range, Variable, is_array_member, is_number_member, is_string_member};
 use crate::witness::Case;
+use crate::witness::dialect::is_date;
 
 /// How many parameters a copy in a bundle may have added and use, as in `parse(text, options)`.
 const SPARE_PARAMETERS: usize = 2;
@@ -17,6 +18,8 @@ pub struct Signature {
     fewest_arguments: usize,
     arguments: Vec<Kinds>,
     returns: Kinds,
+    /// The first argument is a date, which a copy may take as a `Date`, a text or a number.
+    takes_date: bool,
     /// The controls use the methods of what the first call gives, so a class may do.
     pub uses_instance: bool,
 }
@@ -77,6 +80,7 @@ impl Signature {
             fewest_arguments: counts().min().unwrap_or_default(),
             arguments: (0..counts().max().unwrap_or_default()).map(kinds_at).collect(),
             returns: controls.iter().fold(0, |all, case| all | first_result(case)),
+            takes_date: controls.iter().any(|case| case.args.first().is_some_and(is_date)),
             uses_instance: controls
                 .iter()
                 .any(|case| case.new || case.steps.iter().any(|step| step.member().is_some())),
@@ -209,8 +213,10 @@ impl CallShape {
     /// Whether it might do with fewer of the arguments, with one more, with two swapped, or for another result.
     pub fn may_fit_otherwise(&self, signature: &Signature) -> bool {
         let required = self.params.iter().filter(|param| !param.is_optional).count();
-        let takes_first =
-            |param: &ParamShape| signature.arguments.first().is_some_and(|kinds| param.accepts & kinds != 0);
+        let other_forms = if signature.takes_date { kinds::OBJECT | kinds::STRING | kinds::NUMBER } else { 0 };
+        let takes_first = |param: &ParamShape| {
+            signature.arguments.first().is_some_and(|kinds| param.accepts & (kinds | other_forms) != 0)
+        };
         !self.is_generated
             && signature.allows_result(self.returns)
             && required <= signature.arguments.len() + 1

@@ -2,6 +2,7 @@
 
 use super::fault::{Fault, Restoring, Right, Seen};
 use super::kinship::Closeness;
+use super::written::Written;
 use super::{Dialect, returned, rules, shown, text_in, tokens};
 use crate::engine::Outcome;
 
@@ -15,10 +16,18 @@ impl Dialect<'_> {
             seen.input.world.random.is_some() || seen.input.world.seed.is_some() && self.fix.usual.world.seed.is_some();
         let fault = match self.right_in_spelling(seen.own, buggy, fixed) {
             Some(right) => Fault::new(RULE, right).only_if(self.spelling.is_some() || !self.fix.is_ruled),
-            None if self.has_tokens_of(seen, buggy, fixed) => Fault::new(RULE, self.image_of(seen, buggy, fixed)),
+            None if self.has_tokens_of(seen, buggy, fixed) && !self.says_the_amount(seen) => {
+                Fault::new(RULE, self.image_of(seen, buggy, fixed))
+            }
             None => return None,
         };
         Some(Fault { forbidden: rules::garbage_flaw("").1, is_the_bug: fault.is_the_bug && !is_by_chance, ..fault })
+    }
+
+    /// "-4 B" is true, whatever the source now says for it.
+    fn says_the_amount(&self, seen: Seen) -> bool {
+        let Some((scale, text)) = self.scale.as_ref().zip(text_in(seen.own)) else { return false };
+        scale.dial.amount(seen.input).is_some_and(|amount| amount < 0.0 && scale.says(&Written::of(&text), amount))
     }
 
     /// What is right, if the copy gives just the buggy source's answer in its own spelling.

@@ -126,6 +126,12 @@ impl Dial {
     }
 }
 
+/// Whether it is a `Date`, or a text that starts with a day.
+pub fn is_date(argument: &Value) -> bool {
+    let is_day = |day: &str| day.as_bytes()[4] == b'-' && milliseconds_of(&format!("{day}T00:00:00Z")).is_some();
+    value::tag(argument) == Some("Date") || argument.as_str().and_then(|text| text.get(..10)).is_some_and(is_day)
+}
+
 pub fn is_inexact(amount: f64) -> bool {
     amount.abs() >= LARGEST_EXACT
 }

@@ -45,14 +45,16 @@ pub fn extra_triage_cases(cases: &[Case]) -> Vec<Case> {
         return [input].into_iter().chain(swapped).filter_map(|input| like(input, &result)).collect();
     }
     let scaled = stated.iter().find(|(input, result)| is_scaled(input, result));
-    let large = scaled.and_then(|(input, result)| like(Dial::ways(input).first()?.input(LARGE_AMOUNT)?, result));
+    let large = scaled.into_iter().flat_map(|(input, result)| {
+        Dial::ways(input).into_iter().filter_map(|dial| like(dial.input(LARGE_AMOUNT)?, result))
+    });
     // A copy that has forgotten one kind of line break knows the usual one.
     let with_line_feed = cases.iter().filter(|case| !case.is_control()).find_map(|case| {
         let (input, expected) = (case.input(), case.expected.as_ref()?.as_str()?);
         let given = text_given(&input).filter(|given| given.contains(OTHER_BREAKS))?;
         like(with_text(&input, given.replace(OTHER_BREAKS, "\n")), &returned(expected.replace(OTHER_BREAKS, "\n")))
     });
-    large.into_iter().chain(with_line_feed).chain(in_place_controls(cases).into_iter().take(1)).collect()
+    large.chain(with_line_feed).chain(in_place_controls(cases).into_iter().take(1)).collect()
 }
 
 /// For a fix of writes to prototypes: the controls as a setter passes them that returns nothing.

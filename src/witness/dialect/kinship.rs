@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use serde_json::Value;
 
 use super::calling::Calling;
+use super::dial::is_date;
 use super::rules::breakage;
 use super::spelling::is_telling;
-use super::tokens::{Sort, meaning, sort_of, tokens_of};
-use super::written::Written;
+use super::tokens::{Sort, is_among, said_in, sort_of, tokens_of};
+use super::written::{Field, Written};
 use super::{Runner, shown, text_given};
-use crate::engine::{Input, Observation, value};
+use crate::engine::{Input, Observation};
 use crate::witness::case::text_of;
 
 /// So many of the most ordinary calls are looked at. With fewer than the least, chance could explain what agrees.
@@ -21,13 +21,14 @@ const LEAST_SAMPLES: usize = 6;
 /// More calls with the same outcome would let a function pass that always says "th".
 const MOST_ALIKE: usize = 3;
 
-/// A result with more tokens than this beside the source's only has the source's in it.
+/// A result with more words and numbers than this beside the source's only has the source's in it.
 const MOST_OWN_TOKENS: usize = 12;
+const MOST_OWN_BYTES: usize = 100;
 
 /// From the weakest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Closeness {
-    /// It picks much the same letters from a text, or writes a part of the same date.
+    /// It picks about as many letters from a text, or writes a part of the same date. Only a breakage can accuse it.
     Loose,
     /// It has the source's words, and its numbers with other digits.
     Rounded,
@@ -40,114 +41,146 @@ pub struct Kinship {
     labels: BTreeSet<String>,
 }
 
+/// What the source did in one call.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Work {
+    /// It worked out these numbers and words.
+    Tokens(Vec<String>),
+    /// It picked these letters and digits from a text.
+    Extract(String),
+    /// It wrote the amount that it was given, with these marks around it.
+    Marks(Vec<char>),
+}
+
 impl Kinship {
     /// `None` unless it is that close on three in four of the inputs that the fix did not change.
     pub fn learn(steady: &[Observation], calling: &Calling, run: Runner) -> Result<Option<Kinship>> {
-        let telling = steady.iter().filter(|seen| seen.input.watch.is_empty() && is_telling(&seen.input, &seen.after));
-        let telling = telling.filter(|seen| breakage(&seen.input, &seen.after).is_none());
-        let results: Vec<(&Input, String)> =
-            telling.filter_map(|seen| Some((&seen.input, shown(&seen.after)?))).take(MOST_SAMPLES).collect();
-        let words = |text: &str| said_in(text).filter(|it| sort_of(it) == Sort::Word).collect::<BTreeSet<_>>();
-        let labels = results.iter().map(|(_, text)| words(text)).reduce(|a, b| &a & &b).unwrap_or_default();
-        let mut kinship = Kinship { closeness: Closeness::Exact, labels };
+        let is_sample = |Observation { input, after, .. }: &&Observation| {
+            input.watch.is_empty() && is_telling(input, after) && breakage(input, after).is_none()
+        };
+        let results = steady.iter().filter(is_sample).filter_map(|seen| Some((&seen.input, shown(&seen.after)?)));
+        let results: Vec<(&Input, String)> = results.take(MOST_SAMPLES).collect();
+        let words = results.iter().map(|(_, text)| BTreeSet::from_iter(words_in(text)));
+        let kinship = Kinship { closeness: Closeness::Loose, labels: words.reduce(|a, b| &a & &b).unwrap_or_default() };
 
-        let mut samples: Vec<&(&Input, String)> = results.iter().filter(|it| kinship.is_work(it.0, &it.1)).collect();
+        let mut samples: Vec<_> =
+            results.iter().filter_map(|(input, text)| Some((*input, text, kinship.work_in(input, text)?))).collect();
         // Where the source mostly changes marks or case, its tokens say nothing of its job.
         if samples.len() * 4 < results.len() {
             return Ok(None);
         }
-        let mut alike: BTreeMap<Vec<String>, usize> = BTreeMap::new();
-        samples.retain(|(input, text)| {
-            let work = kinship.work_in(input, text);
-            work.is_empty() || *alike.entry(work).and_modify(|count| *count += 1).or_insert(1) <= MOST_ALIKE
+        let mut alike: BTreeMap<Work, usize> = BTreeMap::new();
+        samples.retain(|(.., work)| {
+            let count = alike.entry(work.clone()).and_modify(|count| *count += 1).or_insert(1);
+            *count <= MOST_ALIKE || matches!(work, Work::Marks(_))
         });
         if samples.len() < LEAST_SAMPLES {
             return Ok(None);
         }
-        let inputs: Vec<Input> = samples.iter().map(|(input, _)| calling.apply(input)).collect();
-        let compare = |((input, text), own): (&(&Input, String), _)| kinship.compare(input, text, &shown(&own)?);
-        let mut all: Vec<Option<Closeness>> = samples.iter().copied().zip(run(&inputs)?).map(compare).collect();
+        let inputs: Vec<Input> = samples.iter().map(|(input, ..)| calling.apply(input)).collect();
+        let calls = samples.iter().zip(run(&inputs)?);
+        let mut all: Vec<Option<Closeness>> =
+            calls.map(|((input, text, work), own)| kinship.compare(input, work, text, &shown(&own)?)).collect();
         all.sort();
-        let Some(closeness) = all[all.len() / 4] else { return Ok(None) };
-        kinship.closeness = closeness;
-        Ok(Some(kinship))
+        Ok(all[all.len() / 4].map(|closeness| Kinship { closeness, ..kinship }))
     }
 
-    /// The numbers and words of a result that the input does not have.
-    fn work_in(&self, input: &Input, result: &str) -> Vec<String> {
-        let mut given: Vec<String> = Vec::new();
-        for argument in input.args.iter().filter(|argument| !is_date(argument)) {
-            given.extend(said_in(&text_of(argument)));
+    fn work_in(&self, input: &Input, result: &str) -> Option<Work> {
+        // The digits of a date are not the ones that a result is made of.
+        let arguments: Vec<String> = input.args.iter().filter(|it| !is_date(it)).map(text_of).collect();
+        let given = arguments.join(" ");
+        let (mut tokens, known) = (said_in(result), said_in(&given));
+        tokens.retain(|token| !known.contains(token) && !self.labels.contains(token));
+
+        let (numbers, amounts) = (Written::of(result).fields, Written::of(&given).fields);
+        let is_amount_again = matches!((&numbers[..], &amounts[..]), ([number], [amount]) if are_near(number, amount))
+            && input.args[0].is_number()
+            && tokens.iter().all(|token| sort_of(token) == Sort::Digits);
+        if is_amount_again {
+            let marks: Vec<char> = result.chars().filter(|mark| is_symbol(*mark)).collect();
+            return (!marks.is_empty()).then_some(Work::Marks(marks));
         }
-        said_in(result).filter(|it| !given.contains(it) && !self.labels.contains(it)).collect()
+        let [all, picked] =
+            [text_given(input).unwrap_or_default(), result].map(|it| Vec::from_iter(letters_of(it).chars()));
+        if (1..all.len()).contains(&picked.len())
+            && is_among(&picked, &all, char::eq)
+            && !input.args.iter().any(is_date)
+        {
+            return Some(Work::Extract(picked.into_iter().collect()));
+        }
+        (!tokens.is_empty()).then_some(Work::Tokens(tokens))
     }
 
-    fn is_work(&self, input: &Input, result: &str) -> bool {
-        !self.work_in(input, result).is_empty() || is_extract(input, result)
-    }
-
-    fn compare(&self, input: &Input, source: &str, own: &str) -> Option<Closeness> {
-        let (work, said): (_, Vec<String>) = (self.work_in(input, source), said_in(&without_dots(own)).collect());
-        if said.len() > said_in(source).count() + MOST_OWN_TOKENS {
+    fn compare(&self, input: &Input, work: &Work, source: &str, own: &str) -> Option<Closeness> {
+        let said = said_in(&without_dots(own));
+        if said.len() > said_in(source).len() + MOST_OWN_TOKENS {
             return None;
         }
-        let is_extract = is_extract(input, source);
-        let picks_alike = |given: &str| {
-            let (source, own) = (letters_of(source), letters_of(own));
-            let likeness = |other: &str| similar::TextDiff::from_chars(&*source, other).ratio();
-            own.len() >= source.len() && likeness(&own) > likeness(&letters_of(given)).max(0.6)
-        };
-        let shared = work.iter().filter(|it| said.contains(it)).count();
-        if !work.is_empty() && is_among(&work, &said, |a, b| a == b)
-            || is_extract && letters_of(source) == letters_of(own)
-        {
-            Some(Closeness::Exact)
-        } else if !work.is_empty() && self.says(own, source) {
-            Some(Closeness::Rounded)
-        } else {
-            let writes_the_date = input.args.iter().any(is_date) && shared * 2 >= work.len();
-            (writes_the_date || is_extract && text_given(input).is_some_and(picks_alike)).then_some(Closeness::Loose)
+        match work {
+            Work::Tokens(tokens) if is_among(tokens, &said, String::eq) => Some(Closeness::Exact),
+            Work::Tokens(_) if self.says(own, source) => Some(Closeness::Rounded),
+            Work::Tokens(tokens) => {
+                let shared = tokens.iter().filter(|token| said.contains(token)).count();
+                (input.args.iter().any(is_date) && shared * 2 >= tokens.len()).then_some(Closeness::Loose)
+            }
+            Work::Extract(picked) => {
+                let own = letters_of(own);
+                let is_like = (picked.len()..=picked.len() + 1).contains(&own.len())
+                    && own.chars().next() == picked.chars().next()
+                    && own != letters_of(text_given(input)?);
+                if own == *picked { Some(Closeness::Exact) } else { is_like.then_some(Closeness::Loose) }
+            }
+            Work::Marks(marks) => {
+                (marks.iter().all(|mark| own.contains(*mark)) && has_numbers(own, source)).then_some(Closeness::Exact)
+            }
         }
     }
 
     /// Whether the copy's text has the source's words, and its numbers as far as both write them.
     pub fn says(&self, own: &str, source: &str) -> bool {
-        let words = |text: &str| said_in(text).filter(|it| sort_of(it) == Sort::Word).collect::<Vec<_>>();
-        let wanted: Vec<String> = words(source).into_iter().filter(|word| !self.labels.contains(word)).collect();
-        is_among(&wanted, &words(&without_dots(own)), |a, b| a == b) && has_numbers(own, source)
+        let wanted: Vec<String> = words_in(source).filter(|word| !self.labels.contains(word)).collect();
+        is_among(&wanted, &said_in(&without_dots(own)), String::eq) && has_numbers(own, source)
     }
 }
 
-/// Whether one result has what the source worked out for an input: its numbers, or else its words or letters.
+/// Whether one result has what the source worked out for an input.
 pub fn may_be_kin(input: &Input, source: &str, own: &str) -> bool {
-    if own.len() > source.len() + 8 * MOST_OWN_TOKENS {
+    if own.len() > source.len() + MOST_OWN_BYTES {
         return false;
     }
     let kinship = Kinship { closeness: Closeness::Loose, labels: BTreeSet::new() };
-    let work = kinship.work_in(input, source);
-    let numbers: Vec<String> = work.iter().filter(|it| sort_of(it) == Sort::Digits).cloned().collect();
-    let has_them = || is_among(&numbers, &said_in(own).collect::<Vec<_>>(), |a, b| a == b) || has_numbers(own, source);
-    // A lone digit or letter is in many a result by chance.
-    numbers.concat().len() > 1 && has_them() || work.concat().len() > 1 && kinship.compare(input, source, own).is_some()
+    let Some(work) = kinship.work_in(input, source) else { return false };
+    if let Work::Tokens(tokens) = &work {
+        // One call cannot show which words are labels. And a lone digit or letter is in many a result by chance.
+        let numbers: Vec<String> = tokens.iter().filter(|token| sort_of(token) == Sort::Digits).cloned().collect();
+        if numbers.concat().len() > 1 && (is_among(&numbers, &said_in(own), String::eq) || has_numbers(own, source)) {
+            return true;
+        } else if tokens.concat().len() < 2 {
+            return false;
+        }
+    }
+    kinship.compare(input, &work, source, own).is_some()
 }
 
 fn has_numbers(own: &str, source: &str) -> bool {
-    let [own, source] = [own, source].map(|text| Written::of(text).fields);
-    is_among(&source, &own, |a, b| (a.value - b.value).abs() <= 10f64.powi(-a.decimals.min(b.decimals)))
+    is_among(&Written::of(source).fields, &Written::of(own).fields, are_near)
 }
 
-/// Whether each of `wanted` has its like in `all`, in the same order.
-fn is_among<T>(wanted: &[T], all: &[T], are_alike: impl Fn(&T, &T) -> bool) -> bool {
-    let mut rest = all.iter();
-    wanted.iter().all(|one| rest.any(|other| are_alike(one, other)))
+/// Whether they may be one number, rounded in two ways.
+fn are_near(a: &Field, b: &Field) -> bool {
+    (a.value - b.value).abs() <= 10f64.powi(-a.decimals.min(b.decimals))
 }
 
-fn said_in(text: &str) -> impl Iterator<Item = String> + use<> {
-    let said = tokens_of(text).into_iter().filter(|token| matches!(sort_of(token), Sort::Digits | Sort::Word));
-    said.map(meaning).collect::<Vec<_>>().into_iter()
+/// Whether it is a mark that is no part of a number.
+fn is_symbol(letter: char) -> bool {
+    !letter.is_alphanumeric() && !" .,-+".contains(letter)
 }
 
-/// "pm" for "p.m.", and "AL" for "A.L.".
+fn words_in(text: &str) -> impl Iterator<Item = String> + use<> {
+    said_in(text).into_iter().filter(|token| sort_of(token) == Sort::Word)
+}
+
+/// "pm" for "p.m.".
 fn without_dots(text: &str) -> String {
     let tokens = tokens_of(text);
     let is_letter = |at: usize| sort_of(tokens[at]) == Sort::Word && tokens[at].chars().count() == 1;
@@ -156,19 +189,4 @@ fn without_dots(text: &str) -> String {
 
 pub fn letters_of(text: &str) -> String {
     text.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
-/// Whether a result has some of a text's letters and digits, and no others.
-fn is_extract(input: &Input, result: &str) -> bool {
-    text_given(input).is_some_and(|given| {
-        let [given, result] = [given, result].map(|text| letters_of(text).chars().collect::<Vec<_>>());
-        (1..given.len()).contains(&result.len()) && is_among(&result, &given, |a, b| a == b)
-    })
-}
-
-/// Its digits are not the ones that a result is made of.
-fn is_date(argument: &Value) -> bool {
-    let is_day =
-        |text: &str| text.get(..10).is_some_and(|day| humantime::parse_rfc3339(&format!("{day}T00:00:00Z")).is_ok());
-    value::tag(argument) == Some("Date") || argument.as_str().is_some_and(is_day)
 }

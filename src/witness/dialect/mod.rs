@@ -36,7 +36,7 @@ use serde_json::Value;
 pub use assessment::Assessment;
 pub use calling::arity;
 pub use cut::{Cut, long_input};
-pub use dial::Dial;
+pub use dial::{Dial, is_date};
 pub use fault::{Fault, Seen};
 pub use glance::{extra_triage_cases, may_be_alike, telling_controls};
 pub use own_cases::{OwnTerms, draft_cases};
@@ -49,7 +49,7 @@ use super::garbage::string_of;
 use super::{Case, CaseResult, Gate, is_absent};
 use crate::engine::{Engine, Input, Outcome, Program, RunSettings, value};
 use calling::Calling;
-use kinship::Kinship;
+use kinship::{Closeness, Kinship};
 use letters::Likeness;
 use spelling::Spelling;
 use study::Fix;
@@ -103,12 +103,18 @@ impl<'a> Dialect<'a> {
         self.scale.is_some() == self.fix.scale.is_some() && self.cut.is_some() == self.fix.cut.is_some()
     }
 
-    /// Whether it changes a text that the source leaves alone, as one branch of a CSV cell's code does by always quoting.
+    /// Whether it may be only a step of the job: it just has the source's tokens, or it changes a text that the source
+    /// leaves alone, as one branch of a CSV cell's code does by always quoting.
     pub fn may_be_one_branch(&self, results: &[CaseResult]) -> bool {
         let is_left_alone = |case: &Case| case.expected.is_some() && case.expected.as_ref() == case.args.first();
         let is_about_accents = self.fix.letters.iter().any(|likeness| !likeness.is_kept);
         let is_spelling_alone = self.scale.is_none() && self.cut.is_none() && !is_about_accents;
-        is_spelling_alone && results.iter().any(|result| !result.passed && is_left_alone(&result.case))
+        self.kinship.is_some()
+            || is_spelling_alone && results.iter().any(|result| !result.passed && is_left_alone(&result.case))
+    }
+
+    fn is_loose_kin(&self) -> bool {
+        self.kinship.as_ref().is_some_and(|kinship| kinship.closeness == Closeness::Loose)
     }
 
     /// Whether the copy takes its arguments as the source does, so that the source can be run on its inputs.

@@ -8,9 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::fault::{Fault, Right, Seen};
-use super::kinship::Closeness;
 use super::written::Written;
-use super::{Dialect, Runner, letters, scale, text_given, text_in, tidying};
+use super::{Dialect, Runner, letters, rules, scale, text_given, text_in, tidying};
 use crate::engine::{Input, Observation};
 use crate::witness::case::text_of;
 use crate::witness::{Case, CaseResult, Kind};
@@ -61,7 +60,7 @@ impl Dialect<'_> {
         let regressions = &calls[first_of_source..][..fix.regressions.len()];
         let is_clear = regressions.iter().zip(&self.fix.regressions).all(|(seen, it)| self.avoids_symptom(seen, it))
             && searched.iter().all(|call| call.0.own.stop().is_none() && !self.accuses(call))
-            && self.kinship.as_ref().is_none_or(|kinship| kinship.closeness > Closeness::Loose)
+            && !self.is_loose_kin()
             && as_they_are.iter().all(|result| result.passed);
         let passing = (1..).zip(regressions).filter_map(|(number, seen): (usize, _)| {
             Case::expecting(format!("own-regression-{number}"), Kind::Regression, seen.input.clone(), seen.own)
@@ -100,7 +99,13 @@ impl Dialect<'_> {
     }
 
     fn accuses(&self, (seen, fault): &JudgedCall) -> bool {
-        fault.as_ref().is_some_and(|fault| fault.is_the_bug) && self.may_accuse(seen.input)
+        // If a total of 0 shows the bug, a copy that copes with that is not accused for a total that is left out.
+        let count = self.calling.apply(&self.fix.usual).args.len();
+        let has_better = || self.fix.like_regressions.iter().any(|other| other.input.args.len() >= count);
+        fault.as_ref().is_some_and(|fault| fault.is_the_bug)
+            && self.may_accuse(seen.input)
+            && !(seen.input.args.len() < count && has_better())
+            && (!self.is_loose_kin() || rules::breakage(seen.input, seen.own).is_some())
     }
 
     fn holds_as_it_is(&self, case: &Case) -> bool {

@@ -8,7 +8,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::calling::Calling;
-use super::{Runner, returned, text_given, text_in};
+use super::{Runner, is_date, returned, text_given, text_in};
 use crate::engine::{Input, Observation, Outcome};
 use crate::witness::case::text_of;
 use crate::witness::is_absent;
@@ -214,8 +214,8 @@ pub fn adds_mark(input: &Input, text: &str) -> bool {
 pub fn adds_marks_too(input: &Input, source: &str, own: &str) -> bool {
     let Some(gaps) = gaps(source, own) else { return source == own };
     let mut marked = gaps.iter().filter(|gap| adds_mark(input, gap.0)).peekable();
-    // With no argument, the marks are only the layout of a result, as in a date.
-    marked.peek().is_none() || marked.any(|gap| adds_mark(input, gap.1)) || input.args.is_empty()
+    // The marks in a date are only its layout.
+    marked.peek().is_none() || marked.any(|gap| adds_mark(input, gap.1)) || input.args.iter().all(is_date)
 }
 
 pub fn without_clutter(text: &str) -> String {

@@ -42,11 +42,23 @@ pub fn tokens_of(text: &str) -> Vec<&str> {
 }
 
 /// What a token says, whatever its case or its leading zeros.
-pub fn meaning(token: &str) -> String {
+fn meaning(token: &str) -> String {
     match token.trim_start_matches('0') {
         "" => "0".into(),
         rest => rest.to_lowercase(),
     }
+}
+
+/// The meanings of its numbers and words.
+pub fn said_in(text: &str) -> Vec<String> {
+    let said = tokens_of(text).into_iter().filter(|token| matches!(sort_of(token), Sort::Digits | Sort::Word));
+    said.map(meaning).collect()
+}
+
+/// Whether each of `wanted` has its like in `all`, in the same order.
+pub fn is_among<T>(wanted: &[T], all: &[T], are_alike: impl Fn(&T, &T) -> bool) -> bool {
+    let mut rest = all.iter();
+    wanted.iter().all(|one| rest.any(|other| are_alike(one, other)))
 }
 
 /// The runs of tokens in which two texts differ.
@@ -65,6 +77,11 @@ fn hunks(old: &[&str], new: &[&str]) -> Vec<(Range<usize>, Range<usize>)> {
 
 /// `own` with the changes that lead from `old` to `new`. `None` unless it has just what `old` has, wherever they are.
 pub fn merged(old: &str, new: &str, own: &str) -> Option<String> {
+    // "12:00:00" has the 0 of "0:00", but in another place.
+    let [in_old, in_new, in_own] = [old, new, own].map(said_in);
+    if is_among(&in_new, &in_own, String::eq) && !is_among(&in_new, &in_old, String::eq) {
+        return None;
+    }
     let (new, alignment) = (tokens_of(new), Alignment::of(tokens_of(old), tokens_of(own))?);
     let (mut merged, mut copied) = (String::new(), 0);
     for (from, to) in hunks(&alignment.source, &new) {
@@ -138,8 +155,9 @@ impl<'a> Alignment<'a> {
         let (theirs, ours, new) = (self.source[from.clone()].concat(), self.own[place.clone()].concat(), new.concat());
         if !theirs.is_empty() && !new.is_empty() && meaning(&theirs) == meaning(&new) {
             // "1:5" lacks a zero, and "1 h 5 min" does not.
-            let sort_before = |tokens: &[&str], at: usize| at.checked_sub(1).map(|before| sort_of(tokens[before]));
-            let is_placed_alike = sort_before(&self.source, from.start) == sort_before(&self.own, place.start);
+            let mut before = (from.start.saturating_sub(2)..from.start).rev().zip(1..);
+            let is_placed_alike = (from.start == 0) == (place.start == 0)
+                && before.all(|(theirs, back)| self.partners[theirs].is_some_and(|ours| ours + back == place.start));
             return (sort_of(&theirs) == Sort::Digits && ours == theirs && is_placed_alike).then_some(new);
         }
         Some(match sort_of(&ours) {
@@ -164,6 +182,8 @@ mod tests {
             ("111st", "111th", "111th place", None),
             ("0:30 AM", "12:30 AM", "00.30.15am", Some("12.30.15am")),
             ("0:00 PM", "12:00 PM", "00.00.00pm", Some("12.00.00pm")),
+            ("0:00 AM", "12:00 AM", "3/1/2024, 12:00:00 AM", None),
+            ("$0.7", "$0.07", "'7'", None),
             ("$1.5", "$1.05", "1,5 €", Some("1,05 €")),
             ("$1.5", "$1.05", "1 dollars 5 cents", None),
             ("$1.5", "$1.05", "1.05", None),
