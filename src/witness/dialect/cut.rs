@@ -36,6 +36,8 @@ pub struct Cut {
     pub ending: String,
     /// Even a short text gets the ending.
     pub is_always_marked: bool,
+    /// It adds nothing to a short text, so its limit is one on the text that it is given.
+    pub keeps_short_text: bool,
     /// How many letters it keeps of the start of a long text, and of its end.
     kept: [usize; 2],
 }
@@ -53,6 +55,7 @@ impl Cut {
             usual: usual.clone(),
             ending: ending.into(),
             is_always_marked: false,
+            keeps_short_text: true,
             kept: [0; 2],
         })
     }
@@ -71,7 +74,11 @@ impl Cut {
                 mark.contains("..") || mark.contains('…') || !is_always_there && !mark.contains("undefined");
             let is_for_prose = limit_in(usual).is_some() || !is_always_there || cut.kept[0] >= LEAST_LIMIT_FOR_PROSE;
             let is_alike = cut.ending.trim() == other.ending.trim() && (is_marked || source.ending.is_empty());
-            return Ok(Some(Cut { is_always_marked: is_always_there, ..cut }).filter(|_| is_alike && is_for_prose));
+            let keeps_short_text = text_in(&outcomes[2])
+                .zip(text_given(&inputs[2]))
+                .is_some_and(|(own, given)| own.trim() == given.trim());
+            return Ok(Some(Cut { is_always_marked: is_always_there, keeps_short_text, ..cut })
+                .filter(|_| is_alike && is_for_prose));
         }
         Ok(None)
     }
@@ -90,6 +97,7 @@ impl Cut {
             usual: input.clone(),
             ending: ending.into(),
             is_always_marked: false,
+            keeps_short_text: true,
             kept: [head, tail],
         })
     }

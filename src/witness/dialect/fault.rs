@@ -160,7 +160,9 @@ impl Dialect<'_> {
             }
             Rule::Padded => {
                 let right = Right::Exactly(returned(rules::padded(seen.own).filter(|_| self.scale.is_some())?));
-                Some(Fault::new("a number after a colon must have two digits", right))
+                // Code for whole seconds is not accused for "0:1.3".
+                let is_whole = self.scale.as_ref()?.dial.amount(seen.input).is_some_and(|amount| amount.fract() == 0.0);
+                Some(Fault::new("a number after a colon must have two digits", right).only_if(is_whole))
             }
             Rule::Singular => {
                 let right = Right::Exactly(returned(rules::singular(seen.own).filter(|_| self.scale.is_some())?));
@@ -177,6 +179,9 @@ impl Dialect<'_> {
         let (sentence, forbidden) = rules::breakage(input, own)?;
         let is_broken = |outcome: &Outcome| rules::breakage(input, outcome).is_some();
         let mended = source.filter(|[buggy, fixed]| is_broken(buggy) && !is_broken(fixed) && fixed.stop().is_none());
+        // Code for a `Date` is not accused for a text, just because the source takes both.
+        let is_misused = matches!(own, Outcome::Threw { message, .. } if message.contains(" is not a function"));
+        let mended = mended.filter(|[buggy, _]| !is_misused || buggy.value().is_none());
         let right = match mended {
             Some([buggy, fixed]) => self.image_of(seen, buggy, fixed),
             // Any function crashes on some inputs.
@@ -259,7 +264,7 @@ fn needless_cut(Seen { input, own, .. }: Seen, cut: &Cut) -> Option<Fault> {
     let fits_exactly =
         cut.counts_letters() && limit_in(input) == Some(given.encode_utf16().count()) && text.ends_with(&cut.ending);
     let fault = Fault::new("a text that fits must stay as it is", Right::Exactly(returned(given)));
-    Some(fault).filter(|_| text != given && (is_marked_uncut || fits_exactly && !cut.is_always_marked))
+    Some(fault).filter(|_| text != given && (is_marked_uncut || fits_exactly && cut.keeps_short_text))
 }
 
 fn over_limit(Seen { input, own, .. }: Seen, Cut { ending, .. }: &Cut) -> Option<Fault> {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::cut::{self, Cut};
-use super::dial::Dial;
+use super::dial::{Dial, is_date};
 use super::kinship::may_be_kin;
 use super::spelling::{adds_mark, adds_marks_too, is_telling};
 use super::written::Written;
@@ -89,8 +89,9 @@ pub fn may_be_alike(case: &Case, outcome: &Outcome) -> bool {
         own_text.contains(given) && !(text.contains(given) && (own_text.contains(text) || own_text.len() == text.len()))
     });
     // Only the marks that the source puts in may be spelt otherwise.
-    let may_differ =
-        input.args.is_empty() || adds_mark(&input, text) || own_text.to_lowercase().contains(&text.to_lowercase());
+    let may_differ = input.args.iter().all(is_date)
+        || adds_mark(&input, text)
+        || own_text.to_lowercase().contains(&text.to_lowercase());
     let is_respelt = may_differ && adds_marks_too(&input, text, &own_text);
     if is_scaled(&input, &stated) && is_scaled(&input, outcome) {
         return true;

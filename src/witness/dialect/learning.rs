@@ -26,7 +26,7 @@ impl<'a> Dialect<'a> {
         let Some(fix) = study.fix(engine)? else { return Ok(None) };
         for calling in Calling::ways(&fix.usual, arity) {
             let mut dialect = Dialect::unknown(fix, calling);
-            if dialect.learn_job(run, resembles)? {
+            if dialect.learn_job(run, resembles)? && dialect.refuses_like_source(run)? {
                 dialect.learn_letters_and_zones(run)?;
                 return Ok(Some(dialect));
             }
@@ -54,7 +54,9 @@ impl<'a> Dialect<'a> {
         let has_steps_or_cut = self.scale.is_some() || self.cut.is_some();
         if self.has_steps_and_cut_of_source() && !(has_steps_or_cut && fix.is_ruled) {
             self.spelling = self.learn_spelling(run, resembles)?;
-            if self.spelling.is_none() && fix.is_open && fix.cut.is_none() {
+            // A time stamp in UTC has the tokens of the UTC day, and means to.
+            let is_about_zones = fix.regressions.iter().any(|seen| seen.input.world.time_zone.is_some());
+            if self.spelling.is_none() && fix.is_open && fix.cut.is_none() && !is_about_zones {
                 self.kinship = Kinship::learn(&fix.steady, &self.calling, run)?;
             }
         }
@@ -83,6 +85,14 @@ impl<'a> Dialect<'a> {
         let cases = &self.fix.in_place;
         let inputs: Vec<Input> = cases.iter().map(|case| self.calling.apply(&case.input())).collect();
         Ok(!cases.is_empty() && cases.iter().zip(run(&inputs)?).all(|(case, own)| case.accepts(&own)))
+    }
+
+    /// If the fix only refuses more, a function that refuses nothing has another job.
+    fn refuses_like_source(&self, run: Runner) -> Result<bool> {
+        let refused = self.fix.controls.iter().filter(|case| case.throws.is_some());
+        let inputs: Vec<Input> = refused.map(|case| self.calling.apply(&case.input())).collect();
+        let only_refuses = self.fix.regressions.iter().all(|seen| seen.after.value().is_none());
+        Ok(inputs.is_empty() || !only_refuses || run(&inputs)?.iter().any(|own| own.value().is_none()))
     }
 
     fn learn_letters_and_zones(&mut self, run: Runner) -> Result<()> {

@@ -113,7 +113,7 @@ impl Likeness {
 
     /// Whether any function of text meets it sooner or later. The others are fixed too, but accuse no copy.
     pub fn is_everyday(&self) -> bool {
-        self.letter.is_ascii() || ('À'..='ÿ').contains(&self.letter)
+        self.letter.is_ascii() && self.like != " " || ('À'..='ÿ').contains(&self.letter)
     }
 }
 

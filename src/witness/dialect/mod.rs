@@ -11,6 +11,7 @@ mod assessment;
 mod calling;
 mod cut;
 mod dial;
+mod excuses;
 mod fault;
 mod glance;
 mod hard_inputs;

@@ -276,7 +276,9 @@ impl Fix {
             let tidy: Vec<Input> = untidy.iter().filter_map(|seen| tidying.apply(&seen.input)).collect();
             if tidying.is_restored(&untidy, &both[1](&tidy)?) {
                 tidyings.push(tidying);
-                changed.extend(untidy.into_iter().filter(Observation::differs));
+                // Few texts have a tab or a line break, unless the regressions say so.
+                let is_everyday = !matches!(tidying, Tidying::Trimmed | Tidying::PlainSpaces);
+                changed.extend(untidy.into_iter().filter(|seen| seen.differs() && is_everyday));
             }
         }
         // Otherwise they are a side effect of the fix.

@@ -144,7 +144,9 @@ fn untidy_fault(Seen { input, own, source }: Seen, tidy: &Input, right: Outcome)
     if text_given(input) == text_given(tidy) {
         // "(5.0K)", "0" and "n/a" are ways to write a negative amount, and half of a unit may be rounded either way.
         let words = |text: &str| text.replace(|letter: char| !letter.is_alphabetic(), "");
-        let is_wrong = is_broken || text.contains('-') && words(&text) != words(&right_text);
+        let was_unscaled =
+            source.is_some_and(|[old, new]| shown(old).as_deref().map(words) != shown(new).as_deref().map(words));
+        let is_wrong = is_broken || was_unscaled && text.contains('-') && words(&text) != words(&right_text);
         let fault = Fault::new(format!("it must give what it gives for {like}, with a minus"), Right::Negated(right));
         return Some(fault.only_if(buggy.is_some() && is_wrong));
     }

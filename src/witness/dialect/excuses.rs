@@ -1,0 +1,69 @@
+//! The inputs on which an edit is not held to what the copy gave before, or to what a rule foretells.
+
+use serde_json::Value;
+
+use super::dial::is_inexact;
+use super::rules::garbage_in;
+use super::scale::{Scale, TOO_LARGE};
+use super::spelling::without_clutter;
+use super::written::Written;
+use super::{Dialect, letters, text_given, text_in};
+use crate::engine::{Input, Outcome, value};
+
+impl Dialect<'_> {
+    /// Whether options that the dialect was not learned with may explain a result, such as other units.
+    pub fn has_other_options(&self, input: &Input) -> bool {
+        self.scale.as_ref().is_some_and(|scale| scale.dial.has_other_options(input))
+    }
+
+    /// Whether an input has an amount, a letter or a limit that the dialect was not learned with.
+    pub fn is_beyond_its_rules(&self, input: &Input) -> bool {
+        let amount = self.scale.as_ref().and_then(|scale| scale.dial.amount(input));
+        let has_rare_letter = |given: &str| !given.chars().all(letters::is_tried) || letters::has_stray_accent(given);
+        amount.is_some_and(|amount| amount.abs() >= TOO_LARGE)
+            || self.scale.as_ref().is_some_and(|scale| scale.dial.kind(input).is_none() && text_given(input).is_some())
+            || !self.letters.is_empty() && text_given(input).is_some_and(has_rare_letter)
+            || self.cut.as_ref().is_some_and(|cut| cut.has_odd_limit(input))
+    }
+
+    /// Whether the input or the earlier result was nonsense, so that no caller minds a change.
+    pub fn is_harmless_change(&self, input: &Input, [before, after]: [&Outcome; 2]) -> bool {
+        let is_no_text = |arg: &Value| value::is_object(arg) || value::tag(arg) == Some("function");
+        match (&self.scale, &self.cut, text_given(input)) {
+            (Some(scale), ..) => self.was_no_amount(scale, input, [before, after]),
+            (_, Some(cut), Some(given)) => {
+                cut.is_marked_uncut(input, given, before)
+                    || input.args.iter().any(|limit| limit.is_f64() || limit.is_boolean())
+            }
+            (_, Some(_), None) => input.args.iter().any(is_no_text),
+            (_, _, Some(given)) if !self.letters.is_empty() => {
+                // Taking 한 apart matters only to a copy that keeps it. Others give three separators for one.
+                let texts = text_in(before).zip(text_in(after));
+                let has_other_script = !given.chars().all(letters::is_tried);
+                letters::has_stray_accent(given)
+                    || has_other_script
+                        && texts.is_some_and(|(old, new)| without_clutter(&old) == without_clutter(&new))
+            }
+            _ => false,
+        }
+    }
+
+    fn was_no_amount(&self, scale: &Scale, input: &Input, [before, after]: [&Outcome; 2]) -> bool {
+        // As for 1000 decimals, which are not asked for in every unit.
+        if matches!(before, Outcome::Threw { name, .. } if name == "RangeError") {
+            return scale.dial.has_other_options(input);
+        }
+        let [had_garbage, has_garbage] = [before, after].map(|outcome| garbage_in(input, outcome).is_some());
+        if had_garbage || has_garbage {
+            return had_garbage && has_garbage;
+        }
+        let Some((old, new)) = text_in(before).zip(text_in(after)) else { return false };
+        let (old, new, amount) = (Written::of(&old), Written::of(&new), scale.dial.amount(input));
+        // As "-1m -5s", which the source's fix changes too.
+        let is_changed_kind = scale.dial.kind(input).is_some_and(|kind| self.fix.changed_kinds.contains(&kind));
+        let is_nonsense = old.minus_signs() > 0 && !amount.is_some_and(|amount| scale.says(&old, amount));
+        amount.is_some_and(|amount| amount.abs() >= TOO_LARGE)
+            || is_changed_kind && is_nonsense
+            || amount.is_some_and(|amount| is_inexact(amount) && scale.says(&new, amount))
+    }
+}
