@@ -107,9 +107,10 @@ impl Cut {
         limit_in(&self.usual).is_some() && self.kept[0] + self.kept[1] <= LIMIT + 1
     }
 
-    /// Whether counting its letters would mean going through a long text, or through one twice.
+    /// Whether counting its letters would mean going through a long text, or through one twice, as for a middle cut or
+    /// for an ending that says how much is left out.
     pub fn is_costly_to_count(&self) -> bool {
-        self.kept[0] >= LONG_EXCERPT || self.kept.iter().all(|kept| *kept > 0)
+        self.kept[0] >= LONG_EXCERPT || self.kept.iter().all(|kept| *kept > 0) || self.ending.contains(char::is_numeric)
     }
 
     /// Whether the limit is given, and is no whole number or leaves no room for text.

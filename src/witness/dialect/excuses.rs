@@ -10,6 +10,8 @@ use super::written::Written;
 use super::{Dialect, letters, text_given, text_in};
 use crate::engine::{Input, Outcome, value};
 
+const EMOJI: std::ops::RangeInclusive<char> = '\u{1f000}'..='\u{1faff}';
+
 impl Dialect<'_> {
     /// Whether options that the dialect was not learned with may explain a result, such as other units.
     pub fn has_other_options(&self, input: &Input) -> bool {
@@ -20,7 +22,10 @@ impl Dialect<'_> {
     pub fn is_beyond_its_rules(&self, input: &Input) -> bool {
         let amount = self.scale.as_ref().and_then(|scale| scale.dial.amount(input));
         let has_rare_letter = |given: &str| !given.chars().all(letters::is_tried) || letters::has_stray_accent(given);
+        // A copy may strip such a character, where it keeps the letter that stands in for it.
+        let is_no_emoji = |letter: char| letter.len_utf16() > 1 && !EMOJI.contains(&letter);
         amount.is_some_and(|amount| amount.abs() >= TOO_LARGE)
+            || self.fix.is_about_halves() && text_given(input).is_some_and(|given| given.contains(is_no_emoji))
             || self.scale.as_ref().is_some_and(|scale| scale.dial.kind(input).is_none() && text_given(input).is_some())
             || !self.letters.is_empty() && text_given(input).is_some_and(has_rare_letter)
             || self.cut.as_ref().is_some_and(|cut| cut.has_odd_limit(input))
