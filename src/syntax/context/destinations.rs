@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::enclosures::{self, token_at};
 use super::{is_in_name, statement_around};
 use crate::syntax::flow::tokens::Tokens;
-use crate::syntax::outline::{BindingKind, Range, Reference};
+use crate::syntax::outline::{BindingKind, ROOT, Range, Reference};
 use crate::syntax::{Candidate, Ending, Module, Positions, Project, Target};
 
 /// Through how many names a result is followed, and to how many places.
@@ -130,7 +130,7 @@ impl Trail<'_> {
             it.binding == holder.binding && !it.writes() && code[it.chain().indexes()].starts_with(path)
         };
         self.follow_uses(module, depth, &is_use);
-        if outline.binding(holder.binding).scope == crate::syntax::outline::ROOT {
+        if outline.binding(holder.binding).scope == ROOT {
             self.follow_imports(module, path, depth);
         }
     }

@@ -165,6 +165,8 @@ fn a_result_under_which_something_is_stored_must_not_change() {
     };
     assert!(doubts("localStorage.getItem(PLACES.ids)").contains("goes to `localStorage.getItem` at a.js:6"));
     assert_eq!(doubts("localStorage.setItem('last', PLACES.ids)"), "");
+    assert!(doubts("db.findPage(prefix)").contains("goes to `db.findPage`"));
+    assert_eq!(doubts("db.findPage(prefix) || db.createPage({ prefix })"), "");
 }
 
 #[test]
