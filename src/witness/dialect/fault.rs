@@ -158,6 +158,8 @@ impl Dialect<'_> {
                 let is_like_source = scale.joins_units() || !self.fix.rules.iter().any(is_inner);
                 not_carried(scale, seen, *is_leading && is_like_source, *rounds_down)
             }
+            // `{ value: 1, unit: "hours" }` is not what a reader sees.
+            Rule::Padded | Rule::Singular if !seen.own.value()?.is_string() => None,
             Rule::Padded => {
                 let right = Right::Exactly(returned(rules::padded(seen.own).filter(|_| self.scale.is_some())?));
                 // Code for whole seconds is not accused for "0:1.3".
