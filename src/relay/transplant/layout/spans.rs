@@ -58,7 +58,8 @@ impl<'a> LineSpan<'a> {
             _ => return LineSpan::in_markup(tree, id),
         };
         let head = line_before(source, range.start)?.trim();
-        let has_own_lines = matches!(head, "" | "export" | "} else" | "else") && line_end(source, range.end).is_some();
+        let has_own_lines =
+            matches!(head, "" | "export" | "$:" | "} else" | "else") && line_end(source, range.end).is_some();
         has_own_lines.then_some(LineSpan { tree, node: id, role, range })
     }
 
