@@ -1,10 +1,12 @@
 //! The seeded input generator, and the shrinking of inputs on which two versions of a function differ.
 
+mod code;
 mod declared;
 mod edges;
 mod examples;
 mod literals;
 mod oddness;
+mod ordinary;
 mod pattern;
 mod scenes;
 mod shape;
@@ -15,9 +17,6 @@ mod trace;
 mod usage;
 mod values;
 
-use std::collections::BTreeSet;
-
-use deno_ast::swc::ecma_visit::VisitWith;
 use fastrand::Rng;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
@@ -34,30 +33,16 @@ pub use trace::Tracer;
 
 use crate::engine::{Args, Input, Step};
 use crate::syntax::{Candidate, Project, Reach, with_parser_stack};
-use literals::Literal;
+use code::{Guards, Read, read};
 use oddness::Familiarity;
-use pattern::Pattern;
+use ordinary::familiarity;
 use scenes::{Reading, SceneMaker};
 use shape::{EXAMPLE, Parameters, Shape, Sort};
-use usage::{Callable, Guard, Helpers};
 use values::{Maker, Material};
 
 /// Longer inputs, as JSON, are neither readable nor quick.
 const LONGEST_INPUT: usize = 2000;
 const MOST_EXAMPLES: usize = 500;
-
-/// How much each source of strings says about what is ordinary. Eight of the function's own examples outweigh the rest.
-const WEIGHT_OF_AN_EXAMPLE: f32 = 2.0;
-const WEIGHT_OF_ALL_EXAMPLES: f32 = 16.0;
-const WEIGHT_OF_TOPIC: f32 = 6.0;
-const WEIGHT_OF_PLAIN_TEXT: f32 = 3.0;
-const WEIGHT_OF_A_GUESS: f32 = 1.0;
-
-/// In a pattern with fewer, chance soon takes each.
-const MANY_CHOICES: usize = 8;
-
-/// The first words of the examples cost nothing in a case.
-const FREE_WORDS: usize = 6;
 
 /// A fix that adds one of these is about values such as `NaN`, an inherited key or a key named `constructor`.
 #[rustfmt::skip]
@@ -332,124 +317,4 @@ fn texts_for_function(project: &Project, candidate: &Candidate) -> Vec<&'static 
         return by_name;
     }
     stock::texts_for(&format!("{} {}", candidate.module.path, examples::package_name(project).unwrap_or_default()))
-}
-
-/// The checks of arguments that the first version has, and those that the last one adds.
-struct Guards {
-    old: Vec<Guard>,
-    new: Vec<Guard>,
-}
-
-/// What the code of the versions says about their inputs.
-struct Read {
-    parameters: Parameters,
-    material: Material,
-    guards: Guards,
-    /// How many parameters the first version has, and needs.
-    first_count: usize,
-    first_required: usize,
-}
-
-fn read(versions: &[(&Project, &Candidate)], codes: &[String]) -> Read {
-    let (mut guards, mut first_count, mut first_required) = (Vec::new(), None, None);
-    let (mut parameters, mut material, mut literals) = (Parameters::default(), Material::default(), Vec::new());
-    for ((project, candidate), code) in versions.iter().zip(codes) {
-        let program = literals::parse_slice(code);
-        let mut helpers = Helpers::default();
-        program.iter().for_each(|program| program.visit_with(&mut helpers));
-        let mut own = program.as_ref().map(literals::literals_of).unwrap_or_default();
-        // The name of a function that is a property is no input to it.
-        own.remove(&Literal::Key(candidate.name()));
-        literals.push(own);
-        if let Some(function) = literals::parse_expression(&candidate.expression()).as_ref().and_then(Callable::of) {
-            guards.push(usage::infer(&function, &helpers, &mut parameters));
-            declared::declare(project, candidate, &function.params, &mut parameters);
-        }
-        first_count.get_or_insert(parameters.shapes.len());
-        first_required.get_or_insert(parameters.required());
-    }
-    let mut guards = Guards { new: guards.pop().unwrap_or_default(), old: guards.pop().unwrap_or_default() };
-    for old in &guards.old {
-        if let Some(index) = guards.new.iter().position(|guard| guard == old) {
-            guards.new.swap_remove(index);
-        }
-    }
-    for (index, parameter) in parameters.shapes.iter_mut().enumerate() {
-        // Where code writes to computed keys, a path is one of keys.
-        if stock::words_of(&parameter.name).contains(&"path".into()) && scenes::effects::writes_to_keys(codes) {
-            parameter.name = "property".into();
-        }
-        let is_options = stock::is_options(&parameter.name) || parameter.is_optional;
-        parameter.is_optional |= is_options && index > 0;
-        // Of anything but options, `length` is the built-in one.
-        parameter.fields.retain(|name, _| name != "length" || is_options);
-        parameter.fields.values_mut().for_each(|field| field.is_optional |= is_options);
-        parameter.each(&mut |shape| stock::sort_for(&shape.name).into_iter().for_each(|sort| shape.note_name(sort)));
-    }
-    for literal in literals.iter().flatten().collect::<BTreeSet<_>>() {
-        let is_changed = !literals.iter().all(|own| own.contains(literal));
-        match literal {
-            Literal::Text(text) => material.texts.add(text.clone(), is_changed),
-            Literal::Key(name) => material.keys.add(name.clone(), is_changed),
-            Literal::Number(bits) => material.numbers.add(f64::from_bits(*bits), is_changed),
-            Literal::Pattern(source) => {
-                Pattern::parse(source).into_iter().for_each(|pattern| material.patterns.add(pattern, is_changed))
-            }
-        }
-    }
-    for choice in changed_choices(&literals) {
-        material.patterns.changed.extend(Pattern::parse(choice));
-    }
-    let [first_count, first_required] = [first_count, first_required].map(Option::unwrap_or_default);
-    Read { parameters, material, guards, first_count, first_required }
-}
-
-/// The choices in patterns that only one version has. A sample of a long pattern seldom takes the one that changed.
-fn changed_choices(versions: &[BTreeSet<Literal>]) -> Vec<&str> {
-    fn choices(literals: &BTreeSet<Literal>) -> BTreeSet<&str> {
-        let sources =
-            literals.iter().filter_map(|it| if let Literal::Pattern(source) = it { Some(source) } else { None });
-        sources
-            .filter(|source| source.matches('|').count() >= MANY_CHOICES)
-            .flat_map(|source| source.split('|'))
-            .collect()
-    }
-    let [first, .., last] = versions else { return Vec::new() };
-    choices(first).symmetric_difference(&choices(last)).copied().collect()
-}
-
-fn familiarity(parameters: &mut Parameters, material: &Material, rng: &mut Rng) -> Familiarity {
-    let (mut written, mut topical) = (Vec::new(), material.topical.clone());
-    for parameter in &mut parameters.shapes {
-        parameter.each(&mut |shape| {
-            written.extend(shape.examples.iter().chain(&shape.literals).filter_map(Value::as_str).map(String::from));
-            let named = stock::texts_for(&shape.name);
-            if !shape.is_closed && shape.is_likely(Sort::Text) {
-                shape.literals.extend(named.iter().copied().map(Value::from));
-            }
-            topical.extend(named);
-        });
-    }
-    let patterns = material.patterns.common.iter().chain(&material.patterns.changed).take(50);
-    let matching: Vec<String> = patterns.flat_map(|pattern| [(); 10].map(|()| pattern.sample(rng))).collect();
-    let mut familiarity = Familiarity::default();
-    for word in
-        written.iter().flat_map(|text| oddness::tokens(text)).filter(|token| token.starts_with(char::is_alphabetic))
-    {
-        if familiarity.written.len() < FREE_WORDS && !familiarity.written.iter().any(|known| known == word) {
-            familiarity.written.push(word.into());
-        }
-    }
-    familiarity.learn(&written, (written.len() as f32 * WEIGHT_OF_AN_EXAMPLE).min(WEIGHT_OF_ALL_EXAMPLES));
-    familiarity.learn(&topical, WEIGHT_OF_TOPIC);
-    familiarity.learn(&matching, WEIGHT_OF_A_GUESS);
-    familiarity.learn(stock::TEXTS, WEIGHT_OF_PLAIN_TEXT);
-    familiarity.learn(&stock::all_texts().collect::<Vec<_>>(), WEIGHT_OF_A_GUESS);
-    let own = written.iter().chain(&material.texts.common).chain(&material.keys.common).map(String::as_str);
-    own.for_each(|text| familiarity.learn_words(text));
-    stock::all_texts()
-        .chain(stock::WORDS.iter().copied())
-        .chain([stock::ACCENTED_WORD])
-        .for_each(|text| familiarity.learn_words(text));
-    familiarity
 }
