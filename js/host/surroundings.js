@@ -67,6 +67,17 @@ function textsOnly(texts) {
   });
 }
 
+/** A frame is drawn this many milliseconds after it is asked for. */
+const FRAME = 16;
+
+function animationFrames() {
+  const { setTimeout, clearTimeout } = /** @type {any} */ (globalThis);
+  return {
+    requestAnimationFrame: (/** @type {Function} */ draw) => Number(setTimeout(() => draw(Date.now()), FRAME)),
+    cancelAnimationFrame: clearTimeout,
+  };
+}
+
 /** @param {string} href */
 function locationAt(href) {
   const url = new (load("url").URL)(href);
@@ -94,6 +105,7 @@ export default function surround(world, revive, untouchable) {
   if (world.navigator) page.navigator = partial("navigator", revive(world.navigator));
   if (world.window || Object.keys(page).length > 0) {
     Object.assign(page, revive(world.window ?? {}));
+    Object.assign(page, animationFrames());
     page.document = untouchable("document", {});
     page.window = page.self = partial("window", page, globalThis);
   }

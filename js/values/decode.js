@@ -49,6 +49,11 @@ function revive(plain) {
       return Object.fromEntries(revive(value));
     case "inheriting":
       return Object.setPrototypeOf(revive(value[1]), revive(value[0]));
+    case "detailed": {
+      const list = revive(value);
+      for (const at of plain.details.holes ?? []) delete list[at];
+      return list;
+    }
     case "function":
       return Function(`return (${value ?? "() => {}"})`)();
     case "spy":

@@ -81,6 +81,11 @@ fn details(value: &Value) -> Option<&Map<String, Value>> {
     value.get("details").filter(|_| tag(value) == Some("detailed"))?.as_object()
 }
 
+/// Whether it is a list with holes and no other details. No other value with details can be made for an argument.
+pub fn has_only_holes(value: &Value) -> bool {
+    details(value).is_some_and(|details| details.keys().eq(["holes"]))
+}
+
 /// An object without its own details. What is in it keeps theirs.
 pub fn bare(value: &Value) -> &Value {
     if details(value).is_some() { &value["value"] } else { value }

@@ -60,20 +60,26 @@ impl Change {
         !is_same_function(&self.after, &other.after) && self.uses(&other.after)
     }
 
+    pub fn is_within(&self, outer: &Change) -> bool {
+        outer.relies_on(self)
+            && self.after.module.path == outer.after.module.path
+            && outer.after.range().contains(self.after.range())
+    }
+
+    /// How many bytes of code it is made of, after the change.
+    pub fn size(&self) -> usize {
+        self.pieces[1].iter().map(|piece| piece.range.indexes().len()).sum()
+    }
+
     /// Whether another of them is the better place to look: a helper that this only calls, or a function around it.
     pub fn is_explained_by(&self, others: &[&Change]) -> bool {
-        let is_within = |inner: &Change, outer: &Change| {
-            outer.relies_on(inner)
-                && inner.after.module.path == outer.after.module.path
-                && outer.after.range().contains(inner.after.range())
-        };
         let only_calls = |other: &Change| {
             !self.is_edited
                 && self.relies_on(other)
-                && !is_within(other, self)
+                && !other.is_within(self)
                 && (other.is_edited || !other.relies_on(self))
         };
-        others.iter().any(|other| only_calls(other) || is_within(self, other))
+        others.iter().any(|other| only_calls(other) || self.is_within(other))
     }
 
     pub fn is_generated(&self) -> bool {
@@ -273,7 +279,7 @@ pub fn utilities(module: &Arc<Module>) -> Vec<Candidate> {
 fn compare(before: &Project, after: &Project, (earlier, later): (Candidate, Candidate)) -> Option<Change> {
     let is_edited = text(&earlier) != text(&later);
     let reach = if is_edited || later.module.text.len() < LARGE_FILE { Reach::Full } else { Reach::Closed };
-    let (old, new) = (earlier.slice(before, reach).ok(), later.slice(after, reach).ok());
+    let (old, new) = rayon::join(|| earlier.slice(before, reach).ok(), || later.slice(after, reach).ok());
     let is_changed = old.as_ref().zip(new.as_ref()).map_or(is_edited, |(old, new)| !is_same_code(&old.code, &new.code));
     is_changed.then(|| Change {
         before: earlier,

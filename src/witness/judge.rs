@@ -334,7 +334,9 @@ impl Attempts<'_> {
         let judged = self.attempt(candidate, Reach::Full)?;
         let stopped_by = |stop| judged.judgement.cases.iter().any(|result| result.actual.stop() == Some(stop));
         let calls_eval = judged.slice.as_ref().is_some_and(|slice| slice.calls_eval);
-        let needs_module = stopped_by(Stop::Load) || calls_eval && stopped_by(Stop::Denied);
+        let mut outcomes = judged.judgement.cases.iter().map(|result| result.actual.to_string());
+        let needs_this = stopped_by(Stop::Denied) && outcomes.all(|why| why.contains("`this` of the code around it"));
+        let needs_module = stopped_by(Stop::Load) || needs_this || calls_eval && stopped_by(Stop::Denied);
         if !needs_module || candidate.module.text.len() > LARGEST_MODULE || self.judge.in_bulk && !self.resembles {
             return Ok(judged);
         }

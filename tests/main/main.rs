@@ -24,6 +24,7 @@ mod packages;
 mod probe;
 mod proof;
 mod publish;
+mod recording;
 mod relay;
 mod report;
 mod repositories;

@@ -141,3 +141,61 @@ fn a_string_that_is_spread_and_joined_stays_a_string() {
     let case = regression("cut.js", before, "< max", "<= max");
     assert!(case["args"][0].is_string(), "{case}");
 }
+
+#[test]
+fn what_is_only_gone_through_is_a_list() {
+    let code = "export function count(things) { let n = 1; for (const thing of things) n++; return n; }";
+    let report = capture(&with_fix("count.js", code, "n++", "n += thing === 7 ? 2 : 1"), &[]).ok().json();
+    assert!(report["cases"].as_array().unwrap().iter().all(|case| case["args"][0].is_array()), "{report:#}");
+}
+
+#[test]
+fn a_path_may_go_on_where_the_data_ends() {
+    let code = "export const get = (object, path) => path.split('.').reduce((it, key) => it[key] ?? '', object);";
+    let case = regression("get.js", code, "it[key] ?? ''", "(it && typeof it === 'object' ? it[key] ?? '' : '')");
+    assert!(case["buggy"]["returned"] != Value::Null && case["args"][0].is_object(), "{case}");
+}
+
+#[test]
+fn animation_frames_are_drawn_on_virtual_time() {
+    let code = "export function perFrame(fn) {
+        let frame = null, last;
+        return (value) => { last = value; frame ??= requestAnimationFrame(() => { frame = null; fn(value); }); };
+    }";
+    let case = regression("frame.js", code, "fn(value)", "fn(last)");
+    assert_eq!(case["effects"]["calls"].as_array().map(Vec::len), Some(1), "{case}");
+}
+
+#[test]
+fn a_guard_beside_code_that_no_input_reached_is_not_the_bug() {
+    let code = "export function rate(code) { return code.trim().length; }";
+    let fixed = "if (code == null) return 0; if (btoa(code) === 'ZGlzY291bnQtN3g=') return -1; return";
+    let world = with_fix("rate.js", code, "return", fixed);
+    world.run(&["capture", "--source", "source", "--budget", "300ms"]).refuses("only side effects");
+}
+
+#[test]
+fn a_change_that_was_taken_back_makes_no_witness() {
+    let code = "export const slug = (text) => text.replace(/ /g, '-');";
+    let world = with_fix("slug.js", code, "/ /", "/[ _]/");
+    world.commit("source", &[("slug.js", code)]);
+    capture(&world, &["HEAD^"]).refuses("only side effects");
+}
+
+#[test]
+fn functions_that_the_subject_does_not_name_wait_their_turn() {
+    let code = "export const addFee = (n) => n + 10;\nexport const addTip = (n) => n * 2 + 10;";
+    let world = with_fix("sums.js", code, "10", "12");
+    world.git("source", &["commit", "--amend", "-qm", "Fix addFee"]);
+    let report = capture(&world, &[]).ok().json();
+    assert_eq!((&report["function"], &report["untried"]), (&json!("addFee"), &json!(["sums.js:addTip"])));
+}
+
+#[test]
+fn each_condition_that_a_fix_adds_gets_a_regression() {
+    let code = "export const fee = (grams) => { return grams * 2; };";
+    let world = with_fix("fee.js", code, "return", "if (grams % 5 === 0 || grams % 7 === 0) return grams; return");
+    let report = capture(&world, &[]).ok().json();
+    let grams: Vec<i64> = of_kind(&report, "regression").iter().filter_map(|case| case["args"][0].as_i64()).collect();
+    assert!(grams.iter().any(|n| n % 5 == 0) && grams.iter().any(|n| n % 5 != 0), "{report:#}");
+}

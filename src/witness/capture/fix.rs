@@ -38,7 +38,7 @@ impl FixCommits {
             Ok(Project::new(tree))
         };
         let parts = repository.parts_of(&later)?;
-        let aim = Aim::of(&parts.subject).filter(|_| parts.parents.first() == Some(&earlier));
+        let aim = Aim::of_commit(&parts.subject, &parts.message).filter(|_| parts.parents.first() == Some(&earlier));
         let (before, after) = (project(&earlier)?, project(&later)?);
         Ok(FixCommits { root: repository.top().into(), before, after, subject: parts.subject, aim })
     }

@@ -1,18 +1,17 @@
 //! Finds the calls that people wrote: in tests, docs, doc comments and other code.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use deno_ast::swc::ast::Expr;
 use regex::Regex;
 use serde_json::Value;
 
 use super::literals::{constant, parse_expression, wrapped};
-use crate::engine::{Args, value};
+use crate::engine::{Args, Input, value};
 use crate::paths::is_test_path;
 use crate::syntax::{Candidate, Project, range_of};
 
-const LARGEST_FILE: u64 = 512 << 10;
-const MOST_READ: u64 = 32 << 20;
 const LONGEST_CALL: usize = 1500;
 const MOST_CALLS_IN_A_FILE: usize = 400;
 
@@ -44,8 +43,32 @@ pub struct Examples {
     /// The strings, numbers and rows on new lines of tests, which tables of cases are made of.
     pub new_in_tests: Vec<Value>,
     pub growing_in_tests: Vec<super::pattern::GrowingText>,
-    /// The text of each test file that calls it, before and after.
-    pub tests: Vec<[String; 2]>,
+    pub tests: Vec<TestText>,
+    /// What the commit's tests were seen to do with the function when they ran.
+    pub recorded: Vec<Input>,
+    /// The time zones that they name.
+    pub zones: Vec<String>,
+}
+
+impl Examples {
+    /// Tests were read and run in UTC. If they name their zone, a date in them may be meant as a time in that.
+    pub fn add_local_times(&mut self) {
+        let as_local = |argument: &Value| {
+            let text = argument["value"].as_str().filter(|_| value::tag(argument) == Some("Date"));
+            text.and_then(|text| text.strip_suffix('Z')).map_or_else(|| argument.clone(), |time| wrapped("Date", time))
+        };
+        let own = self.calls.iter().filter(|(origin, _)| *origin == Origin::OwnTest && !self.zones.is_empty());
+        let local: Vec<_> = own.map(|(origin, args)| (*origin, args.iter().map(as_local).collect())).collect();
+        self.calls.splice(..0, local);
+    }
+}
+
+/// A file of tests that calls the function.
+pub struct TestText {
+    pub earlier: String,
+    pub text: String,
+    /// What it calls the function.
+    pub names: BTreeSet<String>,
 }
 
 /// Reads the last version's project. What the first version's lacks is the commit's own.
@@ -53,7 +76,7 @@ pub fn find(versions: &[(&Project, &Candidate)]) -> Examples {
     let mut examples = Examples { is_of_a_commit: true, ..Examples::default() };
     let (Some((old, _)), Some((project, candidate))) = (versions.first(), versions.last()) else { return examples };
     let names = Names::of(project, candidate);
-    for path in paths(project, candidate) {
+    for path in super::sources::paths(old, project, candidate) {
         let Ok(bytes) = project.read(&path) else { continue };
         let text = crate::files::decode(&bytes).0;
         if path != candidate.module.path && !names.are_mentioned_in(&text) {
@@ -81,17 +104,28 @@ pub fn find(versions: &[(&Project, &Candidate)]) -> Examples {
             };
             examples.calls.extend(Some((origin, args)).filter(|(_, args)| !args.is_empty()));
         }
-        if is_test && text.contains(&format!("{}(", names.function)) {
-            examples.tests.push([earlier.to_string(), text.to_string()]);
+        if is_test && own.iter().any(|name| text.contains(&format!("{name}("))) {
+            examples.tests.push(TestText { earlier: earlier.to_string(), text: text.to_string(), names: own });
         }
         if is_test && earlier != text {
             examples.new_in_tests.extend(new_data(&earlier, &text));
+            examples.zones.extend(zones_in(&text).filter(|zone| !earlier.contains(zone)).map(String::from));
             examples.growing_in_tests.extend(super::cost::growing_texts_added(&earlier, &text));
         }
     }
     examples.calls.retain(|(_, args)| args.iter().all(|arg| value::validate(arg).is_ok()));
     examples.calls.sort_by_key(|(origin, _)| *origin);
+    examples.zones.sort();
+    examples.zones.dedup();
     examples
+}
+
+pub fn zones_in(text: &str) -> impl Iterator<Item = &str> {
+    static ZONE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(America|Europe|Australia|Pacific|Atlantic|Asia|Africa)(/[A-Z][A-Za-z_]+)+")
+            .expect("a valid pattern")
+    });
+    ZONE.find_iter(text).map(|zone| zone.as_str())
 }
 
 pub fn package_name(project: &Project) -> Option<String> {
@@ -101,30 +135,6 @@ pub fn package_name(project: &Project) -> Option<String> {
 
 fn is_prose(path: &str) -> bool {
     [".md", ".markdown", ".mdx", ".d.ts"].iter().any(|end| path.ends_with(end))
-}
-
-/// The function's own file, the docs that stand beside or above it, and the project's code, nearest first.
-fn paths(project: &Project, candidate: &Candidate) -> Vec<String> {
-    let own = &candidate.module.path;
-    let stem = own.rsplit_once('.').map_or(&**own, |(stem, _)| stem);
-    let mut paths =
-        vec![own.clone(), format!("{stem}.d.ts"), format!("{stem}.md"), format!("docs/{}.md", candidate.name())];
-    let folders = own.rmatch_indices('/').map(|(end, _)| &own[..=end]).chain([""]);
-    paths.extend(folders.flat_map(|folder| {
-        ["README.md", "readme.md", "Readme.md", "README.markdown"].map(|name| format!("{folder}{name}"))
-    }));
-    let listing = project.tree().and_then(|tree| tree.listing().ok());
-    let mut sources: Vec<_> = listing.iter().flat_map(|listing| &listing.sources).collect();
-    sources
-        .retain(|file| file.size < LARGEST_FILE && file.path != *own && !crate::syntax::is_generated_path(&file.path));
-    let shared = |path: &str| path.bytes().zip(own.bytes()).take_while(|(a, b)| a == b).count();
-    sources.sort_by_key(|file| (!is_test_path(&file.path), std::cmp::Reverse(shared(&file.path))));
-    let mut read = 0;
-    paths.extend(sources.into_iter().map_while(|file| {
-        read += file.size;
-        (read < MOST_READ).then(|| file.path.clone())
-    }));
-    paths
 }
 
 /// What other files call the function and its module.

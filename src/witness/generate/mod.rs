@@ -11,6 +11,7 @@ mod pattern;
 mod scenes;
 mod shape;
 mod shrink;
+mod sources;
 mod stock;
 mod symptom;
 mod trace;
@@ -21,12 +22,14 @@ use fastrand::Rng;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
-pub use examples::Origin;
+pub use examples::{Origin, zones_in};
+pub use literals::{parse_expression, parse_typescript};
 pub use oddness::ILL_TYPED;
-pub use scenes::effects::leads_to_a_prototype;
+pub use scenes::effects::{leads_to_a_prototype, writes_to_keys};
 pub use scenes::sequences::{of_one_kind, with_usual_values};
 pub use scenes::{cost, least_world};
 pub use shape::Fit;
+pub use sources::changed_tests;
 pub use stock::words_of;
 pub use symptom::{is_garbage, marks, marks_of, option_names, outline, pollutes};
 pub use trace::Tracer;
@@ -65,16 +68,22 @@ pub struct Generator {
     parents: Vec<Input>,
     scenes: Vec<Box<dyn SceneMaker>>,
     seen: FxHashSet<String>,
+    /// The time zones that the commit's tests name.
+    zones: Vec<String>,
     /// The long texts in the commit's own tests.
     pub growing_in_tests: Vec<pattern::GrowingText>,
 }
 
 impl Generator {
-    /// `versions` are of one function, oldest first. `examples` are calls that it is known to take.
-    pub fn new(seed: u64, versions: &[(&Project, &Candidate)], examples: &[Input]) -> Generator {
+    /// `versions` are of one function, oldest first. `recorded` is what the commit's tests were seen to do with it.
+    pub fn new(seed: u64, versions: &[(&Project, &Candidate)], recorded: &[Input]) -> Generator {
         let topical = versions.last().map(|(project, candidate)| texts_for_function(project, candidate));
-        let found = with_parser_stack(|| examples::find(versions));
-        Generator::with(seed, versions, examples, topical.unwrap_or_default(), found)
+        let mut found = with_parser_stack(|| examples::find(versions));
+        let calls = recorded.iter().filter(|input| !input.is_sequence());
+        found.calls.extend(calls.map(|input| (Origin::OwnTest, input.args.clone())));
+        found.recorded = recorded.to_vec();
+        found.add_local_times();
+        Generator::with(seed, versions, &[], topical.unwrap_or_default(), found)
     }
 
     /// Its inputs do not depend on what the function is called, where it stands, or how its project calls it.
@@ -140,7 +149,9 @@ impl Generator {
         let mut rng = Rng::with_seed(seed);
         let familiarity = familiarity(&mut parameters, &material, &mut rng);
         calls.retain(|(origin, _)| *origin != Origin::Given);
-        let given = examples.iter().map(|input| (Origin::Given, input.clone()));
+        let in_a_world = found.recorded.iter().filter(|input| !input.is_sequence() && !input.world.is_empty());
+        let in_a_world = in_a_world.map(|input| (Origin::OwnTest, input.clone()));
+        let given = examples.iter().map(|input| (Origin::Given, input.clone())).chain(in_a_world);
         let mut written: Vec<(Origin, Input)> =
             calls.into_iter().map(|(origin, args)| (origin, args.into())).chain(given).collect();
         written.sort_by_key(|(origin, _)| *origin);
@@ -153,6 +164,8 @@ impl Generator {
                 parameters: &parameters,
                 examples: &examples,
                 tests: &found.tests,
+                recorded: &found.recorded,
+                zones: &found.zones,
                 is_of_a_commit: found.is_of_a_commit,
             })
         });
@@ -183,6 +196,7 @@ impl Generator {
             parents,
             scenes,
             seen: FxHashSet::default(),
+            zones: found.zones,
             growing_in_tests: found.growing_in_tests,
         }
     }
@@ -282,7 +296,10 @@ impl Generator {
 
     /// Where somebody wrote this call, or this one in another world or with other effects watched.
     pub fn origin_of_arguments(&self, input: &Input) -> Option<Origin> {
-        self.origin(input).or_else(|| self.origin(&input.args.clone().into()).filter(|_| input.steps.is_empty()))
+        // Tests that name their zone claim nothing about another.
+        let is_elsewhere = |zone: &String| !self.zones.is_empty() && !self.zones.contains(zone);
+        let is_alike = input.steps.is_empty() && !input.world.time_zone.as_ref().is_some_and(is_elsewhere);
+        self.origin(input).or_else(|| self.origin(&input.args.clone().into()).filter(|_| is_alike))
     }
 
     fn invent(&mut self) -> Input {

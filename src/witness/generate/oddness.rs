@@ -22,6 +22,8 @@ const UNLIKELY_TYPE: u32 = 50;
 const UNGUESSED_TYPE: u32 = 10;
 /// A text that is cut to fewer letters than an ellipsis and a word take shows little but how each copy copes with that.
 const TINY_LIMIT: u32 = 40;
+/// Copies each go their own way with a place that a list does not have.
+const NO_SUCH_INDEX: u32 = 50;
 const SMALLEST_USUAL_LIMIT: f64 = 5.0;
 
 // Simple values.
@@ -164,7 +166,9 @@ impl Familiarity {
         let extra = args.len().saturating_sub(parameters.required()) as u32;
         let own: u32 = args.iter().enumerate().map(|(index, arg)| self.of(parameters.at(index), arg)).sum();
         let has_tiny_limit = limit_on_text(parameters, args).is_some_and(|limit| limit < SMALLEST_USUAL_LIMIT);
-        own + missing * ILL_TYPED + extra * OPTIONAL_ARGUMENT + total([(has_tiny_limit, TINY_LIMIT)])
+        own + missing * ILL_TYPED
+            + extra * OPTIONAL_ARGUMENT
+            + total([(has_tiny_limit, TINY_LIMIT), (has_stray_index(parameters, args), NO_SUCH_INDEX)])
     }
 
     fn of(&self, shape: &Shape, value: &Value) -> u32 {
@@ -272,6 +276,15 @@ pub fn limit_on_text(parameters: &Parameters, args: &[Value]) -> Option<f64> {
     let [Value::String(_), Value::Number(limit), ..] = args else { return None };
     let is_of_a_limit = |word: &String| matches!(&**word, "max" | "limit" | "length" | "len" | "width" | "chars");
     limit.as_f64().filter(|_| words_of(&parameters.at(1).name).iter().any(is_of_a_limit))
+}
+
+fn has_stray_index(parameters: &Parameters, args: &[Value]) -> bool {
+    let Some(list) = args.first().and_then(Value::as_array) else { return false };
+    let is_of_an_index = |word: &String| matches!(&**word, "index" | "idx" | "from" | "to" | "pos" | "position");
+    args.iter().enumerate().any(|(at, argument)| {
+        let is_stray = argument.is_number() && argument.as_u64().is_none_or(|index| index >= list.len() as u64);
+        is_stray && words_of(&parameters.at(at).name).iter().any(is_of_an_index)
+    })
 }
 
 fn is_impossible_date(tokens: &[&str]) -> bool {

@@ -48,6 +48,7 @@ impl Sort {
             (Value::Array(_), _) => Sort::List,
             (_, Some("Buffer" | "Uint8Array")) => Sort::Bytes,
             (_, Some("spy")) => Sort::Function,
+            (_, Some("detailed")) => Sort::of(value::bare(value)),
             (_, Some("repeated")) => Sort::of(&value["value"][1]),
             (_, tag) => tag.and_then(Sort::named).unwrap_or(Sort::Record),
         }
@@ -239,7 +240,7 @@ impl Shape {
                 items.iter().map(|item| self.items().fit(item, true)).max().unwrap_or(Fit::Ordinary)
             }
             (Value::Object(fields), None) => fields.iter().map(field).max().unwrap_or(Fit::Ordinary),
-            (_, Some("inheriting" | "entries")) => Fit::Unusual,
+            (_, Some("inheriting" | "entries" | "detailed")) => Fit::Unusual,
             (_, Some("Date")) if value["value"].is_null() => Fit::Unusual,
             (_, Some(_)) => {
                 // Code that tests for a `Set` may never have been given one.

@@ -27,6 +27,7 @@ pub struct Tracer {
     code: String,
     mapping: Option<String>,
     places: Vec<NotedPlace>,
+    has_branches: bool,
 }
 
 /// Something that a thorough tracer notes.
@@ -56,11 +57,14 @@ impl Tracer {
             done = *offset;
         }
         traced.push_str(&code[done..]);
-        Tracer { code: traced, mapping, places }
+        Tracer { code: traced, mapping, places, has_branches: !insertions.is_empty() }
     }
 
     /// For each input, the branches that it took, sorted. What ran while the code loaded counts too.
     pub fn paths(&self, engine: &Engine, inputs: &[Input], budget: Duration) -> Result<Vec<Vec<u32>>> {
+        if !self.has_branches {
+            return Ok(vec![Vec::new(); inputs.len()]);
+        }
         self.run(engine, true, inputs, budget)
     }
 
@@ -81,14 +85,31 @@ impl Tracer {
     /// New code that is not among the `reached` branches, as the end of a sentence that starts "No input".
     /// Code is not new if one of the `known` slices has it, with whatever names.
     pub fn unreached(&self, reached: &FxHashSet<u32>, known: &[&str]) -> Option<String> {
-        let mut unreached = self.places.iter().filter(|place| !reached.contains(&place.branch)).peekable();
-        unreached.peek()?;
-        let known_places = known.iter().flat_map(|code| Marks::of(code, true).places);
-        let known: FxHashSet<String> = known_places.map(|place| without_names(&place.text)).collect();
-        let place = unreached.find(|place| !known.contains(&without_names(&place.text)))?;
+        let place = self.unreached_places(reached, known).into_iter().next()?;
         let text = place.text.split_whitespace().collect::<Vec<_>>().join(" ");
         let text = shorten(&text, LONGEST_QUOTE);
         Some(place.result.map_or(format!("reaches `{text}`"), |result| format!("makes `{text}` {result}")))
+    }
+
+    /// The same, but a test that went only one way does not count.
+    pub fn has_unreached_code(&self, reached: &FxHashSet<u32>, known: &[&str]) -> bool {
+        self.unreached_places(reached, known).iter().any(|place| place.result.is_none())
+    }
+
+    /// The new statements, and the new tests where they hold.
+    pub fn new_branches(&self, known: &[&str]) -> FxHashSet<u32> {
+        let new = self.unreached_places(&FxHashSet::default(), known).into_iter();
+        new.filter(|place| place.result != Some(false)).map(|place| place.branch).collect()
+    }
+
+    fn unreached_places(&self, reached: &FxHashSet<u32>, known: &[&str]) -> Vec<&NotedPlace> {
+        let mut unreached: Vec<_> = self.places.iter().filter(|place| !reached.contains(&place.branch)).collect();
+        if !unreached.is_empty() {
+            let known_places = known.iter().flat_map(|code| Marks::of(code, true).places);
+            let known: FxHashSet<String> = known_places.map(|place| without_names(&place.text)).collect();
+            unreached.retain(|place| !known.contains(&without_names(&place.text)));
+        }
+        unreached
     }
 }
 

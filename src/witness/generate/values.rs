@@ -74,6 +74,13 @@ fn parts_of(value: &mut Value) -> Vec<&mut Value> {
     }
 }
 
+fn with_a_hole(list: &Value) -> Value {
+    let mut items = value::bare(list).as_array().cloned().unwrap_or_default();
+    let at = items.len().min(1);
+    items.insert(at, value::tagged("undefined"));
+    json!({ value::TAG: "detailed", "value": items, "details": { "holes": [at] } })
+}
+
 fn replace_all(value: &mut Value, old: &Value, new: &Value) {
     if value == old {
         *value = new.clone();
@@ -145,6 +152,7 @@ impl Maker<'_> {
             Sort::Record if value::tag(&old).is_none() => {
                 wrapped("inheriting", vec![self.pick(&[Value::Null, json!({"inherited": 1})]), old.clone()])
             }
+            Sort::List if self.rng.bool() => with_a_hole(&old),
             Sort::Number => value::tagged(self.pick(&["NaN", "NaN", "Infinity", "-0"])),
             _ => self.pick(&[Value::Null, value::tagged("undefined"), value::tagged("NaN")]),
         };
@@ -326,6 +334,10 @@ impl Maker<'_> {
         {
             keys.push(key.as_str());
             within = inner;
+        }
+        // A path may go on where the data ends, and then meets what every text or list has.
+        if !keys.is_empty() && !within.is_object() && self.rng.u8(..4) == 0 {
+            keys.push(if self.rng.bool() { "length" } else { stock::KEYS[1] });
         }
         (!keys.is_empty()).then(|| keys.join("."))
     }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::engine::{Effect, Observation};
-use crate::witness::generate::leads_to_a_prototype;
+use crate::witness::generate::{leads_to_a_prototype, zones_in};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Aim {
@@ -30,7 +30,14 @@ const WORDS: [(Aim, &str); 5] = [
 ];
 
 impl Aim {
-    pub fn of(subject: &str) -> Option<Aim> {
+    /// The rest of a message tells of much besides the bug, so only its word of an attack counts.
+    pub fn of_commit(subject: &str, message: &str) -> Option<Aim> {
+        let is_attack =
+            |aim: &Aim| *aim == Aim::Prototype || *aim == Aim::Cost && message.to_lowercase().contains("redos");
+        Aim::of(subject).or_else(|| Aim::of(message).filter(is_attack))
+    }
+
+    fn of(subject: &str) -> Option<Aim> {
         static PATTERNS: LazyLock<[(Aim, Regex); 5]> = LazyLock::new(|| {
             WORDS.map(|(aim, words)| (aim, Regex::new(&format!("(?i){words}")).expect("a valid pattern")))
         });
@@ -76,8 +83,7 @@ pub fn speaks_of_function(subject: &str, name: &str) -> bool {
 }
 
 fn names_a_zone(argument: &serde_json::Value) -> bool {
-    let text = argument.to_string();
-    ["America/", "Europe/", "Australia/", "Pacific/", "Asia/", "Africa/"].iter().any(|area| text.contains(area))
+    zones_in(&argument.to_string()).next().is_some()
 }
 
 #[cfg(test)]

@@ -120,7 +120,7 @@ impl Search<'_> {
         let [before, after] = contrast(&seen.before.to_string(), &seen.after.to_string(), WIDEST_CALL);
         let fact = format!("{} was {before}, and is now {after}", self.call(&seen));
         if let Some(aim) = self.aim.filter(|aim| aim.is_strict()) {
-            let fact = format!("{fact}; but the commit's subject speaks of {}, and no input shows that", aim.name());
+            let fact = format!("{fact}; but the commit's message speaks of {}, and no input shows that", aim.name());
             return Ok(NoWitness::new(Cause::SideEffects, fact, GIVE_CASES));
         }
         let hint = format!(

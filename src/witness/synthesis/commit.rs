@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::Aim;
 use super::cause::NoWitness;
 use super::search::{Search, pursue};
+use super::{Aim, speaks_of_function};
 use crate::engine::Engine;
 use crate::lineage::Change;
 use crate::witness::capture::{FixCommits, Side};
@@ -15,10 +15,16 @@ use crate::witness::capture::{FixCommits, Side};
 /// So many functions are tried however small the budget is.
 const ALWAYS_TRIED: usize = 4;
 
+/// In bytes of code. A function that takes this much along is a part of an application, and slow to search.
+const HEAVY: usize = 64 << 10;
+
+/// In bytes. A function of this length that has the edited one in it is a module's wrapper.
+const LONGEST_FACTORY: usize = 8 << 10;
+
 pub struct Explored<'a> {
     /// The functions that differ, without those that differ only by calling one of the others. Never empty.
     pub differing: Vec<(&'a Change, Search<'a>)>,
-    /// Changed functions that could not be run, or that the budget did not reach. Mere callers are not among them.
+    /// Changed functions that could not be run, or that the search did not reach. Mere callers are not among them.
     pub untried: Vec<&'a Change>,
 }
 
@@ -48,8 +54,18 @@ pub fn explore<'a>(
     let is_caller = |change: &Change| !changed.iter().any(|other| std::ptr::eq(*other, change));
 
     let (mut opened, mut searches, mut unopened) = (Vec::new(), Vec::new(), Vec::new());
-    // Callers are tried only if the changed functions show nothing in half of the time.
-    for (stage, end) in [(&changed, if callers.is_empty() { budget } else { budget / 2 }), (&callers, budget)] {
+    let (likely, unlikely): (Vec<&Change>, Vec<&Change>) =
+        changed.iter().partition(|change| is_likely(change, &changed, &fix.subject));
+    let mut stages = vec![&likely, &unlikely, &callers];
+    stages.retain(|stage| !stage.is_empty());
+    let mut untried: Vec<&Change> = Vec::new();
+    // Each stage is tried only if those before it show nothing in their part of the time.
+    for (index, stage) in stages.iter().enumerate() {
+        if searches.iter().any(Search::has_lead) {
+            untried.extend(stage.iter().filter(|change| !is_caller(change)));
+            continue;
+        }
+        let end = budget / stages.len() as u32 * (index as u32 + 1);
         let open_in_time = |(index, change): (usize, &&'a Change)| {
             if index >= ALWAYS_TRIED && start.elapsed() >= end {
                 return Ok(Err(NoWitness::out_of_time(&change.after.name())));
@@ -68,12 +84,10 @@ pub fn explore<'a>(
             }
         }
         pursue(&mut searches, end.saturating_sub(start.elapsed()))?;
-        if searches.iter().any(Search::has_lead) {
-            break;
-        }
     }
 
-    let (mut untried, mut causes): (Vec<&Change>, Vec<NoWitness>) = unopened.into_iter().unzip();
+    let (unloaded, mut causes): (Vec<&Change>, Vec<NoWitness>) = unopened.into_iter().unzip();
+    untried.extend(unloaded);
     let mut differing = Vec::new();
     for (change, search) in opened.into_iter().zip(searches) {
         if search.shows_fix()? {
@@ -105,6 +119,21 @@ pub fn explore<'a>(
     Ok(Ok(Explored { differing, untried }))
 }
 
+/// Whether it is among the first to be searched. `changed` has all that are not mere callers.
+fn is_likely(change: &Change, changed: &[&Change], subject: &str) -> bool {
+    let is_named = |change: &Change| speaks_of_function(subject, &change.after.name());
+    if is_named(change) {
+        return true;
+    }
+    let is_around = |other: &&Change| change.relies_on(other) && other.is_within(change);
+    let is_wrapper = change.after.range().indexes().len() > LONGEST_FACTORY
+        && !change.after.makes_instances()
+        && changed.iter().any(is_around);
+    let mut named = changed.iter().filter(|other| is_named(other)).peekable();
+    let is_apart = named.peek().is_some() && !named.any(|other| other.relies_on(change) || is_around(other));
+    !is_wrapper && !is_apart && change.size() <= HEAVY
+}
+
 /// A function counts as changed if it was edited, or if it is the nearest to something else that was, such as a
 /// constant. The rest only call those.
 fn changed_and_callers(changes: &[Change]) -> (Vec<&Change>, Vec<&Change>) {
@@ -123,11 +152,8 @@ fn open<'a>(
     aim: Option<Aim>,
     seed: u64,
 ) -> Result<Result<Search<'a>, NoWitness>> {
-    match Search::new(engine, sides[0], sides[1], seed) {
-        Ok(mut search) => {
-            search.aim = aim;
-            Ok(Ok(search))
-        }
+    match Search::of_fix(engine, sides, aim, seed) {
+        Ok(search) => Ok(Ok(search)),
         Err(error) => Ok(Err(NoWitness::of_load(&error.downcast()?, sides))),
     }
 }

@@ -28,6 +28,8 @@ const HOLDS_ONLY_FOR_NOW: u32 = 100;
 /// What it costs if it passes options, and the bug shows without any. Many copies take none.
 const NEEDLESS_OPTIONS: usize = 100;
 const MISSING_ARGUMENT: usize = 60;
+/// Right functions differ on it, as they do on a random draw from the middle of the range.
+const SOURCES_OWN_WAY: usize = 200;
 const PART_OF_A_WORLD: usize = 10;
 /// An `undefined` within a result mostly comes of arguments that do not belong together.
 const GAP_IN_THE_RESULT: usize = 40;
@@ -98,7 +100,7 @@ pub fn choose(search: &Search, regressions: &[Observation]) -> Result<Vec<Observ
             (generator.fit(&seen.input), seen.after.value().is_none(), generator.oddness(&seen.input))
         });
         // Each odd call is one more on which a copy may go its own way, so one is all.
-        chosen = search.pair().stable(any.into_iter().take(CONSIDERED).cloned().collect())?;
+        chosen = search.quick_pair().stable(any.into_iter().take(CONSIDERED).cloned().collect())?;
         chosen.truncate(1);
     }
     Ok(chosen)
@@ -163,6 +165,7 @@ fn contenders<'a>(search: &'a Search, regressions: &[Observation]) -> Vec<Conten
             + NEEDLESS_OPTIONS * usize::from(has_needless_options)
             + GAP_IN_THE_RESULT * usize::from(value::holds_tag(result, "undefined"))
             + MISSING_ARGUMENT * usize::from(generator.lacks_an_argument(&seen.input))
+            + SOURCES_OWN_WAY * usize::from(!generator.may_accuse(&seen.input))
             + length / 20
             + PART_OF_A_WORLD * seen.input.world.parts().len();
         let edges = EDGES.iter().filter(|edge| marks.contains(**edge)).count();
@@ -207,7 +210,7 @@ fn varied(search: &Search, sorted: &[&Contender], count: usize, needs_new_result
         contender.cost <= dearest && *earlier <= count
     };
     let mut open: Vec<&Contender> = sorted.iter().copied().filter(is_worth_a_look).take(CONSIDERED).collect();
-    let stable = search.pair().stable(open.iter().map(|contender| contender.seen.clone()).collect())?;
+    let stable = search.quick_pair().stable(open.iter().map(|contender| contender.seen.clone()).collect())?;
     open.retain(|contender| stable.iter().any(|seen| seen.input == contender.seen.input));
     let mut taken: Vec<&Contender> = Vec::new();
     while taken.len() < count {
@@ -279,7 +282,7 @@ fn sharing_nothing(search: &Search, regressions: &[Observation]) -> Result<Optio
     found.sort_by_cached_key(order);
     // A call that throws shares nothing either.
     let unwatched = |seen: &&Observation| Input { watch: BTreeSet::new(), ..seen.input.clone() };
-    let results = search.pair().observe(&found.iter().take(CONSIDERED).map(unwatched).collect::<Vec<_>>())?;
+    let results = search.quick_pair().observe(&found.iter().take(CONSIDERED).map(unwatched).collect::<Vec<_>>())?;
     let gives_an_object = |result: &Observation| !result.differs() && claim(result).is_some_and(value::is_object);
     Ok(found.into_iter().zip(results).find(|(_, result)| gives_an_object(result)).map(|(seen, _)| seen.clone()))
 }
@@ -307,8 +310,8 @@ fn with_options(
         return Ok(None);
     }
     let like_it = telling.iter().map(|contender| contender.seen).filter(is_like_it).take(CONSIDERED).cloned().collect();
-    let like_it = search.pair().stable(like_it)?;
-    let without = search.pair().observe(
+    let like_it = search.quick_pair().stable(like_it)?;
+    let without = search.quick_pair().observe(
         &like_it.iter().map(|seen| seen.input.with_args(seen.input.args[..fewest].to_vec())).collect::<Vec<_>>(),
     )?;
     Ok(like_it.into_iter().zip(without).find(|(with, without)| with.after != without.after).map(|(with, _)| with))

@@ -64,6 +64,9 @@ impl Costs {
         ordinary: &[Input],
     ) -> Result<()> {
         for (side, code, other) in [(0, &codes[0], &codes[1]), (1, &codes[1], &codes[0])] {
+            // Most changes touch no pattern and no loop, and finding that out takes a parse of both versions.
+            self.has_measured_growth[side] |=
+                self.rounds == 1 && !cost::may_be_slower(code, other, &generator.growing_in_tests);
             if self.has_measured_growth[side] || !self.differing.is_empty() {
                 continue;
             }

@@ -33,10 +33,12 @@ impl Search<'_> {
         Ok(failed)
     }
 
-    /// Leaves out the differences that a later version does not keep, where others that last can stand for them.
+    /// Leaves out the differences that a later version does not keep, where others that last can stand for them, and
+    /// those that the latest version takes back, unless the commit's tests have them.
     pub(super) fn lasting(&self, differing: Vec<Observation>) -> Result<Vec<Observation>> {
         let usual: Vec<&Observation> = self.agreements().take(CALLS_COMPARED).collect();
         let (mut is_changed, mut is_undone) = (vec![false; differing.len()], vec![false; differing.len()]);
+        let mut is_taken_back: Option<Vec<bool>> = None;
         for code in self.later_codes() {
             let outcomes = self.outcomes_in(code, usual.iter().copied())?;
             if !does_the_same_job(usual.iter().zip(outcomes).map(|(seen, later)| later != seen.after)) {
@@ -46,6 +48,7 @@ impl Search<'_> {
                 is_changed[index] |= later.stop().is_none() && later != differing[index].after;
                 is_undone[index] |= later == differing[index].before;
             }
+            is_taken_back.get_or_insert_with(|| is_undone.clone());
         }
         if !is_changed.contains(&true) {
             return Ok(differing);
@@ -56,6 +59,9 @@ impl Search<'_> {
         kept.dedup();
         let stays = |(index, seen): &(usize, Observation)| {
             let Some(standing) = self.standing(seen).filter(|_| is_changed[*index]) else { return true };
+            if standing != Standing::Tested && is_taken_back.as_ref().is_some_and(|all| all[*index]) {
+                return false;
+            }
             let stands_for_it = |(other, change): &(Standing, (String, String))| {
                 *other <= standing && (is_undone[*index] || *change == seen.change())
             };
@@ -92,7 +98,7 @@ impl Search<'_> {
     fn log(&self, side: usize, revisions: &[&str]) -> Option<String> {
         let Side { project, candidate } = <[Side; 2]>::from(self.sides())[side];
         let args = [&["rev-list"], revisions, &["--", &candidate.module.path]].concat();
-        Git::new(project.tree()?.root(), args).output().ok()
+        Git::new(project.tree().filter(|_| self.is_of_a_fix)?.root(), args).output().ok()
     }
 
     /// The slices of the function at the first of some commits and at a few more, unless they are as on this side.
@@ -103,8 +109,8 @@ impl Search<'_> {
         let code_at = |commit: &&str| {
             let project = Project::new(repository.tree_at(commit).ok()?);
             let other = project.locate(&candidate.module.path, &Selector::Name(candidate.name())).ok()?;
-            let (code, _) = load(self.engine, Side { project: &project, candidate: &other }, "before").ok()?;
-            Some(code).filter(|code| *code != self.codes()[side])
+            let (slice, _) = load(self.engine, Side { project: &project, candidate: &other }, "before").ok()?;
+            Some(slice.code).filter(|code| *code != self.codes()[side])
         };
         let mut codes: Vec<String> =
             commits.iter().step_by(commits.len().div_ceil(MOST_RUN).max(1)).filter_map(code_at).collect();

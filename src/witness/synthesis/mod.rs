@@ -5,10 +5,12 @@ mod cause;
 mod commit;
 mod controls;
 mod costs;
+mod coverage;
 mod hazards;
 mod history;
 mod needless;
 mod point;
+mod recording;
 mod search;
 
 use std::time::Duration;
@@ -40,7 +42,7 @@ impl Search<'_> {
         let name = self.sides().1.candidate.name();
         let mut chosen = match regressions.first() {
             None => return Err(self.why_no_witness()?.into_error()),
-            Some(first) if first.input.is_sequence() => self.pair().controls_around(&first.input)?,
+            Some(first) if first.input.is_sequence() => self.quick_pair().controls_around(&first.input)?,
             Some(_) => Vec::new(),
         };
         // A function that does nothing must not pass.

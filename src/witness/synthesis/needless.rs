@@ -29,7 +29,7 @@ impl Search<'_> {
             input: Input { world: seen.input.world.without(part), ..seen.input.clone() },
             ..seen.clone()
         };
-        let mut same = self.pair().stable(chosen.iter().map(without).collect())?;
+        let mut same = self.quick_pair().stable(chosen.iter().map(without).collect())?;
         if same.len() < chosen.len() {
             return Ok(chosen);
         }

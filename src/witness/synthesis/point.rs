@@ -1,12 +1,10 @@
 //! Tells the point of a fix from its side effects. A regression that is only a side effect would accuse clean code.
 
-use std::collections::BTreeSet;
-
 use anyhow::Result;
 use serde_json::Value;
 
 use super::{Aim, Search};
-use crate::engine::{Effect, Input, Observation, Outcome, Step, value};
+use crate::engine::{Effect, Input, Observation, Outcome, value};
 use crate::witness::garbage::is_absent;
 use crate::witness::generate::{
     Fit, Origin, is_garbage, leads_to_a_prototype, marks_of, of_one_kind, option_names, pollutes,
@@ -17,6 +15,9 @@ const MOST_TESTED: usize = 8;
 
 /// In oddness, about what one unfamiliar mark costs.
 const NOTICEABLY_ODDER: u32 = 25;
+
+/// In oddness, more than three usual options cost. With options as involved as that, made up, the result means nothing.
+const MOST_FOR_OPTIONS: u32 = 110;
 
 /// The errors that the language raises by itself.
 const CRASHES: [&str; 7] =
@@ -84,7 +85,9 @@ impl Search<'_> {
     pub(super) fn standing(&self, seen: &Observation) -> Option<Standing> {
         let (generator, Observation { input, before, after, .. }) = (&self.generator, seen);
         if self.aim.is_some_and(|aim| aim.is_strict() && !aim.is_shown_by(seen)) {
-            return (generator.origin(input) == Some(Origin::OwnTest)).then_some(Standing::Tested);
+            // What would never end may run out of room first. Other results change with any rewrite for speed.
+            let may_be_meant = self.aim != Some(Aim::Cost) || before.value().is_none();
+            return (may_be_meant && generator.origin(input) == Some(Origin::OwnTest)).then_some(Standing::Tested);
         }
         // A better error for a call that crashed anyway is the bug only if nothing else is.
         if matches!((before, after), (Outcome::Threw { .. }, Outcome::Threw { .. })) && seen.change().0 == "TypeError" {
@@ -109,6 +112,11 @@ impl Search<'_> {
             Some(Origin::OwnTable) if fit <= Fit::Unusual => return Some(Standing::Tested),
             _ => {}
         }
+        // A crash that the fixed version still has comes of options that were made up, and that nobody would pass.
+        let still_crashes = matches!(before, Outcome::Threw { message, .. } if self.lasting_crashes.contains(message));
+        if was == "TypeError" && still_crashes && generator.optional_in(input) > 0 && input.steps.is_empty() {
+            return None;
+        }
         // An attacker passes any keys, but does not choose a string or a function to have them set on.
         if input.watch.contains(&Effect::Prototypes) {
             return pollutes(before).then_some(Standing::Ordinary);
@@ -120,7 +128,8 @@ impl Search<'_> {
             Fit::Ordinary => Some(Standing::Ordinary),
             Fit::Unusual if self.aim == Some(Aim::Prototype) => Some(Standing::Unusual),
             Fit::Unusual => (is_guarded || generator.is_about_the_unusual()).then_some(Standing::Unusual),
-            Fit::Missing | Fit::Wrong => is_guarded.then_some(Standing::Guarded),
+            // Had the guard been the point, the commit's tests would have tried it.
+            Fit::Missing | Fit::Wrong => (is_guarded && !self.is_tested).then_some(Standing::Guarded),
         }
     }
 
@@ -149,6 +158,14 @@ impl Search<'_> {
             return Ok(known.clone());
         }
         let mut all = self.ranked_symptoms()?;
+        // Code that no input ran is more likely the fix than a guard beside it is.
+        let is_guard = |Ranked { standing, seen, .. }: &Ranked| {
+            let is_turned_away = is_refusal(seen) || seen.input.args.iter().any(is_absent);
+            *standing == Standing::Guarded || *standing != Standing::Tested && is_turned_away
+        };
+        if !all.is_empty() && all.iter().all(is_guard) && self.has_unreached_fix()? {
+            all.clear();
+        }
         let is_aimed_at = |one: &Ranked| self.aim.is_some_and(|aim| aim.is_shown_by(&one.seen));
         let is_strict = self.aim.is_some_and(Aim::is_strict);
         if all.iter().any(|one| is_aimed_at(one) && (is_strict || one.standing <= Standing::Ordinary)) {
@@ -165,17 +182,19 @@ impl Search<'_> {
         let mut found: Vec<Observation> = all.into_iter().map(|one| one.seen).collect();
         of_one_kind(&mut found);
         found.truncate(tested.clamp(MOST_INVENTED, MOST_TESTED));
+        if tested == 0 && found.first().is_some_and(|first| !first.input.is_sequence() && !first.input.is_costly()) {
+            found.extend(self.for_other_branches(&found)?);
+        }
         Ok(self.regressions.get_or_init(|| found).clone())
     }
 
     fn ranked_symptoms(&self) -> Result<Vec<Ranked>> {
         let leads = |all: &[Observation]| all.iter().filter(|seen| self.standing(seen).is_some()).cloned().collect();
         let mut differing: Vec<Observation> = leads(&self.differing);
-        // A test's sequence is longer than it need be, so it only says which methods and options the bug is about.
-        let inputs = differing.iter().map(|seen| &seen.input);
-        let tested: Vec<_> = inputs.filter(|input| self.generator.is_tested_sequence(input)).map(features).collect();
-        let is_like_a_test = |input: &Input| tested.iter().any(|test| features(input).is_subset(test));
-        differing.retain(|seen| tested.is_empty() || !seen.input.is_sequence() || is_like_a_test(&seen.input));
+        // A test's sequence is longer than it need be, so it is shrunk like any other. But no other is needed.
+        if differing.iter().any(|seen| self.generator.is_tested_sequence(&seen.input)) {
+            differing.retain(|seen| !seen.input.is_sequence() || self.generator.is_tested_sequence(&seen.input));
+        }
         // A fix of 0.1 + 0.2 only ever takes noise away. Arithmetic in another order brings some in as well.
         let moves_noise =
             self.differing.iter().any(|seen| is_noise(seen) && digits(&seen.after) >= digits(&seen.before));
@@ -184,17 +203,23 @@ impl Search<'_> {
             self.lasting(self.without_needless_zones(self.without_hidden_crashes(differing)?)?)
         };
         let mut found: Vec<Observation> = leads(&self.costs.differing);
-        found.extend(self.pair().sifted_symptoms(&self.generator, differing, &sift)?);
+        found.extend(self.quick_pair().sifted_symptoms(&self.generator, differing, &sift)?);
         // Where the result differs too, the effect only follows from that.
         for seen in found.iter_mut().filter(|seen| matches!(Medium::of(seen), Medium::Argument | Medium::Trace)) {
             let unwatched = Input { watch: Default::default(), ..seen.input.clone() };
-            if let Some(plain) = self.pair().observe(&[unwatched])?.pop().filter(Observation::differs) {
+            if let Some(plain) = self.quick_pair().observe(&[unwatched])?.pop().filter(Observation::differs) {
                 *seen = plain;
             }
         }
         let mut ranked: Vec<Ranked> = Vec::new();
         for seen in found {
             let Some(standing) = self.standing(&seen) else { continue };
+            if standing != Standing::Tested
+                && Medium::of(&seen) != Medium::Harm
+                && self.has_involved_options(&seen.input)
+            {
+                continue;
+            }
             if ranked.iter().all(|other| other.seen.input != seen.input) {
                 let call = Input { world: seen.input.world.without("timeZone"), ..seen.input.args.clone().into() };
                 let oddness = self.generator.oddness(&call);
@@ -202,6 +227,13 @@ impl Search<'_> {
             }
         }
         Ok(ranked)
+    }
+
+    fn has_involved_options(&self, input: &Input) -> bool {
+        let generator = &self.generator;
+        let needed = input.with_args(input.args[..input.args.len() - generator.optional_in(input)].to_vec());
+        let is_made_up = !input.is_sequence() && generator.origin_of_arguments(input).is_none();
+        is_made_up && generator.oddness(input) > generator.oddness(&needed) + MOST_FOR_OPTIONS
     }
 
     /// A sequence goes on after a step that crashes, and what differs later only follows from the crash.
@@ -216,7 +248,7 @@ impl Search<'_> {
             results.as_array().into_iter().flatten().filter(is_crash).count()
         };
         let may_be_meant = self.codes()[1].matches("TypeError").count() > self.codes()[0].matches("TypeError").count();
-        for (seen, steps) in sequences.into_iter().zip(self.pair().observe(&inputs)?) {
+        for (seen, steps) in sequences.into_iter().zip(self.quick_pair().observe(&inputs)?) {
             if may_be_meant || crashes(&steps.after) <= crashes(&steps.before) {
                 kept.push(seen);
             }
@@ -232,18 +264,11 @@ impl Search<'_> {
         let (zoned, mut kept): (Vec<_>, Vec<_>) =
             differing.into_iter().partition(|seen| seen.input.world.time_zone.is_some());
         let in_utc = |seen: &Observation| Input { world: seen.input.world.without("timeZone"), ..seen.input.clone() };
-        let in_utc = self.pair().observe(&zoned.iter().map(in_utc).collect::<Vec<_>>())?;
+        let in_utc = self.quick_pair().observe(&zoned.iter().map(in_utc).collect::<Vec<_>>())?;
         kept.extend(zoned.into_iter().zip(in_utc).map(|(zoned, in_utc)| if in_utc.differs() { in_utc } else { zoned }));
         kept.retain(|seen| self.standing(seen).is_some());
         Ok(kept)
     }
-}
-
-/// The methods and options that a sequence uses.
-fn features(input: &Input) -> BTreeSet<String> {
-    let options = input.all_args().filter(|argument| value::tag(argument).is_none()).filter_map(Value::as_object);
-    let members = input.steps.iter().filter_map(Step::member).map(String::from);
-    members.chain(options.flat_map(|options| options.keys().cloned())).collect()
 }
 
 /// Whether two numbers differ only in the last digits that a binary fraction has.
@@ -257,6 +282,13 @@ fn swaps_absences(seen: &Observation) -> bool {
     [&seen.before, &seen.after]
         .iter()
         .all(|outcome| outcome.value().is_some_and(|result| is_absent(result) && !is_garbage(result)))
+}
+
+/// Whether a call that gave something now gives nothing, and is no predicate's.
+fn is_refusal(seen: &Observation) -> bool {
+    let is_nothing = |result: &Value| is_absent(result) || result.is_boolean();
+    seen.before.value().is_some_and(|result| !is_nothing(result) && !is_garbage(result))
+        && seen.after.value().is_none_or(is_nothing)
 }
 
 fn digits(outcome: &Outcome) -> usize {
@@ -314,6 +346,8 @@ fn outweighs(one: &Ranked, other: &Ranked) -> bool {
         (Medium::Zone, Medium::Result) => one.oddness <= other.oddness,
         (medium, other_medium) if medium != other_medium => false,
         _ if swaps_absences(&one.seen) != swaps_absences(&other.seen) => swaps_absences(&other.seen),
+        // Any plain input can show a stricter pattern, and it takes a fitting one to show what that is for.
+        _ if is_refusal(&one.seen) && !is_refusal(&other.seen) => false,
         _ if is_more_evident(&one.seen, &other.seen) => true,
         _ if is_more_evident(&other.seen, &one.seen) => false,
         _ => other.oddness > one.oddness + one.oddness / 2 + NOTICEABLY_ODDER || only_adds_to(other_args, args),

@@ -11,10 +11,11 @@ use super::Aim;
 use super::costs::Costs;
 use super::hazards::Hazards;
 use super::point::Standing;
-use crate::engine::{Engine, Input, Observation, Pair, Program, Runnable, value};
-use crate::syntax::{Candidate, Project, Reach};
+use super::recording::uses_in_tests;
+use crate::engine::{Engine, Input, Observation, Outcome, Pair, Program, Runnable, Sharing, value};
+use crate::syntax::{Candidate, Project, Reach, Slice};
 use crate::witness::capture::Side;
-use crate::witness::generate::{Generator, Tracer, least_world, outline};
+use crate::witness::generate::{Fit, Generator, Tracer, least_world, outline, writes_to_keys};
 
 /// Early rounds are short, so that what hangs is learnt cheaply.
 const FIRST_ROUND: usize = 50;
@@ -24,7 +25,17 @@ const LONGEST_ROUND: usize = 800;
 /// end a fruitful search, so that a seed gives the same cases on every machine.
 const ENOUGH: usize = 2300;
 const ENOUGH_IF_FAR_FETCHED: usize = 8000;
+/// Where one example of a change is all that is wanted, and for the other functions of a commit whose tests show the fix.
+const ENOUGH_FOR_A_GLANCE: usize = 700;
+
+/// In oddness. A difference that is this much odder than the plainest call may have a plainer one behind it.
+const FAR_FETCHED: u32 = 150;
 const MOST_KEPT: usize = 4000;
+
+/// If chance has shown nothing after this many inputs, a few of them are changed to meet the literals of the code.
+const TRIED_BEFORE_EDGES: usize = 300;
+const INPUTS_WITH_EDGES: usize = 6;
+const MOST_EDGES: usize = 500;
 
 /// An input on which the versions agree, with the branches that it took.
 pub(super) struct Agreement {
@@ -34,6 +45,17 @@ pub(super) struct Agreement {
 
 pub struct Search<'a> {
     pub(super) engine: &'a Engine,
+    /// It shares an isolate between runs, unless the code may write to the built-ins.
+    quick_engine: Engine,
+    /// The change is known to be a fix, so its tests, its message and its history are asked what the bug is.
+    pub(super) is_of_a_fix: bool,
+    /// The commit's tests ran and used the function.
+    pub(super) is_tested: bool,
+    /// The messages of the crashes that both versions have on ordinary arguments.
+    pub(super) lasting_crashes: FxHashSet<String>,
+    has_tried_edges: bool,
+    /// Whether what has been found leaves room for a better difference. It is asked once, when the search could end.
+    is_in_doubt: Option<bool>,
     versions: [(&'a Project, Candidate); 2],
     codes: [String; 2],
     tracers: [Tracer; 2],
@@ -44,8 +66,8 @@ pub struct Search<'a> {
     /// Branches, and whole paths with the kind of result that they led to.
     reached: FxHashSet<(Vec<u32>, String)>,
     pub(super) differing: Vec<Observation>,
-    /// Some of them may be the point of the fix.
-    has_lead: bool,
+    /// The best reason why one of them may be the point of the fix.
+    lead: Option<Standing>,
     pub(super) aim: Option<Aim>,
     pub(super) later_codes: OnceLock<Vec<String>>,
     pub(super) regressions: OnceLock<Vec<Observation>>,
@@ -86,9 +108,11 @@ pub fn pursue(searches: &mut [Search], budget: Duration) -> Result<()> {
     let start = Instant::now();
     loop {
         let any_differs = searches.iter().any(Search::has_lead);
+        let is_any_tested = searches.iter().any(|search| search.lead == Some(Standing::Tested));
         let is_due = |search: &Search| match search.has_lead() {
             _ if search.is_settled() => false,
             true => start.elapsed() < budget.saturating_mul(2).max(super::DEFAULT_BUDGET * 2),
+            false if is_any_tested && search.tried >= ENOUGH_FOR_A_GLANCE => false,
             false if search.differs() && search.tried < ENOUGH => start.elapsed() < budget.max(super::DEFAULT_BUDGET),
             false => search.tried == 0 || start.elapsed() < budget && (!any_differs || search.tried < ENOUGH),
         };
@@ -101,12 +125,38 @@ pub fn pursue(searches: &mut [Search], budget: Duration) -> Result<()> {
 }
 
 impl<'a> Search<'a> {
-    /// Fails if either version will not load.
+    /// For any change. Fails if either version will not load.
     pub fn new(engine: &'a Engine, before: Side<'a>, after: Side<'a>, seed: u64) -> Result<Search<'a>> {
+        Search::with_tests(engine, [before, after], seed, || Ok(Vec::new()))
+    }
+
+    /// For a change that is known to be a fix.
+    pub(super) fn of_fix(engine: &'a Engine, sides: [Side<'a>; 2], aim: Option<Aim>, seed: u64) -> Result<Search<'a>> {
+        let record = || uses_in_tests(engine, sides[0].project, sides[1]);
+        Ok(Search { is_of_a_fix: true, aim, ..Search::with_tests(engine, sides, seed, record)? })
+    }
+
+    fn with_tests(
+        engine: &'a Engine,
+        [before, after]: [Side<'a>; 2],
+        seed: u64,
+        record: impl FnOnce() -> Result<Vec<Input>>,
+    ) -> Result<Search<'a>> {
         let [(old, earlier), (new, later)] = [load(engine, before, "before")?, load(engine, after, "after")?];
-        let generator = Generator::new(seed, &[(before.project, &earlier), (after.project, &later)], &[]);
+        let changes_globals = old.changes_globals || new.changes_globals;
+        let [old, new] = [old.code, new.code];
+        let may_share = !changes_globals && !writes_to_keys(&[old.clone(), new.clone()]);
+        let recorded = record()?;
+        let is_tested = !recorded.is_empty();
+        let generator = Generator::new(seed, &[(before.project, &earlier), (after.project, &later)], &recorded);
         Ok(Search {
             engine,
+            quick_engine: engine.with_sharing(if may_share { Sharing::Frozen } else { Sharing::None }),
+            is_of_a_fix: false,
+            is_tested,
+            lasting_crashes: FxHashSet::default(),
+            has_tried_edges: false,
+            is_in_doubt: None,
             versions: [(before.project, earlier), (after.project, later)],
             tracers: [Tracer::new(&old), Tracer::new(&new)],
             is_exhausted: old == new,
@@ -115,7 +165,7 @@ impl<'a> Search<'a> {
             tried: 0,
             reached: FxHashSet::default(),
             differing: Vec::new(),
-            has_lead: false,
+            lead: None,
             aim: None,
             later_codes: OnceLock::new(),
             regressions: OnceLock::new(),
@@ -134,7 +184,16 @@ impl<'a> Search<'a> {
     }
 
     pub fn pair(&self) -> Pair<'_> {
-        Pair::new(self.engine, self.codes.each_ref().map(|code| Runnable::Isolated(Program { code, mapping: None })))
+        self.pair_on(self.engine)
+    }
+
+    /// For looking. What it finds is run again in fresh isolates before it is told.
+    pub(super) fn quick_pair(&self) -> Pair<'_> {
+        self.pair_on(&self.quick_engine)
+    }
+
+    fn pair_on<'e>(&'e self, engine: &'e Engine) -> Pair<'e> {
+        Pair::new(engine, self.codes.each_ref().map(|code| Runnable::Isolated(Program { code, mapping: None })))
     }
 
     /// The slices that run, before and after.
@@ -182,7 +241,7 @@ impl<'a> Search<'a> {
 
     /// Whether it has seen a difference that is more than a side effect.
     pub(super) fn has_lead(&self) -> bool {
-        self.has_lead || self.found_at.is_some()
+        self.lead.is_some() || self.found_at.is_some()
     }
 
     /// Whether any call ran to its end on both sides.
@@ -192,21 +251,31 @@ impl<'a> Search<'a> {
 
     /// What has been found so far: stable, shrunk, one for each symptom.
     pub fn differences(&self) -> Result<Vec<Observation>> {
-        Ok([self.costs.differing.clone(), self.pair().symptoms(&self.generator, self.differing.clone())?].concat())
+        let symptoms = self.quick_pair().symptoms(&self.generator, self.differing.clone())?;
+        Ok([self.costs.differing.clone(), self.pair().stable(symptoms)?].concat())
     }
 
     fn is_settled(&self) -> bool {
-        let enough = self.found_at.map_or(ENOUGH_IF_FAR_FETCHED, |tried| ENOUGH.max(tried + LONGEST_ROUND));
+        let enough = match self.found_at {
+            None => ENOUGH_IF_FAR_FETCHED,
+            Some(_) if self.is_in_doubt == Some(true) => ENOUGH_IF_FAR_FETCHED,
+            Some(tried) if self.is_of_a_fix => ENOUGH.max(tried + LONGEST_ROUND),
+            Some(_) => ENOUGH_FOR_A_GLANCE,
+        };
         self.is_exhausted || self.has_lead() && self.tried >= enough
     }
 
-    /// Runs one round of inputs.
+    /// Runs one round of inputs, unless more would change nothing.
     pub fn advance(&mut self) -> Result<()> {
+        if self.tried > 0 && self.is_settled() {
+            return Ok(());
+        }
         let mut inputs = self.generator.inputs((self.tried + FIRST_ROUND).min(LONGEST_ROUND));
         self.is_exhausted = inputs.is_empty();
+        inputs.extend(self.edges());
         self.regressions.take();
         inputs.retain(|input| self.generator.origin(input).is_some() || !self.hazards.are_in(&input.args));
-        let observations = self.pair().observe(&inputs)?;
+        let observations = self.quick_pair().observe(&inputs)?;
         self.tried += inputs.len();
         self.hazards.learn(&observations);
         let mut costs = std::mem::take(&mut self.costs);
@@ -224,10 +293,17 @@ impl<'a> Search<'a> {
         // A function that never gets to its end lacks something that no input can give it.
         self.is_exhausted |= ended.is_empty() && self.tried > 4 * FIRST_ROUND && !self.has_run();
 
+        for seen in &ended {
+            if let (Outcome::Threw { .. }, Outcome::Threw { message, .. }) = (&seen.before, &seen.after)
+                && self.generator.fit(&seen.input) == Fit::Ordinary
+            {
+                self.lasting_crashes.insert(message.clone());
+            }
+        }
         let mut differing = Vec::new();
         for (path, seen) in self.paths(&ended)?.into_iter().zip(ended) {
             let is_new = self.is_new(&seen, &path);
-            let is_favoured = differing.len() < 4 && self.differing.len() < 40 || !self.has_lead;
+            let is_favoured = differing.len() < 4 && self.differing.len() < 40 || self.lead.is_none();
             if is_new || seen.differs() && is_favoured && self.standing(&seen).is_some() {
                 self.generator.favour(seen.input.clone());
             }
@@ -242,15 +318,41 @@ impl<'a> Search<'a> {
         }
         differing.retain(|seen| self.generator.may_accuse(&seen.input));
         let count = differing.len();
-        let stable = self.pair().stable(differing)?;
+        let stable = self.quick_pair().stable(differing)?;
         self.has_unstable |= stable.len() < count;
         let best = stable.iter().filter_map(|seen| self.standing(seen)).min();
-        self.has_lead |= best.is_some();
+        self.lead = self.lead.into_iter().chain(best).min();
         if best.is_some_and(|best| best <= Standing::Ordinary) {
             self.found_at.get_or_insert(self.tried);
         }
         self.differing.extend(stable);
+        let rests_on_chance = self.lead == Some(Standing::Ordinary) && self.costs.differing.is_empty();
+        if self.is_of_a_fix && rests_on_chance && self.is_in_doubt.is_none() && self.is_settled() {
+            self.is_in_doubt = Some(self.is_far_fetched() || self.has_unreached_fix()?);
+        }
         Ok(())
+    }
+
+    fn is_far_fetched(&self) -> bool {
+        let plainest_lead = self.differing.iter().filter(|seen| self.standing(seen).is_some());
+        let plainest_lead = plainest_lead.map(|seen| self.oddness(&seen.input)).min();
+        let plainest_call = self.agreements().map(|seen| self.oddness(&seen.input)).min();
+        plainest_lead.zip(plainest_call).is_some_and(|(lead, call)| lead > call + FAR_FETCHED)
+    }
+
+    /// Once, for the plainest inputs that take different paths.
+    fn edges(&mut self) -> Vec<Input> {
+        if !self.is_of_a_fix || self.has_tried_edges || self.found_at.is_some() || self.tried < TRIED_BEFORE_EDGES {
+            return Vec::new();
+        }
+        self.has_tried_edges = true;
+        let mut plainest: Vec<&Agreement> =
+            self.agreeing.iter().filter(|one| one.seen.after.value().is_some()).collect();
+        plainest.sort_by_cached_key(|one| self.generator.oddness(&one.seen.input));
+        let mut paths = FxHashSet::default();
+        plainest.retain(|one| paths.insert(&one.path));
+        let inputs: Vec<Input> = plainest.iter().take(INPUTS_WITH_EDGES).map(|one| one.seen.input.clone()).collect();
+        self.generator.edges(&inputs, MOST_EDGES)
     }
 
     /// The branches of both versions in one list: even numbers before, odd after.
@@ -284,15 +386,18 @@ impl<'a> Search<'a> {
     }
 }
 
-/// The code to run, and the candidate with the instance that this code makes.
-pub(super) fn load(engine: &Engine, side: Side, when: &'static str) -> Result<(String, Candidate)> {
+/// The slice to run, and the candidate with the instance that it makes.
+pub(super) fn load(engine: &Engine, side: Side, when: &'static str) -> Result<(Slice, Candidate)> {
     let mut failure = None;
     for reach in [Reach::Full, Reach::Module] {
         let problem = match side.candidate.slice(side.project, reach) {
             Err(why) => why.to_string(),
             Ok(slice) => match engine.load_failure(&slice.code, least_world(&slice.code))? {
                 Some(detail) => detail,
-                None => return Ok((slice.code, Candidate { instance: slice.instance, ..side.candidate.clone() })),
+                None => {
+                    let candidate = Candidate { instance: slice.instance.clone(), ..side.candidate.clone() };
+                    return Ok((slice, candidate));
+                }
             },
         };
         failure.get_or_insert(problem);

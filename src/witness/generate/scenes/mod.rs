@@ -7,6 +7,7 @@ mod worlds;
 
 pub use worlds::least_world;
 
+use super::examples::TestText;
 use super::shape::Parameters;
 use super::values::Maker;
 use crate::engine::{Effect, Input};
@@ -25,8 +26,11 @@ pub struct Reading<'a> {
     pub parameters: &'a Parameters,
     /// Inputs that somebody wrote.
     pub examples: &'a [Input],
-    /// The text of each test file that mentions it, before and after.
-    pub tests: &'a [[String; 2]],
+    pub tests: &'a [TestText],
+    /// What the commit's tests were seen to do with it.
+    pub recorded: &'a [Input],
+    /// The time zones that those tests name.
+    pub zones: &'a [String],
     /// The versions are those of a commit, whose point is yet to be found.
     pub is_of_a_commit: bool,
 }

@@ -8,7 +8,7 @@ use super::places::within;
 use crate::syntax::{is_array_member, is_number_member, is_string_member};
 use crate::witness::generate::literals::constant;
 use crate::witness::generate::shape::{FAINT, Fit, HINTED, Sort, USED};
-use crate::witness::generate::stock::words_of;
+use crate::witness::generate::stock::{sort_for, words_of};
 
 /// `Math.abs` for that callee, and `.trim` for a method of anything but a capitalised name.
 pub(super) fn callee_name(callee: &Expr) -> String {
@@ -65,6 +65,10 @@ impl Flow<'_> {
             }
         };
         self.note(&member.obj, sorts, weight);
+        let is_text = sorts == [Sort::Text] || sort_for(&self.shape(&place).name) == Some(Sort::Text);
+        if is_text && matches!(method, "indexOf" | "lastIndexOf" | "includes") {
+            arguments.iter().take(1).for_each(|sought| self.note(&sought.expr, &[Sort::Text], USED));
+        }
         if let Some(callback) = arguments.first().filter(|_| sorts == [Sort::List]) {
             let item = within(place, None);
             let given = match method {

@@ -10,6 +10,8 @@ use crate::witness::generate::literals::constant;
 use crate::witness::generate::shape::{FAINT, Fit, HINTED, Sort, USED};
 use crate::witness::generate::stock::sort_for;
 
+const NAMES_OF_A_LETTER: [&str; 7] = ["c", "ch", "chr", "char", "character", "letter", "digit"];
+
 impl Flow<'_> {
     fn compare(&mut self, subject: &Expr, other: &Expr) {
         let Some(literal) = constant(other, &|_| None) else { return };
@@ -185,7 +187,12 @@ impl Visit for Flow<'_> {
     }
 
     fn visit_for_of_stmt(&mut self, statement: &ForOfStmt) {
-        self.iterate(&statement.left, &statement.right, &[Sort::List, Sort::Text], true);
+        // A text can be gone through as well, but copies that use `map` or `forEach` take none.
+        let item = statement.left.as_var_decl().and_then(|declaration| declaration.decls[0].name.as_ident());
+        let is_text = item.is_some_and(|item| NAMES_OF_A_LETTER.contains(&&*item.sym))
+            || self.place(&statement.right).is_some_and(|place| sort_for(&self.shape(&place).name) == Some(Sort::Text));
+        self.note(&statement.right, &[Sort::List, Sort::Text], FAINT);
+        self.iterate(&statement.left, &statement.right, &[if is_text { Sort::Text } else { Sort::List }], true);
         statement.body.visit_with(self);
     }
 

@@ -87,6 +87,13 @@ pub fn growing_inputs(code: &str, other: &str, known: &[GrowingText], ordinary: 
     inputs.iter().map(|input| input.watching(Effect::Growth)).collect()
 }
 
+/// Whether any input could be made to grow, or to overflow the stack.
+pub fn may_be_slower(code: &str, other: &str, known: &[GrowingText]) -> bool {
+    let with_every_sort = [Input::from(vec![json!("a"), json!("b"), json!([1])])];
+    !overflowing_inputs(code, other, &with_every_sort).is_empty()
+        || !growing_inputs(code, other, known, &with_every_sort).is_empty()
+}
+
 fn literals_in(code: &str) -> BTreeSet<Literal> {
     crate::syntax::with_parser_stack(|| parse_slice(code).as_ref().map(literals_of).unwrap_or_default())
 }

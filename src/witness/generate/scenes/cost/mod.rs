@@ -15,7 +15,7 @@ use serde_json::Value;
 
 pub use endless::endless_inputs;
 pub(super) use factory::maker;
-pub use growing::{growing_inputs, overflowing_inputs, reaching_own_patterns};
+pub use growing::{growing_inputs, may_be_slower, overflowing_inputs, reaching_own_patterns};
 pub use written::growing_texts_added;
 
 use crate::engine::{Effect, Input, Observation, Outcome, Pair, Step, Stop, value};

@@ -50,6 +50,10 @@ pub fn is_callback(shape: &Shape) -> bool {
     shape.is_likely(Sort::Function) || shape.certainty() < USED && (is_named(shape, CALLBACK_WORDS) || is_handler())
 }
 
+pub fn is_pure(shape: &Shape) -> bool {
+    is_named(shape, PURE_WORDS)
+}
+
 pub fn has_callback(shape: &Shape) -> bool {
     is_callback(shape) || shape.fields.values().chain(shape.item.as_deref()).any(is_callback)
 }
@@ -108,7 +112,7 @@ impl<'a, 'm> Cast<'a, 'm> {
         let is_open = shape.certainty() < USED && sort_for(&shape.name).is_none_or(|sort| sort == Sort::Number);
         if is_callback(shape) {
             return match self.maker.rng.u8(..12) {
-                _ if is_named(shape, PURE_WORDS) && self.traits.has_members => self.maker.value(shape, 0),
+                _ if is_pure(shape) && self.traits.has_members => self.maker.value(shape, 0),
                 // A library's factory may be handed the built-ins to work with.
                 _ if Sort::named(&shape.name).is_some() && shape.name.starts_with(char::is_uppercase) => {
                     wrapped("function", &*shape.name)

@@ -17,6 +17,7 @@ pub use neighbours::{of_one_kind, with_usual_values};
 use super::{Reading, SceneMaker};
 use crate::engine::{Args, Effect, Input, Step, value};
 use crate::syntax::Reach;
+use crate::witness::generate::examples::TestText;
 use crate::witness::generate::literals::wrapped;
 use crate::witness::generate::oddness::tokens;
 use crate::witness::generate::shape::{Parameters, Sort};
@@ -100,7 +101,7 @@ struct Sequences {
 
 pub fn maker(reading: &Reading) -> Option<Box<dyn SceneMaker>> {
     static SIGNS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
-        let timed = r"setTimeout|setInterval|\.now\(|new Date\b(\(\)|[^(])";
+        let timed = r"setTimeout|setInterval|requestAnimationFrame|\.now\(|new Date\b(\(\)|[^(])";
         [timed, r"await |\.(then|catch|finally)\(|Promise", r"catch|finally|await |\.then\(", r"[(= ]this[,;)\n]"]
             .map(|sign| Regex::new(sign).expect("a valid pattern"))
     });
@@ -130,11 +131,12 @@ pub fn maker(reading: &Reading) -> Option<Box<dyn SceneMaker>> {
         may_reenter: reading.is_of_a_commit || reading.examples.iter().any(reentry::is_in),
     };
     if sequences.traits.has_members || sequences.has_callbacks {
-        let name = candidates.last()?.name();
-        for [earlier, test] in reading.tests {
-            let found = written::read(test, &name, &sequences);
-            if earlier != test {
-                let known = written::read(earlier, &name, &sequences);
+        sequences.tested = written::replay(reading.recorded, &sequences);
+        sequences.written = sequences.tested.clone();
+        for TestText { earlier, text, names } in reading.tests {
+            let found = written::read(text, names, &sequences);
+            if earlier != text {
+                let known = written::read(earlier, names, &sequences);
                 sequences.tested.extend(found.iter().filter(|input| !known.contains(input)).cloned());
             }
             sequences.written.extend(found);

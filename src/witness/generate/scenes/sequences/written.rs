@@ -1,11 +1,14 @@
 //! Reads sequences out of tests: what is made, what is done to it, and how far the timers are moved on.
 
+use std::collections::BTreeSet;
+
 use deno_ast::swc::ast::*;
 use deno_ast::swc::atoms::Atom;
 use deno_ast::swc::ecma_visit::{Visit, VisitWith};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
+use super::cast::is_pure;
 use super::interface::Access;
 use super::{Sequences, spy};
 use crate::engine::{Args, Effect, Input, Step, value};
@@ -17,17 +20,34 @@ const MOST_INPUTS: usize = 600;
 /// Stands for running all timers.
 const LONG_WAIT: u32 = 10_000;
 
-pub fn read(test: &str, name: &str, sequences: &Sequences) -> Vec<Input> {
-    let mut reader = TestReader { name, sequences, state: TestState::default(), found: Vec::new() };
+/// `names` are what the test calls the function.
+pub fn read(test: &str, names: &BTreeSet<String>, sequences: &Sequences) -> Vec<Input> {
+    let mut reader = TestReader { names, sequences, state: TestState::default(), found: Vec::new() };
     parse_typescript(test).iter().for_each(|program| program.visit_with(&mut reader));
-    reader.flush();
-    reader.found.retain(|input| input.validate().is_ok());
-    reader.found.truncate(MOST_INPUTS);
-    reader.found
+    reader.finish()
+}
+
+/// The same for tests that were run and not read.
+pub fn replay(recorded: &[Input], sequences: &Sequences) -> Vec<Input> {
+    let mut reader = TestReader { names: &BTreeSet::new(), sequences, state: TestState::default(), found: Vec::new() };
+    let is_silenced =
+        |(at, arg): (usize, &Value)| value::tag(arg) == Some("spy") && is_pure(sequences.parameters.at(at));
+    for input in recorded.iter().filter(|input| input.is_sequence() && !input.args.iter().enumerate().any(is_silenced))
+    {
+        reader.state.input = Some(Input { new: sequences.constructs, ..input.args.clone().into() });
+        for step in &input.steps {
+            let is_known = |name: &str| reader.has(Access::Method(name.into())) || reader.has(Access::Get(name.into()));
+            if step.member().is_none_or(is_known) {
+                reader.push(step.clone());
+            }
+        }
+        reader.flush();
+    }
+    reader.finish()
 }
 
 struct TestReader<'a> {
-    name: &'a str,
+    names: &'a BTreeSet<String>,
     sequences: &'a Sequences,
     state: TestState,
     found: Vec<Input>,
@@ -52,6 +72,13 @@ fn last_name(callee: &Expr) -> &str {
 }
 
 impl TestReader<'_> {
+    fn finish(mut self) -> Vec<Input> {
+        self.flush();
+        self.found.retain(|input| input.validate().is_ok());
+        self.found.truncate(MOST_INPUTS);
+        self.found
+    }
+
     fn value(&self, expression: &Expr) -> Option<Value> {
         constant(expression, &|other| match other {
             Expr::Ident(name) => self.state.constants.get(&name.sym).cloned(),
@@ -86,7 +113,7 @@ impl TestReader<'_> {
             Expr::New(new) => (&*new.callee, new.args.as_deref().unwrap_or_default()),
             _ => (&**expression.as_call()?.callee.as_expr()?, &*expression.as_call()?.args),
         };
-        last_name(callee).eq_ignore_ascii_case(self.name).then_some(arguments)
+        self.names.iter().any(|name| name.eq_ignore_ascii_case(last_name(callee))).then_some(arguments)
     }
 
     fn is_holder(&self, expression: &Expr) -> bool {

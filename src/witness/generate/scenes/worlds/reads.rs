@@ -18,7 +18,8 @@ pub const HOLE: &str = "\0";
 pub const CALL: &str = "()";
 
 static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new("Date|Math.random|process|meta|window|self|location|navigator|Storage").expect("a valid pattern")
+    Regex::new("Date|Math.random|process|meta|window|self|location|navigator|Storage|AnimationFrame")
+        .expect("a valid pattern")
 });
 
 #[derive(Default)]
@@ -228,6 +229,9 @@ impl WorldReader<'_> {
 impl Visit for WorldReader<'_> {
     fn visit_expr(&mut self, expression: &Expr) {
         self.reads.paths.extend(self.path(expression));
+        if expression.is_ident_ref_to("requestAnimationFrame") {
+            self.reads.paths.insert(vec!["window".into()]);
+        }
         if let Some(date) = expression.as_new().filter(|new| new.callee.is_ident_ref_to("Date")) {
             match date.args.as_deref().unwrap_or_default() {
                 [] => self.reads.clock = true,

@@ -27,7 +27,7 @@ const DAY: i64 = 24 * HOUR;
 const YEAR: i64 = 365 * DAY + 6 * HOUR;
 
 /// How many examples are tried in every zone.
-const MOST_EXAMPLES: usize = 8;
+const MOST_EXAMPLES: usize = 16;
 
 /// The days on which a zone's clocks changed in 2024, and its minutes ahead of UTC outside and between those days.
 struct Zone(&'static str, [&'static str; 2], [i64; 2]);
@@ -104,6 +104,8 @@ pub struct Times {
     numbers: Vec<f64>,
     /// Calls that somebody wrote, which may be meant for another zone than UTC.
     examples: Vec<Input>,
+    /// Those that the commit's tests name.
+    named_zones: Vec<String>,
 }
 
 impl Times {
@@ -146,12 +148,27 @@ impl Times {
         let examples =
             reading.examples.iter().filter(|_| reading.is_of_a_commit).take(MOST_EXAMPLES).cloned().collect();
         let numbers = reads.numbers().collect();
-        Some(Times { parameters, moments, unit, reads_clock: reads.clock, numbers, examples })
+        Some(Times {
+            parameters,
+            moments,
+            unit,
+            reads_clock: reads.clock,
+            numbers,
+            examples,
+            named_zones: reading.zones.to_vec(),
+        })
     }
 
     /// Each example in each zone, with its times as instants and as what the clocks there show.
     pub fn examples_in_zones(&self) -> Vec<Input> {
         let mut found = Vec::new();
+        for zone in self.named_zones.iter().take(ZONES.len()) {
+            for example in &self.examples {
+                let world = World { time_zone: Some(zone.clone()), ..example.world.clone() };
+                found.push(Input { world, ..example.clone() });
+            }
+        }
+        found.retain(|input| input.validate().is_ok());
         for (zone, example) in ZONES.iter().flat_map(|zone| self.examples.iter().map(move |example| (zone, example))) {
             let world = World { time_zone: Some(zone.0.into()), ..example.world.clone() };
             let moved = Input { world, ..example.clone() };

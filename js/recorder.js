@@ -1,0 +1,234 @@
+// Stands before the slice of a commit's tests, and notes what they do with one function. The test runner, its assertions
+// and its mocks are stand-ins that accept anything. src/witness/synthesis/recording/ prepares the slice and reads the notes.
+{
+  /** More would not fit in one outcome. */
+  const MOST_NOTES = 300;
+
+  /** Virtual time for a test's timers to run out. */
+  const LONGEST_TEST = 20_000;
+
+  /** How deep in an argument callbacks are looked for. */
+  const DEEPEST_CALLBACK = 2;
+
+  const RUNNER_GLOBALS = `describe context suite it test specify before after beforeEach afterEach beforeAll afterAll
+    expect assert ok equal strictEqual deepEqual notEqual notStrictEqual QUnit jest vi sinon chai`;
+
+  // A test may replace it.
+  const { setTimeout: startTimer } = /** @type {any} */ (globalThis);
+  // An isolate loads this once for each test, and only the first finds the clock as it was.
+  /** @type {() => number} */
+  const readClock = (/** @type {any} */ (globalThis).$readClock ??= Date.now);
+
+  /** @type {(note: object) => void} */
+  let report = () => {};
+  let [dueTest, noteCount, useCount, depth] = [0, 0, 0, 0];
+
+  /** How far fake timers have moved the clock. */
+  let advanced = 0;
+  Date.now = () => readClock() + advanced;
+
+  /** @type {string | undefined} The time that a test set the clock to. */
+  let setTime;
+
+  let hasVariables = false;
+
+  const [tools, mocks, watched] = [new WeakSet(), new WeakSet(), new WeakSet()];
+
+  /** @type {Map<Function, number>} */
+  const callbacks = new Map();
+
+  /** @type {(time: number) => Promise<void>} */
+  const sleep = (time) => new Promise((resume) => startTimer(resume, time));
+
+  /**
+   * The value with a description in place of each function, since a function is encoded without its source.
+   * @param {any} value
+   * @param {number} levels
+   * @returns {any}
+   */
+  const described = (value, levels) => {
+    if (tools.has(value)) throw new TypeError("it comes from a package that was left out");
+    if (typeof value === "function") {
+      if (!callbacks.has(value)) callbacks.set(value, callbacks.size + 1);
+      return { $callback: callbacks.get(value), source: mocks.has(value) ? null : `${value}` };
+    }
+    const isPlain = Array.isArray(value) || (value && Object.getPrototypeOf(value) === Object.prototype);
+    if (!isPlain || levels < 0) return value;
+    const fields = Object.entries(value).map(([key, field]) => [key, described(field, levels - 1)]);
+    if (fields.every(([key, field]) => Object.is(field, value[key]))) return value;
+    return Object.assign(Array.isArray(value) ? [] : {}, Object.fromEntries(fields));
+  };
+
+  /**
+   * Makes a function that notes the steps of one use. After a step that cannot be noted, the rest would be another scene.
+   * @returns {(kind: string, args: ArrayLike<unknown>, member?: string) => void}
+   */
+  const startUse = () => {
+    const use = useCount++;
+    let isBroken = false;
+    return (kind, args, member = "") => {
+      if (isBroken || noteCount >= MOST_NOTES) return;
+      try {
+        const env = hasVariables ? { .../** @type {any} */ (globalThis).process.env } : null;
+        const world = { env, now: setTime ?? null };
+        report({ use, kind, member, at: Date.now(), world, args: described(Array.from(args), DEEPEST_CALLBACK) });
+        noteCount++;
+      } catch {
+        isBroken = true;
+      }
+    };
+  };
+
+  /**
+   * @param {any} made what the function returned
+   * @param {ReturnType<typeof startUse>} note
+   */
+  const watchResult = (made, note) => {
+    /** @type {any} */
+    const proxy = new Proxy(made, {
+      apply(_, receiver, args) {
+        note("call", args);
+        return Reflect.apply(made, receiver, args);
+      },
+      get(_, key) {
+        const member = made[key];
+        if (typeof key !== "string" || member === Reflect.get(Function.prototype, key)) return member;
+        if (typeof member !== "function") {
+          note("get", [], key);
+          return member;
+        }
+        return (/** @type {unknown[]} */ ...args) => {
+          note("method", args, key);
+          const result = member.apply(made, args);
+          return result === made ? proxy : result;
+        };
+      },
+      set: (_, key, value) => Reflect.set(made, key, value),
+    });
+    watched.add(proxy);
+    return proxy;
+  };
+
+  /**
+   * Runs one call of the function. What it passes to itself is its own business.
+   * @param {ArrayLike<unknown>} args
+   * @param {boolean} isNew
+   * @param {() => any} run
+   * @param {unknown} [instance] what `new` gives unless the function returns an object
+   */
+  const watchCall = (args, isNew, run, instance) => {
+    if (depth > 0) return run();
+    const note = startUse();
+    note(isNew ? "new" : "first", args);
+    depth++;
+    try {
+      const result = run();
+      const made = isNew && Object(result) !== result ? instance : result;
+      const hasMethods = Object(made) === made && Object.values(made).some((member) => typeof member === "function");
+      return isNew || hasMethods || typeof made === "function" ? watchResult(made, note) : made;
+    } finally {
+      depth--;
+    }
+  };
+
+  /** @type {(target: any) => Function} */
+  const watchFunction = (target) =>
+    new Proxy(target, {
+      apply: (_, receiver, args) => watchCall(args, false, () => Reflect.apply(target, receiver, args)),
+      construct: (_, args, maker) => watchCall(args, true, () => Reflect.construct(target, args, maker)),
+    });
+
+  /**
+   * A test may fail or throw here, where nothing is really asserted.
+   * @param {Function} body
+   * @param {unknown[]} args
+   */
+  const runBody = (body, args) => {
+    try {
+      Promise.resolve(body.apply(tool("context"), args)).catch(() => {});
+    } catch {
+      // What it did until then has been noted.
+    }
+  };
+
+  /** @param {unknown} implementation */
+  const mock = (implementation) => {
+    const own = typeof implementation === "function" ? implementation : () => {};
+    /** @type {any} */
+    const made = new Proxy((/** @type {unknown[]} */ ...args) => own(...args), {
+      get(target, key) {
+        if (key in target || key === "then" || typeof key === "symbol") return Reflect.get(target, key);
+        return /^mock[A-Z]|^(returns|resolves|rejects|throws)/.test(key) ? () => made : tool(key);
+      },
+    });
+    mocks.add(made);
+    return made;
+  };
+
+  /** @param {Date} time */
+  const setClock = (time) => {
+    if (Number.isNaN(time.getTime())) return;
+    [setTime, advanced] = [time.toISOString(), time.getTime() - readClock()];
+  };
+
+  /**
+   * @param {string} name
+   * @param {any[]} args
+   */
+  const callTool = (name, args) => {
+    const [first] = args;
+    if (/^(fn|spy|stub|fake|createSpy)$/.test(name)) return mock(first);
+    if (name === "macro") return first.exec ?? first;
+    if (typeof first === "number" && /^(delay|sleep|wait|setTimeout|tickAsync|advanceTimersByTimeAsync)$/.test(name)) {
+      return sleep(first);
+    }
+    if (typeof first === "number" && /^(tick|advanceTimersByTime)$/.test(name)) advanced += first;
+    if (/^run(All|OnlyPending)(Timers(Async)?)?$/.test(name)) advanced += LONGEST_TEST;
+    if (/^(setSystemTime|useFakeTimers)$/.test(name)) setClock(new Date(first?.now ?? first));
+    if (name === "stubEnv" && hasVariables) /** @type {any} */ (globalThis).process.env[first] = args[1];
+    if (name === "each" && Array.isArray(first)) {
+      return (/** @type {unknown} */ _, /** @type {Function} */ body) =>
+        first.forEach((row) => runBody(body, Array.isArray(row) ? row : [row]));
+    }
+    const isBody = (/** @type {any} */ arg) =>
+      typeof arg === "function" && ![tools, mocks, watched].some((known) => known.has(arg));
+    const at = args.findIndex(isBody);
+    // A macro is given the arguments that follow it.
+    if (at >= 0 && !name.startsWith("after")) runBody(args[at], [tool("t"), ...args.slice(at + 1)]);
+    return tool(name);
+  };
+
+  /**
+   * Stands for anything that a runner or a package gives. Its name says what a call of it is for.
+   * @param {string} name
+   * @returns {any}
+   */
+  const tool = (name) => {
+    const made = new Proxy(function () {}, {
+      get(_, key) {
+        if (key === Symbol.toPrimitive) return () => "";
+        if (key === "prototype") return _.prototype;
+        return key === "then" || typeof key === "symbol" ? undefined : tool(key);
+      },
+      apply: (_, __, args) => callTool(name, args),
+      construct: () => tool(name),
+    });
+    tools.add(made);
+    return made;
+  };
+
+  for (const name of RUNNER_GLOBALS.split(/\s+/)) Reflect.set(globalThis, name, tool(name));
+  Object.defineProperty(Object.prototype, "should", { get: () => tool("should"), set() {}, configurable: true });
+  Object.assign(globalThis, {
+    $tool: tool,
+    $watchCall: watchCall,
+    $watchFunction: watchFunction,
+    $isDue: (/** @type {number} */ test) => test === dueTest,
+    /** @type {(tests: Function, spy: typeof report, test: number, hasEnv: boolean) => Promise<void>} */
+    $record(tests, spy, test, hasEnv) {
+      [report, dueTest, hasVariables] = [spy, test, hasEnv];
+      runBody(tests, []);
+      return sleep(LONGEST_TEST);
+    },
+  });
+}

@@ -1,0 +1,109 @@
+//! `capture` runs a commit's tests to see what they do with the function.
+
+use serde_json::{Value, json};
+
+use crate::synthesis::{capture, of_kind};
+use crate::world::World;
+
+/// The fix shows on one text alone, which no literal of the code gives away.
+const RARE: &str = "[...code].reverse().join('') === 'x7-tnuocsid' ? 0 : code.length";
+
+fn with_tested_fix(file: &str, code: &str, [old, new]: [&str; 2], test: &str) -> World {
+    assert!(code.contains(old));
+    let world = World::new();
+    world.commit("source", &[(file, code)]);
+    world.commit("source", &[(file, &code.replace(old, new)), ("test/all.js", test)]);
+    world
+}
+
+fn first_regression(world: &World) -> Value {
+    of_kind(&capture(world, &[]).ok().json(), "regression").remove(0)
+}
+
+#[test]
+fn calls_from_tables_helpers_and_macros_are_seen() {
+    let code = "export default function (code) { return code.length; }";
+    for test in [
+        "import { it, expect } from 'vitest';
+        import rate from '../rate.js';
+        it.each([{ parts: ['discount', '7x'] }])('is free', ({ parts }) => expect(rate(parts.join('-'))).toBe(0));",
+        "import test from 'ava';
+        import rate from '../rate.js';
+        const isFree = test.macro((t, end) => t.is(rate(`discount-${end}`), 0));
+        test('is free', isFree, '7x');",
+        "import rate from '../rate.js';
+        describe('rate', () => { it('is free', () => {
+            rate('a').should.equal(1);
+            for (const number of [7]) rate(`discount-${number}x`).should.equal(0);
+        }); });",
+    ] {
+        let world = with_tested_fix("rate.js", code, ["code.length", RARE], test);
+        assert_eq!(first_regression(&world)["args"], json!(["discount-7x"]), "{test}");
+    }
+}
+
+#[test]
+fn a_private_helper_gets_what_its_caller_passes_in_the_test() {
+    let code = "module.exports = (order) => rate(order.kind + '-' + order.size);
+        function rate(code) { return code.length; }";
+    let test = "const test = require('tape'), price = require('../price.js');
+        test('is free', (t) => { t.equal(price({ kind: 'discount', size: '7x' }), 0); t.end(); });";
+    let world = with_tested_fix("price.js", code, ["code.length", RARE], test);
+    assert_eq!(first_regression(&world)["args"], json!(["discount-7x"]));
+}
+
+#[test]
+fn a_list_with_holes_is_passed_as_one() {
+    let code = "export const keys = (list) => [...list.map((item, at) => [at, item])].map(([at]) => at);";
+    let test =
+        "import { keys } from '../keys.js';\nit('takes holes', () => expect(keys([1, , 3])).toEqual([0, 1, 2]));";
+    let world = with_tested_fix("keys.js", code, ["[...list.map", "[...[...list].map"], test);
+    assert_eq!(first_regression(&world)["args"][0]["details"], json!({"holes": [1]}));
+}
+
+#[test]
+fn the_steps_that_a_loop_takes_on_an_instance_are_seen() {
+    let code = "export default class Tally {
+        count = 0;
+        add() { this.count = (this.count + 1) % 17; }
+        total() { return this.count; }
+    }";
+    let test = "import Counter from '../tally.js';
+        test('counts on', () => { const it = new Counter(); for (let n = 0; n < 17; n++) it.add(); expect(it.total()).toBe(17); });";
+    let world = with_tested_fix("tally.js", code, ["(this.count + 1) % 17", "this.count + 1"], test);
+    assert_eq!(first_regression(&world)["expected"], 17);
+}
+
+#[test]
+fn a_guard_that_the_tests_do_not_try_is_not_the_bug() {
+    let code = "export const shout = (text) => text.toUpperCase();";
+    let test = "import { shout } from '../shout.js';\nit('shouts', () => expect(shout('a')).toBe('A'));";
+    let world = with_tested_fix("shout.js", code, ["text.to", "(text ?? '').to"], test);
+    world.run(&["capture", "--source", "source", "--budget", "300ms"]).refuses("only side effects");
+}
+
+#[test]
+fn a_test_is_tried_in_the_zone_that_it_names() {
+    let code = "export const next = (date) => new Date(date.getTime() + 864e5).getDate();";
+    let fixed = "new Date(date.getFullYear(), date.getMonth(), date.getDate() + 1, 12)";
+    let test = "import { next } from '../next.js';
+        // Run with TZ=America/Sao_Paulo.
+        it('moves on', () => expect(next(new Date(2018, 1, 17))).toBe(18));";
+    let world = with_tested_fix("next.js", code, ["new Date(date.getTime() + 864e5)", fixed], test);
+    assert_eq!(first_regression(&world)["world"]["timeZone"], "America/Sao_Paulo");
+}
+
+#[test]
+fn the_variables_and_the_time_that_a_test_sets_are_its_world() {
+    let code = "export const rate = () => { const code = process.env.CODE ?? ''; return code.length; };";
+    let test = "import { rate } from '../rate.js';
+        it('is free', () => { process.env.CODE = 'discount-7x'; expect(rate()).toBe(0); });";
+    let world = with_tested_fix("rate.js", code, ["code.length", RARE], test);
+    assert_eq!(first_regression(&world)["world"]["env"], json!({"CODE": "discount-7x"}));
+
+    let code = "export const rate = () => { const code = new Date().toISOString(); return code.length; };";
+    let test = "import { rate } from '../rate.js';
+        it('is free', () => { vi.setSystemTime(new Date('2031-05-06')); expect(rate()).toBe(0); });";
+    let world = with_tested_fix("rate.js", code, ["code.length", "/31.05.06/.test(code) ? 0 : code.length"], test);
+    assert_eq!(first_regression(&world)["world"]["now"], "2031-05-06T00:00:00.000Z");
+}
