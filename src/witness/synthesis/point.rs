@@ -85,8 +85,8 @@ impl Search<'_> {
     pub(super) fn standing(&self, seen: &Observation) -> Option<Standing> {
         let (generator, Observation { input, before, after, .. }) = (&self.generator, seen);
         if self.aim.is_some_and(|aim| aim.is_strict() && !aim.is_shown_by(seen)) {
-            // What would never end may run out of room first. Other results change with any rewrite for speed.
-            let may_be_meant = self.aim != Some(Aim::Cost) || before.value().is_none();
+            // What would never end may run out of room first. Other results change with any rewrite, and so do the tests.
+            let may_be_meant = self.aim == Some(Aim::Prototype) || before.value().is_none();
             return (may_be_meant && generator.origin(input) == Some(Origin::OwnTest)).then_some(Standing::Tested);
         }
         // A better error for a call that crashed anyway is the bug only if nothing else is.
@@ -100,7 +100,9 @@ impl Search<'_> {
         let is_new_garbage = is == "garbage" && was != is && !input.args.iter().any(is_garbage);
         // An object stood where a text or a key was meant, and still does.
         let is_misused = [before, after].iter().all(|outcome| outcome.to_string().contains("[object Object]"));
-        if self.is_crash(after) || is_new_garbage || is_misused || self.brings_in_an_effect(seen) {
+        // A spy gave nothing where an answer was needed.
+        let lacks_an_answer = is == "garbage" && input.args.iter().any(|arg| value::holds_tag(arg, "spy"));
+        if self.is_crash(after) || is_new_garbage || lacks_an_answer || is_misused || self.brings_in_an_effect(seen) {
             return None;
         }
         // A callback that was made up may itself be what crashed.
