@@ -61,7 +61,7 @@ impl Purpose {
             Purpose::Sizes => "write a size".into(),
             Purpose::Durations => "write a duration".into(),
             Purpose::Counts => "shorten a large number".into(),
-            Purpose::Measures(unit) => format!("write an amount in multiples of \"{unit}\""),
+            Purpose::Measures(_) => "write a measure in steps of a thousand".into(),
             Purpose::OneUnit(unit, _) => format!("write an amount in \"{unit}\""),
             Purpose::Money => "write an amount of money".into(),
             Purpose::Shares => "work out a percentage".into(),
@@ -138,11 +138,18 @@ pub fn of_results(battery: &Battery, outcomes: &[Outcome], is_inline: bool) -> R
         Look::Moment => return of_moments(battery, &results, is_inline),
         Look::Cut => return of_cut(battery, &results).unwrap_or(Recognised::Nothing),
         Look::Text | Look::Format => return of_texts(battery, &results, on_decoy.first(), is_inline),
+        Look::Amount if mostly_echoes(battery, &results) => return Recognised::Nothing,
         Look::Amount => of_one_unit(battery, &results),
         Look::Share => of_share(battery, &results),
         _ => None,
     };
     recognised.unwrap_or_else(|| if is_inline { Recognised::Nothing } else { of_any_other(battery, &results) })
+}
+
+/// As `x >>> 0` does, which changes only the largest amounts.
+fn mostly_echoes(battery: &Battery, results: &[&Value]) -> bool {
+    let echoes = battery.ordinary.iter().zip(results).filter(|(call, result)| value::same(&call.input.args[0], result));
+    echoes.count() * 2 > results.len()
 }
 
 fn of_texts(battery: &Battery, results: &[&Value], on_decoy: Option<&Outcome>, is_inline: bool) -> Recognised {

@@ -58,6 +58,7 @@ export const greet = (name) => `Hello, ${name.trim()}!`;
 export const always = (list) => { [list].map(String); return 7; };
 export const start = (text) => text.slice(0, 8);
 export const double = (n) => n * 2;
+export const unsigned = (n) => n >>> 0;
 export const joined = (list) => list.join(", ");
 "#;
 
