@@ -59,6 +59,8 @@ pub(super) struct Budget {
     pub bytes: usize,
     /// How many more units with a function in them may be kept.
     pub helpers: usize,
+    /// How many more uses of names may be looked at. In a bundle, one name can have a hundred thousand.
+    pub looks: usize,
     pub refusal: Option<Unsliceable>,
     /// See [`super::Slice::left_out`].
     pub left_out: Vec<String>,
@@ -102,6 +104,8 @@ pub(super) struct Cut {
     pub names_work: bool,
     /// The file itself runs, so its top level is there already.
     pub is_in_place: bool,
+    /// Each function whose callers have been kept, with the binding that it changes and how many calls deep.
+    pub callers_kept: FxHashSet<(Id, Id, u8)>,
     pub search: super::indirect::IndirectSearch,
     wants: FxHashSet<(Id, Want)>,
     queue: VecDeque<(Id, Want)>,
@@ -142,6 +146,7 @@ impl Cut {
             calls_eval: false,
             names_work: false,
             is_in_place: false,
+            callers_kept: FxHashSet::default(),
             search: Default::default(),
             wants: FxHashSet::default(),
             queue: VecDeque::new(),
@@ -335,6 +340,15 @@ impl Cutter<'_> {
         if !self.outline.extensions.is_empty() {
             self.need_extensions(range);
         }
+    }
+
+    /// Counts a look at one use of a name. Returns whether the cutting goes on.
+    pub fn afford_look(&mut self) -> bool {
+        match self.budget.looks.checked_sub(1) {
+            Some(left) => self.budget.looks = left,
+            None => self.budget.refusal = Some(Unsliceable::TooLarge),
+        }
+        self.budget.refusal.is_none()
     }
 
     fn afford(&mut self, bytes: usize) -> bool {

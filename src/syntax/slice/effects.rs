@@ -39,7 +39,7 @@ impl Cutter<'_> {
         let is_built_in =
             binding.kind == BindingKind::Global && classify(outline.name(binding.name)) == Global::Supplied;
         for usage in outline.changes(id) {
-            if self.budget.refusal.is_some() {
+            if !self.afford_look() {
                 return;
             }
             if usage.has(flags::ALIASED) && want != Want::Value && !is_built_in {
@@ -210,12 +210,18 @@ impl Cutter<'_> {
     fn keep_callers(&mut self, function: Id, unit: Id, changed: Id, levels: u8) {
         let outline = self.outline;
         let Some(holder) = outline.reference_at(outline.unit(unit).holder) else { return };
+        if !self.cut.callers_kept.insert((function, changed, levels)) {
+            return;
+        }
         let is_focus = outline.function(function).range.contains(self.cut.focus) && !self.cut.focus.is_empty();
         let name = match outline.units.get(outline.function(function).member as usize).map(|member| member.kind) {
             Some(UnitKind::Member { name, .. }) if outline.unit(unit).container != NONE => name,
             _ => holder.first,
         };
         for call in outline.uses(holder.binding) {
+            if !self.afford_look() {
+                return;
+            }
             let is_call = match call.usage {
                 Usage::Call => call.first == name,
                 Usage::New => call.depth == 0 && (name == NONE || outline.name(name) == "constructor"),

@@ -12,8 +12,14 @@ use crate::syntax::{Candidate, Project, Target};
 impl Candidate {
     /// The code of its file, in the file's own dialect.
     pub fn instrumented(&self, project: &Project) -> Result<String, Unsliceable> {
-        let budget =
-            Budget { reach: Reach::Full, bytes: usize::MAX, helpers: usize::MAX, refusal: None, left_out: Vec::new() };
+        let budget = Budget {
+            reach: Reach::Full,
+            bytes: usize::MAX,
+            helpers: usize::MAX,
+            looks: usize::MAX,
+            refusal: None,
+            left_out: Vec::new(),
+        };
         let mut slicer = Slicer { project, cuts: vec![Cut::new(self.module.clone())], budget, imports: Vec::new() };
         (slicer.cuts[0].wanted_instance, slicer.cuts[0].is_in_place) = (self.instance.clone(), true);
         let member = slicer.with_cutter(0, |cutter| {

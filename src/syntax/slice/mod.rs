@@ -127,7 +127,8 @@ impl Candidate {
             Reach::Full => (1 << 20, usize::MAX),
             Reach::Module => (usize::MAX, usize::MAX),
         };
-        let budget = Budget { reach, bytes, helpers, refusal: None, left_out: Vec::new() };
+        let looks = if reach == Reach::Closed { 2000 } else { usize::MAX };
+        let budget = Budget { reach, bytes, helpers, looks, refusal: None, left_out: Vec::new() };
         let mut slicer = Slicer { project, cuts: vec![Cut::new(self.module.clone())], budget, imports: Vec::new() };
         slicer.cuts[0].wanted_instance = self.instance.clone();
         slicer.with_cutter(0, |cutter| cutter.start(&self.target));
