@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::finding::{is_broken, is_unchanged};
 use super::own_outputs::{words, words_in};
-use super::relevance::is_beyond_source_in_zone;
+use super::relevance::{is_beyond_source, is_beyond_source_in_zone};
 use super::{Example, Finding};
 use crate::engine::{Input, Outcome, Pair, Step};
 use crate::witness::dialect::{Assessment, Dialect, Fault, Seen};
@@ -24,6 +24,7 @@ pub fn restate(dialect: &Dialect, copy: Pair, code: &str, rows: &mut [Example]) 
     for (((row, input), fault), is_admitted) in rows.iter_mut().zip(&inputs).zip(faults).zip(admitted) {
         match fault {
             _ if row.before.stop().is_some() || is_beyond_source_in_zone(row) => {}
+            _ if copy.time_zone.is_some() && dialect.is_about_zones() && is_beyond_source(row) => {}
             _ if !is_admitted && row.is_changed() => row.finding = Finding::Irrelevant,
             _ if !is_admitted => must_give(row, row.before.clone()),
             Some(fault) if fault.is_the_bug || !is_unchanged(&row.before, &row.after) => {

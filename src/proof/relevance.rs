@@ -113,6 +113,7 @@ fn for_other_text_than_a_day(row: &Example, nature: &Nature) -> Option<Finding> 
         _ if is_timestamp && row.is_changed() && has_result(&row.input.args, &row.before) && !follows_source => {
             Some(Finding::Lost).filter(|_| !has_broken_date(row, &row.before))
         }
+        Finding::Moved if has_broken_date(row, &row.after) && !has_broken_date(row, &row.before) => Some(Finding::Lost),
         Finding::Unfixed | Finding::Moved => Some(Finding::Irrelevant),
         _ => None,
     }
@@ -131,7 +132,7 @@ pub(super) fn is_beyond_source_in_zone(row: &Example) -> bool {
     row.input.world.time_zone.is_some() && is_beyond_source(row)
 }
 
-fn is_beyond_source(row: &Example) -> bool {
+pub(super) fn is_beyond_source(row: &Example) -> bool {
     let crashes = |outcome: &Outcome| outcome.value().is_none() && is_broken(&row.input.args, outcome);
     row.after.value().is_some() && row.source.as_ref().is_some_and(|source| source.iter().all(crashes))
 }
@@ -168,7 +169,9 @@ fn is_result_of_attack(row: &Example, cases: &[Case]) -> bool {
     // A cache that is a plain object finds such a key before it is set.
     let was_misled = row.input.is_sequence() && row.has_own_output();
     // Some guards refuse this key alone, though it leads nowhere without `constructor`.
-    let has_guarded_key = || may_have_polluted && row.input.to_json().contains("prototype");
+    let has_guarded_key = || {
+        may_have_polluted && row.input.to_json().split(|it: char| !it.is_alphanumeric()).any(|word| word == "prototype")
+    };
     let source_threw = row.source.as_ref().is_some_and(|[_, fixed]| fixed.value().is_none());
     let is_excusable = match row.finding {
         Finding::Unfixed | Finding::Moved | Finding::Unjudged => true,

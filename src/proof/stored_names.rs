@@ -29,7 +29,7 @@ pub fn changed_by(goal: &Goal) -> Option<String> {
     let is_saved = destinations.iter().any(|(destination, _)| saves(copy, destination));
     destinations.into_iter().find_map(|(destination, place)| {
         let use_of_it = match destination {
-            Destination::Name(name) if has_word(&name, "key") && name != "key" => {
+            Destination::Name(name) if is_name && has_word(&name, "key identifier") && name != "key" => {
                 format!("is a key, by the name `{name}`")
             }
             Destination::Argument { callee, position }

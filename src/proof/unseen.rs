@@ -85,7 +85,11 @@ impl CodeFacts {
         let [buggy, fixed] = source.unwrap_or(&nothing);
         // What a method does to its instance shows in the steps that follow.
         let has_steps = judged.iter().any(|row| row.input.uses_members());
-        let is_shown = |write: &str| buggy.writes != fixed.writes || has_steps && write.starts_with("this.");
+        let is_shown = |write: &str| {
+            let is_like_the_fix = buggy.writes != fixed.writes || has_steps && write.starts_with("this.");
+            // Other code may read a field, so no step need show that it is no longer set.
+            is_like_the_fix && (!self.drops_write_to_field(edited, write) || buggy.writes.len() > fixed.writes.len())
+        };
         if let Some(write) = self.changed_writes(edited).find(|write| !is_shown(write)) {
             return Some(format!(
                 "it changes what is done with `{write}`, outside the function, which no result shows"
@@ -109,6 +113,14 @@ impl CodeFacts {
         let is_shown = |word: &str| judged.iter().any(|row| makes(row, word) || !is_replaced && takes(row, word));
         let unseen = dropped.find(|word| !edited.properties.contains(*word) && !is_shown(word))?;
         Some(format!("it takes \"{unseen}\" out of the code's strings, and no generated input shows what that did"))
+    }
+
+    fn drops_write_to_field(&self, edited: &CodeFacts, write: &str) -> bool {
+        fn field_of(write: &str) -> Option<&str> {
+            write.strip_prefix("this.")?.split(['.', '[']).next()
+        }
+        let count = |facts: &CodeFacts| facts.writes.iter().filter(|other| field_of(other) == field_of(write)).count();
+        field_of(write).is_some() && (1..count(self)).contains(&count(edited))
     }
 
     /// A new cache of its own is judged by calls in order.

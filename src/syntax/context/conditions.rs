@@ -1,5 +1,9 @@
 //! The conditions on its inputs under which inline code runs. A test of anything else is taken to let every input by.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use std::iter::repeat;
 
 use super::enclosures::{self, tokens_of};
@@ -159,7 +163,8 @@ impl<'a> ConditionReader<'a> {
 
 /// One spelling for `a.b`, `a?.b` and `a!.b`.
 fn plain(code: &str) -> String {
-    code.replace("?.", ".").replace("!.", ".")
+    static ACCESS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[?!](\.[\w$])").expect("a valid pattern"));
+    ACCESS.replace_all(code, "$1").into_owned()
 }
 
 /// The smallest tests that follow from one: `a` and not `b`, from `a && !(b || c)`.

@@ -118,6 +118,10 @@ impl<'a> Dialect<'a> {
         self.kinship.as_ref().is_some_and(|kinship| kinship.closeness == Closeness::Loose)
     }
 
+    pub fn is_about_zones(&self) -> bool {
+        !self.fix.in_zone.is_empty()
+    }
+
     /// Whether the copy takes its arguments as the source does, so that the source can be run on its inputs.
     pub fn is_called_like_source(&self) -> bool {
         self.calling.keeps_order()
