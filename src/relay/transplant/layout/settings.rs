@@ -30,6 +30,8 @@ const BIOME_FILES: [&str; 2] = ["biome.json", "biome.jsonc"];
 /// The widths that projects choose. The first is the formatters' default.
 const USUAL_WIDTHS: [usize; 3] = [80, 100, 120];
 
+const WIDEST_TAB: usize = 16;
+
 /// A shorter file may keep within a width by chance.
 const FEWEST_TELLING_LINES: usize = 40;
 
@@ -73,7 +75,9 @@ impl FormatterSettings {
         let number = |names: &[&str]| option(&all, names)?.parse().ok().filter(|&number| number > 0);
 
         let unit = unit_of(&module.text, Some("")).unwrap_or("  ");
-        let tab_width = number(&["tabWidth", "indentWidth", "indent_size"]).unwrap_or(unit.len().max(2));
+        let tab_width = number(&["tabWidth", "indentWidth", "indent_size"])
+            .filter(|&width| width <= WIDEST_TAB)
+            .unwrap_or(unit.len().max(2));
         let mut settings = FormatterSettings {
             is_enforced: false,
             width: 0,

@@ -7,6 +7,9 @@ use crate::relay::transplant::style::{leading_space, line_after, line_before, li
 use crate::relay::transplant::tree::{CodeTree, NodeId, ROOT, Syntax, span};
 use crate::syntax::Range;
 
+/// A call has three layouts, so the work grows threefold with each call around it.
+const DEEPEST_CALL: i32 = 6;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     /// A simple statement, or the head of an `if` or a `while`.
@@ -66,7 +69,8 @@ impl<'a> LineSpan<'a> {
     fn in_markup(tree: &'a CodeTree, id: NodeId) -> Option<LineSpan<'a>> {
         let (source, outer, parent) = (tree.source(id), tree[id].outer, tree.parent(id));
         let is_jsx = parent.kind == Syntax::Other && parent.label == "expression";
-        if !is_jsx && !(parent.kind == Syntax::Effect && parent.parent == ROOT && tree.module(id).has_markup()) {
+        let is_hole = parent.kind == Syntax::Effect && parent.parent == ROOT && tree.module(id).has_markup();
+        if !is_jsx && !is_hole {
             return None;
         }
         let open = source[..outer.start as usize].trim_end().strip_suffix('{')?.len() as u32;
@@ -100,6 +104,13 @@ impl<'a> LineSpan<'a> {
 
     /// As the formatter would write it; `None` if that would lose something, such as a comment.
     pub fn printed(&self, settings: &FormatterSettings) -> Option<String> {
+        let mut depths = self.text().chars().scan(0, |depth, letter| {
+            *depth += i32::from(letter == '(') - i32::from(letter == ')');
+            Some(*depth)
+        });
+        if depths.any(|depth| depth > DEEPEST_CALL) {
+            return None;
+        }
         let printed = self.doc(settings)?.print(self.head(), leading_space(self.head()), settings);
         let substance = |code: &str| code.replace(|it: char| it.is_whitespace() || matches!(it, '(' | ')' | ','), "");
         (substance(&printed) == substance(self.text())).then_some(printed)

@@ -52,7 +52,8 @@ impl CodeTree {
     }
 
     /// Whether it is better to drop the half that a cut leaves than to make a list of all the characters. It is if the
-    /// text may be long, if its length is shown, or if code around the copy may count it in code units.
+    /// text may be long, if its length is shown, or if other code may count it in code units. A cut that leaves room for
+    /// its mark keeps to a length that something else demands.
     pub fn is_better_trimmed(&self) -> bool {
         let limit = |id: NodeId| match self.symbol(id).and_then(|symbol| symbol.declaration) {
             Some(name) if self.parent(name).kind == Syntax::Default => self.number(self.parent(name).children[1]),
@@ -65,7 +66,14 @@ impl CodeTree {
             user.is_some_and(|user| self[user].kind == Syntax::Template)
         };
         let is_counted = self.sites_of(StringUse::Count).next().is_some();
+        let comparisons = || self.sites_of(StringUse::Count).map(|count| self.parent(count).parent);
+        let is_limit = |&end: &NodeId| {
+            comparisons().any(|test| self[test].children.iter().any(|&side| self.text(side) == self.text(end)))
+        };
+        let leaves_room =
+            is_counted && self.blind_cuts().filter_map(|cut| self[cut].children.get(2)).any(|end| !is_limit(end));
         longest >= LEAST_LONG_TEXT
+            || leaves_room
             || self.sites_of(StringUse::Count).any(is_shown)
             || !self.is_function() && (!is_counted || longest == 0.0)
     }
