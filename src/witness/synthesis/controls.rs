@@ -68,6 +68,8 @@ pub fn choose(search: &Search, regressions: &[Observation]) -> Result<Vec<Observ
     let is_telling_enough = plainest(&telling) < plainest(&common).saturating_mul(2).saturating_add(60);
     let mut chosen = if is_telling_enough { varied(search, &telling, TELLING, true)? } else { Vec::new() };
 
+    chosen.extend(with_several_items(search, &telling, &chosen)?);
+
     let mut by_result: Vec<Vec<&Contender>> = Vec::new();
     let is_echo = |seen: &Observation| seen.after.value().is_some_and(|result| seen.input.args.contains(result));
     for contender in common {
@@ -104,6 +106,16 @@ pub fn choose(search: &Search, regressions: &[Observation]) -> Result<Vec<Observ
         chosen.truncate(1);
     }
     Ok(chosen)
+}
+
+/// A longer list, if each of the chosen ones has one item. Otherwise `x => [x]` would pass for `chunk`.
+fn with_several_items(search: &Search, sorted: &[&Contender], chosen: &[Observation]) -> Result<Vec<Observation>> {
+    let length = |seen: &Observation| seen.after.value().and_then(Value::as_array).map(Vec::len);
+    if chosen.is_empty() || chosen.iter().any(|seen| length(seen) != Some(1)) {
+        return Ok(Vec::new());
+    }
+    let longer: Vec<&Contender> = sorted.iter().copied().filter(|contender| length(contender.seen) > Some(1)).collect();
+    varied(search, &longer, 1, true)
 }
 
 /// Whether its answers are its job. One that sets something and says "done" changes its arguments.
