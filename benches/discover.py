@@ -10,7 +10,20 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import CORPUS, PEERS, REPEATS, Measured, applications, capture, checkouts, fleet, jscpd, run, table, typical
+from measure import (
+    CORPUS,
+    PEERS,
+    REPEATS,
+    Measured,
+    applications,
+    capture,
+    checkouts,
+    fleet,
+    jscpd,
+    run,
+    table,
+    typical,
+)
 
 PACKAGES = CORPUS / "fleet"
 OWN_COLUMNS = ["Witness", "fixrelay", "Memory", "÷ jscpd"]

@@ -31,8 +31,10 @@ def copy_of(number: int) -> str:
     limit = 20 + number
     return [
         f'export const cut = (s, n = {limit}) => (s.length > n ? s.slice(0, n) + "..." : s);\n',
-        f"export function title(name) {{\n  if (name.length <= {limit}) return name;\n"
-        f"  return `${{name.substring(0, {limit - 1})}}…`;\n}}\n",
+        (
+            f"export function title(name) {{\n  if (name.length <= {limit}) return name;\n"
+            f"  return `${{name.substring(0, {limit - 1})}}…`;\n}}\n"
+        ),
         f'export function show(row, list) {{\n  list.append(row.id, row.note.slice(0, {limit}) + "...");\n}}\n',
     ][number % 3]
 

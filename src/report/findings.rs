@@ -19,7 +19,7 @@ pub const HEADINGS: [&str; 6] = [
     "Could not tell (it fails a case, but not as the source did)",
     "Could not tell (it goes wrong like the source, but has other results)",
     "Does not have it",
-    "Could not tell (a case did not run to its end)",
+    "Could not tell (each has its reason)",
     "Could not tell (it gives other results than the source)",
 ];
 

@@ -187,13 +187,15 @@ fn moments() -> Vec<Battery> {
         moment.duration_since(std::time::UNIX_EPOCH).unwrap_or_default().as_millis() as u64
     };
     let (as_text, first) = (|text: &str| json!(text), "2024-11-23T03:47:39.000Z");
-    let forms: [(&dyn Fn(&str) -> Value, Value); 4] = [
+    /// How a moment is given, and an invalid one of that form.
+    type MomentForm<'a> = (&'a dyn Fn(&str) -> Value, Value);
+    let forms: [MomentForm; 4] = [
         (&as_text, json!("not a date")),
         (&date, json!({ value::TAG: "Date", "value": null })),
         (&|text| json!(milliseconds(text)), value::tagged("NaN")),
         (&|text| json!(milliseconds(text) / 1000), value::tagged("NaN")),
     ];
-    let battery = |(form, invalid): (&dyn Fn(&str) -> Value, Value)| {
+    let battery = |(form, invalid): MomentForm| {
         let one = |argument: Value| Input::from(vec![argument]);
         let in_the_west = |argument: Value| Input {
             world: World { time_zone: Some(World::OTHER_ZONES[0].into()), ..World::default() },

@@ -121,7 +121,7 @@ pub fn of_steps(outcomes: &[Outcome]) -> Option<(Purpose, Reader)> {
     } else {
         return None;
     };
-    Some((purpose, Reader::Steps(scale)))
+    Some((purpose, Reader::Steps(Box::new(scale))))
 }
 
 /// From the outcomes of the battery's [calls](Battery::calls).

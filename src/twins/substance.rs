@@ -40,7 +40,7 @@ pub enum Substance {
 
 /// Reads the results of one function.
 pub enum Reader {
-    Steps(Scale),
+    Steps(Box<Scale>),
     OneUnit {
         factor: f64,
     },

@@ -22,7 +22,7 @@ async function observe(subject, test) {
   });
   const wait = async (/** @type {number} */ ms) => {
     for (const end = clock + ms; clock < end; clock++) {
-      await null;
+      await Promise.resolve();
       for (const [id, timer] of timers) if (timer.at <= clock && timers.delete(id)) timer.run();
     }
   };
