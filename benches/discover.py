@@ -49,7 +49,7 @@ def beside_jscpd(request: Path, ours: Measured, peer: Measured) -> list[object]:
 
 def beside_both_peers(binary: str, request: Path, peer: Measured) -> list[object]:
     ours = discover(binary, request, PACKAGES)
-    node = typical(run("node", PEERS / "node-method.mjs", request, *fleet()) for _ in range(REPEATS))
+    node = run("node", PEERS / "node-method.mjs", request, *fleet())
     return [
         *beside_jscpd(request, ours, peer),
         f"{node.seconds:.1f} s",
@@ -78,7 +78,7 @@ def main(binary: str) -> None:
         sys.exit(f"no witness in {CORPUS / 'requests'} has {wanted!r} in its name")
 
     peer = introduce("Cold discover", binary, requests[0], PACKAGES)
-    print("The Node method runs the 64 most similar exported functions, one process a run.\n")
+    print("The Node method runs the 64 most similar exported functions, one process a run. It is timed once.\n")
     head = [*OWN_COLUMNS, "Node method", "÷ Node method", "Reproduced, ours / Node's"]
     table(head, (beside_both_peers(binary, request, peer) for request in requests))
 
