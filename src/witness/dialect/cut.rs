@@ -102,6 +102,10 @@ impl Cut {
         })
     }
 
+    pub fn has_built_in_limit(&self) -> bool {
+        limit_in(&self.usual).is_none()
+    }
+
     /// Whether it is told a limit, and that is one of letters rather than of words.
     pub fn counts_letters(&self) -> bool {
         limit_in(&self.usual).is_some() && self.kept[0] + self.kept[1] <= LIMIT + 1

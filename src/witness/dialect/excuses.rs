@@ -5,7 +5,6 @@ use serde_json::Value;
 use super::dial::is_inexact;
 use super::rules::garbage_in;
 use super::scale::{Scale, TOO_LARGE};
-use super::spelling::without_clutter;
 use super::written::Written;
 use super::{Dialect, letters, text_given, text_in};
 use crate::engine::{Input, Outcome, value};
@@ -41,14 +40,7 @@ impl Dialect<'_> {
                     || input.args.iter().any(|limit| limit.is_f64() || limit.is_boolean())
             }
             (_, Some(_), None) => input.args.iter().any(is_no_text),
-            (_, _, Some(given)) if !self.letters.is_empty() => {
-                // Taking 한 apart matters only to a copy that keeps it. Others give three separators for one.
-                let texts = text_in(before).zip(text_in(after));
-                let has_other_script = !given.chars().all(letters::is_tried);
-                letters::has_stray_accent(given)
-                    || has_other_script
-                        && texts.is_some_and(|(old, new)| without_clutter(&old) == without_clutter(&new))
-            }
+            (_, _, Some(given)) if !self.letters.is_empty() => letters::has_stray_accent(given),
             _ => false,
         }
     }

@@ -228,8 +228,10 @@ impl Dialect<'_> {
             |letter: char| char::from_u32(FIRST_STAND_IN + emoji.iter().position(|known| *known == letter)? as u32);
         let plain =
             with_text(seen.input, given.chars().map(|letter| stand_in(letter).unwrap_or(letter)).collect::<String>());
-        // Inline code shares its limit with the code around it, so it may keep counting as that does.
-        let may_keep_count = self.gate.is_some() || self.cut.as_ref().is_some_and(Cut::is_costly_to_count);
+        // Inline code shares its limit with the code around it, and a built-in limit may be a server's or a column's.
+        // Either may keep counting as that does.
+        let may_keep_count = self.gate.is_some()
+            || self.cut.as_ref().is_some_and(|cut| cut.is_costly_to_count() || cut.has_built_in_limit());
         let also_right = may_keep_count.then(|| returned(Halves::Dropped.mend(seen.input, &text)));
         let fault = Fault::new(rule, Right::LikeInput(plain.into(), Restoring::Emoji(emoji.clone())));
         (!emoji.is_empty()).then_some(Fault { also_right, is_the_bug, forbidden: r"^utf16\(".into(), ..fault })

@@ -98,7 +98,7 @@ macro_rules! families {
     )*};
 }
 
-families!(accents carriage_return clutter emoji emoji_counted future escaping exact_fit garbage_unit lost_days negative in_place seasons setter limit local_day missing_amount rounding rounding_down thousands ordinals twelve_hours spaces minus zero_total);
+families!(accents carriage_return clutter emoji emoji_counted future escaping exact_fit garbage_unit lost_days negative in_place seasons setter limit local_day day_text missing_amount rounding rounding_down thousands ordinals twelve_hours spaces minus zero_total);
 
 #[test]
 fn a_cut_is_learned_from_cases_alone() {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Expected::{Failed, Verified};
+use super::Expected::{Failed, Unproved, Verified};
 use super::Fix;
 
 const STACK: &str = "export class f {
@@ -28,5 +28,9 @@ fn the_fix_may_show_through_them_and_nothing_else_may() {
     let fixed = copy.replace("unshift", "push");
     fix.check(&copy, &fixed, Verified);
     fix.check(&copy, &fixed.replace("this.added++;", ""), Failed("is lost"));
+    let marking = copy
+        .replace("this.added++;", "this.dirty = true;")
+        .replace("added = 0;", "constructor() { this.dirty = false; }");
+    fix.check(&marking, &marking.replace("unshift", "push").replace("this.dirty = true;", ""), Unproved("this.dirty"));
     fix.check(&copy, &fixed.replace("slice(0)", "slice(0, 2)"), Failed("is lost"));
 }

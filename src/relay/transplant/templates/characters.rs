@@ -98,6 +98,8 @@ impl Transplant<'_> {
             (Some(start), Some(end)) => format!("/{start}|{end}/g"),
             (start, end) => format!("/{}/", start.or(end)?),
         };
+        // Before a trim, it would lay bare a space that the copy kept.
+        let cut = if matches!(copy.operation(copy[cut].parent), "trim" | "trimEnd") { copy[cut].parent } else { cut };
         self.surround_or_chain(cut, &self.chained(cut, &format!(".replace({pattern}, {})", style.string(""))))
     }
 
