@@ -303,6 +303,12 @@ impl Fix {
         };
         let known: Vec<_> = self.regressions.iter().filter_map(change_in).collect();
         let alike = ordinary().filter(|seen| seen.differs() && change_in(seen).is_some_and(|it| known.contains(&it)));
+        // A copy may treat a mark in its own way on purpose, as one for paths does a "<".
+        let stated =
+            self.controls.iter().map(Case::input).chain(self.regressions.iter().map(|seen| seen.input.clone()));
+        let in_witness: String = stated.filter_map(|input| text_given(&input).map(String::from)).collect();
+        let is_known = |letter: char| letter.is_alphanumeric() || in_witness.contains(letter);
+        let alike = alike.filter(|seen| text_given(&seen.input).is_none_or(|given| given.chars().all(is_known)));
         self.like_regressions.extend(alike.take(MOST_LIKE_REGRESSIONS).cloned());
         for regression in &self.regressions {
             let mut with_that_result = ordinary().filter(|seen| !seen.differs() && seen.after == regression.after);
