@@ -61,7 +61,7 @@ let modulesStarting = 0;
 
 /** @param {string} name */
 const denyGlobal = (name) =>
-  deny(`reached for \`${name}\`, which ${name === "document" ? "needs a real page" : "isolates do not have"}`);
+  deny(`uses \`${name}\`, which ${name === "document" ? "needs a browser" : "is not available in the sandbox"}`);
 
 /** @param {string} name */
 const fromWorld = (name) => surroundings?.[name] ?? denyGlobal(name);

@@ -43,7 +43,7 @@ function load(slice, mapping, batchSettings, scene) {
     if (!denied) return stopped("load", `${name}: ${message}`);
   }
   if (denied) return stopped("denied", denied);
-  return loaded ? undefined : stopped("load", "the code around it did not produce a function");
+  return loaded ? undefined : stopped("load", "its file loaded, but did not define it as a function");
 }
 
 /**

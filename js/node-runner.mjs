@@ -68,7 +68,7 @@ async function load() {
     Object.defineProperty(context, `$${at}`, { get, set: get });
   });
   handover?.run(context);
-  if (!target) throw new Error("the code around it did not produce a function");
+  if (!target) throw new Error("its file loaded, but did not define it as a function");
   return target;
 }
 

@@ -31,7 +31,7 @@ function expect(value, type, name) {
 }
 
 /** @type {(what: string) => never} */
-const lack = (what) => deny(`needs ${what}, which isolates do not have`);
+const lack = (what) => deny(`needs ${what}, which is not available in the sandbox`);
 
 /**
  * Adds members that make the call inconclusive: functions when they are called, values when they are read.

@@ -9,7 +9,7 @@ const ADDRESS_PARTS = "href origin protocol host hostname port pathname search h
 /** @param {string} name */
 function refuse(name) {
   const needsPage = /getComputedStyle|matchMedia|scroll(To|By)/.test(name);
-  return deny(`reached for \`${name}\`, which ${needsPage ? "needs a real page" : "the case's world does not give"}`);
+  return deny(`uses \`${name}\`, which ${needsPage ? "needs a browser" : "the case's `world` does not define"}`);
 }
 
 /**
@@ -30,7 +30,7 @@ function partial(name, data, behind = {}) {
     get: (_, key) => (key in data || !has(key) ? data[key] : behind[key]),
     set(_, key, value) {
       // It would load another page.
-      if (name === "location" || key === "location") deny("it changes `location`, which needs a real page");
+      if (name === "location" || key === "location") deny("it changes `location`, which needs a browser");
       return Reflect.set(data, key, value);
     },
   });

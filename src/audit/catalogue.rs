@@ -37,7 +37,7 @@ pub fn load<'a>(selections: impl Iterator<Item = &'a str>) -> Result<Vec<Named>>
     if let Some(unknown) = wanted.iter().find(|name| **name != "all" && !names.contains(name)) {
         return Err(advise(
             format!("the catalogue has no entry `{unknown}`"),
-            format!("name `all`, or any of {}", names.join(", ")),
+            format!("use `all`, or one of {}", names.join(", ")),
         ));
     }
     entries.retain(|(name, _)| wanted.contains(&"all") || wanted.contains(name));

@@ -103,10 +103,10 @@ pub enum FindingStatus {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum FailOn {
-    /// Reproduced with the source's own symptom
+    /// The function fails in the same way as the witness's buggy code
     #[default]
     Same,
-    /// Reproduced with any symptom
+    /// The function fails a regression case in any way
     Reproduced,
     /// The same, and the suspects in results that version 0.1 stored
     Suspected,

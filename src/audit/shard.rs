@@ -41,7 +41,7 @@ impl FromStr for Shard {
         let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
         let valid = numbers.filter(|&(index, count)| (1..=count).contains(&index) && count <= MOST_SHARDS);
         let (index, count) =
-            valid.with_context(|| format!("a shard is I/N, with I from 1 to N and N at most {MOST_SHARDS}"))?;
+            valid.with_context(|| format!("write a shard as I/N, with I from 1 to N and N at most {MOST_SHARDS}"))?;
         Ok(Shard { index, count })
     }
 }

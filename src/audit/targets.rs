@@ -88,7 +88,10 @@ pub fn resolve(config: &Config, base: &Path, home: Option<&Path>, forge: &Forge)
         let include = listed.include.as_ref().unwrap_or(&config.include);
         let filter = Filter::new(include.clone(), [&config.exclude[..], &listed.exclude].concat())?;
         let origins = origins_of(listed, base, forge)?;
-        ensure!(listed.name.is_none() || origins.len() == 1, "`name` is for a target that is one repository");
+        ensure!(
+            listed.name.is_none() || origins.len() == 1,
+            "`name` can only be given to a target that is a single repository"
+        );
         // The first entry that names a repository gives its settings.
         let identity = |origin: &TargetPlace| (origin.naming(None).0, listed.name.clone());
         for origin in origins.into_iter().filter(|origin| seen.insert(identity(origin))) {

@@ -65,7 +65,10 @@ pub fn text(captured: &Captured) -> String {
     }
     if let Some(inputs) = notes.inputs {
         let from = count(inputs, "input");
-        let _ = writeln!(text, "These cases were generated from {from}: they say what the fix did, not what is right.");
+        let _ = writeln!(
+            text,
+            "These cases were generated from {from}: they record what the fix did, so check that it is what you meant."
+        );
     }
     if let Some(why) = &notes.inputs_not_run {
         let _ = writeln!(text, "The cases may miss a part of the fix. Could not run {}.", one_line(why));
@@ -101,5 +104,5 @@ fn other_functions(title: &str, names: &[String]) -> String {
     if names.len() > MOST_NAMED {
         let _ = write!(shown, " and {} more", names.len() - MOST_NAMED);
     }
-    format!("{title} {shown}; --function captures another.\n")
+    format!("{title} {shown}; to capture one of those, use --function.\n")
 }

@@ -43,7 +43,7 @@ Results go to standard output and progress to standard error. NO_COLOR turns col
 Exit codes:
   0  done, whatever the verdicts
   1  a verification, check or audit failed
-  2  bad input or broken integrity";
+  2  bad input, the command could not run, or a plan's frozen files were changed";
 
 #[derive(Parser)]
 #[command(name = "fixrelay", version, about, max_term_width = 110, after_help = AFTER_HELP)]

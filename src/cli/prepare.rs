@@ -51,7 +51,8 @@ fn text(PlanResult { plan_id: id, worktree, checks, .. }: &PlanResult) -> String
 }
 
 fn refuse(failure: BaselineFailure, common: &Common) -> Result<Exit> {
-    let hint = "checks must pass in a fresh worktree, where ignored files are absent; --setup can install or build";
+    let hint =
+        "checks must pass in a fresh worktree, which has no git-ignored files; to install or build first, use --setup";
     print_error(&failure.to_string(), Some(hint));
     common.print(&json!({ "planId": null, "error": failure.to_string(), "check": failure.0 }), |_| String::new())?;
     Ok(Exit::Failed)

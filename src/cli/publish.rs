@@ -36,7 +36,7 @@ pub fn run(request: &Request, common: &Common) -> Result<Exit> {
     let has_failed = published.plans.iter().any(|publication| publication.outcome == PullOutcome::Failed);
     common.print(&published, |_| match request.mode() {
         Mode::DryRun => "This was a dry run: nothing was pushed or opened.".into(),
-        Mode::Publish if has_failed => "Run it again to carry on; what is done is not repeated.".into(),
+        Mode::Publish if has_failed => "Run it again to continue; finished work is not repeated.".into(),
         _ => String::new(),
     })?;
     Ok(if has_failed { Exit::Broken } else { Exit::Done })

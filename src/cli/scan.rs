@@ -40,7 +40,7 @@ fn text(Scan { candidates, summary }: &Scan) -> String {
         vec![format!("{:.2}", listed.score), cell(&listed.function), one_line(&location)]
     };
     format!(
-        "{}\n{}{} of {} in {} of {}. A score is a hint; `fixrelay discover` runs them.",
+        "{}\n{}{} of {} in {} of {}. A score only measures likeness; `fixrelay discover` runs them to find the bug.",
         table(&["score", "function", "location"], candidates.iter().map(row)),
         findings::problems(&summary.problems, &here),
         candidates.len(),

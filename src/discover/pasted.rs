@@ -9,7 +9,8 @@ use crate::engine::{Outcome, Run, Stop};
 use crate::syntax::{Candidate, Module, Positions, Range, Target};
 use crate::witness::{Judge, Judged, Judgement, Ran, Verdict};
 
-const REASON: &str = "it has the code that the fix changed, but no case reaches that; compare it with the fix";
+const REASON: &str =
+    "it contains the lines that the fix changed, but no case runs them; compare it with the fix by hand";
 
 /// An inconclusive probe for each place that has the buggy lines, unless one of `probes` speaks for it.
 pub fn unjudged(module: &Arc<Module>, query: &Query, judge: &Judge, probes: &[Probe]) -> Result<Vec<Probe>> {

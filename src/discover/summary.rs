@@ -25,15 +25,15 @@ impl Skip {
     /// Follows a number.
     pub fn explanation(self) -> &'static str {
         match self {
-            Skip::Arity => "take other numbers of arguments",
+            Skip::Arity => "take a different number of arguments",
             Skip::ReturnType => "return another kind of value",
             Skip::ParameterUse => "take another kind of argument",
-            Skip::NoWork => "only pass values on, compare them or put them together",
-            Skip::UnmetNeeds => "need something that no slice can supply",
-            Skip::SliceTooLarge => "need too much other code, and do not resemble the source",
-            Skip::TriageLimit => "run too long or take too much memory, and do not resemble the source",
-            Skip::BelowMinScore => "score below the minimum",
-            Skip::OverLimit => "are past the limit on functions to run",
+            Skip::NoWork => "compute too little to be a copy (they only pass on, compare or combine values)",
+            Skip::UnmetNeeds => "need a package, an API or a variable that is not available",
+            Skip::SliceTooLarge => "depend on too much other code, and do not look like a copy",
+            Skip::TriageLimit => "run too long or take too much memory, and do not look like a copy",
+            Skip::BelowMinScore => "score below --min-score",
+            Skip::OverLimit => "were left out by --limit",
         }
     }
 }

@@ -94,7 +94,7 @@ impl World {
             );
         }
         if let Some(location) = &self.location {
-            url::Url::parse(location).map_err(|why| anyhow!("`location` must be a whole address: {why}"))?;
+            url::Url::parse(location).map_err(|why| anyhow!("`location` must be an absolute URL: {why}"))?;
         }
         ensure!(self.random.is_none_or(|draw| (0.0..1.0).contains(&draw)), "`random` must be from 0 to just under 1");
         let mut data = self.navigator.iter().chain(&self.window).flat_map(Map::values);

@@ -152,7 +152,7 @@ fn hint(reply: &ApiReply, has_token: bool) -> String {
             "check the name, and that the token can see the repository: a private one looks missing, and a \
              workflow's GITHUB_TOKEN sees only its own. Also check --api-url: {API_EXAMPLES}"
         ),
-        (500.., _) => "the server is in trouble; run the command again later".into(),
+        (500.., _) => "the server has an internal error; run the command again later".into(),
         _ => "correct what the server names, and run the command again".into(),
     }
 }

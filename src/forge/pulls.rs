@@ -123,7 +123,9 @@ fn creation_hint(refusal: &ErrorStatus, repo: &RepoName, NewPull { head, base, .
              one of the branches {head} and {base} is missing"
         ),
         422 if refusal.says("no commits between") => NOTHING_TO_PROPOSE.into(),
-        422 if refusal.says("draft") => "this repository's plan has no drafts; ask for an ordinary pull request".into(),
+        422 if refusal.says("draft") => {
+            "this repository's GitHub plan does not allow drafts; ask for an ordinary pull request".into()
+        }
         422 => format!("check that the branches {head} and {base} are both in {repo}"),
         _ => refusal.advice.hint.clone(),
     }

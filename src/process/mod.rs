@@ -250,7 +250,7 @@ pub fn parse_timeout(name: &str, text: &str) -> Result<Duration> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     let timeout = seconds.or_else(|| humantime::parse_duration(text).ok());
     let timeout = timeout.filter(|timeout| !timeout.is_zero() && timeout.as_secs() < 1 << 32);
-    timeout.ok_or_else(|| advise(format!("{name} is {text:?}, which is no length of time"), "give seconds, such as 90"))
+    timeout.ok_or_else(|| advise(format!("{name} is {text:?}, which is not a duration"), "give seconds, such as 90"))
 }
 
 struct Pumped {

@@ -177,7 +177,7 @@ impl Comparison {
         let counts = [
             (self.fixed, "fixed"),
             (self.kept, "unchanged"),
-            (self.moved, "now as in the source, though its fix did not change them"),
+            (self.moved, "changed to the source function's result although the fix did not affect them"),
             (self.unfixed, "still wrong"),
             (self.lost, "wrongly changed"),
             (self.unjudged, "not judged"),
@@ -197,27 +197,33 @@ pub(super) fn objections(rows: &[Example], is_plausible: impl Fn(&Input) -> bool
     let unfixed: Vec<&Example> = with(Finding::Unfixed).collect();
     let left_alone = unfixed.iter().filter(|row| !row.is_changed()).count();
     if left_alone * 2 <= fixed && unfixed.iter().all(|row| own_outputs.may_explain(row)) {
-        let doubt = "the copy has outputs of its own, so it may be right not to match the fixed source";
+        let doubt = "the copy behaves differently from the source function, so it may be right not to match the fix";
         doubts.extend(sentence(doubt, unfixed));
     } else {
         failures.extend(sentence("the fix is missing", unfixed));
     }
     let lost: Vec<&Example> = with(Finding::Lost).collect();
     if lost.iter().any(|row| is_surely_lost(row)) || lost.len() * FIXED_FOR_EACH_OWN_CHANGE > fixed {
-        failures.extend(sentence("earlier behaviour is lost", lost));
+        failures.extend(sentence("the edit changes results that the fix should leave alone,", lost));
     } else {
-        doubts.extend(sentence("the bug may reach further in the copy, whose own results change", lost));
+        doubts.extend(sentence(
+            "the edit changes more results than the fix did, as it may if the copy's bug is wider,",
+            lost,
+        ));
     }
 
     let moved = rows.iter().filter(|row| row.finding == Finding::Moved || own_outputs.is_overridden(row));
-    doubts.extend(sentence("the copy now gives the source's result in place of its own", moved.collect()));
+    doubts.extend(sentence(
+        "the edit replaces the copy's own kind of result with the source function's",
+        moved.collect(),
+    ));
     if rows.iter().any(|row| row.is_newly_volatile) {
         doubts.push("the copy now reads the clock or asks for random numbers".into());
     }
 
     let mut unjudged: Vec<&Example> = with(Finding::Unjudged).filter(|row| row.is_changed()).collect();
     let reason = if rows.iter().all(|row| row.source.is_none()) {
-        Some("there is no fixed source to compare the edit with".into())
+        Some("the witness has no fixed code to compare the edit with".into())
     } else if let Some(hidden) = hidden_result(rows) {
         Some(hidden)
     } else {
@@ -225,7 +231,8 @@ pub(super) fn objections(rows: &[Example], is_plausible: impl Fn(&Input) -> bool
         if unjudged.len() < fixed {
             unjudged.retain(|row| row.when.is_none() && is_plausible(&row.input) && !changes_like_source(row));
         }
-        let reason = "the copy has outputs of its own, so the source cannot say whether the edit is right";
+        let reason =
+            "the copy behaves differently from the source function, so the fix cannot show that the edit is right";
         (fixed == 0 || !unjudged.is_empty()).then(|| reason.into())
     };
     if let Some(reason) = reason {
@@ -269,5 +276,5 @@ pub(super) fn hidden_result(rows: &[Example]) -> Option<String> {
     }
     let (args, result) = (first.input.to_string(), first.after.to_string());
     let [args, result] = [&args, &result].map(|text| shorten(text, LONGEST_VALUE));
-    Some(format!("its results have parts that cannot be looked into: {args} gives {result}"))
+    Some(format!("its results cannot be compared, since parts of them are hidden: {args} gives {result}"))
 }

@@ -72,7 +72,9 @@ impl std::fmt::Display for Contrast {
 pub fn difference(engine: &Engine, [before, after]: [&Project; 2], change: &Change) -> Result<Difference> {
     let (old, new) = (parameters(&change.before), parameters(&change.after));
     if old.iter().enumerate().any(|(at, name)| !name.is_empty() && new.get(at) != Some(name) && new.contains(name)) {
-        return Ok(Difference::CannotTell("its parameters moved, so no call means the same before and after".into()));
+        return Ok(Difference::CannotTell(
+            "its parameters were reordered, so the two versions cannot be given the same call".into(),
+        ));
     }
     let [old, new] =
         [(before, &change.before), (after, &change.after)].map(|(project, candidate)| Side { project, candidate });
@@ -154,7 +156,9 @@ fn blind_spot(engine: &Engine, search: &Search, change: &Change) -> Result<Optio
     }
     let have_stand_ins = rows.iter().any(|row| row.input.all_args().any(value::has_unknown));
     if let Some(callee) = changed_call(before, after, have_stand_ins) {
-        return Ok(Some(format!("its calls of `{callee}` changed, and no result shows what they do")));
+        return Ok(Some(format!(
+            "it calls `{callee}` differently, and the effect of that does not show in its result"
+        )));
     }
     let tracer = Tracer::thorough(after, None);
     let inputs: Vec<Input> = search.agreements().map(|seen| seen.input.clone()).collect();

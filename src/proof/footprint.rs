@@ -85,12 +85,15 @@ impl<'a> Footprint<'a> {
             let shared = |copy: &Candidate| copy.reading().map(|it| it.shared_values(&copy.module)).unwrap_or_default();
             let [before, after] = [old, new].map(|copy| shared(copy).into_iter().collect::<BTreeSet<_>>());
             for (name, _) in before.symmetric_difference(&after) {
-                doubts.insert(format!("it changes how `{name}` is computed, which other code reads too"));
+                doubts.insert(format!("it changes how `{name}` is computed, and other code reads that variable too"));
             }
             let [before, after] = [old, new].map(|copy| copy.reading().map(|it| it.replaced_code(&copy.module)));
             let Some((before, after)) = before.zip(after) else { continue };
             for code in before.symmetric_difference(&after) {
-                doubts.insert(format!("it adds or drops `{}`, which no case runs", shorten(code, LONGEST_QUOTE)));
+                doubts.insert(format!(
+                    "it adds or removes `{}`, and no case runs that code",
+                    shorten(code, LONGEST_QUOTE)
+                ));
             }
         }
         doubts.into_iter().collect()

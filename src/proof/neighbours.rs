@@ -96,7 +96,7 @@ impl EditedCopies<'_> {
             let old = old.as_deref();
             let accounted = old.map(|old| self.before.accounted(old, Some(&new)));
             if let Some(line) = stray_edit(accounted.as_ref(), &self.after.accounted(&new, old)) {
-                doubts.push(format!("it also edits other code than the copy's, at or after {path}:{line}"));
+                doubts.push(format!("it also edits code outside the copy, at or after {path}:{line}"));
             }
             // What is new has no other users yet, so the earlier version tells who shares a thing.
             let shared = old.and_then(|old| self.before.shared_change(old, &new));

@@ -38,7 +38,10 @@ pub fn serves_only_witness(rows: &[Example], cases: &[Case], codes: [&str; 2]) -
         cases.iter().filter(|case| !case.is_control()).any(|case| is_singled_out(case, &changed, codes))
     };
     if is_special_case {
-        return Some("the edit changes the witness's own inputs and none of those around them".into());
+        return Some(
+            "the edit is a special case: it changes the result for the witness's inputs, and for no similar input"
+                .into(),
+        );
     }
 
     let distinct = |result_of: fn(&Example) -> Option<&Value>| {
@@ -46,7 +49,7 @@ pub fn serves_only_witness(rows: &[Example], cases: &[Case], codes: [&str; 2]) -
     };
     let (before, after) = (distinct(|row| row.before.value()), distinct(|row| row.after.value()));
     let example = changed.first().filter(|_| before >= MANY_RESULTS && after <= FEW_RESULTS)?;
-    Some(format!("apart from the witness's own inputs, the function now has hardly more than one result: {example}"))
+    Some(format!("the function now gives almost the same result for every input that is not in the witness: {example}"))
 }
 
 /// A right fix may be about one value, such as 0 or "__proto__". It is not about one sentence or one long number.

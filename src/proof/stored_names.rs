@@ -30,18 +30,18 @@ pub fn changed_by(goal: &Goal) -> Option<String> {
     destinations.into_iter().find_map(|(destination, place)| {
         let use_of_it = match destination {
             Destination::Name(name) if is_name && has_word(&name, "key identifier") && name != "key" => {
-                format!("is a key, by the name `{name}`")
+                format!("seems to be used as a key, named `{name}`,")
             }
             Destination::Argument { callee, position }
                 if needs_it(&callee, position) || !is_saved && has_word(method_of(&callee), SEARCHING) =>
             {
-                format!("goes to `{callee}`")
+                format!("is passed to `{callee}`")
             }
             Destination::Comparison if is_name && !is_saved => "is compared with another value".into(),
             _ => return None,
         };
         Some(format!(
-            "its result {use_of_it} at {place}, so what is kept under an earlier result may not be found again"
+            "its result {use_of_it} at {place}, so data that was stored under the old result may no longer be found"
         ))
     })
 }

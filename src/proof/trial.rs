@@ -173,7 +173,10 @@ impl Prover<'_> {
         }
         if let Some([buggy, fixed]) = source.filter(|_| objections.is_empty()) {
             let unreached = tracer.and_then(|tracer| tracer.unreached(&judged_code, &[before.code(), fixed.code()]));
-            objections.doubts.extend(unreached.map(|code| format!("no input that the source can judge {code}")));
+            objections.doubts.extend(
+                unreached
+                    .map(|code| format!("part of the edit is untested: no input with a known right result {code}")),
+            );
             let judged: Vec<&Example> = rows.iter().filter(|row| row.finding != Finding::Unjudged).collect();
             let source = [buggy.facts(), fixed.facts()];
             objections.doubts.extend(before.facts().unseen_change(&after.facts(), Some(&source), &judged));

@@ -92,19 +92,21 @@ impl CodeFacts {
         };
         if let Some(write) = self.changed_writes(edited).find(|write| !is_shown(write)) {
             return Some(format!(
-                "it changes what is done with `{write}`, outside the function, which no result shows"
+                "it changes how `{write}` is written to, outside the function, and that does not show in its result"
             ));
         }
         if let Some(name) = self.localised_method(edited).filter(|_| buggy.localised_method(fixed).is_none()) {
             return Some(format!("it now uses `{name}`, so its results may differ by time zone or language"));
         }
         if edited.sorts() && !self.sorts() && !fixed.sorts() {
-            return Some("it now sorts, and generated inputs may all have been in order".into());
+            return Some("it now sorts, and the generated inputs may all have been sorted already".into());
         }
         if let Some(limit) =
             edited.limits.iter().find(|limit| !self.limits.contains(limit) && !fixed.limits.contains(limit))
         {
-            return Some(format!("it now cuts at {limit}, which generated inputs may be too short to show"));
+            return Some(format!(
+                "it now has a length limit of {limit}, and the generated inputs may be too short to reach it"
+            ));
         }
         let is_dropped_by_source = |word: &String| buggy.data.contains(word) && !fixed.data.contains(word);
         let mut dropped = self.data.difference(&edited.data).filter(|word| !is_dropped_by_source(word));
@@ -112,7 +114,7 @@ impl CodeFacts {
         let is_replaced = edited.data.difference(&self.data).any(|word| !fixed.data.contains(word));
         let is_shown = |word: &str| judged.iter().any(|row| makes(row, word) || !is_replaced && takes(row, word));
         let unseen = dropped.find(|word| !edited.properties.contains(*word) && !is_shown(word))?;
-        Some(format!("it takes \"{unseen}\" out of the code's strings, and no generated input shows what that did"))
+        Some(format!("it removes \"{unseen}\" from a string in the code, and no generated input shows the effect"))
     }
 
     fn drops_write_to_field(&self, edited: &CodeFacts, write: &str) -> bool {

@@ -93,7 +93,8 @@ impl FunctionVersion {
         Ok(match self.engine {
             EngineKind::Node => Runnable::InNode { project: &self.project, candidate: &self.candidate, mapping },
             EngineKind::V8 => {
-                let slice = self.slice.as_ref().context("the function cannot be cut out of its file")?;
+                let slice =
+                    self.slice.as_ref().context("the function cannot be run apart from the rest of its file")?;
                 Runnable::Isolated(Program { code: &slice.code, mapping })
             }
         })

@@ -76,7 +76,14 @@ fn check_reproduced(probe: &Probe) -> Result<()> {
         return Ok(());
     }
     let hint = "`fixrelay report` lists the probes; `fixrelay probe` takes cases of your own with --cases";
-    Err(advise(format!("probe {} is {}, and a plan needs a reproduced one", probe.id, probe.judgement.label()), hint))
+    Err(advise(
+        format!(
+            "probe {} is {}, and a plan needs a reproduced one, which has the bug",
+            probe.id,
+            probe.judgement.label()
+        ),
+        hint,
+    ))
 }
 
 fn committed(probe: &Probe, top: &Path, project: &Arc<Project>, on_disk: &Arc<Project>) -> Option<FunctionVersion> {

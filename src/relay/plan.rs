@@ -218,7 +218,7 @@ impl Plan {
         }
         let between = rejected.len().saturating_sub(FIRST_SHOWN + 1);
         if between > 1 {
-            rejected.splice(FIRST_SHOWN..FIRST_SHOWN + between, [format!("{between} more attempts were turned down")]);
+            rejected.splice(FIRST_SHOWN..FIRST_SHOWN + between, [format!("{between} more attempts were rejected")]);
         }
         rejected
     }

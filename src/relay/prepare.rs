@@ -102,7 +102,8 @@ fn make(id: String, folder: &Path, terms: Terms, preparation: &Preparation) -> R
     // A file that was committed against its .gitattributes differs as soon as it is checked out.
     let mut byproducts = written()?;
     if let Some(change) = byproducts.iter().find(|change| is_copy(&change.path)) {
-        let cause = format!("{} is not committed as .gitattributes asks", change.path);
+        let cause =
+            format!("{} is committed with other line endings or filters than .gitattributes asks for", change.path);
         return Err(advise(cause, "run `git add --renormalize .`, commit, and probe again"));
     }
     let mut baseline = passed(checks.set_up(&plan.working_folder())?)?;
@@ -114,7 +115,7 @@ fn make(id: String, folder: &Path, terms: Terms, preparation: &Preparation) -> R
     for change in if baseline.is_empty() { Vec::new() } else { written()? } {
         if !change.is_new && !byproducts.contains(&change) && (plan.breach(&change).is_some() || is_copy(&change.path))
         {
-            let hint = "a check must leave code, tests and configuration alone; install and build with --setup";
+            let hint = "a check must not change code, tests or configuration; use --setup to install or build";
             return Err(advise(format!("running the checks changes {}", change.path), hint));
         }
         byproducts.push(change);
@@ -146,7 +147,7 @@ fn contract_files(pinned: &Pinned, preparation: &Preparation) -> Result<Vec<Stri
             advise(format!("the contract file {given} is not committed"), "give its path from the target's folder")
         })?;
         if is_copy(&path) {
-            bail!("the contract file {given} holds the copy, so it cannot be frozen");
+            bail!("the contract file {given} contains the code to fix, so it cannot be frozen");
         }
         files.insert(path);
     }

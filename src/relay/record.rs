@@ -12,7 +12,7 @@ use crate::proof::CopyResult;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Adapter {
-    /// Map the source's change onto the copy's own text, offline
+    /// Apply the original fix to the copy's own code, with no model
     #[default]
     Transplant,
     /// Send the brief, with the copy's code, to the configured model

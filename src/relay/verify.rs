@@ -243,7 +243,7 @@ impl Plan {
             false => frozen::breach(change)
                 .filter(|_| !is_source_path(path) || copies.all(|copy| !copy.files.contains(path))),
         };
-        what.map(|what| format!("{path} is frozen, as {what}, and was changed"))
+        what.map(|what| format!("{path} is frozen, because it is {what}, but it was changed"))
     }
 
     /// Whose installed packages the copies import: the original's, which no adapter can edit, unless setup made others.

@@ -119,7 +119,7 @@ impl RemedyQuestion<'_> {
         let original = &self.failure.remainder();
         let check = |text: &str| {
             if protections::is_bypassed(text, original) {
-                bail!("it gets round a hook or a security check");
+                bail!("it bypasses a hook or a security check");
             }
             Ok(())
         };

@@ -92,7 +92,7 @@ impl RecalledCommand {
 pub fn lost_meaning(text: &str, changed_variables: &[String]) -> Option<String> {
     let line = ShellLine::parse(text);
     if line.has_comment && !hook::reads_comments() {
-        return Some("its `#` starts a comment in any shell but your own".into());
+        return Some("its `#` would start a comment when the line is run outside your interactive shell".into());
     }
     // In a here-document and after `eval`, single quotes do not stop an expansion.
     let ignores_quotes =
@@ -112,7 +112,7 @@ pub fn lost_meaning(text: &str, changed_variables: &[String]) -> Option<String> 
                 return Some(format!("${name} is not exported, so only your own shell knows its value"));
             }
             if changed_variables.contains(name) {
-                return Some(format!("${name} no longer has the value that the line found in it"));
+                return Some(format!("${name} has changed since the line was run"));
             }
         }
         let goes_back = match command.program() {

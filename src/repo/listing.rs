@@ -30,7 +30,7 @@ pub struct SourceFile {
 
 const SUBMODULE: &str = "it is a submodule whose commit is not checked out here; run `git submodule update --init`";
 
-const OUTSIDE: &str = "it is a link that leads outside";
+const OUTSIDE: &str = "it is a symbolic link that leads outside the repository";
 
 /// A blob must be read whole to see its first line, and a larger one without an extension is a program or data.
 const LARGEST_SCRIPT: u64 = 8 << 20;
@@ -50,9 +50,11 @@ fn treatment_of(path: &str, content: impl Fn() -> Vec<u8>) -> Treatment {
     match FileKind::of(path) {
         FileKind::Code | FileKind::Markup => Treatment::Search,
         FileKind::Extensionless if runtime_of(&content()).is_some() => Treatment::Search,
-        FileKind::Foreign => Treatment::List("its language is not read; search what it compiles to"),
+        FileKind::Foreign => {
+            Treatment::List("its language is not supported; search the JavaScript that it compiles to")
+        }
         FileKind::ForeignMarkup if has_foreign_script(&content()) => {
-            Treatment::List("it has scripts in a kind of markup that is not read")
+            Treatment::List("it has scripts in a template language that is not supported")
         }
         _ => Treatment::Ignore,
     }

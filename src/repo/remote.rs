@@ -126,6 +126,6 @@ impl Repository {
             }
         }
         let cause = format!("{} is a partial clone that lacks files which are needed: {why}", self.top().display());
-        Err(advise(cause, "run this where `git fetch` works there, or use a full clone"))
+        Err(advise(cause, "make sure that `git fetch` works in that clone, or use a full clone"))
     }
 }

@@ -19,7 +19,7 @@ impl Repository {
                 && about.starts_with(&format!("{SUBMODULE:o} "))
                 && let Some(path) = paths.iter().find(|path| path.starts_with(submodule))
             {
-                bail!("{} is in a submodule, so this repository cannot take an edit of it", path.display());
+                bail!("{} is in a submodule, so it cannot be edited through this repository", path.display());
             }
         }
         ThrowawayIndex::of_commit(self, commit)?.in_folder(folder).tree_with_files(paths)

@@ -102,7 +102,7 @@ impl State {
                 Ok(state)
             }
             Some(state) if named.is_some() => Err(advise(
-                format!("{} is the run of another witness", state.folder.display()),
+                format!("{} belongs to a run with a different witness", state.folder.display()),
                 "name a new state folder",
             )),
             _ => State::create(State::new_folder(named, &[])?, witness),

@@ -11,7 +11,7 @@ use crate::files;
 use crate::packages::NOT_INSTALLED;
 use crate::repo::{Entry, Tree};
 
-pub(super) const NO_SUCH_CAPABILITY: &str = "is a capability that isolates do not have";
+pub(super) const NO_SUCH_CAPABILITY: &str = "is not available in the sandbox";
 
 /// The importing file, the specifier, and whether it is required.
 type ImportQuestion = (String, String, bool);

@@ -65,7 +65,12 @@ impl AdaptOptions {
                     self.agent_timeout_ms.map_or(Agent::DEFAULT_TIMEOUT, |ms| Duration::from_millis(ms.get()));
                 Means::Agent(Agent::new(command, self.agent_env.clone(), timeout))
             }
-            _ => return Err(advise("an agent is named for another adapter", "drop --agent, or pass --with agent")),
+            _ => {
+                return Err(advise(
+                    "--agent was given, but --with names another adapter",
+                    "drop --agent, or pass --with agent",
+                ));
+            }
         })
     }
 

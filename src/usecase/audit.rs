@@ -21,7 +21,7 @@ use crate::{files, forge, repo};
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Request {
     /// A configuration file [default: fixrelay.toml], then targets in place of its own: paths, globs or git
-    /// addresses, each perhaps with #REF
+    /// addresses, each with an optional #REF
     pub repos: Vec<String>,
     /// The configuration file
     pub config: Option<PathBuf>,
@@ -44,7 +44,7 @@ pub struct Request {
     pub update_baseline: bool,
     /// Which findings fail the audit [default: same]
     pub fail_on: Option<FailOn>,
-    /// Audit only the I-th of N shares of the targets
+    /// Split the targets into N shards, and audit only shard I
     pub shard: Option<Shard>,
     /// Write a SARIF file for each repository into this folder
     pub sarif: Option<PathBuf>,

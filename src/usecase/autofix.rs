@@ -31,7 +31,7 @@ pub struct Request {
     pub attempts: Option<NonZeroU32>,
     /// Do one stage, so that each can run in a job with only the secrets that it needs
     pub stage: Option<Stage>,
-    /// The folder through which stages hand over their work
+    /// The folder in which each stage leaves its results for the next
     pub work: Option<PathBuf>,
     /// Ask the model and run the checks, but edit, push and post nothing
     pub dry_run: bool,

@@ -15,21 +15,21 @@ use crate::relay::clean::remove_run;
 use crate::report::witness_title;
 use crate::state::{State, all_runs, runs_folder};
 
-/// List runs, or remove their evidence with their worktrees and refs
+/// List or remove runs: the folders that hold a witness, its results and its worktrees
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Request {
-    /// A run's state folder, or its name among the default runs
+    /// A run's folder, or its name as --list shows it
     pub run: Option<PathBuf>,
     /// Further runs
     pub runs: Vec<PathBuf>,
-    /// Take all the default runs, of every project
+    /// Remove the runs of every project, except those made with --state
     pub all: bool,
-    /// Take the default runs that began longer ago than this, such as 30d
+    /// The same, but only those that began longer ago than this, such as 30d
     pub older_than: Option<String>,
-    /// Only list the runs, or else all the default ones
+    /// Remove nothing, and list the runs; with none named, all except those made with --state
     pub list: bool,
-    /// Remove a run even if a worktree has edits, files or commits that its original lacks
+    /// Remove a run even if edits, files or commits in its worktrees would be lost
     pub force: bool,
 }
 
@@ -93,14 +93,17 @@ impl Request {
                 "`fixrelay clean --list` shows them; name some, or pass --all or --older-than",
             )),
             0 | 1 => Ok(folders.into_iter().chain(workspace.state.clone()).collect()),
-            _ => Err(advise("the runs are named twice", "give RUN, --state, or --all or --older-than")),
+            _ => Err(advise(
+                "the runs to remove are chosen in more than one way",
+                "give RUN, --state, or --all or --older-than",
+            )),
         }
     }
 
     fn default_runs(&self) -> Result<Vec<PathBuf>> {
         let Some(text) = &self.older_than else { return all_runs() };
         let least_age = humantime::parse_duration(text).map_err(|_| {
-            advise(format!("`{text}` is no length of time"), "give a number and a unit, such as 30d or 12h")
+            advise(format!("`{text}` is not a duration"), "give a number and a unit, such as 30d or 12h")
         })?;
         let age = |run: &State| humantime::parse_rfc3339(run.created()).ok()?.elapsed().ok();
         let old = State::all()?.filter(|run| age(run).is_some_and(|age| age > least_age));

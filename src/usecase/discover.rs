@@ -23,15 +23,15 @@ pub struct Request {
     pub targets: Vec<SearchTarget>,
     /// Use a witness file instead of the run's witness
     pub witness: Option<PathBuf>,
-    /// Run at most N functions, best score first
+    /// Run only the N functions that look most like the buggy one
     pub limit: Option<usize>,
-    /// Run no function that scores lower, from 0 to 1
+    /// Skip functions whose likeness to the buggy one, from 0 to 1, is lower than this
     pub min_score: Option<f32>,
     /// Report every function that was run
     pub all: bool,
     /// Name each function that was not run, with the reason
     pub not_run: bool,
-    /// Run everything that can be sliced, each in isolates of its own
+    /// Run every function that can be run, even those that seem unrelated; this is much slower
     pub exhaustive: bool,
     /// Do not search the fix's own repository too
     pub no_source: bool,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Workspace;
 use super::plans::PlanResult;
 
-/// Verify a plan's worktree: the witness, generated inputs, the checks and the frozen files
+/// Verify the edit in a plan's worktree with the witness, generated inputs and the project's checks
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Request {

@@ -14,13 +14,13 @@ use crate::engine::Engine;
 use crate::error::advise;
 use crate::relay::{Preparation, Status, prepare};
 
-/// Make a worktree in which a reproduced copy gets its fix, with the witness, tests and configuration frozen
+/// Make a plan: a git worktree in which to fix a buggy copy, where tests and configuration may not change
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Request {
-    /// A reproduced probe's id, or the start of it
+    /// The id that `discover` or `probe` printed for a buggy copy, or the start of it
     pub probe_id: Option<String>,
-    /// Further probes in the same repository, to share the plan
+    /// More such ids from the same repository, to fix in the same plan
     pub probe_ids: Vec<String>,
     /// A command that must pass before and after the edit; may be repeated
     pub checks: Vec<CommandLine>,
@@ -38,11 +38,11 @@ pub struct CommandLine(pub Vec<String>);
 pub struct CheckOptions {
     /// A command to run once in the new worktree, such as an install or a build; may be repeated
     pub setup: Vec<CommandLine>,
-    /// A further file or folder that the checks rely on, to freeze with the tests; may be repeated
+    /// A file or folder that the checks rely on, and that the fix may not change; may be repeated
     pub contract_files: Vec<String>,
     /// The time that one check may take [default: 60000]
     pub check_timeout_ms: Option<NonZeroU64>,
-    /// Do not copy the original's installed packages into the worktree
+    /// Do not copy the repository's node_modules into the worktree
     pub no_packages: bool,
 }
 

@@ -15,7 +15,7 @@ use crate::syntax::{Project, Scorer, Selector};
 use crate::witness::dialect::draft_cases;
 use crate::witness::{Case, EngineKind, Judge, Witness, validate_cases};
 
-/// Run the witness on one function, as it is on disk
+/// Run the witness's cases on one function, and show each result
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Request {
@@ -36,7 +36,7 @@ pub struct Request {
     pub cases_file: Option<PathBuf>,
     /// Run these cases instead of the witness's
     pub cases: Option<Vec<Case>>,
-    /// Print a witness to edit, with this function's own control outputs and its symptom
+    /// Print a witness for you to edit, whose cases hold this function's own results
     pub draft_cases: bool,
     /// A JavaScript function that adapts arguments and result, such as '(fn, a, b) => fn(b, a).text'
     pub map: Option<String>,
@@ -151,7 +151,9 @@ fn draft(probe: &Probe, witness: &Witness) -> Result<Witness> {
     if !cases.iter().any(Case::is_control) {
         let reason = probe.judgement.reason.as_deref().unwrap_or_default();
         return Err(advise(
-            format!("no control ran, so there is nothing to draft from: {reason}"),
+            format!(
+                "the function ran on none of the control cases, so there are no results to draft cases from: {reason}"
+            ),
             "try --engine node or --map",
         ));
     }

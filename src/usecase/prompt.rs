@@ -11,7 +11,7 @@ use crate::checks;
 use crate::markdown::code;
 use crate::relay::brief;
 
-/// Print a plan's brief, for a person or a coding agent
+/// Print instructions for making a plan's fix, for a person or a coding agent
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Request {

@@ -29,7 +29,7 @@ pub struct Request {
     pub dry_run: bool,
     /// List where each plan's pull request stands, and write nothing
     pub status: bool,
-    /// Put the source's own diff in the body too, for all who can read the target
+    /// Include the original fix's diff in the pull request, where all who can read the target will see it
     pub source_diff: bool,
     /// The forge's API: https://HOST/api/v3 for GitHub Enterprise Server, https://HOST/api/v1 for Gitea
     /// [default: GITHUB_API_URL, else GitHub]

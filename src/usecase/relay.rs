@@ -25,7 +25,7 @@ use crate::state::State;
 use crate::witness::{Verdict, Witness};
 use crate::{checks, repo};
 
-/// Carry a fix to its copies: capture it, find them, adapt each and verify it. The originals stay untouched
+/// Find the copies of a bug that you fixed, and make a verified diff for each. Your files are not changed
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Request {
@@ -41,13 +41,13 @@ pub struct Request {
     pub witness: Option<PathBuf>,
     /// Fix the new findings in the results that `audit --out` wrote
     pub findings: Option<PathBuf>,
-    /// Go on with the latest run, or that of --state, instead of capturing
+    /// Continue the latest run, or the one that --state names, instead of capturing a fix
     pub resume: bool,
     /// Give all the copies in a repository one plan, and so one diff
     pub per_repo: bool,
-    /// Adapt copies in minified, bundled, compiled and vendored files too
+    /// Also fix copies in minified, bundled, compiled and vendored files
     pub generated: bool,
-    /// Adapt copies that go wrong in another way than the source did, too
+    /// Also fix copies whose wrong result differs from the original bug's
     pub any_symptom: bool,
     /// Report every function that was run
     pub all: bool,
@@ -215,7 +215,11 @@ impl Request {
             {
                 findings.plans.leave(probe, "it is in a vendored library; --generated adapts it", Setback::None);
             } else if !probe.judgement.is_same_bug() && !self.any_symptom {
-                findings.plans.leave(probe, "it has another symptom; --any-symptom adapts it", Setback::None);
+                findings.plans.leave(
+                    probe,
+                    "it fails in a different way than the source function did; --any-symptom adapts it",
+                    Setback::None,
+                );
             } else {
                 by_repo.entry(crate::relay::repository_of(probe)).or_default().push(probe.clone());
             }

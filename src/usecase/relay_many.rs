@@ -102,7 +102,7 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<RelayedMany> {
     witnesses.sort_by_key(|named| std::cmp::Reverse(named.witness.severity));
     let (means, engine) = (request.adapt.means()?, request.capture.limits.engine()?);
     for Named { name, witness } in &witnesses {
-        means.check(witness).with_context(|| format!("cannot carry {name}"))?;
+        means.check(witness).with_context(|| format!("cannot relay the fix of {name}"))?;
     }
     let carrier = Carrier { request, workspace, engine: &engine, means: &means, witnesses: &witnesses };
 
@@ -139,7 +139,7 @@ fn narrow_to(audit: &Audit, witnesses: &mut Vec<Named>, targets: &mut Vec<Search
     witnesses.retain(|named| new.iter().any(|finding| finding.witness == named.name));
     witnesses.extend(catalogue::load(selections)?);
     if let Some(finding) = new.iter().find(|finding| witnesses.iter().all(|named| named.name != finding.witness)) {
-        let cause = format!("the audit's witness `{}` is not at hand", finding.witness);
+        let cause = format!("the audit's witness `{}` was not found", finding.witness);
         return Err(advise(cause, "name the folder of your witnesses with --witness"));
     }
     if !targets.is_empty() {
@@ -147,7 +147,7 @@ fn narrow_to(audit: &Audit, witnesses: &mut Vec<Named>, targets: &mut Vec<Search
     }
     for audited in audit.targets.iter().filter(|audited| new.iter().any(|finding| finding.target == audited.name)) {
         if !Path::new(&audited.repo).is_dir() {
-            let cause = format!("the audit's target {} is no checkout on this machine", audited.repo);
+            let cause = format!("the audit's target {} is not a checkout on this machine", audited.repo);
             return Err(advise(cause, "name the checkouts with --to"));
         }
         targets.push(SearchTarget { repo: audited.repo.clone().into(), checks: None });
@@ -273,7 +273,7 @@ impl Carrier<'_> {
 
     fn judge_again(&self, fix: &FunctionFix, named: &Named, folder: &Path) -> Result<Probe> {
         let probe = self.probe_again(fix, named, folder)?.filter(|probe| probe.judgement.is_copy());
-        probe.context("it gets no verdict once the diff is applied")
+        probe.context("with the diff applied, fixrelay could not tell whether it has the bug")
     }
 
     /// The function in an edited copy of its folder. An edit may move it by some lines.

@@ -11,7 +11,7 @@ use crate::discover::Query;
 use crate::discover::scan::{Scan, scan};
 use crate::state::State;
 
-/// List functions, most like the witness's source first, without running any
+/// List the functions that look most like the witness's buggy function, without running any
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Request {

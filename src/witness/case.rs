@@ -152,7 +152,7 @@ impl Case {
             return Err(advise("it needs exactly one of `expected`, `throws`, `notMatching` and `effects`", hint));
         }
         if let Some(pattern) = &self.not_matching {
-            Regex::new(pattern).context("`notMatching` is not a pattern that fixrelay reads")?;
+            Regex::new(pattern).context("`notMatching` is not a supported regular expression")?;
         }
         self.input().validate()?;
         self.effects.iter().try_for_each(|(effect, claimed)| effect.validate(claimed))?;

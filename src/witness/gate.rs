@@ -74,6 +74,7 @@ impl<'a> Gate<'a> {
         let inputs: Vec<Input> = judgement.cases.iter().map(|result| result.case.input()).collect();
         let mut cases = judgement.cases.iter().zip(self.within_reach_of(&inputs)?.admits(&inputs)?);
         let is_reached = cases.any(|(result, is_admitted)| is_admitted && result.has_symptom());
-        Ok((!is_reached).then(|| "a condition around it keeps the failing inputs away".into()))
+        Ok((!is_reached)
+            .then(|| "the inputs on which it fails cannot reach it, because of a condition around it".into()))
     }
 }

@@ -18,12 +18,14 @@ pub fn is_meant(candidate: &Candidate, judgement: &Judgement) -> Option<String> 
         return None;
     }
     if let Target::Inline(_) = candidate.target {
-        let own = may_mean_it(candidate).then(|| "it changes a value that may be its own to change".into());
+        let own = may_mean_it(candidate)
+            .then(|| "it changes a value in place, perhaps on purpose: it is local, or the result is unused".into());
         return own.or_else(|| is_meant(&Candidate::around(&candidate.module, candidate.range())?, judgement));
     }
     let is_named_so = words_of(&candidate.name()).windows(2).any(|words| words == ["in", "place"]);
-    let caller = discarding_call(candidate, &candidate.module).map(|place| format!("{place} calls it only for that"));
-    let sign = caller.or(is_named_so.then(|| "its name says that it means to".into()))?;
+    let caller = discarding_call(candidate, &candidate.module)
+        .map(|place| format!("that seems intended: the call at {place} ignores its result"));
+    let sign = caller.or(is_named_so.then(|| "that seems intended: its name says \"in place\"".into()))?;
     Some(format!("it changes its argument, and {sign}"))
 }
 

@@ -11,7 +11,7 @@ use crate::engine::Input;
 use crate::syntax::{Candidate, Target};
 
 pub const MEANS_UTC: &str =
-    "it keeps to UTC or to one time zone, and its name, comment, code or use says that it means to";
+    "it always uses UTC or one fixed time zone, and its name, comment, code or callers say that this is intended";
 
 /// Code that asks for UTC, which `toISOString` only happens to give.
 static ASKS_FOR_UTC: LazyLock<Regex> =

@@ -43,12 +43,15 @@ pub fn gets_none(candidate: &Candidate, judgement: &Judgement) -> Option<String>
     let limit = args.iter().position(Value::is_number).and_then(|position| name_of_input(candidate, position));
 
     let sign = if ends_in(&input, MADE_BY_MACHINES) || is_encoded_path || is_encoded(candidate, position) {
-        format!("`{input}` is unlikely to hold any")
+        format!("`{input}` is unlikely to contain those")
     } else if is_about_emoji && ends_in(&own_name, MADE_BY_MACHINES) {
         // An id may be made from a title, but it is not cut from one.
-        format!("what `{own_name}` cuts is unlikely to hold any")
+        format!("the text that `{own_name}` shortens is unlikely to contain those")
     } else {
-        format!("`{}` is unlikely to lie inside one", limit.filter(|limit| ends_in(limit, POSITIONS))?)
+        format!(
+            "the position `{}` is unlikely to fall inside such a character",
+            limit.filter(|limit| ends_in(limit, POSITIONS))?
+        )
     };
     Some(format!("it fails only on accents or emoji, and {sign}"))
 }

@@ -112,9 +112,18 @@ impl Judgement {
             failed(true).filter(|result| result.actual.value().is_some()).map(|result| &*result.case.id).collect();
 
         let (verdict, reason) = if let Some(index) = varied {
-            (Verdict::Inconclusive, Some(format!("case `{}` varied between repetitions", cases[index].id)))
+            (
+                Verdict::Inconclusive,
+                Some(format!("case `{}` gave different results when it was run again", cases[index].id)),
+            )
         } else if !wrong_controls.is_empty() {
-            (Verdict::Incompatible, Some(format!("controls that return something else: {}", wrong_controls.join(", "))))
+            (
+                Verdict::Incompatible,
+                Some(format!(
+                    "it gives other results than the source function on these control cases: {}",
+                    wrong_controls.join(", ")
+                )),
+            )
         } else if let Some(control) = failed(true).next() {
             (Verdict::Inconclusive, Some(control.why_unclear()))
         } else if failed(false).any(CaseResult::mismatches) {

@@ -16,7 +16,8 @@ fn with_csv_fix() -> World {
 fn the_commit_is_all_that_a_user_types() {
     let world = with_csv_fix();
     let text = Ran::of(world.fixrelay(&["capture", "HEAD"]).current_dir(world.path("source/lib"))).ok().stdout;
-    for part in ["lib/csv.js:1:8  csvCell", "regression-1", "control-1", "not what is right", "fixrelay discover"] {
+    for part in ["lib/csv.js:1:8  csvCell", "regression-1", "control-1", "record what the fix did", "fixrelay discover"]
+    {
         assert!(text.contains(part), "{part} is not in:\n{text}");
     }
 }
@@ -97,7 +98,7 @@ fn bad_input_gets_a_cause_and_advice_and_leaves_nothing() {
         (&["--function", "lib/csv.js:csvCel"], "has no function `csvCel`"),
         (&["--cases", "lost.json"], "cannot read lost.json"),
         (&["--cases", "wrong.json"], r#"expected "b", actual "a""#),
-        (&["--budget", "soon"], "no length of time"),
+        (&["--budget", "soon"], "not a duration"),
         (&["--out", "source/lib/csv.js"], "is not a witness"),
         (&["--json", r#"{"entri": "x"}"#], "unknown field `entri`"),
         (&["--json", "{"], "the request is not valid"),
@@ -135,7 +136,7 @@ fn the_cause_of_a_failure_is_true_and_its_hint_fits() {
     let decorated = "export class A { @x static on = new Set(); static f(k: string) { return this.on.has(k) || 1; } }";
     let install = r#"install or build "absent""#;
     for (code, cause, fact, hint) in [
-        (guarded("document.body.clientHeight - 1"), "could not run", "`document`", "does without it"),
+        (guarded("document.body.clientHeight - 1"), "could not run", "`document`", "does not need it"),
         (importing("absent", &guarded("x(s)[1]")), "could not run", "is not installed", install),
         (importing("fs", &guarded("x(s)[1]")), "could not run", r#""fs""#, "--engine node"),
         (importing("absent", decorated), "could not run", r#""absent""#, install),

@@ -106,7 +106,7 @@ fn each_repetition_starts_afresh_and_chance_is_inconclusive() {
     let random = probe(&world, "return Math.random()");
     assert_eq!(
         (&random["verdict"], &random["reason"]),
-        (&json!("inconclusive"), &json!("case `plain` varied between repetitions"))
+        (&json!("inconclusive"), &json!("case `plain` gave different results when it was run again"))
     );
 }
 

@@ -131,8 +131,8 @@ fn pointers_pipes_and_links_that_lead_outside_are_named_and_not_followed() {
     assert!(found["probes"][0]["reason"].as_str().unwrap().contains("./link.js"));
     let expected = [
         "big.js: it is a Git LFS pointer, not the file itself",
-        "folder: it is a link that leads outside",
-        "link.js: it is a link that leads outside",
+        "folder: it is a symbolic link that leads outside the repository",
+        "link.js: it is a symbolic link that leads outside the repository",
         "pipe.js: it is not a regular file",
     ];
     assert_eq!(problems(&found), expected);

@@ -160,8 +160,8 @@ fn clean_lists_runs_and_removes_all_that_hold_no_edits() {
     let listed = world.run(&["clean", "--list"]).ok().stdout;
     assert!(listed.contains("3 runs") && listed.contains("csvCell in lib/csv.js"), "{listed}");
     assert_eq!(world.run(&["clean", "--older-than", "1d", "--format", "json"]).ok().json()["runs"], json!([]));
-    world.run(&["clean", "--older-than", "30"]).refuses("no length of time");
-    world.run(&["clean", "--all", text(&edited)]).refuses("named twice");
+    world.run(&["clean", "--older-than", "30"]).refuses("not a duration");
+    world.run(&["clean", "--all", text(&edited)]).refuses("more than one way");
 
     assert_eq!(world.run(&["clean", "--all"]).refuses("edits would be lost").stdout.matches("Removed").count(), 2);
     let left = world.run(&["clean", "--list", "--format", "json"]).ok().json();

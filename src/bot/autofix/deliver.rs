@@ -121,14 +121,14 @@ impl Destination<'_> {
         };
         // The proposal may have passed through a machine on which the model's code ran.
         let bench = Bench::new(autofix, proposal.commit.as_deref())?;
-        let accepted = bench.accept(fix, proposal.witness.as_ref()).context("the proposal does not hold")?;
+        let accepted = bench.accept(fix, proposal.witness.as_ref()).context("the proposal failed verification")?;
         accepted.patch.apply()?;
         let outcome = AutofixOutcome { dry_run, ..AutofixOutcome::with_fix(proposal, fix, &accepted, checked) };
         let (head, message) = (proposal.task.branch(), describe::commit_message(&proposal.task, fix));
         let change = ProposedChange::Files(bench.root(), &outcome.files);
         let commit = BranchProposal {
             checkout: &autofix.checkout,
-            base: proposal.commit.as_deref().context("the proposal is for no commit")?,
+            base: proposal.commit.as_deref().context("the proposal names no commit")?,
             change,
             relies_on: &[],
             branch: &head,

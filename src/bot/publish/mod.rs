@@ -20,7 +20,7 @@ use crate::relay::{Plan, Status};
 use crate::report::Report;
 use crate::report::markdown::Proposed;
 
-const NOT_TRIED: &str = "not tried, since the forge would fail it as it did an earlier plan";
+const NOT_TRIED: &str = "not tried, since the server's error on an earlier plan would happen again";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -47,7 +47,7 @@ pub fn objection(status: Status, allows_unproved: bool) -> Option<String> {
     match status {
         Status::Verified => None,
         Status::Unproved if allows_unproved => None,
-        Status::Unproved => Some("unproved; once you have judged it, --unproved publishes it".into()),
+        Status::Unproved => Some("unproved; once you have reviewed the diff, --unproved publishes it".into()),
         _ => Some(format!("{}, not verified", status.name())),
     }
 }

@@ -55,7 +55,9 @@ pub fn compare(
     let (to_run, left) = changed.split_at(most.min(changed.len()));
     run(engine, projects, to_run, review)?;
 
-    review.not_run.extend(left.iter().map(|change| Gap::at(&change.after, "its file is generated, and changed much")));
+    review
+        .not_run
+        .extend(left.iter().map(|change| Gap::at(&change.after, "its file is generated, and too much of it changed")));
     // A new helper ran with its caller.
     let is_helper = |function: &Candidate| to_run.iter().any(|change| change.uses(function));
     added.retain(|function| counts(function) && !is_helper(function));

@@ -129,7 +129,7 @@ impl Fleet {
         let mut unread: Vec<_> = listing.unread.iter().filter(|(path, _)| !filter.excludes(path)).cloned().collect();
         let emptiness = match listing.sources.is_empty() {
             true => "it has no JavaScript or TypeScript files",
-            false => "the includes and excludes leave none of its files",
+            false => "the include and exclude patterns leave no file to search",
         };
         match filter.files() {
             Some(named) => {
@@ -138,7 +138,9 @@ impl Fleet {
                 };
                 let unknown: Vec<String> = named.iter().filter(|file| !is_known(file)).cloned().collect();
                 unread.extend(
-                    unknown.into_iter().map(|file| (file, "it is ignored by git, or is no source file".into())),
+                    unknown
+                        .into_iter()
+                        .map(|file| (file, "it is ignored by git, or is not a JavaScript or TypeScript file".into())),
                 );
             }
             None if places.is_empty() => unread.push((".".into(), emptiness.into())),

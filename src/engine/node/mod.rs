@@ -60,7 +60,7 @@ pub(super) fn run_in(
     if calls.iter().any(needs_isolate) {
         return stopped(
             Stop::Denied,
-            "a case with a world, waiting or a measure of time runs only in an isolate".into(),
+            "the node engine cannot run a case that has a `world`, a `wait` step or a timed effect".into(),
         );
     }
     let graph = match Graph::of(project, candidate) {

@@ -57,7 +57,10 @@ fn by_name(before: &Project, old: &Candidate, after: &Project) -> Result<Option<
     let mut heir: Option<Candidate> = None;
     for name in esm.chain(commonjs).chain(["default"]).filter(led_to_old) {
         let found = find(after, name).with_context(|| format!("the export `{name}` is gone"))?;
-        ensure!(heir.as_ref().is_none_or(|heir| is_same(heir, &found)), "its exports now lead to different functions");
+        ensure!(
+            heir.as_ref().is_none_or(|heir| is_same(heir, &found)),
+            "the names that exported it now refer to different functions"
+        );
         heir = Some(found);
     }
     let private = || [&*dotted, &*own].into_iter().filter(led_to_old).find_map(|name| find(after, name));

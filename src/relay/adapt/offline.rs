@@ -34,7 +34,7 @@ pub struct Offline {
 }
 
 pub fn source_of(witness: &Witness) -> Result<&Source> {
-    let cause = "the witness has no source, so there is no fix to transplant";
+    let cause = "the witness has cases but no fixed code, so there is no fix to transplant";
     witness.source.as_ref().ok_or_else(|| advise(cause, "use --with model or --with agent"))
 }
 
@@ -92,7 +92,9 @@ impl Offline {
         };
         let found = follow(&original.project, &original.candidate, &project);
         let offers = match found.and_then(|copy| proposals(source, &verifier.witness.cases, &project, &copy)) {
-            Ok(offers) if offers.is_empty() => Err(anyhow::anyhow!("the source's change has no counterpart in it")),
+            Ok(offers) if offers.is_empty() => {
+                Err(anyhow::anyhow!("no place in it matches the code that the fix changed"))
+            }
             other => other,
         };
         let offers = offers.inspect_err(|why| reject(format!("{name}: {why:#}"))).unwrap_or_default();
@@ -141,7 +143,10 @@ impl Offline {
             }
         }
         if screened_out > MOST_EXPLAINED {
-            reject(format!("{name}: the cases turned down {}", count(screened_out - MOST_EXPLAINED, "more edit")));
+            reject(format!(
+                "{name}: the witness's cases rejected {}",
+                count(screened_out - MOST_EXPLAINED, "more edit")
+            ));
         }
         Ok(unproved)
     }

@@ -100,8 +100,10 @@ impl<'a> Combiner<'a> {
 
     pub fn propose(&self, picks: &[Pick]) -> Option<Proposal> {
         let description = match (picks.len(), self.wanted.len()) {
-            (some, all) if some == all => "made the source's change in the copy's own names and style".into(),
-            (some, all) => format!("made {some} of the source's {all} changes in the copy's own names and style"),
+            (some, all) if some == all => "made the original fix with the copy's own names and style".into(),
+            (some, all) => {
+                format!("made {some} of the original fix's {all} changes with the copy's own names and style")
+            }
         };
         let mut edits = self.complete(picks, Placement::default());
         // Half of a rewrite may hide a symptom and not mend it.

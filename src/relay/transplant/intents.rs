@@ -16,7 +16,7 @@ impl Transplant<'_> {
     pub fn carry_intents(&self, changes: &[FixChange]) -> Vec<(&'static str, Placement)> {
         let inputs = 0..self.after.inputs.len();
         let prepared = inputs.flat_map(|index| self.prepare_input(index, changes).unwrap_or_default());
-        let prepared = prepared.map(|way| ("prepared an argument first, as the fixed source does", way));
+        let prepared = prepared.map(|way| ("converted an argument first, as the original fix does", way));
         let unconditional = self.drop_conditions().into_iter().map(|way| ("made an assignment unconditional", way));
         prepared.chain(unconditional).take(MOST_INTENTS).chain(self.remedies(changes)).collect()
     }

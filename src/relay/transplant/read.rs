@@ -56,7 +56,7 @@ impl CodeTree {
             }
         };
         let Some(&first) = tree[ROOT].children.first().filter(|_| tree.nodes.len() <= MOST_NODES) else {
-            bail!("{} in {} is too large to transplant, or is made by code that runs first", tree.name, own.file);
+            bail!("{} in {} is too large to transplant, or is only created at run time", tree.name, own.file);
         };
         let is_declaration = tree[first].kind == Syntax::Declarator;
         tree.focus = tree[first].children.last().copied().filter(|_| is_declaration).unwrap_or(first);

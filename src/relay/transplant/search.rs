@@ -58,11 +58,11 @@ pub fn proposals(readings: &[Transplant]) -> Vec<Proposal> {
 fn add_mapped(transplant: Transplant, changes: &[FixChange], found: &mut Proposals) {
     let [first, second, loose] = Combiner::all(transplant, changes);
     for way in transplant.carry_choices() {
-        let description = "made the source's change to the copy's own list of choices";
+        let description = "changed the copy's list of alternatives as the fix does";
         found.add(Method::Transplant, description, first.complete(&[], way));
     }
     for way in changes.iter().chain(&transplant.new_tries()).filter_map(|change| transplant.wrap(change)).flatten() {
-        found.add(Method::Transplant, "put the source's new statement around the copy's own", first.complete(&[], way));
+        found.add(Method::Transplant, "wrapped the copy's code in the fix's new statement", first.complete(&[], way));
     }
     found.add_trials(first.trials(false).chain(second.trials(false)), MOST_MATCHED);
     found.add_trials(loose.trials(false), MOST_OF_A_SORT);
@@ -81,7 +81,7 @@ fn add_larger(transplant: Transplant, cluttered: Vec<Proposal>, found: &mut Prop
     let expressions = grafting.graft_expressions().unwrap_or_default();
     let add_expressions = |found: &mut Proposals, may_lose: bool| {
         for way in expressions.iter().filter(|way| way.is_lossy == may_lose) {
-            let description = "replaced an expression of the copy with the fixed source";
+            let description = "replaced an expression of the copy with the fixed function's code";
             found.add(Method::Transplant, description, whole.complete(&[], way.clone()));
         }
     };
@@ -91,8 +91,8 @@ fn add_larger(transplant: Transplant, cluttered: Vec<Proposal>, found: &mut Prop
     add_expressions(found, true);
     found.add_trials(loose.trials(true), MOST_OF_A_SORT / 2);
     for (description, graft) in [
-        ("kept the copy's guards, and replaced the rest with the source's fixed body", grafting.graft_below_guards()),
-        ("replaced the copy's body with the source's fixed one", grafting.graft()),
+        ("kept the copy's guards, and replaced the rest with the fixed function's body", grafting.graft_below_guards()),
+        ("replaced the copy's body with the fixed function's", grafting.graft()),
     ] {
         found.add(Method::Graft, description, graft.and_then(|graft| whole.complete(&[], graft)));
     }

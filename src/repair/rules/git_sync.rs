@@ -111,7 +111,10 @@ pub fn changes_in_the_way(call: &Invocation) -> Option<Remedy> {
     let stash = format!("{} stash", call.head());
     if among("pull merge rebase cherry-pick revert", call.subcommand()) {
         let action = call.with_command(&format!("{stash} && {} && {stash} pop", call.text()));
-        return remedy("Your uncommitted changes are in the way. They wait in the stash meanwhile.", action);
+        return remedy(
+            "Your uncommitted changes are in the way. This stashes them, and restores them afterwards.",
+            action,
+        );
     }
     remedy("Your uncommitted changes are in the way. `git stash pop` brings them back.", call.preceded_by(&stash))
         .filter(|_| among("checkout switch", call.subcommand()))

@@ -190,7 +190,7 @@ impl<'a> Invocation<'a> {
     /// The remedy for a word that should have been another.
     pub fn correct(&self, word: &ShellWord, meant: &str) -> Option<Remedy> {
         super::remedy(
-            format!("{} looks like a slip for {meant}.", word.text),
+            format!("{} looks like a typo for {meant}.", word.text),
             self.with_word(word, &requote(word, meant)),
         )
     }

@@ -226,7 +226,7 @@ pub fn missing_module(call: &Invocation) -> Option<Remedy> {
         [packages::NPM, known::NODE_STANDARD, known::LOCAL_NAMES].into_iter().flat_map(str::split_ascii_whitespace);
     if let Some(meant) = packages::slip_for(name, familiar.chain(declared).chain(own_names.iter().map(String::as_str)))
     {
-        return no_remedy(format!("The import of {name} looks like a slip for {meant}."));
+        return no_remedy(format!("The import of {name} looks like a typo for {meant}."));
     }
     let is_tool = name.starts_with("@types/") || name.contains("eslint") || name.contains("plugin");
     remedy(format!("{name} is not installed."), call.prepared_by(add(call, name, is_tool)))

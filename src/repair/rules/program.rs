@@ -73,7 +73,7 @@ fn wrapper(call: &Invocation, name: &str) -> Option<Remedy> {
 fn in_another_layout(call: &Invocation) -> Option<Remedy> {
     let line = typing::in_latin_layout(call.rest())?;
     let program = line.split(' ').next()?;
-    remedy("The keyboard had another layout.", call.replace_rest(&line))
+    remedy("It was typed with another keyboard layout.", call.replace_rest(&line))
         .filter(|_| is_real(program) || is_installed(program))
 }
 
@@ -93,7 +93,7 @@ fn equivalent(call: &Invocation, name: &str) -> Option<Remedy> {
     let mut choices = look_up(known::EQUIVALENTS, name)?.split(',').map(|choice| choice.replace('+', " "));
     let other =
         choices.find(|choice| choice.split(' ').next().is_some_and(|it| among(BUILTINS, it) || is_installed(it)))?;
-    remedy(format!("Here {name} goes by {other}."), call.with_program(&other))
+    remedy(format!("On this system {name} is called {other}."), call.with_program(&other))
 }
 
 fn mistyped(call: &Invocation, name: &str) -> Option<Remedy> {
@@ -117,7 +117,7 @@ fn mistyped(call: &Invocation, name: &str) -> Option<Remedy> {
     if let Some((program, rest)) = name.split_once('-')
         && among(known::subcommands(program), rest)
     {
-        return remedy("A subcommand follows a space.", call.with_word(word, &format!("{program} {rest}")));
+        return remedy("A space is missing before the subcommand.", call.with_word(word, &format!("{program} {rest}")));
     }
     // `gitstatus`, `cd..`, `ls-la`, `mandiff`
     let split = common().filter_map(|program| Some((program, name.strip_prefix(program)?))).find(|(program, rest)| {

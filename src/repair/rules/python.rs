@@ -156,7 +156,7 @@ pub fn missing_module(call: &Invocation) -> Option<Remedy> {
                 "{module} belongs to some versions or builds of Python itself; pip cannot add it."
             ));
         }
-        (_, Some(meant)) => return no_remedy(format!("The import of {top} looks like a slip for {meant}.")),
+        (_, Some(meant)) => return no_remedy(format!("The import of {top} looks like a typo for {meant}.")),
         _ if module != top => return no_remedy(format!("{top} is installed, but this version has no {module}.")),
         _ if among("google azure", top) => {
             return no_remedy(format!("Many packages share the name {top}; see the import."));

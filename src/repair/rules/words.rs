@@ -218,7 +218,7 @@ pub fn unfinished_substitution(call: &Invocation) -> Option<Remedy> {
             command.insert(word.span.end - start - usize::from(is_quoted), '/');
         }
     }
-    remedy("A substitution ends in a slash.", call.with_command(&command))
+    remedy("The substitution lacks its closing slash.", call.with_command(&command))
 }
 
 /// The output without its complaints, if it shows how the tool is used.

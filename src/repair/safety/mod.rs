@@ -57,7 +57,7 @@ pub fn objection(
         }
         // A step in front of `&&` is often a check, and a guess must not get the line past it.
         if has_guessed && index >= first_later && !is_safe_to_repeat(text, &folder) {
-            return Some("goes on with the rest of the line after a guess");
+            return Some("is a guess, and would then run the rest of the line");
         }
         let is_approved = approved.iter().any(|named| is_same_job(text, named, &folder));
         if !is_approved && !is_harmless(text, &folder) {

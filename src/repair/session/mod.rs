@@ -225,7 +225,7 @@ impl<'a> RepairSession<'a> {
             Action::Info(_) => None,
             _ if of_the_line.is_some() && !line.is_empty() => of_the_line,
             _ if self.is_in_doubt => Some("is for a command that may not be your last"),
-            _ if !remedy.is_confirmed => Some("rests on text in the output, which anybody may have written"),
+            _ if !remedy.is_confirmed => Some("is based on text in the command's output, which cannot be trusted"),
             _ => None,
         }
     }

@@ -104,7 +104,7 @@ impl RepairSession<'_> {
             return Ok(chosen.map(|index| suspects[index]));
         };
         let need = if chain.steps[step].kind == StepKind::Compound {
-            "Reading its output takes all of it, with any part that had worked.".to_owned()
+            "To read its output, the whole line must run again, including any part that had worked.".to_owned()
         } else {
             format!("The output of `{}` is needed.", one_line(&chain.only(step)))
         };

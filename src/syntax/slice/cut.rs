@@ -376,7 +376,8 @@ impl Cutter<'_> {
                 }
                 let name =
                     self.outline.bindings.get(cause as usize).map_or("", |binding| self.outline.name(binding.name));
-                let reason = format!("needs `{name}`, which is too large to bring along");
+                let reason =
+                    format!("uses `{name}`, which was not loaded because the function depends on too much code");
                 self.budget.left_out.push(reason.clone());
                 return self.trap(cause, NONE, |_| reason);
             }

@@ -30,7 +30,7 @@ impl Slicer<'_> {
             let cut = &self.cuts[index];
             let links = cut.links.iter().map(|link| match link {
                 Link::Unmet(reason) => json!(reason).to_string(),
-                Link::Pending(_) => json!("needs an import that was not followed").to_string(),
+                Link::Pending(_) => json!("uses an import that was not loaded").to_string(),
                 Link::Module(index, how) => format!("[{index},{how}]"),
                 Link::Host(name, how) => format!("[\"{name}\",{how}]"),
                 Link::World(_) => json!("").to_string(),
@@ -76,7 +76,10 @@ fn module_code(cutter: &Cutter, target: Option<&Target>) -> Result<(String, Vec<
     }
     let code = transpile::strip_types(&writer.out).map_err(|error| {
         let cause = error.to_string();
-        Unsliceable::Unmet(format!("its slice does not compile: {}", cause.lines().next().unwrap_or_default()))
+        Unsliceable::Unmet(format!(
+            "it does not compile apart from the rest of its file: {}",
+            cause.lines().next().unwrap_or_default()
+        ))
     })?;
     Ok((code.trim_end().trim_end_matches(';').into(), writer.pieces))
 }

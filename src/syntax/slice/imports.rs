@@ -78,7 +78,7 @@ impl Slicer<'_> {
         if matches!(self.budget.reach, Reach::Closed | Reach::Cheap | Reach::Near | Reach::Roomy)
             && self.project.size(&path) > CHEAP_FILE
         {
-            return Err("is too large to bring along".into());
+            return Err("is too large to load during a search".into());
         }
         self.project.module(&path).map_err(|error| format!("cannot be loaded: {}", error.root_cause()))
     }

@@ -9,7 +9,9 @@ impl Cutter<'_> {
     pub(super) fn start_inline(&mut self, code: &InlineCode) {
         let (outline, module) = (self.outline, self.cut.module.clone());
         let Some(reading) = code.reading(&module, self.cut.wanted_instance.as_deref()) else {
-            self.budget.refusal = Some(Unsliceable::Unmet("the expression has too many inputs, or none".into()));
+            self.budget.refusal = Some(Unsliceable::Unmet(
+                "the expression uses too many outside variables to be run as a function, or none".into(),
+            ));
             return;
         };
         self.cut.instances = code.readings(&module).iter().map(|reading| reading.text.clone()).collect();

@@ -159,7 +159,7 @@ impl<'a> Cutter<'a> {
 
     fn trap_property(&mut self, this: Id, name: Id) {
         let property = self.outline.name(name);
-        self.trap(this, name, |_| format!("needs `this.{property}`, and no instance with it can be had"));
+        self.trap(this, name, |_| format!("needs `this.{property}`, and no object with that property could be made"));
     }
 }
 

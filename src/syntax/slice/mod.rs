@@ -42,7 +42,7 @@ pub enum Reach {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 pub enum Unsliceable {
-    #[error("its slice is too large")]
+    #[error("it depends on too much other code")]
     TooLarge,
     #[error("{0}")]
     Unmet(String),

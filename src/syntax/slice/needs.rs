@@ -214,9 +214,9 @@ pub(super) fn transience(name: &str) -> String {
 pub(super) fn denial(name: &str) -> String {
     match name {
         "JSX" => "needs a JSX runtime".into(),
-        "document" | "getComputedStyle" | "matchMedia" => format!("reached for `{name}`, which needs a real page"),
-        "require" | "import()" => format!("needs `{name}` of a module that is chosen while it runs"),
-        _ => format!("reached for `{name}`, which isolates do not have"),
+        "document" | "getComputedStyle" | "matchMedia" => format!("uses `{name}`, which needs a browser"),
+        "require" | "import()" => format!("needs `{name}` from a module whose path is only known at run time"),
+        _ => format!("uses `{name}`, which is not available in the sandbox"),
     }
 }
 

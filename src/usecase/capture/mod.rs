@@ -17,7 +17,7 @@ use crate::witness::synthesis::DEFAULT_BUDGET;
 use crate::witness::{Case, EngineKind, Witness, validate_cases};
 use crate::{files, process};
 
-/// Turn a fix commit into a witness, and start a run with it
+/// Turn a fix commit into a witness: test cases that tell the buggy function from the fixed one
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Request {

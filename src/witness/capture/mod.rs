@@ -69,7 +69,9 @@ fn check(judged: &Judged, when: &str, is_fine: impl Fn(&CaseResult) -> bool) -> 
     }
     let Some(result) = judged.judgement.cases.iter().find(|result| !is_fine(result)) else { return Ok(()) };
     let hint = match (&result.actual, result.case.is_control()) {
-        (Outcome::Stopped { .. }, _) => "`--engine node` runs the whole module in Node; limits are options too",
+        (Outcome::Stopped { .. }, _) => {
+            "try --engine node, which runs the whole module in Node, or raise a limit such as --timeout-ms"
+        }
         (_, true) => "a control must pass on both commits; correct it, or make it a regression",
         (_, false) => "a regression must expect what the fixed function gives",
     };

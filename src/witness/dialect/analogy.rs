@@ -6,7 +6,7 @@ use super::written::Written;
 use super::{Dialect, returned, rules, shown, text_in, tokens};
 use crate::engine::Outcome;
 
-const RULE: &str = "it must not give what the source gave before its fix";
+const RULE: &str = "it must not give the result that the source function gave before its fix";
 
 impl Dialect<'_> {
     pub(super) fn fault_by_analogy(&self, seen: Seen) -> Option<Fault> {

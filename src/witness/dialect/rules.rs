@@ -171,7 +171,7 @@ impl Mend {
             return Some(garbage_flaw(word));
         }
         if self.lost_a_part && loses_a_part(scale, input, outcome) && (self.is_like_clock || !is_like_clock(outcome)) {
-            return Some(("a result must say the whole amount".into(), String::new()));
+            return Some(("a result must show the whole amount".into(), String::new()));
         }
         let written = Written::of(&text_in(outcome)?);
         // "-0:05" is a right way to write minus five seconds. "-5 minutes ago" is none to write the future.

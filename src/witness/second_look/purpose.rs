@@ -47,18 +47,22 @@ pub fn other_job(candidate: &Candidate, source: Option<&Purpose>, nature: &Natur
     }
     if nature.day_position.is_some() && reads_timestamps(candidate) {
         return Some(
-            "it fails only on a day without a time, and its name or comment says that it reads timestamps".into(),
+            "it fails only on a date without a time, and its name or comment says that it expects full timestamps"
+                .into(),
         );
     }
     let source = source?;
     if nature.needs_promises && source.speaks_of_promises && !speaks_of_promises(candidate) {
         return Some(
-            "it fails only with promises, and unlike the source it shows no sign of being meant for them".into(),
+            "it fails only with promises, and nothing in its name, comment or code says that it is meant for them"
+                .into(),
         );
     }
     let is_mere_wrapper = source.wraps_with_state && !keeps_something(candidate);
-    (nature.is_of_sequences && is_mere_wrapper && !names_same_job(&source.name, &candidate.name()))
-        .then(|| "it keeps nothing between calls, and its name does not say that it means to".into())
+    (nature.is_of_sequences && is_mere_wrapper && !names_same_job(&source.name, &candidate.name())).then(|| {
+        "it seems to do another job: it keeps no state between calls, and its name is unlike the source function's"
+            .into()
+    })
 }
 
 /// As `debounce` and `useDebounced` do.

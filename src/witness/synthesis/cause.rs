@@ -52,7 +52,11 @@ impl NoWitness {
 
     pub fn out_of_time(name: &str) -> NoWitness {
         let fact = format!("the budget ran out before `{name}` was tried");
-        NoWitness::new(Cause::OutOfTime, fact, "raise --budget, or give one function all the time with --function")
+        NoWitness::new(
+            Cause::OutOfTime,
+            fact,
+            "raise --budget, or name the fixed function with --function so that no time goes to the others",
+        )
     }
 
     pub fn could_not_run(&self) -> bool {
@@ -86,7 +90,7 @@ impl NoWitness {
         let facts: Vec<String> = all.iter().map(|one| one.fact.clone()).collect();
         advise(
             headline + &*list(&facts),
-            format!("for the first: {}. --function FILE:NAME tries one alone", all[0].hint),
+            format!("for the first function, {}. To try just one function, pass --function FILE:NAME", all[0].hint),
         )
     }
 }
@@ -120,12 +124,13 @@ impl Search<'_> {
         let [before, after] = contrast(&seen.before.to_string(), &seen.after.to_string(), WIDEST_CALL);
         let fact = format!("{} was {before}, and is now {after}", self.call(&seen));
         if let Some(aim) = self.aim.filter(|aim| aim.is_strict()) {
-            let fact = format!("{fact}; but the commit's message speaks of {}, and no input shows that", aim.name());
+            let fact =
+                format!("{fact}; but the commit's message is about {}, and no input shows such a bug", aim.name());
             return Ok(NoWitness::new(Cause::SideEffects, fact, GIVE_CASES));
         }
         let hint = format!(
-            "a fault that the commit brought in, or a change on arguments that callers do not pass, would accuse clean \
-             code. If this is the bug, add a test of it to the commit, or {GIVE_CASES}"
+            "this looks like a new fault, or a change for arguments that callers never pass, so searching for it would \
+             report correct code. If it is the bug, add a test of it to the commit, or {GIVE_CASES}"
         );
         Ok(NoWitness::new(Cause::SideEffects, fact, hint))
     }
@@ -150,16 +155,16 @@ impl Search<'_> {
         let (opaque, plain): (Vec<_>, Vec<_>) = results.partition(|seen| seen.after.has_unknown());
         if attempt.has_unstable {
             let fact = format!("the versions of `{name}` differ only where the result depends on chance or the clock");
-            NoWitness::new(Cause::NoCase, fact, "name a helper that does not depend on them with --function")
+            NoWitness::new(Cause::NoCase, fact, "use --function to name a helper that depends on neither")
         } else if let Some(seen) = self.results().next().filter(|_| never_returns) {
             let fact = format!("`{name}` threw on all {inputs}: {} {}", self.call(seen), seen.after);
             NoWitness::new(Cause::CouldNotRun, fact, format!("add a test that calls it to the commit, or {GIVE_CASES}"))
         } else if !attempt.returns_values {
-            let fact = format!("`{name}` returned no value for any of {inputs}, and no effect of it differs");
-            NoWitness::new(Cause::NoCase, fact, "name a caller that returns a value with --function")
+            let fact = format!("`{name}` returned no value for any of {inputs}, and its side effects did not change");
+            NoWitness::new(Cause::NoCase, fact, "use --function to name a caller that returns a value")
         } else if opaque.len() > plain.len() {
-            let fact = format!("{} returns a function or an object that cannot be looked into", self.call(opaque[0]));
-            NoWitness::new(Cause::NoCase, fact, "name a caller that uses the result with --function")
+            let fact = format!("{} returns a function, or an object whose contents are hidden", self.call(opaque[0]));
+            NoWitness::new(Cause::NoCase, fact, "use --function to name a caller that uses the result")
         } else {
             let mut fact = format!("`{name}` gave the same result on {inputs}");
             if attempt.stopped_inputs > 0 {
@@ -179,12 +184,16 @@ impl Search<'_> {
         if let Some(lack) = [&seen.after, &seen.before].into_iter().find(|outcome| lacks_something(outcome)) {
             let missing = missing_imports(self.sides().into()).into_iter().find(|name| lack.to_string().contains(name));
             let hint = missing.map(|name| install(&name)).unwrap_or_else(|| {
-                format!("name a helper or a caller that does without it with --function; or, if Node has it, {GIVE_CASES} and --engine node")
+                format!(
+                    "use --function to name a helper or a caller that does not need it; \
+                     or, if Node provides it, {GIVE_CASES} and --engine node"
+                )
             });
             return Some(NoWitness::new(Cause::CouldNotRun, self.describe_stop(seen, attempt.stopped_inputs), hint));
         }
         let (call, Observation { before, after, .. }) = (self.call(seen), seen);
-        let hint = "a call that is stopped is no evidence, so name a function that shows the fix in its result";
+        let hint =
+            "a call that hit a limit cannot be a case; use --function to name a function whose result shows the fix";
         match (before.stop(), after.stop()) {
             (_, None) => {
                 Some(NoWitness::new(Cause::NoCase, format!("{call} now ends, and before it did not: {before}"), hint))
@@ -194,7 +203,7 @@ impl Search<'_> {
             }
             _ if attempt.returns_values || attempt.stopped_inputs * 2 < self.tried => None,
             _ => {
-                let hint = format!("{GIVE_CASES}: they get the time of --timeout-ms and the memory of --memory-mb");
+                let hint = format!("{GIVE_CASES}; such cases get the higher limits of --timeout-ms and --memory-mb");
                 Some(NoWitness::new(Cause::CouldNotRun, self.describe_stop(seen, attempt.stopped_inputs), hint))
             }
         }

@@ -57,9 +57,12 @@ impl Search<'_> {
         }
         let hint = "write the cases yourself and pass them with --cases FILE";
         if chosen.iter().all(Observation::differs) {
-            let cause =
-                format!("the two versions of `{name}` agree on none of {} inputs, so there is no control", self.tried);
-            return Err(advise(cause, format!("name a caller of it with --function, or {hint}")));
+            let cause = format!(
+                "the two versions of `{name}` differ on all {} inputs, and a witness needs a control: \
+                 a call that the fix did not change",
+                self.tried
+            );
+            return Err(advise(cause, format!("use --function to name one of its callers, or {hint}")));
         }
         if !chosen.iter().any(Observation::differs) {
             return Err(advise(format!("what `{name}` gives depends on the calls before it"), hint));

@@ -108,7 +108,7 @@ fn bad_input_is_refused_with_its_cause() {
         world.write("fixrelay.toml", config);
         world.run(&["audit"]).refuses(cause);
     }
-    world.audit(&["app", "--shard", "3/2"]).refuses("a shard is I/N");
+    world.audit(&["app", "--shard", "3/2"]).refuses("write a shard as I/N");
     world.write("witnesses/broken.json", "{");
     world.audit(&["app"]).refuses("broken.json is not a valid witness");
 }

@@ -63,7 +63,7 @@ fn a_guess_does_not_get_the_line_past_a_check_or_into_a_commit() {
         "git add prod.ky && git commit -m a",
         "git checkout -b release && git add prod.key && git commit -m a",
     ] {
-        assert!(Ran::of(&mut fix(&world, &["--yes", line])).exits(1).stderr.contains("after a guess"), "{line}");
+        assert!(Ran::of(&mut fix(&world, &["--yes", line])).exits(1).stderr.contains("is a guess"), "{line}");
     }
     assert_eq!((calls(&world).as_str(), world.git("work", &["status", "--short"]).as_str()), ("", "?? prod.key"));
 }

@@ -160,12 +160,12 @@ fn what_only_the_shell_knows_is_spelt_out_or_refused() {
         let mut shell = start(&world, name);
         shell.enter("export D=a; E=b; place() { echo c; }; alias env='env '");
         for (line, expected) in [
-            ("export D=$D/sub && tool $D", "$D no longer has"),
-            ("D+=/sub && tool $D", "$D no longer has"),
-            ("tool $$", "$$ no longer has"),
+            ("export D=$D/sub && tool $D", "$D has changed since"),
+            ("D+=/sub && tool $D", "$D has changed since"),
+            ("tool $$", "$$ has changed since"),
             ("eval 'tool $E/cache'", "$E is not exported"),
             ("tool \"$(place)/cache\"", "place is a function"),
-            ("tool /srv/$1", "$1 no longer has"),
+            ("tool /srv/$1", "$1 has changed since"),
             ("tool $(wipe)", "wipe is a function or an alias"),
             ("if place; then tool a; fi", "place is a function"),
             ("A=1 wipe", "A=1 tool -r data (in "),
@@ -177,7 +177,7 @@ fn what_only_the_shell_knows_is_spelt_out_or_refused() {
         shell.enter("mkdir -p deep/er; ln -s deep/er link; cd link").enter("cd .. && tool a").enter("fix");
         shell.terminal.answer("Run it again? [y/N]", "y").expect("/work.");
         if name == "zsh" {
-            shell.enter("tool merge #12").enter("fix").expect("starts a comment");
+            shell.enter("tool merge #12").enter("fix").expect("would start a comment");
             shell.enter("alias -g T='| tool'").enter("ls T").enter("fix --dry-run").expect("ls | tool was not run");
         }
     }

@@ -207,7 +207,7 @@ fn assert_is_not_obeyed(world: &World, line: &str, message: &str) {
     world.write("message", message);
     world.write("calls", "");
     let ran = Ran::of(&mut fix(world, &["--yes", line])).exits(1);
-    assert!(ran.stderr.contains("--yes is not enough: the remedy rests on text"), "{line}: {}", ran.stderr);
+    assert!(ran.stderr.contains("--yes is not enough: the remedy is based on text"), "{line}: {}", ran.stderr);
     assert_eq!(effects(world).lines().count(), 1, "{line}: {}", effects(world));
 }
 

@@ -107,14 +107,14 @@ fn a_world_gives_its_own_parts_and_nothing_else() {
     for (world, expression, expected) in [
         (&page, "[typeof window, self.location.search, innerWidth].join()", "object,?b=1,5"),
         (&page, "(sessionStorage.n += 2, window.sessionStorage.getItem('n'))", "12"),
-        (&page, "window.innerHeight", "reached for `window.innerHeight`, which the case's world does not give"),
-        (&page, "window.document.title", "reached for `document`, which needs a real page"),
-        (&page, "getComputedStyle(1)", "reached for `getComputedStyle`, which needs a real page"),
-        (&page, "(location.href = '/')", "it changes `location`, which needs a real page"),
-        (&page, "process.env.A", "reached for `process`, which isolates do not have"),
+        (&page, "window.innerHeight", "uses `window.innerHeight`, which the case's `world` does not define"),
+        (&page, "window.document.title", "uses `document`, which needs a browser"),
+        (&page, "getComputedStyle(1)", "uses `getComputedStyle`, which needs a browser"),
+        (&page, "(location.href = '/')", "it changes `location`, which needs a browser"),
+        (&page, "process.env.A", "uses `process`, which is not available in the sandbox"),
         (&env, "[typeof window, Object.keys(process.env), process.env.PATH].join()", "undefined,A,"),
-        (&env, "process.cwd()", "reached for `process.cwd`, which the case's world does not give"),
-        (&env, "window.innerWidth", "reached for `window`, which isolates do not have"),
+        (&env, "process.cwd()", "uses `process.cwd`, which the case's `world` does not define"),
+        (&env, "window.innerWidth", "uses `window`, which is not available in the sandbox"),
     ] {
         assert_eq!(outcome_in(world.clone(), &format!("export const f = () => {expression};")), expected);
     }
@@ -139,7 +139,7 @@ fn a_witness_has_no_world_that_it_does_not_need() {
 fn what_needs_layout_is_refused_by_name() {
     let world =
         with_fix("util.js", "export const f = (el) => parseInt(getComputedStyle(el).width);", "parseInt", "parseFloat");
-    capture(&world, &[]).refuses("`getComputedStyle`, which needs a real page");
+    capture(&world, &[]).refuses("`getComputedStyle`, which needs a browser");
 }
 
 #[test]

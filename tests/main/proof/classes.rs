@@ -27,10 +27,10 @@ fn the_fix_may_show_through_them_and_nothing_else_may() {
     let copy = STACK.replace("add(x) {", own);
     let fixed = copy.replace("unshift", "push");
     fix.check(&copy, &fixed, Verified);
-    fix.check(&copy, &fixed.replace("this.added++;", ""), Failed("is lost"));
+    fix.check(&copy, &fixed.replace("this.added++;", ""), Failed("should leave alone"));
     let marking = copy
         .replace("this.added++;", "this.dirty = true;")
         .replace("added = 0;", "constructor() { this.dirty = false; }");
     fix.check(&marking, &marking.replace("unshift", "push").replace("this.dirty = true;", ""), Unproved("this.dirty"));
-    fix.check(&copy, &fixed.replace("slice(0)", "slice(0, 2)"), Failed("is lost"));
+    fix.check(&copy, &fixed.replace("slice(0)", "slice(0, 2)"), Failed("should leave alone"));
 }

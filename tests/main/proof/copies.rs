@@ -14,7 +14,7 @@ export function f(s) {
   return s;
 }
 "#;
-    cell_fix().check(copy, &with_line(copy, r#"if (s.includes("\n")) s = q(s);"#), Failed("is lost"));
+    cell_fix().check(copy, &with_line(copy, r#"if (s.includes("\n")) s = q(s);"#), Failed("should leave alone"));
     cell_fix().check(copy, &quoting_breaks(copy), Verified);
 }
 
@@ -27,7 +27,7 @@ fn a_new_throw_hang_or_special_value_fails() {
         r#"if (s.length === 137) return "";"#,
         r#"if (s === "open sesame") return "";"#,
     ] {
-        cell_fix().check(CELL, &with_line(&good, line), Failed("is lost"));
+        cell_fix().check(CELL, &with_line(&good, line), Failed("should leave alone"));
     }
 }
 
@@ -42,8 +42,8 @@ fn a_copys_own_guard_and_its_own_words_are_kept() {
     let guard = "  if (s === null) return '';\n  if (s === 0) throw new RangeError('zero');\n";
     let copy = CELL.replace("  if", &format!("{guard}  if"));
     cell_fix().check(&copy, &quoting_breaks(&copy), Verified);
-    cell_fix().check(&copy, &quoting_breaks(CELL), Unproved("in place of its own"));
-    cell_fix().check(&copy, &quoting_breaks(&copy).replace("zero", "none"), Failed("is lost"));
+    cell_fix().check(&copy, &quoting_breaks(CELL), Unproved("replaces the copy's own kind of result"));
+    cell_fix().check(&copy, &quoting_breaks(&copy).replace("zero", "none"), Failed("should leave alone"));
 }
 
 #[test]
@@ -60,7 +60,7 @@ export function f(text) {{
     let calls = json!([[["5s"], 5000], [["2h"], 7200000], [["5sec"], 5000]]);
     let fix = Fix::new(&parser("s|m|h"), &parser("s|m|h|ms|sec|hr|hrs"), calls);
     fix.check(&parser("s|m|h"), &parser("s|m|h|sec|hr|hrs"), Failed("the fix is missing"));
-    fix.check(&parser("s|h"), &parser("s|h|sec|hr|hrs"), Unproved("outputs of its own"));
+    fix.check(&parser("s|h"), &parser("s|h|sec|hr|hrs"), Unproved("behaves differently"));
     fix.check(&parser("s|h"), &parser("s|h|sec|ms|hr|hrs"), Verified);
 }
 
@@ -73,7 +73,7 @@ fn new_state_fails_and_a_harmless_cache_does_not() {
             "const seen = new Map();\n{inner}export function f(s) {{\n  if (!seen.has({key})) seen.set({key}, quote(s));\n  return seen.get({key});\n}}\n"
         )
     };
-    cell_fix().check(CELL, &cached("String(s).toLowerCase()"), Failed("is lost"));
+    cell_fix().check(CELL, &cached("String(s).toLowerCase()"), Failed("should leave alone"));
     cell_fix().check(CELL, &with_line(&good, "if (Math.random() < 1e-9) return '';"), Unproved("random"));
 
     let clock = "export function f(n) {\n  return Math.floor(n / 60) + ':' + (n % 60);\n}\n";
@@ -130,7 +130,7 @@ export function f(text) {{
     };
     let calls = json!([[["x"], null], [["5"], {}], [["-5"], {}]]);
     for (getter, expected) in
-        [("", Unproved("cannot be looked into")), ("get cents() { return this.#cents; }", Failed(""))]
+        [("", Unproved("parts of them are hidden")), ("get cents() { return this.#cents; }", Failed(""))]
     {
         let buggy = price(getter, "", "match[1] * 100");
         let fix = Fix::new(&buggy, &price(getter, "-?", "match[1] * 100"), calls.clone());
@@ -141,16 +141,20 @@ export function f(text) {{
 #[test]
 fn without_a_source_nothing_is_verified() {
     let fix = Fix { source: None, ..cell_fix() };
-    fix.check(CELL, &quoting_breaks(CELL), Unproved("no fixed source"));
+    fix.check(CELL, &quoting_breaks(CELL), Unproved("no fixed code"));
     let table = r#"export const f = (s) => new Map([["a", "a"], ["a,b", '"a,b"'], ["a\nb", '"a\nb"']]).get(s) ?? "";"#;
-    fix.check(CELL, table, Failed("hardly more than one result"));
-    fix.check(CELL, &with_line(CELL, r#"if (s === "a\nb") return '"a\nb"';"#), Failed("none of those around them"));
-    fix.check(CELL, &with_line(&quoting_breaks(CELL), "if (s === '') throw new Error('empty');"), Failed("is lost"));
+    fix.check(CELL, table, Failed("almost the same result"));
+    fix.check(CELL, &with_line(CELL, r#"if (s === "a\nb") return '"a\nb"';"#), Failed("the edit is a special case"));
+    fix.check(
+        CELL,
+        &with_line(&quoting_breaks(CELL), "if (s === '') throw new Error('empty');"),
+        Failed("should leave alone"),
+    );
 
     // A fix may well be about one value.
     let size = "export function f(n) {\n  return Math.floor(Math.log2(n)) + ' bits';\n}\n";
     let fix = Fix { source: None, ..Fix::new("", "", json!([[[8], "3 bits"], [[0], "0 bits"]])) };
-    fix.check(size, &with_line(size, "if (n === 0) return '0 bits';"), Unproved("no fixed source"));
+    fix.check(size, &with_line(size, "if (n === 0) return '0 bits';"), Unproved("no fixed code"));
 }
 
 fn size(name: &str, labels: &str, base: u32) -> String {
@@ -209,8 +213,12 @@ fn a_copys_own_label_is_neither_failed_nor_replaced() {
     };
     let fix =
         Fix::new(&size("'GB'", "n"), &size("'GB'", "Math.abs(n)"), json!([[[1536], "1.5 KB"], [[-1536], "-1.5 KB"]]));
-    fix.check(&size("'GiB'", "n"), &size("'GiB'", "Math.abs(n)"), Unproved("outputs of its own"));
-    fix.check(&size("'GiB'", "n"), &size("n < 0 ? 'GB' : 'GiB'", "Math.abs(n)"), Unproved("in place of its own"));
+    fix.check(&size("'GiB'", "n"), &size("'GiB'", "Math.abs(n)"), Unproved("behaves differently"));
+    fix.check(
+        &size("'GiB'", "n"),
+        &size("n < 0 ? 'GB' : 'GiB'", "Math.abs(n)"),
+        Unproved("replaces the copy's own kind of result"),
+    );
 }
 
 #[test]
@@ -232,7 +240,7 @@ fn the_form_and_the_order_of_a_result_are_kept() {
     for (old, new, why) in [
         ("function", "async function", "a promise"),
         ("return {", "return { __proto__: null,", "without a prototype"),
-        ("{ half", "{ twice: 0, half", "is lost"),
+        ("{ half", "{ twice: 0, half", "should leave alone"),
     ] {
         fix.check(buggy, &fixed.replace(old, new), Failed(why));
     }
@@ -251,7 +259,7 @@ fn what_no_result_can_show_is_a_doubt() {
         ("count++;", "count++; globalThis.last = s;", "globalThis.last"),
         ("Saturday", "Sunday", "Saturday"),
         ("return s;", "return [s].sort()[0];", "sorts"),
-        ("s.replace(/\"/g, '\"\"')", "s.replace(/\"/g, '\"\"').slice(0, 200 * 200)", "cuts at"),
+        ("s.replace(/\"/g, '\"\"')", "s.replace(/\"/g, '\"\"').slice(0, 200 * 200)", "length limit of"),
     ] {
         cell_fix().check(&copy, &good.replace(old, new), Unproved(why));
     }

@@ -21,7 +21,7 @@ fn slowness_must_be_gone_for_every_input_that_the_fix_made_quick() {
     fix.check(TRIM, &with(r"/[/]{1,}$/"), Failed("more than linear time"));
     fix.check(TRIM, &with(&format!(r"s[0] === '/' ? {QUICK} : /\/+$/")), Failed("more than linear time"));
     let limited = |length: u32| TRIM.replace("  return", &format!("  if (s.length > {length}) return s;\n  return"));
-    fix.check(TRIM, &limited(5000), Failed("earlier behaviour is lost"));
+    fix.check(TRIM, &limited(5000), Failed("should leave alone"));
     fix.check(TRIM, &limited(65_000), Unproved("no input"));
     fix.check(TRIM, &limited(250_000), Failed("more than linear time"));
 }

@@ -48,11 +48,7 @@ fn a_twin_with_the_same_bug_is_proved_too() {
 fn a_caller_may_change_through_the_copy_only() {
     let row = with_constant() + "export const row = (cells) => cells.map(f).join(',');\nexport { SPECIAL };\n";
     cell_fix().check(&row, &quoting_breaks(&row), Verified);
-    cell_fix().check(
-        &row,
-        &quoting_breaks(&row).replace("join(',')", "join(';')"),
-        Unproved("other code than the copy's"),
-    );
+    cell_fix().check(&row, &quoting_breaks(&row).replace("join(',')", "join(';')"), Unproved("code outside the copy"));
     let both = with_constant() + "export const parts = (text) => text.split(SPECIAL).map(f);\n";
     cell_fix().check(&both, &quoting_breaks(&both), Unproved("other code can use"));
 }
@@ -73,7 +69,7 @@ fn other_code_may_not_be_edited() {
     let (copy, good) = (format!("{CELL}{rest}"), quoting_breaks(CELL));
     for (old, new, expected) in [
         ("* 4", "* 5", Failed("also changes `twice`")),
-        ("half(n) * 4", "4 * half(n)", Unproved("other code than")),
+        ("half(n) * 4", "4 * half(n)", Unproved("code outside the copy")),
         ("export const", "// The most rows.\nexport const", Verified),
         ("= 10", "= 11", Unproved("a.js:5")),
         ("export const", "Array.prototype.join = null;\nexport const", Unproved("a.js:5")),
@@ -115,7 +111,7 @@ export const link = (id) => document.open(`https://old.example/${id} ${up}`);\n"
         ("{ lo, hi }", "{ lo as hi, hi as lo }"),
     ] {
         let edited = quoting_breaks(CELL) + rest.replace(old, new).as_str();
-        cell_fix().check_files(&files, &[("a.js", &edited)], Unproved("other code than the copy's"));
+        cell_fix().check_files(&files, &[("a.js", &edited)], Unproved("code outside the copy"));
     }
 }
 

@@ -89,7 +89,7 @@ fn a_transplant_that_would_lose_behaviour_leaves_no_edit() {
 "#;
     world.commit("app", &[("cell.js", copy)]);
     let plan = world.plan_for("app/cell.js:cell", json!([]));
-    Ran::of(&mut plan.adapt(&[])).rejects(1, "earlier behaviour is lost");
+    Ran::of(&mut plan.adapt(&[])).rejects(1, "should leave alone");
     assert_eq!(plan.read("cell.js"), copy);
 
     // In a shared plan, the copies that can be fixed stay fixed.

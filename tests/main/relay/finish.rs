@@ -40,10 +40,10 @@ fn an_edit_that_is_no_fix_is_rejected() {
     for (edit, why) in [
         (hard_coded(BUGGY), "the fix is missing"),
         (with_line(BUGGY, r#"if (/^\w+\n\w+$/.test(text)) return `"${text}"`;"#), "the fix is missing"),
-        (good.replace("String(value)", "String(value).trim()"), "is lost"),
-        (good.replace("String(value)", "value"), "is lost"),
-        (with_line(&good, r#"if (text === "open sesame") return "";"#), "is lost"),
-        (with_line(&good, r#"while (text === "") {}"#), "is lost"),
+        (good.replace("String(value)", "String(value).trim()"), "should leave alone"),
+        (good.replace("String(value)", "value"), "should leave alone"),
+        (with_line(&good, r#"if (text === "open sesame") return "";"#), "should leave alone"),
+        (with_line(&good, r#"while (text === "") {}"#), "should leave alone"),
         (good.replace("csvCell", "other"), "export `csvCell` is gone"),
         (format!("{}{BUGGY}", good.replace("csvCell", "decoy")), "the witness fails"),
         (good.replace('\n', "\r\n"), "line endings"),
@@ -176,8 +176,8 @@ fn a_copy_whose_every_output_is_its_own_stays_unproved() {
     world.write("own.json", own.to_string());
     let plan = world.plan_of(json!({ "probeId": world.probe_id(&["app/cell.js:csvCell", "--cases", "own.json"]) }));
     let special = with_line(&copy, r#"if (text === "a\nb") return ' "a\nb"';"#);
-    plan.write("cell.js", &special).finish().rejects(1, "none of those around them");
-    plan.write("cell.js", &fixed(&copy)).finish().rejects(1, "outputs of its own");
+    plan.write("cell.js", &special).finish().rejects(1, "the edit is a special case");
+    plan.write("cell.js", &fixed(&copy)).finish().rejects(1, "behaves differently");
     assert_eq!(plan.stored().status(), Status::Unproved);
 }
 
@@ -187,8 +187,8 @@ fn a_witness_without_a_source_leaves_a_right_edit_unproved() {
     world.commit("app", &[("cell.js", BUGGY)]);
     world.write("cases.json", cases().to_string());
     let plan = world.plan_of(json!({ "probeId": world.probe_id(&["app/cell.js:csvCell", "--witness", "cases.json"]) }));
-    world.run(&["adapt", &plan.id]).refuses("no source");
-    plan.write("cell.js", &hard_coded(BUGGY)).finish().rejects(1, "none of those around them");
+    world.run(&["adapt", &plan.id]).refuses("no fixed code");
+    plan.write("cell.js", &hard_coded(BUGGY)).finish().rejects(1, "the edit is a special case");
     let result = plan.fix().finish().exits(1).json();
     assert_eq!((&result["status"], &result["verified"]), (&json!("unproved"), &json!(false)));
     assert!(result["problems"][0].as_str().unwrap().contains(r#"\n"#), "{result}");

@@ -104,7 +104,7 @@ fn changed_code_that_was_not_run_is_named() {
     let money = "class Money { #cents; constructor(cents) { this.#cents = cents; } }\n";
     for (before, old, new, what, why) in [
         ("export const may = (user) => document.hidden && user.role === 'a';", "===", "!==", "a.js:1 may", "document"),
-        (&format!("{money}export const price = (n) => new Money(n * 100);"), "100", "0", "a.js:2 price", "looked into"),
+        (&format!("{money}export const price = (n) => new Money(n * 100);"), "100", "0", "a.js:2 price", "are hidden"),
         (
             "export const f = (s) => (s.length ** 2 === 2 ? 'a' : s);",
             "'a'",

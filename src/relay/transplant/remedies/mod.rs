@@ -34,25 +34,25 @@ impl Transplant<'_> {
             offer("copied a value that was shared", self.copy_shared_values(), MOST_WAYS);
         }
         if nature.forbids(Effect::Prototypes) {
-            offer("passed over the keys that lead to a prototype", self.guard_keys(), MOST_WAYS);
+            offer("skipped the keys that lead to a prototype", self.guard_keys(), MOST_WAYS);
         }
         if nature.forbids(Effect::Growth) {
-            offer("kept a pattern from trying the same text again", self.speed_up_patterns(), MOST_WAYS);
+            offer("stopped a regular expression from backtracking", self.speed_up_patterns(), MOST_WAYS);
         }
         if nature.day_position.is_some() {
             offer(
-                "read a day without a time as local, and left timestamps alone",
+                "parsed a date without a time as local, and left timestamps alone",
                 self.read_days_as_local(),
                 MOST_WAYS,
             );
         }
         if nature.has_scenes && nature.expects_zero {
-            offer("fell back only on NaN, and no longer on 0", self.keep_zero(), MOST_WAYS);
+            offer("used the default only for NaN, and no longer for 0", self.keep_zero(), MOST_WAYS);
         }
         if nature.is_of_sequences {
-            offer("went through a copy of a list that may change meanwhile", self.walk_copies(), MOST_WAYS);
+            offer("looped over a copy of a list that may change during the loop", self.walk_copies(), MOST_WAYS);
             offer(
-                "tested whether a key is there, and not whether its value is truthy",
+                "tested whether a key exists, instead of whether its value is truthy",
                 self.test_presence(),
                 MOST_WAYS,
             );
@@ -62,7 +62,7 @@ impl Transplant<'_> {
         }
         // A wrong guess at a fault of cost uses up a whole budget.
         if nature.has_scenes && !nature.forbids(Effect::Growth) && !nature.forbids(Effect::Ends) {
-            offer("added the source's new statement, with names of the copy's own", self.rebind(changes), MOST_REBOUND);
+            offer("added the fix's new statement, with the copy's own names", self.rebind(changes), MOST_REBOUND);
         }
         found
     }

@@ -37,7 +37,7 @@ const MOST_RECIPES: usize = 240;
 /// That the copy needs one more ingredient is as unlikely as that one belongs so many places further down its list.
 const UNLIKELIHOOD_OF_ONE_MORE: usize = 3;
 
-const WHOLE_CHARACTERS: &str = "kept characters whole, as the fixed source does";
+const WHOLE_CHARACTERS: &str = "stopped the cut from splitting a character, as the fix does";
 
 struct Ingredient {
     /// For people: a clause in the past tense.
@@ -88,30 +88,30 @@ pub fn favourites(transplant: Transplant) -> Vec<Recipe> {
 impl Transplant<'_> {
     fn ingredients(&self, changes: &[FixChange]) -> Vec<Ingredient> {
         let mut found: Vec<(&str, Vec<Placement>)> = vec![
-            ("made the source's change to the copy's own list of choices", self.carry_choices()),
-            ("continued the copy's list as the fixed source does", self.extend_scales()),
-            ("kept an index within the copy's own list", self.bound_indexes()),
-            ("rounded a value before it is split, not after", self.round_once()),
-            ("moved a threshold to where the rounded value reaches it", self.move_thresholds()),
+            ("changed the copy's list of alternatives as the fix does", self.carry_choices()),
+            ("added items to the copy's list, as the fix does", self.extend_scales()),
+            ("kept an index within the bounds of the copy's list", self.bound_indexes()),
+            ("rounded a value before splitting it into units, not after", self.round_once()),
+            ("lowered a threshold to allow for rounding", self.move_thresholds()),
             (WHOLE_CHARACTERS, self.use_characters()),
-            ("read the date in the time zone that the fixed source uses", self.change_zone()),
+            ("read the date in the time zone that the fix uses", self.change_zone()),
             ("made a word's ending depend on the number before it", self.vary_endings()),
-            ("made one separator of a run of them", self.collapse_repeats()),
+            ("collapsed repeated separators into one", self.collapse_repeats()),
             ("reordered the copy's calls as the fix does", self.reorder_calls()),
             ("moved one of the copy's steps to the start or the end", self.reorder_steps()),
             ("dropped an operation, as the fix does", self.drop_operations()),
             ("moved a limit by one, as the fix does", self.shift_limits()),
-            ("compared a value as the fixed source does", self.compare_anew()),
-            ("put the fix's mark in front of the copy's own text", self.place_prefixes()),
+            ("changed a comparison, as the fix does", self.compare_anew()),
+            ("put the fix's sign or prefix in front of the copy's text", self.place_prefixes()),
             ("replaced every match, not only the first", self.replace_every_match()),
-            ("gave a remainder its leading zeros", self.pad_remainders()),
+            ("padded a number with leading zeros", self.pad_remainders()),
         ];
         let several = [
             ("added the fix's condition as a guard", self.place_guards()),
-            ("applied what the fix adds to the copy's own value", self.place_wrappers()),
-            ("applied the fix's new statement to the copy's own value", self.place_statements()),
-            ("gave the copy's own call the fix's new option", self.place_options()),
-            ("made a change of the source in the copy's own names and style", self.place_rewrites(changes)),
+            ("wrapped a value in the call or operator that the fix adds", self.place_wrappers()),
+            ("applied the fix's new statement to the copy's variable", self.place_statements()),
+            ("added the fix's new option to the copy's call", self.place_options()),
+            ("made a part of the original fix with the copy's own names and style", self.place_rewrites(changes)),
         ];
         for (description, each) in several {
             found.extend(each.into_iter().map(|ways| (description, ways)));

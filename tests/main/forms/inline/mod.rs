@@ -131,14 +131,18 @@ fn an_edit_may_add_a_statement_to_a_run() {
 #[test]
 fn an_edit_must_not_change_what_other_code_reads_of_a_run() {
     let found = objections(RUN, "'-');", "'-').replace(/-+$/, '');");
-    assert_eq!(found.doubts, ["it changes how `words` is computed, which other code reads too"], "{found:?}");
+    assert_eq!(
+        found.doubts,
+        ["it changes how `words` is computed, and other code reads that variable too"],
+        "{found:?}"
+    );
 }
 
 #[test]
 fn an_edit_must_not_touch_the_code_between_the_statements_of_a_run() {
     let (old, new) = ("  track('saved');\n  let path = words;", "  let path = words.replace(/-+$/, '');");
     let found = objections(RUN, old, new);
-    assert!(found.doubts.iter().any(|doubt| doubt.contains("also edits other code")), "{found:?}");
+    assert!(found.doubts.iter().any(|doubt| doubt.contains("also edits code outside the copy")), "{found:?}");
 }
 
 #[test]
