@@ -25,4 +25,4 @@ pub use funnel::{Examined, Findings, Options, Search, Subject};
 pub use index::IndexedCode;
 pub use probe::{Evidence, Probe};
 pub use query::Query;
-pub use summary::{Counts, NotRun, Problem, Skip, Summary};
+pub use summary::{Counts, NotRun, Problem, SearchedRepo, Skip, Summary};

@@ -1,6 +1,6 @@
 //! What a search looked at, and what it did not.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
@@ -72,6 +72,22 @@ pub struct Summary {
     /// Only on request.
     #[serde(rename = "notRun", default, skip_serializing_if = "Vec::is_empty")]
     pub not_run: Vec<NotRun>,
+    /// The totals, by repository. Version 0.1 did not store them.
+    #[serde(default)]
+    pub searched: Vec<SearchedRepo>,
+}
+
+/// One repository's share of a search.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SearchedRepo {
+    pub repo: PathBuf,
+    /// Set if only these files were asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub named_files: Option<BTreeSet<String>>,
+    pub files: usize,
+    #[serde(flatten)]
+    pub counts: Counts,
 }
 
 /// A function that was not probed.

@@ -22,7 +22,7 @@ pub use survey::{IndexedFile, Survey, SurveyedFile};
 pub use trees::{Reuse, Searched};
 
 use super::cache::{Cache, CacheKey, key};
-use super::{NotRun, Probe, Problem, Search, Summary};
+use super::{NotRun, Probe, Problem, Search, SearchedRepo, Summary};
 use crate::file_kind::extension;
 use crate::repo::{self, SourceFile, Tree};
 use crate::syntax::{Module, Project};
@@ -271,8 +271,8 @@ pub fn discover(
     progress: &dyn Progress,
 ) -> Result<Vec<Discovery>> {
     let mut summary = Summary { problems: fleet.problems.clone(), ..Summary::default() };
-    let mut found = vec![WitnessResults::default(); search.queries.len()];
-    for ((.., tree), searched) in fleet.trees().zip(fleet.search(search, limit, progress)?) {
+    let mut found = vec![(WitnessResults::default(), Vec::new()); search.queries.len()];
+    for ((index, _, tree), searched) in fleet.trees().zip(fleet.search(search, limit, progress)?) {
         summary.problems.extend(problems_of(tree, searched.as_ref().map(|searched| &searched.unread[..])));
         let Ok(searched) = searched else { continue };
         if searched.files == 0 && !searched.unreadable.is_empty() {
@@ -280,17 +280,24 @@ pub fn discover(
         }
         summary.repos += 1;
         summary.files += searched.files;
-        for (all, mut own) in found.iter_mut().zip(searched.found) {
+        for ((all, repos), mut own) in found.iter_mut().zip(searched.found) {
             all.counts.add(&own.counts);
+            let named_files = fleet.filter(index).files().cloned();
+            repos.push(SearchedRepo {
+                repo: tree.root().into(),
+                named_files,
+                files: searched.files,
+                counts: own.counts,
+            });
             all.probes.append(&mut own.probes);
             all.not_run.extend(own.not_run.into_iter().map(|function| NotRun { repo: tree.root().into(), ..function }));
         }
     }
     summary.problems.sort();
-    let discovery = |WitnessResults { mut probes, counts, mut not_run }| {
+    let discovery = |(WitnessResults { mut probes, counts, mut not_run }, searched)| {
         not_run.sort();
         probes.sort_by_cached_key(Probe::order);
-        Discovery { probes, summary: Summary { counts, not_run, ..summary.clone() } }
+        Discovery { probes, summary: Summary { counts, not_run, searched, ..summary.clone() } }
     };
     Ok(found.into_iter().map(discovery).collect())
 }
