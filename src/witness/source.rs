@@ -37,6 +37,7 @@ pub struct License {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Version {
+    /// The id of the commit, or NAME@VERSION for a published package.
     pub commit: String,
     pub file: String,
     pub function: String,
@@ -68,6 +69,12 @@ impl Version {
             expression: candidate.expression(),
             snapshot,
         }
+    }
+
+    /// Its commit's id, cut short, or its package and version.
+    pub fn short_name(&self) -> &str {
+        const SHORT_ID: usize = 10;
+        self.commit.get(..SHORT_ID).filter(|_| !self.commit.contains('@')).unwrap_or(&self.commit)
     }
 
     /// The function in its pinned files, ready to be sliced and run.

@@ -64,7 +64,9 @@ impl Chooser<'_> {
     fn among_changes(&self, file: Option<&str>, selector: Option<&Selector>) -> Result<Option<(Witness, Notes)>> {
         let is_wanted = |after: &Candidate| {
             let is_named = |name: String| name == after.name() || name == after.module.dotted_name(&after.target);
-            file.is_none_or(|file| file == after.module.path) && selector.map(Selector::to_string).is_none_or(is_named)
+            let path = &after.module.path;
+            file.map_or(!self.fix.set_aside.contains(path), |file| file == path)
+                && selector.map(Selector::to_string).is_none_or(is_named)
         };
         let FixCommits { before, after, .. } = self.fix;
         let nearest = lineage::nearest(before, after, &is_wanted)?;

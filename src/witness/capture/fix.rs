@@ -1,5 +1,6 @@
 //! The two commits of a fix.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -19,6 +20,10 @@ pub struct FixCommits {
     pub subject: String,
     /// What the subject says that it mends. That of a range's last commit says nothing of the others.
     pub aim: Option<Aim>,
+    /// What people call it, where its commits were made up from two published versions.
+    pub label: Option<String>,
+    /// The changed files that count only if they are named, such as the further builds of a package.
+    pub set_aside: BTreeSet<String>,
 }
 
 impl FixCommits {
@@ -40,14 +45,15 @@ impl FixCommits {
         let parts = repository.parts_of(&later)?;
         let aim = Aim::of_commit(&parts.subject, &parts.message).filter(|_| parts.parents.first() == Some(&earlier));
         let (before, after) = (project(&earlier)?, project(&later)?);
-        Ok(FixCommits { root: repository.top().into(), before, after, subject: parts.subject, aim })
+        let (label, set_aside) = Default::default();
+        Ok(FixCommits { root: repository.top().into(), before, after, subject: parts.subject, aim, label, set_aside })
     }
 
     /// Its range, for people.
     pub fn name(&self) -> String {
         let [before, after] =
             [&self.before, &self.after].map(|side| side.tree().and_then(Tree::commit).unwrap_or_default());
-        format!("{before:.7}..{after:.7}")
+        self.label.clone().unwrap_or_else(|| format!("{before:.7}..{after:.7}"))
     }
 
     pub fn sides<'a>(&'a self, before: &'a Candidate, after: &'a Candidate) -> [Side<'a>; 2] {
