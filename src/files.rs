@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::error::advise;
+use crate::error::{advise, unreadable};
 
 /// The most that a request, witness or configuration file may hold.
 pub const INPUT_LIMIT: u64 = 64 << 20;
@@ -25,7 +25,7 @@ pub fn read_text(path: &Path) -> Result<String> {
         Box::new(std::io::stdin())
     } else {
         let file = std::fs::File::open(path);
-        Box::new(file.map_err(|error| advise(format!("cannot read {}: {error}", path.display()), "check the path"))?)
+        Box::new(file.map_err(|error| unreadable(path, &error))?)
     };
     let mut bytes = Vec::new();
     reader.take(INPUT_LIMIT + 1).read_to_end(&mut bytes).with_context(|| format!("cannot read {}", path.display()))?;

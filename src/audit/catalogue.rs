@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::witnesses::Named;
 use crate::discover::Probe;
-use crate::error::advise;
+use crate::error::Code;
 use crate::paths::is_test_path;
 use crate::relay::is_vendored;
 use crate::repo::Tree;
@@ -35,9 +35,10 @@ pub fn load<'a>(selections: impl Iterator<Item = &'a str>) -> Result<Vec<Named>>
         FILES.iter().map(|&(file, text)| (file.trim_end_matches(handwritten::SUFFIX), text)).collect();
     let names: Vec<&str> = entries.iter().map(|&(name, _)| name).collect();
     if let Some(unknown) = wanted.iter().find(|name| **name != "all" && !names.contains(name)) {
-        return Err(advise(
+        return Err(Code::NotFound.offer(
             format!("the catalogue has no entry `{unknown}`"),
             format!("use `all`, or one of {}", names.join(", ")),
+            names.iter().map(|name| name.to_string()).collect(),
         ));
     }
     entries.retain(|(name, _)| wanted.contains(&"all") || wanted.contains(name));

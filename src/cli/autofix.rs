@@ -39,8 +39,8 @@ pub fn run(request: &Request, common: &Common) -> Result<Exit> {
 
 /// An error may quote a model or a proposal.
 fn defused(error: anyhow::Error) -> Advice {
-    let Advice { cause, hint } = Advice::of(&error);
-    Advice { cause: markdown::defused(&cause), hint }
+    let advice = Advice::of(&error);
+    Advice { cause: markdown::defused(&advice.cause), ..advice }
 }
 
 fn text(outcome: &AutofixOutcome) -> String {

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::http::ApiReply;
 use super::server::API_EXAMPLES;
-use crate::error::Advice;
+use crate::error::{Advice, Code};
 use crate::http;
 use crate::text::{one_line, shorten};
 
@@ -66,7 +66,7 @@ impl RateLimited {
             None => return None,
         };
         let hint = "run the command again later, or raise --max-wait; requests without a token have a far lower limit";
-        Some(RateLimited { lifts_in, advice: Advice { cause, hint: hint.into() } })
+        Some(RateLimited { lifts_in, advice: Advice::new(Code::TryLater, cause, hint) })
     }
 }
 
@@ -111,7 +111,7 @@ impl ErrorStatus {
     /// `body` is the reply's text, with the token taken out.
     pub(super) fn new(request: String, reply: &ApiReply, body: &str, has_token: bool) -> ErrorStatus {
         let cause = shorten(&one_line(&message(body)), 500).into_owned();
-        ErrorStatus { status: reply.status, request, advice: Advice { cause, hint: hint(reply, has_token) } }
+        ErrorStatus { status: reply.status, request, advice: Advice::new(Code::Other, cause, hint(reply, has_token)) }
     }
 
     /// Whether the server's words hold this lower-case phrase.

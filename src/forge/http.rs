@@ -14,7 +14,7 @@ use url::Url;
 use super::failure::{ErrorStatus, RateLimited, TooLarge, Unanswered, is_passing};
 use super::server::API_EXAMPLES;
 use super::{ForgeKind, Server, records};
-use crate::error::{Advice, advise};
+use crate::error::{Advice, Code, advise};
 use crate::http;
 use crate::process::secrets::{REDACTED, redact_known};
 
@@ -236,10 +236,11 @@ impl Api {
         };
         let unanswered = |error: &dyn std::error::Error| Unanswered {
             request: request.describe(),
-            advice: Advice {
-                cause: error.to_string(),
-                hint: format!("check the network, any proxy, and that the API is at {}", self.server.api()),
-            },
+            advice: Advice::new(
+                Code::TryLater,
+                error.to_string(),
+                format!("check the network, any proxy, and that the API is at {}", self.server.api()),
+            ),
         };
         let (head, content) = response.map_err(|error| unanswered(&error))?.into_parts();
         let mut body = Vec::new();

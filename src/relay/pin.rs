@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 
 use super::PlannedCopy;
 use crate::discover::Probe;
-use crate::error::advise;
+use crate::error::{Code, advise};
 use crate::lineage::follow;
 use crate::proof::{FunctionVersion, project_at, project_of};
 use crate::repo::{self, Repository, Tree};
@@ -31,7 +31,9 @@ pub fn repository_of(probe: &Probe) -> PathBuf {
 }
 
 pub fn pin(probes: &[Probe]) -> Result<Pinned> {
-    let first = probes.first().ok_or_else(|| advise("no probe is named", "`fixrelay report` lists the probes"))?;
+    let first = probes
+        .first()
+        .ok_or_else(|| Code::InvalidRequest.advise("no probe is named", "`fixrelay report` lists the probes"))?;
     let target = repository_of(first);
     for probe in probes {
         check_reproduced(probe)?;
@@ -40,7 +42,7 @@ pub fn pin(probes: &[Probe]) -> Result<Pinned> {
     }
     let Some(opened) = Repository::find(&repo::canonical(&target)?)? else {
         let cause = format!("{} is a plain folder, and a plan needs a git repository", target.display());
-        return Err(advise(cause, "run `git init` there, commit the files and probe again"));
+        return Err(Code::Uncommitted.advise(cause, "run `git init` there, commit the files and probe again"));
     };
     let repository = opened.top().to_owned();
     let subfolder = target.strip_prefix(&repository).unwrap_or(Path::new("")).to_owned();
@@ -68,7 +70,7 @@ pub fn pin(probes: &[Probe]) -> Result<Pinned> {
         return Err(advise(cause, "make this fix by hand, and check it with `fixrelay probe`"));
     }
     let hint = "a plan starts from a commit: commit or stash the change, then probe again";
-    Err(advise(format!("{copy}, or something that it uses, is uncommitted"), hint))
+    Err(Code::Uncommitted.advise(format!("{copy}, or something that it uses, is uncommitted"), hint))
 }
 
 fn check_reproduced(probe: &Probe) -> Result<()> {
@@ -76,7 +78,7 @@ fn check_reproduced(probe: &Probe) -> Result<()> {
         return Ok(());
     }
     let hint = "`fixrelay report` lists the probes; `fixrelay probe` takes cases of your own with --cases";
-    Err(advise(
+    Err(Code::NotReproduced.advise(
         format!(
             "probe {} is {}, and a plan needs a reproduced one, which has the bug",
             probe.id,

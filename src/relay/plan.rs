@@ -13,7 +13,7 @@ use super::record::{Adaptation, Verification};
 use crate::checks::Checks;
 use crate::discover::Probe;
 use crate::engine::Args;
-use crate::error::advise;
+use crate::error::Code;
 use crate::files;
 use crate::process::Finished;
 use crate::repo::worktree::Worktree;
@@ -112,11 +112,15 @@ impl Plan {
         matching.retain(|folder| !id.is_empty() && name_of(folder).starts_with(id) && is_whole(folder));
         match matching.as_slice() {
             [folder] => Plan::read(folder),
-            [] => Err(advise(
+            [] => Err(Code::NotFound.advise(
                 format!("there is no plan `{id}` in {}", state.folder().display()),
                 "`fixrelay report` lists the plans",
             )),
-            _ => Err(advise(format!("several plans start with `{id}`"), "give more of the id")),
+            several => {
+                let ids: BTreeSet<String> = several.iter().map(|folder| name_of(folder)).collect();
+                let cause = format!("several plans start with `{id}`");
+                Err(Code::Ambiguous.offer(cause, "give more of the id", ids.into_iter().collect()))
+            }
         }
     }
 

@@ -31,7 +31,7 @@ pub use repository::{CommitParts, FileDifference, Repository, Tracked};
 pub use scratch::{Scratch, commit_folder};
 pub use tree::{DEFAULT_FILE_LIMIT, Entry, Tree};
 
-use crate::error::advise;
+use crate::error::{Code, advise, unreadable};
 
 pub type ObjectId = git2::Oid;
 
@@ -62,12 +62,13 @@ fn commit<'a>(repository: &'a git2::Repository, revision: &str) -> Result<git2::
             "`git log --oneline` lists the commits"
         };
         let folder = repository.workdir().unwrap_or(repository.path());
-        advise(format!("`{revision}` is not a commit in {}: {}", folder.display(), error.message()), hint)
+        Code::NotFound
+            .advise(format!("`{revision}` is not a commit in {}: {}", folder.display(), error.message()), hint)
     })
 }
 
 pub fn canonical(path: &Path) -> Result<PathBuf> {
-    path.canonicalize().map_err(|error| advise(format!("cannot read {}: {error}", path.display()), "check the path"))
+    path.canonicalize().map_err(|error| unreadable(path, &error))
 }
 
 /// The root of the project that a file belongs to: its checkout, else its package, else the current or its own folder.

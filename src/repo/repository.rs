@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use anyhow::Result;
 
 use super::git::Git;
-use crate::error::advise;
+use crate::error::Code;
 use crate::process::TemporaryFolder;
 use crate::process::secrets::is_secret_file;
 
@@ -61,7 +61,8 @@ impl Repository {
     pub fn open(path: &Path) -> Result<Repository> {
         let path = super::canonical(path)?;
         Repository::find(&path)?.ok_or_else(|| {
-            advise(format!("{} is not in a git repository", path.display()), "run this in a checkout, or name one")
+            Code::NotFound
+                .advise(format!("{} is not in a git repository", path.display()), "run this in a checkout, or name one")
         })
     }
 

@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 use super::committed::Committed;
 use super::listing::{self, Listing, SourceFile};
 use super::{ObjectId, Repository};
-use crate::error::advise;
+use crate::error::{Code, advise};
 use crate::files;
 
 pub const DEFAULT_FILE_LIMIT: u64 = 32 << 20;
@@ -136,7 +136,7 @@ impl Tree {
             Ok(bytes) => Ok(bytes),
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 let cause = format!("{path} does not exist in {}{}", self.root.display(), within.unwrap_or_default());
-                Err(advise(cause, "give the path from the repository's root"))
+                Err(Code::NotFound.advise(cause, "give the path from the repository's root"))
             }
             Err(error) => bail!("cannot read {path}: {error}"),
         }

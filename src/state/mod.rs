@@ -2,6 +2,7 @@
 
 mod runs;
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -14,7 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use runs::{all_runs, runs_folder};
 
 use crate::discover::{Probe, Summary};
-use crate::error::advise;
+use crate::error::{Code, advise};
 use crate::files;
 use crate::witness::Witness;
 
@@ -83,7 +84,7 @@ impl State {
             None => return State::latest()?.ok_or_else(runs::no_latest_run),
         };
         if !folder.join("run.json").exists() {
-            return Err(advise(
+            return Err(Code::NoRun.advise(
                 format!("{} is not a run's state folder", folder.display()),
                 "`fixrelay capture --state DIR` makes one",
             ));
@@ -126,7 +127,7 @@ impl State {
         let text = files::read_text(&path)?;
         if *blake3::hash(text.as_bytes()).to_hex() != self.marker.witness_hash {
             let hint = "to change cases, edit a copy and pass it with --witness or --cases";
-            return Err(advise(format!("{} was changed after it was captured", path.display()), hint));
+            return Err(Code::Tampered.advise(format!("{} was changed after it was captured", path.display()), hint));
         }
         Witness::parse(&text)
     }
@@ -188,8 +189,12 @@ impl State {
         let mut matching: Vec<Probe> = probes.filter(|probe| !id.is_empty() && probe.id.starts_with(id)).collect();
         match matching.pop() {
             Some(probe) if matching.iter().all(|other| other.id == probe.id) => Ok(probe),
-            Some(_) => Err(advise(format!("several probes start with `{id}`"), "give more of the id")),
-            None => Err(advise(
+            Some(last) => {
+                let ids: BTreeSet<String> = matching.into_iter().chain([last]).map(|probe| probe.id).collect();
+                let cause = format!("several probes start with `{id}`");
+                Err(Code::Ambiguous.offer(cause, "give more of the id", ids.into_iter().collect()))
+            }
+            None => Err(Code::NotFound.advise(
                 format!("there is no probe `{id}` in {}", self.folder.display()),
                 "`fixrelay report` lists the probes",
             )),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::State;
-use crate::error::advise;
+use crate::error::{Code, advise};
 
 /// Where runs go when no folder is named.
 pub fn runs_folder() -> Result<PathBuf> {
@@ -73,9 +73,11 @@ fn run_of_worktree(folder: &Path) -> Option<&Path> {
 }
 
 pub(super) fn no_latest_run() -> anyhow::Error {
-    if all_runs().is_ok_and(|runs| !runs.is_empty()) {
+    let runs: Vec<String> = all_runs().unwrap_or_default().iter().map(|run| run.display().to_string()).collect();
+    if !runs.is_empty() {
         let hint = "start one with `fixrelay capture`, or pass --state DIR; `fixrelay clean --list` shows every run";
-        return advise("this project has no run yet", hint);
+        return Code::NoRun.offer("this project has no run yet", hint, runs);
     }
-    advise("there is no run yet", "start one with `fixrelay capture`, or pass --state DIR or --witness FILE")
+    Code::NoRun
+        .advise("there is no run yet", "start one with `fixrelay capture`, or pass --state DIR or --witness FILE")
 }

@@ -9,7 +9,7 @@ use super::candidate::path_of;
 use super::outline::{BindingKind, CallSite, Id, ImportStyle, NONE, ROOT, Range, Reference, Timing, Usage, flags};
 use super::slice::{arguments_text, partner};
 use super::{Candidate, Ending, Module, Position, Positions, Project, Reading, Target};
-use crate::error::advise;
+use crate::error::Code;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Selector {
@@ -25,8 +25,9 @@ impl Selector {
     /// Splits `FILE:NAME`, `FILE:LINE` or `FILE:LINE:COLUMN`.
     pub fn split(text: &str) -> Result<(&str, Selector)> {
         let parts = text.rsplit_once(':').filter(|(file, last)| !file.is_empty() && !last.is_empty());
-        let (file, last) = parts
-            .ok_or_else(|| advise(format!("`{text}` names no function"), "write FILE:NAME or FILE:LINE[:COLUMN]"))?;
+        let (file, last) = parts.ok_or_else(|| {
+            Code::InvalidRequest.advise(format!("`{text}` names no function"), "write FILE:NAME or FILE:LINE[:COLUMN]")
+        })?;
         let Ok(number) = last.parse() else { return Ok((file, Selector::Name(last.into()))) };
         Ok(match file.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?))) {
             Some((file, line)) => (file, Selector::At { line, column: Some(number) }),
@@ -62,12 +63,13 @@ impl Project {
             }
         };
         if found.len() > 1 {
-            let places =
-                found.iter().take(20).map(|candidate| format!("{}:{}", candidate.module.path, candidate.position()));
-            let places = places.collect::<Vec<_>>().join(", ");
-            return Err(advise(
+            let choices: Vec<String> =
+                found.iter().map(|candidate| format!("{}:{}", candidate.module.path, candidate.position())).collect();
+            let places = choices[..choices.len().min(20)].join(", ");
+            return Err(Code::Ambiguous.offer(
                 format!("`{selector}` fits {} functions in {file}: {places}", found.len()),
                 "name one by its position, as FILE:LINE:COLUMN",
+                choices,
             ));
         }
         found.pop().ok_or_else(|| not_found(&module, selector))
@@ -270,7 +272,7 @@ fn not_found(module: &Module, selector: &Selector) -> anyhow::Error {
         }
     };
     let nearest: Vec<String> = known.iter().take(5).map(|(name, position)| format!("{name} ({position})")).collect();
-    advise(
+    Code::NotFound.advise(
         cause,
         if nearest.is_empty() {
             "it has no named functions; check the file".into()

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Workspace;
 use super::plans::PlanResult;
 use super::prepare::CommandLine;
-use crate::error::advise;
+use crate::error::Code;
 use crate::model::Client;
 use crate::relay::Adapter;
 use crate::relay::adapt::{Agent, DEFAULT_ROUNDS, Means, adapt};
@@ -66,7 +66,7 @@ impl AdaptOptions {
                 Means::Agent(Agent::new(command, self.agent_env.clone(), timeout))
             }
             _ => {
-                return Err(advise(
+                return Err(Code::InvalidRequest.advise(
                     "--agent was given, but --with names another adapter",
                     "drop --agent, or pass --with agent",
                 ));

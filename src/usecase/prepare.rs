@@ -11,7 +11,7 @@ use super::plans::PlanResult;
 use crate::checks::Checks;
 use crate::discover::Probe;
 use crate::engine::Engine;
-use crate::error::advise;
+use crate::error::Code;
 use crate::relay::{Preparation, Status, prepare};
 
 /// Make a plan: a git worktree in which to fix a buggy copy, where tests and configuration may not change
@@ -56,7 +56,9 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<PlanResult> {
             probes.push(probe);
         }
     }
-    let first = probes.first().ok_or_else(|| advise("no probe is named", "`fixrelay report` lists the probes"))?;
+    let first = probes
+        .first()
+        .ok_or_else(|| Code::InvalidRequest.advise("no probe is named", "`fixrelay report` lists the probes"))?;
     let engine = Engine::new(first.evidence.limits)?;
     let preparation = Preparation { resumes: false, ..request.options.preparation(&request.checks) };
     Ok(PlanResult::new(Status::Prepared, prepare(&state, &witness, &engine, &probes, &preparation)?.plan))

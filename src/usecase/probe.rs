@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{LimitOptions, Workspace};
 use crate::discover::{Probe, Query};
-use crate::error::advise;
+use crate::error::{Code, advise};
 use crate::repo::{self, Tree};
 use crate::state::State;
 use crate::syntax::{Project, Scorer, Selector};
@@ -105,15 +105,14 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<Probed> {
 
 impl Request {
     fn function(&self) -> Result<(&str, Selector)> {
-        let file = self
-            .file
-            .as_deref()
-            .ok_or_else(|| advise("no function is named", "write FILE:NAME or FILE:LINE[:COLUMN]"))?;
+        let file = self.file.as_deref().ok_or_else(|| {
+            Code::InvalidRequest.advise("no function is named", "write FILE:NAME or FILE:LINE[:COLUMN]")
+        })?;
         match (&self.export_name, self.line, self.column) {
             (None, None, None) => Selector::split(file),
             (Some(name), None, None) => Ok((file, Selector::Name(name.clone()))),
             (None, Some(line), column) => Ok((file, Selector::At { line, column })),
-            _ => Err(advise(
+            _ => Err(Code::InvalidRequest.advise(
                 "the request names the function in two ways, or by a column alone",
                 "give `exportName`, or `line` and `column`",
             )),

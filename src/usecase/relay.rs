@@ -16,7 +16,7 @@ use super::prepare::{CheckOptions, CommandLine};
 use super::{Requester, Update, Workspace, capture};
 use crate::discover::Probe;
 use crate::engine::Engine;
-use crate::error::advise;
+use crate::error::Code;
 use crate::relay::adapt::{Means, adapt};
 use crate::relay::clean::RELAY_LOCK;
 use crate::relay::replace::{self, EarlierPlans};
@@ -81,7 +81,7 @@ struct PlanOrder {
 pub fn run(request: &Request, workspace: &Workspace) -> Result<Relayed> {
     let targets = request.all_targets();
     if targets.is_empty() {
-        return Err(advise("no repository is named", "name one or more, as in `--to ~/code/*`"));
+        return Err(Code::InvalidRequest.advise("no repository is named", "name one or more, as in `--to ~/code/*`"));
     }
     let (means, limits) = (request.adapt.means()?, request.capture.limits.clone());
     let engine = limits.engine()?;

@@ -11,7 +11,7 @@ use super::{LimitOptions, Requester, Update};
 use crate::discover::Fleet;
 use crate::discover::cache::Cache;
 use crate::engine::Engine;
-use crate::error::{advise, short_of_resources};
+use crate::error::{Code, advise, short_of_resources};
 use crate::forge::{self, Forge};
 use crate::packages;
 use crate::relay::{Plan, Verifier};
@@ -87,7 +87,8 @@ impl Workspace {
 
     /// Does `work` on a plan of the run, with the limits that its probe had.
     pub(super) fn with_plan<T>(&self, id: Option<&str>, work: impl FnOnce(Verifier) -> Result<T>) -> Result<T> {
-        let id = id.ok_or_else(|| advise("no plan is named", "`fixrelay report` lists the plans"))?;
+        let id =
+            id.ok_or_else(|| Code::InvalidRequest.advise("no plan is named", "`fixrelay report` lists the plans"))?;
         let (state, witness) = self.announce(self.run_with_plan(Some(id))?)?;
         let plan = Plan::load(&state, id)?;
         let engine = Engine::new(plan.probe().evidence.limits)?;
@@ -118,8 +119,13 @@ impl Workspace {
         let mut fleet = Fleet::open(paths, limits.file_limit());
         fleet.cache = self.open_cache()?;
         match (fleet.projects.is_empty(), fleet.problems.first()) {
-            (true, Some(problem)) => Err(advise(&problem.reason, "name repositories or folders that exist")),
-            (true, None) => Err(advise("no repository is named", "name one or more, such as `.` or `~/code/*`")),
+            (true, Some(problem)) => {
+                Err(Code::NotFound.advise(&problem.reason, "name repositories or folders that exist"))
+            }
+            (true, None) => {
+                Err(Code::InvalidRequest
+                    .advise("no repository is named", "name one or more, such as `.` or `~/code/*`"))
+            }
             _ => Ok(fleet),
         }
     }

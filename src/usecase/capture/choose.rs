@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{Notes, Request};
 use crate::engine::Engine;
-use crate::error::{Advice, advise};
+use crate::error::{Advice, Code};
 use crate::lineage::{self, Change};
 use crate::syntax::{Candidate, Selector, is_source_path};
 use crate::text::{count, list};
@@ -42,7 +42,7 @@ impl Chooser<'_> {
             }
         };
         if found.is_none() && !unparsed.is_empty() {
-            return Err(advise(
+            return Err(Code::NoWitness.advise(
                 could_not_parse,
                 "the fixed file must be JavaScript or TypeScript that parses in both commits",
             ));
@@ -53,8 +53,8 @@ impl Chooser<'_> {
             Err(error) if unparsed.is_empty() => Err(error),
             // The fix may well be in such a file, so that comes first.
             Err(error) => {
-                let Advice { cause, hint } = Advice::of(&error);
-                Err(advise(format!("{could_not_parse}\nIn the other files, {cause}"), hint))
+                let Advice { code, cause, hint, choices } = Advice::of(&error);
+                Err(code.offer(format!("{could_not_parse}\nIn the other files, {cause}"), hint, choices))
             }
         }
     }
@@ -97,7 +97,7 @@ impl Chooser<'_> {
         }
         let name = selector.map(|name| format!(" called `{name}`")).unwrap_or_default();
         let place = file.map(|file| format!(" in {file}")).unwrap_or_default();
-        advise(
+        Code::NoWitness.advise(
             format!("no observable change: {} changes the code of no existing function{name}{place}", self.fix.name()),
             "name the commit that has the fix; tests, new functions, other languages and uncommitted edits do not count",
         )
@@ -108,10 +108,8 @@ impl Chooser<'_> {
         let Request { function, entry, export_name, .. } = self.request;
         match function.as_deref() {
             None => Ok((entry.as_deref(), export_name.clone().map(Selector::Name))),
-            Some(_) if entry.is_some() || export_name.is_some() => Err(advise(
-                "the request names the function in two ways",
-                "give `function`, or `entry` and `exportName`",
-            )),
+            Some(_) if entry.is_some() || export_name.is_some() => Err(Code::InvalidRequest
+                .advise("the request names the function in two ways", "give `function`, or `entry` and `exportName`")),
             Some(both) if both.contains(':') => {
                 Selector::split(both).map(|(file, selector)| (Some(file), Some(selector)))
             }
@@ -184,7 +182,8 @@ impl Chooser<'_> {
             return Ok(choices.swap_remove(index));
         }
         let option = |name: &String| format!("--function {}", shlex::try_quote(name).unwrap_or(name.into()));
-        Err(advise(format!("{cause}:{}", list(&names.iter().map(option).collect::<Vec<_>>())), "pass one of these"))
+        let options: Vec<String> = names.iter().map(option).collect();
+        Err(Code::Ambiguous.offer(format!("{cause}:{}", list(&options)), "pass one of these", names))
     }
 
     /// What `--function` takes for it: its name if that leads to it, else its position.

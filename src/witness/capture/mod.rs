@@ -11,7 +11,7 @@ pub use fix::FixCommits;
 
 use super::{Case, CaseResult, EngineKind, Judge, Judged, License, Source, Version, Witness, validate_cases};
 use crate::engine::{Engine, Outcome};
-use crate::error::advise;
+use crate::error::Code;
 use crate::files;
 use crate::repo::Tree;
 use crate::syntax::{Candidate, Project, Snapshot};
@@ -40,7 +40,7 @@ pub fn prove(engine: &Engine, kind: EngineKind, before: Side, after: Side, mut c
         let regressions = old.judgement.cases.iter().filter(|result| !result.case.is_control());
         let passes: Vec<String> = regressions.take(5).map(describe).collect();
         let hint = "a regression must fail on the commit before the fix; check the revisions and the cases";
-        return Err(advise(format!("no regression fails before the fix: {}", passes.join("; ")), hint));
+        return Err(Code::NoWitness.advise(format!("no regression fails before the fix: {}", passes.join("; ")), hint));
     }
     for (case, result) in cases.iter_mut().zip(&old.judgement.cases) {
         case.buggy = (!case.is_control()).then(|| result.actual.clone());
@@ -62,10 +62,8 @@ pub fn prove(engine: &Engine, kind: EngineKind, before: Side, after: Side, mut c
 
 fn check(judged: &Judged, when: &str, is_fine: impl Fn(&CaseResult) -> bool) -> Result<()> {
     if let Some(varied) = judged.judgement.reason.as_ref().filter(|_| judged.judgement.varied) {
-        return Err(advise(
-            format!("{when}, {varied}"),
-            "choose cases whose result does not depend on chance or the clock",
-        ));
+        return Err(Code::NoWitness
+            .advise(format!("{when}, {varied}"), "choose cases whose result does not depend on chance or the clock"));
     }
     let Some(result) = judged.judgement.cases.iter().find(|result| !is_fine(result)) else { return Ok(()) };
     let hint = match (&result.actual, result.case.is_control()) {
@@ -75,7 +73,7 @@ fn check(judged: &Judged, when: &str, is_fine: impl Fn(&CaseResult) -> bool) -> 
         (_, true) => "a control must pass on both commits; correct it, or make it a regression",
         (_, false) => "a regression must expect what the fixed function gives",
     };
-    Err(advise(format!("a case fails {when}: {}", describe(result)), hint))
+    Err(Code::NoWitness.advise(format!("a case fails {when}: {}", describe(result)), hint))
 }
 
 fn describe(CaseResult { case, actual, .. }: &CaseResult) -> String {

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Attempt, LoadFailure, Search};
 use crate::engine::{Observation, Outcome, Stop};
-use crate::error::advise;
+use crate::error::Code;
 use crate::syntax::{Reach, is_built_in_module};
 use crate::text::{contrast, count, list, shorten};
 use crate::witness::capture::Side;
@@ -70,7 +70,7 @@ impl NoWitness {
             Cause::SideEffects => "only side effects of the fix differ",
             Cause::NoDifference => "no observable change",
         };
-        advise(format!("{headline}: {}", self.fact), self.hint)
+        Code::NoWitness.advise(format!("{headline}: {}", self.fact), self.hint)
     }
 
     /// One error for the functions that a commit changed, of which there is at least one.
@@ -88,7 +88,7 @@ impl NoWitness {
             _ => format!("no observable change in {functions}:"),
         };
         let facts: Vec<String> = all.iter().map(|one| one.fact.clone()).collect();
-        advise(
+        Code::NoWitness.advise(
             headline + &*list(&facts),
             format!("for the first function, {}. To try just one function, pass --function FILE:NAME", all[0].hint),
         )

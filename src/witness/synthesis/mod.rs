@@ -25,7 +25,7 @@ pub use search::{Attempt, LoadFailure, Search, pursue};
 use super::capture::prove;
 use super::{Case, EngineKind, Kind, Witness};
 use crate::engine::{Input, Observation};
-use crate::error::advise;
+use crate::error::Code;
 
 pub const DEFAULT_BUDGET: Duration = Duration::from_secs(5);
 
@@ -62,10 +62,10 @@ impl Search<'_> {
                  a call that the fix did not change",
                 self.tried
             );
-            return Err(advise(cause, format!("use --function to name one of its callers, or {hint}")));
+            return Err(Code::NoWitness.advise(cause, format!("use --function to name one of its callers, or {hint}")));
         }
         if !chosen.iter().any(Observation::differs) {
-            return Err(advise(format!("what `{name}` gives depends on the calls before it"), hint));
+            return Err(Code::NoWitness.advise(format!("what `{name}` gives depends on the calls before it"), hint));
         }
         let mut counts = [0, 0];
         let case = |seen: Observation| {
