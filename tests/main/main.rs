@@ -17,6 +17,7 @@ mod forms;
 mod host;
 mod kinds;
 mod limits;
+mod manual;
 mod model;
 mod mutation;
 mod node;

@@ -15,7 +15,12 @@ pub struct Ran {
 
 impl World {
     pub fn new() -> World {
-        let world = World { folder: tempfile::Builder::new().prefix("fixrelay test ").tempdir().unwrap() };
+        World::named("fixrelay test ")
+    }
+
+    /// A world whose folder's name starts with `prefix`.
+    pub fn named(prefix: &str) -> World {
+        let world = World { folder: tempfile::Builder::new().prefix(prefix).tempdir().unwrap() };
         std::fs::create_dir(world.path("home")).unwrap();
         world
     }
