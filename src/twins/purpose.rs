@@ -74,7 +74,7 @@ impl Purpose {
             Purpose::Times => "write a time of day".into(),
             Purpose::DatesWithTimes => "write a date and a time".into(),
             Purpose::Checks(topic) => format!("check for {topic}"),
-            Purpose::Other(topic, _) => format!("do the same with {topic}"),
+            Purpose::Other(topic, _) => format!("give the same results for {topic}"),
         }
     }
 
