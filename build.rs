@@ -20,13 +20,15 @@ const SCRIPTS: [&str; 11] = [
 ];
 
 /// The code that verdicts depend on. The cache forgets them when it changes.
-const JUDGING: [&str; 10] = [
+const JUDGING: [&str; 12] = [
     "Cargo.lock",
     "js",
     "src/discover",
     "src/engine",
     "src/file_kind.rs",
     "src/files.rs",
+    "src/lineage",
+    "src/mine",
     "src/repo",
     "src/syntax",
     "src/twins",

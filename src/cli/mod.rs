@@ -12,6 +12,7 @@ mod demo;
 mod discover;
 mod finish;
 mod fix;
+mod mine;
 mod prepare;
 mod probe;
 mod prompt;
@@ -69,6 +70,7 @@ enum CliCommand {
     Finish(Spelled<finish::Request>),
     Report(report::Request),
     Audit(Spelled<audit::Request>),
+    Mine(Spelled<mine::Request>),
     Publish(Spelled<publish::Request>),
     Fix(fix::Request),
     Autofix(Spelled<autofix::Request>),
@@ -109,6 +111,7 @@ fn run(command: CliCommand, common: &Common) -> anyhow::Result<Exit> {
         CliCommand::Finish(Spelled(request)) => finish::run(&common.request(request)?, common),
         CliCommand::Report(request) => report::run(request, common),
         CliCommand::Audit(Spelled(request)) => audit::run(&common.request(request)?, common),
+        CliCommand::Mine(Spelled(request)) => mine::run(&common.request(request)?, common),
         CliCommand::Publish(Spelled(request)) => publish::run(&common.request(request)?, common),
         CliCommand::Fix(request) => fix::run(request, common),
         CliCommand::Autofix(Spelled(request)) => autofix::run(&common.request(request)?, common),

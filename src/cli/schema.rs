@@ -27,8 +27,8 @@ macro_rules! schemas {
 }
 
 const SCHEMAS: &[NamedSchema] = schemas![
-    relay, capture, scan, twins, probe, discover, prepare, prompt, adapt, finish, report, audit, publish, fix, autofix,
-    review, demo, clean
+    relay, capture, scan, twins, probe, discover, prepare, prompt, adapt, finish, report, audit, mine, publish, fix,
+    autofix, review, demo, clean
 ];
 
 pub fn run(request: Request, common: &Common) -> Result<Exit> {

@@ -57,9 +57,17 @@ impl Requester for TerminalUser {
     }
 
     fn progress(&self, doing: &'static str) -> Box<dyn Progress> {
-        let style = ProgressStyle::with_template("{msg} {wide_bar} {bytes}/{total_bytes}").expect("a valid template");
-        Box::new(ProgressBar::new(0).with_style(style).with_message(doing).with_finish(ProgressFinish::AndClear))
+        bar(doing, "{msg} {wide_bar} {bytes}/{total_bytes}")
     }
+
+    fn progress_in_items(&self, doing: &'static str) -> Box<dyn Progress> {
+        bar(doing, "{msg} {wide_bar} {human_pos}/{human_len}")
+    }
+}
+
+fn bar(doing: &'static str, template: &str) -> Box<dyn Progress> {
+    let style = ProgressStyle::with_template(template).expect("a valid template");
+    Box::new(ProgressBar::new(0).with_style(style).with_message(doing).with_finish(ProgressFinish::AndClear))
 }
 
 impl Progress for ProgressBar {

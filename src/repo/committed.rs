@@ -18,6 +18,8 @@ pub struct Committed {
     tree: ObjectId,
     /// Whether a partial clone may fetch what it lacks.
     may_fetch: bool,
+    /// Whether a path is looked up through its folders, which spares listing the whole commit for a few files.
+    pub looks_up_singly: bool,
     /// Why a fetch failed, so that it is not tried again for each file. It is locked while one runs.
     fetch_failure: Mutex<Option<String>>,
     contents: OnceLock<CommitContents>,
@@ -33,7 +35,8 @@ struct CommitContents {
 impl Committed {
     pub fn new(repository: Repository, commit: &str, may_fetch: bool) -> Result<Committed> {
         let tree = super::commit(&repository.library(), commit)?.tree_id();
-        Ok(Committed { repository, tree, may_fetch, fetch_failure: Mutex::default(), contents: OnceLock::new() })
+        let (fetch_failure, contents) = Default::default();
+        Ok(Committed { repository, tree, may_fetch, looks_up_singly: false, fetch_failure, contents })
     }
 
     /// Differs whenever the files do.
@@ -111,8 +114,21 @@ impl Committed {
     pub fn get(&self, path: &str) -> Option<(Entry, ObjectId)> {
         match path {
             "" => Some((Entry::Folder, self.tree)),
+            _ if self.looks_up_singly => self.look_up(path),
             _ => self.entries().ok()?.get(path).and_then(|&(kind, id)| Some((kind?, id))),
         }
+    }
+
+    /// It does not go into submodules.
+    fn look_up(&self, path: &str) -> Option<(Entry, ObjectId)> {
+        let entry = self.repository.library().find_tree(self.tree).ok()?.get_path(Path::new(path)).ok()?;
+        let kind = match entry.filemode() as u32 {
+            SUBMODULE => return None,
+            FOLDER => Entry::Folder,
+            LINK => Entry::Link,
+            _ => Entry::File,
+        };
+        Some((kind, entry.id()))
     }
 
     /// `None` for a file that a partial clone has not fetched.

@@ -7,6 +7,7 @@ mod checkout;
 mod committed;
 mod credentials;
 mod git;
+mod history;
 mod index;
 mod listing;
 pub mod mirror;
@@ -26,6 +27,7 @@ use anyhow::{Context, Result};
 use git2::{ErrorCode, RepositoryOpenFlags};
 
 pub use git::Git;
+pub use history::{ChangedFile, Changes, LoggedCommit, Since};
 pub use listing::{Listing, SourceFile};
 pub use repository::{CommitParts, FileDifference, Repository, Tracked};
 pub use scratch::{Scratch, commit_folder};
@@ -42,6 +44,9 @@ fn find(path: &Path) -> Result<Option<git2::Repository>> {
     // SAFETY: every use of libgit2 starts here, and waits until this is done.
     CONFIGURE.call_once(|| unsafe { git2::opts::strict_hash_verification(false) });
     match git2::Repository::open_ext(path, RepositoryOpenFlags::empty(), [] as [&Path; 0]) {
+        Ok(repository) if is_bare_without_saying_so(&repository) => {
+            Ok(Some(git2::Repository::open_bare(repository.path())?))
+        }
         Ok(repository) => Ok(Some(repository)),
         Err(error) if error.code() == ErrorCode::NotFound && !path.join(".git").exists() => Ok(None),
         Err(error) => {
@@ -52,6 +57,12 @@ fn find(path: &Path) -> Result<Option<git2::Repository>> {
             Err(advise(format!("cannot open the repository {}: {}", path.display(), error.message()), hint))
         }
     }
+}
+
+/// Git takes a folder of objects that has no `core.bare` for bare, where libgit2 takes its parent for a checkout.
+fn is_bare_without_saying_so(repository: &git2::Repository) -> bool {
+    let is_unsaid = || repository.config().is_ok_and(|config| config.get_bool("core.bare").is_err());
+    !repository.path().ends_with(".git") && !repository.is_worktree() && is_unsaid()
 }
 
 fn commit<'a>(repository: &'a git2::Repository, revision: &str) -> Result<git2::Commit<'a>> {

@@ -72,7 +72,7 @@ impl Repository {
     }
 
     /// Another handle with the same settings. One handle reads one object at a time.
-    pub(super) fn reopen(&self) -> Result<Repository> {
+    pub fn reopen(&self) -> Result<Repository> {
         Repository::open(&self.top)?.with_variables(self.variables.clone()).writing_to(self.spare_objects.clone())
     }
 

@@ -268,6 +268,25 @@ impl Repository {
     pub fn tree_at(&self, revision: &str) -> Result<Tree> {
         Tree::of_commit(self.reopen()?, revision, true)
     }
+
+    /// Like [`Repository::tree_at`], but nothing is ever fetched.
+    pub fn tree_at_hand(&self, revision: &str) -> Result<Tree> {
+        Tree::of_commit(self.reopen()?, revision, false)
+    }
+
+    /// Like [`Repository::tree_at_hand`], with a listing of only these files, which must be sorted. Any other can still
+    /// be read or imported, so the cost is that of the files which are used, however large the commit is.
+    pub fn tree_listing_only(&self, revision: &str, paths: &[String]) -> Result<Tree> {
+        let mut tree = self.tree_at_hand(revision)?;
+        if let Some(committed) = &mut tree.committed {
+            committed.looks_up_singly = true;
+        }
+        let source = |path: &String| {
+            Some(SourceFile { path: path.clone(), size: tree.size(path)?, blob: Some(tree.committed_object(path)?) })
+        };
+        let sources = paths.iter().filter_map(source).collect();
+        Ok(Tree { listing: Listing { sources, ..Listing::default() }.into(), ..tree })
+    }
 }
 
 pub(super) fn is_installed(path: &Path) -> bool {

@@ -11,6 +11,7 @@ pub mod clean;
 pub mod discover;
 pub mod finish;
 mod limits;
+pub mod mine;
 pub mod plans;
 pub mod prepare;
 pub mod probe;
@@ -46,6 +47,11 @@ pub trait Requester: Send + Sync {
 
     /// Follows one long step, until it is dropped.
     fn progress(&self, doing: &'static str) -> Box<dyn Progress>;
+
+    /// Like [`Requester::progress`], for work that is counted in items and not in bytes.
+    fn progress_in_items(&self, doing: &'static str) -> Box<dyn Progress> {
+        self.progress(doing)
+    }
 }
 
 /// What a use case has to say before its result is ready.

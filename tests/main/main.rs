@@ -18,6 +18,7 @@ mod host;
 mod kinds;
 mod limits;
 mod manual;
+mod mine;
 mod model;
 mod mutation;
 mod node;

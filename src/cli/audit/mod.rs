@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::Arg;
 
+pub(super) use listing::logged;
+
 use super::arguments::{CommandArguments, limits, option, positional, switch};
 use super::common::{print_json, write_out};
 use super::{Common, Exit, Format};

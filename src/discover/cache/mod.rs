@@ -16,9 +16,9 @@ use store::Store;
 /// Changes with the code that parses, slices, runs and judges.
 const ENGINE: &str = env!("FIXRELAY_SOURCE_HASH");
 
-pub(super) type CacheKey = [u8; 16];
+pub(crate) type CacheKey = [u8; 16];
 
-pub(super) fn key(parts: &impl Serialize) -> CacheKey {
+pub(crate) fn key(parts: &impl Serialize) -> CacheKey {
     hash(&postcard::to_stdvec(&(ENGINE, parts)).expect("a key's parts are plain data"))
 }
 
@@ -49,20 +49,20 @@ impl Cache {
     }
 
     /// The newest of the values under a key that `accept` takes.
-    pub(super) fn find<T: DeserializeOwned>(&self, key: &CacheKey, accept: impl Fn(&T) -> bool) -> Option<T> {
+    pub(crate) fn find<T: DeserializeOwned>(&self, key: &CacheKey, accept: impl Fn(&T) -> bool) -> Option<T> {
         let values = self.store.lock().unwrap().get(key);
         values.iter().filter_map(|bytes| postcard::from_bytes(bytes).ok()).find(accept)
     }
 
     /// A key holds one value for each `variant`.
-    pub(super) fn put(&self, key: CacheKey, variant: &impl Serialize, value: &impl Serialize) {
+    pub(crate) fn put(&self, key: CacheKey, variant: &impl Serialize, value: &impl Serialize) {
         if let (Ok(variant), Ok(value)) = (postcard::to_stdvec(variant), postcard::to_stdvec(value)) {
             self.store.lock().unwrap().put(key, hash(&variant), value);
         }
     }
 
     /// Writes what is pending, and keeps to the size cap.
-    pub(super) fn save(&self) {
+    pub(crate) fn save(&self) {
         self.store.lock().unwrap().save(self.most_bytes);
     }
 }

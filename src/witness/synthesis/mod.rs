@@ -5,6 +5,7 @@ mod cause;
 mod commit;
 mod controls;
 mod costs;
+mod counted;
 mod coverage;
 mod hazards;
 mod history;
@@ -19,6 +20,7 @@ use anyhow::Result;
 
 pub use aim::{Aim, speaks_of_function};
 pub use commit::{Explored, explore, explore_one};
+pub use counted::Difference;
 pub use hazards::Hazards;
 pub use search::{Attempt, LoadFailure, Search, pursue};
 

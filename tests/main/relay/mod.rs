@@ -50,7 +50,7 @@ impl World {
     }
 
     /// All that a user would notice of a repository.
-    fn looks_of(&self, repo: &str) -> String {
+    pub fn looks_of(&self, repo: &str) -> String {
         let commands: [&[&str]; 5] = [
             &["--no-optional-locks", "status", "--porcelain", "--ignored", "--branch"],
             &["for-each-ref", "refs/heads", "refs/tags", "refs/stash"],

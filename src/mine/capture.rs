@@ -1,0 +1,92 @@
+//! Runs the suspects of one commit, and makes a witness of each difference that is known to be a bug.
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::evidence::Circumstances;
+use super::sift::{Lead, project_at};
+use super::suspects::Suspect;
+use super::{Grounds, Kept, Miner, Reason};
+use crate::lineage;
+use crate::repo::LoggedCommit;
+use crate::syntax::{Candidate, Target};
+use crate::witness::Witness;
+use crate::witness::capture::Side;
+use crate::witness::synthesis::{Aim, Search};
+
+/// With fewer, an unrelated function could pass them by chance.
+const FEWEST_CONTROLS: usize = 2;
+
+#[derive(Serialize, Deserialize)]
+pub struct Found {
+    pub witness: Witness,
+    pub grounds: Grounds,
+}
+
+impl Miner<'_> {
+    /// The reason is that of the suspect which got farthest. An error is the engine's.
+    pub(super) fn capture(&self, commit: &LoggedCommit, lead: &Lead) -> Result<Kept<Vec<Found>>> {
+        let project = |id: &str| project_at(self.repository, id, &lead.paths, self.file_limit);
+        let (before, after) = (project(&commit.parents[0])?, project(&commit.id)?);
+        let suspect_of = |function: &Candidate| lead.suspects.iter().find(|suspect| suspect.is(function));
+        let (mut found, mut reasons) = (Vec::new(), Vec::new());
+        for change in lineage::nearest(&before, &after, &|function| suspect_of(function).is_some())? {
+            let Some(suspect) = suspect_of(&change.after) else { continue };
+            let sides = [
+                Side { project: &before, candidate: &change.before },
+                Side { project: &after, candidate: &change.after },
+            ];
+            match self.capture_function(commit, lead, suspect, sides)? {
+                Ok(fix) => found.push(fix),
+                Err(why) => reasons.push(why),
+            }
+        }
+        Ok(if found.is_empty() { Err(reasons.into_iter().max().unwrap_or(Reason::NoDifference)) } else { Ok(found) })
+    }
+
+    fn capture_function(
+        &self,
+        commit: &LoggedCommit,
+        lead: &Lead,
+        suspect: &Suspect,
+        sides: [Side; 2],
+    ) -> Result<Kept<Found>> {
+        // It was given another job, or its callers were changed with it.
+        if parameter_count(sides[0].candidate) != parameter_count(sides[1].candidate) {
+            return Ok(Err(Reason::NoEvidence));
+        }
+        let aim = Aim::of_commit(&commit.subject, &commit.message);
+        let Some(search) = Search::by_count(self.engine, sides, aim)? else { return Ok(Err(Reason::CannotRun)) };
+        let points = search.points()?;
+        if points.is_empty() {
+            return Ok(Err(Reason::NoDifference));
+        }
+        let circumstances =
+            Circumstances { lead, suspect, share_changed: search.share_changed(), code: &search.codes()[0] };
+        let all_grounds: Vec<Option<Grounds>> = points.iter().map(|point| circumstances.grounds_of(point)).collect();
+        let Some(grounds) = all_grounds.iter().flatten().copied().min() else { return Ok(Err(Reason::NoEvidence)) };
+        // A search in a copy's own terms learns from the whole change, so all of that must be beyond doubt.
+        let exact = !all_grounds.iter().all(|grounds| grounds.is_some_and(Grounds::holds_in_any_dialect));
+        let mut kept: Vec<_> = all_grounds.into_iter().zip(points).filter(|(grounds, _)| grounds.is_some()).collect();
+        kept.sort_by_key(|(grounds, _)| *grounds);
+
+        let witness = search.witness_of(kept.into_iter().map(|(_, point)| point.seen).collect());
+        let Some(mut witness) = witness.ok().filter(has_enough_controls) else { return Ok(Err(Reason::NoWitness)) };
+        witness.exact = exact;
+        witness.instruction = commit.subject.clone();
+        witness.why = format!("Fixed in {:.7} on {}. {}.", commit.id, commit.date, grounds.description());
+        if let Some(source) = &mut witness.source {
+            source.repo = None;
+        }
+        Ok(Ok(Found { witness, grounds }))
+    }
+}
+
+fn parameter_count(function: &Candidate) -> Option<usize> {
+    let Target::Function(id) = function.target else { return None };
+    Some(function.module.outline.function(id).params.len())
+}
+
+fn has_enough_controls(witness: &Witness) -> bool {
+    witness.cases.iter().filter(|case| case.is_control()).count() >= FEWEST_CONTROLS
+}

@@ -1,0 +1,83 @@
+//! What a commit's message says: whether it is a fix, and of what.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::{Kept, Reason};
+use crate::repo::LoggedCommit;
+use crate::witness::generate::words_of;
+use crate::witness::synthesis::speaks_of_function;
+
+/// How plainly a message says that something was wrong, the weakest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Claim {
+    /// As "Handle empty lists". Features are worded so too.
+    Hint,
+    /// It says "fix", and speaks of a choice as well, as in "Fix: show two decimals".
+    FixOrChoice,
+    Fix,
+}
+
+fn pattern(words: &str) -> Regex {
+    Regex::new(&format!("(?i-u){words}")).expect("a valid pattern")
+}
+
+/// The subject's first word, after any emoji or ticket, says that it is something else.
+static OTHER_KIND: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^[^a-z]*(revert\b|(feat|feature|refactor|style|chore|docs?|tests?|build|ci|i18n|release)(\([^)]*\))?!?:)")
+});
+
+static FIX: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\b((bug|hot)?fix(e[sd]|ing)?|bugs?|crash\w*|(in)?correct(s|ed|ly)?|wrong(ly)?|broken|regression|repair\w*|off.by.one)\b|(?u:修复|修正|修復|🐛|исправ)",
+    )
+});
+
+static HINT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\b(prevent|avoid|guard|handl(e|ing)|escap(e|ing)|saniti[sz]|resolve[sd]|stop|don'?t|do not|never|no longer|nan\b|overflow|edge.case|pollution|redos|vulnerab|security|cve-|mutat|time.?zone|dst\b)",
+    )
+});
+
+static CLOSES_AN_ISSUE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bfix(e[sd])?:? +(\S*#\d|https?:)"));
+
+/// What such a fix mends is the code's looks or its checks, and not its results.
+static HOUSEKEEPING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"\b((es)?lint\w*|prettier|typos?|spelling|translations?|merge conflicts?|type.?(errors?|check\w*))\b")
+});
+
+static CHOICE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\b(add(s|ed)?|support\w*|allow\w*|use[sd]?|show\w*|display\w*|hide|chang\w+|updat\w+|improv\w+|better|enhanc\w+|tweak\w*|adjust\w*|increas\w+|decreas\w+|reduc\w+|remov\w+|renam\w+|refactor\w*|simplif\w+|unif\w+|consisten\w+|instead|prefer\w*|default\w*|styl\w+|colou?rs?|icons?|labels?|wording|ui|ux)\b",
+    )
+});
+
+/// Words of a function's name that say nothing of its job.
+const GENERIC: &str = "get set has can should the and for from with into all new handle create make build update fix \
+    format parse check calculate compute convert default index util utils helper value data item items string name";
+
+/// Words that agree in so many letters are one word, as "escape" and "escaping" are.
+const STEM: usize = 5;
+
+pub fn claim_of(commit: &LoggedCommit) -> Kept<Claim> {
+    let subject = commit.subject.as_bytes();
+    match commit.parents.len() {
+        0 => Err(Reason::NoParent),
+        2.. => Err(Reason::Merge),
+        _ if OTHER_KIND.is_match(subject) || HOUSEKEEPING.is_match(subject) => Err(Reason::NotCalledAFix),
+        _ if FIX.is_match(subject) => Ok(if CHOICE.is_match(subject) { Claim::FixOrChoice } else { Claim::Fix }),
+        _ if HINT.is_match(subject) || CLOSES_AN_ISSUE.is_match(commit.message.as_bytes()) => Ok(Claim::Hint),
+        _ => Err(Reason::NotCalledAFix),
+    }
+}
+
+/// Whether the message has the function's name, or the subject has a word of its job.
+pub fn speaks_of(commit: &LoggedCommit, function: &str) -> bool {
+    let stem = |word: &String| word.trim_end_matches('s').chars().take(STEM).collect::<String>();
+    let said: Vec<String> = words_of(&commit.subject).iter().map(stem).collect();
+    let is_telling = |word: &&String| word.len() > 2 && !GENERIC.split_whitespace().any(|generic| generic == *word);
+    speaks_of_function(&commit.message, function)
+        || words_of(function).iter().filter(is_telling).any(|word| said.contains(&stem(word)))
+}
