@@ -3,6 +3,7 @@
 pub mod adapt;
 mod brief;
 pub mod clean;
+mod edits;
 mod pin;
 mod plan;
 mod prepare;
@@ -15,7 +16,7 @@ mod verify;
 pub use brief::brief;
 pub use pin::repository_of;
 pub use plan::{Plan, PlannedCopy, Status, Terms};
-pub use prepare::{BaselineFailure, Preparation, prepare};
+pub use prepare::{BaselineFailure, Preparation, advice_of, prepare};
 pub use record::{Adaptation, Adapter, Verification};
 pub use vendored::is_vendored;
 pub use verify::Verifier;

@@ -11,7 +11,7 @@ use super::{Plan, Terms, Verifier, clean, plan};
 use crate::checks::{self, Checks, frozen};
 use crate::discover::Probe;
 use crate::engine::Engine;
-use crate::error::advise;
+use crate::error::{Advice, Code, advise};
 use crate::files;
 use crate::process::Finished;
 use crate::repo::worktree::{self, Worktree};
@@ -35,6 +35,19 @@ pub struct Preparation {
 #[derive(Debug, thiserror::Error)]
 #[error("before any edit, {}", checks::describe(.0))]
 pub struct BaselineFailure(pub Finished);
+
+impl BaselineFailure {
+    pub fn advice(&self) -> Advice {
+        let hint = "checks must pass in a fresh worktree, which has no git-ignored files; \
+            to install or build first, use --setup";
+        Advice::new(Code::CheckFailed, self.to_string(), hint)
+    }
+}
+
+/// Like [`Advice::of`], for an error that may come from [`prepare`].
+pub fn advice_of(error: &anyhow::Error) -> Advice {
+    error.downcast_ref::<BaselineFailure>().map_or_else(|| Advice::of(error), BaselineFailure::advice)
+}
 
 pub fn prepare<'a>(
     state: &State,

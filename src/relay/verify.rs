@@ -5,12 +5,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::{Plan, Status, Verification, plan};
 use crate::checks::{self, frozen};
 use crate::engine::Engine;
+use crate::error::Code;
 use crate::proof::{CopyResult, FunctionVersion, Goal, Objections, Prover, project_at};
 use crate::repo::worktree::{self, ChangedPath};
 use crate::state::State;
@@ -43,7 +44,10 @@ impl<'a> Verifier<'a> {
     pub fn open(state: &State, witness: &'a Witness, engine: &'a Engine, id: &str) -> Result<Verifier<'a>> {
         let lock = plan::lock(state, id)?;
         let plan = Plan::load(state, id)?;
-        ensure!(plan.is_sealed(), "the checks or cases in {} were changed", plan.folder().join("plan.json").display());
+        if !plan.is_sealed() {
+            let cause = format!("the checks or cases in {} were changed", plan.folder().join("plan.json").display());
+            return Err(Code::Tampered.advise(cause, "prepare a new plan"));
+        }
         plan.worktree()?;
         plan.terms.copies.iter().for_each(|copy| copy.probe.use_its_packages());
         let project = project_at(&plan.packages_folder(), &plan.terms.commit)?;

@@ -6,8 +6,8 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::discover::Probe;
-use crate::error::{Advice, hint_of};
-use crate::relay::{BaselineFailure, Plan, Status, Verification};
+use crate::error::{Advice, Code, hint_of};
+use crate::relay::{BaselineFailure, Plan, Status, Verification, advice_of};
 use crate::report::apply_command;
 
 /// A plan, and where it stands.
@@ -23,6 +23,8 @@ pub struct PlanResult {
     pub repo: PathBuf,
     pub commit: String,
     pub checks: Vec<Vec<String>>,
+    /// Whether any of them ran on the edit. They run only once all else has passed.
+    pub checks_ran: bool,
     /// Written by `adapt` and `finish`.
     pub patch: Option<PathBuf>,
     /// The text of that patch.
@@ -51,6 +53,8 @@ pub struct Plans {
 pub struct Unplanned {
     pub probe_id: String,
     pub reason: String,
+    /// That of the error that stopped its plan; `None` for a copy that was left alone on purpose.
+    pub code: Option<Code>,
     #[serde(skip)]
     pub probe: Probe,
     #[serde(skip)]
@@ -80,6 +84,7 @@ impl PlanResult {
             repo: plan.terms.repository.clone(),
             commit: plan.terms.commit.clone(),
             checks: plan.terms.checks.commands.clone(),
+            checks_ran: verification.is_some_and(|verification| !verification.checks.is_empty()),
             patch: verification.map(|_| plan.patch_path()),
             diff: plan.diff(),
             apply: apply_command(&plan, status),
@@ -105,13 +110,18 @@ impl Plans {
         };
         let is_foreseen = error.is::<BaselineFailure>() || error.is::<Advice>();
         let hint = hint_of(&error).map(|hint| format!(" ({hint})")).unwrap_or_default();
-        for probe in probes {
-            self.leave(probe, &format!("{error:#}{hint}"), if is_foreseen { Setback::Refused } else { Setback::Error });
-        }
+        let (reason, code) = (format!("{error:#}{hint}"), Some(advice_of(&error).code));
+        let setback = if is_foreseen { Setback::Refused } else { Setback::Error };
+        self.unplanned.extend(probes.iter().map(|probe| Unplanned { code, ..Unplanned::of(probe, &reason, setback) }));
     }
 
     pub(super) fn leave(&mut self, probe: &Probe, reason: &str, setback: Setback) {
-        let probe = probe.clone();
-        self.unplanned.push(Unplanned { probe_id: probe.id.clone(), reason: reason.into(), probe, setback });
+        self.unplanned.push(Unplanned::of(probe, reason, setback));
+    }
+}
+
+impl Unplanned {
+    fn of(probe: &Probe, reason: &str, setback: Setback) -> Unplanned {
+        Unplanned { probe_id: probe.id.clone(), reason: reason.into(), code: None, probe: probe.clone(), setback }
     }
 }

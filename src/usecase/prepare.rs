@@ -12,7 +12,7 @@ use crate::checks::Checks;
 use crate::discover::Probe;
 use crate::engine::Engine;
 use crate::error::Code;
-use crate::relay::{Preparation, Status, prepare};
+use crate::relay::{Preparation, prepare};
 
 /// Make a plan: a git worktree in which to fix a buggy copy, where tests and configuration may not change
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -24,6 +24,8 @@ pub struct Request {
     pub probe_ids: Vec<String>,
     /// A command that must pass before and after the edit; may be repeated
     pub checks: Vec<CommandLine>,
+    /// If the run has a plan for these probes and checks already, answer with that one
+    pub resume: bool,
     #[serde(flatten)]
     pub options: CheckOptions,
 }
@@ -60,8 +62,9 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<PlanResult> {
         .first()
         .ok_or_else(|| Code::InvalidRequest.advise("no probe is named", "`fixrelay report` lists the probes"))?;
     let engine = Engine::new(first.evidence.limits)?;
-    let preparation = Preparation { resumes: false, ..request.options.preparation(&request.checks) };
-    Ok(PlanResult::new(Status::Prepared, prepare(&state, &witness, &engine, &probes, &preparation)?.plan))
+    let preparation = Preparation { resumes: request.resume, ..request.options.preparation(&request.checks) };
+    let plan = prepare(&state, &witness, &engine, &probes, &preparation)?.plan;
+    Ok(PlanResult::new(plan.status(), plan))
 }
 
 impl CheckOptions {

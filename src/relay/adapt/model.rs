@@ -1,17 +1,13 @@
 //! Asks a model for exact-match edits.
 
-use std::path::Path;
-
-use anyhow::{Result, bail};
+use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{AdapterTurn, Editor};
-use crate::edit::{self, HUNK_INSTRUCTIONS, Hunk, Patch};
+use crate::edit::{HUNK_INSTRUCTIONS, Hunk};
 use crate::model::{Client, Message};
-use crate::process::secrets;
-use crate::relay::{Adaptation, Plan, Verifier, brief};
-use crate::repo::worktree::ChangedPath;
+use crate::relay::{Adaptation, Verifier, brief};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 struct Answer {
@@ -31,23 +27,6 @@ pub struct Dialogue<'a> {
 impl Dialogue<'_> {
     pub fn new(client: &Client) -> Dialogue<'_> {
         Dialogue { client, messages: Vec::new(), start: String::new() }
-    }
-
-    /// A model that builds on its last attempt, though told not to, is understood too.
-    fn plan_edits(&self, verifier: &mut Verifier, hunks: &[Hunk]) -> Result<Result<Patch>> {
-        let plan =
-            |verifier: &Verifier| edit::plan(&verifier.plan.worktree_path(), hunks, |path| guard(&verifier.plan, path));
-        let last = verifier.plan.snapshot()?;
-        if last == self.start {
-            return Ok(plan(verifier));
-        }
-        verifier.move_to(&self.start)?;
-        let error = match plan(verifier) {
-            Ok(patch) => return Ok(Ok(patch)),
-            Err(error) => error,
-        };
-        verifier.move_to(&last)?;
-        Ok(plan(verifier).map_err(|_| error))
     }
 }
 
@@ -69,23 +48,11 @@ impl Editor for Dialogue<'_> {
         }
         let answer: Answer = self.client.ask(&self.messages)?;
         self.messages.push(Message::assistant(serde_json::to_string(&answer)?));
-        match self.plan_edits(verifier, &answer.edits)? {
+        match verifier.plan_edits(&self.start, &answer.edits)? {
             Ok(patch) => patch.apply()?,
             Err(error) => return Ok(AdapterTurn::Refused(format!("{error:#}"))),
         }
         record.description = Some(answer.explanation).into_iter().filter(|said| !said.is_empty()).collect();
         Ok(AdapterTurn::Edited)
     }
-}
-
-fn guard(plan: &Plan, path: &Path) -> Result<()> {
-    let change =
-        ChangedPath { path: path.to_string_lossy().into_owned(), is_new: !plan.worktree_path().join(path).exists() };
-    if plan.breach(&change).is_some() {
-        bail!("it is frozen: tests and configuration must stay as they are");
-    }
-    if secrets::is_secret_file(path) || path.iter().any(|part| part == "node_modules") {
-        bail!("it is not the project's own code");
-    }
-    Ok(())
 }
