@@ -21,6 +21,7 @@ pub mod forge;
 pub mod http;
 pub mod lineage;
 pub mod markdown;
+pub mod mcp;
 pub mod mine;
 pub mod model;
 pub mod packages;

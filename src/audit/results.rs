@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -191,10 +191,20 @@ impl Audited {
     }
 }
 
+#[derive(Deserialize)]
+struct Paged {
+    #[serde(rename = "page")]
+    _page: serde::de::IgnoredAny,
+}
+
 impl Audit {
     pub fn load(path: &Path) -> Result<Audit> {
         files::read_text(path)
-            .and_then(|text| crate::stored::parse_json(&text, FORMAT_VERSION))
+            .and_then(|text| {
+                // What a page leaves out would be taken for clean.
+                ensure!(serde_json::from_str::<Paged>(&text).is_err(), "it is only a page; `audit --out` writes all");
+                crate::stored::parse_json(&text, FORMAT_VERSION)
+            })
             .with_context(|| format!("cannot use {} as the JSON results of an audit", path.display()))
     }
 

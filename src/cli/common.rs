@@ -11,20 +11,21 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+pub use super::answer::print_json;
 use super::terminal::TerminalUser;
-use crate::error::advise;
+use crate::error::Code;
 use crate::files;
-use crate::text::{inert_json, printable};
+use crate::text::printable;
 use crate::usecase::Workspace;
 
 /// How a command that ran to its end went. An `Err` exits like `Broken`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exit {
-    Done,
+    Done = 0,
     /// A verification, check or audit failed.
-    Failed,
+    Failed = 1,
     /// Bad input or broken integrity.
-    Broken,
+    Broken = 2,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize, schemars::JsonSchema)]
@@ -75,7 +76,7 @@ impl Common {
             _ => return Ok(arguments),
         };
         let invalid = |error: anyhow::Error| {
-            advise(
+            Code::InvalidRequest.advise(
                 format!("the request is not valid: {error:#}"),
                 "`fixrelay schema COMMAND` prints a request's fields",
             )
@@ -90,7 +91,8 @@ impl Common {
         let mut merged = fields(&request)?;
         for (name, value) in added {
             if merged.get(&name) != defaults.get(&name) {
-                return Err(advise(format!("`{name}` is given both as an argument and in the JSON"), "give it once"));
+                return Err(Code::InvalidRequest
+                    .advise(format!("`{name}` is given both as an argument and in the JSON"), "give it once"));
             }
             merged.insert(name, value);
         }
@@ -105,12 +107,14 @@ impl Common {
     pub fn workspace_at(&self, here: PathBuf) -> Result<Workspace> {
         let mut workspace = Workspace::new(Arc::new(TerminalUser { format: self.output_format(), here }), self.jobs)?;
         workspace.state = self.state.clone();
-        if !self.no_cache {
-            let named = self.cache.clone().filter(|folder| !folder.as_os_str().is_empty());
-            workspace.cache = named.or_else(|| Some(dirs::cache_dir()?.join("fixrelay")));
-        }
+        workspace.cache = self.cache_folder();
         workspace.keep_packages(self.fetch_packages);
         Ok(workspace)
+    }
+
+    pub fn cache_folder(&self) -> Option<PathBuf> {
+        let named = self.cache.clone().filter(|folder| !folder.as_os_str().is_empty());
+        named.or_else(|| Some(dirs::cache_dir()?.join("fixrelay"))).filter(|_| !self.no_cache)
     }
 
     /// The format asked for, else the one that the request came in.
@@ -131,10 +135,6 @@ impl Common {
 /// The folder that paths are shown from.
 pub fn here() -> PathBuf {
     std::env::current_dir().unwrap_or_default()
-}
-
-pub fn print_json(result: &impl Serialize) -> Result<()> {
-    write_out(&inert_json(&serde_json::to_string_pretty(result)?))
 }
 
 pub fn print_error(cause: &str, hint: Option<&str>) {

@@ -18,8 +18,12 @@ impl CommandArguments for Request {
     const EXAMPLE: &str = "Example:\n  fixrelay prepare 3f9c2a --check 'npm test'";
 
     fn arguments() -> Vec<Arg> {
-        let own =
-            vec![positional("probeId", "PROBE"), positional("probeIds", "MORE"), command_line("checks").long("check")];
+        let own = vec![
+            positional("probeId", "PROBE"),
+            positional("probeIds", "MORE"),
+            command_line("checks").long("check"),
+            switch("resume"),
+        ];
         [own, check_options()].concat()
     }
 }
@@ -51,9 +55,8 @@ fn text(PlanResult { plan_id: id, worktree, checks, .. }: &PlanResult) -> String
 }
 
 fn refuse(failure: BaselineFailure, common: &Common) -> Result<Exit> {
-    let hint =
-        "checks must pass in a fresh worktree, which has no git-ignored files; to install or build first, use --setup";
-    print_error(&failure.to_string(), Some(hint));
-    common.print(&json!({ "planId": null, "error": failure.to_string(), "check": failure.0 }), |_| String::new())?;
+    let advice = failure.advice();
+    print_error(&advice.cause, Some(&advice.hint));
+    common.print(&json!({ "error": advice.to_json(), "planId": null, "check": failure.0 }), |_| String::new())?;
     Ok(Exit::Failed)
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::common::{print_json, write_out};
 use super::{Common, Exit, Format, here};
-use crate::error::advise;
+use crate::error::Code;
 use crate::report::{Report, sarif};
 
 /// Show a run's probes and plans, or one plan's evidence, as text, JSON, Markdown, HTML or SARIF
@@ -32,7 +32,9 @@ pub struct Request {
 pub fn run(request: Request, common: &Common) -> Result<Exit> {
     let request = common.request(request)?;
     if request.format.zip(common.format).is_some_and(|(field, option)| field != option) {
-        return Err(advise("`format` is given both as an argument and in the JSON", "give it once"));
+        return Err(
+            Code::InvalidRequest.advise("`format` is given both as an argument and in the JSON", "give it once")
+        );
     }
     let common = &Common { format: request.format.or(common.format), ..common.clone() };
     if !request.merge.is_empty() {

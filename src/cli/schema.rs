@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::common::write_out;
 use super::{Common, Exit};
-use crate::error::advise;
+use crate::error::Code;
 use crate::witness::Witness;
 
 /// Print the JSON Schema of the witness or of a command's request
@@ -28,7 +28,7 @@ macro_rules! schemas {
 
 const SCHEMAS: &[NamedSchema] = schemas![
     relay, capture, scan, twins, probe, discover, prepare, prompt, adapt, finish, report, audit, mine, publish, fix,
-    autofix, review, demo, clean
+    autofix, review, mcp, demo, clean
 ];
 
 pub fn run(request: Request, common: &Common) -> Result<Exit> {
@@ -36,7 +36,10 @@ pub fn run(request: Request, common: &Common) -> Result<Exit> {
     let Some(name) = common.request(request)?.name else {
         return common.print(&names, |names| names.join("\n")).map(|()| Exit::Done);
     };
-    let unknown = || advise(format!("there is no schema called `{name}`"), format!("there are {}", names.join(", ")));
+    let unknown = || {
+        let (hint, choices) = (format!("there are {}", names.join(", ")), names.iter().map(|it| it.to_string()));
+        Code::NotFound.offer(format!("there is no schema called `{name}`"), hint, choices.collect())
+    };
     let mut schema = SCHEMAS.iter().find(|(known, _)| *known == name).ok_or_else(unknown)?.1();
     let kind = if name == "witness" { "" } else { " request" };
     schema.insert("title".into(), format!("fixrelay {name}{kind}").into());

@@ -15,6 +15,7 @@ use std::os::fd::AsFd;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
@@ -26,7 +27,7 @@ use group::ProcessGroup;
 use log::Log;
 pub use temporary::TemporaryFolder;
 
-use crate::error::advise;
+use crate::error::{Code, advise};
 
 /// How long a process has between being asked to stop and being killed.
 const GRACE: Duration = Duration::from_millis(500);
@@ -34,6 +35,9 @@ const GRACE: Duration = Duration::from_millis(500);
 /// The bytes taken from a pipe at a time, and a generous bound on what one can hold.
 const READ_SIZE: usize = 32 << 10;
 const LARGEST_PIPE: usize = 2 << 20;
+
+/// The programs that this process may start, if it is restricted.
+static ALLOWED: OnceLock<&[&str]> = OnceLock::new();
 
 /// A command to run. By default it gets 60 s, 64 KiB of each log, no input, no terminal and no secrets.
 #[derive(Clone)]
@@ -213,6 +217,12 @@ impl Job {
 
     fn command(&self) -> Result<Command> {
         let Some((program, arguments)) = self.argv.split_first() else { bail!("the command is empty") };
+        // Other people's commands get no secrets, so a check that happens to be `git` is refused too.
+        let is_among = |allowed: &&[&str]| allowed.iter().any(|name| program.as_os_str() == *name);
+        if ALLOWED.get().is_some_and(|allowed| self.environment != Environment::Inherit || !is_among(allowed)) {
+            let cause = format!("running {} is not allowed here", program.to_string_lossy());
+            return Err(Code::NotAllowed.advise(cause, "`fixrelay mcp` runs commands only with --allow-commands"));
+        }
         if !self.folder.is_dir() {
             bail!("cannot run {} in {}: no such folder", program.to_string_lossy(), self.folder.display());
         }
@@ -236,6 +246,11 @@ impl Job {
         }
         Ok(command)
     }
+}
+
+/// From now on, jobs run only these programs, and only on fixrelay's own behalf. It cannot be undone.
+pub fn allow_only(programs: &'static [&'static str]) {
+    ALLOWED.get_or_init(|| programs);
 }
 
 pub fn can_hide_files() -> bool {

@@ -79,7 +79,7 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<Discovered> {
 }
 
 /// A wrapper is fixed by fixing what it wraps.
-pub(super) fn needs_fix(probe: &Probe) -> bool {
+pub fn needs_fix(probe: &Probe) -> bool {
     probe.judgement.verdict == Verdict::Reproduced && probe.wraps.is_none()
 }
 

@@ -25,6 +25,9 @@ pub struct Prompt {
     pub plan_id: String,
     pub worktree: PathBuf,
     pub prompt: String,
+    /// The prompt without its last line, which speaks of the command line.
+    #[serde(skip)]
+    pub brief: String,
 }
 
 pub fn run(request: &Request, workspace: &Workspace) -> Result<Prompt> {
@@ -32,7 +35,8 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<Prompt> {
         let plan = &verifier.plan;
         let state = plan.folder().ancestors().nth(2).expect("a plan lies in its run").to_string_lossy();
         let finish = checks::show(&["fixrelay", "finish", &plan.id, "--state", &state].map(String::from));
-        let prompt = format!("{}\nTo verify the edit, run {}.\n", brief(&verifier)?, code(&finish));
-        Ok(Prompt { plan_id: plan.id.clone(), worktree: plan.worktree_path(), prompt })
+        let brief = brief(&verifier)?;
+        let prompt = format!("{brief}\nTo verify the edit, run {}.\n", code(&finish));
+        Ok(Prompt { plan_id: plan.id.clone(), worktree: plan.worktree_path(), prompt, brief })
     })
 }

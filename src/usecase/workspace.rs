@@ -54,7 +54,7 @@ impl Workspace {
         }
     }
 
-    pub(super) fn note(&self, text: &str) {
+    pub fn note(&self, text: &str) {
         self.user.tell(Update::Note(text));
     }
 

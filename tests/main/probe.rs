@@ -110,7 +110,7 @@ fn bad_requests_name_the_cause_and_record_nothing() {
         (&["app/a.js:csvCell", "--state", "nowhere"], "not a run's state folder"),
     ] {
         let ran = world.run(&[&["probe"], arguments].concat()).refuses(cause);
-        assert!(ran.stdout.is_empty());
+        assert_eq!(ran.stdout.is_empty(), arguments[0] != "--json");
     }
     let run = world.path("home/.local/state/fixrelay/runs").read_dir().unwrap().next().unwrap().unwrap().path();
     assert!(!run.join("probes").exists() && !world.path("nowhere").exists());
