@@ -62,8 +62,6 @@ pub fn run(request: Request, common: &Common) -> Result<Exit> {
     eprintln!("This is what `fixrelay relay HEAD --to ../*` does there.\n");
     let request = relay::Request {
         to: COMMITS.iter().filter(|(name, ..)| *name != SOURCE).map(|(name, ..)| folder.join(name)).collect(),
-        all: true,
-        omits_fragments: true,
         no_source: true,
         capture: capture::Request { source: Some(folder.join(SOURCE)), ..Default::default() },
         ..Default::default()

@@ -83,12 +83,12 @@ fn text(Relayed { findings: Discovered { plans, state, .. }, earlier_plans }: &R
     let (verified, unproved) = (with(Status::Verified), with(Status::Unproved));
     let mut total = count(verified, "verified diff");
     if unproved > 0 {
-        let _ = write!(total, ", {} for you to judge", count(unproved, "unproved diff"));
+        let _ = write!(total, ", {} for you to review", count(unproved, "unproved diff"));
     }
     if plans.plans.len() > verified + unproved {
         let _ = write!(total, ", and {} not verified", count(plans.plans.len() - verified - unproved, "plan"));
     }
-    let _ = writeln!(text, "\n{} The originals are untouched.", style(format!("{total}.")).bold());
+    let _ = writeln!(text, "\n{} Your files are not changed.", style(format!("{total}.")).bold());
     if !earlier_plans.replaced.is_empty() {
         let _ = writeln!(text, "Replaced {} for these copies.", count(earlier_plans.replaced.len(), "earlier plan"));
     }
@@ -103,7 +103,7 @@ fn text(Relayed { findings: Discovered { plans, state, .. }, earlier_plans }: &R
             "To give the rest to a model: run this again with --state {state} --with model, or --agent CMD"
         );
     }
-    let _ = writeln!(text, "All the evidence: fixrelay report --format html --state {state} > report.html");
+    let _ = writeln!(text, "To see it all in a browser: fixrelay report --format html --state {state} > report.html");
     if !plans.plans.is_empty() {
         let _ = writeln!(text, "To remove the worktrees when you are done: fixrelay clean {state}");
     }

@@ -6,21 +6,28 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use console::style;
 
+use super::common::write_out;
 use super::discover::{self, unplanned_text};
 use super::{Common, Exit, Format};
 use crate::checks;
 use crate::relay::Status;
-use crate::report::findings;
-use crate::report::text::{badge, indented, painted_diff};
+use crate::report::text::{badge, indented, painted_diff, what_to_try};
+use crate::report::{findings, page};
 use crate::text::{count, one_line};
 use crate::usecase::relay::Request;
 use crate::usecase::relay_many::{self, FunctionFix, RelayedMany};
 
 pub fn run(request: &Request, common: &Common, here: &Path) -> Result<Exit> {
-    let is_printable = matches!(common.output_format(), Format::Text | Format::Json);
-    ensure!(is_printable, "with a folder of witnesses, the catalogue or findings, relay prints text or json");
+    let format = common.output_format();
+    ensure!(
+        matches!(format, Format::Text | Format::Json | Format::Html),
+        "with a folder of witnesses, the catalogue or findings, relay prints text, json or html"
+    );
     let relayed = relay_many::run(request, &common.workspace_at(here.into())?)?;
-    common.print(&relayed, |relayed| text(relayed, here))?;
+    match format {
+        Format::Html => write_out(&page::of_relayed(&relayed)?)?,
+        _ => common.print(&relayed, |relayed| text(relayed, here))?,
+    }
     let is_done = relayed.fixes.iter().all(|fix| fix.status == Status::Verified && fix.unfixed.is_empty());
     let mut exit = if is_done { Exit::Done } else { Exit::Failed };
     discover::check_readable(&relayed.summary)?;
@@ -30,20 +37,20 @@ pub fn run(request: &Request, common: &Common, here: &Path) -> Result<Exit> {
     Ok(exit)
 }
 
-fn text(RelayedMany { fixes, runs, summary }: &RelayedMany, here: &Path) -> String {
+fn text(RelayedMany { fixes, runs, summary, .. }: &RelayedMany, here: &Path) -> String {
     let mut text = findings::problems(&summary.problems, here);
     text.extend(fixes.iter().map(|fix| fix_text(fix, here)));
     text.extend(runs.iter().map(|run| unplanned_text(&run.relayed.findings.plans, here)));
     let with = |status| fixes.iter().filter(|fix| fix.status == status).count();
     let mut total = count(with(Status::Verified), "verified diff");
     if with(Status::Unproved) > 0 {
-        let _ = write!(total, ", {} for you to judge", count(with(Status::Unproved), "unproved diff"));
+        let _ = write!(total, ", {} for you to review", count(with(Status::Unproved), "unproved diff"));
     }
     let unfixed: usize = fixes.iter().map(|fix| fix.unfixed.len()).sum();
     if unfixed > 0 {
         let _ = write!(total, ", and {} not fixed", count(unfixed, "finding"));
     }
-    let _ = writeln!(text, "\n{} The originals are untouched.", style(format!("{total}.")).bold());
+    let _ = writeln!(text, "\n{} Your files are not changed.", style(format!("{total}.")).bold());
     if !fixes.is_empty() {
         let states: Vec<String> = runs.iter().map(|run| run.relayed.findings.state.display().to_string()).collect();
         let states = one_line(&checks::show(&states));
@@ -62,8 +69,7 @@ fn fix_text(fix: &FunctionFix, here: &Path) -> String {
     }
     text.extend(fix.problems.iter().map(|problem| indented(problem)));
     let Some(apply) = &fix.apply else {
-        let next = format!("try `fixrelay adapt {0} --with model`, or `fixrelay prompt {0}` for a brief", fix.plan_id);
-        return text + &*indented(&next);
+        return text + &*what_to_try(&fix.plan_id);
     };
     if fix.plan.terms.checks.commands.is_empty() {
         text += "  no checks ran; --check runs the project's tests\n";

@@ -3,6 +3,7 @@
 pub mod adapt;
 mod brief;
 pub mod clean;
+mod combined;
 mod edits;
 mod pin;
 mod plan;
@@ -14,6 +15,7 @@ mod vendored;
 mod verify;
 
 pub use brief::brief;
+pub use combined::{CombinedFix, FurtherFix};
 pub use pin::repository_of;
 pub use plan::{Plan, PlannedCopy, Status, Terms};
 pub use prepare::{BaselineFailure, Preparation, advice_of, prepare};

@@ -4,38 +4,28 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::Path;
 
-use console::{Style, style};
-use rustc_hash::FxHashMap;
+use console::style;
 
 use super::table::{cell, contrasted_cells, table};
+use super::view::{NOTHING_SEARCHED, VerdictSection, case_kind, how_it_ran, not_searched_place, verdict_of};
 use crate::discover::{NotRun, Probe, Problem, Summary};
-
 use crate::text::{count, one_line, shorten};
-use crate::witness::{CaseResult, EngineKind, Judgement, Ran, Verdict};
+use crate::witness::{CaseResult, Judgement, Verdict};
 
 /// The heading of each [`Judgement::rank`].
 pub const HEADINGS: [&str; 6] = [
     "Has the bug",
-    "Could not tell (it fails a case, but not as the source did)",
-    "Could not tell (it goes wrong like the source, but has other results)",
+    "Could not tell (it fails a case, but not as the source function did)",
+    "Could not tell (it goes wrong like the source function, but has other results)",
     "Does not have it",
     "Could not tell (each has its reason)",
-    "Could not tell (it gives other results than the source)",
+    "Could not tell (it gives other results than the source function)",
 ];
-
-pub fn colour(judgement: &Judgement) -> Style {
-    match judgement.verdict {
-        Verdict::Reproduced if judgement.is_same_bug() => Style::new().red(),
-        Verdict::Reproduced => Style::new().yellow(),
-        Verdict::NotReproduced => Style::new().green(),
-        _ => Style::new(),
-    }
-}
 
 /// One probe, case by case. Paths below `here` are shown from there.
 pub fn probe(probe: &Probe, here: &Path) -> String {
-    let (judgement, evidence) = (&probe.judgement, &probe.evidence);
-    let heading = colour(judgement).bold().apply_to(HEADINGS[judgement.rank() as usize]);
+    let judgement = &probe.judgement;
+    let heading = verdict_of(judgement.rank()).tone.style().bold().apply_to(HEADINGS[judgement.rank() as usize]);
     let mut text = format!("{heading}  {}\n", title(probe, here));
     for line in
         if judgement.own_terms.is_some() { grounds(judgement) } else { Vec::from_iter(judgement.reason.clone()) }
@@ -43,27 +33,9 @@ pub fn probe(probe: &Probe, here: &Path) -> String {
         let _ = writeln!(text, "  {}", one_line(&line));
     }
     let _ = writeln!(text, "\n{}", cases(&judgement.cases));
-    let ran = if evidence.ran == Ran::Slice { "a slice" } else { "the whole module" };
-    let isolated = if evidence.engine == EngineKind::V8 { "isolates of " } else { "" };
-    let _ = writeln!(
-        text,
-        "Probe {}: ran {ran} in {isolated}{}; score {:.2}.",
-        probe.id, evidence.engine_version, probe.score
-    );
-    if let Some(instance) = evidence.instance.as_ref().filter(|instance| !instance.is_empty()) {
-        let _ = writeln!(
-            text,
-            "{} {}",
-            if evidence.inline { "Read as:" } else { "Made with the arguments:" },
-            one_line(instance)
-        );
-    }
-    if let Some(mapping) = &evidence.mapping {
-        let _ = writeln!(text, "Called through your mapping: {}", one_line(mapping));
-    }
-    if evidence.cases_overridden {
-        text += "These are your cases, not the witness's.\n";
-    }
+    let likeness = (probe.score > 0.0).then(|| format!("; likeness to the source function {:.2}", probe.score));
+    let _ = writeln!(text, "Probe {}{}.", probe.id, likeness.unwrap_or_default());
+    text.extend(how_it_ran(probe).iter().map(|sentence| one_line(sentence) + "\n"));
     if judgement.own_terms.is_some() {
         text += "It has outputs or limits of its own, so these cases were made for it.\n";
     }
@@ -73,64 +45,52 @@ pub fn probe(probe: &Probe, here: &Path) -> String {
 pub fn cases(results: &[CaseResult]) -> String {
     let row = |CaseResult { case, actual, passed }: &CaseResult| {
         let [expected, shown] = contrasted_cells(case.expectation(), actual.to_string());
+        let mark = match (passed, actual.stop()) {
+            (true, _) => style("pass").green(),
+            (false, None) => style("FAIL").red(),
+            (false, Some(_)) => style("no result").dim(),
+        };
         vec![
-            if *passed { style("pass").green() } else { style("FAIL").red() }.to_string(),
+            mark.to_string(),
             cell(&case.id),
-            if case.is_control() { "control" } else { "regression" }.into(),
+            case_kind(case).into(),
             cell(case.input().show_arguments()),
             expected,
             shown,
             case.buggy.as_ref().map(|buggy| cell(buggy.to_string())).unwrap_or_default(),
         ]
     };
-    table(&["", "case", "kind", "arguments", "expected", "actual", "buggy source"], results.iter().map(row))
+    table(&["", "case", "kind", "arguments", "expected", "actual", "before the fix"], results.iter().map(row))
 }
 
-fn title(probe: &Probe, here: &Path) -> String {
+pub(super) fn title(probe: &Probe, here: &Path) -> String {
     let marks =
         [(probe.evidence.inline && !probe.function.starts_with('('), " (inline)"), (probe.generated, " [generated]")];
     let marks: String = marks.iter().filter(|(applies, _)| *applies).map(|(_, mark)| *mark).collect();
     format!("{}  {}{}", one_line(&probe.location(here)), style(one_line(&probe.function)).bold(), style(marks).dim())
 }
 
-/// Probes in listing order, folded: the function that needs the fix first, then its twins and wrappers.
-pub fn fold(probes: &[Probe]) -> Vec<Vec<&Probe>> {
-    let (mut groups, mut index_of): (Vec<Vec<&Probe>>, FxHashMap<&str, usize>) = Default::default();
-    for probe in probes {
-        let index = *index_of.entry(&probe.group).or_insert(groups.len());
-        groups.resize_with(groups.len().max(index + 1), Vec::new);
-        groups[index].push(probe);
-    }
-    groups.iter_mut().for_each(|group| group.sort_by_key(|probe| probe.wraps.is_some()));
-    groups.sort_by_key(|group| group[0].judgement.rank());
-    groups
-}
-
 /// Findings first, each as a clickable location.
 pub fn list(probes: &[Probe], here: &Path) -> String {
+    list_with_remarks(probes, here, |_| None)
+}
+
+/// `remark` may add a line to each.
+pub(super) fn list_with_remarks(probes: &[Probe], here: &Path, remark: impl Fn(&Probe) -> Option<String>) -> String {
     let mut text = String::new();
-    for section in fold(probes).chunk_by(|a, b| a[0].judgement.rank() == b[0].judgement.rank()) {
-        let judgement = &section[0][0].judgement;
-        let copies = section.iter().flatten().filter(|probe| probe.wraps.is_none()).count();
-        let _ = writeln!(
-            text,
-            "{}",
-            colour(judgement).bold().apply_to(format!("{}: {copies}", HEADINGS[judgement.rank() as usize]))
-        );
-        for group in section {
+    for section in VerdictSection::all(probes) {
+        let heading = format!("{}: {}", section.heading(), section.copies().len());
+        let _ = writeln!(text, "{}", section.verdict().tone.style().bold().apply_to(heading));
+        for group in &section.groups {
             let _ = writeln!(text, "  {}  {}", title(group[0], here), style(&group[0].id).dim());
             for line in grounds(&group[0].judgement) {
                 let _ = writeln!(text, "      {}", shorten(&one_line(&line), 200));
             }
+            text.extend(remark(group[0]).map(|remark| format!("      {remark}\n")));
             for other in &group[1..] {
-                let relation = if other.wraps.is_some() { "wrapper" } else { "twin" };
-                let _ = writeln!(
-                    text,
-                    "      {} {}  {}",
-                    style(relation).dim(),
-                    title(other, here),
-                    style(&other.id).dim()
-                );
+                let relation = style(if other.wraps.is_some() { "wrapper:" } else { "same code:" }).dim();
+                let _ = writeln!(text, "      {relation} {}  {}", title(other, here), style(&other.id).dim());
+                text.extend(remark(other).map(|remark| format!("        {remark}\n")));
             }
         }
         text += "\n";
@@ -170,12 +130,12 @@ pub fn grounds(judgement: &Judgement) -> Vec<String> {
             .reason
             .iter()
             .cloned()
-            .chain(like_the_source.map(|result| format!("yet {}", call(result))))
+            .chain(like_the_source.map(|result| format!("but {}", call(result))))
             .collect(),
         Verdict::Incompatible => {
             let control = failed(true).find(|result| result.actual.value().is_some());
             let why = control.map(|result| format!("control `{}`: {}", result.case.id, call(result)));
-            why.into_iter().chain(like_the_source.map(|result| format!("yet {}", call(result)))).collect()
+            why.into_iter().chain(like_the_source.map(|result| format!("but {}", call(result)))).collect()
         }
         _ => judgement.reason.iter().cloned().collect(),
     }
@@ -185,9 +145,12 @@ pub fn summary(summary: &Summary, here: &Path) -> String {
     let counts = &summary.counts;
     let (repos, files) = (count(summary.repos, "repository"), count(summary.files, "file"));
     let mut text = not_run(&summary.not_run, here) + &*problems(&summary.problems, here);
+    if summary.files == 0 {
+        let _ = writeln!(text, "{}", style(NOTHING_SEARCHED).yellow().bold());
+    }
     let _ = writeln!(
         text,
-        "{repos}, {files}, {}: {} run, {} not probed.",
+        "{repos}, {files}, {}: {} run, {} not run.",
         count(counts.functions, "function"),
         counts.probed,
         counts.skipped
@@ -224,13 +187,8 @@ pub fn problems(problems: &[Problem], here: &Path) -> String {
         return String::new();
     }
     let mut text = format!("{}\n", style(format!("Not searched: {}", problems.len())).yellow().bold());
-    for Problem { repo, file, reason } in problems {
-        let path = file.as_ref().filter(|file| *file != ".").map_or(repo.clone(), |file| repo.join(file));
-        let _ = writeln!(
-            text,
-            "  {}",
-            one_line(&format!("{}: {reason}", path.strip_prefix(here).unwrap_or(&path).display()))
-        );
+    for problem in problems {
+        let _ = writeln!(text, "  {}", one_line(&format!("{}: {}", not_searched_place(problem, here), problem.reason)));
     }
     text + "\n"
 }

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::{NOTICE, Report, apply_command};
+use super::view::FixProgress;
+use super::{NOTICE, Report};
 use crate::checks::Checks;
 use crate::discover::{Probe, Summary};
 use crate::process::Finished;
-use crate::relay::{Adaptation, Plan, Status, Verification};
+use crate::relay::{Adaptation, FurtherFix, Plan, Status, Verification};
 use crate::witness::{Version, Witness};
 
 const FORMAT_VERSION: u32 = 1;
@@ -23,7 +24,22 @@ struct Json<'a> {
     #[serde(flatten)]
     subject: ReportSubject<'a>,
     witness: Value,
+    copies: Vec<CopyJson<'a>>,
     probes: &'a [Probe],
+}
+
+/// A function that has or had the bug.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct CopyJson<'a> {
+    probe_id: &'a str,
+    repo: &'a Path,
+    file: &'a str,
+    line: u32,
+    function: &'a str,
+    progress: FixProgress,
+    plan_id: Option<&'a str>,
+    reason: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -55,21 +71,42 @@ struct PlanJson<'a> {
     baseline: &'a [Finished],
     adaptation: &'a Option<Adaptation>,
     verification: &'a Option<Verification>,
+    further_fixes: &'a [FurtherFix],
 }
 
 impl Serialize for Report {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let subject = match self.only_plan() {
-            Some(only) => ReportSubject::Plan(plan(only).into()),
-            None => ReportSubject::Run { summary: &self.summary, plans: self.plans.iter().map(plan).collect() },
+            Some(only) => ReportSubject::Plan(plan(self, only).into()),
+            None => ReportSubject::Run {
+                summary: &self.summary,
+                plans: self.plans.iter().map(|it| plan(self, it)).collect(),
+            },
         };
         let (state, created, probes) = (&*self.folder, &*self.created, &*self.probes);
         let witness = witness(&self.witness);
-        Json { version: FORMAT_VERSION, notice: NOTICE, state, created, subject, witness, probes }.serialize(serializer)
+        let copies = self.listed().iter().chain(&self.gone).filter_map(|probe| copy(self, probe)).collect();
+        Json { version: FORMAT_VERSION, notice: NOTICE, state, created, subject, witness, copies, probes }
+            .serialize(serializer)
     }
 }
 
-fn plan((plan, status): &(Plan, Status)) -> PlanJson<'_> {
+fn copy<'a>(report: &'a Report, probe: &'a Probe) -> Option<CopyJson<'a>> {
+    let standing = report.standing(probe).filter(|_| probe.wraps.is_none())?;
+    Some(CopyJson {
+        probe_id: &probe.id,
+        repo: &probe.repo,
+        file: &probe.file,
+        line: probe.line,
+        function: &probe.function,
+        progress: standing.progress?,
+        plan_id: standing.plans.first().map(|&index| &*report.plans[index].0.id),
+        reason: standing.reason.as_deref(),
+    })
+}
+
+fn plan<'a>(report: &'a Report, (plan, status): &'a (Plan, Status)) -> PlanJson<'a> {
+    let (patch, combined) = (report.patch_of(plan), report.combined.get(&plan.id));
     PlanJson {
         plan_id: &plan.id,
         probe_id: &plan.probe().id,
@@ -80,16 +117,17 @@ fn plan((plan, status): &(Plan, Status)) -> PlanJson<'_> {
         repo: &plan.terms.repository,
         commit: &plan.terms.commit,
         worktree: plan.worktree_path(),
-        patch: Some(plan.patch_path()).filter(|path| path.exists()),
-        diff: plan.diff(),
-        apply: apply_command(plan, *status),
-        problems: plan.problems(),
+        diff: String::from_utf8_lossy(&std::fs::read(&patch).unwrap_or_default()).into_owned(),
+        patch: Some(patch).filter(|path| path.exists()),
+        apply: report.apply_command(plan, *status),
+        problems: plan.problems().into_iter().chain(combined.into_iter().flat_map(|all| all.doubts())).collect(),
         notes: &plan.notes,
         checks: &plan.terms.checks,
         checks_ran: plan.verification.as_ref().is_some_and(|verification| !verification.checks.is_empty()),
         baseline: &plan.baseline,
         adaptation: &plan.adaptation,
         verification: &plan.verification,
+        further_fixes: combined.map(|all| all.further.as_slice()).unwrap_or_default(),
     }
 }
 

@@ -4,36 +4,54 @@ use std::fmt::Write;
 use std::path::Path;
 
 use super::diff::Diff;
-use super::view::{Coverage, Fact, FindingView, FixedCopy, PlanView, ShownResult, WitnessView};
+use super::findings::grounds;
+use super::view::{
+    Coverage, Fact, FixProgress, FixedCopy, NextStep, Overview, PlanView, ShownResult, VerdictSection, WitnessView,
+    marks_of,
+};
 use super::{NOTICE, Report};
 use crate::discover::Probe;
 use crate::markdown::{cell, code, code_block, defused, plain};
-use crate::process::secrets;
-use crate::relay::{Plan, Status};
-use crate::text::shorten;
+use crate::relay::{CombinedFix, Plan, Status};
+use crate::text::{count, shorten};
 use crate::witness::Witness;
 
 impl Report {
     pub fn markdown(&self) -> String {
         let (origin, folder) = (WitnessView::of(&self.witness), self.fleet_folder());
-        let mut text = format!("# {}\n\n> {NOTICE}\n\n{}", plain(&origin.title), introduction(&origin));
+        let mut text = format!("# {}\n\n> {NOTICE}\n\n", plain(&origin.title));
+        text += &*(overview(&Overview::of_run(self, &folder)) + &*introduction(&origin));
         if let Some(source) = &origin.source {
-            let _ = write!(text, "## The source's fix\n\n{}\n{}\n", diff(&source.diff), facts(&source.facts));
+            let _ = write!(text, "## The original fix\n\n{}\n{}\n", diff(&source.diff), facts(&source.facts));
         }
         text += &*licence(&origin);
-        for (plan, status) in &self.plans {
-            text += &*section(&PlanView::of(plan, *status, &folder));
+        text.extend(self.plans.iter().map(|planned| section(&self.view_of(planned, &folder))));
+        if self.only_plan().is_some() {
+            return text;
         }
-        text.extend(self.nothing_found().map(|sentence| format!("{sentence}\n\n")));
-        if self.only_plan().is_none() {
-            text.extend(
-                self.probes
-                    .chunk_by(|a, b| a.judgement.rank() == b.judgement.rank())
-                    .map(|probes| listing(probes, &folder)),
-            );
+        for section in VerdictSection::all(&self.probes) {
+            let heading = format!("{}: {}", section.heading(), section.copies().len());
+            text += &*self.table(&heading, section.groups.iter().flatten().copied(), &folder);
+        }
+        if !self.gone.is_empty() {
+            let heading = format!("{}: {}", FixProgress::Gone.badge().label, self.gone.len());
+            text += &*self.table(&heading, self.gone.iter(), &folder);
         }
         text.extend(self.summary.as_ref().map(|summary| coverage(&Coverage::of(summary, &folder))));
         text
+    }
+
+    fn table<'a>(&self, heading: &str, probes: impl Iterator<Item = &'a Probe>, folder: &Path) -> String {
+        let mut text = format!("## {heading}\n\n| Place | Function | Evidence | Probe |\n|---|---|---|---|\n");
+        for probe in probes {
+            let marks: String = marks_of(probe).iter().map(|mark| format!(" _{mark}_")).collect();
+            let remark = self.standing(probe).and_then(|standing| standing.remark());
+            let facts = grounds(&probe.judgement).into_iter().chain(remark).map(|line| code(&shorten(&line, 400)));
+            let evidence = facts.collect::<Vec<_>>().join("; ");
+            let cells = [code(&probe.location(folder)), code(&probe.function) + &*marks, evidence, code(&probe.id)];
+            let _ = writeln!(text, "| {} |", cells.map(|text| cell(&text)).join(" | "));
+        }
+        text + "\n"
     }
 }
 
@@ -41,21 +59,26 @@ impl Report {
 pub struct Proposed<'a> {
     pub witness: &'a Witness,
     pub plan: &'a Plan,
+    /// The fixes of other bugs that were made on top of the plan's own.
+    pub combined: Option<&'a CombinedFix>,
     /// The source may be private where the target is not, so its code is shown only on request.
     pub shows_source: bool,
 }
 
 impl Proposed<'_> {
-    fn is_proved(&self) -> bool {
-        self.plan.recorded_status() == Status::Verified
+    fn status(&self) -> Status {
+        let own = self.plan.recorded_status();
+        self.combined.map_or(own, |combined| combined.status(own))
     }
 
     pub fn title(&self) -> String {
-        let mark = if self.is_proved() { "" } else { "Not proved: " };
+        let mark = if self.status() == Status::Verified { "" } else { "Not proved: " };
+        let more = self.combined.map(|combined| format!(" (and {})", count(combined.further.len(), "more bug")));
         let title = format!(
-            "{mark}Fix {}: {}",
+            "{mark}Fix {}: {}{}",
             shorten(&PlanView::name_of(self.plan), 80),
-            WitnessView::of(self.witness).title
+            WitnessView::of(self.witness).title,
+            more.unwrap_or_default()
         );
         defused(&title.split_whitespace().collect::<Vec<_>>().join(" "))
     }
@@ -69,12 +92,11 @@ impl Proposed<'_> {
     /// It has no logs. `is_moved` says that the branch does not start at the commit that was verified.
     pub fn body(&self, is_moved: bool) -> String {
         let origin = WitnessView::of(self.witness);
-        let mut fix = PlanView::of(self.plan, self.plan.recorded_status(), &self.plan.terms.repository);
-        let commands = fix.checks.iter_mut().map(|check| &mut check.command);
-        let values = fix.facts.iter_mut().map(|(_, value)| value);
-        for text in commands.chain(&mut fix.notes).chain(&mut fix.problems).chain(values) {
-            *text = self.without_private_parts(text);
+        let mut fix = PlanView::of(self.plan, self.status(), &self.plan.terms.repository);
+        if let Some(combined) = self.combined {
+            fix.combine(self.plan, combined);
         }
+        fix.hide_private_parts(self.plan);
         let mut text = format!("**{}**\n\n", plain(&origin.title));
         if let [warning, doubts @ ..] = &fix.problems[..] {
             let _ = write!(text, "**{warning}**\n\n{}\n", code_block("text", &doubts.join("\n")));
@@ -88,21 +110,19 @@ impl Proposed<'_> {
         }
         text += &*results(&fix);
         if let Some(source) = origin.source.as_ref().filter(|_| self.shows_source) {
-            text += &*folded("The source's fix", &diff(&source.diff));
+            text += &*folded("The original fix", &diff(&source.diff));
         }
         let source_facts = origin.source.iter().flat_map(|source| &source.facts);
         text += &*folded("Provenance", &facts(fix.facts.iter().chain(source_facts)));
         text + &*licence(&origin)
     }
+}
 
-    /// Commands and notes were written for this machine, and may name its folders or hold a key.
-    fn without_private_parts(&self, text: &str) -> String {
-        let home = dirs::home_dir().filter(|home| home.parent().is_some());
-        let folders =
-            [(Some(self.plan.worktree_path()), "."), (Some(self.plan.terms.repository.clone()), "."), (home, "~")];
-        let folders = folders.into_iter().filter_map(|(folder, short)| Some((folder?.display().to_string(), short)));
-        folders.fold(secrets::redact(text), |text, (folder, short)| text.replace(&folder, short))
-    }
+fn overview(Overview { headline, basis, steps, .. }: &Overview) -> String {
+    let step = |NextStep { text, command, .. }: &NextStep| {
+        format!("- {text}{}\n", command.as_ref().map(|command| format!(" {}", code(command))).unwrap_or_default())
+    };
+    format!("{headline} {basis}\n\n{}\n", steps.iter().map(step).collect::<String>())
 }
 
 fn introduction(origin: &WitnessView) -> String {
@@ -148,8 +168,9 @@ fn results(fix: &PlanView) -> String {
 fn copy(copy: &FixedCopy) -> String {
     let value = |text: &str| cell(&code(text));
     let seen =
-        |ShownResult { text, passed }: &ShownResult| format!("{} {}", if *passed { "✓" } else { "✗" }, value(text));
+        |ShownResult { text, passed, .. }: &ShownResult| format!("{} {}", if *passed { "✓" } else { "✗" }, value(text));
     let mut text = format!("### {} at {}\n\n", code(copy.function), code(&copy.place));
+    text.extend(copy.further_bug.iter().map(|bug| format!("The diff also fixes: {}\n\n", plain(bug))));
     text += "| Case | Kind | Arguments | Expected | Before | After |\n|---|---|---|---|---|---|\n";
     for row in &copy.cases.rows {
         let after = row.after.as_ref().map_or("not run".into(), seen);
@@ -161,28 +182,14 @@ fn copy(copy: &FixedCopy) -> String {
     text + "\n"
 }
 
-/// Probes of one rank.
-fn listing(probes: &[Probe], folder: &Path) -> String {
-    let mut text =
-        format!("## {}: {}\n\n", super::findings::HEADINGS[probes[0].judgement.rank() as usize], probes.len());
-    text += "| Place | Function | Evidence | Probe |\n|---|---|---|---|\n";
-    for FindingView { place, function, marks, grounds, id, .. } in
-        probes.iter().map(|probe| FindingView::of(probe, folder))
-    {
-        let marks: String = marks.iter().map(|mark| format!(" _{mark}_")).collect();
-        let grounds: Vec<String> = grounds.iter().map(|line| code(line)).collect();
-        let cells = [code(&place), code(function) + &*marks, grounds.join("; "), code(id)];
-        let _ = writeln!(text, "| {} |", cells.map(|text| cell(&text)).join(" | "));
-    }
-    text + "\n"
-}
-
 fn coverage(coverage: &Coverage) -> String {
-    let mut text = "## The latest search\n\n".to_owned();
-    text.extend(coverage.totals.iter().map(|(label, number)| format!("- {label}: {number}\n")));
-    text.extend(coverage.not_probed.iter().map(|line| format!("  - {line}\n")));
-    let problem = |(place, reason): &(String, String)| format!("- Not searched: {}: {}\n", code(place), plain(reason));
-    text.extend(coverage.not_searched.iter().map(problem));
+    let mut text = "## Repositories\n\n".to_owned();
+    for (name, repo) in &coverage.0 {
+        let _ = writeln!(text, "- {}: {}", code(name), plain(&repo.gist(true)));
+        let problem =
+            |(place, reason): &(String, String)| format!("  - Not searched: {}: {}\n", code(place), plain(reason));
+        text.extend(repo.not_searched.iter().map(problem));
+    }
     text
 }
 

@@ -6,7 +6,7 @@ mod diff;
 pub mod findings;
 mod json;
 pub mod markdown;
-mod page;
+pub mod page;
 pub mod sarif;
 pub mod table;
 pub mod text;
@@ -17,13 +17,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use view::{apply_command, witness_title};
+pub use view::{apply_command, apply_command_for, audit, fix_title, witness_title};
 
 use crate::discover::{Probe, Summary};
-use crate::relay::{Plan, Status};
-use crate::state::State;
+use crate::relay::{CombinedFix, Plan, Status};
+use crate::state::{RunFindings, State};
 use crate::witness::Witness;
+use view::{PlanView, Standing};
 
 const NOTICE: &str = "This report holds source code. Share it only with those who may read that code.";
 
@@ -31,55 +33,128 @@ pub struct Report {
     pub folder: PathBuf,
     pub created: String,
     pub witness: Witness,
+    /// The latest probe of each function, or the probes of the one plan.
     pub probes: Vec<Probe>,
-    /// Each with its status as of now.
+    /// The copies with the bug that a later search did not find again.
+    pub gone: Vec<Probe>,
+    /// Each with its status as of now, which covers its further fixes too.
     pub plans: Vec<(Plan, Status)>,
-    /// Of the latest search.
+    /// The further fixes of a plan, by its id.
+    pub combined: FxHashMap<String, CombinedFix>,
+    /// Of all the searches together.
     pub summary: Option<Summary>,
-    /// It is about one plan, not the whole run.
-    is_of_plan: bool,
+    /// By the id of any probe of a function.
+    standings: FxHashMap<String, Standing>,
+    /// Set if it is about one plan, not the whole run: the latest probes of that plan's functions.
+    latest_of_plan: Option<Vec<Probe>>,
 }
 
 impl Report {
     /// The whole run, or one plan of it.
     pub fn of(state: &State, plan_id: Option<&str>) -> Result<Report> {
-        let (plans, (probes, summary)) = match plan_id {
-            Some(id) => {
-                let plan = Plan::load(state, id)?;
-                let probes = plan.probes().cloned().collect();
-                (vec![plan], (probes, None))
-            }
-            None => (Plan::all(state)?, state.findings()?),
+        let plans = plan_id.map_or_else(|| Plan::all(state), |id| Ok(vec![Plan::load(state, id)?]))?;
+        let mut combined = FxHashMap::default();
+        for plan in &plans {
+            combined.extend(CombinedFix::of(plan)?.map(|all| (plan.id.clone(), all)));
+        }
+        let with_status = |plan: Plan| {
+            let own = plan.status();
+            let status = combined.get(&plan.id).map_or(own, |all: &CombinedFix| all.status(own));
+            (plan, status)
         };
-        let statuses: Vec<Status> = plans.par_iter().map(Plan::status).collect();
+        let plans: Vec<(Plan, Status)> = plans.into_par_iter().map(with_status).collect();
+        let mut findings = state.findings()?;
+        let standings = standings(&mut findings, &plans);
+        let RunFindings { mut probes, mut gone, mut summary, .. } = findings;
+        let mut latest_of_plan = None;
+        if plan_id.is_some() {
+            let is_planned = |probe: &Probe| standings.get(&probe.id).is_some_and(|it| !it.plans.is_empty());
+            probes.retain(is_planned);
+            gone.retain(is_planned);
+            latest_of_plan = Some(std::mem::replace(&mut probes, plans[0].0.probes().cloned().collect()));
+            summary = None;
+        }
         Ok(Report {
             folder: state.folder().into(),
             created: state.created().into(),
             witness: state.witness()?,
             probes,
-            plans: plans.into_iter().zip(statuses).collect(),
+            gone,
+            plans,
+            combined,
             summary,
-            is_of_plan: plan_id.is_some(),
+            standings,
+            latest_of_plan,
         })
     }
 
     fn only_plan(&self) -> Option<&(Plan, Status)> {
-        self.plans.first().filter(|_| self.is_of_plan)
+        self.plans.first().filter(|_| self.latest_of_plan.is_some())
     }
 
-    /// The probes of each verdict, with the suspected ones apart.
-    fn by_label(&self) -> impl Iterator<Item = &[Probe]> {
-        self.probes.chunk_by(|a, b| a.judgement.label() == b.judgement.label())
+    /// The probes that people are shown.
+    fn listed(&self) -> &[Probe] {
+        self.latest_of_plan.as_ref().unwrap_or(&self.probes)
     }
 
-    fn nothing_found(&self) -> Option<&'static str> {
-        let sentence = if self.summary.is_some() { "No copy was found." } else { "Nothing has been probed yet." };
-        self.probes.is_empty().then_some(sentence)
+    fn standing(&self, probe: &Probe) -> Option<&Standing> {
+        self.standings.get(&probe.id)
+    }
+
+    /// A diff is no longer offered once its copies are fixed, gone or rewritten.
+    fn apply_command(&self, plan: &Plan, status: Status) -> Option<String> {
+        let is_awaited = plan.probes().any(|probe| self.standing(probe).is_none_or(|standing| standing.awaits(plan)));
+        apply_command(plan, status).filter(|_| is_awaited).map(|_| apply_command_for(plan, &self.patch_of(plan)))
+    }
+
+    /// Places are named from `folder`.
+    fn view_of<'a>(&'a self, (plan, status): &'a (Plan, Status), folder: &Path) -> PlanView<'a> {
+        let mut view = PlanView::of(plan, *status, folder);
+        if let Some(combined) = self.combined.get(&plan.id) {
+            view.combine(plan, combined);
+        }
+        PlanView { apply: self.apply_command(plan, *status), ..view }
+    }
+
+    /// The file with the plan's whole diff.
+    fn patch_of(&self, plan: &Plan) -> PathBuf {
+        if self.combined.contains_key(&plan.id) { CombinedFix::patch_path(plan) } else { plan.patch_path() }
     }
 
     fn fleet_folder(&self) -> PathBuf {
-        folder_above(self.probes.iter().map(|probe| &*probe.repo))
+        let searched = self.summary.iter().flat_map(|summary| &summary.searched).map(|searched| &*searched.repo);
+        let with_problems = self.summary.iter().flat_map(|summary| &summary.problems).map(|problem| &*problem.repo);
+        let with_findings = self.probes.iter().chain(&self.gone).map(|probe| &*probe.repo);
+        folder_above(searched.chain(with_findings).chain(with_problems).filter(|repo| repo.is_absolute()))
     }
+}
+
+/// Takes the histories out of the findings. A planned copy that they have lost track of is added as gone.
+fn standings(findings: &mut RunFindings, plans: &[(Plan, Status)]) -> FxHashMap<String, Standing> {
+    let earlier_ids = findings.histories.values().flat_map(|history| &history.earlier_ids);
+    let mut known: FxHashSet<String> = findings.histories.keys().chain(earlier_ids).cloned().collect();
+    let mut plans_of: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
+    for (index, (plan, _)) in plans.iter().enumerate() {
+        for probe in plan.probes() {
+            plans_of.entry(&probe.id).or_default().push(index);
+            if known.insert(probe.id.clone()) {
+                findings.histories.insert(probe.id.clone(), Default::default());
+                findings.gone.push(probe.clone());
+            }
+        }
+    }
+    let functions = findings.probes.iter().map(|probe| (probe, false)).chain(findings.gone.iter().map(|it| (it, true)));
+    let functions: Vec<_> = functions
+        .filter_map(|(probe, is_gone)| Some((probe, findings.histories.remove(&probe.id)?, is_gone)))
+        .collect();
+    // Telling whether a diff is applied takes a few git commands.
+    let standings = functions.into_par_iter().flat_map_iter(|(probe, history, is_gone)| {
+        let ids: Vec<String> = history.earlier_ids.iter().chain([&probe.id]).cloned().collect();
+        let own_plans = ids.iter().filter_map(|id| plans_of.get(id.as_str())).flatten().copied().collect();
+        let standing = Standing::of(probe, history, is_gone, own_plans, plans);
+        ids.into_iter().map(move |id| (id, standing.clone()))
+    });
+    standings.collect()
 }
 
 /// The deepest folder above all the repositories. Files that are passed on name places from there.

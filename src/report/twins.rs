@@ -9,6 +9,7 @@ use minijinja::context;
 use minijinja::value::{Serde, Value};
 
 use super::table::cell;
+use super::view::not_searched_place;
 use super::{findings, folder_above, page};
 use crate::discover::{Problem, Skip};
 use crate::text::{count, one_line};
@@ -155,10 +156,7 @@ pub fn html(Twins { groups, summary }: &Twins) -> Result<String> {
     }
     let filters = [("bad", "Some break"), ("warn", "They differ"), ("good", "They agree")]
         .map(|(kind, label)| (kind, label, groups.iter().filter(|group| kind_of(group) == kind).count()));
-    let problem = |Problem { repo, file, reason }: &Problem| {
-        let path = file.as_ref().filter(|file| *file != ".").map_or(repo.clone(), |file| repo.join(file));
-        (path.strip_prefix(&folder).unwrap_or(&path).display().to_string(), reason.clone())
-    };
+    let problem = |problem: &Problem| (not_searched_place(problem, &folder), problem.reason.clone());
     let problems: Vec<(String, String)> = summary.problems.iter().map(problem).collect();
     Ok(templates.get_template("twins.html")?.render(context!(
         nonce => page::nonce(&[&entries, &format!("{problems:?}")]),

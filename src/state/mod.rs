@@ -1,20 +1,20 @@
 //! A run's folder: its witness, its probes, and whatever later commands add. Every write replaces one whole file.
 
+mod findings;
+mod record;
 mod runs;
+mod searches;
 
-use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+pub use findings::{History, RunFindings};
 pub use runs::{all_runs, runs_folder};
 
-use crate::discover::{Probe, Summary};
 use crate::error::{Code, advise};
 use crate::files;
 use crate::witness::Witness;
@@ -149,63 +149,6 @@ impl State {
         File::create(self.folder.join(format!("{name}.lock")))
             .with_context(|| format!("cannot lock {}", self.folder.display()))
     }
-
-    /// Adds what one command found, in one file, beside all that was found before.
-    pub fn record(&self, probes: &[Probe], summary: Option<&Summary>) -> Result<()> {
-        let nanos = SystemTime::UNIX_EPOCH.elapsed()?.as_nanos();
-        let path = self.folder.join(format!("probes/{nanos:020}-{}.json", std::process::id()));
-        files::write_atomic(&path, &serde_json::to_vec(&serde_json::json!({ "probes": probes, "summary": summary }))?)
-    }
-
-    /// Oldest first.
-    fn records(&self) -> Result<Vec<Record>> {
-        let entries = self.folder.join("probes").read_dir().into_iter().flatten().flatten();
-        let mut paths: Vec<PathBuf> = entries
-            .map(|entry| entry.path())
-            .filter(|path| path.extension().is_some_and(|end| end == "json"))
-            .collect();
-        paths.sort();
-        let read = |path: &PathBuf| {
-            serde_json::from_slice(&std::fs::read(path)?).with_context(|| format!("{} is damaged", path.display()))
-        };
-        paths.par_iter().map(read).collect()
-    }
-
-    /// The latest probe of each function, findings first, and the summary of the latest `discover`.
-    pub fn findings(&self) -> Result<(Vec<Probe>, Option<Summary>)> {
-        let (mut latest, mut summary) = (FxHashMap::default(), None);
-        for record in self.records()? {
-            summary = record.summary.or(summary);
-            latest.extend(record.probes.into_iter().map(|probe| ((probe.path(), probe.position()), probe)));
-        }
-        let mut probes: Vec<Probe> = latest.into_values().collect();
-        probes.sort_by_cached_key(Probe::order);
-        Ok((probes, summary))
-    }
-
-    /// Any probe of this run, by its id or the start of it.
-    pub fn probe(&self, id: &str) -> Result<Probe> {
-        let probes = self.records()?.into_iter().flat_map(|record| record.probes);
-        let mut matching: Vec<Probe> = probes.filter(|probe| !id.is_empty() && probe.id.starts_with(id)).collect();
-        match matching.pop() {
-            Some(probe) if matching.iter().all(|other| other.id == probe.id) => Ok(probe),
-            Some(last) => {
-                let ids: BTreeSet<String> = matching.into_iter().chain([last]).map(|probe| probe.id).collect();
-                let cause = format!("several probes start with `{id}`");
-                Err(Code::Ambiguous.offer(cause, "give more of the id", ids.into_iter().collect()))
-            }
-            None => Err(Code::NotFound.advise(
-                format!("there is no probe `{id}` in {}", self.folder.display()),
-                "`fixrelay report` lists the probes",
-            )),
-        }
-    }
-}
-
-#[derive(Deserialize)]
-struct Record {
-    probes: Vec<Probe>,
-    summary: Option<Summary>,
 }
 
 fn check_outside(folder: &Path, repos: &[&Path]) -> Result<()> {

@@ -75,7 +75,15 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<Discovered> {
             findings.plans.add(probes, prepared.map(|verifier| PlanResult::new(verifier.plan.status(), verifier.plan)));
         }
     }
+    findings.record_unplanned(&state)?;
     Ok(findings)
+}
+
+impl Discovered {
+    /// Keeps the reason why each copy got no plan, for the run's report.
+    pub(super) fn record_unplanned(&self, state: &State) -> Result<()> {
+        state.record_unplanned(self.plans.unplanned.iter().map(|it| (it.probe_id.as_str(), it.reason.as_str())))
+    }
 }
 
 /// A wrapper is fixed by fixing what it wraps.

@@ -22,7 +22,7 @@ use crate::relay::clean::RELAY_LOCK;
 use crate::relay::replace::{self, EarlierPlans};
 use crate::relay::{Plan, Preparation, is_vendored, prepare};
 use crate::state::State;
-use crate::witness::{Verdict, Witness};
+use crate::witness::Witness;
 use crate::{checks, repo};
 
 /// Find the copies of a bug that you fixed, and make a verified diff for each. Your files are not changed
@@ -51,9 +51,6 @@ pub struct Request {
     pub any_symptom: bool,
     /// Report every function that was run
     pub all: bool,
-    /// With `all`, leave out the pieces of functions that turn out to be something else.
-    #[serde(skip)]
-    pub omits_fragments: bool,
     /// Do not search the fix's own repository too
     pub no_source: bool,
     #[serde(flatten)]
@@ -91,10 +88,7 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<Relayed> {
 
     let search =
         discover::Request { targets, all: request.all, no_source: request.no_source, limits, ..Default::default() };
-    let mut findings = discover::find(&search, workspace, &engine, &state, &witness)?;
-    if request.omits_fragments {
-        findings.probes.retain(|probe| !probe.evidence.inline || probe.judgement.verdict == Verdict::Reproduced);
-    }
+    let findings = discover::find(&search, workspace, &engine, &state, &witness)?;
     workspace.user.tell(Update::Searched(&findings));
     carry(request, workspace, &engine, &means, (&state, &witness), &search.targets, findings)
 }
@@ -143,6 +137,7 @@ pub(super) fn carry(
     for (order, attempt) in orders.iter().zip(attempts) {
         findings.plans.add(&order.probes, attempt);
     }
+    findings.record_unplanned(state)?;
     let mut earlier_plans = EarlierPlans::default();
     let replaced = Plan::all(state).and_then(|mut new| {
         // A plan on which the adapter gave an error is new too, though it is not among the findings.
@@ -210,14 +205,14 @@ impl Request {
         let mut by_repo: BTreeMap<PathBuf, Vec<Probe>> = BTreeMap::new();
         for probe in findings.probes.iter().filter(|probe| needs_fix(probe)) {
             if probe.generated && !self.generated {
-                findings.plans.leave(probe, "it is in a generated file; --generated adapts it", Setback::None);
+                findings.plans.leave(probe, "it is in a generated file; --generated fixes it anyway", Setback::None);
             } else if !self.generated && repo::Tree::open(&probe.repo).is_ok_and(|tree| is_vendored(&tree, &probe.file))
             {
-                findings.plans.leave(probe, "it is in a vendored library; --generated adapts it", Setback::None);
+                findings.plans.leave(probe, "it is in a vendored library; --generated fixes it anyway", Setback::None);
             } else if !probe.judgement.is_same_bug() && !self.any_symptom {
                 findings.plans.leave(
                     probe,
-                    "it fails in a different way than the source function did; --any-symptom adapts it",
+                    "it fails in a different way than the source function did; --any-symptom fixes it anyway",
                     Setback::None,
                 );
             } else {

@@ -13,24 +13,34 @@ use super::plans::{PlanResult, Plans};
 use super::relay::{self, Relayed, Request};
 use super::{Workspace, prepare::CommandLine};
 use crate::audit::witnesses::{self, Named};
-use crate::audit::{Audit, FindingStatus, catalogue};
-use crate::checks;
+use crate::audit::{Audit, FindingStatus, Rule, catalogue};
 use crate::discover::{Discovery, Options, Probe, Query, Search, Summary, discover};
 use crate::engine::Engine;
 use crate::error::advise;
 use crate::relay::adapt::Means;
-use crate::relay::{Plan, Status};
+use crate::relay::{CombinedFix, FurtherFix, Plan, Status};
 use crate::repo::{Scratch, Tree, worktree};
+use crate::report::apply_command_for;
 use crate::state::State;
 use crate::witness::Verdict;
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct RelayedMany {
     /// One for each function that got a plan.
     pub fixes: Vec<FunctionFix>,
     /// One for each witness that got plans, or left a copy without one.
     pub runs: Vec<WitnessRun>,
     /// Of the search for the first witness. Its files and problems are those of all.
+    pub summary: Summary,
+    #[serde(skip)]
+    pub searches: Vec<WitnessSearch>,
+}
+
+/// What the search for one witness came to.
+pub struct WitnessSearch {
+    pub rule: Rule,
+    /// The copies that are to be fixed.
+    pub wanted: Vec<Probe>,
     pub summary: Summary,
 }
 
@@ -54,7 +64,7 @@ pub struct FunctionFix {
     /// The witnesses whose bugs the diff fixes, and those that the function still fails.
     pub fixed: Vec<String>,
     pub unfixed: Vec<String>,
-    /// The plan of the first fix, and its run. Further fixes are only in `patch`.
+    /// The plan of the first fix, and its run. The further fixes are kept with that plan.
     pub plan_id: String,
     pub state: PathBuf,
     pub patch: Option<PathBuf>,
@@ -64,6 +74,8 @@ pub struct FunctionFix {
     pub problems: Vec<String>,
     #[serde(skip)]
     pub plan: Plan,
+    #[serde(skip)]
+    pub combined: Option<CombinedFix>,
     /// The commit that holds every fix so far, once there is a copy in which it is checked out.
     #[serde(skip)]
     edited: Option<(Scratch, String)>,
@@ -95,7 +107,7 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<RelayedMany> {
     if let Some(audit) = &audit {
         narrow_to(audit, &mut witnesses, &mut targets)?;
         if witnesses.is_empty() {
-            return Ok(RelayedMany { fixes: Vec::new(), runs: Vec::new(), summary: Summary::default() });
+            return Ok(RelayedMany::default());
         }
     }
     // If a later fix cannot be made, the diff has the one that matters more.
@@ -107,26 +119,43 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<RelayedMany> {
     let carrier = Carrier { request, workspace, engine: &engine, means: &means, witnesses: &witnesses };
 
     let paths: Vec<PathBuf> = targets.iter().map(|target| target.repo.clone()).collect();
-    let mut discoveries = carrier.search(&witnesses.iter().collect::<Vec<_>>(), &paths)?;
-    for (Named { name, .. }, Discovery { probes, .. }) in witnesses.iter().zip(&mut discoveries) {
-        probes.retain(|probe| is_wanted(name, probe, audit.as_ref()));
-    }
-    let targets = carrier.with_checks(&targets, &discoveries)?;
-    let mut result = RelayedMany { fixes: Vec::new(), runs: Vec::new(), summary: discoveries[0].summary.clone() };
-    for (named, Discovery { probes, summary }) in witnesses.iter().zip(discoveries) {
-        let mut unpatched = Vec::new();
-        for probe in probes {
-            match result.fixes.iter_mut().find(|fix| fix.apply.is_some() && fix.is_of(&probe)) {
-                Some(fix) => carrier.add_to(fix, named, &targets),
-                None => unpatched.push(probe),
-            }
+    let discoveries = carrier.search(&witnesses.iter().collect::<Vec<_>>(), &paths)?;
+    let search = |(named, found): (&Named, &Discovery)| WitnessSearch {
+        rule: Rule::of(named.name.clone(), &named.witness),
+        wanted: found.probes.iter().filter(|probe| is_wanted(&named.name, probe, audit.as_ref())).cloned().collect(),
+        summary: found.summary.clone(),
+    };
+    let searches: Vec<WitnessSearch> = witnesses.iter().zip(&discoveries).map(search).collect();
+    let targets = carrier.with_checks(&targets, &searches)?;
+    let mut result = RelayedMany { summary: discoveries[0].summary.clone(), ..RelayedMany::default() };
+    for ((named, found), search) in witnesses.iter().zip(discoveries).zip(&searches) {
+        let (mut unpatched, mut passed_over) = (Vec::new(), Vec::new());
+        for probe in found.probes.iter().filter(|probe| needs_fix(probe)) {
+            let reason = match result.fixes.iter_mut().find(|fix| fix.apply.is_some() && fix.is_of(probe)) {
+                _ if search.wanted.iter().all(|wanted| wanted.id != probe.id) => {
+                    "an audit does not count it as a new finding".to_owned()
+                }
+                Some(fix) => {
+                    carrier.add_to(fix, named, &targets);
+                    format!("all the bugs of this function are handled together, in plan {}", fix.plan_id)
+                }
+                None => {
+                    unpatched.push(probe.clone());
+                    continue;
+                }
+            };
+            passed_over.push((probe.id.as_str(), reason));
         }
         if !unpatched.is_empty() {
             let folder = workspace.state.as_ref().map(|all| all.join(named.name.replace(['/', ':'], "+")));
-            let relayed = carrier.carry(named, folder, &targets, Discovery { probes: unpatched, summary })?;
-            result.note(named, relayed);
+            let state = State::for_witness(folder.as_deref(), &named.witness)?;
+            state.record(&found.probes, Some(&found.summary))?;
+            state.record_unplanned(passed_over.iter().map(|(id, reason)| (*id, reason.as_str())))?;
+            let found = Discovery { probes: unpatched, summary: found.summary.clone() };
+            result.note(named, carrier.carry(named, &state, folder, &targets, found)?);
         }
     }
+    result.searches = searches;
     result.fixes.sort_by_cached_key(|fix| fix.plan.probe().order());
     Ok(result)
 }
@@ -184,9 +213,9 @@ impl Carrier<'_> {
     }
 
     /// The targets that have copies, with their checks settled, so that the user is asked once for each.
-    fn with_checks(&self, targets: &[SearchTarget], discoveries: &[Discovery]) -> Result<Vec<SearchTarget>> {
+    fn with_checks(&self, targets: &[SearchTarget], searches: &[WitnessSearch]) -> Result<Vec<SearchTarget>> {
         let mut settled: Vec<SearchTarget> = Vec::new();
-        for Probe { repo, .. } in discoveries.iter().flat_map(|discovery| &discovery.probes) {
+        for Probe { repo, .. } in searches.iter().flat_map(|search| &search.wanted) {
             if settled.iter().all(|target| target.repo != *repo) {
                 let checks = self.request.checks_of(targets, repo, repo, &*self.workspace.user)?;
                 settled.push(SearchTarget { repo: repo.clone(), checks: Some(checks) });
@@ -195,22 +224,21 @@ impl Carrier<'_> {
         Ok(settled)
     }
 
-    /// Gives each of the probes a plan, in the run with this folder or else in a new one.
+    /// Gives each of the probes a plan, in a run. `folder` is that run's, if it was named.
     fn carry(
         &self,
         named: &Named,
+        state: &State,
         folder: Option<PathBuf>,
         targets: &[SearchTarget],
         found: Discovery,
     ) -> Result<Relayed> {
         let Discovery { probes, summary } = found;
-        let state = State::for_witness(folder.as_deref(), &named.witness)?;
-        state.record(&probes, Some(&summary))?;
         let findings = Discovered { probes, plans: Plans::default(), summary, state: state.folder().into() };
         let workspace =
             Workspace { state: folder, cache: self.workspace.cache.clone(), user: self.workspace.user.clone() };
         let _turn = state.lock(crate::relay::clean::RELAY_LOCK)?;
-        relay::carry(self.request, &workspace, self.engine, self.means, (&state, &named.witness), targets, findings)
+        relay::carry(self.request, &workspace, self.engine, self.means, (state, &named.witness), targets, findings)
     }
 
     /// Whatever goes wrong with a further fix, the diff so far stays as it is.
@@ -245,27 +273,27 @@ impl Carrier<'_> {
 
         let targets = [SearchTarget { repo: folder.clone(), checks: Some(checks) }];
         let run = scratch.temporary().join(format!("run-{}", fix.fixed.len() + fix.unfixed.len()));
+        let state = State::for_witness(Some(&run), &named.witness)?;
         let found = Discovery { probes: vec![probe], summary: Summary::default() };
-        let mut plans = self.carry(named, Some(run), &targets, found)?.findings.plans;
+        let mut plans = self.carry(named, &state, Some(run), &targets, found)?.findings.plans;
         let Some(result) = plans.plans.pop() else {
             bail!("{}", plans.unplanned.pop().map(|it| it.reason).unwrap_or_default())
         };
         ensure!(result.apply.is_some(), "{}", result.problems.join("; "));
-        let later = result.verification.context("its plan has no edit")?.snapshot;
+        let verification = result.verification.context("its plan has no edit")?;
+        let later = verification.snapshot.clone();
         scratch.check_out(&later)?;
         for earlier in self.witnesses.iter().filter(|named| fix.fixed.contains(&named.name)) {
             let has_bug = self.probe_again(fix, earlier, &folder)?.is_some_and(|probe| probe.judgement.is_same_bug());
             ensure!(!has_bug, "its fix brings back the bug of {}", earlier.name);
         }
 
-        let patch = fix.plan.folder().join("all-fixes.patch");
-        let diff = worktree::write_patch(scratch.root(), &terms.commit, &later, &patch)?;
-        let [repository, file] = [&terms.repository, &patch].map(|path| path.display().to_string());
-        fix.apply = Some(checks::show(&["git".into(), "-C".into(), repository, "apply".into(), file]));
-        (fix.patch, fix.diff) = (Some(patch), String::from_utf8_lossy(&diff).into_owned());
-        if result.status != Status::Verified {
-            fix.status = result.status;
-        }
+        let (title, probe) = (crate::report::fix_title(&named.witness), result.plan.probe().clone());
+        let further = FurtherFix { witness: named.name.clone(), title, probe, verification };
+        let combined = CombinedFix::extend(&fix.plan, fix.combined.as_ref(), further, scratch.root())?;
+        let patch = CombinedFix::patch_path(&fix.plan);
+        (fix.apply, fix.diff) = (Some(apply_command_for(&fix.plan, &patch)), CombinedFix::diff(&fix.plan));
+        (fix.status, fix.patch, fix.combined) = (combined.status(fix.status), Some(patch), Some(combined));
         fix.problems.extend(result.problems.iter().map(|doubt| format!("{}: {doubt}", named.name)));
         fix.edited = fix.edited.take().map(|(scratch, _)| (scratch, later));
         Ok(())
@@ -291,6 +319,8 @@ impl RelayedMany {
     /// A function keeps the first plan that has a diff, and remembers the witnesses whose plans had none.
     fn note(&mut self, named: &Named, relayed: Relayed) {
         for result in &relayed.findings.plans.plans {
+            // Those of an earlier `relay` may be for other witnesses.
+            CombinedFix::forget(&result.plan);
             let mut fix = FunctionFix::of(&named.name, result, &relayed.findings.state);
             if let Some(at) = self.fixes.iter().position(|failed| failed.is_of(result.plan.probe())) {
                 let failed = self.fixes.remove(at);
@@ -323,11 +353,12 @@ impl FunctionFix {
             apply: result.apply.clone(),
             problems: result.problems.iter().map(|problem| format!("{witness}: {problem}")).collect(),
             plan: result.plan.clone(),
+            combined: None,
             edited: None,
         }
     }
 
-    fn is_of(&self, probe: &Probe) -> bool {
+    pub fn is_of(&self, probe: &Probe) -> bool {
         (&self.repo, &self.file, self.line, self.column) == (&probe.repo, &probe.file, probe.line, probe.column)
     }
 }

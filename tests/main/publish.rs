@@ -3,10 +3,12 @@
 use fixrelay::forge::RepoName;
 use serde_json::{Value, json};
 
+use crate::audit::catalogue::SIZE;
 use crate::csv::{BUGGY, cases, fixed};
 use crate::forge::gitea::{DEFAULT_BRANCH, Gitea};
 use crate::forge::github::{Fault, GitHub, REPOSITORY, Reply};
 use crate::report::Planned;
+use crate::report::page::SIZE_BUGS;
 use crate::world::{Ran, World};
 
 struct Fleet {
@@ -281,4 +283,19 @@ fn on_github_it_stops_at_a_long_rate_limit_and_resumes_after_the_push() {
     assert_eq!(publish().ok().stdout.matches("(draft)").count(), 2);
     assert_eq!(world.git("forge/shop.git", &["for-each-ref"]), pushed);
     assert!(github.state().repositories.values().all(|repository| repository.pulls.len() == 1));
+}
+
+#[test]
+fn a_function_with_two_bugs_gets_one_pull_with_both_fixes() {
+    let fleet = Fleet::new();
+    let repo = fleet.gitea.new_repository(&fleet.world, &fleet.organisation, "app", &[("size.js", SIZE)]);
+    let relayed = fleet.world.run(&["relay", "--witness", SIZE_BUGS, "--to", "app", "--format", "json"]).ok().json();
+    let fix = &relayed["fixes"][0];
+    assert_eq!(outcomes(fleet.publish(&[fix["planId"].as_str().unwrap()]).ok()), ["created"]);
+    let pull = fleet.pulls(&repo).remove(0);
+    assert!(pull["title"].as_str().unwrap().ends_with("(and 1 more bug)"), "{pull}");
+    assert!(pull["body"].as_str().unwrap().contains("The diff also fixes"), "{pull}");
+    fleet.fetch_branch(&repo);
+    fleet.git(&repo, &["checkout", "--quiet", "FETCH_HEAD"]);
+    fleet.world.run(&["audit", "--witness", SIZE_BUGS, "app"]).ok();
 }

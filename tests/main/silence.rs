@@ -167,7 +167,7 @@ fn whatever_resembles_the_source_is_listed_with_why_it_has_no_verdict() {
     );
     let text = world.run(&["audit", "--witness", "witnesses", "app"]).ok().stdout;
     assert!(text.contains(r#"control `comma`: ("a,b") gives "a,b\"""#), "{text}");
-    assert!(text.contains("2 likely copies got no verdict"), "{text}");
+    assert!(text.contains("2 possible copies could not be judged"), "{text}");
 }
 
 #[test]
@@ -341,7 +341,7 @@ fn the_buggy_lines_are_listed_where_no_case_can_reach_them() {
         world.write(file, "");
     }
     let text = world.run(&["audit", "--witness", "chunk.json", "app"]).ok().stdout;
-    assert!(text.contains("2 likely copies got no verdict."), "{text}");
+    assert!(text.contains("2 possible copies could not be judged."), "{text}");
 }
 
 #[test]

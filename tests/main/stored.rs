@@ -106,7 +106,7 @@ fn a_run_keeps_every_field_and_shows_its_evidence() {
     let state = State::open(Some(&world.path("run"))).unwrap();
     assert_keeps(&state.witness().unwrap(), &json_in(&fixture("run/witness.json")));
     let record = json_in(&fixture("run/probes").read_dir().unwrap().next().unwrap().unwrap().path());
-    assert_keeps(&state.findings().unwrap().1, &record["summary"]);
+    assert_keeps(&state.findings().unwrap().summary, &record["summary"]);
     for probe in record["probes"].as_array().unwrap() {
         assert_keeps(&state.probe(probe["id"].as_str().unwrap()).unwrap(), probe);
     }

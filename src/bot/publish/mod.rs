@@ -122,7 +122,8 @@ impl Publisher<'_> {
     }
 
     fn publish_one(&self, plan: &Plan, repo: Result<RepoName>, publication: &mut Publication) -> Result<PullOutcome> {
-        let proposed = Proposed { witness: &self.run.witness, plan, shows_source: self.shows_source };
+        let combined = self.run.combined.get(&plan.id);
+        let proposed = Proposed { witness: &self.run.witness, plan, combined, shows_source: self.shows_source };
         if self.mode == Mode::DryRun {
             (publication.title, publication.body) = (Some(proposed.title()), Some(proposed.body(false)));
         }
@@ -142,13 +143,12 @@ impl Publisher<'_> {
         }
 
         let relies_on: Vec<String> = plan.terms.copies.iter().flat_map(|copy| copy.files.clone()).collect();
+        let own_snapshot = plan.verification.as_ref().map_or("", |verification| &verification.snapshot);
         let proposal = BranchProposal {
             checkout: &plan.terms.repository,
             base: &plan.terms.commit,
             // What was judged, whatever has happened to the worktree since its status was read.
-            change: ProposedChange::Snapshot(
-                plan.verification.as_ref().map_or("", |verification| &verification.snapshot),
-            ),
+            change: ProposedChange::Snapshot(combined.map_or(own_snapshot, |combined| combined.snapshot.as_str())),
             relies_on: &relies_on,
             branch: &branch,
             message: &proposed.commit_message(),

@@ -5,7 +5,7 @@ mod listing;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Arg;
 
 pub(super) use listing::logged;
@@ -14,7 +14,7 @@ use super::arguments::{CommandArguments, limits, option, positional, switch};
 use super::common::{print_json, write_out};
 use super::{Common, Exit, Format};
 use crate::audit::{self, Audit};
-use crate::report::sarif;
+use crate::report::{page, sarif};
 use crate::usecase;
 pub use crate::usecase::audit::Request;
 
@@ -42,7 +42,7 @@ impl CommandArguments for Request {
 }
 
 pub fn run(request: &Request, common: &Common) -> Result<Exit> {
-    let format = checked(common.output_format())?;
+    let format = common.output_format();
     let result = usecase::audit::run(request, &common.workspace()?)?;
     let exit = show(&result.audit, result.updated_baseline.as_deref(), format)?;
     result.write_error.map_or(Ok(exit), |error| Err(error.into()))
@@ -51,12 +51,7 @@ pub fn run(request: &Request, common: &Common) -> Result<Exit> {
 /// Joins the JSON results of an audit's shards, and exits as the whole audit would.
 pub fn merge(files: &[PathBuf], format: Format) -> Result<Exit> {
     let audit = audit::merge(files.iter().map(|file| Audit::load(file)).collect::<Result<_>>()?)?;
-    show(&audit, None, checked(format)?)
-}
-
-fn checked(format: Format) -> Result<Format> {
-    ensure!(format != Format::Html, "an audit has no HTML form; use text, json, markdown or sarif");
-    Ok(format)
+    show(&audit, None, format)
 }
 
 fn show(audit: &Audit, updated: Option<&Path>, format: Format) -> Result<Exit> {
@@ -64,7 +59,8 @@ fn show(audit: &Audit, updated: Option<&Path>, format: Format) -> Result<Exit> {
         Format::Json => print_json(audit)?,
         Format::Sarif => print_json(&sarif::of_audit(audit))?,
         Format::Markdown => write_out(&listing::markdown(audit))?,
-        _ => write_out(&listing::text(audit, updated))?,
+        Format::Html => write_out(&page::of_audit(audit)?)?,
+        Format::Text => write_out(&listing::text(audit, updated))?,
     }
     if format != Format::Text && !audit.is_complete() {
         eprint!("{}", listing::gaps(audit));

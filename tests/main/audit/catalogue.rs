@@ -9,7 +9,7 @@ use super::findings;
 use crate::world::{Ran, World};
 
 /// It has two of the catalogue's bugs, and labels of its own.
-const SIZE: &str = r#"export function formatDiskSize(n) {
+pub const SIZE: &str = r#"export function formatDiskSize(n) {
   const labels = ['Bytes', 'KB', 'MB', 'GB'];
   const step = Math.floor(Math.log(n) / Math.log(1024));
   return parseFloat((n / Math.pow(1024, step)).toFixed(2)) + ' ' + labels[step];

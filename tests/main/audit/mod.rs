@@ -1,7 +1,7 @@
 //! `audit`: its configuration, exit codes, shards and remotes.
 
 mod baseline;
-mod catalogue;
+pub mod catalogue;
 mod ci;
 mod remotes;
 

@@ -145,8 +145,8 @@ fn twins_and_wrappers_are_folded_under_the_function_that_needs_the_fix() {
         "Has the bug: 4",
         "  app/src/sizes/copy.js:1:8  formatBytes",
         r#"      (-1536) gives "NaN undefined", expected "-1.5 KB""#,
-        "      twin app/src/sizes/twin.js:1:8  fileSize",
-        "      wrapper app/src/sizes/wrapper.js:3:26  sizeLabel",
+        "      same code: app/src/sizes/twin.js:1:8  fileSize",
+        "      wrapper: app/src/sizes/wrapper.js:3:26  sizeLabel",
     ];
     assert!(
         text.lines().count() > starts.len() && text.lines().zip(starts).all(|(line, start)| line.starts_with(start)),

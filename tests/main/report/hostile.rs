@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Planned, browse};
+use super::{Planned, browse, page_of_run};
 use crate::csv::{BUGGY, cases, fixed};
 use crate::forge::gitea::Gitea;
 use crate::world::World;
@@ -52,7 +52,12 @@ fn a_browser_shows_it_as_text() {
     let (world, plan) = hostile_run();
     let report = world.run(&["report", &plan.id, "--format", "json"]).ok().json();
     // A value is shown as JavaScript would write it, with its backslash doubled.
-    browse(&world, "hostile", &[MARKUP.split('\\').next().unwrap(), report["patch"].as_str().unwrap()]);
+    browse(
+        &world,
+        &page_of_run(&world),
+        "hostile",
+        &[MARKUP.split('\\').next().unwrap(), report["patch"].as_str().unwrap()],
+    );
 }
 
 #[test]

@@ -1,10 +1,10 @@
 //! `report` in each format.
 
 mod hostile;
+pub mod page;
+mod searches;
 
-use fixrelay::discover::Probe;
 use fixrelay::state::State;
-use fixrelay::witness::Verdict;
 use serde_json::{Value, json};
 
 use crate::csv::{BUGGY, fixed};
@@ -62,9 +62,26 @@ fn assert_all_say(reports: &[String], phrases: &[&str]) {
     }
 }
 
-/// Runs a scenario of tests/browser/report.mjs on the run's page.
-fn browse(world: &World, scenario: &str, arguments: &[&str]) {
-    let page = world.write("report.html", world.run(&["report", "--format", "html"]).ok().stdout);
+#[track_caller]
+fn assert_offers_the_patch(reports: &[String; 3]) {
+    assert_all_say(&reports[..2], &["git -C"]);
+    assert_all_say(&reports[2..], &["save the patch", "git apply"]);
+}
+
+#[track_caller]
+fn assert_offers_no_patch(reports: &[String]) {
+    for report in reports {
+        assert!(!report.contains("git -C") && !report.contains("save the patch"), "{report}");
+    }
+}
+
+fn page_of_run(world: &World) -> String {
+    world.run(&["report", "--format", "html"]).ok().stdout
+}
+
+/// Runs a scenario of tests/browser/report.mjs on a page.
+fn browse(world: &World, html: &str, scenario: &str, arguments: &[&str]) {
+    let page = world.write("report.html", html);
     let mut node = world.program("node");
     node.env("CHROMIUM", std::env::var_os("CHROMIUM").expect("CHROMIUM is not set; scripts/test sets it"));
     Ran::of(
@@ -93,8 +110,9 @@ fn a_plan_is_reported_as_it_stands_now() {
     plan.edit(|code| fixed(&code.replace("`${value}`", "String(value)")));
     world.run(&["finish", &plan.id, "--note", "Read by the owner"]).ok();
     let reports = readable(&world, &[&plan.id]);
-    let facts = ["verified", "No project checks ran", "generated inputs", "Read by the owner", "LICENSE", "git -C"];
+    let facts = ["verified", "No project checks ran", "generated inputs", "Read by the owner", "LICENSE"];
     assert_all_say(&reports, &facts);
+    assert_offers_the_patch(&reports);
     assert_all_say(&reports, &["holds source code", &world.git("shop", &["rev-parse", "HEAD"])]);
     assert_all_say(&reports[1..], &["Free to copy."]);
     assert_eq!((&json()["verified"], &json()["checksRan"]), (&json!(true), &json!(false)));
@@ -105,7 +123,7 @@ fn a_plan_is_reported_as_it_stands_now() {
     plan.edit(|code| format!("{code}// Later.\r\n"));
     let reports = readable(&world, &[&plan.id]);
     assert_all_say(&reports, &["stale", "no longer hold"]);
-    assert!(reports.iter().all(|report| !report.contains("git -C") && !report.contains("save the patch")));
+    assert_offers_no_patch(&reports);
     assert_eq!((&json()["verified"], &json()["stale"]), (&json!(false), &json!(true)));
 }
 
@@ -116,7 +134,9 @@ fn an_unproved_plan_shows_all_that_a_person_needs_to_judge_it() {
     let plan = Planned::verified(&world, "shop", json!([]));
     let doubt = "nothing judged the change: (41) gives 42";
     plan.doubt(doubt);
-    assert_all_say(&readable(&world, &[&plan.id]), &["unproved", "is not proved", doubt, "test(text)", "git -C"]);
+    let reports = readable(&world, &[&plan.id]);
+    assert_all_say(&reports, &["unproved", "is not proved", doubt, "test(text)"]);
+    assert_offers_the_patch(&reports);
     let json = world.run(&["report", &plan.id, "--format", "json"]).ok().json();
     assert_eq!(
         (&json["status"], &json["verified"], &json["problems"]),
@@ -129,7 +149,7 @@ fn an_unproved_plan_shows_all_that_a_person_needs_to_judge_it() {
 #[test]
 fn a_run_lists_every_probe_and_plan_and_what_was_not_searched() {
     let world = World::with_csv_witness();
-    assert_all_say(&readable(&world, &[]), &["Nothing has been probed yet"]);
+    assert_all_say(&readable(&world, &[]), &["Nothing has been searched yet"]);
     world.commit("shop", &[("csv.js", BUGGY)]);
     world.commit("blog", &[("good.js", &fixed(BUGGY)), ("torn.js", "function (")]);
     let plan = Planned::verified(&world, "shop", json!([["git", "--version"]]));
@@ -140,7 +160,7 @@ fn a_run_lists_every_probe_and_plan_and_what_was_not_searched() {
     let report = world.run(&["report", "--json", "{}"]).ok().json();
     let verdicts: Vec<&Value> = report["probes"].as_array().unwrap().iter().map(|probe| &probe["verdict"]).collect();
     assert_eq!(verdicts, ["reproduced", "not_reproduced"]);
-    assert_eq!((&report["plans"][0]["planId"], &report["summary"]["repos"]), (&json!(plan.id), &json!(1)));
+    assert_eq!((&report["plans"][0]["planId"], &report["summary"]["repos"]), (&json!(plan.id), &json!(2)));
 }
 
 #[test]
@@ -154,22 +174,4 @@ fn the_format_named_is_printed_however_it_was_asked() {
     world.run(&["report", "--json", r#"{"format": "html"}"#, "--format", "text"]).refuses("given both");
     world.run(&["report", "--json", r#"{"format": "pdf"}"#]).refuses("unknown variant `pdf`");
     world.run(&["report", "nothing"]).refuses("there is no plan `nothing`");
-}
-
-#[test]
-fn a_thousand_findings_can_be_filtered_in_light_and_dark() {
-    let world = World::with_csv_witness();
-    world.commit("shop", &[("n0.js", BUGGY)]);
-    world.run(&["discover", "shop", "--no-source"]).ok();
-    let folder = world.run(&["report", "--format", "json"]).ok().json()["state"].take();
-    let state = State::open(folder.as_str().map(AsRef::as_ref)).unwrap();
-    let first = state.findings().unwrap().0.remove(0);
-    let verdicts = [Verdict::Reproduced, Verdict::NotReproduced, Verdict::Inconclusive, Verdict::Incompatible];
-    let copy = |number: usize| {
-        let mut probe = Probe { id: format!("{number:012}"), file: format!("n{number}.js"), ..first.clone() };
-        probe.judgement.verdict = verdicts[number % 4];
-        probe
-    };
-    state.record(&(0..1000).map(copy).collect::<Vec<_>>(), None).unwrap();
-    browse(&world, "large", &[]);
 }
