@@ -78,7 +78,7 @@ function untouchable(name, shape) {
 }
 
 // Node has these, so code that asks whether they exist would take another path here.
-for (const name of ["fetch", "crypto", "performance", "navigator", "WebSocket"]) {
+for (const name of ["fetch", "crypto", "navigator", "WebSocket"]) {
   defineLazyGlobal(name, () => fromWorld(name));
 }
 // Libraries such as lodash keep it while they load, for paths that they then do not take.

@@ -8,7 +8,7 @@ let loadedMapping;
 let settingsText = "";
 let areBuiltInsFrozen = false;
 
-/** @type {{ world: World, isTraced: boolean }} Traced code notes its branches in `$taken`, and they are its outcome. */
+/** @type {{ world: World, isTraced: boolean, ignoresDenials?: boolean }} As `RunSettings` in src/engine/mod.rs. */
 let settings = { world: {}, isTraced: false };
 
 /** @type {Host} */
@@ -97,7 +97,7 @@ function call(input, outputLimit) {
   firstTurn = 0;
   let outcome = outcomeOf(input, outputLimit);
   if (settings.isTraced) outcome = `{"returned":[${[.../** @type {any} */ (globalThis).$taken]}]}`;
-  return (volatile ? "v" : " ") + (denied ? stopped("denied", denied) : outcome);
+  return (volatile ? "v" : " ") + (denied && !settings.ignoresDenials ? stopped("denied", denied) : outcome);
 }
 
 // The engine takes this and deletes it before any guest code runs.

@@ -172,6 +172,18 @@
   };
 
   /**
+   * The rows that `each` is given: as a list, or as a template whose first line names the columns.
+   * @param {any[] & { raw?: string[] }} table
+   * @param {unknown[]} cells
+   */
+  const rowsOf = (table, cells) => {
+    if (!table.raw) return table;
+    const columns = table.raw[0].split("|").map((column) => column.trim());
+    const row = (/** @type {number} */ start) => Object.fromEntries(columns.map((column, at) => [column, cells[start + at]]));
+    return Array.from({ length: cells.length / columns.length }, (_, index) => row(index * columns.length));
+  };
+
+  /**
    * @param {string} name
    * @param {any[]} args
    */
@@ -188,7 +200,7 @@
     if (name === "stubEnv" && hasVariables) /** @type {any} */ (globalThis).process.env[first] = args[1];
     if (name === "each" && Array.isArray(first)) {
       return (/** @type {unknown} */ _, /** @type {Function} */ body) =>
-        first.forEach((row) => runBody(body, Array.isArray(row) ? row : [row]));
+        rowsOf(first, args.slice(1)).forEach((row) => runBody(body, Array.isArray(row) ? row : [row]));
     }
     const isBody = (/** @type {any} */ arg) =>
       typeof arg === "function" && ![tools, mocks, watched].some((known) => known.has(arg));
@@ -221,6 +233,13 @@
   Object.defineProperty(Object.prototype, "should", { get: () => tool("should"), set() {}, configurable: true });
   Object.assign(globalThis, {
     $tool: tool,
+    $orTool(/** @type {() => unknown} */ make) {
+      try {
+        return make();
+      } catch {
+        return tool("value");
+      }
+    },
     $watchCall: watchCall,
     $watchFunction: watchFunction,
     $isDue: (/** @type {number} */ test) => test === dueTest,

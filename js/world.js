@@ -90,6 +90,12 @@ Math.random = function random() {
   return (chanceState >>> 0) / 2 ** 32;
 };
 
+/** Code that takes a time of 0 for "never" must not meet it. */
+const UPTIME_AT_START = 60_000;
+
+const uptime = () => Date.now() - (clockStart || 0) + UPTIME_AT_START;
+defineLazyGlobal("performance", () => new Proxy({}, { get: (_, key) => (key === "now" ? uptime : denyGlobal("performance")) }));
+
 /** Some builds of V8 have Temporal, whose clock would pass ours by. It is not in the snapshot, so this runs later. */
 function denyTemporalClock() {
   const { Temporal } = /** @type {{ Temporal?: object }} */ (globalThis);

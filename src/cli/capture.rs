@@ -70,6 +70,9 @@ pub fn text(captured: &Captured) -> String {
             "These cases were generated from {from}: they record what the fix did, so check that it is what you meant."
         );
     }
+    if let Some(doubt) = &notes.doubt {
+        let _ = writeln!(text, "The regressions may show no bug: {}.", one_line(doubt));
+    }
     if let Some(why) = &notes.inputs_not_run {
         let _ = writeln!(text, "The cases may miss a part of the fix. Could not run {}.", one_line(why));
     }

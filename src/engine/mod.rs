@@ -16,6 +16,7 @@ mod world;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -77,12 +78,14 @@ pub struct RunSettings {
     pub is_each_alone: bool,
     /// The program notes its branches in `$taken`, and the list of them is the outcome.
     pub is_traced: bool,
+    /// A call that reaches for what it cannot have only throws. Its outcome is then no evidence of what Node would give.
+    pub ignores_denials: bool,
 }
 
 impl RunSettings {
     /// For generated inputs: each alone, in a world that is the same on every machine.
     pub fn for_samples() -> RunSettings {
-        RunSettings { world: World::numbered(0), is_each_alone: true, is_traced: false }
+        RunSettings { world: World::numbered(0), is_each_alone: true, ..RunSettings::default() }
     }
 }
 
@@ -113,6 +116,7 @@ pub enum Sharing {
 pub struct Engine {
     pool: Arc<Pool>,
     sharing: Sharing,
+    spent_micros: Arc<AtomicU64>,
     pub limits: Limits,
 }
 
@@ -124,12 +128,22 @@ impl Engine {
 
     /// For programs other than fixrelay itself, such as tests.
     pub fn with_binary(fixrelay: PathBuf, limits: Limits) -> Engine {
-        Engine { pool: Arc::new(Pool::new(fixrelay)), sharing: Sharing::None, limits }
+        Engine { pool: Arc::new(Pool::new(fixrelay)), sharing: Sharing::None, spent_micros: Arc::default(), limits }
     }
 
     /// The same workers, for runs that prove nothing. A shared isolate costs a fifth of what a fresh one does.
     pub fn with_sharing(&self, sharing: Sharing) -> Engine {
-        Engine { pool: self.pool.clone(), sharing, limits: self.limits }
+        Engine { pool: self.pool.clone(), sharing, spent_micros: self.spent_micros.clone(), limits: self.limits }
+    }
+
+    /// The same workers, with a count of its own for [`Engine::spent`].
+    pub fn metered(&self) -> Engine {
+        Engine { spent_micros: Arc::default(), ..self.with_sharing(self.sharing) }
+    }
+
+    /// The CPU time that the workers have used for it. Unlike time on the clock, it does not grow on a busy machine.
+    pub fn spent(&self) -> Duration {
+        Duration::from_micros(self.spent_micros.load(Ordering::Relaxed))
     }
 
     pub fn version() -> String {
@@ -210,12 +224,12 @@ impl Engine {
     /// What trips on the frozen built-ins of a shared isolate is run again in a fresh one.
     fn run_tasks(&self, settings: &str, inputs: &[String], tasks: Vec<Task>) -> Result<Vec<Run>> {
         if self.sharing == Sharing::None {
-            return self.pool.run(self.batch(false, settings, inputs, tasks));
+            return self.pool.run(self.batch(false, settings, inputs, tasks), &self.spent_micros);
         }
-        let mut runs = self.pool.run(self.batch(true, settings, inputs, tasks.clone()))?;
+        let mut runs = self.pool.run(self.batch(true, settings, inputs, tasks.clone()), &self.spent_micros)?;
         for (run, task) in runs.iter_mut().zip(tasks) {
             if run.outcomes.iter().any(Outcome::may_be_from_sharing) {
-                *run = self.pool.run(self.batch(false, settings, inputs, vec![task]))?.remove(0);
+                *run = self.pool.run(self.batch(false, settings, inputs, vec![task]), &self.spent_micros)?.remove(0);
             }
         }
         Ok(runs)

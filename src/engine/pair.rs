@@ -119,7 +119,7 @@ impl<'a> Pair<'a> {
         let world = World { time_zone: self.time_zone.map(String::from), ..World::numbered(self.world_number) };
         match version {
             Runnable::Isolated(program) => {
-                let settings = RunSettings { world, is_each_alone: self.is_each_alone, is_traced: false };
+                let settings = RunSettings { world, is_each_alone: self.is_each_alone, ..RunSettings::default() };
                 self.engine.run_with(&settings, program, inputs, self.budget)
             }
             Runnable::InNode { project, candidate, mapping } => {

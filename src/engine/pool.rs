@@ -4,8 +4,8 @@ use std::io::BufReader;
 use std::path::PathBuf;
 use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::Mutex;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use anyhow::{Context, Result, bail};
 
@@ -45,8 +45,8 @@ impl Pool {
         Ok(())
     }
 
-    /// One run for each task, with one outcome for each of its calls.
-    pub fn run(&self, mut batch: Batch) -> Result<Vec<Run>> {
+    /// One run for each task, with one outcome for each of its calls. The CPU time is added to `spent_micros`.
+    pub fn run(&self, mut batch: Batch, spent_micros: &AtomicU64) -> Result<Vec<Run>> {
         let tasks = std::mem::take(&mut batch.tasks);
         let mut runs = vec![Run::default(); tasks.len()];
         let (mut next, mut crashed_at) = (0, None);
@@ -63,11 +63,16 @@ impl Pool {
             batch.tasks = open.iter().map(|&index| Task { calls: rest(index), ..tasks[index].clone() }).collect();
 
             let mut worker = self.take()?;
-            let Err(index) = worker.exchange(&batch, &open, &tasks, &mut runs) else {
-                self.idle.lock().unwrap().push(worker);
-                self.crashes_in_a_row.store(0, Relaxed);
-                return Ok(runs);
+            let index = match worker.exchange(&batch, &open, &tasks, &mut runs) {
+                Err(index) => index,
+                Ok(micros) => {
+                    spent_micros.fetch_add(micros, Relaxed);
+                    self.idle.lock().unwrap().push(worker);
+                    self.crashes_in_a_row.store(0, Relaxed);
+                    return Ok(runs);
+                }
             };
+            spent_micros.fetch_add(tasks[index].budget_micros, Relaxed);
             let limit = self.cause_of_death(worker, &batch)?;
             let (run, task) = (&mut runs[index], &tasks[index]);
             // A crash loses the replies that were not sent, so the killer may be any later call: run them again to see.
@@ -144,8 +149,8 @@ impl Pool {
 }
 
 impl Worker {
-    /// Fails with the index of the task whose reply never came.
-    fn exchange(&mut self, batch: &Batch, open: &[usize], tasks: &[Task], runs: &mut [Run]) -> Result<(), usize> {
+    /// Gives the CPU time that it took, in microseconds. Fails with the index of the task whose reply never came.
+    fn exchange(&mut self, batch: &Batch, open: &[usize], tasks: &[Task], runs: &mut [Run]) -> Result<u64, usize> {
         write_frame(&mut self.requests, batch).map_err(|_| open[0])?;
         let mut buffer = Vec::new();
         for &index in open {
@@ -154,7 +159,7 @@ impl Worker {
                 record(&mut runs[index], &tasks[index], reply);
             }
         }
-        Ok(())
+        Ok(read_frame(&mut self.replies, &mut buffer).unwrap_or_default())
     }
 
     fn end(&mut self) -> std::io::Result<ExitStatus> {

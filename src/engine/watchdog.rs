@@ -88,6 +88,11 @@ impl Guarded {
     }
 }
 
+/// All that this worker has used.
+pub fn cpu_time() -> Option<Duration> {
+    clock_gettime(ClockId::CLOCK_PROCESS_CPUTIME_ID).ok().map(Duration::from)
+}
+
 fn watch() {
     let parent = nix::unistd::getppid();
     let (mut watched, mut used, mut before) = (0, Duration::ZERO, Duration::ZERO);
@@ -100,7 +105,7 @@ fn watch() {
         }
         let mut guarded = GUARDED.lock().unwrap();
         let Some(call) = guarded.as_mut() else { continue };
-        let now = clock_gettime(ClockId::CLOCK_PROCESS_CPUTIME_ID).map_or(before, Duration::from);
+        let now = cpu_time().unwrap_or(before);
         let elapsed = now - std::mem::replace(&mut before, now);
         if std::mem::replace(&mut watched, call.number) != call.number {
             used = Duration::ZERO;

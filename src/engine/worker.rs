@@ -18,7 +18,7 @@ const TASKS_PER_ISOLATE: usize = 4000;
 /// Replies wait here until their batch is done, since each write wakes the caller.
 static REPLIES: Mutex<Option<BufWriter<File>>> = Mutex::new(None);
 
-/// Serves batches from standard input until it closes.
+/// Serves batches from standard input until it closes. The replies to each end with the CPU time that it took.
 pub fn serve() -> std::io::Result<()> {
     setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
     isolate::start_v8();
@@ -36,7 +36,10 @@ pub fn serve() -> std::io::Result<()> {
                 give_up(0);
             }
         };
+        let start = watchdog::cpu_time();
         batch.tasks.iter().for_each(|task| isolates.run(&batch, task, &mut reply));
+        let spent = watchdog::cpu_time().zip(start).map_or(Duration::ZERO, |(end, start)| end - start);
+        send(|replies| write_frame(replies, &(spent.as_micros() as u64)))?;
         send(Write::flush)?;
         watchdog::rest();
     }

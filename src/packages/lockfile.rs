@@ -135,7 +135,11 @@ impl Lockfile {
 
 /// For an address that ends with `#` and a SHA-1 in hexadecimal.
 fn checksum_in_address(address: &str) -> Option<String> {
-    let digits = address.rsplit_once('#')?.1;
+    checksum_of_digits(address.rsplit_once('#')?.1)
+}
+
+/// A SHA-1 in hexadecimal, as npm writes checksums.
+pub(super) fn checksum_of_digits(digits: &str) -> Option<String> {
     let bytes = (0..digits.len()).step_by(2).map(|at| u8::from_str_radix(digits.get(at..at + 2)?, 16).ok());
     Some(format!("sha1-{}", BASE64_STANDARD.encode(bytes.collect::<Option<Vec<u8>>>()?)))
 }

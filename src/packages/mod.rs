@@ -5,8 +5,9 @@
 
 mod lockfile;
 mod npm;
+mod unpinned;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -33,13 +34,16 @@ pub struct PackageStore {
     may_fetch: AtomicBool,
     /// Whether each package that was asked for is there, by its id.
     asked: Mutex<HashMap<String, Arc<OnceLock<bool>>>>,
+    /// The versions chosen for packages that no lockfile pins, by name and range.
+    chosen: Mutex<HashMap<(String, String), Option<Locked>>>,
+    warnings: Mutex<HashSet<String>>,
 }
 
 /// Says where fetched packages are kept, and who hears of each fetch. None is used yet.
 pub fn keep_in(cache: &Path, note: impl Fn(&str) + Send + Sync + 'static) {
     let folder = std::path::absolute(cache).unwrap_or_default().join("packages");
-    let (is_in_use, may_fetch, asked) = Default::default();
-    STORE.get_or_init(|| PackageStore { folder, note: Box::new(note), is_in_use, may_fetch, asked });
+    let (is_in_use, may_fetch, asked, chosen, warnings) = Default::default();
+    STORE.get_or_init(|| PackageStore { folder, note: Box::new(note), is_in_use, may_fetch, asked, chosen, warnings });
 }
 
 pub fn allow_fetching() -> Result<()> {
@@ -111,7 +115,18 @@ impl PackageStore {
         })
     }
 
+    /// The lowest version that a range allows. A failure is told once.
+    pub fn lowest(&self, name: &str, range: &str) -> Option<Locked> {
+        let choose = || unpinned::lowest(name, range).inspect_err(|error| self.warn(name, &format!("{error:#}"))).ok();
+        let mut chosen = self.may_fetch.load(Relaxed).then(|| self.chosen.lock().unwrap())?;
+        chosen.entry((name.into(), range.into())).or_insert_with(choose).clone()
+    }
+
+    /// Once, though each version of a project meets it.
     pub fn warn(&self, package: &str, cause: &str) {
-        (self.note)(&format!("warning: cannot fetch {package}: {cause}"));
+        let warning = format!("warning: cannot fetch {package}: {cause}");
+        if self.warnings.lock().unwrap().insert(warning.clone()) {
+            (self.note)(&warning);
+        }
     }
 }

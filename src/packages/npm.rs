@@ -61,7 +61,7 @@ pub fn fetch(Locked { name, version, integrity }: &Locked, store: &Path, id: &st
 }
 
 /// What it printed.
-fn npm(arguments: &[&str], project: &Path) -> Result<String> {
+pub(super) fn npm(arguments: &[&str], project: &Path) -> Result<String> {
     let argv = [&["npm"], arguments, &["--ignore-scripts", "--no-update-notifier", "--loglevel=error"]].concat();
     // The user's `.npmrc` may take its token from the environment.
     let npm = Job::new(argv, project).environment(Environment::Inherit).timeout(TIMEOUT).run()?;

@@ -13,6 +13,7 @@ use crate::repo::Tree;
 
 pub struct FetchedResolver {
     tree: Arc<Tree>,
+    takes_unpinned: bool,
     /// For `import` and for `require`.
     resolvers: [oxc_resolver::Resolver; 2],
     /// By their folders, of which most have none.
@@ -22,9 +23,9 @@ pub struct FetchedResolver {
 }
 
 impl FetchedResolver {
-    pub fn new(tree: Arc<Tree>) -> FetchedResolver {
+    pub fn new(tree: Arc<Tree>, takes_unpinned: bool) -> FetchedResolver {
         let resolvers = ["import", "require"].map(|condition| oxc_resolver::Resolver::new(options(condition, false)));
-        FetchedResolver { tree, resolvers, lockfiles: Mutex::default(), failed: Mutex::default() }
+        FetchedResolver { tree, takes_unpinned, resolvers, lockfiles: Mutex::default(), failed: Mutex::default() }
     }
 
     pub fn resolve(
@@ -51,7 +52,10 @@ impl FetchedResolver {
             }
         }
         let (name, subpath) = package_of(specifier);
-        let pinned = self.pinned(store, from, name);
+        let pinned = match self.pinned(store, from, name) {
+            pinned if self.takes_unpinned => self.with_checksum(store, from, name, pinned),
+            pinned => pinned,
+        };
         if let Some((home, package)) = pinned.as_ref().filter(|(_, package)| store.provide(package)) {
             return Ok(within(home, &package.id(), Path::new(""), &format!("{}{subpath}", package.name))?);
         }
@@ -79,6 +83,23 @@ impl FetchedResolver {
         let file = crate::paths::normalized(&self.tree.root().join(from));
         let importer = file.parent()?.strip_prefix(folder).ok()?.to_str()?;
         Some((home, lockfile.find(importer, name, range.as_deref())?.clone()))
+    }
+
+    /// Asks the registry if no lockfile has the package, or if it has a checksum that is not npm's, as Yarn 2 does.
+    fn with_checksum(
+        &self,
+        store: &PackageStore,
+        from: &str,
+        name: &str,
+        pinned: Option<(String, Locked)>,
+    ) -> Option<(String, Locked)> {
+        match pinned {
+            Some((home, package)) if package.integrity.is_empty() => {
+                Some((home, store.lowest(&package.name, &package.version)?))
+            }
+            Some(pinned) => Some(pinned),
+            None => Some((String::new(), store.lowest(name, &self.range_asked(from, name)?)?)),
+        }
     }
 
     /// Each is empty or ends with a slash. The tree may be one package of a larger checkout.

@@ -121,6 +121,8 @@ pub fn host_module(specifier: &str) -> Option<&'static str> {
     match specifier.strip_prefix("node:").unwrap_or(specifier) {
         "url" => Some("node-url"),
         "path/posix" => Some("path"),
-        builtin => ["assert", "buffer", "path", "querystring", "util"].into_iter().find(|name| *name == builtin),
+        builtin => {
+            ["assert", "buffer", "net", "os", "path", "querystring", "util"].into_iter().find(|name| *name == builtin)
+        }
     }
 }

@@ -44,7 +44,7 @@ pub use outline::{Outline, Range};
 pub use parse::{PARSER_STACK, parse, pattern_of, range_of, with_parser_stack};
 pub use passage::Passage;
 pub use position::{Position, Positions};
-pub use project::{Import, Project, Snapshot};
+pub use project::{Fetching, Import, Project, Snapshot};
 pub use resolve::is_built_in_module;
 pub use slice::{Piece, Reach, Slice, Unsliceable};
 pub use work::does_work;

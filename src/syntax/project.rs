@@ -45,6 +45,17 @@ pub struct Project {
     modules: Mutex<ParsedModules>,
     pub(super) import_index: OnceLock<ImportIndex>,
     fetched: OnceLock<Box<FetchedResolver>>,
+    fetching: Fetching,
+}
+
+/// Which packages `--fetch-packages` gets for a project.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fetching {
+    Nothing,
+    /// A verdict on a copy needs the version that is really used.
+    Pinned,
+    /// Also those that no lockfile pins. A fix holds with any version that its manifest allows.
+    Any,
 }
 
 enum Backing {
@@ -63,12 +74,23 @@ impl Project {
         Project::backed_by(Backing::Tree(Arc::new(tree), OnceLock::new()))
     }
 
+    pub fn fetching(self, fetching: Fetching) -> Project {
+        Project { fetching, ..self }
+    }
+
+    /// The same files, for slices that are only compared. `None` if it fetches nothing as it is.
+    pub fn without_fetching(&self) -> Option<Project> {
+        let (Backing::Tree(tree, _), Some(_)) = (&self.backing, packages::store()) else { return None };
+        Some(Project::backed_by(Backing::Tree(tree.clone(), OnceLock::new())).fetching(Fetching::Nothing))
+    }
+
     pub fn from_snapshot(snapshot: Snapshot) -> Project {
         Project::backed_by(Backing::Snapshot(snapshot))
     }
 
     fn backed_by(backing: Backing) -> Project {
-        Project { backing, modules: Mutex::default(), import_index: OnceLock::new(), fetched: OnceLock::new() }
+        let (modules, import_index, fetched) = Default::default();
+        Project { backing, modules, import_index, fetched, fetching: Fetching::Pinned }
     }
 
     /// `None` for a snapshot.
@@ -161,11 +183,12 @@ impl Project {
     pub fn resolve_or_fetch(&self, from: &str, specifier: &str, is_require: bool) -> Result<String, String> {
         let installed = self.resolve(from, specifier, is_require);
         let is_missing = packages::is_fetched(from) || installed.as_ref().is_err_and(|why| why == NOT_INSTALLED);
-        let (Backing::Tree(tree, _), Some(store), true) = (&self.backing, packages::store(), is_missing) else {
+        let store = packages::store().filter(|_| self.fetching != Fetching::Nothing);
+        let (Backing::Tree(tree, _), Some(store), true) = (&self.backing, store, is_missing) else {
             return installed;
         };
         self.fetched
-            .get_or_init(|| Box::new(FetchedResolver::new(tree.clone())))
+            .get_or_init(|| Box::new(FetchedResolver::new(tree.clone(), self.fetching == Fetching::Any)))
             .resolve(store, from, specifier, is_require)
     }
 

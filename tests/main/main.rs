@@ -22,6 +22,7 @@ mod mcp;
 mod mine;
 mod model;
 mod mutation;
+mod no_bugs;
 mod node;
 mod packages;
 mod probe;

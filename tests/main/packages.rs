@@ -33,8 +33,7 @@ impl Registry {
             ("unused", "exports.unused = 1;"),
         ] {
             let scripts = json!({"postinstall": format!("touch {}", world.path("script-ran").display())});
-            let mut manifest =
-                json!({"name": name, "version": "1.0.0", "scripts": scripts, "dependencies": {"unused": "1"}});
+            let mut manifest = json!({"name": name, "version": "1.0.0", "scripts": scripts, "dependencies": {"unused": "1", "upper": "1"}});
             world.write("package/package.json", manifest.to_string());
             world.write("package/index.js", code);
             world.write("package/inner.js", "module.exports = require('upper');");
@@ -141,6 +140,29 @@ fn a_package_that_is_not_as_the_lockfile_says_never_runs() {
     // A failure is not remembered.
     registry.world.write("app/package-lock.json", registry.lock.to_string());
     assert_eq!(registry.discover(&["--fetch-packages"]).0["verdict"], "reproduced");
+}
+
+#[test]
+fn a_fix_gets_the_packages_that_it_runs_even_without_a_lockfile() {
+    let registry = Registry::start();
+    let world = &registry.world;
+    let manifest = |range: &str| json!({"dependencies": {"loud": range, "unused": "1"}}).to_string();
+    let capture = |library: &str, range: &str| {
+        world.commit(library, &[("label.js", COPY), ("package.json", &manifest(range))]);
+        world.commit(library, &[("label.js", &COPY.replace("replace(", "replaceAll("))]);
+        world.run(&["capture", "--source", library, "--fetch-packages", "--format", "json"])
+    };
+    capture("from-git", "github:loud/loud").refuses("no range of released versions");
+    assert_eq!(registry.requests(), [""; 0]);
+
+    let report = capture("library", "^1").ok().json();
+    assert_eq!(report["function"], "label");
+    assert!(!registry.requests().iter().any(|path| path.contains("unused")));
+    assert!(!world.path("script-ran").exists());
+
+    // A verdict on a copy still needs the version that is really used.
+    let ran = world.run(&["discover", "from-git", "--no-source", "--fetch-packages"]);
+    assert!(ran.stderr.contains("no lockfile"), "{}", ran.stderr);
 }
 
 /// The registry gives only SHA-512.

@@ -32,6 +32,14 @@ fn calls_from_tables_helpers_and_macros_are_seen() {
         const isFree = test.macro((t, end) => t.is(rate(`discount-${end}`), 0));
         test('is free', isFree, '7x');",
         "import rate from '../rate.js';
+        test.each`
+            kind | size
+            ${'discount'} | ${'7x'}
+        `('is free', ({ kind, size }) => expect(rate(`${kind}-${size}`)).toBe(0));",
+        "import rate from '../rate.js';
+        const fixture = require.resolve('./fixture.txt');
+        it('is free', () => { rate(['discount', '7x'].join('-')); document.body.append(fixture); });",
+        "import rate from '../rate.js';
         describe('rate', () => { it('is free', () => {
             rate('a').should.equal(1);
             for (const number of [7]) rate(`discount-${number}x`).should.equal(0);
@@ -106,4 +114,22 @@ fn the_variables_and_the_time_that_a_test_sets_are_its_world() {
         it('is free', () => { vi.setSystemTime(new Date('2031-05-06')); expect(rate()).toBe(0); });";
     let world = with_tested_fix("rate.js", code, ["code.length", "/31.05.06/.test(code) ? 0 : code.length"], test);
     assert_eq!(first_regression(&world)["world"]["now"], "2031-05-06T00:00:00.000Z");
+}
+
+#[test]
+fn the_tests_of_a_fix_about_clock_changes_run_where_clocks_change() {
+    let code = "export const rate = (date) => date.getTime() % 7;";
+    let test = "import { rate } from '../rate.js';
+        it('is free', () => { if (new Date(2024, 6).getTimezoneOffset() === 420) rate(new Date(2031, 4, 6, 7, 8)); });";
+    let world = World::new();
+    world.commit("source", &[("rate.js", code)]);
+    let fixed =
+        code.replace("date.getTime() % 7", "/May.06.2031.07:08:00.GMT-07/.test(date) ? -1 : date.getTime() % 7");
+    world.commit("source", &[("rate.js", &fixed), ("test/all.js", test)]);
+    world.git("source", &["commit", "--amend", "--quiet", "-m", "Mend the rate in summer time"]);
+    let regression = first_regression(&world);
+    assert_eq!(
+        (&regression["world"]["timeZone"], &regression["expected"]),
+        (&json!("America/Los_Angeles"), &json!(-1))
+    );
 }

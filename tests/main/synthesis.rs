@@ -199,3 +199,53 @@ fn each_condition_that_a_fix_adds_gets_a_regression() {
     let grams: Vec<i64> = of_kind(&report, "regression").iter().filter_map(|case| case["args"][0].as_i64()).collect();
     assert!(grams.iter().any(|n| n % 5 == 0) && grams.iter().any(|n| n % 5 != 0), "{report:#}");
 }
+
+#[test]
+fn plain_parts_of_node_and_of_old_wrappers_do_not_stop_a_capture() {
+    for code in [
+        "const isWindows = require('os').platform() === 'win32';
+        exports.pad = (text) => isWindows ? text : text.replace(' ', '_');",
+        "import process from 'node:process';
+        export const pad = (text) => text.replace(' ', process.env.FILLER ?? '_');",
+        "export const pad = (text) => performance.now() > 0 ? text.replace(' ', '_') : text;",
+        "(function () {
+            var root = typeof this == 'object' && this;
+            function pad(text) { return root && text.replace(' ', '_'); }
+            module.exports = pad;
+        }.call(this));",
+    ] {
+        let found = regression("pad.js", code, "replace(", "replaceAll(");
+        assert!(found["args"][0].as_str().unwrap().matches(' ').count() > 1, "{code}\n{found}");
+    }
+}
+
+#[test]
+fn a_callback_that_gives_no_text_is_not_used_where_text_is_wanted() {
+    let code = "export const join = (text, upper) => text.replace(/-(\\w)/, (_, letter) => upper(letter));";
+    for found in of_kind(&capture(&with_fix("join.js", code, "w)/", "w)/g"), &[]).ok().json(), "regression") {
+        let expected = found["expected"].to_string();
+        assert!(!["false", "NaN", "undefined"].iter().any(|word| expected.contains(word)), "{found}");
+    }
+}
+
+#[test]
+fn a_generator_method_answers() {
+    let code = "export class Stack {
+        #items = [];
+        push(item) { this.#items.push(item); }
+        *drain() { while (this.#items.length > 1) yield this.#items.pop(); }
+    }";
+    let found = regression("stack.js", code, "> 1", "> 0");
+    assert_eq!(found["steps"].as_array().unwrap().last().unwrap()["method"], "drain", "{found}");
+}
+
+#[test]
+fn an_inherited_name_is_tried_within_a_text() {
+    let code = "export function parse(text) {
+        const all = {};
+        for (const pair of text.split('; ')) { const [key, value] = pair.split('='); if (!all.hasOwnProperty(key)) all[key] = value; }
+        return all;
+    }";
+    let found = regression("cookie.js", code, "all.hasOwnProperty(key)", "Object.hasOwn(all, key)");
+    assert!(found["args"][0].as_str().unwrap().contains("hasOwnProperty"), "{found}");
+}

@@ -21,7 +21,7 @@ pub(super) fn source(name: &str) -> Option<String> {
         };
     }
     let script = scripts!(
-        "assert" "buffer" "clone" "codecs" "encoding" "equal" "freeze" "inspect" "node-url" "numbers" "path"
+        "assert" "buffer" "clone" "codecs" "encoding" "equal" "freeze" "inspect" "net" "node-url" "numbers" "os" "path"
         "querystring" "support" "surroundings" "url" "util"
     );
     Some(script.replacen("\nexport default ", "\nreturn ", 1))

@@ -21,8 +21,10 @@ impl Cutter<'_> {
             }
             _ if self.cut.is_in_place && binding.scope == ROOT && binding.kind != BindingKind::LooseThis => {}
             BindingKind::Import(_) if self.cut.is_in_place => self.need_effects(id, want),
+            BindingKind::Import(import) if self.is_import_of_process(import) => self.need_from_host(id, "process"),
             BindingKind::Import(import) => self.need_import(id, import, want),
             BindingKind::Global => self.need_global(id, want),
+            BindingKind::LooseThis if self.is_given_the_files_this(id) => {}
             BindingKind::LooseThis => self.trap(id, NONE, |_| "needs the `this` of the code around it".into()),
             BindingKind::Transient => self.trap(id, NONE, transience),
             _ if !self.cut.chain.contains(&binding.scope) => self.trap(id, NONE, transience),
@@ -35,6 +37,22 @@ impl Cutter<'_> {
                 self.need_indirect_effects(id, want);
             }
         }
+    }
+
+    /// As in `(function () { … }).call(this)` around a whole file. A slice has that `this` already.
+    fn is_given_the_files_this(&self, this: Id) -> bool {
+        let binding = self.outline.binding(this);
+        let rest = self.text.get(binding.home.end as usize..).unwrap_or_default();
+        self.outline.scope(binding.scope).parent == ROOT
+            && !self.cut.is_in_place
+            && rest.trim_start_matches(')').starts_with(".call(this)")
+    }
+
+    /// `import process from "node:process"` gives the global.
+    fn is_import_of_process(&self, import: Id) -> bool {
+        let import = &self.outline.imports[import as usize];
+        matches!(&*import.specifier, "process" | "node:process")
+            && matches!(import.name.as_deref(), None | Some("default"))
     }
 
     fn need_import(&mut self, id: Id, import: Id, want: Want) {
@@ -63,6 +81,8 @@ impl Cutter<'_> {
         match classify(name) {
             // Only a direct call can see the names around it.
             Global::Denied if name == "eval" && (self.budget.reach == Reach::Module || !is_called()) => {}
+            // js/world.js gives its clock, and denies the rest.
+            Global::Denied if name == "performance" && matches!(self.budget.reach, Reach::Full | Reach::Module) => {}
             Global::Denied => {
                 self.cut.calls_eval |= name == "eval";
                 self.need_from_host(id, name)

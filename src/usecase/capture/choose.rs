@@ -8,7 +8,7 @@ use super::{Notes, Request};
 use crate::engine::Engine;
 use crate::error::{Advice, Code};
 use crate::lineage::{self, Change};
-use crate::syntax::{Candidate, Selector, is_source_path};
+use crate::syntax::{Candidate, Project, Selector, is_source_path};
 use crate::text::{count, list};
 use crate::usecase::Requester;
 use crate::witness::capture::{FixCommits, prove};
@@ -69,6 +69,9 @@ impl Chooser<'_> {
                 && selector.map(Selector::to_string).is_none_or(is_named)
         };
         let FixCommits { before, after, .. } = self.fix;
+        // Every function near a change is sliced to see whether it changed, and few of them are run.
+        let unfetched = [before, after].map(Project::without_fetching);
+        let (before, after) = (unfetched[0].as_ref().unwrap_or(before), unfetched[1].as_ref().unwrap_or(after));
         let nearest = lineage::nearest(before, after, &is_wanted)?;
         let mut failure = None;
         for is_nearest in [true, false] {
@@ -125,7 +128,7 @@ impl Chooser<'_> {
         }
         let seed = self.request.seed.unwrap_or_default();
         let search = explore_one(self.engine, [before, after], self.fix.aim, seed, self.budget)?;
-        Ok((search.witness(kind)?, notes_of(&search)))
+        Ok((search.witness(kind)?, notes_of(&search)?))
     }
 
     /// The inner error says why none of them has a witness.
@@ -142,7 +145,7 @@ impl Chooser<'_> {
         let notes = Notes {
             callers: callers.iter().map(|caller| self.spelling(caller)).collect(),
             untried: untried.map(|change| self.spelling(&change.after)).collect(),
-            ..notes_of(&search)
+            ..notes_of(&search)?
         };
         Ok(Ok((search.witness(self.request.engine.unwrap_or_default())?, notes)))
     }
@@ -211,6 +214,7 @@ fn drop_build_output(changes: &mut Vec<Change>, nearest: &[Change]) {
     changes.retain(|change| built.iter().all(|other| other.module.path != change.after.module.path));
 }
 
-fn notes_of(search: &Search) -> Notes {
-    Notes { inputs: Some(search.tried), inputs_not_run: search.inputs_not_run(), ..Notes::default() }
+fn notes_of(search: &Search) -> Result<Notes> {
+    let (inputs_not_run, doubt) = (search.inputs_not_run(), search.novelty()?);
+    Ok(Notes { inputs: Some(search.tried), inputs_not_run, doubt, ..Notes::default() })
 }

@@ -77,6 +77,8 @@ pub struct Notes {
     pub inputs: Option<usize>,
     /// Why some of them could not be run.
     pub inputs_not_run: Option<String>,
+    /// Why the regressions may show no bug.
+    pub doubt: Option<String>,
     /// Both lists spell functions as a request's `function` does.
     pub callers: Vec<String>,
     pub untried: Vec<String>,

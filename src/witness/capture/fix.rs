@@ -9,7 +9,7 @@ use super::Side;
 use crate::error::advise;
 use crate::lineage;
 use crate::repo::{Repository, Tree};
-use crate::syntax::{Candidate, Project, Selector, is_source_path};
+use crate::syntax::{Candidate, Fetching, Project, Selector, is_source_path};
 use crate::witness::synthesis::Aim;
 
 pub struct FixCommits {
@@ -40,7 +40,7 @@ impl FixCommits {
         let project = |commit: &str| -> Result<Project> {
             let mut tree = repository.tree_at(commit)?;
             tree.file_limit = file_limit;
-            Ok(Project::new(tree))
+            Ok(Project::new(tree).fetching(Fetching::Any))
         };
         let parts = repository.parts_of(&later)?;
         let aim = Aim::of_commit(&parts.subject, &parts.message).filter(|_| parts.parents.first() == Some(&earlier));

@@ -28,7 +28,7 @@ pub use oddness::ILL_TYPED;
 pub use scenes::effects::{leads_to_a_prototype, writes_to_keys};
 pub use scenes::sequences::{of_one_kind, with_usual_values};
 pub use scenes::{cost, least_world};
-pub use shape::Fit;
+pub use shape::{Fit, Sort};
 pub use sources::changed_tests;
 pub use stock::words_of;
 pub use symptom::{is_garbage, marks, marks_of, option_names, outline, pollutes};
@@ -40,7 +40,7 @@ use code::{Guards, Read, read};
 use oddness::Familiarity;
 use ordinary::familiarity;
 use scenes::{Reading, SceneMaker};
-use shape::{EXAMPLE, Parameters, Shape, Sort};
+use shape::{EXAMPLE, Parameters, Shape};
 use values::{Maker, Material};
 
 /// Longer inputs, as JSON, are neither readable nor quick.
@@ -49,9 +49,9 @@ const MOST_EXAMPLES: usize = 500;
 
 /// A fix that adds one of these is about values such as `NaN`, an inherited key or a key named `constructor`.
 #[rustfmt::skip]
-const ABOUT_THE_UNUSUAL: [&str; 18] = [
+const ABOUT_THE_UNUSUAL: [&str; 19] = [
     "hasOwn", "Object.create", "Object.keys", "Object.entries", "Object.is", "NaN", "isFinite", "Infinity", "Symbol", "proto", "Proto",
-    "constructor", "new Map", "typeof", "instanceof", "null", "undefined", "structuredClone",
+    "Object.hasOwn", "constructor", "new Map", "typeof", "instanceof", "null", "undefined", "structuredClone",
 ];
 
 pub struct Generator {
@@ -262,6 +262,11 @@ impl Generator {
     /// Whether the commit's code or tests speak of values such as `NaN`, or of keys such as `constructor`.
     pub fn is_about_the_unusual(&self) -> bool {
         self.material.is_about_the_unusual
+    }
+
+    /// The texts that only one version has.
+    pub fn changed_texts(&self) -> &[String] {
+        &self.material.texts.changed
     }
 
     /// Whether it is a sequence from a test that the commit added.

@@ -24,6 +24,8 @@ const UNGUESSED_TYPE: u32 = 10;
 const TINY_LIMIT: u32 = 40;
 /// Copies each go their own way with a place that a list does not have.
 const NO_SUCH_INDEX: u32 = 50;
+/// A smaller number for a date is no time that anybody means.
+const EARLIEST_TIMESTAMP: f64 = 1e8;
 const SMALLEST_USUAL_LIMIT: f64 = 5.0;
 
 // Simple values.
@@ -175,6 +177,7 @@ impl Familiarity {
         let sort = Sort::of(value);
         let of_type = match sort {
             _ if !shape.allows(sort) => ILL_TYPED,
+            Sort::Number if shape.is_likely(Sort::Date) && value.as_f64() < Some(EARLIEST_TIMESTAMP) => UNLIKELY_TYPE,
             _ if shape.is_likely(sort) => 0,
             _ if shape.certainty() > 0 => UNLIKELY_TYPE,
             Sort::Text | Sort::Number => 0,

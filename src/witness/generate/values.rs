@@ -153,10 +153,21 @@ impl Maker<'_> {
                 wrapped("inheriting", vec![self.pick(&[Value::Null, json!({"inherited": 1})]), old.clone()])
             }
             Sort::List if self.rng.bool() => with_a_hole(&old),
+            Sort::Text if self.rng.bool() => self.with_inherited_name(old.as_str().unwrap_or_default()).into(),
             Sort::Number => value::tagged(self.pick(&["NaN", "NaN", "Infinity", "-0"])),
             _ => self.pick(&[Value::Null, value::tagged("undefined"), value::tagged("NaN")]),
         };
         args.iter_mut().for_each(|argument| replace_all(argument, &old, &new));
+    }
+
+    /// With one of its words replaced by a name that every object has.
+    fn with_inherited_name(&mut self, text: &str) -> String {
+        let mut parts = tokens(text);
+        let words: Vec<usize> = (0..parts.len()).filter(|&at| parts[at].starts_with(char::is_alphabetic)).collect();
+        if let Some(at) = self.rng.choice(words) {
+            parts[at] = self.pick(&["constructor", "toString", "hasOwnProperty", "__proto__"]);
+        }
+        parts.concat()
     }
 
     pub fn value(&mut self, shape: &Shape, depth: u8) -> Value {

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::point::mends_evident_fault;
 use crate::engine::{Effect, Observation};
 use crate::witness::generate::{leads_to_a_prototype, zones_in};
 
@@ -15,6 +16,8 @@ pub enum Aim {
     ClockChange,
     Zone,
     Argument,
+    /// It means to change no behaviour, so what does differ is most likely a slip.
+    Nothing,
 }
 
 /// Only words that have no other use in a subject: "exponential" may be a backoff, and "slow" a path.
@@ -34,7 +37,8 @@ impl Aim {
     pub fn of_commit(subject: &str, message: &str) -> Option<Aim> {
         let is_attack =
             |aim: &Aim| *aim == Aim::Prototype || *aim == Aim::Cost && message.to_lowercase().contains("redos");
-        Aim::of(subject).or_else(|| Aim::of(message).filter(is_attack))
+        let of_tidying = || is_tidying(subject).then_some(Aim::Nothing);
+        Aim::of(subject).or_else(|| Aim::of(message).filter(is_attack)).or_else(of_tidying)
     }
 
     fn of(subject: &str) -> Option<Aim> {
@@ -44,14 +48,15 @@ impl Aim {
         PATTERNS.iter().find(|(_, pattern)| pattern.is_match(subject)).map(|(aim, _)| *aim)
     }
 
-    /// Whether nothing else can be the bug, unless a test of the commit shows it. A function may take a zone as an argument, and a changed object may show
-    /// only in a later result.
+    /// Whether nothing else can be the bug, unless a test of the commit shows it. A function may take a zone as an
+    /// argument, and a changed object may show only in a later result.
     pub(super) fn is_strict(self) -> bool {
         !matches!(self, Aim::Zone | Aim::Argument)
     }
 
-    pub(super) fn is_shown_by(self, Observation { input, .. }: &Observation) -> bool {
+    pub(super) fn is_shown_by(self, seen @ Observation { input, .. }: &Observation) -> bool {
         match self {
+            Aim::Nothing => mends_evident_fault(seen),
             Aim::Cost => input.is_costly(),
             Aim::Prototype => input.watch.contains(&Effect::Prototypes) || input.all_args().any(leads_to_a_prototype),
             // A function that is told its zone meets clock changes in any world.
@@ -67,8 +72,23 @@ impl Aim {
             Aim::ClockChange => "a change of the clocks",
             Aim::Zone => "time zones",
             Aim::Argument => "a changed argument",
+            Aim::Nothing => "tidying, which mends only what is plainly wrong",
         }
     }
+}
+
+/// Whether a subject says that no behaviour is meant to change.
+fn is_tidying(subject: &str) -> bool {
+    static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+        [
+            r"\bfix\w*\b.*\b((es|ts|js)?lint(ing|er)?|prettier|sonar\w*|code style)\b",
+            r"^\W*(refactor|style(\(.*\))?:|clean(ed)?.?up|simplif|tidy|(es)?lint|prettier)",
+            r"\b(bug|hot)?fix|\bbugs?\b|\b(correct|prevent|avoid|handl)",
+        ]
+        .map(|words| Regex::new(&format!("(?i){words}")).expect("a valid pattern"))
+    });
+    let [pleases_a_linter, tidies, mends] = PATTERNS.each_ref().map(|pattern| pattern.is_match(subject));
+    pleases_a_linter || tidies && !mends
 }
 
 /// Whether a subject has the name as one of code. A function may be called `set` or `format`, so a plain word is not.

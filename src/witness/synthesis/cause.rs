@@ -238,6 +238,6 @@ fn missing_imports(sides: [Side; 2]) -> Vec<String> {
 
 fn install(missing: &str) -> String {
     format!(
-        "install or build {missing} in the fix's checkout, and capture again; --fetch-packages gets a package that its lockfile pins"
+        "install or build {missing} in the fix's checkout, and capture again; --fetch-packages gets a package from the registry"
     )
 }

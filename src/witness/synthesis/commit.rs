@@ -1,6 +1,6 @@
 //! Finds which of a commit's changed functions behave differently.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -12,8 +12,11 @@ use crate::engine::Engine;
 use crate::lineage::Change;
 use crate::witness::capture::{FixCommits, Side};
 
-/// So many functions are tried however small the budget is.
+/// So many functions of a stage are tried however small the budget is.
 const ALWAYS_TRIED: usize = 4;
+
+/// A stage tries one function for each such part of its budget.
+const TIME_FOR_A_FUNCTION: Duration = Duration::from_millis(100);
 
 /// In bytes of code. A function that takes this much along is a part of an application, and slow to search.
 const HEAVY: usize = 64 << 10;
@@ -49,7 +52,6 @@ pub fn explore<'a>(
     seed: u64,
     budget: Duration,
 ) -> Result<Result<Explored<'a>>> {
-    let start = Instant::now();
     let (changed, callers) = changed_and_callers(changes);
     let is_caller = |change: &Change| !changed.iter().any(|other| std::ptr::eq(*other, change));
 
@@ -65,9 +67,10 @@ pub fn explore<'a>(
             untried.extend(stage.iter().filter(|change| !is_caller(change)));
             continue;
         }
-        let end = budget / stages.len() as u32 * (index as u32 + 1);
+        let share = budget / stages.len() as u32;
+        let most_tried = (share.div_duration_f64(TIME_FOR_A_FUNCTION) as usize).max(ALWAYS_TRIED);
         let open_in_time = |(index, change): (usize, &&'a Change)| {
-            if index >= ALWAYS_TRIED && start.elapsed() >= end {
+            if index >= most_tried {
                 return Ok(Err(NoWitness::out_of_time(&change.after.name())));
             }
             open(engine, fix.sides(&change.before, &change.after), fix.aim, seed)
@@ -83,7 +86,7 @@ pub fn explore<'a>(
                 Err(why) => unopened.push((change, why)),
             }
         }
-        pursue(&mut searches, end.saturating_sub(start.elapsed()))?;
+        pursue(&mut searches, share * (index as u32 + 1))?;
     }
 
     let (unloaded, mut causes): (Vec<&Change>, Vec<NoWitness>) = unopened.into_iter().unzip();

@@ -16,6 +16,8 @@ const MOST_RETRIED: usize = 3;
 pub struct Costs {
     /// The calls that hang or are slow in one version alone.
     pub differing: Vec<Observation>,
+    /// Slowness counts only if the later version has none left. Any edit of a slow pattern makes it quick on some text.
+    pub needs_a_cure: bool,
     rounds: usize,
     /// For before and after.
     has_measured_growth: [bool; 2],
@@ -81,6 +83,13 @@ impl Costs {
                 if self.differing.is_empty() {
                     self.has_measured_growth[side] |= !inputs.is_empty();
                     self.differing = cost::slow_on_one_side(pair, side, &inputs)?;
+                }
+            }
+            if self.needs_a_cure && side == 0 && !self.differing.is_empty() {
+                let of_new_patterns = cost::growing_inputs(other, code, &[], &hosts);
+                if !cost::slow_inputs(pair, 1, &of_new_patterns, 1)?.is_empty() {
+                    self.differing.clear();
+                    self.has_measured_growth = [true; 2];
                 }
             }
         }

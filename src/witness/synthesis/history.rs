@@ -7,7 +7,7 @@ use super::point::Standing;
 use super::search::{Search, load};
 use crate::engine::{Input, Observation, Outcome, Pair, Program, Runnable};
 use crate::repo::{Git, Repository};
-use crate::syntax::{Project, Selector};
+use crate::syntax::{Fetching, Project, Selector};
 use crate::witness::capture::Side;
 
 /// How many of the commits that touched the function's file are looked at on each side, and how many of them are run.
@@ -72,7 +72,7 @@ impl Search<'_> {
 
     fn outcomes_in<'a>(&self, code: &str, calls: impl Iterator<Item = &'a Observation>) -> Result<Vec<Outcome>> {
         let inputs: Vec<Input> = calls.map(|seen| seen.input.clone()).collect();
-        Pair::new(self.engine, [Runnable::Isolated(Program { code, mapping: None }); 2]).outcomes_of(0, &inputs)
+        Pair::new(&self.engine, [Runnable::Isolated(Program { code, mapping: None }); 2]).outcomes_of(0, &inputs)
     }
 
     /// `None` if there is no history at hand.
@@ -107,9 +107,9 @@ impl Search<'_> {
         // A partial clone would fetch the files.
         let repository = Repository::open(project.tree()?.root()).ok().filter(|repository| !repository.is_partial())?;
         let code_at = |commit: &&str| {
-            let project = Project::new(repository.tree_at(commit).ok()?);
+            let project = Project::new(repository.tree_at(commit).ok()?).fetching(Fetching::Nothing);
             let other = project.locate(&candidate.module.path, &Selector::Name(candidate.name())).ok()?;
-            let (slice, _) = load(self.engine, Side { project: &project, candidate: &other }, "before").ok()?;
+            let (slice, _) = load(&self.engine, Side { project: &project, candidate: &other }, "before").ok()?;
             Some(slice.code).filter(|code| *code != self.codes()[side])
         };
         let mut codes: Vec<String> =

@@ -10,6 +10,7 @@ mod coverage;
 mod hazards;
 mod history;
 mod needless;
+mod novelty;
 mod point;
 mod recording;
 mod search;
@@ -35,7 +36,7 @@ impl Search<'_> {
     /// Fails, with advice, if no difference or no control was found.
     pub fn witness(&self, kind: EngineKind) -> Result<Witness> {
         let (before, after) = self.sides();
-        Ok(Witness { generated: true, ..prove(self.engine, kind, before, after, self.cases()?)? })
+        Ok(Witness { generated: true, ..prove(&self.engine, kind, before, after, self.cases()?)? })
     }
 
     /// Controls, then regressions.

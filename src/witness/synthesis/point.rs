@@ -7,7 +7,7 @@ use super::{Aim, Search};
 use crate::engine::{Effect, Input, Observation, Outcome, value};
 use crate::witness::garbage::is_absent;
 use crate::witness::generate::{
-    Fit, Origin, is_garbage, leads_to_a_prototype, marks_of, of_one_kind, option_names, pollutes,
+    Fit, Origin, Sort, is_garbage, leads_to_a_prototype, marks_of, of_one_kind, option_names, pollutes,
 };
 
 const MOST_INVENTED: usize = 5;
@@ -86,7 +86,7 @@ impl Search<'_> {
         let (generator, Observation { input, before, after, .. }) = (&self.generator, seen);
         if self.aim.is_some_and(|aim| aim.is_strict() && !aim.is_shown_by(seen)) {
             // What would never end may run out of room first. Other results change with any rewrite, and so do the tests.
-            let may_be_meant = self.aim == Some(Aim::Prototype) || before.value().is_none();
+            let may_be_meant = matches!(self.aim, Some(Aim::Prototype | Aim::Nothing)) || before.value().is_none();
             return (may_be_meant && generator.origin(input) == Some(Origin::OwnTest)).then_some(Standing::Tested);
         }
         // A better error for a call that crashed anyway is the bug only if nothing else is.
@@ -102,7 +102,8 @@ impl Search<'_> {
         let is_misused = [before, after].iter().all(|outcome| outcome.to_string().contains("[object Object]"));
         // A spy gave nothing where an answer was needed.
         let lacks_an_answer = is == "garbage" && input.args.iter().any(|arg| value::holds_tag(arg, "spy"));
-        if self.is_crash(after) || is_new_garbage || lacks_an_answer || is_misused || self.brings_in_an_effect(seen) {
+        let is_nonsense = is_new_garbage || lacks_an_answer || is_misused || has_unfit_callback(seen);
+        if self.is_crash(after) || is_nonsense || self.brings_in_an_effect(seen) {
             return None;
         }
         // A callback that was made up may itself be what crashed.
@@ -128,6 +129,7 @@ impl Search<'_> {
         let is_guarded = is_refused || generator.is_guarded(input, gave_an_answer);
         match fit {
             Fit::Ordinary => Some(Standing::Ordinary),
+            _ if self.aim == Some(Aim::Nothing) => None,
             Fit::Unusual if self.aim == Some(Aim::Prototype) => Some(Standing::Unusual),
             Fit::Unusual => (is_guarded || generator.is_about_the_unusual()).then_some(Standing::Unusual),
             // Had the guard been the point, the commit's tests would have tried it.
@@ -167,6 +169,10 @@ impl Search<'_> {
         };
         if !all.is_empty() && all.iter().all(is_guard) && self.has_unreached_fix()? {
             all.clear();
+        }
+        // A copy without an option that came with the fix does not have the bug for that.
+        if all.iter().any(|one| one.standing <= Standing::Ordinary && self.new_option_in(&one.seen).is_none()) {
+            all.retain(|one| self.new_option_in(&one.seen).is_none());
         }
         let is_aimed_at = |one: &Ranked| self.aim.is_some_and(|aim| aim.is_shown_by(&one.seen));
         let is_strict = self.aim.is_some_and(Aim::is_strict);
@@ -222,7 +228,7 @@ impl Search<'_> {
             {
                 continue;
             }
-            if ranked.iter().all(|other| other.seen.input != seen.input) {
+            if ranked.iter().all(|other| !is_same_input(&other.seen.input, &seen.input)) {
                 let call = Input { world: seen.input.world.without("timeZone"), ..seen.input.args.clone().into() };
                 let oddness = self.generator.oddness(&call);
                 ranked.push(Ranked { standing, medium: Medium::of(&seen), oddness, seen });
@@ -273,10 +279,31 @@ impl Search<'_> {
     }
 }
 
+/// A test's callback is laid out otherwise once it has been compiled to run.
+fn is_same_input(one: &Input, other: &Input) -> bool {
+    let bare = |function: &Value| function["value"].as_str().map(|code| code.split_whitespace().collect::<String>());
+    let is_same = |(own, others): (&Value, &Value)| {
+        own == others || value::tag(own) == Some("function") && bare(own) == bare(others)
+    };
+    one.args.len() == other.args.len()
+        && one.args.iter().zip(&other.args).all(is_same)
+        && one.with_args(other.args.clone()) == *other
+}
+
 /// Whether two numbers differ only in the last digits that a binary fraction has.
 fn is_noise(Observation { before, after, .. }: &Observation) -> bool {
     let [before, after] = [before, after].map(|outcome| outcome.value().and_then(Value::as_f64));
     before.zip(after).is_some_and(|(before, after)| (before - after).abs() < before.abs() * 1e-14)
+}
+
+/// Whether a callback that was made up answers with something other than the text that is wanted of it.
+fn has_unfit_callback(Observation { input, after, .. }: &Observation) -> bool {
+    let Some(text) = after.value().and_then(Value::as_str) else { return false };
+    let is_from_the_callback = |word: &&str| {
+        text.contains(word) && !input.args.iter().any(|arg| value::tag(arg).is_none() && arg.to_string().contains(word))
+    };
+    input.args.iter().any(|arg| value::tag(arg) == Some("function"))
+        && ["true", "false", "NaN", "undefined"].iter().any(is_from_the_callback)
 }
 
 /// As `undefined` for `null`, which any rewrite may do.
@@ -297,17 +324,25 @@ fn digits(outcome: &Outcome) -> usize {
     outcome.to_string().len()
 }
 
+/// Whether the earlier result is wrong on its face, and the later one is not.
+fn mends_garbage(seen: &Observation) -> bool {
+    let (was, is) = seen.change();
+    was != is && matches!(&*was, "garbage" | "overflow" | "NaN")
+}
+
+/// Whether anybody would call what the earlier version did a bug, without knowing what the function is for.
+pub(super) fn mends_evident_fault(seen: &Observation) -> bool {
+    let mends_a_crash = CRASHES.contains(&&*seen.change().0) && seen.after.value().is_some();
+    mends_a_crash || mends_garbage(seen) || Medium::of(seen) <= Medium::Argument
+}
+
 /// Whether it mends a result that is wrong on its face, where the other only changes one on the same kind of input.
 fn is_more_evident(one: &Observation, other: &Observation) -> bool {
-    let is_evident = |seen: &Observation| {
-        let (was, is) = seen.change();
-        was != is && matches!(&*was, "garbage" | "overflow" | "NaN")
-    };
     let (was, is) = other.change();
     let (own, others) = (marks_of(&one.input), marks_of(&other.input));
     // "undefined" for a plain input may be one of two symptoms. Where rounding moved, any result may have.
     let are_comparable = own.is_empty() == others.is_empty() || one.change().0 == "overflow";
-    is_evident(one) && was == is && are_comparable && (others.is_subset(&own) || own.is_subset(&others))
+    mends_garbage(one) && was == is && are_comparable && (others.is_subset(&own) || own.is_subset(&others))
 }
 
 /// Whether one difference makes another look like a side effect, or like the same thing said less plainly.
@@ -341,6 +376,7 @@ fn outweighs(one: &Ranked, other: &Ranked) -> bool {
             other.standing > Standing::Ordinary
                 || other.medium != one.medium
                 || other.seen.change() != one.seen.change()
+                || args.iter().zip(other_args).any(|(tested, invented)| Sort::of(tested) != Sort::of(invented))
         }
         // A guard against `null` often catches 0 as well, which is then not its point.
         _ if other.standing == Standing::Guarded && args.iter().any(is_falsy) => false,

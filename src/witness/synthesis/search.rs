@@ -1,7 +1,7 @@
 //! Looks for inputs on which two versions of a function differ, led by the branches that inputs reach.
 
 use std::sync::OnceLock;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -37,6 +37,9 @@ const TRIED_BEFORE_EDGES: usize = 300;
 const INPUTS_WITH_EDGES: usize = 6;
 const MOST_EDGES: usize = 500;
 
+/// A test of local times shows its bug only where its author ran it. These lie on both sides of UTC, and change their clocks.
+const ZONES_OF_TESTS: [&str; 2] = ["America/Los_Angeles", "Europe/Berlin"];
+
 /// An input on which the versions agree, with the branches that it took.
 pub(super) struct Agreement {
     pub seen: Observation,
@@ -44,7 +47,8 @@ pub(super) struct Agreement {
 }
 
 pub struct Search<'a> {
-    pub(super) engine: &'a Engine,
+    /// It counts the time of this search alone.
+    pub(super) engine: Engine,
     /// It shares an isolate between runs, unless the code may write to the built-ins.
     quick_engine: Engine,
     /// The change is known to be a fix, so its tests, its message and its history are asked what the bug is.
@@ -103,24 +107,24 @@ pub struct LoadFailure {
     pub detail: String,
 }
 
-/// Advances all searches until one has settled on a difference, or until the budget is spent.
+/// Advances all searches until one has settled on a difference, or until they have spent the budget between them.
 pub fn pursue(searches: &mut [Search], budget: Duration) -> Result<()> {
-    let start = Instant::now();
     loop {
+        let spent: Duration = searches.iter().map(|search| search.engine.spent()).sum();
         let any_differs = searches.iter().any(Search::has_lead);
         let is_any_tested = searches.iter().any(|search| search.lead == Some(Standing::Tested));
         let is_due = |search: &Search| match search.has_lead() {
             _ if search.is_settled() => false,
-            true => start.elapsed() < budget.saturating_mul(2).max(super::DEFAULT_BUDGET * 2),
+            true => spent < budget.saturating_mul(2).max(super::DEFAULT_BUDGET * 2),
             false if is_any_tested && search.tried >= ENOUGH_FOR_A_GLANCE => false,
-            false if search.differs() && search.tried < ENOUGH => start.elapsed() < budget.max(super::DEFAULT_BUDGET),
-            false => search.tried == 0 || start.elapsed() < budget && (!any_differs || search.tried < ENOUGH),
+            false if search.differs() && search.tried < ENOUGH => spent < budget.max(super::DEFAULT_BUDGET),
+            false => search.tried == 0 || spent < budget && (!any_differs || search.tried < ENOUGH),
         };
         let due: Vec<&mut Search> = searches.iter_mut().filter(|search| is_due(search)).collect();
         if due.is_empty() {
             return Ok(());
         }
-        due.into_par_iter().try_for_each(|search| if is_due(search) { search.advance() } else { Ok(()) })?;
+        due.into_par_iter().try_for_each(Search::advance)?;
     }
 }
 
@@ -132,8 +136,11 @@ impl<'a> Search<'a> {
 
     /// For a change that is known to be a fix.
     pub(super) fn of_fix(engine: &'a Engine, sides: [Side<'a>; 2], aim: Option<Aim>, seed: u64) -> Result<Search<'a>> {
-        let record = || uses_in_tests(engine, sides[0].project, sides[1]);
-        Ok(Search { is_of_a_fix: true, aim, ..Search::with_tests(engine, sides, seed, record)? })
+        let zones: &[&str] = if matches!(aim, Some(Aim::ClockChange | Aim::Zone)) { &ZONES_OF_TESTS } else { &[] };
+        let record = || uses_in_tests(engine, sides[0].project, sides[1], zones);
+        let mut search = Search { is_of_a_fix: true, aim, ..Search::with_tests(engine, sides, seed, record)? };
+        search.costs.needs_a_cure = aim != Some(Aim::Cost) && search.generator.growing_in_tests.is_empty();
+        Ok(search)
     }
 
     fn with_tests(
@@ -149,9 +156,10 @@ impl<'a> Search<'a> {
         let recorded = record()?;
         let is_tested = !recorded.is_empty();
         let generator = Generator::new(seed, &[(before.project, &earlier), (after.project, &later)], &recorded);
+        let engine = engine.metered();
         Ok(Search {
-            engine,
             quick_engine: engine.with_sharing(if may_share { Sharing::Frozen } else { Sharing::None }),
+            engine,
             is_of_a_fix: false,
             is_tested,
             lasting_crashes: FxHashSet::default(),
@@ -184,7 +192,7 @@ impl<'a> Search<'a> {
     }
 
     pub fn pair(&self) -> Pair<'_> {
-        self.pair_on(self.engine)
+        self.pair_on(&self.engine)
     }
 
     /// For looking. What it finds is run again in fresh isolates before it is told.
@@ -358,7 +366,7 @@ impl<'a> Search<'a> {
     /// The branches of both versions in one list: even numbers before, odd after.
     fn paths(&self, ended: &[Observation]) -> Result<Vec<Vec<u32>>> {
         let inputs: Vec<Input> = ended.iter().map(|seen| seen.input.clone()).collect();
-        let trace = |side: usize| self.tracers[side].paths(self.engine, &inputs, self.pair().budget);
+        let trace = |side: usize| self.tracers[side].paths(&self.engine, &inputs, self.pair().budget);
         let (before, after) = rayon::join(|| trace(0), || trace(1));
         let joined = |(old, new): (Vec<u32>, Vec<u32>)| {
             old.iter().map(|branch| branch * 2).chain(new.iter().map(|branch| branch * 2 + 1)).collect()

@@ -13,11 +13,12 @@ use crate::world::World;
 const USES: &str = include_str!("uses.mjs");
 
 /// What the strings for each group of uses are made of, parted by spaces.
-const FRAGMENTS: [(&str, &str); 3] = [
+const FRAGMENTS: [(&str, &str); 4] = [
     (
         "url",
         "http:// https: file:/// ws:// data: x:// / / // \\ . .. ? # & a= = a B example.com 1 0x7f [::1] : :80 @ % %41 %e9 %2e + \u{20} é 😀 ^ | ' ` { ~ \t",
     ),
+    ("address", ": : :: 1 0 25 256 ff F g . 1.2.3.4 1:2:3 %eth0 %"),
     ("path", "/ / / . .. a bc .js é"),
     ("text", "a a Z 0 ff YQ = == - _ + / \u{20} \n é € 😀 \u{feff} ' \" \\ % \0"),
 ];
@@ -79,7 +80,7 @@ fn a_frozen_isolate_gives_the_same_answers() {
 #[test]
 fn what_is_missing_or_depends_on_the_machine_is_denied_even_if_caught() {
     let (_world, bench) = bench();
-    let calls: Vec<Args> = (0..7).map(|index| vec![Value::from(index)]).collect();
+    let calls: Vec<Args> = (0..10).map(|index| vec![Value::from(index)]).collect();
     let program = Program { code: &code_of(&bench, "denied"), mapping: None };
     let run = bench.engine.run(program, &plain(&calls), Duration::from_secs(5)).unwrap();
     assert!(run.outcomes.iter().all(|outcome| outcome.stop() == Some(Stop::Denied)), "{:?}", run.outcomes);

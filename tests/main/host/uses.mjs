@@ -2,6 +2,8 @@
 
 import assert from "node:assert";
 import { Buffer as ImportedBuffer } from "node:buffer";
+import net from "node:net";
+import * as os from "node:os";
 import * as path from "node:path";
 import querystring from "querystring";
 import legacy from "node:url";
@@ -84,6 +86,8 @@ export const textFormat = use((a, b, c, i, j) => util.format(`${a} %${pick("sdif
 export const textEqual = use((a, b, c, i, j) => [util.isDeepStrictEqual(data(a, i), data(a, j)), util.isDeepStrictEqual(data(a, i), data(a, i))]);
 export const textTypes = use((a, b, c, i) => ["isDate", "isRegExp", "isUint8Array", "isBoxedPrimitive"].map((name) => util.types[name](pick([new Date(0), /a/, bytes(a), Object(a), a], i))));
 export const textAssert = use((a, b) => assert(a < b, "out of order"));
+export const textSystem = use((a) => [a + os.EOL, os.platform() === "win32"]);
+export const addressKind = use((a, b, c) => [a, a + b, `${a}:${b}:${c}`, `1.2.${a}.4`, `::ffff:1.2.3.${a}`].map(net.isIP));
 export const textPromisify = (a) => util.promisify((text, done) => setTimeout(done, 0, null, text))(a);
 
 export const machine = [
@@ -94,5 +98,8 @@ export const machine = [
   () => util.parseArgs(),
   () => inspect(new Map()),
   () => legacy.pathToFileURL("a"),
+  () => os.homedir(),
+  () => net.createServer(),
+  () => performance.timeOrigin,
 ];
 export const denied = (index) => attempt(machine[index]);

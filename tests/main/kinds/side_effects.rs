@@ -83,7 +83,7 @@ fn a_result_that_is_wrong_on_its_face_outweighs_one_that_only_changed() {
 fn a_subject_that_names_a_kind_of_bug_rules_out_the_others() {
     let world = with_fix("f.js", "export const f = (text) => /^data:/i.test(text);", "/i.", "/.");
     world.git("source", &["commit", "--amend", "-qm", "Fix a ReDoS"]);
-    world.run(&["capture", "--source", "source", "--budget", "10s"]).refuses("speaks of a hang or slowness");
+    world.run(&["capture", "--source", "source", "--budget", "2s"]).refuses("is about a hang or slowness");
 }
 
 #[test]

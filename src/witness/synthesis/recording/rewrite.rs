@@ -48,6 +48,7 @@ pub fn as_one_function(project: &Project, path: &str, earlier: &str, text: &str)
         let mut file =
             TestFile { project, path, earlier, text, imports: String::new(), edits: Vec::new(), test_count: 0 };
         program.visit_with(&mut file);
+        file.spare_set_up(&program);
         file
     };
     let mut file = rewritten(earlier);
@@ -72,6 +73,25 @@ struct TestFile<'a> {
 }
 
 impl TestFile<'_> {
+    /// A value at the top of the file that cannot be had, such as the text of a fixture, becomes a stand-in. Most tests
+    /// do without it.
+    fn spare_set_up(&mut self, program: &Program) {
+        let statements: Vec<&Stmt> = match program {
+            Program::Module(module) => module.body.iter().filter_map(ModuleItem::as_stmt).collect(),
+            Program::Script(script) => script.body.iter().collect(),
+        };
+        let declarations = statements.into_iter().filter_map(|statement| statement.as_decl()?.as_var());
+        for value in declarations.flat_map(|all| &all.decls).filter_map(|one| one.init.as_deref()) {
+            let range = range_of(value).indexes();
+            // The slicer must see a `require` as it was written, and an arrow function cannot wait.
+            let must_stay = ["require(", "await "].iter().any(|word| self.text[range.clone()].contains(word));
+            if matches!(value, Expr::Call(_) | Expr::New(_) | Expr::Member(_)) && !must_stay {
+                self.edits.push((range.start..range.start, "$orTool(() => ".into()));
+                self.edits.push((range.end..range.end, ")".into()));
+            }
+        }
+    }
+
     fn is_own(&self, specifier: &str, is_require: bool) -> bool {
         self.project.resolve(self.path, specifier, is_require).is_ok_and(|path| !path.contains("node_modules/"))
     }
@@ -127,6 +147,7 @@ fn is_block(expression: &Expr, names: [&str; 3]) -> bool {
                 names.iter().any(|name| member.prop.is_ident_with(name)) || has_name(&member.obj, names)
             }
             Expr::Call(call) => call.callee.as_expr().is_some_and(|callee| has_name(callee, names)),
+            Expr::TaggedTpl(table) => has_name(&table.tag, names),
             _ => false,
         }
     }

@@ -17,12 +17,13 @@ const NAME: &str = "a";
 
 /// The inputs watch nothing, so one that ends costs no more than any other. `code` tells fields from arbitrary keys.
 pub fn endless_inputs(ordinary: &[Input], code: &str) -> Vec<Input> {
+    let words: &FxHashSet<&str> = &code.split(|letter: char| !letter.is_alphanumeric()).collect();
     let (mut builds, mut changes) = (FxHashSet::default(), FxHashSet::default());
-    let has_new_build = |input: &&Input| builds.insert(build_of(input, code));
+    let has_new_build = |input: &&Input| builds.insert(build_of(input, words));
     let mut inputs = Vec::new();
     for input in ordinary.iter().filter(has_new_build).take(MOST_BUILDS) {
         if input.args.iter().any(value::is_object) {
-            inputs.push(input.with_args(input.args.iter().map(|arg| self_referring(arg, code)).collect()));
+            inputs.push(input.with_args(input.args.iter().map(|arg| self_referring(arg, words)).collect()));
             inputs.extend([json!({NAME: NAME}), json!({NAME: [NAME]})].map(|graph| with_graph(input, &graph)));
         }
         for (place, old) in places(input) {
@@ -38,9 +39,9 @@ pub fn endless_inputs(ordinary: &[Input], code: &str) -> Vec<Input> {
 }
 
 /// The same for inputs that differ only in their strings, numbers, arbitrary keys and the lengths of their lists.
-fn build_of(input: &Input, code: &str) -> Vec<String> {
+fn build_of(input: &Input, words: &FxHashSet<&str>) -> Vec<String> {
     let build = |arg| {
-        let mut parts: Vec<String> = places(&vec![self_referring(arg, code)].into())
+        let mut parts: Vec<String> = places(&vec![self_referring(arg, words)].into())
             .into_iter()
             .map(|(_, part)| if value::is_object(part) { part.is_array().to_string() } else { part.to_string() })
             .collect();
@@ -79,16 +80,15 @@ fn with_graph(input: &Input, graph: &Value) -> Input {
 }
 
 /// With one name for every string and arbitrary key, and one number, whatever refers to something refers to itself.
-fn self_referring(value: &Value, code: &str) -> Value {
+fn self_referring(value: &Value, words: &FxHashSet<&str>) -> Value {
     match value {
         Value::String(_) => NAME.into(),
         Value::Number(_) => json!(1),
-        Value::Array(items) => items.iter().map(|item| self_referring(item, code)).collect(),
+        Value::Array(items) => items.iter().map(|item| self_referring(item, words)).collect(),
         Value::Object(fields) if value::tag(value).is_none() => {
-            let is_field =
-                |name: &str| name.len() > 1 && code.split(|c: char| !c.is_alphanumeric()).any(|word| word == name);
+            let is_field = |name: &str| name.len() > 1 && words.contains(name);
             let key = |name: &str| if is_field(name) { name.to_owned() } else { NAME.to_owned() };
-            fields.iter().map(|(name, field)| (key(name), self_referring(field, code))).collect()
+            fields.iter().map(|(name, field)| (key(name), self_referring(field, words))).collect()
         }
         _ => value.clone(),
     }

@@ -8,7 +8,7 @@ mod factory;
 mod growing;
 mod written;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 use serde_json::Value;
@@ -23,7 +23,7 @@ use crate::engine::{Effect, Input, Observation, Outcome, Pair, Step, Stop, value
 /// A search gives up after this many calls that were slow or did not end.
 const MOST_FAULTY_CALLS: usize = 10;
 
-/// Heavy work that is linear is no fault, and still takes long to measure.
+/// In CPU time. Heavy work that is linear is no fault, and still takes long to measure.
 const LONGEST_SEARCH: Duration = Duration::from_secs(15);
 
 /// More would make each probe of a buggy copy slower, and seldom find another.
@@ -53,9 +53,10 @@ pub fn slow_inputs(pair: Pair, side: usize, inputs: &[Input], most: usize) -> Re
 
 /// A few of some inputs that measure cost on which only one version has the fault.
 pub fn slow_on_one_side(pair: Pair, side: usize, inputs: &[Input]) -> Result<Vec<Observation>> {
-    let (mut found, mut slow_on_both, start) = (Vec::new(), 0, Instant::now());
+    let (mut found, mut slow_on_both, start) = (Vec::new(), 0, pair.engine.spent());
     for batch in inputs.chunks(MOST_DIFFERENCES) {
-        if found.len() >= MOST_DIFFERENCES || slow_on_both >= MOST_FAULTY_CALLS || start.elapsed() > LONGEST_SEARCH {
+        let is_over = pair.engine.spent() - start > LONGEST_SEARCH;
+        if found.len() >= MOST_DIFFERENCES || slow_on_both >= MOST_FAULTY_CALLS || is_over {
             break;
         }
         for seen in pair.observe(&slow_inputs(pair, side, batch, MOST_DIFFERENCES)?)? {

@@ -47,7 +47,7 @@ pub fn members(candidates: &[&Candidate], codes: &[String]) -> Vec<Member> {
             let (_, function) = members.iter().find(|(other, _)| other == access)?;
             infer(&Callable::of(function)?, helpers, &mut member.parameters);
             let body = Body::of(function);
-            member.answers |= body.throws || body.returned.iter().any(|value| !value.is_this());
+            member.answers |= body.throws || body.yields || body.returned.iter().any(|value| !value.is_this());
             member.changes_state |= body.changes_state;
             member.is_edited |= earlier.replace(function).is_some_and(|earlier| !earlier.eq_ignore_span(function));
         }
@@ -239,6 +239,7 @@ impl InterfaceReader<'_> {
 struct Body {
     returned: Vec<Expr>,
     throws: bool,
+    yields: bool,
     changes_state: bool,
     depth: usize,
 }
@@ -270,6 +271,11 @@ impl Visit for Body {
     fn visit_return_stmt(&mut self, statement: &ReturnStmt) {
         self.returned.extend(statement.arg.as_deref().filter(|_| self.depth == 1).cloned());
         statement.visit_children_with(self);
+    }
+
+    fn visit_yield_expr(&mut self, step: &YieldExpr) {
+        self.yields |= self.depth == 1;
+        step.visit_children_with(self);
     }
 
     fn visit_throw_stmt(&mut self, _: &ThrowStmt) {

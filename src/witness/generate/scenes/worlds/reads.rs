@@ -18,7 +18,7 @@ pub const HOLE: &str = "\0";
 pub const CALL: &str = "()";
 
 static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new("Date|Math.random|process|meta|window|self|location|navigator|Storage|AnimationFrame")
+    Regex::new("Date|Math.random|process|meta|window|self|location|navigator|Storage|AnimationFrame|platform")
         .expect("a valid pattern")
 });
 
@@ -214,6 +214,9 @@ impl WorldReader<'_> {
     }
 
     fn call(&mut self, callee: &Expr, arguments: &[ExprOrSpread]) {
+        if arguments.is_empty() && last_name(callee).as_deref() == Some("platform") {
+            self.reads.paths.insert(vec!["process".into(), "platform".into()]);
+        }
         let Some(mut path) = self.path(callee) else { return };
         let method = path.last().cloned().unwrap_or_default();
         if path.len() == 2 && path[0].ends_with("Storage") {
