@@ -49,7 +49,7 @@ impl CardForm {
                 name: name(),
                 gives: code.gives(),
                 is_lone_expression: code.is_lone_expression(),
-                is_one_call: code.is_one_call(&module.outline),
+                is_one_call: code.is_one_call(module),
             },
             _ => return None,
         })

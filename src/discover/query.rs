@@ -149,7 +149,7 @@ impl<'a> Query<'a> {
         let is_worth_a_try = |scorer: &mut Scorer| {
             shape.may_fit_otherwise(&self.signature)
                 && self.has_telling_tokens(card.tokens)
-                && self.is_akin(card, scorer)
+                && (self.is_akin(card, scorer) || self.study.may_be_snippet(card.tokens))
         };
         shape.fits(&self.signature).or_else(|reason| if is_worth_a_try(scorer) { Ok(()) } else { Err(reason) })
     }

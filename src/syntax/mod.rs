@@ -47,4 +47,4 @@ pub use position::{Position, Positions};
 pub use project::{Fetching, Import, Project, Snapshot};
 pub use resolve::is_built_in_module;
 pub use slice::{Piece, Reach, Slice, Unsliceable};
-pub use work::does_work;
+pub use work::{does_work, finds_and_cuts};

@@ -53,3 +53,8 @@ pub(super) fn is_working_global(name: &str) -> bool {
         | "encodeURIComponent" | "decodeURIComponent" | "escape" | "unescape" | "atob" | "btoa" | "URL"
         | "URLSearchParams" | "TextEncoder" | "Buffer" | "Function" | "eval" | "Set" | "Map");
 }
+
+/// Whether code looks for a part of a text or a list, and cuts one.
+pub fn finds_and_cuts(tokens: &[u16]) -> bool {
+    ["indexOf", "slice"].iter().all(|name| tokens.contains(&property_token(name)))
+}

@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::dialect::{self, Dialect, Study};
+use super::near_cases::NearCases;
 use super::second_look::SecondLook;
 use super::{Case, Gate, Judgement, Verdict, in_place, intent, prose};
 use crate::engine::{Effect, Engine, Input, Outcome, Program, Run, Sharing, Stop, World, node};
@@ -53,6 +54,7 @@ pub struct Judge<'a> {
     /// With it, a copy that has outputs or limits of its own gets cases of its own.
     study: Option<&'a Study<'a>>,
     second_look: Option<SecondLook<'a>>,
+    near_cases: Option<NearCases<'a>>,
     /// Unlikely copies get little time.
     in_bulk: bool,
     /// A function that will not be reported is not run twice.
@@ -105,6 +107,7 @@ impl<'a> Judge<'a> {
             mapping: None,
             study: None,
             second_look: None,
+            near_cases: None,
             in_bulk: false,
             stops_early: false,
             scouts: false,
@@ -133,7 +136,8 @@ impl<'a> Judge<'a> {
     }
 
     pub fn in_own_terms(self, study: &'a Study<'a>) -> Judge<'a> {
-        Judge { study: Some(study), second_look: SecondLook::new(self.engine, study.witness), ..self }
+        let near_cases = Some(NearCases::new(self.engine, study.witness));
+        Judge { study: Some(study), second_look: SecondLook::new(self.engine, study.witness), near_cases, ..self }
     }
 
     pub fn in_bulk(self) -> Judge<'a> {
@@ -216,6 +220,10 @@ impl<'a> Judge<'a> {
         if let reason @ Some(_) = means_utc.or_else(|| prose::gets_none(&as_run, &best.judgement)).or_else(is_meant) {
             best.judgement = Judgement { verdict: Verdict::Inconclusive, reason, symptom: None, ..best.judgement };
         }
+        if let Some((near_cases, slice)) = self.near_cases.as_ref().zip(best.slice.as_ref()) {
+            let program = Program { code: &slice.code, mapping: self.mapping };
+            best.judgement = near_cases.review(program, &best.judgement)?.unwrap_or(best.judgement);
+        }
         let Attempts { hit_limit, is_volatile, imports, .. } = attempts;
         Ok(Judged { hit_limit, is_volatile, imports, ..best })
     }
@@ -290,7 +298,8 @@ impl Attempts<'_> {
     ) -> Result<Option<Judgement>> {
         let Judge { engine, mapping, .. } = *self.judge;
         let Some((study, slice)) = self.judge.study.zip(judged.slice.as_ref()) else { return Ok(None) };
-        if !study.may_change(&judged.judgement, self.resembles) {
+        let has_own_way = study.may_have_own_way(candidate, &judged.judgement, &slice.code);
+        if !has_own_way && !study.may_change(&judged.judgement, self.resembles) {
             return Ok(None);
         }
         let program = Program { code: &slice.code, mapping };
@@ -304,7 +313,7 @@ impl Attempts<'_> {
         let Some(dialect) = Dialect::learn(study, engine, &run, arity, self.resembles)? else { return Ok(None) };
         let dialect = dialect.behind(gate)?;
         if judged.judgement.is_plain_copy()
-            && !(dialect.has_a_rule_for_each_symptom() && dialect.has_units_of_its_own(&run)?)
+            && !(dialect.has_a_rule_for_each_symptom() && (has_own_way || dialect.has_units_of_its_own(&run)?))
         {
             return Ok(None);
         }

@@ -11,6 +11,7 @@ pub mod in_place;
 mod intent;
 mod judge;
 mod nature;
+mod near_cases;
 mod prose;
 mod second_look;
 mod source;

@@ -26,6 +26,10 @@ static ENCODES: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"(?:{calls})[^+`?|]*$")).expect("a valid pattern")
 });
 
+/// Code that gives the place of a match, and nothing more.
+static FINDS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\.(?:indexOf|lastIndexOf|search)\([^()]*\)$|\.index$").expect("a valid pattern"));
+
 /// Why a copy is not reported, if only accents or emoji show its bug and its own words rule those out.
 pub fn gets_none(candidate: &Candidate, judgement: &Judgement) -> Option<String> {
     let mut failed = judgement.cases.iter().filter(|result| !result.passed);
@@ -40,9 +44,11 @@ pub fn gets_none(candidate: &Candidate, judgement: &Judgement) -> Option<String>
     let (input, own_name) = (name_of_input(candidate, position).unwrap_or_default(), candidate.name());
     // A path that is tidied was typed by somebody. One that becomes something else is only encoded.
     let is_encoded_path = !is_about_emoji && ends_in(&input, "path") && !words_of(&own_name).contains(&"path".into());
-    let limit = args.iter().position(Value::is_number).and_then(|position| name_of_input(candidate, position));
+    let limit = args.iter().position(Value::is_number);
+    let is_found = limit.is_some_and(|position| comes_from(candidate, position, &FINDS));
+    let limit = limit.and_then(|position| name_of_input(candidate, position));
 
-    let sign = if ends_in(&input, MADE_BY_MACHINES) || is_encoded_path || is_encoded(candidate, position) {
+    let sign = if ends_in(&input, MADE_BY_MACHINES) || is_encoded_path || comes_from(candidate, position, &ENCODES) {
         format!("`{input}` is unlikely to contain those")
     } else if is_about_emoji && ends_in(&own_name, MADE_BY_MACHINES) {
         // An id may be made from a title, but it is not cut from one.
@@ -50,7 +56,7 @@ pub fn gets_none(candidate: &Candidate, judgement: &Judgement) -> Option<String>
     } else {
         format!(
             "the position `{}` is unlikely to fall inside such a character",
-            limit.filter(|limit| ends_in(limit, POSITIONS))?
+            limit.filter(|limit| ends_in(limit, POSITIONS) || is_found)?
         )
     };
     Some(format!("it fails only on accents or emoji, and {sign}"))
@@ -65,8 +71,8 @@ fn ends_in(name: &str, list: &str) -> bool {
     words.last().is_some_and(|last| list.split_whitespace().any(|it| it == last || last.strip_suffix('s') == Some(it)))
 }
 
-/// Whether an input of inline code is the result of code such as `toISOString()`.
-fn is_encoded(candidate: &Candidate, position: usize) -> bool {
+/// Whether an input of inline code is the result of such code.
+fn comes_from(candidate: &Candidate, position: usize, maker: &Regex) -> bool {
     let (outline, code) = (&candidate.module.outline, candidate.module.code());
     let Some(input) = candidate.reading().and_then(|reading| reading.inputs.into_iter().nth(position)) else {
         return false;
@@ -77,7 +83,7 @@ fn is_encoded(candidate: &Candidate, position: usize) -> bool {
         [only] if only.usage == Usage::Declare => outline.units.get(only.unit as usize).map(|unit| unit.value),
         _ => None,
     };
-    ENCODES.is_match(value.map_or(&input.text, |value| &code[value.indexes()]))
+    maker.is_match(value.map_or(&input.text, |value| &code[value.indexes()]))
 }
 
 fn name_of_input(candidate: &Candidate, position: usize) -> Option<String> {

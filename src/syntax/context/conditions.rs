@@ -1,15 +1,14 @@
 //! The conditions on its inputs under which inline code runs. A test of anything else is taken to let every input by.
 
+use std::iter::repeat;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use std::iter::repeat;
-
 use super::enclosures::{self, tokens_of};
 use super::{Test, is_in_name, markup, statement_around};
 use crate::syntax::globals::{Global, classify};
-use crate::syntax::outline::{Id, NONE, Range, Unit, UnitKind};
+use crate::syntax::outline::{Id, NONE, ROOT, Range, Unit, UnitKind};
 use crate::syntax::{Candidate, Module, Reading};
 
 /// How many constants may be defined by each other. They may also be so in a circle.
@@ -41,9 +40,11 @@ impl Candidate {
         let (start, last) = (parts[0].start, parts[parts.len() - 1]);
         let reader = ConditionReader { module: &self.module, reading: &reading, start, last };
         let tests = [reader.of_statements(), reader.of_expressions()].concat();
-        let shown = markup::tests_around(&self.module, last.start as usize).into_iter().map(|test| (start, test));
-        let each = tests.into_iter().chain(shown).flat_map(|(at, test)| parts_of(test).into_iter().zip(repeat(at)));
-        each.filter_map(|(test, at)| reader.condition(test, at)).collect()
+        let written = tests.into_iter().map(|(at, test)| (Range { start: at, end: last.start }, test));
+        let shown = markup::tests_around(&self.module, last.start as usize);
+        let all = written.chain(shown.into_iter().map(|test| (Range { start, end: start }, test)));
+        let each = all.flat_map(|(place, test)| parts_of(test).into_iter().zip(repeat(place)));
+        each.filter_map(|(test, place)| reader.condition(test, place)).collect()
     }
 }
 
@@ -93,14 +94,15 @@ impl<'a> ConditionReader<'a> {
         open.iter().flat_map(|it| it.tests().map(|test| (it.start as u32, test))).collect()
     }
 
-    fn condition(&self, (test, holds): Test, at: u32) -> Option<Condition> {
+    /// `place` starts with the test. It is empty for one in markup.
+    fn condition(&self, (test, holds): Test, place: Range) -> Option<Condition> {
         let mut inputs = 0;
-        let code = self.in_terms_of_inputs(test, at, DEEPEST_CONSTANT, &mut inputs)?;
+        let code = self.in_terms_of_inputs(test, place, DEEPEST_CONSTANT, &mut inputs)?;
         (inputs > 0).then(|| Condition { code: format!("{}({code})", if holds { "" } else { "!" }), inputs })
     }
 
     /// `None` if it names more than inputs, constants and built-ins. `needed` is raised to the inputs that it names.
-    fn in_terms_of_inputs(&self, expression: &str, at: u32, depth: u8, needed: &mut usize) -> Option<String> {
+    fn in_terms_of_inputs(&self, expression: &str, place: Range, depth: u8, needed: &mut usize) -> Option<String> {
         let expression = plain(expression);
         let (mut code, mut copied) = (String::new(), 0);
         for token in tokens_of(&expression) {
@@ -113,16 +115,16 @@ impl<'a> ConditionReader<'a> {
                 continue;
             }
             code += &expression[copied..token.start];
-            if let Some((index, length)) = self.input_at_start(&expression[token.start..], at) {
+            if let Some((index, length)) = self.input_at_start(&expression[token.start..], place.start) {
                 code += &*format!("$inputs[{index}]");
                 (copied, *needed) = (token.start + length, (index + 1).max(*needed));
                 continue;
             }
             copied = token.end;
-            match self.constant(token.text) {
+            match self.constant(token.text, place) {
                 Some(value) => {
                     let text = &self.module.code()[value.indexes()];
-                    let value = self.in_terms_of_inputs(text, value.start, depth.checked_sub(1)?, needed)?;
+                    let value = self.in_terms_of_inputs(text, value, depth.checked_sub(1)?, needed)?;
                     code += &*format!("({value})");
                 }
                 None if classify(token.text) == Global::Supplied && token.text != "Date" => code += token.text,
@@ -149,20 +151,20 @@ impl<'a> ConditionReader<'a> {
         })
     }
 
-    /// The value of the `const` that has this name where the code stands.
-    fn constant(&self, name: &str) -> Option<Range> {
+    /// The value of the `const` that a name means at its first mention in some code, or else at the top level.
+    fn constant(&self, name: &str, place: Range) -> Option<Range> {
         let outline = &self.module.outline;
         let name = outline.name_id(name)?;
-        let in_scope = |scope: Id| outline.bindings.iter().position(|it| it.name == name && it.scope == scope);
-        let binding = outline.scopes_from(self.reading.scope).find_map(in_scope)?;
-        let declaration = outline.changes(binding as Id).find(|change| change.writes())?;
+        let mentioned = outline.references_in(place).map(|it| it.binding).find(|&it| outline.binding(it).name == name);
+        let at_top = || outline.bindings.iter().position(|it| it.name == name && it.scope == ROOT).map(|it| it as Id);
+        let declaration = outline.changes(mentioned.or_else(at_top)?).find(|change| change.writes())?;
         let unit = outline.units.get(declaration.unit as usize)?;
         (unit.kind == UnitKind::Declarator("const") && unit.holder == declaration.range.start).then_some(unit.value)
     }
 }
 
 /// One spelling for `a.b`, `a?.b` and `a!.b`.
-fn plain(code: &str) -> String {
+pub(super) fn plain(code: &str) -> String {
     static ACCESS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[?!](\.[\w$])").expect("a valid pattern"));
     ACCESS.replace_all(code, "$1").into_owned()
 }
@@ -214,6 +216,7 @@ mod tests {
             ("return t.name ? <p a='1'>Note: it's {x ? 1 : 2} {CUT}</p> : null", "($)"),
             ("log(t.name && 1, CUT)", ""),
             ("if (t.name.length < 9) { t.name = next(); log(CUT) }", ""),
+            ("const most = 9; if (t.name.length > most) { const most = 2; log(CUT) }", "($.length>(9))"),
             ("if (t.name.length > limit()) log(CUT)", ""),
         ] {
             let function = format!("function f(t, open) {{ {} }}", code.replace("CUT", "t.name.slice(0, 8)"));

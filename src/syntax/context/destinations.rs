@@ -79,9 +79,11 @@ impl Trail<'_> {
             }
             let before = code[..enclosure.start].trim_end();
             let callee = &before[before.trim_end_matches(|it: char| is_in_name(it) || "?.".contains(it)).len()..];
-            if enclosure.opener == "(" && callee.contains(is_in_name) && !HANDING_ON.contains(&callee) {
-                let argument = Destination::Argument { callee: callee.into(), position: enclosure.commas };
-                return self.note(module, value, argument);
+            if enclosure.opener == "(" && callee.contains(is_in_name) {
+                self.note(module, value, Destination::Argument { callee: callee.into(), position: enclosure.commas });
+                if !HANDING_ON.contains(&callee) {
+                    return;
+                }
             }
         }
         let holder = module.outline.reference_at(statement.holder).filter(|_| statement.value.contains(value));

@@ -4,6 +4,7 @@
 mod conditions;
 mod destinations;
 mod enclosures;
+mod lengths;
 mod markup;
 
 pub use conditions::Condition;

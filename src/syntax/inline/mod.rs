@@ -1,10 +1,10 @@
 //! Code that does a utility's work without a function of its own: an expression, text with expressions in it, or a run
 //! of statements. Each is read as a function of the variables that it takes from the code around it.
 
+mod marks;
 mod mentions;
 mod reading;
 mod runs;
-
 mod subject;
 mod unseen;
 
@@ -144,9 +144,12 @@ impl InlineCode {
     }
 
     /// Whether it is no more than the call of one method, as `list.slice(0, 3)` is.
-    pub fn is_one_call(&self, outline: &Outline) -> bool {
-        let calls = self.tokens(outline).iter().filter(|&&token| token == SyntaxToken::Call as u16);
-        self.is_lone_expression() && self.excerpts[0].is_chain && calls.count() == 1
+    pub fn is_one_call(&self, module: &Module) -> bool {
+        let calls = self.tokens(&module.outline).iter().filter(|&&token| token == SyntaxToken::Call as u16);
+        self.is_lone_expression()
+            && self.excerpts[0].is_chain
+            && calls.count() == 1
+            && !marks::is_marked_outside(module, self.range)
     }
 
     /// The kinds of value that it may give, in any reading.

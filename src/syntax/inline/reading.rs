@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use super::marks::{WITH_MARK, is_marked_outside};
 use super::mentions::{Mention, MentionReader, Variable, derivation, is_only_shown};
 use super::{Ending, Excerpt, subject};
 use crate::syntax::Module;
@@ -152,9 +153,16 @@ impl Reading {
             (0..self.assigned.len()).map(|index| format!("let {};", numbered("$value", index))).collect();
         let (parameters, body) = (parameters.join(","), self.body(module, AS_SHOWN, source));
         match self.statements.is_empty() {
+            true if self.is_marked_outside(module) => {
+                format!("({parameters})=>{{{locals}return {WITH_MARK}(({body}),$input)}}")
+            }
             true => format!("({parameters})=>{{{locals}return ({body})}}"),
             false => format!("({parameters})=>{{{locals}{body}}}"),
         }
+    }
+
+    fn is_marked_outside(&self, module: &Module) -> bool {
+        !self.inputs.is_empty() && matches!(self.ending, Ending::Expression(range) if is_marked_outside(module, range))
     }
 
     /// Like [`Reading::as_function`], with no slice around it.

@@ -2,15 +2,22 @@
 
 use super::fault::{Fault, Restoring, Right, Seen};
 use super::kinship::Closeness;
+use super::spelling::Spelling;
 use super::written::Written;
 use super::{Dialect, returned, rules, shown, text_in, tokens};
-use crate::engine::Outcome;
+use crate::engine::{Input, Outcome};
 
 const RULE: &str = "it must not give the result that the source function gave before its fix";
 
 impl Dialect<'_> {
     pub(super) fn fault_by_analogy(&self, seen: Seen) -> Option<Fault> {
-        let [buggy, fixed] = seen.source.filter(|[buggy, fixed]| buggy != fixed && fixed.stop().is_none())?;
+        let [buggy, fixed] = seen.source.filter(|[_, fixed]| fixed.stop().is_none())?;
+        if buggy == fixed {
+            return self.fault_below_source_digits(seen, fixed);
+        }
+        if self.spelling.as_ref().is_some_and(|spelling| *seen.own == spelling.of_outcome(fixed)) {
+            return None;
+        }
         // A copy may draw its random numbers otherwise, and give any answer by chance.
         let is_by_chance =
             seen.input.world.random.is_some() || seen.input.world.seed.is_some() && self.fix.usual.world.seed.is_some();
@@ -19,9 +26,37 @@ impl Dialect<'_> {
             None if self.has_tokens_of(seen, buggy, fixed) && !self.says_the_amount(seen) => {
                 Fault::new(RULE, self.image_of(seen, buggy, fixed))
             }
-            None => return None,
+            None => return self.fault_below_source_digits(seen, fixed),
         };
         Some(Fault { forbidden: rules::garbage_flaw("").1, is_the_bug: fault.is_the_bug && !is_by_chance, ..fault })
+    }
+
+    /// A copy with more digits says "100.4%" where the source always said "100%". An edit may mend that too.
+    fn fault_below_source_digits(&self, seen: Seen, answer: &Outcome) -> Option<Fault> {
+        let kinship = self.kinship.as_ref().filter(|kinship| kinship.closeness >= Closeness::Rounded)?;
+        let (stand_in, own, answer) = (self.stand_in(seen, answer)?, shown(seen.own)?, shown(answer)?);
+        let decimals = |text: &str| Written::of(text).fields.iter().map(|field| field.decimals).max();
+        let fault = Fault::new(RULE, Right::LikeInput(stand_in.into(), Restoring::Sound)).only_if(false);
+        (decimals(&own) > decimals(&answer) && kinship.says(&own, &answer)).then_some(fault)
+    }
+
+    /// An input for which the source has always given this answer.
+    fn stand_in(&self, seen: Seen, answer: &Outcome) -> Option<Input> {
+        let usual = self.fix.usual_answers.iter().find(|usual| usual.after == *answer)?;
+        let args = self.calling.apply(&usual.input).args;
+        let options = seen.input.args.iter().skip(args.len()).cloned();
+        Some(seen.input.with_args(args.iter().cloned().chain(options).collect()))
+    }
+
+    /// Whether the copy gives the fixed source's answer in its own terms.
+    pub(super) fn gives_image_of(&self, seen: Seen, fixed: &Outcome, buggy: &Outcome) -> bool {
+        let Some(spelling) = &self.spelling else {
+            let texts = shown(seen.own).zip(shown(fixed)).zip(self.kinship.as_ref());
+            let is_no_more = texts.is_some_and(|((own, fixed), kinship)| kinship.adds_nothing_new(&own, &fixed));
+            return seen.own.meets(fixed) || is_no_more && self.has_tokens_of(seen, fixed, buggy);
+        };
+        let right = spelling.of_outcome(fixed);
+        seen.own.meets(&right) || spelling.has_own_case && differs_only_in_case(seen.own, &right)
     }
 
     /// "-4 B" is true, whatever the source now says for it.
@@ -33,17 +68,17 @@ impl Dialect<'_> {
     /// What is right, if the copy gives just the buggy source's answer in its own spelling.
     fn right_in_spelling(&self, own: &Outcome, buggy: &Outcome, fixed: &Outcome) -> Option<Right> {
         let (wrong, right) = match &self.spelling {
-            Some(spelling) => (spelling.of_outcome(buggy), Right::Exactly(spelling.of_outcome(fixed))),
+            Some(spelling) => (spelling.of_outcome(buggy), as_spelt(spelling, fixed)),
             // A copy that shares only a part of the source's job may rightly give nothing where the source did.
             None if text_in(buggy).is_none() && self.kinship.is_none() => (buggy.clone(), without_words(fixed)),
             None => return None,
         };
-        let is_right = matches!(&right, Right::Exactly(right) if own == right);
+        let is_right = matches!(&right, Right::Exactly(right) | Right::InOwnCase(right) if own == right);
         (own.meets(&wrong) && !is_right).then_some(right)
     }
 
     /// Whether the copy's result has the tokens of one answer of the source, where that differs from another.
-    pub(super) fn has_tokens_of(&self, seen: Seen, answer: &Outcome, other: &Outcome) -> bool {
+    fn has_tokens_of(&self, seen: Seen, answer: &Outcome, other: &Outcome) -> bool {
         let (Some(own), Some(one), Some(another)) = (shown(seen.own), shown(answer), shown(other)) else {
             return false;
         };
@@ -61,26 +96,37 @@ impl Dialect<'_> {
 
     /// What the copy should give where it is wrong like the buggy source.
     pub(super) fn image_of(&self, seen: Seen, buggy: &Outcome, fixed: &Outcome) -> Right {
-        let spelt = self.spelling.as_ref().map(|it| [buggy, fixed].map(|outcome| it.of_outcome(outcome)));
         let is_broken = rules::breakage(seen.input, seen.own).is_some();
         // A copy with digits of its own says "0.0 %" where the source now says "0%", as it does for 0 of 5.
-        let stand_in = self.fix.usual_answers.iter().find(|usual| usual.after == *fixed).map(|usual| {
-            let args = self.calling.apply(&usual.input).args;
-            let options = seen.input.args.iter().skip(args.len()).cloned();
-            seen.input.with_args(args.iter().cloned().chain(options).collect())
-        });
+        let stand_in = self.stand_in(seen, fixed);
         let has_words = shown(fixed).is_some_and(|text| text.contains(char::is_alphanumeric));
-        let merged = self.merged(seen.own, buggy, fixed).filter(|_| has_words && !(is_broken && stand_in.is_some()));
-        match (spelt, merged, stand_in) {
-            (Some([wrong, right]), ..) if is_broken || seen.own.meets(&wrong) => Right::Exactly(right),
+        let hides_digits = is_broken || shown(seen.own).is_some_and(|text| text.contains("e+"));
+        let merged = self.merged(seen.own, buggy, fixed).filter(|_| has_words && !(hides_digits && stand_in.is_some()));
+        match (&self.spelling, merged, stand_in) {
+            (Some(spelling), ..) if is_broken || seen.own.meets(&spelling.of_outcome(buggy)) => {
+                as_spelt(spelling, fixed)
+            }
+            (Some(spelling), Some(text), _) if spelling.has_own_case => Right::InOwnCase(returned(text)),
             (_, Some(text), _) if seen.own.value().is_some_and(|own| own.is_string()) => Right::Exactly(returned(text)),
             (_, Some(text), _) => Right::Shown(text),
             (_, _, Some(input)) => Right::LikeInput(input.into(), Restoring::Sound),
             // The source's object is no standard for a copy that writes a text.
-            _ if self.kinship.is_some() && has_words => Right::Unknown,
+            _ if self.kinship.is_some() && has_words => match [seen.own, buggy, fixed].map(shown) {
+                [Some(own), Some(old), Some(new)] => Right::Reworded { own, source: [old, new] },
+                _ => Right::Unknown,
+            },
             _ => without_words(fixed),
         }
     }
+}
+
+fn as_spelt(spelling: &Spelling, fixed: &Outcome) -> Right {
+    let right = spelling.of_outcome(fixed);
+    if spelling.has_own_case { Right::InOwnCase(right) } else { Right::Exactly(right) }
+}
+
+pub fn differs_only_in_case(one: &Outcome, other: &Outcome) -> bool {
+    text_in(one).zip(text_in(other)).is_some_and(|(one, other)| one.to_lowercase() == other.to_lowercase())
 }
 
 /// The source's result suits any copy if it has no words.

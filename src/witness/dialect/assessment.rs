@@ -2,7 +2,9 @@
 
 use serde_json::json;
 
+use super::analogy::differs_only_in_case;
 use super::fault::{Fault, Right, Seen};
+use super::kinship::Kinship;
 use super::scale::Scale;
 use super::tidying::is_negation;
 use super::written::Written;
@@ -30,6 +32,14 @@ impl Dialect<'_> {
         match (&fault.right, &self.scale, text_in(edited)) {
             _ if fault.also_right.as_ref() == Some(edited) => Assessment::Right,
             (Right::Exactly(right), ..) if edited.meets(right) => Assessment::Right,
+            (Right::InOwnCase(right), ..)
+                if edited.meets(right) || differs_only_in_case(edited, right) && !self.is_about_case() =>
+            {
+                Assessment::Right
+            }
+            (Right::Reworded { own, source }, _, Some(text)) if self.is_reworded(own, &text, source) => {
+                Assessment::Right
+            }
             (Right::Shown(right), ..) if shown(edited).as_ref() == Some(right) => Assessment::Right,
             (Right::Shown(right), ..) => wanted(right),
             (Right::Negated(positive), ..) if is_negation(edited, positive) => Assessment::Right,
@@ -40,7 +50,7 @@ impl Dialect<'_> {
                 Assessment::Right
             }
             (Right::Negated(positive), ..) => wanted(&format!("{positive} with a minus")),
-            (Right::Exactly(right), ..) => Assessment::Wrong(right.clone()),
+            (Right::Exactly(right) | Right::InOwnCase(right), ..) => Assessment::Wrong(right.clone()),
             _ if is_still_wrong() => wanted(&format!("another result: {}", fault.rule)),
             (Right::Amount(amount), Some(scale), Some(text)) => {
                 let (written, has_other_options) = (Written::of(&text), scale.dial.has_other_options(input));
@@ -59,6 +69,16 @@ impl Dialect<'_> {
             }
             _ => Assessment::Unknown,
         }
+    }
+
+    fn is_about_case(&self) -> bool {
+        self.fix.regressions.iter().any(|seen| differs_only_in_case(&seen.before, &seen.after))
+    }
+
+    /// As "12:05 a.m." became "12:05 p.m.", where the source's "AM" became "PM".
+    fn is_reworded(&self, old: &str, new: &str, [buggy, fixed]: &[String; 2]) -> bool {
+        let is_right = |it: &Kinship| it.is_rewording(new, old) && it.says(new, fixed) && !it.says(new, buggy);
+        self.kinship.as_ref().is_some_and(is_right)
     }
 }
 

@@ -1,16 +1,18 @@
 //! Functions that cut a long text short, and may mark the cut with an ending such as "...".
 
-use std::sync::LazyLock;
-
 use anyhow::Result;
-use regex::Regex;
 use serde_json::Value;
 
 use super::{Runner, text_given, text_in, with_text};
 use crate::engine::{Input, Outcome};
 
-const SENTENCES: [&str; 2] =
-    ["The quick brown fox jumps over the lazy dog and then ", "Pack my box with five dozen jugs of fresh milk or "];
+const SENTENCES: [&str; 2] = [
+    "The quick brown fox jumps over the lazy dog and then ",
+    "Pack quick boxes with five dozen jugs of fresh milk or ",
+];
+
+/// Both sentences have it near their start.
+pub const SEARCH_TERM: &str = "quick";
 
 /// Most built-in limits are below the first length. The second is the most that fits in a result.
 pub const LENGTHS: [usize; 2] = [1200, 30_000];
@@ -26,9 +28,6 @@ const RECOGNISABLE: usize = 4;
 
 /// A cut that is shorter than this and always made is for hashes and ids, which hold no emoji.
 const LEAST_LIMIT_FOR_PROSE: usize = 16;
-
-/// What keeps this much is meant for documents and logs.
-const LONG_EXCERPT: usize = 200;
 
 pub struct Cut {
     usual: Input,
@@ -67,12 +66,21 @@ impl Cut {
                 [long_input(usual, 0, length), long_input(usual, 1, length), with_text(&long_input(usual, 0, 0), "Q")];
             let outcomes = run(&inputs)?;
             let seen = |at: usize| Cut::seen(&inputs[at], &text_in(&outcomes[at])?);
-            let Some((cut, other)) = seen(0).zip(seen(1)) else { continue };
+            let Some((cut, other)) = seen(0).zip(seen(1)) else {
+                // Only what keeps all of this text may cut a longer one.
+                if text_in(&outcomes[0]).is_some_and(|text| text.len() + 3 * LIMIT >= length) {
+                    continue;
+                }
+                break;
+            };
             let mark = cut.ending.trim();
             let is_always_there = text_in(&outcomes[2]).is_none_or(|short| short.contains(mark));
-            let is_marked =
-                mark.contains("..") || mark.contains('…') || !is_always_there && !mark.contains("undefined");
-            let is_for_prose = limit_in(usual).is_some() || !is_always_there || cut.kept[0] >= LEAST_LIMIT_FOR_PROSE;
+            let is_of_the_text = text_given(&inputs[0]).is_some_and(|given| given.contains(mark));
+            let is_own_mark = !is_always_there && !is_of_the_text && !mark.contains("undefined");
+            let is_marked = mark.contains("..") || mark.contains('…') || is_own_mark;
+            let is_for_prose = limit_in(usual).is_some()
+                || !is_always_there
+                || cut.kept.iter().any(|kept| *kept >= LEAST_LIMIT_FOR_PROSE);
             let is_alike = cut.ending.trim() == other.ending.trim() && (is_marked || source.ending.is_empty());
             let keeps_short_text = text_in(&outcomes[2])
                 .zip(text_given(&inputs[2]))
@@ -86,13 +94,14 @@ impl Cut {
     /// `None` unless the result has the start or the end of a long text, and lacks a good part of it.
     pub fn seen(input: &Input, result: &str) -> Option<Cut> {
         let given = text_given(input).filter(|given| given.is_ascii() && result.len() + 2 * LIMIT < given.len())?;
-        let start = result.find(&given[..RECOGNISABLE]);
-        let rest = &result[start.unwrap_or(0)..];
+        // The end comes first, since a long one has the text's first words in it too.
+        let end = result.rfind(&given[given.len() - RECOGNISABLE..]).map(|at| at + RECOGNISABLE);
+        let tail = end.map_or(0, |end| common_length(given.bytes().rev(), result[..end].bytes().rev()));
+        let rest = &result[..end.unwrap_or(result.len()) - tail];
+        let start = rest.find(&given[..RECOGNISABLE]);
+        let rest = &rest[start.unwrap_or(0)..];
         let head = start.map_or(0, |_| common_length(given.bytes(), rest.bytes()));
-        let rest = &rest[head..];
-        let end = rest.rfind(&given[given.len() - RECOGNISABLE..]).map(|at| at + RECOGNISABLE);
-        let tail = end.map_or(0, |end| common_length(given.bytes().rev(), rest[..end].bytes().rev()));
-        let ending = rest[..end.unwrap_or(rest.len()) - tail].trim_start_matches(' ');
+        let ending = rest[head..].trim_start_matches(' ');
         (head + tail > 0).then(|| Cut {
             usual: input.clone(),
             ending: ending.into(),
@@ -102,19 +111,9 @@ impl Cut {
         })
     }
 
-    pub fn has_built_in_limit(&self) -> bool {
-        limit_in(&self.usual).is_none()
-    }
-
     /// Whether it is told a limit, and that is one of letters rather than of words.
     pub fn counts_letters(&self) -> bool {
         limit_in(&self.usual).is_some() && self.kept[0] + self.kept[1] <= LIMIT + 1
-    }
-
-    /// Whether counting its letters would mean going through a long text, or through one twice, as for a middle cut or
-    /// for an ending that says how much is left out.
-    pub fn is_costly_to_count(&self) -> bool {
-        self.kept[0] >= LONG_EXCERPT || self.kept.iter().all(|kept| *kept > 0) || self.ending.contains(char::is_numeric)
     }
 
     /// Whether the limit is given, and is no whole number or leaves no room for text.
@@ -176,12 +175,6 @@ fn common_length(a: impl Iterator<Item = u8>, b: impl Iterator<Item = u8>) -> us
 fn ending_of<'r>(given: &str, result: &'r str) -> Option<&'r str> {
     let kept = common_length(given.bytes(), result.bytes());
     result.get(kept..).filter(|_| kept > 0 && kept < given.len())
-}
-
-/// Whether code may cut texts at a length that is too great for triage to try.
-pub fn may_have_large_limit(code: &str) -> bool {
-    static LARGE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\b[1-9][0-9]?_?[0-9]00\b").expect("a valid pattern"));
-    (code.contains(".slice(0") || code.contains(".substr")) && LARGE.is_match(code)
 }
 
 /// An input that any such function cuts. Its last word stands nowhere else in it.

@@ -59,7 +59,11 @@ impl Dialect<'_> {
         // As "-1m -5s", which the source's fix changes too.
         let is_changed_kind = scale.dial.kind(input).is_some_and(|kind| self.fix.changed_kinds.contains(&kind));
         let is_nonsense = old.minus_signs() > 0 && !amount.is_some_and(|amount| scale.says(&old, amount));
-        amount.is_some_and(|amount| amount.abs() >= TOO_LARGE)
+        // As for a `Date` in place of a number, whose "1m 60s" becomes "2m 0s" like any other.
+        let [was, is] = [&old, &new].map(|written| scale.read(written).map(|reading| reading.amount));
+        let is_carried = scale.overflow(&old).is_some() && scale.overflow(&new).is_none();
+        is_carried && (amount.is_none() && was == is || amount.is_some_and(is_inexact))
+            || amount.is_some_and(|amount| amount.abs() >= TOO_LARGE)
             || is_changed_kind && is_nonsense
             || amount.is_some_and(|amount| is_inexact(amount) && scale.says(&new, amount))
     }

@@ -51,6 +51,13 @@ pub(super) enum Right {
     Negated(Outcome),
     /// A result that is no string, as it is shown.
     Shown(String),
+    /// This result, with the letters in the case that the copy gives them.
+    InOwnCase(Outcome),
+    /// The result as it was, in other words of the copy's own, which say what the second text does and not the first.
+    Reworded {
+        own: String,
+        source: [String; 2],
+    },
     Unknown,
     /// What the copy gives for another input. These do not outlive [`Dialect::faults`].
     LikeInput(Box<Input>, Restoring),
@@ -228,11 +235,8 @@ impl Dialect<'_> {
             |letter: char| char::from_u32(FIRST_STAND_IN + emoji.iter().position(|known| *known == letter)? as u32);
         let plain =
             with_text(seen.input, given.chars().map(|letter| stand_in(letter).unwrap_or(letter)).collect::<String>());
-        // Inline code shares its limit with the code around it, and a built-in limit may be a server's or a column's.
-        // Either may keep counting as that does.
-        let may_keep_count = self.gate.is_some()
-            || self.cut.as_ref().is_some_and(|cut| cut.is_costly_to_count() || cut.has_built_in_limit());
-        let also_right = may_keep_count.then(|| returned(Halves::Dropped.mend(seen.input, &text)));
+        // The limit may be a server's, a column's or a caller's, so the copy may always keep counting as it does.
+        let also_right = Some(returned(Halves::Dropped.mend(seen.input, &text)));
         let fault = Fault::new(rule, Right::LikeInput(plain.into(), Restoring::Emoji(emoji.clone())));
         (!emoji.is_empty()).then_some(Fault { also_right, is_the_bug, forbidden: r"^utf16\(".into(), ..fault })
     }

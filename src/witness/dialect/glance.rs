@@ -9,6 +9,7 @@ use super::spelling::{adds_mark, adds_marks_too, is_telling};
 use super::written::Written;
 use super::{returned, shown, text_given, text_in, with_text};
 use crate::engine::{Effect, Input, Outcome};
+use crate::witness::case::text_of;
 use crate::witness::garbage::GARBAGE;
 use crate::witness::{Case, Kind, is_absent};
 
@@ -77,7 +78,7 @@ pub fn may_be_alike(case: &Case, outcome: &Outcome) -> bool {
     let (Some(text), Some(own_text)) = (expected.as_str(), text_in(outcome)) else {
         let is_kin = |text: &str| shown(outcome).is_some_and(|own| may_be_kin(&case.input(), text, &own));
         return is_absent(expected) && is_absent(own) && case.input().uses_members()
-            || expected.as_str().is_some_and(is_kin);
+            || (expected.is_string() || expected.is_number()) && is_kin(&text_of(expected));
     };
     let (input, stated) = (case.input(), returned(text));
     let given = text_given(&input);

@@ -26,19 +26,25 @@ const MOST_OWN_TOKENS: usize = 12;
 const MOST_OWN_BYTES: usize = 100;
 
 /// From the weakest.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Closeness {
     /// It picks about as many letters from a text, or writes a part of the same date. Only a breakage can accuse it.
+    #[default]
     Loose,
     /// It has the source's words, and its numbers with other digits.
     Rounded,
     Exact,
 }
 
+#[derive(Default)]
 pub struct Kinship {
     pub closeness: Closeness,
     /// The words that the source has in every result, which a copy need not share.
     labels: BTreeSet<String>,
+    /// The words in the copy's results.
+    own_words: BTreeSet<String>,
+    /// The most tokens by which one of its results was longer than the source's.
+    most_added: usize,
 }
 
 /// What the source did in one call.
@@ -61,7 +67,7 @@ impl Kinship {
         let results = steady.iter().filter(is_sample).filter_map(|seen| Some((&seen.input, shown(&seen.after)?)));
         let results: Vec<(&Input, String)> = results.take(MOST_SAMPLES).collect();
         let words = results.iter().map(|(_, text)| BTreeSet::from_iter(words_in(text)));
-        let kinship = Kinship { closeness: Closeness::Loose, labels: words.reduce(|a, b| &a & &b).unwrap_or_default() };
+        let kinship = Kinship { labels: words.reduce(|a, b| &a & &b).unwrap_or_default(), ..Kinship::default() };
 
         let mut samples: Vec<_> =
             results.iter().filter_map(|(input, text)| Some((*input, text, kinship.work_in(input, text)?))).collect();
@@ -78,11 +84,27 @@ impl Kinship {
             return Ok(None);
         }
         let inputs: Vec<Input> = samples.iter().map(|(input, ..)| calling.apply(input)).collect();
-        let calls = samples.iter().zip(run(&inputs)?);
+        let own: Vec<Option<String>> = run(&inputs)?.iter().map(shown).collect();
+        let calls = || samples.iter().zip(&own);
         let mut all: Vec<Option<Closeness>> =
-            calls.map(|((input, text, work), own)| kinship.compare(input, work, text, &shown(&own)?)).collect();
+            calls().map(|((input, text, work), own)| kinship.compare(input, work, text, own.as_ref()?)).collect();
         all.sort();
-        Ok(all[all.len() / 4].map(|closeness| Kinship { closeness, ..kinship }))
+        let Some(closeness) = all[all.len() / 4] else { return Ok(None) };
+        let own_words = own.iter().flatten().flat_map(|text| written_words(text)).map(String::from).collect();
+        let added = calls().filter_map(|((_, text, _), own)| Some(added_tokens(own.as_ref()?, text)));
+        Ok(Some(Kinship { closeness, own_words, most_added: added.max().unwrap_or_default(), ..kinship }))
+    }
+
+    /// Whether the copy's text has no more beside the source's than it has elsewhere. "tar.gz" has "gz" in it too.
+    pub fn adds_nothing_new(&self, own: &str, source: &str) -> bool {
+        added_tokens(own, source) <= self.most_added
+    }
+
+    /// Whether a text differs from an earlier one only in words, and has none that the copy was not seen to use.
+    pub fn is_rewording(&self, text: &str, earlier: &str) -> bool {
+        let without_words = |text: &str| text.replace(char::is_alphabetic, "");
+        let is_known = |word: &str| self.own_words.contains(word) || written_words(earlier).any(|old| old == word);
+        without_words(text) == without_words(earlier) && written_words(text).all(is_known)
     }
 
     fn work_in(&self, input: &Input, result: &str) -> Option<Work> {
@@ -148,7 +170,7 @@ pub fn may_be_kin(input: &Input, source: &str, own: &str) -> bool {
     if own.len() > source.len() + MOST_OWN_BYTES {
         return false;
     }
-    let kinship = Kinship { closeness: Closeness::Loose, labels: BTreeSet::new() };
+    let kinship = Kinship::default();
     let Some(work) = kinship.work_in(input, source) else { return false };
     if let Work::Tokens(tokens) = &work {
         // One call cannot show which words are labels. And a lone digit or letter is in many a result by chance.
@@ -160,6 +182,14 @@ pub fn may_be_kin(input: &Input, source: &str, own: &str) -> bool {
         }
     }
     kinship.compare(input, &work, source, own).is_some()
+}
+
+fn written_words(text: &str) -> impl Iterator<Item = &str> {
+    tokens_of(text).into_iter().filter(|token| sort_of(token) == Sort::Word)
+}
+
+fn added_tokens(own: &str, source: &str) -> usize {
+    tokens_of(own).len().saturating_sub(tokens_of(source).len())
 }
 
 fn has_numbers(own: &str, source: &str) -> bool {

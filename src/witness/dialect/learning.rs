@@ -1,5 +1,7 @@
 //! Finds out whether a copy does the source's job, and in which way it differs.
 
+use std::cell::OnceCell;
+
 use anyhow::Result;
 
 use super::calling::Calling;
@@ -9,7 +11,7 @@ use super::scale::Scale;
 use super::spelling::Spelling;
 use super::study::Fix;
 use super::{Dialect, Runner, Study, letters, zones};
-use crate::engine::{Engine, Input};
+use crate::engine::{Engine, Input, Outcome};
 
 /// A copy that passes over more of the characters that the source acts on has a list for another job, as for globs.
 const MOST_PASSED_OVER: usize = 2;
@@ -24,7 +26,14 @@ impl<'a> Dialect<'a> {
         resembles: bool,
     ) -> Result<Option<Self>> {
         let Some(fix) = study.fix(engine)? else { return Ok(None) };
-        for calling in Calling::ways(&fix.usual, arity) {
+        let threw = OnceCell::new();
+        let run: Runner = &|inputs| {
+            let outcomes = run(inputs)?;
+            threw.get_or_init(|| matches!(outcomes.first(), Some(Outcome::Threw { .. })));
+            Ok(outcomes)
+        };
+        let last_way = || Calling::way_past_error(&fix.usual, arity).filter(|_| threw.get() == Some(&true));
+        for calling in Calling::ways(&fix.usual, arity).into_iter().chain(std::iter::once_with(last_way).flatten()) {
             let mut dialect = Dialect::unknown(fix, calling);
             if dialect.learn_job(run, resembles)? && dialect.refuses_like_source(run)? {
                 dialect.learn_letters_and_zones(run)?;

@@ -25,6 +25,8 @@ pub struct Likeness {
     pub like: String,
     /// It stays in the result, in the place of that.
     pub is_kept: bool,
+    /// The fix puts a text with it in quotes.
+    needs_quotes: bool,
     /// What the buggy source treated it like.
     mistaken_for: Vec<char>,
 }
@@ -41,6 +43,10 @@ pub fn has_stray_accent(text: &str) -> bool {
 
 fn framed(usual: &Input, middle: impl std::fmt::Display) -> Input {
     with_text(usual, format!("{}{middle}{}", FRAME[0], FRAME[1]))
+}
+
+fn is_quoted(result: &str, letter: char) -> bool {
+    ['"', '\''].iter().any(|quote| result.contains(&format!("{quote}{}{letter}{}{quote}", FRAME[0], FRAME[1])))
 }
 
 /// One for each character of the alphabet, and for each that is `given`.
@@ -73,7 +79,8 @@ pub fn mended(on_letters: &[Observation]) -> Vec<Likeness> {
         };
         let mistakes = steady.iter().filter(|other| other.0.is_ascii_graphic() && acts_like(before, other));
         let mistaken_for = mistakes.map(|other| other.0).take(MOST_MISTAKES).collect();
-        Some(Likeness { letter, like, is_kept, mistaken_for })
+        let needs_quotes = is_quoted(after, letter) && !is_quoted(before, letter);
+        Some(Likeness { letter, like, is_kept, needs_quotes, mistaken_for })
     };
     changed.iter().filter_map(likeness).collect()
 }
@@ -98,6 +105,7 @@ pub fn sort_out(mended: &[Likeness], run: Runner, usual: &Input) -> Result<(Vec<
         };
         let is_mistaken = likeness.mistaken_for.iter().any(|other| acts_like(&other.to_string()));
         match (acts_like(&likeness.like), is_mistaken) {
+            _ if likeness.needs_quotes && is_quoted(&own, likeness.letter) => handled.push(likeness.letter),
             (false, true) => mistreated.push(likeness.clone()),
             (true, false) => handled.push(likeness.letter),
             _ => {}

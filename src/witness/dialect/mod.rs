@@ -21,6 +21,7 @@ mod letters;
 mod own_cases;
 mod rules;
 mod scale;
+mod signs;
 mod spelling;
 mod study;
 mod tidying;

@@ -157,7 +157,6 @@ impl Dialect<'_> {
 
     /// Whether a result without a fault shows that the copy is right there, and not just wrong in a third way.
     fn avoids_symptom(&self, seen: &Seen, source: &Observation) -> bool {
-        let fixed = &source.after;
         // A copy that cuts at another length may be right on the source's input, and wrong at its own limit.
         if self.cut.is_some() && !self.fix.explains(source) {
             return false;
@@ -173,8 +172,6 @@ impl Dialect<'_> {
         if !self.scale.as_ref().is_none_or(is_readable) {
             return false;
         }
-        let is_as_fixed =
-            seen.own.meets(&self.spelling.as_ref().map_or(fixed.clone(), |spelling| spelling.of_outcome(fixed)));
         let mut letters =
             self.fix.letters.iter().filter(|it| text_given(seen.input).is_some_and(|given| given.contains(it.letter)));
         let keeps = |letter: char| {
@@ -185,7 +182,7 @@ impl Dialect<'_> {
             false => letters
                 .all(|it| self.handled_letters.contains(&it.letter) || it.letter.is_alphabetic() && keeps(it.letter)),
         };
-        (is_as_fixed || self.has_tokens_of(*seen, fixed, &source.before)) && seen.input.world.random.is_none()
+        self.gives_image_of(*seen, &source.after, &source.before) && seen.input.world.random.is_none()
             || self.fix.explains(source) && has_rule_for_it && seen.own.value().is_some()
     }
 }

@@ -121,6 +121,7 @@ impl Rule {
             Rule::WithinLimit => {
                 is_over_limit(input, after) && limit_in(input).is_some_and(|limit| limit as u64 >= LEAST_USEFUL_LIMIT)
             }
+            Rule::WholeCharacters(_) => has_half(input, after) && limit_in(input).is_none() && input.args.len() == 1,
             Rule::Tidy(place, mark) => text_in(after).is_some_and(|text| place.remove(*mark, &text) != text),
             _ => false,
         }

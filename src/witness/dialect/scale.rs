@@ -185,7 +185,7 @@ impl Scale {
         let are_both_thousands = own.is_empty() && sources.is_empty() && self.steps().next().is_some();
         let are_both_binary = [self, source].iter().all(|scale| scale.steps().any(|step| step == 1024.0));
         // What starts with "ms" or "mm" is no count.
-        let is_measure = matches!(&self.units[0].0, UnitName::Label(label) if label.len() <= 2);
+        let is_measure = matches!(&self.units[0], (UnitName::Label(label), ..=1.0) if label.len() <= 2);
         let is_for_count = matches!(source.units[0].0, UnitName::FromEnd(_));
         are_both_thousands
             && !(is_measure && is_for_count)

@@ -25,6 +25,8 @@ pub struct Spelling {
     /// What the copy writes for each run of marks.
     marks: BTreeMap<String, String>,
     change_case: Option<fn(&str) -> String>,
+    /// It keeps a case that the source changes.
+    pub has_own_case: bool,
 }
 
 /// One input, with what the source and the copy gave.
@@ -63,7 +65,11 @@ impl Spelling {
         let texts: Vec<(String, String)> = samples.iter().step_by(stride).filter_map(Sample::texts).collect();
         let with_text = samples.iter().step_by(stride).filter(|sample| sample.texts().is_some());
         let given: Vec<Option<&str>> = with_text.map(|sample| text_given(sample.input)).collect();
-        let spelling = Spelling::of(&texts, &given);
+        let mut spelling = Spelling::of(&texts, &given);
+        spelling.has_own_case = samples.iter().filter_map(Sample::texts).any(|(source, own)| {
+            let foretold = spelling.of_text(&source);
+            foretold != own && foretold.to_lowercase() == own.to_lowercase()
+        });
 
         let held_back: Vec<&Sample> = samples.iter().skip(stride - 1).step_by(stride).collect();
         let leeway = Leeway {
@@ -122,7 +128,7 @@ impl Spelling {
         let entry = |(source, own): (&str, Vec<&str>)| Some((source.into(), commonest(own.into_iter())?.into()));
         let marks = seen.into_iter().filter_map(entry).collect();
 
-        let mut spelling = Spelling { prefix, suffix, marks, change_case: None };
+        let mut spelling = Spelling { prefix, suffix, marks, ..Spelling::default() };
         let right = |spelling: &Spelling| texts.iter().filter(|(source, own)| spelling.of_text(source) == *own).count();
         // Where the source has both cases, they are part of its job.
         for change in [str::to_uppercase, str::to_lowercase].into_iter().filter(|_| has_one_case(texts)) {

@@ -6,7 +6,7 @@ use std::sync::{Mutex, OnceLock};
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 
-use super::cut::{self, Cut};
+use super::cut::Cut;
 use super::dial::{AmountKind, Dial};
 use super::letters::{self, Likeness};
 use super::rules::{self, Halves, Rule};
@@ -30,8 +30,8 @@ const MOST_LIKE_REGRESSIONS: usize = 40;
 pub struct Study<'a> {
     pub witness: &'a Witness,
     /// Its controls may all be too small for a copy to show its job.
-    has_extra_cases: bool,
-    cuts: bool,
+    pub(super) has_extra_cases: bool,
+    pub(super) cuts: bool,
     fix: OnceLock<Option<Fix>>,
     learning: Mutex<()>,
 }
@@ -112,11 +112,6 @@ impl<'a> Study<'a> {
                     || controls.any(|control| glance::may_be_alike(&control.case, &control.actual))
             }
         }
-    }
-
-    /// Whether a slice that triage turned down needs a closer look.
-    pub fn may_escape_triage(&self, code: &str) -> bool {
-        self.cuts && cut::may_have_large_limit(code)
     }
 
     pub(super) fn fix(&self, engine: &Engine) -> Result<Option<&Fix>> {
@@ -302,7 +297,10 @@ impl Fix {
             None => Some(tokens::changes(&shown(&seen.before)?, &shown(&seen.after)?)).filter(|it| !it.is_empty()),
         };
         let known: Vec<_> = self.regressions.iter().filter_map(change_in).collect();
-        let alike = ordinary().filter(|seen| seen.differs() && change_in(seen).is_some_and(|it| known.contains(&it)));
+        let has_same_answer = |seen: &Observation| self.regressions.iter().any(|other| other.after == seen.after);
+        let is_alike =
+            |seen: &Observation| change_in(seen).is_some_and(|it| known.contains(&it) || has_same_answer(seen));
+        let alike = ordinary().filter(|seen| seen.differs() && is_alike(seen));
         // A copy may treat a mark in its own way on purpose, as one for paths does a "<".
         let stated =
             self.controls.iter().map(Case::input).chain(self.regressions.iter().map(|seen| seen.input.clone()));
