@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::finding::{has_result, is_broken, is_unchanged};
-use super::own_outputs::{OwnOutputs, changes_like_source};
+use super::like_changes::changes_like_source;
+use super::own_outputs::OwnOutputs;
 use super::{Finding, Objections};
 use crate::engine::{Input, Observation, Outcome, Stop, value};
 use crate::text::{contrast, count, shorten};

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
 
 use super::circumstances::SIDE_EFFECTS;
-use super::{Example, Finding, FunctionVersion};
+use super::{Example, Finding, FunctionVersion, near_misses};
 use crate::engine::{Args, Effect, Input, World, value};
 use crate::witness::generate::{Generator, cost};
 use crate::witness::{Case, EngineKind, Nature};
@@ -40,6 +40,8 @@ pub struct Inputs {
     /// Those of the cases. `None` with Node, which has no made-up worlds.
     worlds: Option<Vec<World>>,
     waiting: Vec<Input>,
+    /// They go with the edges.
+    near_misses: Vec<Input>,
     seen: FxHashSet<String>,
     /// How many inputs breed, by what was found for them and the code that they ran.
     kinds: FxHashMap<(Finding, bool, Vec<u32>), usize>,
@@ -67,7 +69,10 @@ impl Inputs {
         }
         let controls: Vec<Input> = cases.iter().filter(|case| case.is_control()).map(Case::input).collect();
         let endless = cost::endless_inputs(&controls, copy[0].code()).into_iter().filter(|input| !input.is_costly());
+        let plain: Vec<Input> = controls.iter().filter(|input| input.is_plain()).take(2).cloned().collect();
+        let near_misses = near_misses::of_added_words(&plain, copy.map(FunctionVersion::code));
         Inputs {
+            near_misses,
             generators,
             most_arguments: examples
                 .iter()
@@ -136,6 +141,7 @@ impl Inputs {
         for generator in &mut self.generators {
             self.waiting.extend(generator.edges(&calls, MOST_EDGES));
         }
+        self.waiting.append(&mut self.near_misses);
         self.waiting.iter_mut().for_each(|input| input.args.truncate(self.most_arguments));
     }
 

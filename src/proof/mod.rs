@@ -12,6 +12,8 @@ mod finding;
 mod footprint;
 mod habits;
 mod inputs;
+mod like_changes;
+mod near_misses;
 mod neighbours;
 mod outgoing;
 mod own_outputs;

@@ -1,11 +1,11 @@
-//! A copy may have outputs of its own, such as "GiB" for "GB". The source is then a poor judge of some inputs.
+//! A copy may have outputs of its own, such as "GiB" for "GB". Where no dialect says what it should give, the
+//! source is a poor judge of some inputs, and a difference from it is only a doubt.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use serde_json::Value;
+use rustc_hash::FxHashSet;
 
 use super::finding::has_result;
 use super::{Example, Finding};
-use crate::engine::{Effect, Outcome};
+use crate::engine::Outcome;
 use crate::witness::generate::outline;
 
 pub struct OwnOutputs {
@@ -52,37 +52,16 @@ impl OwnOutputs {
     /// Whether the edit gives the source's result, and so a word or a value where the copy has its own.
     pub fn is_overridden(&self, row: &Example) -> bool {
         let is_foreign = |word: &String| self.foreign_words.contains(word);
-        let was_own = || row.has_own_output() && self.own_results.contains(&row.before.to_string());
+        // A copy that keeps capitals loses nothing of its own where the result is now empty.
+        let is_only_recased =
+            |buggy: &Outcome| buggy.to_string().to_lowercase() == row.before.to_string().to_lowercase();
+        let loses_nothing =
+            || words(&row.after).is_empty() && row.source.iter().any(|[buggy, _]| is_only_recased(buggy));
+        let was_own = || row.has_own_output() && !loses_nothing() && self.own_results.contains(&row.before.to_string());
         let has_foreign_word =
             || !self.foreign_words.is_empty() && !takes_text(row) && words(&row.after).iter().any(is_foreign);
         row.finding == Finding::Fixed && (was_own() || has_foreign_word())
     }
-}
-
-/// Whether the edit adds and removes the same characters as the source's fix does, as when both add quotes.
-pub fn changes_like_source(row: &Example) -> bool {
-    let Some([buggy, fixed]) = &row.source else { return false };
-    let is_side_effect = row.input.watch.iter().any(|effect| effect.when_absent().is_some());
-    let [before, after] = [&row.before, &row.after].map(calls_without_receivers);
-    let has_calls_of_source = [&before, &after] == [buggy, fixed].map(calls_without_receivers).each_ref();
-    after.is_some() && has_calls_of_source
-        || !is_side_effect && changed_characters(buggy, fixed) == changed_characters(&row.before, &row.after)
-}
-
-/// The calls of spies, if they are all that was watched. A copy may hand on `this` where its source does not.
-pub fn calls_without_receivers(outcome: &Outcome) -> Option<Vec<(Value, Value)>> {
-    let effects = outcome.effects().filter(|effects| effects.len() == 1)?;
-    let spy_and_arguments = |call: &Value| (call["spy"].clone(), call.get("args").unwrap_or(call).clone());
-    Some(effects.get(&Effect::Calls)?.as_array()?.iter().map(spy_and_arguments).collect())
-}
-
-fn changed_characters(before: &Outcome, after: &Outcome) -> FxHashMap<char, i32> {
-    let mut surplus = FxHashMap::default();
-    for (outcome, sign) in [(after, 1), (before, -1)] {
-        outcome.to_string().chars().for_each(|letter| *surplus.entry(letter).or_default() += sign);
-    }
-    surplus.retain(|_, count| *count != 0);
-    surplus
 }
 
 /// Only a result that is a string has labels.

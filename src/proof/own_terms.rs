@@ -40,7 +40,7 @@ pub fn restate(dialect: &Dialect, copy: Pair, code: &str, rows: &mut [Example]) 
                 row.finding = Finding::Irrelevant;
             }
             // The fix does something here that no rule speaks of, so the source is the only guide.
-            None if row.is_changed() && row.shows_bug() => {}
+            None if row.is_changed() && (row.shows_bug() || row.finding == Finding::Kept) => {}
             _ => must_give(row, row.before.clone()),
         }
     }
@@ -74,7 +74,9 @@ fn with_fault(dialect: &Dialect, fault: &Fault, input: &Input, own_words: &FxHas
             row.finding = Finding::Irrelevant;
         }
         Assessment::Wrong(right) if fault.is_the_bug => must_give(row, right),
-        Assessment::Wrong(_) if is_still_broken => row.finding = Finding::Irrelevant,
+        Assessment::Wrong(_) if is_still_broken || dialect.is_harmless_change(input, [&row.before, &row.after]) => {
+            row.finding = Finding::Irrelevant
+        }
         Assessment::Wrong(_) => must_give(row, row.before.clone()),
         // An option such as `si` gives units that were not learned. They must at least be words of the copy's.
         Assessment::Unknown if dialect.has_other_options(input) && words(&row.after).is_subset(own_words) => {

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::finding::{has_result, is_broken};
 use super::inputs::{Inputs, has_missing_value};
-use super::own_outputs::calls_without_receivers;
+use super::like_changes::{calls_without_receivers, changes_like_case};
 use super::{Example, Finding, FunctionVersion, special_cases};
 use crate::engine::{Effect, Outcome, Step, value};
 use crate::witness::generate::leads_to_a_prototype;
@@ -30,7 +30,8 @@ impl<'a> Relevance<'a> {
                 || may_show_fix_otherwise(row, cases, edited)
                 || is_beyond_source_in_zone(row)
                 || is_broken_by_source(row, cases, nature)
-                || is_changed_in_passing(row, nature));
+                || is_changed_in_passing(row, nature)
+                || is_fix_on_odd_input(row, inputs, cases));
         if let Some(finding) = for_other_text_than_a_day(row, nature) {
             row.finding = finding;
         } else if has_lost_forbidden_effect(row, nature) {
@@ -145,6 +146,13 @@ fn is_fixed_in_its_own_way(row: &Example, inputs: &Inputs) -> bool {
         inputs.lacks_arguments(&row.input) && buggy.value().is_none() && is_nothing(fixed) && is_nothing(&row.after);
     let [old, new, own] = [buggy, fixed, &row.after].map(calls_without_receivers);
     has_own_default || own.is_some() && own == new && old != new
+}
+
+/// Where the source cannot judge, or on an input that no caller means to pass, the fix may show as it does in a case.
+fn is_fix_on_odd_input(row: &Example, inputs: &Inputs, cases: &[Case]) -> bool {
+    let is_odd = inputs.is_far_fetched(&row.input) || row.input.args.iter().any(is_absent);
+    let is_open = row.finding == Finding::Unjudged && row.shows_bug() || row.finding == Finding::Lost && is_odd;
+    is_open && changes_like_case(row, cases)
 }
 
 /// An input of the wrong types on which the copy crashed. It counts only if a fix of results mended it in the source,

@@ -8,6 +8,9 @@ use crate::witness::generate::{is_garbage, words_of};
 /// What is called on these takes a key first.
 const STORES: &str = "storage cookie cookies cache redis kv localforage preferences";
 
+/// The last word in the name of an id.
+const IDS: &str = "id ids uid uniqueid";
+
 /// Any argument of these may be a part of a file's path.
 const MAKERS_OF_PATHS: [&str; 4] = ["join", "path.join", "path.resolve", "path.posix.join"];
 
@@ -31,6 +34,9 @@ pub fn changed_by(goal: &Goal) -> Option<String> {
         let use_of_it = match destination {
             Destination::Name(name) if is_name && has_word(&name, "key identifier") && name != "key" => {
                 format!("seems to be used as a key, named `{name}`,")
+            }
+            Destination::Name(name) if is_name && words_of(&name).last().is_some_and(|last| has_word(last, IDS)) => {
+                format!("seems to be used as an id, named `{name}`,")
             }
             Destination::Argument { callee, position }
                 if needs_it(&callee, position) || !is_saved && has_word(method_of(&callee), SEARCHING) =>

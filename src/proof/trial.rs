@@ -10,7 +10,7 @@ use super::habits::Habits;
 use super::inputs::Inputs;
 use super::pairs::Pairs;
 use super::relevance::Relevance;
-use super::unseen::length_tested_outside;
+use super::unseen::{encoded_twice, length_tested_outside};
 use super::{
     Comparison, CopyResult, EditedPlace, Example, Finding, FunctionVersion, Goal, Objections, Prover, circumstances,
     cost, special_cases, stored_names,
@@ -70,6 +70,7 @@ impl Prover<'_> {
             result.generated = Some(comparison);
             result.objections.add(objections);
             result.objections.doubts.extend(length_tested_outside(&original.candidate, &version.candidate));
+            result.objections.doubts.extend(encoded_twice(&original.project, &original.candidate, &version.candidate));
             result.objections.doubts.extend(stored_names::changed_by(goal));
             result.objections.doubts.extend(relying_caller(&original.project, &original.candidate, &goal.cases));
         } else {

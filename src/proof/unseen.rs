@@ -4,12 +4,11 @@ use std::collections::BTreeSet;
 
 use deno_ast::swc::ast::{CallExpr, MemberProp, Number, Str, TplElement};
 use deno_ast::swc::ecma_visit::{Visit, VisitWith};
-use regex::Regex;
 
 use super::Example;
 use super::finding::has_result;
 use crate::syntax::outline::{BindingKind, NONE, Reference, Usage, flags};
-use crate::syntax::{Candidate, Language, Piece, Project, parse, with_parser_stack};
+use crate::syntax::{Candidate, Destination, Language, Piece, Project, parse, with_parser_stack};
 
 /// Methods that cut a text or a list short. Generated inputs are seldom long enough for a limit from `LEAST_LIMIT` up.
 const CUTTING: [&str; 5] = ["slice", "substring", "substr", "split", "splice"];
@@ -199,20 +198,28 @@ impl Visit for CodeFacts {
     }
 }
 
-/// A doubt, if inline code now counts whole characters while a test of its length, outside it, counts code units.
+/// A doubt, if a copy now counts whole characters while a test of its length, outside it, counts code units.
 pub fn length_tested_outside(original: &Candidate, edited: &Candidate) -> Option<String> {
-    let (old, new) = (original.reading()?, edited.expression());
-    let splits = |code: &str| code.matches("Array.from(").count() + code.matches("[...").count();
-    if splits(&new) <= splits(&old.text) || old.text.contains(".length") {
+    let splits = |copy: &Candidate| {
+        let code = copy.expression();
+        code.matches("Array.from(").count() + code.matches("[...").count()
+    };
+    // Inline code with a test of its own does not rest on another.
+    let has_own_test = original.reading().is_some_and(|reading| reading.text.contains(".length"));
+    let input = (splits(edited) > splits(original) && !has_own_test).then(|| original.length_tested_outside())??;
+    Some(format!("it now counts whole characters, but another test of `{input}.length` does not"))
+}
+
+/// A doubt, if a copy now encodes a part of its result for an address, and other code encodes that result again.
+pub fn encoded_twice(project: &Project, original: &Candidate, edited: &Candidate) -> Option<String> {
+    let encodings = |copy: &Candidate| copy.expression().matches("encodeURI").count();
+    if encodings(edited) <= encodings(original) {
         return None;
     }
-    let module = &original.module;
-    let start = Candidate::around(module, original.range()).map_or(0, |function| function.range().start);
-    let before = &module.text[start as usize..original.range().start as usize];
-    let is_tested = |input: &str| {
-        let test = format!(r"(^|[^\w.]){}\??\.length\s*[<>]", regex::escape(input));
-        Regex::new(&test).is_ok_and(|test| test.is_match(before))
-    };
-    let input = old.inputs.iter().find(|input| is_tested(&input.text))?;
-    Some(format!("it now counts whole characters, but an earlier test of `{}.length` does not", input.text))
+    original.destinations(project).into_iter().find_map(|(destination, place)| match destination {
+        Destination::Argument { callee, .. } if callee.starts_with("encodeURI") => {
+            Some(format!("it now encodes its result, and `{callee}` at {place} encodes that again"))
+        }
+        _ => None,
+    })
 }

@@ -1,6 +1,7 @@
 //! Copies with outputs of their own. Each file here holds a fix, and sections with one function `f` each:
 //!
 //! - `buggy RULE` is reported with words of that rule, `clean` is shown not to have the bug, and `other` gets neither.
+//! - `unclear` has the bug in a way that cannot be shown, so it must be listed and not cleared.
 //! - `right` and `wrong` are edits of the last buggy copy, as `old => new` on each line. Only the right ones verify.
 
 use std::sync::Arc;
@@ -61,6 +62,7 @@ fn check(family: &str) {
                 rank == Some(0) && (rule.is_empty() || rules.into_iter().any(|broken| broken.contains(rule)))
             }
             ("clean", _) => rank == Some(3),
+            ("unclear", _) => rank.is_some_and(|rank| rank != 3),
             ("other", _) => {
                 let mut in_file =
                     found["probes"].as_array().unwrap().iter().filter(|it| it["file"] == format!("{index}.js"));
@@ -98,7 +100,7 @@ macro_rules! families {
     )*};
 }
 
-families!(accents carriage_return clutter emoji emoji_counted future escaping exact_fit garbage_unit lost_days negative in_place seasons setter limit local_day day_text missing_amount rounding rounding_down thousands ordinals twelve_hours spaces minus zero_total);
+families!(accents carriage_return clutter emoji emoji_counted future escaping exact_fit garbage_unit lost_days negative in_place seasons setter limit local_day day_text missing_amount rounding rounding_down thousands ordinals twelve_hours spaces minus zero_total extension address_part state_in_defaults noon capped forward_slashes near_keys);
 
 #[test]
 fn a_cut_is_learned_from_cases_alone() {
@@ -163,10 +165,20 @@ fn a_result_under_which_something_is_stored_must_not_change() {
         );
         objections([slug, &edited(slug, change)], ("a.js", &code), change).doubts.join("; ")
     };
-    assert!(doubts("localStorage.getItem(PLACES.ids)").contains("goes to `localStorage.getItem` at a.js:6"));
+    assert!(doubts("localStorage.getItem(PLACES.ids)").contains("is passed to `localStorage.getItem` at a.js:6"));
     assert_eq!(doubts("localStorage.setItem('last', PLACES.ids)"), "");
-    assert!(doubts("db.findPage(prefix)").contains("goes to `db.findPage`"));
+    assert!(doubts("db.findPage(prefix)").contains("is passed to `db.findPage`"));
+    assert!(doubts("save({ showId: prefix })").contains("an id, named `showId`"));
     assert_eq!(doubts("db.findPage(prefix) || db.createPage({ prefix })"), "");
+}
+
+#[test]
+fn a_result_must_not_be_encoded_twice() {
+    let query = "export const query = (fields) => Object.keys(fields).map((key) => key + '=' + fields[key]).join('&');";
+    let change = "fields[key]  =>  encodeURIComponent(fields[key])";
+    let code = "export function open(page) { go(encodeURI(Object.keys(page.fields).map((key) => key + '=' + page.fields[key]).join('&'))); }";
+    let found = objections([query, &edited(query, change)], ("a.js", code), &change.replace("fields", "page.fields"));
+    assert!(found.doubts.iter().any(|doubt| doubt.contains("encodes that again")), "{found:?}");
 }
 
 #[test]

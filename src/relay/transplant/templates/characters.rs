@@ -31,14 +31,14 @@ impl Transplant<'_> {
         (1..after.nodes.len()).filter(|_| splits_or_cuts).find_map(makes_list)
     }
 
-    /// The best ways to mend a cut, for a fix that makes a list of characters.
+    /// The best ways to mend a cut, for a fix that makes a list of characters. Dropping the half comes first: it copies no
+    /// long text, and keeps to a limit that a server or a caller counts in code units.
     pub(super) fn cut_whole_characters(&self) -> Vec<Placement> {
         let Some((list, text)) = self.character_list() else { return Vec::new() };
         let mut ways = self.count_and_cut_list(list, text);
         // What a segmenter keeps together is more than a pair of code units.
         if self.after.parent(text).label != "segment" {
-            let at = if self.copy.is_better_trimmed() { 0 } else { ways.len() };
-            ways.splice(at..at, self.trim_cuts());
+            ways.splice(..0, self.trim_cuts());
         }
         ways
     }
@@ -46,8 +46,7 @@ impl Transplant<'_> {
     pub(super) fn use_characters(&self) -> Vec<Placement> {
         let mut ways = self.character_list().map(|(list, text)| self.use_list(list, text)).unwrap_or_default();
         if !ways.is_empty() || self.minds_surrogates() {
-            let at = if self.copy.is_better_trimmed() { 0 } else { ways.len() };
-            ways.splice(at..at, self.trim_cuts());
+            ways.splice(..0, self.trim_cuts());
         }
         ways
     }
@@ -75,7 +74,12 @@ impl Transplant<'_> {
         let copy = self.copy;
         let cuts: Vec<NodeId> = copy.blind_cuts().collect();
         let trim = |same: Vec<NodeId>| same.into_iter().filter_map(|cut| self.drop_halves(cut)).collect();
-        each_and_all(copy.by_spelling(&cuts).into_iter().map(trim).collect())
+        let mut ways = each_and_all(copy.by_spelling(&cuts).into_iter().map(trim).collect());
+        // A snippet has another cut for a text without a match, which the cases do not reach.
+        if cuts.iter().any(|&cut| copy.blind_bounds(cut) == [true; 2]) {
+            ways.reverse();
+        }
+        ways
     }
 
     /// Whether the fix tests for the halves of a character.

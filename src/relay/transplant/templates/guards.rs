@@ -4,6 +4,7 @@ use super::writing::{ARGUMENT, CONDITIONAL, Envelope};
 use crate::relay::transplant::lists::Beside;
 use crate::relay::transplant::placement::{Placement, Transplant};
 use crate::relay::transplant::tree::{CodeTree, NodeId, Syntax, negated, operator_power};
+use crate::relay::transplant::values::ValueKind;
 
 /// The conditions of one guard are tried in every combination, up to this many.
 const MOST_CONDITIONS: usize = 3;
@@ -62,10 +63,16 @@ impl Transplant<'_> {
             let is_old_branch =
                 after.varies(guard.answer) && !self.fix.is_new(guard.node) && after[guard.answer].kind != Syntax::Name;
             let subject = self.subject_of(*conditions.first().filter(|_| !is_old_branch)?)?;
+            // A constant that the fix declares for its test, as `teen = n % 100`, is written out.
+            let is_new_number =
+                |&value: &NodeId| self.new_name(value).is_some() && after.value_kind(value) == Some(ValueKind::Number);
+            let made_from = after.definition(subject).filter(is_new_number);
             let mut ways = Vec::new();
-            for own in self.unnamed_stand_in(subject).into_iter().chain(self.stand_ins(subject)) {
-                for some in subsets(&conditions) {
-                    ways.extend(self.guard_variable(guard, &some, subject, own).unwrap_or_default());
+            for subject in made_from.and_then(|value| self.subject_of(value)).into_iter().chain([subject]) {
+                for own in self.unnamed_stand_in(subject).into_iter().chain(self.stand_ins(subject)) {
+                    for some in subsets(&conditions) {
+                        ways.extend(self.guard_variable(guard, &some, subject, own).unwrap_or_default());
+                    }
                 }
             }
             Some(ways)
@@ -111,6 +118,7 @@ impl Transplant<'_> {
             }
         }
         ways.extend(self.guard_quotients(guard, &test, &reads));
+        ways.extend(self.guard_fallback(guard, &test));
         Some(ways.into_iter().map(|way| way.and(writer.placement.clone())).collect())
     }
 
@@ -143,6 +151,17 @@ impl Transplant<'_> {
         let divisors = reads.iter().filter(|&&read| copy.parent(read).label == "/" && copy.position(read) == 1);
         let quotients: Vec<NodeId> = divisors.map(|&read| copy[read].parent).collect();
         self.surround_all(&quotients, &unless(test, number))
+    }
+
+    /// Where the answer has the word that the copy falls back on, as in `endings[n % 10] || "th"`, the copy picks that.
+    fn guard_fallback(&self, guard: Guard, test: &str) -> Option<Placement> {
+        let (after, copy) = (self.after, self.copy);
+        let is_fallback = |&own: &NodeId| {
+            let is_in_answer = || after.subtree(guard.answer).any(|new| after[new].label == copy[own].label);
+            copy[own].kind == Syntax::Text && copy.is_alternative(own) && !copy[own].label.is_empty() && is_in_answer()
+        };
+        let word = (1..copy.nodes.len()).find(is_fallback)?;
+        self.surround_all(&[copy[word].parent], &unless(test, copy.text(word)))
     }
 
     /// `n === 0` with the new condition `n < 0` becomes `n <= 0`, and with `n < 1` gives way to it.

@@ -52,7 +52,9 @@ impl Transplant<'_> {
         }
         let envelope =
             Envelope { head: format!("{name} < {limit} ? {name} : {}", rounder.head), power: CONDITIONAL, ..rounder };
-        self.prepare(&copy.reads_from(statement, &reads), &envelope, "rounded", statement)
+        // A lower threshold, with a rounding after it, reads better where it will do.
+        let way = self.prepare(&copy.reads_from(statement, &reads), &envelope, "rounded", statement)?;
+        Some(Placement { is_clumsy: true, ..way })
     }
 
     fn round_down(&self, rounding: Rounding) -> Placement {

@@ -1,0 +1,43 @@
+//! Where nothing says what a copy should give, a change may still be of the very kind that is known to be right.
+
+use rustc_hash::FxHashMap;
+use serde_json::Value;
+
+use super::Example;
+use crate::engine::{Effect, Outcome};
+use crate::witness::Case;
+
+/// Whether the edit adds and removes the same characters as the source's fix does, as when both add quotes.
+pub fn changes_like_source(row: &Example) -> bool {
+    let Some([buggy, fixed]) = &row.source else { return false };
+    let is_side_effect = row.input.watch.iter().any(|effect| effect.when_absent().is_some());
+    let [before, after] = [&row.before, &row.after].map(calls_without_receivers);
+    let has_calls_of_source = [&before, &after] == [buggy, fixed].map(calls_without_receivers).each_ref();
+    after.is_some() && has_calls_of_source
+        || !is_side_effect && changed_characters(buggy, fixed) == changed_characters(&row.before, &row.after)
+}
+
+/// Whether the edit adds and removes the same characters as a regression asks it to, as when both turn "am" into "pm".
+pub fn changes_like_case(row: &Example, cases: &[Case]) -> bool {
+    let is_alike = |case: &Case| {
+        let change = case.buggy.as_ref().zip(case.stated()).map(|(buggy, right)| changed_characters(buggy, &right));
+        change.is_some_and(|change| !change.is_empty() && change == changed_characters(&row.before, &row.after))
+    };
+    row.input.is_plain() && row.is_changed() && cases.iter().any(is_alike)
+}
+
+/// The calls of spies, if they are all that was watched. A copy may hand on `this` where its source does not.
+pub fn calls_without_receivers(outcome: &Outcome) -> Option<Vec<(Value, Value)>> {
+    let effects = outcome.effects().filter(|effects| effects.len() == 1)?;
+    let spy_and_arguments = |call: &Value| (call["spy"].clone(), call.get("args").unwrap_or(call).clone());
+    Some(effects.get(&Effect::Calls)?.as_array()?.iter().map(spy_and_arguments).collect())
+}
+
+fn changed_characters(before: &Outcome, after: &Outcome) -> FxHashMap<char, i32> {
+    let mut surplus = FxHashMap::default();
+    for (outcome, sign) in [(after, 1), (before, -1)] {
+        outcome.to_string().chars().for_each(|letter| *surplus.entry(letter).or_default() += sign);
+    }
+    surplus.retain(|_, count| *count != 0);
+    surplus
+}
