@@ -10,7 +10,7 @@ use crate::syntax::{Candidate, Target};
 pub struct Calling {
     is_swapped: bool,
     /// It takes a word to look for, where the source takes a limit.
-    searches: bool,
+    pub searches: bool,
     /// For parameters that only the copy has.
     added: Vec<Value>,
     /// How many arguments the copy looks at.

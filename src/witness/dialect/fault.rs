@@ -195,7 +195,13 @@ impl Dialect<'_> {
             Some([buggy, fixed]) => self.image_of(seen, buggy, fixed),
             // Any function crashes on some inputs.
             None if own.value().is_none() => return None,
-            None => Right::Unknown,
+            // Nonsense that was passed in accuses nobody, but the fix may put it right too.
+            None => match source {
+                Some([buggy, fixed]) if buggy != fixed && fixed.value().is_some() && !is_broken(fixed) => {
+                    self.image_of(seen, buggy, fixed)
+                }
+                _ => Right::Unknown,
+            },
         };
         // Where there is nothing to write, a copy need not write what it puts around other results.
         let also_right = mended.map(|[_, fixed]| fixed.clone()).filter(|fixed| *fixed == returned(""));

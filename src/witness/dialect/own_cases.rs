@@ -61,6 +61,8 @@ impl Dialect<'_> {
         let is_clear = regressions.iter().zip(&self.fix.regressions).all(|(seen, it)| self.avoids_symptom(seen, it))
             && searched.iter().all(|call| call.0.own.stop().is_none() && !self.accuses(call))
             && !self.is_loose_kin()
+            // Only the end of one snippet was tried.
+            && !self.calling.searches
             && as_they_are.iter().all(|result| result.passed);
         let passing = (1..).zip(regressions).filter_map(|(number, seen): (usize, _)| {
             Case::expecting(format!("own-regression-{number}"), Kind::Regression, seen.input.clone(), seen.own)

@@ -161,12 +161,12 @@ fn a_result_under_which_something_is_stored_must_not_change() {
     let doubts = |use_of_it: &str| {
         let code = format!(
             "function part(name) {{\n  return name.toLowerCase().replace(/[^a-z0-9]+/g, '_');\n}}\n\
-             const prefix = part(APP) || 'app';\nconst PLACES = {{ ids: `${{prefix}}:ids` }};\nexport default () => {use_of_it};"
+             const prefix = part(APP) || 'app';\nconst PLACES = {{ list: `${{prefix}}:list` }};\nexport default () => {use_of_it};"
         );
         objections([slug, &edited(slug, change)], ("a.js", &code), change).doubts.join("; ")
     };
-    assert!(doubts("localStorage.getItem(PLACES.ids)").contains("is passed to `localStorage.getItem` at a.js:6"));
-    assert_eq!(doubts("localStorage.setItem('last', PLACES.ids)"), "");
+    assert!(doubts("localStorage.getItem(PLACES.list)").contains("is passed to `localStorage.getItem` at a.js:6"));
+    assert_eq!(doubts("localStorage.setItem('last', PLACES.list)"), "");
     assert!(doubts("db.findPage(prefix)").contains("is passed to `db.findPage`"));
     assert!(doubts("save({ showId: prefix })").contains("an id, named `showId`"));
     assert_eq!(doubts("db.findPage(prefix) || db.createPage({ prefix })"), "");
