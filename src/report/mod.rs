@@ -97,6 +97,12 @@ impl Report {
         self.latest_of_plan.as_ref().unwrap_or(&self.probes)
     }
 
+    /// The latest probe of the same function, which may have moved since.
+    pub fn latest<'a>(&'a self, probe: &'a Probe) -> &'a Probe {
+        let id = self.standing(probe).map(|standing| &standing.id);
+        self.listed().iter().find(|latest| Some(&latest.id) == id).unwrap_or(probe)
+    }
+
     fn standing(&self, probe: &Probe) -> Option<&Standing> {
         self.standings.get(&probe.id)
     }

@@ -1,6 +1,6 @@
 //! What all the searches of a run covered. A later search replaces what an earlier one said of the same files.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -20,6 +20,8 @@ pub(super) struct Scope {
 pub(super) struct Searches {
     /// Without its totals.
     lists: Option<Summary>,
+    /// A repository has several if single files of it were searched.
+    by_repo: BTreeMap<PathBuf, Vec<SearchedRepo>>,
     /// The searches of version 0.1, which have only totals, each with the repositories that it happens to name.
     old_totals: Vec<(FxHashSet<PathBuf>, Summary)>,
 }
@@ -78,9 +80,10 @@ impl Searches {
             return;
         }
         for searched in later.searched {
-            lists.searched.retain(|earlier| !holds(&searched, earlier));
-            if !lists.searched.iter().any(|earlier| holds(earlier, &searched)) {
-                lists.searched.push(searched);
+            let parts = self.by_repo.entry(searched.repo.clone()).or_default();
+            parts.retain(|earlier| !holds(&searched, earlier));
+            if !parts.iter().any(|earlier| holds(earlier, &searched)) {
+                parts.push(searched);
             }
         }
     }
@@ -90,7 +93,8 @@ impl Searches {
         let mut total = self.lists?;
         total.problems.sort();
         total.not_run.sort();
-        total.repos = total.searched.iter().map(|searched| &searched.repo).collect::<FxHashSet<_>>().len();
+        total.repos = self.by_repo.len();
+        total.searched = self.by_repo.into_values().flatten().collect();
         for searched in &total.searched {
             total.files += searched.files;
             total.counts.add(&searched.counts);
@@ -106,7 +110,7 @@ impl Searches {
 /// Whether one search of a repository took in every file of another.
 fn holds(outer: &SearchedRepo, inner: &SearchedRepo) -> bool {
     let has_all = |files: &BTreeSet<String>| inner.named_files.as_ref().is_some_and(|inner| inner.is_subset(files));
-    outer.repo.as_os_str() == inner.repo.as_os_str() && outer.named_files.as_ref().is_none_or(has_all)
+    outer.named_files.as_ref().is_none_or(has_all)
 }
 
 fn path_of(problem: &Problem) -> PathBuf {

@@ -299,3 +299,20 @@ fn a_function_with_two_bugs_gets_one_pull_with_both_fixes() {
     fleet.git(&repo, &["checkout", "--quiet", "FETCH_HEAD"]);
     fleet.world.run(&["audit", "--witness", SIZE_BUGS, "app"]).ok();
 }
+
+#[test]
+fn namesakes_keep_their_branches_when_a_later_search_finds_them_moved() {
+    let fleet = Fleet::new();
+    let code = format!("run({});\n", BUGGY.replace("export ", "").trim_end()).repeat(2);
+    fleet.gitea.new_repository(&fleet.world, &fleet.organisation, "app", &[("csv.js", &code)]);
+    fleet.world.run(&["relay", "--resume", "--to", "app", "--no-source"]).ok();
+    let branches = || -> Vec<Value> {
+        let plans = fleet.publish(&["--status"]).ok().json()["plans"].take();
+        plans.as_array().unwrap().iter().map(|plan| plan["branch"].clone()).collect()
+    };
+    let before = branches();
+    assert_ne!(before[0], before[1]);
+    fleet.world.commit("app", &[("csv.js", &format!("// Cells.\n{code}"))]);
+    fleet.world.run(&["discover", "app", "--no-source"]).ok();
+    assert_eq!(branches(), before);
+}

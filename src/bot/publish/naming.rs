@@ -22,6 +22,7 @@ pub fn branch(run: &Report, plan: &Plan) -> String {
 
 /// Tells two functions of one name in one file apart.
 fn namesakes_before(run: &Report, PlannedCopy { probe, .. }: &PlannedCopy) -> usize {
+    let probe = run.latest(probe);
     let is_namesake =
         |other: &&Probe| (&other.function, &other.file, &other.repo) == (&probe.function, &probe.file, &probe.repo);
     let is_of_same_commit = |other: &&Probe| other.evidence.commit == probe.evidence.commit;

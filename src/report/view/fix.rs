@@ -14,7 +14,7 @@ use crate::text::count;
 
 const PATCH: &str = "Patch";
 const NOT_PROVED: &str = "This edit is not proved, so a person must judge it:";
-const NO_CHECKS: &str = "No project checks ran, since none were given. --check runs a project's own tests.";
+const NO_CHECKS: &str = "No project checks ran, since none were given.";
 
 #[derive(Serialize)]
 pub struct PlanView<'a> {

@@ -91,7 +91,7 @@ impl Overview {
                     (1, 0, 0) => "It is not fixed yet.".into(),
                     (_, 0, 0) => "None is fixed yet.".into(),
                     (_, 0, _) => format!("{} fixed.", copies_that(fixed, ["is", "are"])),
-                    _ => format!("{} changed since the search.", copies_that(changed, ["has", "have"])),
+                    _ => format!("{changed} more had it, and changed after the search."),
                 };
                 (format!("{} the bug. {rest}", copies_that(open, ["has", "have"])), Tone::Bad)
             }

@@ -19,7 +19,8 @@ pub struct VerdictSection<'a> {
 impl<'a> VerdictSection<'a> {
     /// `probes` are in listing order.
     pub fn all(probes: &'a [Probe]) -> Vec<VerdictSection<'a>> {
-        let (mut groups, mut index_of): (Vec<Vec<&Probe>>, FxHashMap<(u8, &str), usize>) = Default::default();
+        let mut groups: Vec<Vec<&Probe>> = Vec::new();
+        let mut index_of: FxHashMap<(u8, &str), usize> = FxHashMap::default();
         for probe in probes {
             let index = *index_of.entry((probe.judgement.rank(), &probe.group)).or_insert(groups.len());
             groups.resize_with(groups.len().max(index + 1), Vec::new);
