@@ -21,8 +21,10 @@ const brightness = async (page) => {
  * @param {Page | Locator} within
  * @param {string} selector
  */
-const texts = async (within, selector) =>
-  (await within.locator(selector).filter({ visible: true }).allInnerTexts()).map((text) => text.replace(/\s+/g, " ").trim());
+async function texts(within, selector) {
+  const all = await within.locator(selector).filter({ visible: true }).allInnerTexts();
+  return all.map((text) => text.replace(/\s+/g, " ").trim());
+}
 
 /**
  * @param {Page | Locator} within
@@ -35,7 +37,8 @@ async function assertSays(within, selector, ...phrases) {
 }
 
 /** @param {Page} page */
-const openAll = (page) => page.locator("details").evaluateAll((all) => all.forEach((it) => it.setAttribute("open", "")));
+const openAll = (page) =>
+  page.locator("details").evaluateAll((all) => all.forEach((it) => it.setAttribute("open", "")));
 
 /**
  * Every section of functions has a heading that the terminal printed, with its number, and each function is there too.
@@ -43,7 +46,8 @@ const openAll = (page) => page.locator("details").evaluateAll((all) => all.forEa
  * @param {string} terminal
  */
 async function assertAgrees(page, terminal) {
-  const printed = terminal.split("\n").filter((line) => /^(Has|Does not|Could not tell|New|In the baseline).*: \d+$/.test(line));
+  const heading = /^(Has|Does not|Could not tell|New|In the baseline).*: \d+$/;
+  const printed = terminal.split("\n").filter((line) => heading.test(line));
   const headings = (await texts(page, ".list:not(#repositories) > h2")).map((text) => text.replace(/ (\d+)$/, ": $1"));
   assert.deepEqual(headings.toSorted(), printed.toSorted());
   const places = await texts(page, `${FUNCTIONS} > summary > .code:not(.gist)`);
@@ -72,9 +76,11 @@ async function assertInView(page, selector) {
 async function assertFitsAPhone(page) {
   await page.setViewportSize({ width: 390, height: 800 });
   await openAll(page);
-  const isCutOff = (/** @type {Element[]} */ all) => all.filter((it) => it.getBoundingClientRect().right > innerWidth).length;
-  assert.equal(await page.locator("td, .badge, .diff, pre, h1, summary > *").evaluateAll(isCutOff), 0);
-  const widths = await page.locator(".cases td").evaluateAll((all) => all.map((it) => it.getBoundingClientRect().width));
+  const boxes = (/** @type {string} */ selector) =>
+    page.locator(selector).evaluateAll((all) => all.map((it) => it.getBoundingClientRect().toJSON()));
+  const cutOff = (await boxes("td, .badge, .diff, pre, h1, summary > *")).filter((box) => box.right > 390);
+  assert.deepEqual(cutOff, []);
+  const widths = (await boxes(".cases td")).map((box) => box.width);
   assert(Math.min(...widths) > 300, "each value has the width of the screen");
 }
 
@@ -97,7 +103,8 @@ const scenarios = {
     assert.equal(await page.locator("script").count(), 1);
     assert.equal(await page.locator("img, marquee").count(), 0);
     assert((await page.title()).includes(hostile));
-    for (const place of [".subject", ".example", "summary b", "td.bad", ".patch .diff", ".patch pre", ".patch .prose"]) {
+    const places = [".subject", ".example", "summary b", "td.bad", ".patch .diff", ".patch pre", ".patch .prose"];
+    for (const place of places) {
       assert((await page.locator(place).allTextContents()).join().includes(hostile), place);
     }
     const [copy, source] = await Promise.all([0, 1].map((n) => page.locator(".patch .diff").nth(n).boundingBox()));
@@ -108,7 +115,8 @@ const scenarios = {
 
   async demo(page) {
     await assertSays(page, "h1", "3 copies have the bug. None is fixed yet.");
-    await assertSays(page, ".answers", "csv-kit", "csvCell", "Should give", "admin", "billing", "shop", "Apply 3 verified diffs");
+    await assertSays(page, ".answers", "csv-kit", "csvCell", "Should give", "admin", "billing", "shop");
+    await assertSays(page, ".answers ol", "Apply 3 verified diffs");
     await assertInView(page, ".answers ol");
     await assertAgrees(page, rest[0]);
     await assertSays(page, ".apply", "admin", "git apply");
@@ -208,7 +216,8 @@ const scenarios = {
     await assertSays(page, "h1", "Failed: 2 new findings in 1 function.");
     await assertAgrees(page, rest[0]);
     assert.equal(await page.locator("img").count(), 0);
-    await assertSays(page, "[data-kind=new]", "<img src=x>.js", "medium", "Every empty file", "NaN undefined", "fixrelay relay");
+    await assertSays(page, "[data-kind=new]", "<img src=x>.js", "medium", "Every empty file", "NaN undefined");
+    await assertSays(page, "[data-kind=new] .command", "fixrelay relay --witness catalogue:");
     await assertSays(page, ".repository", "New: 1", "Not searched: 1", "In the baseline: 1", "No finding");
     await page.click(".answers [data-query='repo:new']");
     assert.equal((await texts(page, FUNCTIONS)).length, 1);

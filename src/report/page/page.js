@@ -147,7 +147,8 @@ for (const { button } of buttons) {
 }
 for (const command of all(".command")) {
   const text = command.textContent;
-  const button = command.appendChild(Object.assign(document.createElement("button"), { ariaLabel: "Copy the command" }));
+  const button = command.appendChild(document.createElement("button"));
+  button.ariaLabel = "Copy the command";
   button.addEventListener("click", () => copy(button, text));
 }
 search.addEventListener("input", () => {

@@ -52,7 +52,7 @@ fn a_copy_is_followed_from_its_diff_to_its_fix_though_it_moves() {
     world.git("shop", &["apply", report(&world)["plans"][0]["patch"].as_str().unwrap()]);
     assert_eq!(progress(&world), ["csv.js:1 applied"]);
     let reports = readable(&world, &[]);
-    assert_all_say(&reports, &["1 copy has changed since the search", "fixrelay discover"]);
+    assert_all_say(&reports, &["1 copy has changed since the search", "Search again, to see"]);
     assert_offers_no_patch(&reports);
 
     world.write("shop/csv.js", format!("// Cells.\n{}", fixed(BUGGY)));
