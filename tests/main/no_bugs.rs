@@ -57,3 +57,20 @@ fn a_pattern_that_is_still_slow_was_not_changed_for_speed() {
         assert!(found["effects"]["growth"].is_null(), "{found}");
     }
 }
+
+#[test]
+fn a_function_that_lacks_its_receiver_makes_no_witness() {
+    let code = "function show(value, key) { if (key === 'length') return; this[key] = value; }\nexports.show = show;";
+    let world = with_change("Skip more keys", code, ["'length'", "'length' || key === 'toString'"]);
+    world.run(&["capture", "--source", "source", "--budget", "500ms"]).refuses("side effects");
+}
+
+#[test]
+fn an_object_where_a_text_belongs_is_no_regression_even_if_escaped() {
+    let code =
+        "export const show = (params) => Object.entries(params).map(([key, value]) => `${key}=${value}`).join('&');";
+    let world = with_change("Fix the query", code, ["${value}", "${encodeURIComponent(value)}"]);
+    for found in of_kind(&capture(&world, &[]).ok().json(), "regression") {
+        assert!(!found["expected"].to_string().contains("Object"), "{found}");
+    }
+}

@@ -84,7 +84,14 @@ fn plainer_calls(generator: &Generator, input: &Input) -> Vec<Input> {
     scored.sort_by_key(|(oddness, _)| *oddness);
     scored.dedup();
     let step = scored.len().div_ceil(TRIES_IN_A_ROUND).max(1);
-    scored.into_iter().step_by(step).map(|(_, call)| call).collect()
+    // A case is much the better without an argument, so that is never passed over.
+    let has_fewer = |call: &Input| call.args.len() < args.len();
+    scored
+        .into_iter()
+        .enumerate()
+        .filter(|(at, (_, call))| at % step == 0 || has_fewer(call))
+        .map(|(_, (_, call))| call)
+        .collect()
 }
 
 fn with_one_plainer(values: &[Value]) -> Vec<Vec<Value>> {

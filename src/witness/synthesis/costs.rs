@@ -12,12 +12,23 @@ const ROUNDS_OF_CHANGES: usize = 4;
 /// How many of a round's own hangs are tried again with more time.
 const MOST_RETRIED: usize = 3;
 
+/// Which differences in growth are looked for.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Interest {
+    #[default]
+    EitherWay,
+    /// Slowness that the later version lacks.
+    Gain,
+    /// The same, if the later version has no other. Any edit of a slow pattern makes it quick on some text.
+    Cure,
+    Nothing,
+}
+
 #[derive(Default)]
 pub struct Costs {
     /// The calls that hang or are slow in one version alone.
     pub differing: Vec<Observation>,
-    /// Slowness counts only if the later version has none left. Any edit of a slow pattern makes it quick on some text.
-    pub needs_a_cure: bool,
+    pub interest: Interest,
     rounds: usize,
     /// For before and after.
     has_measured_growth: [bool; 2],
@@ -65,7 +76,12 @@ impl Costs {
         codes: &[String; 2],
         ordinary: &[Input],
     ) -> Result<()> {
-        for (side, code, other) in [(0, &codes[0], &codes[1]), (1, &codes[1], &codes[0])] {
+        let sides = match self.interest {
+            Interest::EitherWay => 2,
+            Interest::Gain | Interest::Cure => 1,
+            Interest::Nothing => 0,
+        };
+        for (side, code, other) in [(0, &codes[0], &codes[1]), (1, &codes[1], &codes[0])].into_iter().take(sides) {
             // Most changes touch no pattern and no loop, and finding that out takes a parse of both versions.
             self.has_measured_growth[side] |=
                 self.rounds == 1 && !cost::may_be_slower(code, other, &generator.growing_in_tests);
@@ -85,11 +101,11 @@ impl Costs {
                     self.differing = cost::slow_on_one_side(pair, side, &inputs)?;
                 }
             }
-            if self.needs_a_cure && side == 0 && !self.differing.is_empty() {
+            if self.interest == Interest::Cure && !self.differing.is_empty() {
                 let of_new_patterns = cost::growing_inputs(other, code, &[], &hosts);
                 if !cost::slow_inputs(pair, 1, &of_new_patterns, 1)?.is_empty() {
                     self.differing.clear();
-                    self.has_measured_growth = [true; 2];
+                    self.interest = Interest::Nothing;
                 }
             }
         }

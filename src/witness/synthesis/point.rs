@@ -99,7 +99,10 @@ impl Search<'_> {
         let (was, is) = seen.change();
         let is_new_garbage = is == "garbage" && was != is && !input.args.iter().any(is_garbage);
         // An object stood where a text or a key was meant, and still does.
-        let is_misused = [before, after].iter().all(|outcome| outcome.to_string().contains("[object Object]"));
+        let is_misused = [before, after].iter().all(|outcome| {
+            let shown = outcome.to_string();
+            ["[object Object]", "object%20Object"].iter().any(|text| shown.contains(text))
+        });
         // A spy gave nothing where an answer was needed.
         let lacks_an_answer = is == "garbage" && input.args.iter().any(|arg| value::holds_tag(arg, "spy"));
         let is_nonsense = is_new_garbage || lacks_an_answer || is_misused || has_unfit_callback(seen);
@@ -118,6 +121,10 @@ impl Search<'_> {
         // A crash that the fixed version still has comes of options that were made up, and that nobody would pass.
         let still_crashes = matches!(before, Outcome::Threw { message, .. } if self.lasting_crashes.contains(message));
         if was == "TypeError" && still_crashes && generator.optional_in(input) > 0 && input.steps.is_empty() {
+            return None;
+        }
+        // A function that crashes on every ordinary call is not being called as it is meant to be, as without its `this`.
+        if was == "TypeError" && !self.has_returned && !self.lasting_crashes.is_empty() {
             return None;
         }
         // An attacker passes any keys, but does not choose a string or a function to have them set on.

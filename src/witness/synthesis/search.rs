@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Aim;
-use super::costs::Costs;
+use super::costs::{Costs, Interest};
 use super::hazards::Hazards;
 use super::point::Standing;
 use super::recording::uses_in_tests;
@@ -20,6 +20,8 @@ use crate::witness::generate::{Fit, Generator, Tracer, least_world, outline, wri
 /// Early rounds are short, so that what hangs is learnt cheaply.
 const FIRST_ROUND: usize = 50;
 const LONGEST_ROUND: usize = 800;
+
+const WORK_FOR_AN_INPUT: Duration = Duration::from_micros(150);
 
 /// The search goes on this long after a difference, for other symptoms and plainer inputs. Counts, not times,
 /// end a fruitful search, so that a seed gives the same cases on every machine.
@@ -57,6 +59,8 @@ pub struct Search<'a> {
     pub(super) is_tested: bool,
     /// The messages of the crashes that both versions have on ordinary arguments.
     pub(super) lasting_crashes: FxHashSet<String>,
+    /// The earlier version has returned on ordinary arguments.
+    pub(super) has_returned: bool,
     has_tried_edges: bool,
     /// Whether what has been found leaves room for a better difference. It is asked once, when the search could end.
     is_in_doubt: Option<bool>,
@@ -110,7 +114,7 @@ pub struct LoadFailure {
 /// Advances all searches until one has settled on a difference, or until they have spent the budget between them.
 pub fn pursue(searches: &mut [Search], budget: Duration) -> Result<()> {
     loop {
-        let spent: Duration = searches.iter().map(|search| search.engine.spent()).sum();
+        let spent: Duration = searches.iter().map(Search::spent).sum();
         let any_differs = searches.iter().any(Search::has_lead);
         let is_any_tested = searches.iter().any(|search| search.lead == Some(Standing::Tested));
         let is_due = |search: &Search| match search.has_lead() {
@@ -139,7 +143,12 @@ impl<'a> Search<'a> {
         let zones: &[&str] = if matches!(aim, Some(Aim::ClockChange | Aim::Zone)) { &ZONES_OF_TESTS } else { &[] };
         let record = || uses_in_tests(engine, sides[0].project, sides[1], zones);
         let mut search = Search { is_of_a_fix: true, aim, ..Search::with_tests(engine, sides, seed, record)? };
-        search.costs.needs_a_cure = aim != Some(Aim::Cost) && search.generator.growing_in_tests.is_empty();
+        search.costs.interest = match aim {
+            _ if !search.generator.growing_in_tests.is_empty() => Interest::Gain,
+            Some(Aim::Cost) => Interest::Gain,
+            Some(Aim::Prototype | Aim::ClockChange) => Interest::Nothing,
+            _ => Interest::Cure,
+        };
         Ok(search)
     }
 
@@ -163,6 +172,7 @@ impl<'a> Search<'a> {
             is_of_a_fix: false,
             is_tested,
             lasting_crashes: FxHashSet::default(),
+            has_returned: false,
             has_tried_edges: false,
             is_in_doubt: None,
             versions: [(before.project, earlier), (after.project, later)],
@@ -286,12 +296,7 @@ impl<'a> Search<'a> {
         let observations = self.quick_pair().observe(&inputs)?;
         self.tried += inputs.len();
         self.hazards.learn(&observations);
-        let mut costs = std::mem::take(&mut self.costs);
-        costs.advance(self.pair(), &self.generator, &self.codes, &observations)?;
-        if !costs.differing.is_empty() {
-            self.found_at.get_or_insert(self.tried);
-        }
-        self.costs = costs;
+        self.follow_up_costs(&observations)?;
         let (stopped, ended): (Vec<_>, Vec<_>) = observations.into_iter().partition(Observation::was_stopped);
         let order = |seen: &Observation| {
             (seen.before.stop().is_some() && seen.after.stop().is_some(), self.generator.oddness(&seen.input))
@@ -302,6 +307,8 @@ impl<'a> Search<'a> {
         self.is_exhausted |= ended.is_empty() && self.tried > 4 * FIRST_ROUND && !self.has_run();
 
         for seen in &ended {
+            self.has_returned =
+                self.has_returned || seen.before.value().is_some() && self.generator.fit(&seen.input) == Fit::Ordinary;
             if let (Outcome::Threw { .. }, Outcome::Threw { message, .. }) = (&seen.before, &seen.after)
                 && self.generator.fit(&seen.input) == Fit::Ordinary
             {
@@ -339,6 +346,26 @@ impl<'a> Search<'a> {
             self.is_in_doubt = Some(self.is_far_fetched() || self.has_unreached_fix()?);
         }
         Ok(())
+    }
+
+    /// This has limits of its own. It may take seconds, which must not leave the other inputs untried.
+    fn follow_up_costs(&mut self, round: &[Observation]) -> Result<()> {
+        let is_tested = |seen: &Observation| seen.differs() && self.standing(seen) == Some(Standing::Tested);
+        if self.costs.interest == Interest::Cure && round.iter().any(is_tested) {
+            self.costs.interest = Interest::Nothing;
+        }
+        let (mut costs, engine) = (std::mem::take(&mut self.costs), self.engine.metered());
+        costs.advance(self.pair_on(&engine), &self.generator, &self.codes, round)?;
+        if !costs.differing.is_empty() {
+            self.found_at.get_or_insert(self.tried);
+        }
+        self.costs = costs;
+        Ok(())
+    }
+
+    /// The CPU time of its calls, and a fixed amount for making and comparing each input.
+    fn spent(&self) -> Duration {
+        self.engine.spent() + WORK_FOR_AN_INPUT * self.tried as u32
     }
 
     fn is_far_fetched(&self) -> bool {
