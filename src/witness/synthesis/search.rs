@@ -21,7 +21,7 @@ use crate::witness::generate::{Fit, Generator, Tracer, least_world, outline, wri
 const FIRST_ROUND: usize = 50;
 const LONGEST_ROUND: usize = 800;
 
-const WORK_FOR_AN_INPUT: Duration = Duration::from_micros(150);
+const WORK_FOR_AN_INPUT: Duration = Duration::from_micros(100);
 
 /// The search goes on this long after a difference, for other symptoms and plainer inputs. Counts, not times,
 /// end a fruitful search, so that a seed gives the same cases on every machine.
@@ -363,9 +363,9 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// The CPU time of its calls, and a fixed amount for making and comparing each input.
+    /// The CPU time of one version, since the two run side by side, and a fixed amount for making and comparing each input.
     fn spent(&self) -> Duration {
-        self.engine.spent() + WORK_FOR_AN_INPUT * self.tried as u32
+        self.engine.spent() / 2 + WORK_FOR_AN_INPUT * self.tried as u32
     }
 
     fn is_far_fetched(&self) -> bool {
