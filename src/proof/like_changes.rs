@@ -17,13 +17,16 @@ pub fn changes_like_source(row: &Example) -> bool {
         || !is_side_effect && changed_characters(buggy, fixed) == changed_characters(&row.before, &row.after)
 }
 
-/// Whether the edit adds and removes the same characters as a regression asks it to, as when both turn "am" into "pm".
+/// Whether the edit changes the letters or digits of a text that a regression asks it to, as when both turn "am" into
+/// "pm". A pair of quotes, or `true` for `false`, could come from any edit.
 pub fn changes_like_case(row: &Example, cases: &[Case]) -> bool {
-    let is_alike = |case: &Case| {
-        let change = case.buggy.as_ref().zip(case.stated()).map(|(buggy, right)| changed_characters(buggy, &right));
-        change.is_some_and(|change| !change.is_empty() && change == changed_characters(&row.before, &row.after))
-    };
-    row.input.is_plain() && row.is_changed() && cases.iter().any(is_alike)
+    let is_text = |outcome: &Outcome| outcome.value().is_some_and(Value::is_string);
+    if !row.input.is_plain() || !is_text(&row.before) || !is_text(&row.after) {
+        return false;
+    }
+    let change = changed_characters(&row.before, &row.after);
+    let mut wanted = cases.iter().filter_map(|case| Some(changed_characters(case.buggy.as_ref()?, &case.stated()?)));
+    change.keys().any(|letter| letter.is_alphanumeric()) && wanted.any(|wanted| wanted == change)
 }
 
 /// The calls of spies, if they are all that was watched. A copy may hand on `this` where its source does not.

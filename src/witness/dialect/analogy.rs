@@ -55,8 +55,14 @@ impl Dialect<'_> {
             let is_no_more = texts.is_some_and(|((own, fixed), kinship)| kinship.adds_nothing_new(&own, &fixed));
             return seen.own.meets(fixed) || is_no_more && self.has_tokens_of(seen, fixed, buggy);
         };
-        let right = spelling.of_outcome(fixed);
-        seen.own.meets(&right) || spelling.has_own_case && differs_only_in_case(seen.own, &right)
+        self.meets_in_own_case(seen.own, &spelling.of_outcome(fixed))
+    }
+
+    /// A copy may keep the capitals that it is given, unless the fix is about those.
+    pub(super) fn meets_in_own_case(&self, own: &Outcome, right: &Outcome) -> bool {
+        let is_about_case = self.fix.regressions.iter().any(|seen| differs_only_in_case(&seen.before, &seen.after));
+        let has_own_case = self.spelling.as_ref().is_some_and(|spelling| spelling.has_own_case);
+        own.meets(right) || has_own_case && !is_about_case && differs_only_in_case(own, right)
     }
 
     /// "-4 B" is true, whatever the source now says for it.
@@ -125,7 +131,7 @@ fn as_spelt(spelling: &Spelling, fixed: &Outcome) -> Right {
     if spelling.has_own_case { Right::InOwnCase(right) } else { Right::Exactly(right) }
 }
 
-pub fn differs_only_in_case(one: &Outcome, other: &Outcome) -> bool {
+fn differs_only_in_case(one: &Outcome, other: &Outcome) -> bool {
     text_in(one).zip(text_in(other)).is_some_and(|(one, other)| one.to_lowercase() == other.to_lowercase())
 }
 

@@ -2,7 +2,6 @@
 
 use serde_json::json;
 
-use super::analogy::differs_only_in_case;
 use super::fault::{Fault, Right, Seen};
 use super::kinship::Kinship;
 use super::scale::Scale;
@@ -32,11 +31,7 @@ impl Dialect<'_> {
         match (&fault.right, &self.scale, text_in(edited)) {
             _ if fault.also_right.as_ref() == Some(edited) => Assessment::Right,
             (Right::Exactly(right), ..) if edited.meets(right) => Assessment::Right,
-            (Right::InOwnCase(right), ..)
-                if edited.meets(right) || differs_only_in_case(edited, right) && !self.is_about_case() =>
-            {
-                Assessment::Right
-            }
+            (Right::InOwnCase(right), ..) if self.meets_in_own_case(edited, right) => Assessment::Right,
             (Right::Reworded { own, source }, _, Some(text)) if self.is_reworded(own, &text, source) => {
                 Assessment::Right
             }
@@ -69,10 +64,6 @@ impl Dialect<'_> {
             }
             _ => Assessment::Unknown,
         }
-    }
-
-    fn is_about_case(&self) -> bool {
-        self.fix.regressions.iter().any(|seen| differs_only_in_case(&seen.before, &seen.after))
     }
 
     /// As "12:05 a.m." became "12:05 p.m.", where the source's "AM" became "PM".
