@@ -108,7 +108,10 @@ Object.assign(globalThis, {
     native = operations;
     denyTemporalClock();
     areBuiltInsFrozen = shared;
-    if (shared) protect = loadHost("freeze");
+    if (shared) {
+      loadHost("long-lists")(() => modulesStarting > 0);
+      protect = loadHost("freeze");
+    }
     return [load, call];
   },
 });

@@ -16,6 +16,27 @@ for (const name of ["process", "window", "self", "location", "navigator", "local
 defineProperty(WORLD_LINKS, "meta", { get: () => fromWorld("import.meta") });
 Object.freeze(WORLD_LINKS);
 
+/** @type {object[]} Each has the first 2 ** index links. */
+const linkSets = [];
+
+/**
+ * What gives a module's context `$0`, `$1` and so on. To define them for each module would be most of loading a slice.
+ * @param {number} count
+ */
+function linksUpTo(count) {
+  const power = 32 - Math.clz32(count | 15);
+  if (linkSets[power]) return linkSets[power];
+  const links = Object.create(WORLD_LINKS);
+  for (let at = 0; at < 2 ** power; at++) {
+    /** @this {{ link: (at: number) => unknown }} */
+    const get = function () {
+      return this.link(at);
+    };
+    defineProperty(links, `$${at}`, { get, set: get });
+  }
+  return (linkSets[power] = Object.freeze(links));
+}
+
 const { eval: evaluate } = globalThis;
 
 /**
@@ -99,11 +120,8 @@ function instantiate(modules) {
     if (started[index]) return started[index];
     const { links } = modules[index];
     const module = (started[index] = { exports: {}, require: requireLate });
-    const context = { __proto__: WORLD_LINKS, module, found };
-    for (let at = 0; at < links.length; at++) {
-      const get = () => follow(links[at]);
-      defineProperty(context, `$${at}`, { get, set: get });
-    }
+    const link = (/** @type {number} */ at) => follow(links[at]);
+    const context = { __proto__: linksUpTo(links.length), module, found, link };
     const deniedBefore = denied;
     try {
       modulesStarting++;

@@ -75,7 +75,6 @@ pub struct Search<'a> {
     pub queries: &'a [Query<'a>],
     pub engine: &'a Engine,
     pub options: Options,
-    judges: Vec<Judge<'a>>,
     pub(super) triage: Triage<'a>,
     /// For each query, once it is known; see [`is_met_by_idler`].
     needs_kinship: Vec<OnceLock<bool>>,
@@ -104,7 +103,7 @@ impl<'a> Search<'a> {
             })
             .collect();
         let needs_kinship = vec![OnceLock::new(); queries.len()];
-        Search { queries, engine, options, judges, triage: Triage::new(engine, queries), needs_kinship }
+        Search { queries, engine, options, triage: Triage::new(engine, queries, judges), needs_kinship }
     }
 
     /// Examines only what is `chosen`, and runs only the functions that `admit` lets through.
@@ -197,7 +196,7 @@ impl<'a> Pass<'a> {
     }
 
     fn finish(mut self) -> Result<Examined> {
-        let Search { queries, judges, options, .. } = self.search;
+        let Search { queries, triage: Triage { judges, .. }, options, .. } = self.search;
         // Under a limit, a function may lack a verdict only because it was not let through.
         if self.admit.is_none() && options.min_score.is_none() {
             for (index, Findings { probes, .. }) in self.examined.findings.iter_mut().enumerate() {
@@ -354,7 +353,7 @@ impl<'a> Pass<'a> {
     }
 
     fn probe(&mut self, Shortlisted { candidate, resembles, .. }: &Shortlisted, query: usize) -> Result<()> {
-        let judge = &self.search.judges[query];
+        let judge = &self.search.triage.judges[query];
         let judged = judge.judge(self.project, candidate, *resembles)?;
         let Dependencies { imports, searched_project } = &mut self.examined.dependencies;
         for import in &judged.imports {

@@ -159,10 +159,8 @@ impl FileIndex {
         entry.variants.iter().map(card).collect()
     }
 
-    /// Whether the file may have the lines that the witness's fix changed. Only its text can tell.
     pub fn may_have_passage(&self, query: &Query) -> bool {
-        let has_all = |methods: &Vec<u16>| methods.iter().all(|method| self.tokens.contains(method));
-        !self.is_generated && query.passage_methods.as_ref().is_some_and(has_all)
+        !self.is_generated && query.may_have_passage_among(&self.tokens)
     }
 
     /// For each query, what can be said without running anything.

@@ -14,7 +14,8 @@ const REASON: &str =
 
 /// An inconclusive probe for each place that has the buggy lines, unless one of `probes` speaks for it.
 pub fn unjudged(module: &Arc<Module>, query: &Query, judge: &Judge, probes: &[Probe]) -> Result<Vec<Probe>> {
-    let Some(passage) = query.passage.as_ref().filter(|_| !module.is_generated()) else { return Ok(Vec::new()) };
+    let may_be_here = !module.is_generated() && query.may_have_passage_among(&module.outline.tokens);
+    let Some(passage) = query.passage.as_ref().filter(|_| may_be_here) else { return Ok(Vec::new()) };
     let covers = |probe: &Probe, place: Range| {
         probe.evidence.pieces.iter().any(|piece| piece.file == module.path && piece.range.overlaps(place))
     };

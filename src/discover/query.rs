@@ -42,7 +42,7 @@ pub struct Query<'a> {
     likeness: Option<Likeness>,
     pub(super) passage: Option<Passage<'a>>,
     /// See [`Passage::method_tokens`].
-    pub(super) passage_methods: Option<Vec<u16>>,
+    passage_methods: Option<Vec<u16>>,
     pub(super) signature: Signature,
     /// A function that is far off on all of these is no copy, in any dialect.
     pub(super) triage_cases: Vec<Case>,
@@ -99,6 +99,11 @@ impl<'a> Query<'a> {
             needs_every_control: is_a_test || witness.exact,
             study: Study::new(witness),
         }
+    }
+
+    /// Whether a file with these tokens may have the lines that the fix changed. Only its text can tell.
+    pub(super) fn may_have_passage_among(&self, tokens: &[u16]) -> bool {
+        self.passage_methods.as_ref().is_some_and(|methods| methods.iter().all(|method| tokens.contains(method)))
     }
 
     pub(super) fn has_passage_in(&self, text: &str) -> bool {

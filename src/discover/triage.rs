@@ -90,6 +90,8 @@ impl From<Unsliceable> for Triaged {
 pub struct Triage<'a> {
     engine: &'a Engine,
     queries: &'a [Query<'a>],
+    /// One for each query.
+    pub judges: Vec<Judge<'a>>,
     /// The arguments of every query's triage cases, and where each query's start.
     inputs: Vec<String>,
     starts: Vec<u32>,
@@ -107,13 +109,13 @@ struct OpenSlice<'a> {
 }
 
 impl<'a> Triage<'a> {
-    pub fn new(engine: &'a Engine, queries: &'a [Query<'a>]) -> Triage<'a> {
+    pub fn new(engine: &'a Engine, queries: &'a [Query<'a>], judges: Vec<Judge<'a>>) -> Triage<'a> {
         let (mut inputs, mut starts) = (Vec::new(), Vec::new());
         for query in queries {
             starts.push(inputs.len() as u32);
             inputs.extend(query.triage_cases.iter().map(|case| case.input().to_json()));
         }
-        Triage { engine, queries, inputs, starts, known: Mutex::default() }
+        Triage { engine, queries, judges, inputs, starts, known: Mutex::default() }
     }
 
     /// For each entry and each of its queries, the most promising result of its slices. With no slice, that is `Related`.
@@ -176,14 +178,18 @@ impl<'a> Triage<'a> {
             other => other,
         };
         let Query { witness, study, triage_cases, .. } = &self.queries[query];
-        Ok(match triaged {
+        let triaged = match triaged {
             // Erasing may have missed a type, and the full slice goes through the compiler.
             Triaged::Unmet(_) if slice.is_typescript && outcomes.iter().any(is_syntax_error) => Triaged::Related,
             Triaged::Unmet(need) => Triaged::unmet(need, slice),
             Triaged::Unrelated if !witness.exact && study.may_escape_triage(&slice.code) => Triaged::Related,
             Triaged::Unrelated if may_need_mapping(triage_cases, outcomes, &slice.code) => Triaged::Related,
             other => other,
-        })
+        };
+        let is_of_witness = |case: &Case| witness.cases.iter().any(|own| own.id == case.id);
+        let fails_a_control = || triage_cases.iter().zip(outcomes).any(|call| is_wrong(call) && is_of_witness(call.0));
+        let is_look_alike = triaged == Triaged::Related && fails_a_control() && self.judges[query].rules_out(slice)?;
+        Ok(if is_look_alike { Triaged::Unrelated } else { triaged })
     }
 
     fn trial<'s>(&self, slice: &'s Slice, queries: &[usize]) -> Trial<'s> {
@@ -218,9 +224,6 @@ impl<'a> Triage<'a> {
 
     fn assess(&self, query: usize, outcomes: &[Outcome]) -> Triaged {
         let Query { triage_cases, needs_every_control, .. } = &self.queries[query];
-        let is_wrong = |(case, outcome): (&Case, &Outcome)| {
-            case.is_control() && outcome.value().is_some() && !case.accepts(outcome)
-        };
         if *needs_every_control && triage_cases.iter().zip(outcomes).any(is_wrong) {
             return Triaged::Unrelated;
         }
@@ -248,6 +251,10 @@ impl<'a> Triage<'a> {
             _ => Triaged::Unrelated,
         }
     }
+}
+
+fn is_wrong((case, outcome): (&Case, &Outcome)) -> bool {
+    case.is_control() && outcome.value().is_some() && !case.accepts(outcome)
 }
 
 fn is_syntax_error(outcome: &Outcome) -> bool {

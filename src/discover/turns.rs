@@ -18,6 +18,9 @@ const TURNS_OF_LATER_CALLS: u32 = 10_000;
 /// A timer takes about this much longer than a turn of a small loop.
 const TURNS_PER_TIMER: u32 = 200;
 
+/// So many items of a list are filled in the time of a turn.
+const FILLED_PER_TURN: u32 = 16;
+
 /// The name of the error that a call throws when it has used up its turns.
 const EXHAUSTED: &str = "$OutOfTurns";
 
@@ -52,13 +55,20 @@ pub fn with_counted_loops(slice: &str) -> (String, String) {
     (code, mapping)
 }
 
-/// Declares the count, and makes timers use it too, since polling never ends either.
+/// Declares the count, and makes timers use it too, since polling never ends either. A built-in that makes a list pays
+/// for it first.
 fn prelude() -> String {
     format!(
         "const $turns = globalThis.$turns = {{ left: Infinity, error: new Error(), fail() {{ throw this.error; }} }};
         Object.defineProperty($turns.error, 'name', {{ value: '{EXHAUSTED}' }});
         const [setTimeout, setInterval] = [globalThis.setTimeout, globalThis.setInterval].map((start) => (work, ...rest) =>
-            start((...args) => {{ if (($turns.left -= {TURNS_PER_TIMER}) < 0) throw $turns.error; work(...args); }}, ...rest));\n"
+            start((...args) => {{ if (($turns.left -= {TURNS_PER_TIMER}) < 0) throw $turns.error; work(...args); }}, ...rest));
+        {{
+            const pay = (turns) => ($turns.left -= turns || 0) < 0 && $turns.fail();
+            const {{ from, prototype: {{ fill }} }} = Array;
+            Array.from = function (items, ...rest) {{ pay(+items?.length); return from.call(this, items, ...rest); }};
+            Array.prototype.fill = function (...args) {{ pay(this.length / {FILLED_PER_TURN}); return fill.apply(this, args); }};
+        }}\n"
     )
 }
 

@@ -75,7 +75,7 @@ impl FunctionVersion {
 
     /// How many arguments can make a difference to it.
     pub(super) fn arity(&self) -> usize {
-        if self.mapping.is_some() { usize::MAX } else { crate::witness::dialect::arity(&self.candidate) }
+        if self.mapping.is_some() { usize::MAX } else { self.candidate.arity() }
     }
 
     pub(super) fn facts(&self) -> CodeFacts {

@@ -120,6 +120,22 @@ pub(super) fn path_of(text: &str) -> Vec<&str> {
 }
 
 impl Candidate {
+    /// How many arguments can make a difference to it.
+    pub fn arity(&self) -> usize {
+        let outline = &self.module.outline;
+        match &self.target {
+            Target::Function(id) => {
+                let (function, params) = (outline.function(*id), outline.params_of(outline.function(*id)));
+                let takes_any = function.uses_arguments || params.iter().any(|param| param.is_rest);
+                if takes_any { usize::MAX } else { params.len() }
+            }
+            Target::Inline(code) => {
+                code.reading(&self.module, self.instance.as_deref()).map_or(1, |reading| reading.inputs.len())
+            }
+            Target::Export(_) => usize::MAX,
+        }
+    }
+
     pub fn new(module: &Arc<Module>, target: Target) -> Candidate {
         Candidate { module: module.clone(), target, instance: None }
     }

@@ -81,13 +81,15 @@ pub fn is_translator_name(name: &str) -> bool {
     matches!(name, "t" | "$t" | "tc" | "$tc" | "$_" | "__" | "$translate" | "gettext")
 }
 
+/// What a date has a getter and a setter for.
+pub const DATE_PARTS: [&str; 9] =
+    ["FullYear", "Month", "Date", "Day", "Hours", "Minutes", "Seconds", "Milliseconds", "Time"];
+
 pub fn is_date_method(name: &str) -> bool {
     let part = name.strip_prefix("get").or(name.strip_prefix("set")).map(|part| part.trim_start_matches("UTC"));
     #[rustfmt::skip]
     return match part {
-        Some(part) => matches!(part,
-            "FullYear" | "Month" | "Date" | "Day" | "Hours" | "Minutes" | "Seconds" | "Milliseconds" | "Time"
-            | "TimezoneOffset"),
+        Some(part) => DATE_PARTS.contains(&part) || part == "TimezoneOffset",
         None => matches!(name,
             "toISOString" | "toJSON" | "toDateString" | "toTimeString" | "toUTCString" | "toLocaleDateString"
             | "toLocaleTimeString"),

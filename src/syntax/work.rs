@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use oxc_ast::ast::{BinaryOperator, UnaryOperator};
 
+use super::globals::DATE_PARTS;
 use super::walk::{SyntaxToken, binary_token, property_token, unary_token};
 
 const WORKING_METHODS: &str = "at charAt charCodeAt codePointAt endsWith includes indexOf lastIndexOf localeCompare match
@@ -14,9 +15,6 @@ const WORKING_METHODS: &str = "at charAt charCodeAt codePointAt endsWith include
     from map flatMap filter reduce reduceRight forEach some every find findIndex findLast findLastIndex sort reverse
     splice flat fill concat join toSorted toReversed toSpliced keys values entries assign fromEntries
     now toISOString toJSON toDateString toTimeString toUTCString toLocaleDateString toLocaleTimeString getTimezoneOffset";
-
-const DATE_PARTS: [&str; 9] =
-    ["FullYear", "Month", "Date", "Day", "Hours", "Minutes", "Seconds", "Milliseconds", "Time"];
 
 /// By token.
 static IS_WORK: LazyLock<Vec<bool>> = LazyLock::new(|| {

@@ -59,7 +59,7 @@ pub struct Judge<'a> {
     in_bulk: bool,
     /// A function that will not be reported is not run twice.
     stops_early: bool,
-    /// See [`Attempts::scout`].
+    /// See [`Judge::scout`].
     scouts: bool,
     repetitions: usize,
     calls: Vec<Input>,
@@ -180,6 +180,26 @@ impl<'a> Judge<'a> {
         }
     }
 
+    /// Whether a slice that fails a control, and does not resemble the source, is no copy in any dialect either.
+    /// Most that triage lets through are so, and this spares them a full slice and every case.
+    pub fn rules_out(&self, slice: &Slice) -> Result<bool> {
+        let study = self.study.filter(|_| self.second_look.is_none());
+        let Some((study, scout)) = study.zip(self.scout(slice)) else { return Ok(false) };
+        // A larger slice may have what this one lacks.
+        let was_stopped = Cell::new(false);
+        let run = |inputs: &[Input]| {
+            let outcomes = dialect::run_in_order(&scout, Program { code: &slice.code, mapping: None }, inputs)?;
+            was_stopped.set(was_stopped.get() || outcomes.iter().any(|outcome| outcome.stop().is_some()));
+            Ok(outcomes)
+        };
+        Ok(Dialect::learn(study, self.engine, &run, slice.arity, false)?.is_none() && !was_stopped.get())
+    }
+
+    /// An engine with shared isolates, for the runs that only turn down an unlikely copy or choose its cases.
+    fn scout(&self, slice: &Slice) -> Option<Engine> {
+        (self.scouts && !slice.changes_globals).then(|| self.engine.with_sharing(Sharing::Frozen))
+    }
+
     /// `resembles` says whether it looks like the source.
     pub fn judge(&self, project: &Project, candidate: &Candidate, resembles: bool) -> Result<Judged> {
         let judged = self.first_look(project, candidate, resembles)?;
@@ -282,12 +302,6 @@ impl Attempts<'_> {
         Ok(result)
     }
 
-    /// An engine with shared isolates, for the runs that only turn down an unlikely copy or choose its cases.
-    fn scout(&self, slice: &Slice) -> Option<Engine> {
-        let may_share = self.judge.scouts && !slice.changes_globals;
-        may_share.then(|| self.judge.engine.with_sharing(Sharing::Frozen))
-    }
-
     /// `None` if the witness's own cases say all that there is to say.
     fn in_own_terms(
         &self,
@@ -303,13 +317,13 @@ impl Attempts<'_> {
             return Ok(None);
         }
         let program = Program { code: &slice.code, mapping };
-        let scout = self.scout(slice);
+        let scout = self.judge.scout(slice);
         let run = |inputs: &[Input]| {
             let outcomes = dialect::run_in_order(scout.as_ref().unwrap_or(engine), program, inputs)?;
             hit_limit.set(hit_limit.get() || outcomes.iter().filter_map(Outcome::stop).any(Stop::is_circumstantial));
             Ok(outcomes)
         };
-        let arity = if mapping.is_some() { usize::MAX } else { dialect::arity(candidate) };
+        let arity = if mapping.is_some() { usize::MAX } else { slice.arity };
         let Some(dialect) = Dialect::learn(study, engine, &run, arity, self.resembles)? else { return Ok(None) };
         let dialect = dialect.behind(gate)?;
         if judged.judgement.is_plain_copy()
@@ -372,7 +386,8 @@ impl Attempts<'_> {
         if let Some(run) = self.without_costly_cases(slice, program)? {
             return Ok(vec![run]);
         }
-        if let Some(scout) = self.scout(slice).filter(|_| !self.resembles && !calls.iter().any(Input::is_costly)) {
+        if let Some(scout) = self.judge.scout(slice).filter(|_| !self.resembles && !calls.iter().any(Input::is_costly))
+        {
             let runs = vec![scout.run(program, calls, BULK_BUDGET.min(engine.timeout()))?];
             let judgement = Judgement::of(cases, &runs);
             let hit_limit = runs[0].outcomes.iter().filter_map(Outcome::stop).any(Stop::is_circumstantial);
@@ -410,7 +425,7 @@ impl Attempts<'_> {
             return Ok(None);
         }
         let cheap: Vec<Input> = calls.iter().filter(|call| !call.is_costly()).cloned().collect();
-        let scout = self.scout(slice).filter(|_| !self.resembles);
+        let scout = self.judge.scout(slice).filter(|_| !self.resembles);
         let (run, _) = Judge::run_briefly(scout.as_ref().unwrap_or(engine), program, &cheap)?;
         let cheap_cases = cases.iter().zip(calls).filter(|(_, call)| !call.is_costly()).map(|(case, _)| case);
         let is_alike = |(case, outcome): (&Case, &Outcome)| !case.is_control() || dialect::may_be_alike(case, outcome);

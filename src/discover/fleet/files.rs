@@ -87,7 +87,7 @@ impl<'a> Examiner<'a> {
         let mut scorer = Scorer::default();
         let mut files: Vec<OpenFile> = places.iter().map(|&place| OpenFile::new(place)).collect();
         for file in &mut files {
-            file.result = self.look_up(file, contents, &mut scorer).err();
+            file.result = self.look_up(file, contents, &mut scorer).unwrap_or_else(Some);
         }
 
         let mut indexed: Vec<_> = (files.iter_mut().filter(|file| file.result.is_none()))
@@ -109,13 +109,13 @@ impl<'a> Examiner<'a> {
         files.into_iter().map(result_of).collect()
     }
 
-    /// Finds out what is left to do for each witness. Fails with the file's result if there is one already.
+    /// Finds out what is left to do for each witness. Returns the result of an equal file, if there is one already.
     fn look_up<'f>(
         &self,
         file: &mut OpenFile<'f>,
         contents: Option<&'f TreeContents<'f>>,
         scorer: &mut Scorer,
-    ) -> Result<(), FileResult> {
+    ) -> Result<Option<FileResult>, FileResult> {
         let place = file.place;
         let named = contents.and_then(|contents| Some((contents, contents.id_of_listed(place.file)?)));
         let content = named.map_or_else(|| file.bytes().map(hash), |(_, id)| Ok(id))?;
@@ -123,7 +123,7 @@ impl<'a> Examiner<'a> {
         file.slot = named.map(|(contents, _)| Slot { contents, id: file.id, path: &place.file.path });
         let twin = self.twins.lock().unwrap().get(&file.id).cloned();
         if let Some(records) = twin.filter(|_| file.slot.is_none_or(|slot| slot.is_steady())) {
-            return Err(FileResult::Examined { records, basis: Basis::default(), is_reused: true });
+            return Ok(Some(FileResult::Examined { records, basis: Basis::default(), is_reused: true }));
         }
         if self.uses_index {
             file.open_index()?;
@@ -149,7 +149,7 @@ impl<'a> Examiner<'a> {
             file.narrowed.push(narrowed);
         }
         file.load_codes();
-        Ok(())
+        Ok(None)
     }
 
     fn run(&self, files: &[(&OpenFile, Vec<Chosen>)]) -> Result<Vec<Examined>> {
@@ -243,10 +243,8 @@ impl<'a> OpenFile<'a> {
         let Some(slot) = self.slot else { return Ok(()) };
         self.index = slot.find_index();
         if self.index.is_none() {
-            let mut dependencies = Dependencies::default();
-            let mut index = FileIndex::of(self.place.project, &self.parse()?, &mut dependencies);
-            let Some(basis) = slot.basis_of(&dependencies) else { return Ok(()) };
-            slot.put_index(&basis, &mut index);
+            let (basis, index) = Slot::make_index(Some(slot), self.place.project, &self.parse()?);
+            let Some(basis) = basis else { return Ok(()) };
             self.index = Some((basis, index));
         }
         self.slot = self.index.as_ref().map(|(basis, _)| slot.upon(basis));

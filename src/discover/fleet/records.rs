@@ -1,6 +1,7 @@
 //! What the cache keeps of one file: its index, and its results for each witness.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -9,6 +10,7 @@ use crate::discover::cache::{Basis, CacheKey, TreeContents, as_json, key};
 use crate::discover::cutting::Dependencies;
 use crate::discover::index::{FileIndex, SliceCodes};
 use crate::discover::{Counts, NotRun, Probe};
+use crate::syntax::{Module, Project};
 
 /// What one witness found in a file or a tree.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -85,11 +87,18 @@ impl Slot<'_> {
         self.contents.cache.put(self.key(&name, !basis.is_empty()), basis, &(basis, value));
     }
 
-    pub fn put_index(&self, basis: &Basis, index: &mut FileIndex) {
-        let codes = index.take_codes();
-        self.put("index", basis, index);
-        self.contents.cache.put(self.upon(basis).id, &(), &codes);
-        index.restore_codes(codes);
+    /// Makes the file's index, and stores it unless the file or one that it depends on is being written.
+    pub fn make_index(slot: Option<Slot>, project: &Project, module: &Arc<Module>) -> (Option<Basis>, FileIndex) {
+        let mut dependencies = Dependencies::default();
+        let mut index = FileIndex::of(project, module, &mut dependencies);
+        let basis = slot.and_then(|slot| slot.basis_of(&dependencies));
+        if let Some((slot, basis)) = slot.zip(basis.as_ref()) {
+            let codes = index.take_codes();
+            slot.put("index", basis, &index);
+            slot.contents.cache.put(slot.upon(basis).id, &(), &codes);
+            index.restore_codes(codes);
+        }
+        (basis, index)
     }
 
     /// For a slot that is [upon](Slot::upon) the index's basis.

@@ -131,10 +131,9 @@ impl<'a> IndexedFile<'a> {
             index.restore_codes(codes);
             return Ok(IndexedFile { place, index, module: None, home: Some((slot, basis)) });
         }
-        let (module, mut dependencies) = (place.parse(&place.read()?)?, Dependencies::default());
-        let mut index = FileIndex::of(place.project, &module, &mut dependencies);
-        let home = slot.and_then(|slot| Some((slot, slot.basis_of(&dependencies)?)));
-        home.as_ref().inspect(|(slot, basis)| slot.put_index(basis, &mut index));
+        let module = place.parse(&place.read()?)?;
+        let (basis, index) = Slot::make_index(slot, place.project, &module);
+        let home = slot.zip(basis);
         Ok(IndexedFile { place, index, module: Some(module), home })
     }
 

@@ -21,8 +21,8 @@ pub(super) fn source(name: &str) -> Option<String> {
         };
     }
     let script = scripts!(
-        "assert" "buffer" "clone" "codecs" "encoding" "equal" "freeze" "inspect" "net" "node-url" "numbers" "os" "path"
-        "querystring" "support" "surroundings" "url" "util"
+        "assert" "buffer" "clone" "codecs" "encoding" "equal" "freeze" "inspect" "long-lists" "net" "node-url" "numbers"
+        "os" "path" "querystring" "support" "surroundings" "url" "util"
     );
     Some(script.replacen("\nexport default ", "\nreturn ", 1))
 }

@@ -42,7 +42,11 @@ impl<'a> Tokens<'a> {
             None => 0,
             Some(quote @ ('"' | '\'')) => string_length(rest, quote),
             Some(first) if is_in_word(first) => rest.find(|letter| !is_in_word(letter)).unwrap_or(rest.len()),
-            Some(first) => OPERATORS.iter().find(|it| rest.starts_with(**it)).map_or(first.len_utf8(), |it| it.len()),
+            Some(first) => {
+                let is_here =
+                    |operator: &&&str| operator.as_bytes()[0] == rest.as_bytes()[0] && rest.starts_with(**operator);
+                OPERATORS.iter().find(is_here).map_or(first.len_utf8(), |operator| operator.len())
+            }
         };
         let start = self.0.len() - rest.len();
         let starts_line = self.0[offset..start].contains('\n');

@@ -41,7 +41,7 @@ impl<'a> Mention<'a> {
     fn new(code: &'a str, reference: &'a Reference, end: u32, is_fixed_key: impl Fn(Range) -> bool) -> Mention<'a> {
         let mut steps = vec![(&code[reference.range.indexes()], reference.range.end)];
         let (tokens, mut at) = (Tokens(&code[..end.max(reference.range.end) as usize]), reference.range.end as usize);
-        loop {
+        while at < end as usize {
             let token = tokens.at(at);
             at = token.end;
             match token.text {

@@ -8,6 +8,7 @@ mod runs;
 mod subject;
 mod unseen;
 
+use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use super::outline::{Id, Inline, Kinds, NONE, Outline, Range, Reference, TextPart, kinds};
@@ -175,11 +176,12 @@ impl InlineCode {
     }
 
     /// The reading with this text, whatever the order of its inputs, or else the first.
-    pub(super) fn reading(&self, module: &Module, text: Option<&str>) -> Option<Reading> {
+    pub(super) fn reading(&self, module: &Module, text: Option<&str>) -> Option<Cow<'_, Reading>> {
         let readings = self.readings(module);
-        let as_listed = readings.iter().find(|reading| text.is_none_or(|text| reading.text == text)).cloned();
-        let mut reordered = readings.iter().flat_map(|reading| reading.reorderings(module));
-        as_listed.or_else(|| reordered.find(|reading| Some(&*reading.text) == text)).or(readings.first().cloned())
+        let as_listed = readings.iter().find(|reading| text.is_none_or(|text| reading.text == text));
+        let mut all_orders = readings.iter().flat_map(|reading| reading.reorderings(module));
+        let reordered = || all_orders.find(|reading| Some(&*reading.text) == text).map(Cow::Owned);
+        as_listed.map(Cow::Borrowed).or_else(reordered).or(readings.first().map(Cow::Borrowed))
     }
 }
 
@@ -237,6 +239,6 @@ impl Candidate {
     /// How inline code is read as a function; `None` for any other candidate.
     pub fn reading(&self) -> Option<Reading> {
         let Target::Inline(code) = &self.target else { return None };
-        code.reading(&self.module, self.instance.as_deref())
+        code.reading(&self.module, self.instance.as_deref()).map(Cow::into_owned)
     }
 }

@@ -201,7 +201,7 @@ impl Reading {
     }
 }
 
-fn parts_of(outline: &Outline, statements: &[Id], ending: &Ending) -> Vec<Range> {
+pub(super) fn parts_of(outline: &Outline, statements: &[Id], ending: &Ending) -> Vec<Range> {
     statements.iter().map(|&id| outline.unit(id).range).chain(ending.parts()).collect()
 }
 

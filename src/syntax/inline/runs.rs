@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use rustc_hash::FxHashMap;
 
 use super::mentions::{Mention, MentionReader, derivation, is_change, is_change_in};
-use super::reading::MOST_INPUTS;
+use super::reading::{MOST_INPUTS, parts_of};
 use super::{Ending, Excerpt, SHORTEST_EXPRESSION};
 use crate::syntax::Module;
 use crate::syntax::flow::tokens::Tokens;
@@ -64,7 +64,13 @@ impl<'a> RunFinder<'a> {
         }
         let shown = outline.texts.iter().map(|text| (&outline.text_parts[text.parts.indexes()], text.scope));
         let templates = outline.templates.iter().map(|(parts, scope)| (&parts[..], *scope));
-        for (parts, scope) in shown.chain(templates).filter(|(_, scope)| self.is_worth_a_look(*scope)) {
+        let may_have_phrase = |&(parts, scope): &(&[TextPart], Id)| {
+            parts.len() > 1 && self.is_worth_a_look(scope) && {
+                let whole = Excerpt::new(Ending::Text(parts.to_vec()), scope, NONE);
+                (self.is_promising)(&whole.all_tokens(outline)) || self.may_end_a_run(&whole)
+            }
+        };
+        for (parts, scope) in shown.chain(templates).filter(may_have_phrase) {
             // A whole template is an expression.
             let is_new =
                 |phrase: &&[TextPart]| phrase.len() > 1 && !(parts[0].in_template && phrase.len() == parts.len());
@@ -200,6 +206,9 @@ impl<'a> RunFinder<'a> {
 
     /// `last` with more and more of the statements that it depends on.
     fn runs_to(&self, last: &Excerpt) -> Vec<Excerpt> {
+        if !self.may_end_a_run(last) {
+            return Vec::new();
+        }
         let starts = self.starts_of(last);
         let is_worth_a_run = |&(index, start): &(usize, &Start)| {
             let mut longer = starts[index + 1..].iter().take_while(|longer| !longer.is_risky);
@@ -211,12 +220,37 @@ impl<'a> RunFinder<'a> {
         kept.map(|(_, start)| Excerpt { statements: start.statements.clone(), ..last.clone() }).collect()
     }
 
+    /// Whether some run of statements that ends with `last` may be promising. It follows whole names and not their
+    /// properties, which is far quicker than to find the runs.
+    fn may_end_a_run(&self, last: &Excerpt) -> bool {
+        let outline = self.outline;
+        let names_in = |part: Range| outline.free_references(part).map(|reference| reference.binding);
+        let parts = parts_of(outline, &last.statements, &last.ending);
+        let mut tokens = last.all_tokens(outline);
+        if !last.statements.is_empty() && (self.is_promising)(&tokens) {
+            return true;
+        }
+        let mut names: Vec<Id> = parts.iter().copied().flat_map(names_in).collect();
+        for (_, unit) in parts.iter().take(1).flat_map(|first| self.statements_before(first.start, last.scope)) {
+            let is_changed = |name: &Id| outline.changes(*name).any(|change| unit.range.contains(change.range));
+            if unit.range.len() <= LONGEST_STATEMENT && (unit.returns || names.iter().any(is_changed)) {
+                tokens.extend(&outline.tokens[unit.tokens.indexes()]);
+                if (self.is_promising)(&tokens) {
+                    return true;
+                }
+                names.extend(names_in(unit.range));
+                names.sort_unstable();
+                names.dedup();
+            }
+        }
+        false
+    }
+
     /// From the shortest run to the longest.
     fn starts_of(&self, last: &Excerpt) -> Vec<Start<'a>> {
         let (outline, reader) = (self.outline, MentionReader::at(self.module, last.scope));
         let mut statements = last.statements.clone();
-        let parts: Vec<Range> =
-            statements.iter().map(|&id| outline.unit(id).range).chain(last.ending.parts()).collect();
+        let parts = parts_of(outline, &statements, &last.ending);
         if parts.iter().flat_map(|&part| outline.free_references(part)).any(|it| it.has(flags::COVERS)) {
             return Vec::new();
         }
@@ -319,11 +353,14 @@ impl<'a> RunFinder<'a> {
 
     /// Whether a statement is short, and has no `break` or `continue` of a loop around it.
     fn stands_alone(&self, unit: &Unit) -> bool {
-        let words = Tokens(&self.module.code()[unit.range.indexes()]).starting(0).map(|token| token.text);
-        let mut steering =
-            words.filter(|word| matches!(*word, "break" | "continue" | "for" | "while" | "do" | "switch"));
-        unit.range.len() <= LONGEST_STATEMENT
-            && (unit.kind != UnitKind::Compound || !matches!(steering.next(), Some("break" | "continue")))
+        let code = &self.module.code()[unit.range.indexes()];
+        let leaves_a_loop = || {
+            let mut words = Tokens(code).starting(0).map(|token| token.text);
+            let steering = words.find(|word| matches!(*word, "break" | "continue" | "for" | "while" | "do" | "switch"));
+            matches!(steering, Some("break" | "continue"))
+        };
+        let may_leave = || unit.kind == UnitKind::Compound && (code.contains("break") || code.contains("continue"));
+        code.len() <= LONGEST_STATEMENT && !(may_leave() && leaves_a_loop())
     }
 
     fn calls_out(&self, unit: &Unit) -> bool {

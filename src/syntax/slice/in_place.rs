@@ -5,7 +5,7 @@
 use serde_json::json;
 
 use super::cut::{Budget, Cut, FunctionAccess, Link, Want};
-use super::{Reach, Slicer, Unsliceable, emit};
+use super::{Reach, Slicer, Unsliceable, writer};
 use crate::syntax::outline::UnitKind;
 use crate::syntax::{Candidate, Project, Target};
 
@@ -44,10 +44,10 @@ impl Candidate {
                 return Err(Unsliceable::Unmet(links[link].clone()));
             }
             if let UnitKind::Member { name, is_static, .. } = member.kind {
-                code.insert_str(member.range.end as usize, &emit::private_getter(outline.name(name), is_static));
+                code.insert_str(member.range.end as usize, &writer::private_getter(outline.name(name), is_static));
             }
         }
-        let run = slicer.with_cutter(0, |cutter| emit::handover(cutter, &self.target));
+        let run = slicer.with_cutter(0, |cutter| writer::handover(cutter, &self.target));
         Ok(format!("{code}\n;globalThis.$fixrelay={{links:{},run:{run}}};", json!(links)))
     }
 }

@@ -23,6 +23,6 @@ impl Cutter<'_> {
         for part in parts {
             self.follow_where(part, |reference| !substitutes.iter().any(|(place, _)| place.contains(reference.range)));
         }
-        self.cut.reading = Some(reading);
+        self.cut.reading = Some(reading.into_owned());
     }
 }

@@ -14,6 +14,7 @@ mod instances;
 mod members;
 mod needs;
 mod translation;
+mod writer;
 
 use serde::{Deserialize, Serialize};
 
@@ -67,6 +68,8 @@ pub struct Slice {
     pub instances: Vec<String>,
     /// The one of them that this slice runs.
     pub instance: Option<String>,
+    /// See [`Candidate::arity`].
+    pub arity: usize,
     /// Every import that was looked up, found or not.
     pub imports: Vec<Import>,
     /// Instances were looked for in other files, so any change to the project may change the slice.
@@ -140,7 +143,7 @@ impl Candidate {
             imports.extend((!imports.contains(import)).then(|| import.clone()));
         }
         settled?;
-        slicer.emit(&self.target)
+        slicer.emit(self)
     }
 }
 

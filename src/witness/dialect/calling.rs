@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 
 use super::cut::SEARCH_TERM;
 use crate::engine::{Input, value};
-use crate::syntax::{Candidate, Target};
 
 #[derive(Clone)]
 pub struct Calling {
@@ -76,18 +75,5 @@ impl Calling {
 
     pub fn keeps_order(&self) -> bool {
         !self.is_swapped && !self.searches
-    }
-}
-
-/// How many arguments can make a difference to a function.
-pub fn arity(candidate: &Candidate) -> usize {
-    let outline = &candidate.module.outline;
-    match candidate.target {
-        Target::Function(id) => {
-            let (function, params) = (outline.function(id), outline.params_of(outline.function(id)));
-            if function.uses_arguments || params.iter().any(|param| param.is_rest) { usize::MAX } else { params.len() }
-        }
-        Target::Inline(_) => candidate.reading().map_or(1, |reading| reading.inputs.len()),
-        Target::Export(_) => usize::MAX,
     }
 }

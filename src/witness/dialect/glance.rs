@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::cut::{self, Cut};
 use super::dial::{Dial, is_date};
 use super::kinship::may_be_kin;
+use super::scale::is_number_taken_for_date;
 use super::spelling::{adds_mark, adds_marks_too, is_telling};
 use super::written::Written;
 use super::{returned, shown, text_given, text_in, with_text};
@@ -106,9 +107,7 @@ fn is_scaled(input: &Input, outcome: &Outcome) -> bool {
         return false;
     };
     let (written, given) = (Written::of(&text), input.args.first().and_then(Value::as_f64));
-    // A small number, taken for a date.
-    let is_date = text.contains("1969") || text.contains("1970");
-    !is_date
+    !is_number_taken_for_date(&text)
         && (1..=5).contains(&written.fields.len())
         && written.template.contains(|mark: char| mark.is_alphabetic() || mark == ':')
         && written.fields.iter().all(|field| given != Some(field.value))

@@ -36,7 +36,6 @@ use anyhow::Result;
 use serde_json::Value;
 
 pub use assessment::Assessment;
-pub use calling::arity;
 pub use cut::{Cut, long_input};
 pub use dial::{Dial, is_date};
 pub use fault::{Fault, Seen};

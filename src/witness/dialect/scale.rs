@@ -302,8 +302,14 @@ impl Scale {
 }
 
 fn may_have_steps(outcomes: &[Outcome]) -> bool {
-    let fields = outcomes.iter().filter_map(text_in).flat_map(|text| Written::of(&text).fields);
-    fields.map(|field| field.unit).collect::<BTreeSet<UnitName>>().len() > 1
+    let texts: Vec<_> = outcomes.iter().filter_map(text_in).collect();
+    let units = texts.iter().flat_map(|text| Written::of(text).fields).map(|field| field.unit);
+    !texts.first().is_some_and(|text| is_number_taken_for_date(text)) && units.collect::<BTreeSet<_>>().len() > 1
+}
+
+/// Whether a text is the date of a small number.
+pub fn is_number_taken_for_date(text: &str) -> bool {
+    text.contains("1969") || text.contains("1970")
 }
 
 /// The number between two bounds that a person would most likely have written: 60, 1000, 1024, 24.

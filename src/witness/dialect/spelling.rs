@@ -16,6 +16,9 @@ use crate::witness::is_absent;
 /// With fewer samples than this, none can be held back for the test.
 const ENOUGH_TO_SPLIT: usize = 12;
 
+/// About so many samples are tried before all of them are.
+const FIRST_LOOK: usize = 24;
+
 static MARKS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[^\p{Alphabetic}\p{N}]+").expect("a valid pattern"));
 
 #[derive(Default)]
@@ -27,6 +30,14 @@ pub struct Spelling {
     change_case: Option<fn(&str) -> String>,
     /// It keeps a case that the source changes.
     pub has_own_case: bool,
+}
+
+/// A spelling that was learned from half of some samples, and how it fared on the others.
+struct Tested {
+    spelling: Spelling,
+    holds: bool,
+    agreeing: usize,
+    is_far_off: bool,
 }
 
 /// One input, with what the source and the copy gave.
@@ -48,15 +59,28 @@ impl Spelling {
     /// Learns from half of the inputs that the fix did not change. `None` unless it foretells most of the other half.
     pub fn learn(steady: &[Observation], calling: &Calling, run: Runner, resembles: bool) -> Result<Option<Spelling>> {
         let counts = |seen: &&Observation| is_telling(&seen.input, &seen.after) || is_scene(&seen.input);
-        let mut chosen: Vec<&Observation> = steady.iter().filter(counts).collect();
         // Where a change of case is only a part of the job, a copy may leave it out.
-        let is_only_recased = |seen: &&Observation| {
+        let does_more_than_recase = |seen: &&Observation| {
             let both = text_given(&seen.input).zip(text_in(&seen.after));
-            both.is_some_and(|(given, result)| given.to_lowercase() == result.to_lowercase())
+            both.is_none_or(|(given, result)| given.to_lowercase() != result.to_lowercase())
         };
-        if chosen.iter().filter(|seen| !is_only_recased(seen)).count() >= ENOUGH_TO_SPLIT {
-            chosen.retain(|seen| !is_only_recased(seen));
+        // Most code that gets here is no copy, and is far off on any few inputs.
+        if !resembles && steady.len() >= 2 * FIRST_LOOK {
+            let few = steady.iter().step_by(steady.len() / FIRST_LOOK).filter(counts).filter(does_more_than_recase);
+            let few: Vec<&Observation> = few.collect();
+            if few.len() >= ENOUGH_TO_SPLIT && Spelling::test(&few, calling, run)?.is_far_off {
+                return Ok(None);
+            }
         }
+        let mut chosen: Vec<&Observation> = steady.iter().filter(counts).collect();
+        if chosen.iter().copied().filter(does_more_than_recase).count() >= ENOUGH_TO_SPLIT {
+            chosen.retain(does_more_than_recase);
+        }
+        let Tested { spelling, holds, agreeing, .. } = Spelling::test(&chosen, calling, run)?;
+        Ok(Some(spelling).filter(|_| holds && agreeing > usize::from(!resembles)))
+    }
+
+    fn test(chosen: &[&Observation], calling: &Calling, run: Runner) -> Result<Tested> {
         let inputs: Vec<Input> = chosen.iter().map(|seen| calling.apply(&seen.input)).collect();
         let calls = chosen.iter().zip(run(&inputs)?);
         let samples: Vec<Sample> =
@@ -85,14 +109,14 @@ impl Spelling {
             .collect();
         // A throttle and a debounce agree on most sequences, so the one on which they do not must count.
         let scenes: Vec<&Sample> = samples.iter().filter(|sample| is_scene(sample.input)).collect();
-        let holds = agreeing(&held_back) * 2 > held_back.len()
+        let foretold = agreeing(&held_back);
+        let holds = foretold * 2 > held_back.len()
             && agreeing(&marked) * 2 >= marked.len()
             && agreeing(&scenes) == scenes.len();
         // Without a limit or a count, a function of lists often gives the same by chance.
-        let drops_argument = inputs.iter().zip(&chosen).any(|(input, seen)| input.args.len() < seen.input.args.len());
+        let drops_argument = inputs.iter().zip(chosen).any(|(input, seen)| input.args.len() < seen.input.args.len());
         let holds = holds && !(drops_argument && texts.is_empty());
-        let is_evidence = agreeing(&held_back) > usize::from(!resembles);
-        Ok(Some(spelling).filter(|_| holds && is_evidence))
+        Ok(Tested { spelling, holds, agreeing: foretold, is_far_off: foretold * 5 < held_back.len() })
     }
 
     /// `texts` are the source's and the copy's, and `given` is what each pair was made from.
@@ -196,11 +220,12 @@ impl Sample<'_> {
 /// Whether an unrelated function is unlikely to give this by chance.
 pub fn is_telling(input: &Input, outcome: &Outcome) -> bool {
     let is_particular = |value: &Value| {
+        let text = text_of(value);
         let is_common = is_absent(value)
             || value.is_boolean()
             || value.as_str().is_some_and(|text| text.chars().count() < 2)
-            || ["[]", "{}", "0", "1", "-1"].contains(&&*text_of(value));
-        !is_common && !input.args.iter().any(|argument| text_of(argument) == text_of(value))
+            || ["[]", "{}", "0", "1", "-1"].contains(&&*text);
+        !is_common && !input.args.iter().any(|argument| text_of(argument) == text)
     };
     match outcome.effects() {
         Some(effects) => {

@@ -34,15 +34,20 @@ impl Written {
         let numbers: Vec<_> = NUMBER.find_iter(text).collect();
         let field = |(index, number): (usize, &regex::Match)| {
             let plain = as_javascript_writes_it(number.as_str());
-            let word: String = text[number.end()..].trim_start().chars().take_while(|c| c.is_alphabetic()).collect();
-            let unit = match word.strip_suffix('s').filter(|stem| stem.len() > 1).unwrap_or(&word) {
+            let word = text[number.end()..].trim_start().split(|it: char| !it.is_alphabetic()).next().unwrap_or("");
+            let unit = match word.strip_suffix('s').filter(|stem| stem.len() > 1).unwrap_or(word) {
                 "" => UnitName::FromEnd(numbers.len() - index - 1),
                 label => UnitName::Label(label.into()),
             };
             let decimals = plain.split_once('.').map_or(0, |(_, fraction)| fraction.len() as i32);
             Field { value: plain.parse().unwrap_or(f64::NAN), decimals, unit, digits: number.range() }
         };
-        let mut template = NUMBER.replace_all(text, "#").into_owned();
+        let (mut template, mut copied) = (String::with_capacity(text.len()), 0);
+        for number in &numbers {
+            template.extend([&text[copied..number.start()], "#"]);
+            copied = number.end();
+        }
+        template += &text[copied..];
         let sign = template.find('#').filter(|&first| template[..first].ends_with('-'));
         if let Some(first) = sign {
             template.remove(first - 1);

@@ -5,7 +5,6 @@ use anyhow::Result;
 
 use super::{SecondLook, Suspect};
 use crate::engine::{Effect, Input, Program};
-use crate::witness::dialect::arity;
 use crate::witness::{Case, CaseResult, Judged, Judgement, Kind, Verdict};
 
 /// Code that does not resemble the source must pass so many controls, and two thirds of them.
@@ -56,7 +55,7 @@ fn does_like_work(suspect: &Suspect, judgement: &Judgement) -> bool {
     let is_alike = passed >= FEWEST_PASSED && 3 * passed >= 2 * controls.len();
     // A control with effects is there to tell the source from a function that has the fault on purpose.
     let has_same_effects = controls.iter().all(|result| result.passed || result.case.effects.is_empty());
-    let takes_arguments = controls.iter().any(|result| result.case.args.len() <= arity(&suspect.candidate));
+    let takes_arguments = controls.iter().any(|result| result.case.args.len() <= suspect.candidate.arity());
     (is_alike || suspect.resembles && 2 * answered > controls.len()) && has_same_effects && takes_arguments
 }
 
