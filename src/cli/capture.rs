@@ -21,11 +21,11 @@ const MOST_NAMED: usize = 5;
 const LONGEST_SEQUENCE: usize = 400;
 
 impl CommandArguments for Request {
-    const EXAMPLE: &str = "Example:\n  fixrelay capture HEAD\n  fixrelay capture v1.2.0..v1.2.1 --function src/csv.ts:csvCell --out csv.witness.json";
+    const EXAMPLE: &str = "Example:\n  fixrelay capture HEAD\n  fixrelay capture v1.2.0..v1.2.1 --function src/csv.ts:csvCell --out csv.witness.json\n  fixrelay capture npm:minimist@1.2.5..1.2.6";
 
     fn arguments() -> Vec<Arg> {
         let own = vec![
-            positional("after", "COMMIT"),
+            positional("after", "FIX"),
             option("source", "REPO"),
             option("function", "FILE:NAME"),
             option("instruction", "TEXT"),
@@ -51,9 +51,9 @@ pub fn run(request: &Request, common: &Common) -> Result<Exit> {
 
 /// The function, its cases as a table, and what else the commit changed.
 pub fn text(captured: &Captured) -> String {
-    let Captured { before, after, file, function, line, column, notes, cases, .. } = captured;
+    let Captured { range, file, function, line, column, notes, cases, .. } = captured;
     let function = style(one_line(function)).bold();
-    let mut text = format!("{}:{line}:{column}  {function}  {before:.7}..{after:.7}\n", one_line(file));
+    let mut text = format!("{}:{line}:{column}  {function}  {range}\n", one_line(file));
     text += &*table(&["case", "kind", "arguments", "before", "after"], cases.iter().take(MOST_ROWS).map(row));
     if cases.len() > MOST_ROWS {
         let _ = writeln!(text, "  and {} more", cases.len() - MOST_ROWS);

@@ -5,6 +5,7 @@
 
 mod lockfile;
 mod npm;
+pub mod published;
 mod unpinned;
 
 use std::collections::{HashMap, HashSet};

@@ -61,7 +61,7 @@ pub fn is_generated_text(text: &str) -> bool {
 }
 
 /// Long lines dense with statements; one long string or table in a written file is not that.
-fn is_minified(bytes: &[u8]) -> bool {
+pub fn is_minified(bytes: &[u8]) -> bool {
     let lines = memchr::memchr_iter(b'\n', bytes).count() + 1;
     bytes.len() / lines > 250 && memchr::memchr3_iter(b';', b'{', b'(', bytes).count() > bytes.len() / 60
 }

@@ -181,17 +181,8 @@ impl Request {
 
     /// It is when the same command was run before, and perhaps killed.
     fn is_run_of_this_fix(&self, folder: &Path) -> bool {
-        let capture::Request { after, function, export_name, cases, cases_file, .. } = &self.capture;
         let witness = State::open(Some(folder)).and_then(|state| state.witness());
-        let Ok(Witness { source: Some(source), .. }) = witness else { return false };
-        let named = function.as_ref().or(export_name.as_ref());
-        if cases.is_some() || cases_file.is_some() || named.is_some_and(|name| !name.ends_with(&source.after.function))
-        {
-            return false;
-        }
-        let Ok(repository) = repo::Repository::open(self.capture.source_folder()) else { return false };
-        let revision = after.as_deref().and_then(|range| range.rsplit("..").next()).unwrap_or("HEAD");
-        repository.commit(revision).is_ok_and(|commit| commit == source.after.commit)
+        witness.is_ok_and(|witness| self.capture.names_fix_of(&witness))
     }
 
     /// Copies that are left alone are noted in the findings.

@@ -1,5 +1,6 @@
 //! All integration tests, in one binary so that V8 is linked once.
 
+mod advisories;
 mod agreement;
 mod audit;
 mod autofix;
@@ -30,6 +31,7 @@ mod programs;
 mod proof;
 mod publish;
 mod recording;
+mod registry;
 mod relay;
 mod report;
 mod repositories;

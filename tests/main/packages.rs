@@ -1,10 +1,8 @@
 //! `--fetch-packages`, with the real npm and a registry on loopback.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
-
 use serde_json::{Value, json};
 
+use crate::registry::NpmRegistry;
 use crate::world::{Ran, World};
 
 const SOURCE: &str = "export function label(text) {\n  return '#' + text.toUpperCase().replace(' ', '_');\n}\n";
@@ -14,8 +12,7 @@ export function label(text) {\n  return '#' + shout(text).replace(shout(' '), '_
 
 struct Registry {
     world: World,
-    server: Arc<tiny_http::Server>,
-    requests: Arc<Mutex<Vec<String>>>,
+    server: NpmRegistry,
     lock: Value,
 }
 
@@ -23,39 +20,20 @@ impl Registry {
     /// With a fix in `source` and a copy in `app`, which needs `loud`, which needs `upper`.
     fn start() -> Registry {
         let world = World::new();
-        let server = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
-        let address = format!("http://{}", server.server_addr());
-        world.write("home/.npmrc", format!("registry={address}/\nfetch-retries=0\n"));
-        let (mut answers, mut lock) = (BTreeMap::new(), json!({"lockfileVersion": 3, "packages": {}}));
+        let server = NpmRegistry::start(&world);
+        let address = &server.address;
+        let mut lock = json!({"lockfileVersion": 3, "packages": {}});
         for (name, code) in [
             ("loud", "exports.shout = (text) => require('./inner')(text);"),
             ("upper", "module.exports = (text) => text.toUpperCase();"),
             ("unused", "exports.unused = 1;"),
         ] {
-            let scripts = json!({"postinstall": format!("touch {}", world.path("script-ran").display())});
-            let mut manifest = json!({"name": name, "version": "1.0.0", "scripts": scripts, "dependencies": {"unused": "1", "upper": "1"}});
-            world.write("package/package.json", manifest.to_string());
-            world.write("package/index.js", code);
-            world.write("package/inner.js", "module.exports = require('upper');");
-            let pack = "tar czf p.tgz package && node -p \"crypto.hash('sha512', fs.readFileSync('p.tgz'), 'base64')\"";
-            let integrity = format!("sha512-{}", Ran::of(world.program("sh").args(["-c", pack])).ok().stdout.trim());
-            manifest["dist"] = json!({"tarball": format!("{address}/{name}.tgz"), "integrity": integrity});
-            let versions = json!({"name": name, "versions": {"1.0.0": manifest}});
-            answers.insert(format!("/{name}"), versions.to_string().into_bytes());
-            answers.insert(format!("/{name}.tgz"), std::fs::read(world.path("p.tgz")).unwrap());
-            std::fs::rename(world.path("p.tgz"), world.path(format!("{name}.tgz"))).unwrap();
+            let manifest = json!({"name": name, "version": "1.0.0", "dependencies": {"unused": "1", "upper": "1"}});
+            let files = [("index.js", code), ("inner.js", "module.exports = require('upper');")];
+            let integrity = server.publish(&world, manifest, &files);
             lock["packages"][format!("node_modules/{name}")] =
                 json!({"version": "1.0.0", "integrity": integrity, "resolved": format!("{address}/elsewhere")});
         }
-        let requests = Arc::new(Mutex::new(Vec::new()));
-        let (listener, log) = (server.clone(), requests.clone());
-        std::thread::spawn(move || {
-            for request in listener.incoming_requests() {
-                log.lock().unwrap().push(request.url().to_owned());
-                let (status, body) = answers.get(request.url()).map_or((404, Vec::new()), |body| (200, body.clone()));
-                request.respond(tiny_http::Response::from_data(body).with_status_code(status)).ok();
-            }
-        });
 
         world.commit("source", &[("label.js", SOURCE)]);
         world.commit("source", &[("label.js", &SOURCE.replace("replace(", "replaceAll("))]);
@@ -67,7 +45,7 @@ impl Registry {
             json!([case("control", "a b", "#A_B"), case("regression", "a b c", "#A_B_C")]).to_string(),
         );
         world.run(&["capture", "--source", "source", "--cases", "cases.json", "--out", "w.json"]).ok();
-        Registry { world, server, requests, lock }
+        Registry { world, server, lock }
     }
 
     /// The probe of the copy, and what was said on the way.
@@ -77,13 +55,7 @@ impl Registry {
     }
 
     fn requests(&self) -> Vec<String> {
-        std::mem::take(&mut self.requests.lock().unwrap())
-    }
-}
-
-impl Drop for Registry {
-    fn drop(&mut self) {
-        self.server.unblock();
+        self.server.requests()
     }
 }
 
@@ -97,7 +69,7 @@ fn only_what_a_likely_copy_needs_is_fetched_and_only_when_asked() {
 
     let (probe, said) = registry.discover(&["--fetch-packages"]);
     assert_eq!(probe["verdict"], "reproduced", "{said}\n{probe:#}");
-    assert_eq!(registry.requests(), ["/loud", "/loud.tgz", "/upper", "/upper.tgz"]);
+    assert_eq!(registry.requests(), ["/loud", "/loud-1.0.0.tgz", "/upper", "/upper-1.0.0.tgz"]);
     assert!(!world.path("script-ran").exists());
     assert_eq!(world.git("app", &["status", "--porcelain", "--ignored"]), "");
 
@@ -171,7 +143,7 @@ fn a_weaker_checksum_than_the_registrys_is_checked_too() {
     let registry = Registry::start();
     let world = &registry.world;
     let sum = |algorithm: &str, package: &str, encoding: &str| {
-        let code = format!("crypto.hash('{algorithm}', fs.readFileSync('{package}.tgz'), '{encoding}')");
+        let code = format!("crypto.hash('{algorithm}', fs.readFileSync('{package}-1.0.0.tgz'), '{encoding}')");
         Ran::of(world.program("node").args(["-p", &code])).ok().stdout.trim().to_owned()
     };
     let check = |package: &str| {

@@ -1,6 +1,8 @@
-//! Turns a fix commit into a witness, and starts a run with it.
+//! Turns a fix, from commits or from two versions of a package, into a witness, and starts a run with it.
 
+mod attack;
 mod choose;
+mod package;
 
 use std::path::{Path, PathBuf};
 
@@ -10,18 +12,20 @@ use serde::{Deserialize, Serialize};
 
 use super::{LimitOptions, Workspace};
 use crate::engine::Engine;
-use crate::error::advise;
+use crate::error::{Code, advise};
+use crate::packages::published::Upgrade;
+use crate::repo::Repository;
 use crate::state::State;
 use crate::witness::capture::FixCommits;
 use crate::witness::synthesis::DEFAULT_BUDGET;
 use crate::witness::{Case, EngineKind, Witness, validate_cases};
 use crate::{files, process};
 
-/// Turn a fix commit into a witness: test cases that tell the buggy function from the fixed one
+/// Turn a fix, from a commit or an npm package, into a witness: test cases that tell the buggy function from the fixed one
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Request {
-    /// The fix: a commit, compared with its first parent, or a range such as A..B [default: HEAD]
+    /// The fix: a commit, compared with its first parent; a range such as A..B; or npm:NAME@OLD..NEW [default: HEAD]
     pub after: Option<String>,
     /// The revision before the fix [default: the first parent of `after`]
     pub before: Option<String>,
@@ -33,7 +37,7 @@ pub struct Request {
     pub entry: Option<String>,
     /// An export, `default`, a private function's name or a dotted path
     pub export_name: Option<String>,
-    /// What the fix does, in words [default: the commit's subject]
+    /// What the fix does, in words. For a package, give the advisory's title [default: the commit's subject]
     pub instruction: Option<String>,
     /// Use the cases in this file, a witness or a list, instead of generating them
     pub cases_file: Option<PathBuf>,
@@ -54,10 +58,14 @@ pub struct Request {
 pub struct Captured {
     /// The new run's folder.
     pub state: PathBuf,
+    /// The repository, or `npm:NAME`.
     pub source: PathBuf,
-    /// The commits.
+    /// The commits, or each NAME@VERSION.
     pub before: String,
     pub after: String,
+    /// The two together, for people.
+    #[serde(skip)]
+    pub range: String,
     pub file: String,
     pub function: String,
     pub line: u32,
@@ -105,16 +113,26 @@ pub(super) fn capture(
     if let Some(out) = &request.out {
         check_replaceable(out)?;
     }
+    let upgrade = request.upgrade()?;
+    let history = upgrade.as_ref().map(|upgrade| package::download(upgrade, request, workspace)).transpose()?;
     let (before, after) = (request.before.as_deref(), request.after.as_deref());
-    let fix = FixCommits::open(request.source_folder(), before, after, request.limits.file_limit())?;
+    let fix = match &history {
+        Some(history) => package::open(history, request, workspace)?,
+        None => FixCommits::open(request.source_folder(), before, after, request.limits.file_limit())?,
+    };
     let folder = State::new_folder(workspace.state.as_deref(), &[&[fix.root.as_path()], other_repos].concat())?;
 
     let cases = given.as_ref().map(|given| &given.cases[..]);
     let chooser = choose::Chooser { request, user: &*workspace.user, engine, fix: &fix, budget, cases };
-    let (mut witness, notes) = chooser.witness()?;
+    let (mut witness, notes) = if upgrade.is_some() { attack::witness(&chooser)? } else { chooser.witness()? };
     witness.generated = given.as_ref().is_none_or(|given| given.generated);
     let given_instruction = given.map(|given| given.instruction).filter(|text| !text.is_empty());
-    witness.instruction = request.instruction.clone().or(given_instruction).unwrap_or(fix.subject);
+    witness.instruction = request.instruction.clone().or(given_instruction).unwrap_or(fix.subject.clone());
+    if let Some((upgrade, source)) = upgrade.as_ref().zip(witness.source.as_mut()) {
+        // The repository is temporary, and its commits are nobody else's.
+        source.repo = None;
+        [source.before.commit, source.after.commit] = upgrade.releases();
+    }
     if let Some(out) = &request.out {
         let mut portable = witness.clone();
         if let Some(source) = &mut portable.source {
@@ -126,7 +144,8 @@ pub(super) fn capture(
     let source = witness.source.context("a captured witness has a source")?;
     Ok(Captured {
         state: state.folder().into(),
-        source: source.repo.unwrap_or(fix.root),
+        range: fix.name(),
+        source: upgrade.map_or(source.repo.unwrap_or(fix.root), |upgrade| format!("npm:{}", upgrade.name).into()),
         before: source.before.commit,
         after: source.after.commit,
         file: source.after.file,
@@ -144,6 +163,32 @@ pub(super) fn capture(
 impl Request {
     pub(super) fn source_folder(&self) -> &Path {
         self.source.as_deref().unwrap_or(Path::new("."))
+    }
+
+    /// Whether capturing would give this witness again.
+    pub(super) fn names_fix_of(&self, witness: &Witness) -> bool {
+        let Some(source) = &witness.source else { return false };
+        let named = self.function.as_ref().or(self.export_name.as_ref());
+        let has_cases = self.cases.is_some() || self.cases_file.is_some();
+        if has_cases || named.is_some_and(|name| !name.ends_with(&source.after.function)) {
+            return false;
+        }
+        if let Ok(Some(upgrade)) = self.upgrade() {
+            return upgrade.releases() == [&*source.before.commit, &*source.after.commit];
+        }
+        let Ok(repository) = Repository::open(self.source_folder()) else { return false };
+        let revision = self.after.as_deref().and_then(|range| range.rsplit("..").next()).unwrap_or("HEAD");
+        repository.commit(revision).is_ok_and(|commit| commit == source.after.commit)
+    }
+
+    /// `None` for a fix in a repository.
+    fn upgrade(&self) -> Result<Option<Upgrade>> {
+        let Some(text) = self.after.as_deref().and_then(|text| text.strip_prefix("npm:")) else { return Ok(None) };
+        if self.source.is_some() || self.before.is_some() {
+            let cause = "the fix is named both in a package and in a repository";
+            return Err(Code::InvalidRequest.advise(cause, "with npm:NAME@OLD..NEW, leave out --source and `before`"));
+        }
+        Upgrade::parse(text).map(Some)
     }
 
     fn given_cases(&self) -> Result<Option<Witness>> {

@@ -1,0 +1,66 @@
+//! Finds the witness of an advisory among all that a release changed.
+//!
+//! A release mends other things too, and has no subject and seldom a test to say which of them is meant. What an
+//! attacker can use, a write to a prototype or a call that takes too long, is then the likeliest.
+
+use anyhow::Result;
+
+use super::choose::Chooser;
+use super::{Notes, Request};
+use crate::engine::Effect;
+use crate::error::Advice;
+use crate::witness::synthesis::Aim;
+use crate::witness::{Case, Witness};
+
+/// Each costs a search of its own.
+const MOST_TRIED: usize = 4;
+
+/// The usual witness, if no attack shows or the request speaks of another kind of bug.
+pub fn witness(chooser: &Chooser) -> Result<(Witness, Notes)> {
+    let Chooser { request, fix, cases, .. } = chooser;
+    let usual = chooser.witness();
+    let may_be_meant = request.instruction.is_none() || matches!(fix.aim, Some(Aim::Prototype | Aim::Cost));
+    if cases.is_some() || !may_be_meant {
+        return usual;
+    }
+    let is_named = request.function.is_some() || request.entry.is_some() || request.export_name.is_some();
+    let better = match &usual {
+        _ if is_named => None,
+        Ok(found) if shows_attack(found) => None,
+        // The fix may be in a helper that only lists keys, while its caller does the writing.
+        Ok((_, notes)) => attacks_on(chooser, &notes.callers[..notes.callers.len().min(MOST_TRIED)]).next(),
+        Err(error) => the_only_attack(chooser, &Advice::of(error).choices),
+    };
+    let (mut witness, notes) = better.map_or(usual, Ok)?;
+    // A copy that lacks only another fix of the release does not have the advisory's bug.
+    if witness.cases.iter().any(is_attack) {
+        witness.cases.retain(|case| case.is_control() || is_attack(case));
+    }
+    Ok((witness, notes))
+}
+
+fn the_only_attack(chooser: &Chooser, functions: &[String]) -> Option<(Witness, Notes)> {
+    if functions.len() > MOST_TRIED {
+        return None;
+    }
+    let mut found = attacks_on(chooser, functions);
+    found.next().filter(|_| found.next().is_none())
+}
+
+/// A function that gives no witness shows no attack, whatever the cause.
+fn attacks_on(chooser: &Chooser, functions: &[String]) -> impl Iterator<Item = (Witness, Notes)> {
+    let capture = |function: &String| {
+        let request = Request { function: Some(function.clone()), ..chooser.request.clone() };
+        Chooser { request: &request, ..*chooser }.witness().ok()
+    };
+    functions.iter().filter_map(capture).filter(shows_attack)
+}
+
+fn shows_attack((witness, _): &(Witness, Notes)) -> bool {
+    witness.cases.iter().any(is_attack)
+}
+
+fn is_attack(case: &Case) -> bool {
+    !case.is_control()
+        && case.forbidden().any(|effect| matches!(effect, Effect::Prototypes | Effect::Ends | Effect::Growth))
+}
