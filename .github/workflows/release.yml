@@ -27,6 +27,9 @@ jobs:
         with:
           persist-credentials: false
       - uses: dtolnay/rust-toolchain@stable
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 24
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
@@ -39,7 +42,7 @@ jobs:
       - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.runner }}
-          path: dist/*.tar.gz
+          path: dist/*
           if-no-files-found: error
 
   publish:
@@ -57,5 +60,5 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
         run: |
-          sha256sum -- *.tar.gz > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes ./*.tar.gz SHA256SUMS
+          sha256sum -- *.tar.gz *.tgz > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes ./*.tar.gz ./*.tgz SHA256SUMS
