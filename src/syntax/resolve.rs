@@ -181,7 +181,13 @@ impl FileSystem for TreeFiles {
     }
 
     fn symlink_metadata(&self, path: &Path) -> io::Result<FileMetadata> {
-        let entry = self.tree()?.entry(path).ok_or(io::ErrorKind::NotFound)?;
+        let tree = self.tree()?;
+        // The disk follows the links among a path's folders by itself, and a commit does not.
+        let entry = match (tree.pinned_commit(), path.parent(), path.file_name()) {
+            (Some(_), Some(folder), Some(name)) => tree.entry(&tree.canonical(folder)?.join(name)),
+            _ => tree.entry(path),
+        };
+        let entry = entry.ok_or(io::ErrorKind::NotFound)?;
         Ok(FileMetadata::new(entry == Entry::File, entry == Entry::Folder, entry == Entry::Link))
     }
 
