@@ -128,6 +128,7 @@ fn of_several_builds_the_one_that_is_loaded_is_taken_unless_another_is_named() {
     let captured = ran.json();
     assert_eq!(captured["file"], "dist/label.cjs");
     assert_eq!([&captured["source"], &captured["after"]], ["npm:@acme/labels", "@acme/labels@1.10.0"]);
+    assert!(ran.stderr.contains("may show another change of the release"), "{}", ran.stderr);
     assert!(ran.stderr.contains("dist/label.min.js\n  dist/label.mjs"), "{}", ran.stderr);
 
     let request = json!({"after": LABELS, "function": "dist/label.mjs:label"}).to_string();
@@ -165,7 +166,10 @@ fn each_version_runs_with_its_own_dependencies_from_the_registry_alone() {
     };
     let elsewhere = format!("{}/elsewhere.tgz", registry.address);
     let others = json!({"loud": "^2", "far": elsewhere, "near": "file:..", "--force": "1", "gone": "1"});
-    publish("labels", "1.0.0", json!({"loud": "^1"}), &code("shout"));
+    // The new version has another `loud`, and no `same`.
+    publish("same", "1.0.0", json!({}), "module.exports = (text) => text;");
+    let old = code("shout").replace("shout(text)", "shout(require('same')(text))");
+    publish("labels", "1.0.0", json!({"loud": "^1", "same": "1"}), &old);
     publish("labels", "2.0.0", others, &fixed(&code("yell")));
 
     let said = capture(&world, &["npm:labels@1.0.0..2.0.0", "--out", "w.json"]).stderr;

@@ -9,11 +9,15 @@ use super::choose::Chooser;
 use super::{Notes, Request};
 use crate::engine::Effect;
 use crate::error::Advice;
+use crate::usecase::Update;
 use crate::witness::synthesis::Aim;
 use crate::witness::{Case, Witness};
 
 /// Each costs a search of its own.
 const MOST_TRIED: usize = 4;
+
+const NO_ATTACK: &str = "warning: no case shows a write to a built-in prototype or a slow call. If the advisory is about \
+                         one, this witness may show another change of the release: compare its cases with the advisory";
 
 /// The usual witness, if no attack shows or the request speaks of another kind of bug.
 pub fn witness(chooser: &Chooser) -> Result<(Witness, Notes)> {
@@ -35,6 +39,8 @@ pub fn witness(chooser: &Chooser) -> Result<(Witness, Notes)> {
     // A copy that lacks only another fix of the release does not have the advisory's bug.
     if witness.cases.iter().any(is_attack) {
         witness.cases.retain(|case| case.is_control() || is_attack(case));
+    } else {
+        chooser.user.tell(Update::Note(NO_ATTACK));
     }
     Ok((witness, notes))
 }

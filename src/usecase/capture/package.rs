@@ -72,13 +72,15 @@ fn has_file(project: &Project, path: &str) -> bool {
 }
 
 /// A package may hold each function as a source, for `require`, for `import`, bundled and minified. The build to use is
-/// the first of these in which a function changed: the sources, what importing the package loads, all that is readable.
+/// the first of these in which a function changed: the sources, what importing the package loads, what importing its
+/// other paths loads, and all that is not minified.
 fn other_builds(fix: &FixCommits, name: &str, mut changed: Vec<String>) -> Result<Vec<String>> {
-    let entries = entry_points(&fix.after, name);
+    let [main, exported] = entry_points(&fix.after, name);
     let is_readable = |path: &str| fix.after.module(path).is_ok_and(|module| !is_minified(module.text.as_bytes()));
-    let builds: [&dyn Fn(&str) -> bool; 3] = [
+    let builds: [&dyn Fn(&str) -> bool; 4] = [
         &|path| path.starts_with("src/") && is_readable(path),
-        &|path| is_loaded_by(&fix.after, path, &entries) && is_readable(path),
+        &|path| is_loaded_by(&fix.after, path, &main) && is_readable(path),
+        &|path| is_loaded_by(&fix.after, path, &exported) && is_readable(path),
         &is_readable,
     ];
     for is_in_build in builds {
@@ -94,15 +96,15 @@ fn other_builds(fix: &FixCommits, name: &str, mut changed: Vec<String>) -> Resul
     Ok(Vec::new())
 }
 
-/// One file for the package's name, and one for each path that it exports.
-fn entry_points(project: &Project, name: &str) -> BTreeSet<String> {
+/// The file that the package's name leads to, and one for each further path that it exports.
+fn entry_points(project: &Project, name: &str) -> [BTreeSet<String>; 2] {
     let manifest: Value = serde_json::from_slice(&project.read(MANIFEST).unwrap_or_default()).unwrap_or_default();
-    let exported = manifest["exports"].as_object().into_iter().flatten().filter_map(|(key, _)| key.strip_prefix("./"));
-    let own = if manifest["exports"].is_null() { "./" } else { name };
-    let resolve = |specifier: String| {
-        [true, false].into_iter().find_map(|is_require| project.resolve(MANIFEST, &specifier, is_require).ok())
+    let paths = manifest["exports"].as_object().into_iter().flatten().filter_map(|(key, _)| key.strip_prefix("./"));
+    let resolve = |specifier: &str| {
+        [true, false].into_iter().find_map(|is_require| project.resolve(MANIFEST, specifier, is_require).ok())
     };
-    exported.map(|path| format!("{name}/{path}")).chain([own.into()]).filter_map(resolve).collect()
+    let main = resolve(if manifest["exports"].is_null() { "./" } else { name });
+    [main.into_iter().collect(), paths.filter_map(|path| resolve(&format!("{name}/{path}"))).collect()]
 }
 
 fn is_loaded_by(project: &Project, path: &str, entries: &BTreeSet<String>) -> bool {
