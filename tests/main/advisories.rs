@@ -56,6 +56,13 @@ fn buggy_files(searched: &Ran) -> Vec<String> {
     files
 }
 
+#[track_caller]
+fn assert_only_prototype_writes(captured: &Value) {
+    assert_eq!(captured["function"], "set", "{captured:#}");
+    let mut regressions = captured["cases"].as_array().unwrap().iter().filter(|case| case["kind"] == "regression");
+    assert!(regressions.all(|case| case["effects"].get("prototypes").is_some()), "{captured:#}");
+}
+
 #[test]
 fn a_saved_witness_names_its_package_and_finds_pasted_vendored_and_minified_copies() {
     let (world, registry) = start();
@@ -101,13 +108,24 @@ fn an_attack_comes_before_the_other_changes_of_a_release() {
     }
     // In the first, only a helper was edited. In the second, so was another function.
     for fix in ["npm:setter@1.0.0..1.0.1", "npm:setter@1.0.0..1.0.2"] {
-        let captured = capture(&world, &[fix]).json();
-        assert_eq!(captured["function"], "set", "{captured:#}");
-        let mut regressions = captured["cases"].as_array().unwrap().iter().filter(|case| case["kind"] == "regression");
-        assert!(regressions.all(|case| case["effects"].get("prototypes").is_some()), "{captured:#}");
+        assert_only_prototype_writes(&capture(&world, &[fix]).json());
     }
     let other = capture(&world, &["npm:setter@1.0.0..1.0.2", "--instruction", "label() leaves spaces in"]);
     assert_eq!(other.json()["function"], "label");
+}
+
+#[test]
+fn a_releases_test_of_another_change_does_not_hide_the_attack() {
+    let (world, registry) = start();
+    let both = SET.replace("path.split", "path.trim().split").replace("('.');", GUARD);
+    let test = "const set = require('..');\nit('trims', () => assert.deepEqual(set({}, ' a ', 1), { a: 1 }));";
+    registry.publish(&world, json!({"name": "setter", "version": "1.0.0"}), &[("index.js", SET)]);
+    registry.publish(
+        &world,
+        json!({"name": "setter", "version": "1.0.1"}),
+        &[("index.js", &both), ("test/set.js", test)],
+    );
+    assert_only_prototype_writes(&capture(&world, &["npm:setter@1.0.0..1.0.1"]).json());
 }
 
 #[test]
