@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 // Captures real advisories and prints each witness or refusal; whether it shows the bug is for the reader to judge.
-// Where bundles are listed, it searches them too, and fails unless both fixrelay and Node find the bug in the old alone.
+// It searches the listed bundles too, and fails unless both fixrelay and Node find the bug in the old one alone.
 // Usage: run.mjs BINARY [PATTERN]    The pattern picks by the fix, the set, or the word "bundles".
 
 import { execFileSync, spawnSync } from "node:child_process";
@@ -51,7 +51,8 @@ function searchBundles(copies) {
     const probes = JSON.parse(fixrelay("discover", folder, "--witness", witness, "--format", "json").stdout).probes;
     const isFound = probes.some((probe) => probe.verdict === "reproduced");
     const isOpen = attackWorks(readFileSync(join(folder, file), "utf8"), copies);
-    console.log(`${release} ${file}: ${isFound ? "found" : "not found"}; in Node the attack ${isOpen ? "works" : "fails"}`);
+    const answers = `${isFound ? "found" : "not found"}; in Node the attack ${isOpen ? "works" : "fails"}`;
+    console.log(`${release} ${file}: ${answers}`);
     if (isFound !== isOpen || isOpen !== (index === 0)) process.exitCode = 1;
   }
 }
