@@ -3,16 +3,21 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::evidence::Circumstances;
+use super::evidence::{Circumstances, has_simple_arguments};
 use super::sift::{Lead, project_at};
 use super::suspects::Suspect;
-use super::{Grounds, Kept, Miner, Reason};
+use super::{Grounds, Kept, Miner, Reason, message};
 use crate::lineage;
 use crate::repo::LoggedCommit;
 use crate::syntax::{Candidate, Target};
 use crate::witness::Witness;
 use crate::witness::capture::Side;
 use crate::witness::synthesis::{Aim, Search};
+
+/// How many inputs are run: while a difference is on good grounds, while one may yet be, and to see that none will be.
+const INPUTS_FOR_A_WITNESS: usize = 1200;
+const INPUTS_FOR_A_SEARCH: usize = 700;
+const INPUTS_FOR_A_GLANCE: usize = 150;
 
 /// With fewer, an unrelated function could pass them by chance.
 const FEWEST_CONTROLS: usize = 2;
@@ -55,22 +60,56 @@ impl Miner<'_> {
         if parameter_count(sides[0].candidate) != parameter_count(sides[1].candidate) {
             return Ok(Err(Reason::NoEvidence));
         }
-        let aim = Aim::of_commit(&commit.subject, &commit.message);
-        let Some(search) = Search::by_count(self.engine, sides, aim)? else { return Ok(Err(Reason::CannotRun)) };
-        let points = search.points()?;
-        if points.is_empty() {
-            return Ok(Err(Reason::NoDifference));
+        let aim = message::aim_of(commit);
+        let enough = |search: &Search| inputs_due(lead, suspect, aim, search);
+        let Some(search) = Search::by_count(self.engine, sides, aim, enough)? else {
+            return Ok(Err(Reason::CannotRun));
+        };
+        let circumstances = Circumstances::of(lead, suspect, &search);
+        if std::env::var_os("MINE_TRACE").is_some() {
+            let best = search.leads().min_by_key(|it| {
+                (circumstances.grounds_of(it).is_none(), !it.is_tested, search.oddness(&it.seen.input))
+            });
+            let what = best
+                .map(|point| {
+                    format!(
+                        "tested={} ord={} {:?}\n      {:.110} : {:.60} -> {:.60}",
+                        point.is_tested,
+                        point.is_ordinary,
+                        circumstances.grounds_of(&point),
+                        point.seen.input.to_string(),
+                        point.seen.before.to_string(),
+                        point.seen.after.to_string()
+                    )
+                })
+                .unwrap_or_default();
+            (self.note)(&format!(
+                "T {:.7} {:.70} | {} n={} named={} own={:.1} out={} choice={} rew={} share={:.2} {what}",
+                commit.id,
+                commit.subject,
+                sides[1].candidate.name(),
+                search.tried,
+                suspect.is_named,
+                suspect.share,
+                lead.claim.is_outright,
+                lead.claim.has_a_choice,
+                lead.rewrites_tests,
+                search.share_changed()
+            ));
         }
-        let circumstances =
-            Circumstances { lead, suspect, share_changed: search.share_changed(), code: &search.codes()[0] };
-        let all_grounds: Vec<Option<Grounds>> = points.iter().map(|point| circumstances.grounds_of(point)).collect();
+        if !has_grounds(&circumstances, &search) {
+            return Ok(Err(if search.leads().next().is_some() { Reason::NoEvidence } else { Reason::NoDifference }));
+        }
+        let points = search.points()?;
+        let all_grounds: Vec<Option<Grounds>> =
+            points.iter().map(|seen| circumstances.grounds_of(&search.weigh(seen))).collect();
         let Some(grounds) = all_grounds.iter().flatten().copied().min() else { return Ok(Err(Reason::NoEvidence)) };
         // A search in a copy's own terms learns from the whole change, so all of that must be beyond doubt.
         let exact = !all_grounds.iter().all(|grounds| grounds.is_some_and(Grounds::holds_in_any_dialect));
         let mut kept: Vec<_> = all_grounds.into_iter().zip(points).filter(|(grounds, _)| grounds.is_some()).collect();
         kept.sort_by_key(|(grounds, _)| *grounds);
 
-        let witness = search.witness_of(kept.into_iter().map(|(_, point)| point.seen).collect());
+        let witness = search.witness_of(kept.into_iter().map(|(_, seen)| seen).collect());
         let Some(mut witness) = witness.ok().filter(has_enough_controls) else { return Ok(Err(Reason::NoWitness)) };
         witness.exact = exact;
         witness.instruction = commit.subject.clone();
@@ -80,6 +119,27 @@ impl Miner<'_> {
         }
         Ok(Ok(Found { witness, grounds }))
     }
+}
+
+/// Most changes are no fix, and that shows early.
+fn inputs_due(lead: &Lead, suspect: &Suspect, aim: Option<Aim>, search: &Search) -> usize {
+    let circumstances = Circumstances::of(lead, suspect, search);
+    if has_grounds(&circumstances, search) {
+        INPUTS_FOR_A_WITNESS
+    } else if aim.is_some() {
+        INPUTS_FOR_A_SEARCH
+    } else if !search.ordinary_calls().any(has_simple_arguments) {
+        // The calls of the commit's tests come first, and no others would count.
+        0
+    } else if circumstances.is_sweeping() || !suspect.is_main_change() || lead.claim.has_a_choice {
+        INPUTS_FOR_A_GLANCE
+    } else {
+        INPUTS_FOR_A_SEARCH
+    }
+}
+
+fn has_grounds(circumstances: &Circumstances, search: &Search) -> bool {
+    search.leads().any(|difference| circumstances.grounds_of(&difference).is_some())
 }
 
 fn parameter_count(function: &Candidate) -> Option<usize> {

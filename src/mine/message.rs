@@ -8,16 +8,15 @@ use serde::{Deserialize, Serialize};
 use super::{Kept, Reason};
 use crate::repo::LoggedCommit;
 use crate::witness::generate::words_of;
-use crate::witness::synthesis::speaks_of_function;
+use crate::witness::synthesis::{Aim, speaks_of_function};
 
-/// How plainly a message says that something was wrong, the weakest first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Claim {
-    /// As "Handle empty lists". Features are worded so too.
-    Hint,
-    /// It says "fix", and speaks of a choice as well, as in "Fix: show two decimals".
-    FixOrChoice,
-    Fix,
+/// What a subject says of a commit that may be a fix.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Claim {
+    /// It says that something was wrong, and does not only hint at it, as "Handle empty lists" does.
+    pub is_outright: bool,
+    /// It speaks of a choice as well, as in "Fix: show two decimals".
+    pub has_a_choice: bool,
 }
 
 fn pattern(words: &str) -> Regex {
@@ -26,7 +25,9 @@ fn pattern(words: &str) -> Regex {
 
 /// The subject's first word, after any emoji or ticket, says that it is something else.
 static OTHER_KIND: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^[^a-z]*(revert\b|(feat|feature|refactor|style|chore|docs?|tests?|build|ci|i18n|release)(\([^)]*\))?!?:)")
+    pattern(
+        r"^[^a-z]*(revert\b|(feat|feature|refactor|style|chore|perf|docs?|tests?|build|ci|i18n|release)(\([^)]*\))?!?:)",
+    )
 });
 
 static FIX: LazyLock<Regex> = LazyLock::new(|| {
@@ -37,7 +38,7 @@ static FIX: LazyLock<Regex> = LazyLock::new(|| {
 
 static HINT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"\b(prevent|avoid|guard|handl(e|ing)|escap(e|ing)|saniti[sz]|resolve[sd]|stop|don'?t|do not|never|no longer|nan\b|overflow|edge.case|pollution|redos|vulnerab|security|cve-|mutat|time.?zone|dst\b)",
+        r"\b(prevent|avoid|guard|handl(e|ing)|escap(e|ing)|quot(e|ing)|saniti[sz]|resolve[sd]|stop|don'?t|do not|never|no longer|nan\b|overflow|edge.case|pollution|redos|vulnerab|security|cve-)",
     )
 });
 
@@ -50,7 +51,7 @@ static HOUSEKEEPING: LazyLock<Regex> = LazyLock::new(|| {
 
 static CHOICE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"\b(add(s|ed)?|support\w*|allow\w*|use[sd]?|show\w*|display\w*|hide|chang\w+|updat\w+|improv\w+|better|enhanc\w+|tweak\w*|adjust\w*|increas\w+|decreas\w+|reduc\w+|remov\w+|renam\w+|refactor\w*|simplif\w+|unif\w+|consisten\w+|instead|prefer\w*|default\w*|styl\w+|colou?rs?|icons?|labels?|wording|ui|ux)\b",
+        r"\b(add(s|ed)?|support\w*|allow\w*|use[sd]?|show\w*|display\w*|hide|chang\w+|updat\w+|improv\w+|better|enhanc\w+|tweak\w*|adjust\w*|increas\w+|decreas\w+|reduc\w+|remov\w+|renam\w+|refactor\w*|rework\w*|rewr\w+|replac\w+|switch\w*|migrat\w+|force[sd]?|simplif\w+|unif\w+|consisten\w+|instead|prefer\w*|default\w*|strict\w*|styl\w+|colou?rs?|icons?|labels?|wording|ui|ux)\b",
     )
 });
 
@@ -63,14 +64,20 @@ const STEM: usize = 5;
 
 pub fn claim_of(commit: &LoggedCommit) -> Kept<Claim> {
     let subject = commit.subject.as_bytes();
+    let claim = |is_outright| Ok(Claim { is_outright, has_a_choice: CHOICE.is_match(subject) });
     match commit.parents.len() {
         0 => Err(Reason::NoParent),
         2.. => Err(Reason::Merge),
         _ if OTHER_KIND.is_match(subject) || HOUSEKEEPING.is_match(subject) => Err(Reason::NotCalledAFix),
-        _ if FIX.is_match(subject) => Ok(if CHOICE.is_match(subject) { Claim::FixOrChoice } else { Claim::Fix }),
-        _ if HINT.is_match(subject) || CLOSES_AN_ISSUE.is_match(commit.message.as_bytes()) => Ok(Claim::Hint),
+        _ if FIX.is_match(subject) => claim(true),
+        _ if HINT.is_match(subject) || CLOSES_AN_ISSUE.is_match(commit.message.as_bytes()) => claim(false),
         _ => Err(Reason::NotCalledAFix),
     }
+}
+
+/// The kind of bug that the message names.
+pub fn aim_of(commit: &LoggedCommit) -> Option<Aim> {
+    Aim::of_commit(&commit.subject, &commit.message).filter(|aim| *aim != Aim::Nothing)
 }
 
 /// Whether the message has the function's name, or the subject has a word of its job.

@@ -4,10 +4,12 @@
 //! runs of its functions (`capture`), and last the tip.
 
 mod capture;
+mod constants;
 mod evidence;
 mod hunks;
 mod memory;
 mod message;
+mod plain;
 mod repeats;
 mod results;
 pub mod saving;

@@ -40,7 +40,7 @@ impl Reason {
             Reason::NoCode => "it changes no JavaScript or TypeScript outside tests and build output",
             Reason::TooLarge => "it changes too much to be one fix",
             Reason::Unparsed => "a file that it changes does not parse",
-            Reason::NoHelper => "it changes no small function that takes arguments and gives a result",
+            Reason::NoHelper => "it changes no small function of texts, numbers, dates or lists",
             Reason::NotTied => "nothing says that the fix is of such a function",
             Reason::CannotRun => "the function cannot run apart from its application",
             Reason::NoDifference => "no difference was found on ordinary arguments",

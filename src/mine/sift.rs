@@ -66,17 +66,21 @@ pub fn sift(repository: &Repository, commit: &LoggedCommit, claim: Claim, file_l
     };
 
     let tests = read(repository, &tests, limit)?;
-    let is_in_tests = |name: &str| tests.iter().any(|test| test.texts[1].contains(name));
-    let tied = suspects::tied_to_the_fix(helpers, is_in_tests);
-    if tied.is_empty() {
-        return Ok(Err(Reason::NotTied));
-    }
+    let rewrites_tests = tests.iter().any(drops_an_assertion);
+    let is_in_tests = |name: &str| {
+        let mentions = |text: &String| text.matches(name).count();
+        !rewrites_tests && tests.iter().any(|test| mentions(&test.texts[1]) > mentions(&test.texts[0]))
+    };
+    let tied = match suspects::tied_to_the_fix(helpers, is_in_tests) {
+        Ok(tied) => tied,
+        Err(reason) => return Ok(Err(reason)),
+    };
     let paths: Vec<String> = files.iter().map(|file| file.path.clone()).collect();
     let suspects = suspects::runnable(tied, &project_at(repository, &commit.id, &paths, file_limit)?);
     if suspects.is_empty() {
         return Ok(Err(Reason::CannotRun));
     }
-    Ok(Ok(Lead { claim, paths, suspects, rewrites_tests: tests.iter().any(drops_an_assertion) }))
+    Ok(Ok(Lead { claim, paths, suspects, rewrites_tests }))
 }
 
 /// Whatever looks through a project's files sees only `paths`.

@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::hunks::Hunk;
 use super::sift::Edit;
-use super::{Kept, Reason, message};
+use super::{Kept, Reason, message, plain};
 use crate::lineage;
 use crate::repo::LoggedCommit;
 use crate::syntax::outline::{BindingKind, Function};
-use crate::syntax::{Candidate, Module, Project, Range, Reach, Target};
+use crate::syntax::{Candidate, Module, Project, Range, Reach, Slice, Target, Unsliceable, does_work};
 
 /// In tokens. What people copy is shorter.
 const LONGEST_HELPER: usize = 600;
@@ -25,27 +25,40 @@ pub struct Suspect {
     pub range: Range,
     /// The message speaks of it.
     pub is_named: bool,
-    /// Most of the commit's changed code is in it, in what it uses, or is the same edit made elsewhere.
-    pub is_main: bool,
+    /// The share of the commit's changed code that is in it, in what it uses, or is the same edit made elsewhere.
+    pub share: f32,
 }
 
 impl Suspect {
+    pub fn is_main_change(&self) -> bool {
+        self.share > 0.5
+    }
+
+    pub fn is_only_change(&self) -> bool {
+        self.share > 0.9
+    }
+
     pub fn is(&self, function: &Candidate) -> bool {
         self.file == function.module.path && self.range == function.range()
     }
 }
 
-pub type Helpers = Vec<(Candidate, Suspect)>;
+pub struct Helper {
+    function: Candidate,
+    suspect: Suspect,
+    /// Inputs that are made up can show its bug. For any other, that takes the commit's tests.
+    needs_no_test: bool,
+}
 
 /// The small functions that were edited, or that use an edited constant. Only outlines are asked.
-pub fn helpers_in(commit: &LoggedCommit, edits: &[Edit]) -> Kept<Helpers> {
+pub fn helpers_in(commit: &LoggedCommit, edits: &[Edit]) -> Kept<Vec<Helper>> {
     let (mut helpers, mut reason) = (Vec::new(), Reason::NoHelper);
     for edit in edits.iter().filter(|edit| may_change_a_helper(edit)) {
         match Module::parse(edit.path, edit.later.into()) {
             Ok(module) if module.is_generated() => {}
             Ok(module) => {
                 let functions = lineage::utilities(&Arc::new(module));
-                helpers.extend(functions.into_iter().filter_map(|function| suspect(commit, edits, edit, function)));
+                helpers.extend(functions.into_iter().filter_map(|function| helper(commit, edits, edit, function)));
             }
             Err(_) => reason = Reason::Unparsed,
         }
@@ -53,21 +66,35 @@ pub fn helpers_in(commit: &LoggedCommit, edits: &[Edit]) -> Kept<Helpers> {
     if helpers.is_empty() { Err(reason) } else { Ok(helpers) }
 }
 
-/// Those that the message, the size of their change or the commit's tests point to, the likeliest first.
-pub fn tied_to_the_fix(mut helpers: Helpers, is_in_tests: impl Fn(&str) -> bool) -> Helpers {
-    helpers.retain(|(function, suspect)| suspect.is_named || suspect.is_main || is_in_tests(&function.name()));
-    helpers.sort_by_key(|(_, suspect)| (!suspect.is_named, !suspect.is_main));
-    helpers
+/// Those that the commit's tests call, or that the message or the size of their change points to. The likeliest are first.
+pub fn tied_to_the_fix(mut helpers: Vec<Helper>, is_in_tests: impl Fn(&str) -> bool) -> Kept<Vec<Helper>> {
+    helpers.retain(|helper| helper.needs_no_test || is_in_tests(&helper.function.name()));
+    if helpers.is_empty() {
+        return Err(Reason::NoHelper);
+    }
+    helpers.retain(|Helper { function, suspect, .. }| {
+        suspect.is_named || suspect.is_main_change() || is_in_tests(&function.name())
+    });
+    helpers.sort_by_key(|Helper { suspect, .. }| (!suspect.is_named, !suspect.is_main_change()));
+    if helpers.is_empty() { Err(Reason::NotTied) } else { Ok(helpers) }
 }
 
 /// Without those on which every call would meet something missing, and those around another one.
-pub fn runnable(helpers: Helpers, project: &Project) -> Vec<Suspect> {
-    let may_run = |(function, _): &(Candidate, Suspect)| {
-        let slice = function.slice(project, Reach::Roomy);
-        slice.is_ok_and(|slice| slice.dead_end.is_none_or(|end| end.is_lack_of_world))
+pub fn runnable(helpers: Vec<Helper>, project: &Project) -> Vec<Suspect> {
+    let has_a_way = |slice: Slice| slice.dead_end.is_none_or(|end| end.is_lack_of_world);
+    let may_run = |Helper { function, suspect, .. }: &Helper| match function.slice(project, Reach::Cheap) {
+        // A helper may bring much of its application along only to log an error.
+        Err(Unsliceable::TooLarge) => {
+            let tokens = function.module.tokens(&function.target);
+            suspect.is_main_change()
+                && tokens.len() <= LONGEST_HELPER / 3
+                && does_work(tokens)
+                && function.slice(project, Reach::Near).is_ok_and(has_a_way)
+        }
+        slice => slice.is_ok_and(has_a_way),
     };
     let tried = helpers.into_iter().take(MOST_SUSPECTS * 2).filter(may_run);
-    let mut suspects: Vec<Suspect> = tried.take(MOST_SUSPECTS).map(|(_, suspect)| suspect).collect();
+    let mut suspects: Vec<Suspect> = tried.take(MOST_SUSPECTS).map(|helper| helper.suspect).collect();
     let places: Vec<(String, Range)> = suspects.iter().map(|suspect| (suspect.file.clone(), suspect.range)).collect();
     suspects.retain(|outer| {
         !places.iter().any(|(file, inner)| *file == outer.file && *inner != outer.range && outer.range.contains(*inner))
@@ -84,7 +111,7 @@ fn may_change_a_helper(edit: &Edit) -> bool {
     !edit.earlier.is_empty() && !edit.later.is_empty() && !lines.all(is_markup)
 }
 
-fn suspect(commit: &LoggedCommit, all: &[Edit], edit: &Edit, candidate: Candidate) -> Option<(Candidate, Suspect)> {
+fn helper(commit: &LoggedCommit, all: &[Edit], edit: &Edit, candidate: Candidate) -> Option<Helper> {
     let Target::Function(id) = candidate.target else { return None };
     let (module, function) = (&candidate.module, candidate.module.outline.function(id));
     if !function.is_callable() || function.params.is_empty() || function.tokens.len() > LONGEST_HELPER {
@@ -104,21 +131,19 @@ fn suspect(commit: &LoggedCommit, all: &[Edit], edit: &Edit, candidate: Candidat
     // A default export goes by the name of its file.
     let stem = edit.path.rsplit('/').next().and_then(|file| file.split('.').next());
     let is_named = message::speaks_of(commit, stem.filter(|_| name == "default").unwrap_or(&name));
-    // Most functions that give nothing or wait for something handle an event. One that merges or retries is named.
-    let awaits = module.text[function.range.indexes()].contains("await ");
-    if (function.returned.is_empty() || awaits) && !is_named {
-        return None;
-    }
 
     let is_own =
         |hunk: &&Hunk| hunk.range.overlaps(function.range) || parts.iter().any(|(part, _)| hunk.range.overlaps(*part));
     let own: Vec<&Hunk> = edit.hunks.iter().filter(is_own).collect();
-    let (ours, others): (Vec<&Hunk>, Vec<&Hunk>) =
-        all.iter().flat_map(|edit| &edit.hunks).partition(|hunk| own.iter().any(|own| own.is_same_edit(hunk)));
-    let size = |hunks: Vec<&Hunk>| hunks.into_iter().map(Hunk::size).sum::<usize>();
-    let suspect =
-        Suspect { file: edit.path.into(), range: function.range, is_named, is_main: size(ours) > size(others) };
-    Some((candidate, suspect))
+    let hunks = || all.iter().flat_map(|edit| &edit.hunks);
+    let own_lines: usize = hunks().filter(|hunk| own.iter().any(|own| own.is_same_edit(hunk))).map(Hunk::size).sum();
+    let share = own_lines as f32 / hunks().map(Hunk::size).sum::<usize>() as f32;
+    let suspect = Suspect { file: edit.path.into(), range: function.range, is_named, share };
+    // A write to a prototype, a hang or a changed argument is a bug whatever the arguments are.
+    let guards_a_prototype = own.iter().flat_map(|hunk| &hunk.added).any(|line| line.contains("__proto__"));
+    let has_an_aim = || suspect.is_main_change() && message::aim_of(commit).is_some();
+    let needs_no_test = plain::is_plain(module, function) || guards_a_prototype || has_an_aim();
+    Some(Helper { function: candidate, suspect, needs_no_test })
 }
 
 /// Where its file declares what it names, each with whether that is a function.

@@ -186,13 +186,14 @@ fn witnesses_of(fixes: &[Fix]) -> Vec<Named> {
 impl Mined {
     fn add_findings(&mut self, mut audit: Audit, workspace: &Workspace) -> Result<()> {
         for finding in std::mem::take(&mut audit.findings) {
+            let fix = self.fixes.iter_mut().find(|fix| fix.name == finding.witness).context("a finding has a fix")?;
             let needs_fix = finding.status == FindingStatus::New
+                && fix.grounds.accuses(&finding.judgement)
                 && !(finding.wrapper || finding.generated || is_test_path(&finding.file));
             let Some(shown) = finding.judgement.evidence().filter(|_| needs_fix) else {
                 self.set_aside.push(finding);
                 continue;
             };
-            let fix = self.fixes.iter_mut().find(|fix| fix.name == finding.witness).context("a finding has a fix")?;
             let repo = audit.target_of(&finding).context("a finding has a target")?.repo.clone();
             let file = fix.witness_file.clone().map_or_else(|| keep_for_relay(fix, workspace), Ok)?;
             fix.witness_file = Some(file.clone());

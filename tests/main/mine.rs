@@ -101,12 +101,49 @@ fn features_and_changes_of_taste_accuse_no_copy() {
     world.commit_as("Fix: also allow tabs in cells", &[("csv.js", &CELL.replace(",]", ",;\\t]"))]);
     let two_decimals = size.replace("toFixed(1)", "toFixed(2)");
     world.commit_as("Fix the size", &[("size.js", &two_decimals)]);
-    let guarded = greet.replace("  return", "  if (!name) return '';\n  return").replace("!name", "name == null");
+    world.commit_as("Fix the largest size", &[("size.js", &two_decimals.replace("GB", "GiB"))]);
+    let guarded = greet.replace("  return", "  if (name == null) return '';\n  return");
     world.commit_as("Fix a crash in greetUser", &[("greet.js", &guarded)]);
 
     let mined = world.mine(&["app"]);
     assert_eq!((&mined["fixes"], &mined["copies"]), (&json!([]), &json!([])));
-    assert_eq!(mined["commits"]["run"], 3, "{mined}");
+    assert_eq!(mined["commits"]["run"], 4, "{mined}");
+}
+
+#[test]
+fn a_result_that_is_wrong_on_its_face_is_found_in_a_copy_with_labels_of_its_own() {
+    let world = World::new();
+    let copy = SIZE.replace("formatSize", "humanBytes").replace("KB", "KiB").replace("MB", "MiB").replace("GB", "GiB");
+    let thousands = size_fixed().replace("1024", "1000");
+    world.commit_as("Start", &[("size.js", SIZE), ("disk.js", &copy), ("sound.js", &size_fixed())]);
+    world.commit_as(SIZE_FIX, &[("size.js", &size_fixed())]);
+    world.commit_as("Copy", &[("net.js", &size_fixed())]);
+    world.commit_as("Fix the size of a kilobyte", &[("net.js", &thousands)]);
+
+    let mined = world.mine(&["app"]);
+    assert_eq!(each(&mined["fixes"], "grounds"), json!(["garbage"]));
+    assert_eq!(each(&mined["copies"], "call"), json!(["humanBytes(0)"]));
+    assert_eq!(each(&mined["copies"], "actual"), json!(["\"NaN undefined\""]));
+}
+
+#[test]
+fn a_write_to_a_prototype_is_a_bug_whatever_the_arguments_are() {
+    let world = World::new();
+    let merge = "export function merge(target, source) {
+  for (const key of Object.keys(source)) {
+    const isNested = typeof source[key] === 'object' && source[key] && typeof target[key] === 'object';
+    target[key] = isNested ? merge(target[key], source[key]) : source[key];
+  }
+  return target;
+}
+";
+    world.commit_as("Start", &[("merge.js", merge), ("settings.js", &merge.replace("merge", "overlay"))]);
+    let guarded = merge.replace("    const is", "    if (key === '__proto__') continue;\n    const is");
+    world.commit_as("Prevent prototype pollution", &[("merge.js", &guarded)]);
+
+    let mined = world.mine(&["app"]);
+    assert_eq!(each(&mined["fixes"], "grounds"), json!(["harm"]));
+    assert_eq!(each(&mined["copies"], "function"), json!(["overlay"]));
 }
 
 #[test]

@@ -20,7 +20,7 @@ const NOTICEABLY_ODDER: u32 = 25;
 const MOST_FOR_OPTIONS: u32 = 110;
 
 /// The errors that the language raises by itself.
-const CRASHES: [&str; 7] =
+pub(super) const CRASHES: [&str; 7] =
     ["TypeError", "RangeError", "SyntaxError", "ReferenceError", "URIError", "DataCloneError", "InvalidCharacterError"];
 
 /// As js/scene.js says it.
@@ -332,7 +332,7 @@ fn digits(outcome: &Outcome) -> usize {
 }
 
 /// Whether the earlier result is wrong on its face, and the later one is not.
-fn mends_garbage(seen: &Observation) -> bool {
+pub(super) fn mends_garbage(seen: &Observation) -> bool {
     let (was, is) = seen.change();
     was != is && matches!(&*was, "garbage" | "overflow" | "NaN")
 }
