@@ -49,7 +49,7 @@ impl TargetPlace {
         }
     }
 
-    fn reference(&self) -> Option<&str> {
+    pub fn reference(&self) -> Option<&str> {
         match self {
             TargetPlace::Local { reference, .. } => reference.as_deref(),
             TargetPlace::Remote { remote, .. } => remote.reference.as_deref(),

@@ -93,12 +93,13 @@ fn title(fix: &Fix) -> String {
 /// One command fixes all the copies in a repository, so it follows the last of them.
 fn copies_text(copies: &[&LeftoverCopy], here: &Path) -> String {
     let mut text = String::new();
-    for in_one_repo in copies.chunk_by(|a, b| a.repo == b.repo) {
-        for LeftoverCopy { repo, file, function, line, column, call, actual, expected, .. } in in_one_repo {
+    for in_one_repo in copies.chunk_by(|a, b| (&a.repo, &a.reference) == (&b.repo, &b.reference)) {
+        for LeftoverCopy { repo, reference, file, function, line, column, call, actual, expected, .. } in in_one_repo {
             let path = Path::new(repo).join(file);
             let path = logged(&path.strip_prefix(here).unwrap_or(&path).to_string_lossy());
             let [actual, expected] = contrasted_cells(actual, expected);
-            let _ = writeln!(text, "    {path}:{line}:{column}  {}", style(logged(function)).bold());
+            let at = reference.as_ref().map(|name| format!("  (at {})", logged(name))).unwrap_or_default();
+            let _ = writeln!(text, "    {path}:{line}:{column}  {}{at}", style(logged(function)).bold());
             let _ = writeln!(text, "      {}", logged(&format!("{} gives {actual}, expected {expected}", cell(call))));
         }
         let _ = writeln!(text, "    Fix: {}", logged(&in_one_repo[0].command));
@@ -121,7 +122,7 @@ fn gaps(mined: &Mined) -> String {
         (
             mined.set_aside.len() - unjudged,
             "function",
-            "with another symptom, in tests or build output, or calling a copy",
+            "with another symptom, in tests, build output or libraries, or calling a copy",
         ),
         (unread, "place", "could not be searched"),
     ];
@@ -150,6 +151,7 @@ fn totals(mined: &Mined) -> String {
     }
     let searched = count(mined.targets.iter().filter(|target| target.error.is_none()).count(), "repository");
     let outcome = match mined.copies.len() {
+        _ if mined.commits.total == 0 => "No commit is that recent. Give an earlier --since, or none.".into(),
         _ if kept == 0 => "There is no fix to search for. `fixrelay audit .` looks for common bugs without one.".into(),
         0 => format!("Found no leftover copy in {searched}."),
         copies => format!("Found {} in {searched}.", count(copies, "leftover copy")),

@@ -1,9 +1,10 @@
 //! The person at the terminal: what they are told while a use case works, and what they are asked.
 
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use anyhow::Result;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::common::{ask, confirm, write_out};
 use super::{Format, capture, discover, publish};
@@ -13,6 +14,9 @@ use crate::process::secrets;
 use crate::report::witness_title;
 use crate::text::{one_line, printable};
 use crate::usecase::{Requester, Update};
+
+/// A note must not be written into a bar.
+static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 pub struct TerminalUser {
     pub format: Format,
@@ -27,7 +31,7 @@ impl Requester for TerminalUser {
         let is_text = self.format == Format::Text;
         match update {
             // A workflow's runner must not take the line for a command.
-            Update::Note(text) => eprintln!("{}", markdown::defused(&secrets::redact_known(text))),
+            Update::Note(text) => BARS.suspend(|| eprintln!("{}", markdown::defused(&secrets::redact_known(text)))),
             Update::Using(witness, run) => {
                 eprintln!("{}", markdown::defused(&one_line(&format!("Witness: {}", witness_title(witness)))));
                 eprintln!("Run: {}", one_line(&run.to_string_lossy()));
@@ -67,7 +71,7 @@ impl Requester for TerminalUser {
 
 fn bar(doing: &'static str, template: &str) -> Box<dyn Progress> {
     let style = ProgressStyle::with_template(template).expect("a valid template");
-    Box::new(ProgressBar::new(0).with_style(style).with_message(doing).with_finish(ProgressFinish::AndClear))
+    Box::new(BARS.add(ProgressBar::new(0).with_style(style).with_message(doing).with_finish(ProgressFinish::AndClear)))
 }
 
 impl Progress for ProgressBar {

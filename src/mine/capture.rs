@@ -7,6 +7,7 @@ use super::evidence::{Circumstances, has_simple_arguments};
 use super::sift::{Lead, project_at};
 use super::suspects::Suspect;
 use super::{Grounds, Kept, Miner, Reason, message};
+use crate::error::{Advice, Code};
 use crate::lineage;
 use crate::repo::LoggedCommit;
 use crate::syntax::{Candidate, Target};
@@ -29,7 +30,7 @@ pub struct Found {
 }
 
 impl Miner<'_> {
-    /// The reason is that of the suspect which got farthest. An error is the engine's.
+    /// The reason is that of the suspect which got farthest.
     pub(super) fn capture(&self, commit: &LoggedCommit, lead: &Lead) -> Result<Kept<Vec<Found>>> {
         let project = |id: &str| project_at(self.repository, id, &lead.paths, self.file_limit);
         let (before, after) = (project(&commit.parents[0])?, project(&commit.id)?);
@@ -66,37 +67,6 @@ impl Miner<'_> {
             return Ok(Err(Reason::CannotRun));
         };
         let circumstances = Circumstances::of(lead, suspect, &search);
-        if std::env::var_os("MINE_TRACE").is_some() {
-            let best = search.leads().min_by_key(|it| {
-                (circumstances.grounds_of(it).is_none(), !it.is_tested, search.oddness(&it.seen.input))
-            });
-            let what = best
-                .map(|point| {
-                    format!(
-                        "tested={} ord={} {:?}\n      {:.110} : {:.60} -> {:.60}",
-                        point.is_tested,
-                        point.is_ordinary,
-                        circumstances.grounds_of(&point),
-                        point.seen.input.to_string(),
-                        point.seen.before.to_string(),
-                        point.seen.after.to_string()
-                    )
-                })
-                .unwrap_or_default();
-            (self.note)(&format!(
-                "T {:.7} {:.70} | {} n={} named={} own={:.1} out={} choice={} rew={} share={:.2} {what}",
-                commit.id,
-                commit.subject,
-                sides[1].candidate.name(),
-                search.tried,
-                suspect.is_named,
-                suspect.share,
-                lead.claim.is_outright,
-                lead.claim.has_a_choice,
-                lead.rewrites_tests,
-                search.share_changed()
-            ));
-        }
         if !has_grounds(&circumstances, &search) {
             return Ok(Err(if search.leads().next().is_some() { Reason::NoEvidence } else { Reason::NoDifference }));
         }
@@ -109,8 +79,11 @@ impl Miner<'_> {
         let mut kept: Vec<_> = all_grounds.into_iter().zip(points).filter(|(grounds, _)| grounds.is_some()).collect();
         kept.sort_by_key(|(grounds, _)| *grounds);
 
-        let witness = search.witness_of(kept.into_iter().map(|(_, seen)| seen).collect());
-        let Some(mut witness) = witness.ok().filter(has_enough_controls) else { return Ok(Err(Reason::NoWitness)) };
+        let mut witness = match search.witness_of(kept.into_iter().map(|(_, seen)| seen).collect()) {
+            Ok(witness) if has_enough_controls(&witness) => witness,
+            Err(error) if Advice::of(&error).code != Code::NoWitness => return Err(error),
+            _ => return Ok(Err(Reason::NoWitness)),
+        };
         witness.exact = exact;
         witness.instruction = commit.subject.clone();
         witness.why = format!("Fixed in {:.7} on {}. {}.", commit.id, commit.date, grounds.description());

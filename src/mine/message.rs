@@ -51,7 +51,7 @@ static HOUSEKEEPING: LazyLock<Regex> = LazyLock::new(|| {
 
 static CHOICE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"\b(add(s|ed)?|support\w*|allow\w*|use[sd]?|show\w*|display\w*|hide|chang\w+|updat\w+|improv\w+|better|enhanc\w+|tweak\w*|adjust\w*|increas\w+|decreas\w+|reduc\w+|remov\w+|renam\w+|refactor\w*|rework\w*|rewr\w+|replac\w+|switch\w*|migrat\w+|force[sd]?|simplif\w+|unif\w+|consisten\w+|instead|prefer\w*|default\w*|strict\w*|styl\w+|colou?rs?|icons?|labels?|wording|ui|ux)\b",
+        r"\b(add(s|ed)?|support\w*|allow\w*|use[sd]?|show\w*|display\w*|hide|chang\w+|updat\w+|improv\w+|better|enhanc\w+|tweak\w*|adjust\w*|increas\w+|decreas\w+|reduc\w+|remov\w+|renam\w+|refactor\w*|rework\w*|rewr\w+|replac\w+|revert\w*|undo\w*|roll\w*.?back|back.?out|switch\w*|migrat\w+|force[sd]?|simplif\w+|unif\w+|consisten\w+|instead|prefer\w*|default\w*|strict\w*|styl\w+|colou?rs?|icons?|labels?|wording|ui|ux)\b",
     )
 });
 

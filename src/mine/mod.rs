@@ -12,26 +12,26 @@ mod message;
 mod plain;
 mod repeats;
 mod results;
-pub mod saving;
+mod saving;
 mod sift;
 pub mod since;
 mod suspects;
 mod tip;
 
-use std::collections::BTreeMap;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rayon::prelude::*;
 
 pub use evidence::Grounds;
 pub use memory::Memory;
 pub use results::{Commits, Fate, Fix, Reason, Seconds};
+pub use saving::{Withdrawn, WitnessFolder};
 
 use crate::discover::Progress;
 use crate::engine::Engine;
 use crate::repo::{LoggedCommit, Repository};
-use crate::text::one_line;
+use crate::text::{count, one_line};
 use capture::Found;
 use sift::Lead;
 
@@ -61,36 +61,35 @@ type Kept<T> = Result<T, Reason>;
 impl Miner<'_> {
     /// `log` leads to `tip`, and has the newest commit first.
     pub fn run(&self, tip: &str, log: &[LoggedCommit]) -> Result<History> {
-        let mut passed_over = BTreeMap::new();
-        let mut pass_over = |reason: Reason| *passed_over.entry(reason).or_insert(0) += 1;
+        let mut commits = Commits { total: log.len(), ..Commits::default() };
         let start = Instant::now();
         let mut leads = Vec::new();
         for (commit, sifted) in log.iter().zip(self.sift_all(log)?) {
             match sifted {
                 Ok(lead) => leads.push((commit, lead)),
-                Err(reason) => pass_over(reason),
+                Err(reason) => commits.pass_over(commit, reason),
             }
         }
-        let sifting = start.elapsed();
+        let reading = start.elapsed();
 
         let (captured, run_now) = self.capture_all(&leads)?;
-        let (mut fixes, mut with_fixes) = (Vec::new(), 0);
+        (commits.run, commits.run_now) = (leads.len(), run_now);
+        let mut fixes = Vec::new();
         for ((commit, _), captured) in leads.iter().zip(captured).rev() {
             match captured {
                 Ok(found) => {
-                    with_fixes += 1;
+                    commits.with_fixes += 1;
                     fixes.extend(Fix::all_of(commit, found));
                 }
-                Err(reason) => pass_over(reason),
+                Err(reason) => commits.pass_over(commit, reason),
             }
         }
         self.check_at_tip(tip, &mut fixes)?;
         self.mark_repeats(&mut fixes)?;
         self.memory.save();
 
-        let commits = Commits { total: log.len(), with_fixes, passed_over, run: leads.len(), run_now };
-        let capturing = (start.elapsed() - sifting).as_secs_f64();
-        Ok(History { commits, fixes, seconds: Seconds { reading: sifting.as_secs_f64(), capturing, searching: 0.0 } })
+        let capturing = (start.elapsed() - reading).as_secs_f64();
+        Ok(History { commits, fixes, seconds: Seconds { reading: reading.as_secs_f64(), capturing, searching: 0.0 } })
     }
 
     fn sift_all(&self, log: &[LoggedCommit]) -> Result<Vec<Kept<Lead>>> {
@@ -122,23 +121,37 @@ impl Miner<'_> {
             leads.iter().map(|(commit, _)| self.memory.recall(&key(commit))).collect();
         let due = known.iter().filter(|known| known.is_none()).count();
         if due > 0 {
-            (self.note)(&results::starting_to_run(due, leads.len() - due));
+            let done = leads.len() - due;
+            let earlier = if done == 0 { String::new() } else { format!("; earlier runs did {done} more") };
+            (self.note)(&format!("Running the functions of {}{earlier}.", count(due, "commit")));
         }
         let progress = (self.progress)("Running commits");
         progress.expect(due as u64);
-        let capture = |((commit, lead), known): (&(&LoggedCommit, Lead), Option<Kept<Vec<Found>>>)| {
-            if let Some(known) = known {
-                return Ok(known);
-            }
-            let captured = self.capture(commit, lead)?;
+        let capture = |commit: &LoggedCommit, lead: &Lead| {
+            let captured = self.capture(commit, lead);
+            progress.advance(1);
+            let captured = captured.with_context(|| format!("cannot run the commit {:.7}", commit.id))?;
             self.memory.remember(&key(commit), &captured);
             self.memory.save();
-            progress.advance(1);
             if captured.is_ok() {
                 (self.note)(&format!("Captured {:.7}  {}", commit.id, one_line(&commit.subject)));
             }
             Ok(captured)
         };
-        Ok((leads.par_iter().zip(known).with_max_len(1).map(capture).collect::<Result<_>>()?, due))
+        let all = leads.par_iter().zip(known).with_max_len(1);
+        let attempts = all.map(|((commit, lead), known)| known.map_or_else(|| capture(commit, lead), Ok));
+        Ok((self.without_errors(attempts.collect())?, due))
+    }
+
+    /// One commit must not bar the way to the others. If all of them fail, the fault is not theirs.
+    fn without_errors<T>(&self, attempts: Vec<Result<Kept<T>>>) -> Result<Vec<Kept<T>>> {
+        if attempts.iter().all(Result::is_err) {
+            return attempts.into_iter().collect();
+        }
+        let warn = |error: anyhow::Error| {
+            (self.note)(&one_line(&format!("warning: {error:#}")));
+            Err(Reason::Failed)
+        };
+        Ok(attempts.into_iter().map(|attempt| attempt.unwrap_or_else(warn)).collect())
     }
 }

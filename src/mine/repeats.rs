@@ -10,16 +10,20 @@ use crate::witness::{Judge, Judgement, Verdict, Version};
 const ALIKE: f32 = 0.3;
 
 impl Miner<'_> {
-    /// The oldest commit keeps the fix, so that the name of its witness lasts. `fixes` has the oldest first.
+    /// The oldest commit keeps the fix, so that the name of its witness lasts. A fix that was taken back in one
+    /// function is in dispute in all of them. `fixes` has the oldest first.
     pub(super) fn mark_repeats(&self, fixes: &mut [Fix]) -> Result<()> {
         let mut kept: Vec<(&mut Fix, Option<Likeness>)> = Vec::new();
-        'fixes: for fix in fixes.iter_mut().filter(|fix| fix.holds()) {
+        'fixes: for fix in fixes.iter_mut().filter(|fix| matches!(fix.fate, Fate::Holds | Fate::Reverted)) {
             let (_, function) = fix.source().before.open()?;
             let mut scorer = Scorer::default();
             let code = scorer.read(function.module.tokens(&function.target));
             for (first, likeness) in &mut kept {
                 let is_alike = likeness.as_ref().is_some_and(|likeness| likeness.of_function(code) >= ALIKE);
                 if (is_alike || first.function == fix.function) && self.are_one_fix(first, fix)? {
+                    if fix.fate == Fate::Reverted {
+                        first.fate = Fate::Reverted;
+                    }
                     fix.fate = Fate::Repeated;
                     if first.commit != fix.commit && !first.repeated_in.contains(&fix.commit) {
                         first.repeated_in.push(fix.commit.clone());

@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use super::Grounds;
 use super::capture::Found;
 use crate::repo::LoggedCommit;
-use crate::text::count;
 use crate::witness::{Source, Witness};
 
 /// Why a commit gave no fix, in the order of the steps.
@@ -28,6 +27,7 @@ pub enum Reason {
     NoDifference,
     NoEvidence,
     NoWitness,
+    Failed,
 }
 
 impl Reason {
@@ -46,11 +46,12 @@ impl Reason {
             Reason::NoDifference => "no difference was found on ordinary arguments",
             Reason::NoEvidence => "results changed, but nothing shows that the old ones were wrong",
             Reason::NoWitness => "no cases hold that tell the function from others",
+            Reason::Failed => "running it ended in an error; the next run tries again",
         }
     }
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Commits {
     /// Each is either among `with_fixes` or passed over.
@@ -60,6 +61,23 @@ pub struct Commits {
     /// Those whose functions were run, and those of them that no earlier run had done.
     pub run: usize,
     pub run_now: usize,
+    /// Those that are called a fix, and gave none.
+    pub without_witness: Vec<PassedOver>,
+}
+
+#[derive(Serialize)]
+pub struct PassedOver {
+    pub commit: String,
+    pub reason: Reason,
+}
+
+impl Commits {
+    pub(super) fn pass_over(&mut self, commit: &LoggedCommit, reason: Reason) {
+        *self.passed_over.entry(reason).or_default() += 1;
+        if reason > Reason::NotCalledAFix {
+            self.without_witness.push(PassedOver { commit: commit.id.clone(), reason });
+        }
+    }
 }
 
 /// Wall time.
@@ -78,7 +96,7 @@ pub enum Fate {
     Holds,
     /// An earlier commit has the same fix.
     Repeated,
-    /// The function gives the old results again.
+    /// The function, or another that got the same fix, gives the old results again.
     Reverted,
     /// It gives yet other results.
     Superseded,
@@ -164,9 +182,4 @@ impl Fix {
 
 fn source_of(witness: &Witness) -> &Source {
     witness.source.as_ref().expect("a captured witness has a source")
-}
-
-pub(super) fn starting_to_run(due: usize, done: usize) -> String {
-    let earlier = if done == 0 { String::new() } else { format!("; earlier runs did {done} more") };
-    format!("Running the functions of {}{earlier}.", count(due, "commit"))
 }

@@ -8,22 +8,27 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::Fix;
-use crate::witness::{Version, Witness};
+use crate::error::advise;
+use crate::witness::Witness;
 
-/// Where the fix's witness now is. One from an earlier run stays as it is, since it may have been edited.
-pub fn save(fix: &Fix, folder: &Path) -> Result<PathBuf> {
-    let (path, exists) = place_of(fix, folder);
-    if !exists {
-        let write = || -> Result<()> {
-            // A kill leaves a hidden file, which no audit reads, and never half a witness.
-            let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-            file.write_all(&text_of(fix)?)?;
-            file.persist_noclobber(&path)?;
-            Ok(())
-        };
-        write().with_context(|| format!("cannot write {}", path.display()))?;
-    }
-    Ok(path)
+pub struct WitnessFolder {
+    path: PathBuf,
+    saved: Vec<Saved>,
+}
+
+struct Saved {
+    file: PathBuf,
+    change: Change,
+    /// This run has a fix that holds, and that it is the witness of.
+    is_in_use: bool,
+}
+
+/// Tells one fix from another without its commit's id, which a rebase changes.
+#[derive(PartialEq)]
+struct Change {
+    file: String,
+    function: String,
+    edited_lines: Vec<String>,
 }
 
 pub enum Withdrawn {
@@ -32,32 +37,72 @@ pub enum Withdrawn {
     Left(PathBuf),
 }
 
-/// For a fix that no longer holds, whose witness from an earlier run would accuse good code.
-pub fn withdraw(fix: &Fix, folder: &Path) -> Result<Option<Withdrawn>> {
-    let (path, true) = place_of(fix, folder) else { return Ok(None) };
-    if std::fs::read(&path)? != text_of(fix)? {
-        return Ok(Some(Withdrawn::Left(path)));
+impl WitnessFolder {
+    /// Makes it if need be.
+    pub fn open(path: &Path) -> Result<WitnessFolder> {
+        let refusal =
+            |error| advise(format!("cannot make the folder {}: {error}", path.display()), "name another folder");
+        let entries = std::fs::create_dir_all(path).and_then(|()| path.read_dir()).map_err(refusal)?;
+        let mut files: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
+        files.retain(|file| file.extension().is_some_and(|extension| extension == "json") && file.is_file());
+        files.sort();
+        let saved =
+            |file: PathBuf| Some(Saved { change: Change::of(&Witness::load(&file).ok()?)?, file, is_in_use: false });
+        Ok(WitnessFolder { path: path.into(), saved: files.into_iter().filter_map(saved).collect() })
     }
-    std::fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
-    Ok(Some(Withdrawn::Removed(path)))
-}
 
-/// The first name that is free or has this fix's witness, and whether it has.
-fn place_of(fix: &Fix, folder: &Path) -> (PathBuf, bool) {
-    let (mut path, mut number) = (folder.join(format!("{}.json", fix.name)), 1);
-    while path.symlink_metadata().is_ok() {
-        if path.is_file() && Witness::load(&path).is_ok_and(|witness| is_of(fix, &witness)) {
-            return (path, true);
+    /// Where the fix's witness now is. One from an earlier run stays as it is, since it may have been edited.
+    pub fn save(&mut self, fix: &Fix) -> Result<PathBuf> {
+        if let Some(saved) = self.unused_witness_of(fix) {
+            saved.is_in_use = true;
+            return Ok(saved.file.clone());
         }
-        number += 1;
-        path = folder.join(format!("{}-{number}.json", fix.name));
+        let file = self.free_name(&fix.name);
+        self.write(&file, &text_of(fix)?).with_context(|| format!("cannot write {}", file.display()))?;
+        Ok(file)
     }
-    (path, false)
+
+    /// For a fix that no longer holds, whose witness from an earlier run would accuse good code. Those that hold must
+    /// be saved first, since the same change may have been made twice.
+    pub fn withdraw(&mut self, fix: &Fix) -> Result<Option<Withdrawn>> {
+        let Some(file) = self.unused_witness_of(fix).map(|saved| saved.file.clone()) else { return Ok(None) };
+        self.saved.retain(|saved| saved.file != file);
+        if std::fs::read(&file).ok() != Some(text_of(fix)?) {
+            return Ok(Some(Withdrawn::Left(file)));
+        }
+        std::fs::remove_file(&file).with_context(|| format!("cannot remove {}", file.display()))?;
+        Ok(Some(Withdrawn::Removed(file)))
+    }
+
+    fn unused_witness_of(&mut self, fix: &Fix) -> Option<&mut Saved> {
+        let change = Change::of(&fix.witness)?;
+        self.saved.iter_mut().find(|saved| !saved.is_in_use && saved.change == change)
+    }
+
+    fn free_name(&self, stem: &str) -> PathBuf {
+        let (mut file, mut number) = (self.path.join(format!("{stem}.json")), 1);
+        while file.symlink_metadata().is_ok() {
+            number += 1;
+            file = self.path.join(format!("{stem}-{number}.json"));
+        }
+        file
+    }
+
+    /// A kill leaves a hidden file, which no audit reads, and never half a witness.
+    fn write(&self, file: &Path, text: &[u8]) -> Result<()> {
+        let mut hidden = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(&self.path)?;
+        hidden.write_all(text)?;
+        hidden.persist_noclobber(file)?;
+        Ok(())
+    }
 }
 
-fn is_of(fix: &Fix, witness: &Witness) -> bool {
-    let place = |version: &Version| (version.commit.clone(), version.file.clone(), version.line, version.column);
-    witness.source.as_ref().is_some_and(|source| place(&source.after) == place(&fix.source().after))
+impl Change {
+    fn of(witness: &Witness) -> Option<Change> {
+        let source = witness.source.as_ref()?;
+        let edited_lines = source.diff.lines().filter(|line| line.starts_with(['+', '-'])).map(String::from).collect();
+        Some(Change { file: source.after.file.clone(), function: source.after.function.clone(), edited_lines })
+    }
 }
 
 fn text_of(fix: &Fix) -> Result<Vec<u8>> {

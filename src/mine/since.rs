@@ -18,6 +18,10 @@ pub fn parse(text: &str, repository: &Repository) -> Result<Since> {
     if let Ok(date) = time(text).or_else(|_| time(&format!("{text} 00:00:00"))) {
         return Ok(at(date));
     }
+    // A year would else be taken for the start of some commit's id.
+    if text.len() < SHORTEST_ID && text.parse::<u32>().is_ok() {
+        return Err(advise(format!("`{text}` is only a number"), HINT));
+    }
     let is_id = text.len() >= SHORTEST_ID && text.bytes().all(|byte| byte.is_ascii_hexdigit());
     if let Some(age) = age_of(text).filter(|_| !is_id) {
         if text.strip_suffix('m').is_some_and(|number| number.parse::<u64>().is_ok()) {

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use rayon::prelude::*;
 
+use super::sift::project_at;
 use super::{Fate, Fix, Miner};
 use crate::lineage;
 use crate::paths::is_test_path;
@@ -32,18 +33,33 @@ impl Miner<'_> {
         let mut tree = self.repository.tree_at_hand(tip)?;
         tree.file_limit = self.file_limit;
         let present = Project::new(tree);
-        let mut heirs: Vec<Vec<Candidate>> =
-            due.par_iter().map(|fix| heir_in_place(fix, &present).into_iter().collect()).collect();
-        if heirs.iter().any(Vec::is_empty) {
-            let functions = written_functions(&present)?;
-            let homeless = due.par_iter().zip(&mut heirs).filter(|(_, heirs)| heirs.is_empty());
-            homeless.for_each(|(fix, heirs)| *heirs = heirs_elsewhere(fix, &functions));
-        }
-        due.into_par_iter().zip(heirs).try_for_each(|(fix, heirs)| {
-            let fates = heirs.iter().map(|heir| self.fate_in(fix, &present, heir)).collect::<Result<Vec<_>>>()?;
-            fix.fate = fates.into_iter().min().unwrap_or(Fate::Gone);
+        let in_place: Vec<Option<Candidate>> =
+            due.par_iter().map(|fix| named(&present, &fix.file, fix.function.clone())).collect();
+        let functions = if in_place.iter().all(Option::is_some) { Vec::new() } else { written_functions(&present)? };
+        due.into_par_iter().zip(in_place).try_for_each(|(fix, in_place)| {
+            fix.fate = match in_place {
+                Some(heir) => self.fate_in(fix, &present, &heir)?,
+                None => self.fate_elsewhere(fix, &present, look_alikes(fix, &functions))?,
+            };
             self.memory.remember(&key(fix), &fix.fate);
             Ok(())
+        })
+    }
+
+    /// A look-alike that was there at the time of the fix is a copy, and not what the function has become. If it
+    /// passes, it may have taken over the job. If it fails, it only never got the fix.
+    fn fate_elsewhere(&self, fix: &Fix, present: &Project, look_alikes: Vec<Candidate>) -> Result<Fate> {
+        let past = project_at(self.repository, &fix.commit, &[], self.file_limit)?;
+        let was_there = |function: &Candidate| named(&past, &function.module.path, function.name()).is_some();
+        let (copies, heirs): (Vec<_>, Vec<_>) = look_alikes.into_iter().partition(was_there);
+        let best_of = |functions: &[Candidate]| -> Result<Option<Fate>> {
+            let fates = functions.iter().map(|function| self.fate_in(fix, present, function));
+            Ok(fates.collect::<Result<Vec<_>>>()?.into_iter().min())
+        };
+        Ok(match best_of(&heirs)? {
+            Some(fate) => fate,
+            None if best_of(&copies)? == Some(Fate::Holds) => Fate::Holds,
+            None => Fate::Gone,
         })
     }
 
@@ -58,9 +74,9 @@ impl Miner<'_> {
     }
 }
 
-/// The function of its name in its file, or the one that this file now exports under that name.
-fn heir_in_place(fix: &Fix, present: &Project) -> Option<Candidate> {
-    present.locate(&fix.file, &Selector::Name(fix.function.clone())).ok()
+/// The function of this name in a file, or the one that the file exports under it.
+fn named(project: &Project, file: &str, name: String) -> Option<Candidate> {
+    project.locate(file, &Selector::Name(name)).ok()
 }
 
 fn written_functions(project: &Project) -> Result<Vec<Candidate>> {
@@ -72,7 +88,7 @@ fn written_functions(project: &Project) -> Result<Vec<Candidate>> {
 }
 
 /// For a function that was moved or renamed: its namesakes and its look-alikes, the likeliest first.
-fn heirs_elsewhere(fix: &Fix, functions: &[Candidate]) -> Vec<Candidate> {
+fn look_alikes(fix: &Fix, functions: &[Candidate]) -> Vec<Candidate> {
     let Some(likeness) = fix.source().after.likeness() else { return Vec::new() };
     let mut scorer = Scorer::default();
     let mut scored: Vec<(f32, &Candidate)> = Vec::new();
@@ -80,8 +96,8 @@ fn heirs_elsewhere(fix: &Fix, functions: &[Candidate]) -> Vec<Candidate> {
         let tokens = function.module.tokens(&function.target);
         if likeness.is_in_reach(tokens.len()) {
             let is_namesake = fix.function != "default" && function.name() == fix.function;
-            scored
-                .push((likeness.of_function(scorer.read(tokens)) + if is_namesake { RENAMED } else { 0.0 }, function));
+            let bonus = if is_namesake { RENAMED } else { 0.0 };
+            scored.push((likeness.of_function(scorer.read(tokens)) + bonus, function));
         }
     }
     scored.retain(|(score, _)| *score >= RENAMED);

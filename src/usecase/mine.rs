@@ -16,10 +16,10 @@ use crate::audit::{Audit, AuditFinding, Audited, Auditor, FailOn, FindingStatus,
 use crate::engine::Engine;
 use crate::error::advise;
 use crate::forge::{Forge, ForgeSettings};
-use crate::mine::saving::{self, Withdrawn};
-use crate::mine::{Commits, Fix, History, Memory, Miner, Seconds, since};
+use crate::mine::{Commits, Fix, History, Memory, Miner, Reason, Seconds, Withdrawn, WitnessFolder, since};
 use crate::paths::is_test_path;
-use crate::repo::{self, Repository};
+use crate::relay::is_vendored;
+use crate::repo::{self, Repository, Tree};
 use crate::text::count;
 use crate::{checks, state};
 
@@ -48,7 +48,7 @@ pub struct Mined {
     pub fixes: Vec<Fix>,
     pub copies: Vec<LeftoverCopy>,
     /// What is not reported as a copy: likely copies without a verdict or with another symptom, mere callers of a
-    /// copy, and copies in tests and build output.
+    /// copy, and copies in tests, build output and vendored libraries.
     pub set_aside: Vec<AuditFinding>,
     /// What was searched; nothing, if no fix holds.
     pub targets: Vec<Audited>,
@@ -65,6 +65,9 @@ pub struct LeftoverCopy {
     pub commit: String,
     /// A path or an address.
     pub repo: String,
+    /// What followed `#` in `--to`.
+    #[serde(rename = "ref")]
+    pub reference: Option<String>,
     pub file: String,
     pub function: String,
     pub line: u32,
@@ -85,9 +88,7 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<Mined> {
     // A mistake in these must not show only after the long part.
     let forge = workspace.connect(&ForgeSettings::default())?;
     let targets = targets_of(top, &request.to, &forge)?;
-    if let Some(out) = &request.out {
-        make_folder(out)?;
-    }
+    let folder = request.out.as_deref().map(WitnessFolder::open).transpose()?;
 
     let start = Instant::now();
     let log = repository.log(&tip, since.as_ref())?;
@@ -108,8 +109,8 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<Mined> {
     }
     .run(&tip, &log)?;
     seconds.reading += listing.as_secs_f64();
-    if let Some(out) = &request.out {
-        save_all(&mut fixes, out, workspace)?;
+    if let Some(folder) = folder {
+        save_all(&mut fixes, folder, workspace)?;
     }
 
     let (copies, set_aside, searched) = Default::default();
@@ -129,7 +130,7 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<Mined> {
             progress: &*workspace.user.progress("Searching"),
         }
         .run(&targets, Shard::WHOLE)?;
-        mined.add_findings(audit, workspace)?;
+        mined.add_findings(audit, &targets, workspace)?;
         mined.seconds.searching = start.elapsed().as_secs_f64();
     }
     Ok(mined)
@@ -153,19 +154,12 @@ fn targets_of(top: &Path, others: &[String], forge: &Forge) -> Result<Vec<AuditT
     Ok(targets)
 }
 
-fn make_folder(folder: &Path) -> Result<()> {
-    let refusal =
-        |error| advise(format!("cannot make the folder {}: {error}", folder.display()), "name another folder");
-    std::fs::create_dir_all(folder).map_err(refusal)
-}
-
-fn save_all(fixes: &mut [Fix], out: &Path, workspace: &Workspace) -> Result<()> {
-    for fix in fixes {
-        if fix.holds() {
-            fix.witness_file = Some(saving::save(fix, out)?);
-            continue;
-        }
-        match saving::withdraw(fix, out)? {
+fn save_all(fixes: &mut [Fix], mut folder: WitnessFolder, workspace: &Workspace) -> Result<()> {
+    for fix in fixes.iter_mut().filter(|fix| fix.holds()) {
+        fix.witness_file = Some(folder.save(fix)?);
+    }
+    for fix in fixes.iter().filter(|fix| !fix.holds()) {
+        match folder.withdraw(fix)? {
             Some(Withdrawn::Removed(file)) => {
                 workspace.note(&format!("Removed {}, whose fix is no longer kept.", file.display()));
             }
@@ -184,17 +178,17 @@ fn witnesses_of(fixes: &[Fix]) -> Vec<Named> {
 }
 
 impl Mined {
-    fn add_findings(&mut self, mut audit: Audit, workspace: &Workspace) -> Result<()> {
-        for finding in std::mem::take(&mut audit.findings) {
+    fn add_findings(&mut self, audit: Audit, targets: &[AuditTarget], workspace: &Workspace) -> Result<()> {
+        for finding in audit.findings {
             let fix = self.fixes.iter_mut().find(|fix| fix.name == finding.witness).context("a finding has a fix")?;
+            let target = targets.iter().find(|target| target.name == finding.target).context("it has a target")?;
             let needs_fix = finding.status == FindingStatus::New
                 && fix.grounds.accuses(&finding.judgement)
-                && !(finding.wrapper || finding.generated || is_test_path(&finding.file));
+                && is_maintained(&finding, &target.origin);
             let Some(shown) = finding.judgement.evidence().filter(|_| needs_fix) else {
                 self.set_aside.push(finding);
                 continue;
             };
-            let repo = audit.target_of(&finding).context("a finding has a target")?.repo.clone();
             let file = fix.witness_file.clone().map_or_else(|| keep_for_relay(fix, workspace), Ok)?;
             fix.witness_file = Some(file.clone());
             self.copies.push(LeftoverCopy {
@@ -203,8 +197,9 @@ impl Mined {
                 call: shown.case.input().show(&finding.function),
                 actual: shown.actual.to_string(),
                 expected: shown.case.expectation(),
-                command: relay_command(&file, &repo),
-                repo,
+                command: relay_command(&file, &target.origin),
+                repo: target.origin.location(),
+                reference: target.origin.reference().map(String::from),
                 file: finding.file,
                 function: finding.function,
                 line: finding.line,
@@ -215,10 +210,20 @@ impl Mined {
         Ok(())
     }
 
-    /// Whether every repository could be searched.
+    /// Whether no commit ended in an error, and every repository could be searched.
     pub fn is_complete(&self) -> bool {
-        self.targets.iter().all(|target| target.error.is_none())
+        !self.commits.passed_over.contains_key(&Reason::Failed)
+            && self.targets.iter().all(|target| target.error.is_none())
     }
+}
+
+/// Whether it is where the project would make the edit: not a mere caller, a test, build output or another's library.
+fn is_maintained(finding: &AuditFinding, place: &TargetPlace) -> bool {
+    let is_in_a_library = || match place {
+        TargetPlace::Local { path, .. } => Tree::open(path).is_ok_and(|tree| is_vendored(&tree, &finding.file)),
+        _ => false,
+    };
+    !finding.wrapper && !finding.generated && !is_test_path(&finding.file) && !is_in_a_library()
 }
 
 /// Without `--out`, the command of a finding still needs a file.
@@ -227,12 +232,14 @@ fn keep_for_relay(fix: &Fix, workspace: &Workspace) -> Result<PathBuf> {
         Some(folder) => folder.clone(),
         None => state::runs_folder()?.with_file_name("mined").join(&fix.witness.hash()[..8]),
     };
-    make_folder(&folder)?;
-    saving::save(fix, &folder)
+    WitnessFolder::open(&folder)?.save(fix)
 }
 
-/// `relay` edits a worktree of a checkout, which an address is not.
-fn relay_command(witness: &Path, repo: &str) -> String {
-    let checkout = if Path::new(repo).is_absolute() { repo } else { "CHECKOUT" };
-    checks::show(&["fixrelay", "relay", "--witness", &witness.to_string_lossy(), "--to", checkout].map(String::from))
+/// `relay` starts from a checkout's `HEAD`, so an address or another revision must be checked out first.
+fn relay_command(witness: &Path, place: &TargetPlace) -> String {
+    let checkout = match place {
+        TargetPlace::Local { path, reference: None } => path.to_string_lossy(),
+        _ => "CHECKOUT".into(),
+    };
+    checks::show(&["fixrelay", "relay", "--witness", &witness.to_string_lossy(), "--to", &checkout].map(String::from))
 }

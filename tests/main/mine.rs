@@ -73,6 +73,7 @@ fn a_leftover_copy_is_reported_with_a_command_that_fixes_it() {
 
     let mined = world.run(&["mine", "--json", r#"{"repo": "app"}"#]).ok().json();
     assert_eq!(mined["commits"]["passedOver"], json!({"noParent": 1, "notCalledAFix": 1, "noCode": 1}));
+    assert_eq!(each(&mined["commits"]["withoutWitness"], "reason"), json!(["noCode"]));
     let copy = &mined["copies"][0];
     assert_eq!((&copy["commit"], &copy["file"]), (&json!(fix), &json!("export.js")));
     let [call, actual, expected] = ["call", "actual", "expected"].map(|field| copy[field].as_str().unwrap());
@@ -161,6 +162,63 @@ fn a_fix_that_no_longer_holds_is_dropped_and_its_witness_withdrawn() {
 }
 
 #[test]
+fn a_fix_that_is_taken_back_in_one_function_accuses_none() {
+    let (world, _) = World::with_a_leftover();
+    world.commit_as("Copy", &[("table.js", CELL)]);
+    world.commit_as(CELL_FIX, &[("table.js", &fixed(CELL))]);
+    world.commit_as("fix: revert the quoting of line breaks", &[("table.js", CELL)]);
+
+    let mined = world.mine(&["app"]);
+    assert_eq!(each(&mined["fixes"], "fate"), json!(["reverted", "repeated"]));
+    assert_eq!(mined["copies"], json!([]));
+}
+
+#[test]
+fn an_old_copy_is_not_what_a_function_has_become() {
+    let (world, _) = World::with_a_leftover();
+    world.git("app", &["rm", "-q", "csv.js"]);
+    world.commit_as("Drop the export", &[]);
+    assert_eq!(each(&world.mine(&["app"])["fixes"], "fate"), json!(["gone"]));
+
+    let world = World::new();
+    world.commit_as("Start", &[("csv.js", CELL), ("sound.js", &fixed(CELL))]);
+    world.commit_as(CELL_FIX, &[("csv.js", &fixed(CELL))]);
+    world.git("app", &["rm", "-q", "csv.js"]);
+    world.commit_as("Move, and keep line breaks bare", &[("lib/cells.js", CELL)]);
+    assert_eq!(each(&world.mine(&["app"])["fixes"], "fate"), json!(["reverted"]));
+}
+
+#[test]
+fn a_rewritten_history_keeps_its_witnesses() {
+    let (world, fix) = World::with_a_leftover();
+    let saved = each(&world.mine(&["app", "--out", "saved"])["fixes"], "witnessFile");
+    world.git("app", &["commit", "-q", "--amend", "-m", "Fix cells that have a line break"]);
+
+    let mined = world.mine(&["app", "--out", "saved", "--since", &fix]);
+    assert_ne!(mined["fixes"][0]["commit"], fix);
+    assert_eq!(each(&mined["fixes"], "witnessFile"), saved);
+    assert_eq!(world.path("saved").read_dir().unwrap().count(), 1);
+
+    world.git("app", &["revert", "--no-edit", "HEAD"]);
+    let warned = world.run(&["mine", "app", "--out", "saved"]).ok().stderr;
+    assert!(warned.contains("is no longer kept; remove that file"), "{warned}");
+}
+
+#[test]
+fn a_copy_is_reported_where_it_can_be_fixed() {
+    let (world, _) = World::with_a_leftover();
+    let library = format!("/*! Cells v1.2.3 | MIT */\n{CELL}");
+    world.commit("other", &[("public/cells.js", &library), ("test/cells.js", CELL), ("table.js", CELL)]);
+    world.git("other", &["tag", "v1"]);
+    world.commit("other", &[("table.js", &fixed(CELL))]);
+
+    let mined = world.mine(&["app", "--to", "other", "other#v1"]);
+    assert_eq!(each(&mined["copies"], "file"), json!(["export.js", "table.js"]));
+    assert_eq!(each(&mined["copies"], "ref"), json!([null, "v1"]));
+    assert!(mined["copies"][1]["command"].as_str().unwrap().ends_with("--to CHECKOUT"), "{mined}");
+}
+
+#[test]
 fn a_fix_is_followed_through_moves_and_counted_once() {
     let world = World::new();
     world.commit_as("Start", &[("a.js", CELL), ("b.js", CELL), ("c.js", CELL)]);
@@ -246,6 +304,8 @@ fn since_takes_a_date_an_age_or_a_revision() {
     }
     world.run(&["mine", "app", "--since", "spring"]).refuses("is not a date, an age or a revision");
     world.run(&["mine", "app", "--since", "6m"]).refuses("could be minutes or months");
+    world.run(&["mine", "app", "--since", "2021"]).refuses("is only a number");
+    assert!(world.run(&["mine", "app", "--since", "2999-01-01"]).ok().stdout.contains("No commit is that recent"));
 }
 
 #[test]
