@@ -92,8 +92,7 @@ pub enum Missing {
 
 /// Downloads an archive into `folder` for each `NAME@RANGE`, and gives their paths in the same order.
 pub fn pack(wanted: &[String], folder: &Path) -> Result<Vec<Result<PathBuf, Missing>>> {
-    // Without a project here, npm would read the `.npmrc` of one further up.
-    files::write_json(&folder.join("package.json"), &json!({}))?;
+    make_empty_project(folder)?;
     let mut arguments = vec!["pack", "--no-json", "--no-dry-run", "--pack-destination=."];
     arguments.extend(wanted.iter().map(String::as_str));
     let finished = run(&arguments, folder)?;
@@ -113,6 +112,11 @@ pub fn pack(wanted: &[String], folder: &Path) -> Result<Vec<Result<PathBuf, Miss
             Ok(printed.lines().map(|name| Ok(folder.join(name.trim_start_matches('@').replace('/', "-")))).collect())
         }
     }
+}
+
+/// Without a project in its folder, npm would read the `.npmrc` of one further up.
+pub(super) fn make_empty_project(folder: &Path) -> Result<()> {
+    files::write_json(&folder.join("package.json"), &json!({}))
 }
 
 /// What it printed.

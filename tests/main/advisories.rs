@@ -1,8 +1,9 @@
 //! `capture npm:NAME@OLD..NEW`, with the real npm and a registry on loopback.
 
 use serde_json::{Value, json};
+use tar::EntryType;
 
-use crate::registry::NpmRegistry;
+use crate::registry::{NpmRegistry, header};
 use crate::world::{Ran, World};
 
 const LABEL: &str = "function label(text) {\n  return '#' + text.toUpperCase().replace(' ', '_');\n}\n";
@@ -231,6 +232,39 @@ fn an_archive_cannot_write_outside_its_folder_or_configure_git() {
     publish_labels(&world, &registry, json!({}), &files);
     Ran::of(world.fixrelay(&["capture", LABELS]).env("TMPDIR", world.path("tmp"))).ok();
     assert!(!world.path("tmp/escaped").exists() && !world.path("filtered").exists());
+}
+
+#[test]
+fn an_archives_links_are_not_followed() {
+    let (world, registry) = start();
+    let outside = world.write("outside/kept.js", "kept");
+    let code = format!("module.exports = {LABEL}");
+    for (version, code) in [("1.9.0", code.clone()), ("1.10.0", fixed(&code))] {
+        let link = |path: &str, kind: EntryType, target: &std::path::Path| {
+            let mut header = header(path, kind, 0);
+            header.set_link_name(target).unwrap();
+            (header, "")
+        };
+        let file = |path: &str| (header(path, EntryType::Regular, code.len()), &*code);
+        let entries = vec![
+            link("test", EntryType::Symlink, outside.parent().unwrap()),
+            file("test/kept.js"),
+            link("index.js", EntryType::Link, &outside),
+            file("index.js"),
+        ];
+        registry.publish_entries(&world, json!({"name": "@acme/labels", "version": version}), entries);
+    }
+    assert_eq!(capture(&world, &[LABELS]).json()["function"], "label");
+    assert_eq!(world.read("outside/kept.js"), "kept");
+}
+
+#[test]
+fn a_package_that_would_fill_the_disk_is_refused() {
+    let (world, registry) = start();
+    registry.publish(&world, json!({"name": "huge", "version": "1.0.0"}), &[]);
+    let entries = vec![(header("index.js", EntryType::Regular, (1 << 30) - 5000), "")];
+    registry.publish_entries(&world, json!({"name": "huge", "version": "1.0.1"}), entries);
+    world.run(&["capture", "npm:huge@1.0.0..1.0.1"]).refuses("the packages would take more than 1024 MiB");
 }
 
 #[test]

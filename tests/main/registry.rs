@@ -37,12 +37,18 @@ impl NpmRegistry {
 
     /// Gives its checksum, and leaves its archive in the world as `NAME-VERSION.tgz`.
     /// Each of its scripts would make the file `script-ran` there.
-    pub fn publish(&self, world: &World, mut manifest: Value, files: &[(&str, &str)]) -> String {
+    pub fn publish(&self, world: &World, manifest: Value, files: &[(&str, &str)]) -> String {
+        let entries = files.iter().map(|(path, text)| (header(path, tar::EntryType::Regular, text.len()), *text));
+        self.publish_entries(world, manifest, entries.collect())
+    }
+
+    /// The same, for an archive with more than ordinary files.
+    pub fn publish_entries(&self, world: &World, mut manifest: Value, entries: Vec<(tar::Header, &str)>) -> String {
         let touch = format!("touch '{}'", world.path("script-ran").display());
         manifest["scripts"] = json!({"prepack": touch, "prepare": touch, "postinstall": touch});
         let [name, version] = ["name", "version"].map(|field| manifest[field].as_str().unwrap().to_owned());
         let file = format!("{name}-{version}.tgz");
-        let archive = archive(&[&[("package.json", &*manifest.to_string())], files].concat());
+        let archive = archive(&manifest.to_string(), entries);
         let saved = world.write(&file, &archive);
         let hash = "crypto.hash('sha512', fs.readFileSync(process.argv[1]), 'base64')";
         let integrity =
@@ -70,15 +76,20 @@ impl Drop for NpmRegistry {
     }
 }
 
-fn archive(files: &[(&str, &str)]) -> Vec<u8> {
+pub fn header(path: &str, kind: tar::EntryType, size: usize) -> tar::Header {
+    let (mut header, path) = (tar::Header::new_gnu(), format!("package/{path}"));
+    // Not with `set_path`, which refuses a path that climbs out.
+    header.as_old_mut().name[..path.len()].copy_from_slice(path.as_bytes());
+    header.set_entry_type(kind);
+    header.set_size(size as u64);
+    header.set_mode(0o644);
+    header
+}
+
+fn archive(manifest: &str, entries: Vec<(tar::Header, &str)>) -> Vec<u8> {
     let mut archive = tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast()));
-    for (path, text) in files {
-        let (mut header, path) = (tar::Header::new_gnu(), format!("package/{path}"));
-        // Not with `set_path`, which refuses a path that climbs out.
-        header.as_old_mut().name[..path.len()].copy_from_slice(path.as_bytes());
-        header.set_entry_type(tar::EntryType::Regular);
-        header.set_size(text.len() as u64);
-        header.set_mode(0o644);
+    let first = (header("package.json", tar::EntryType::Regular, manifest.len()), manifest);
+    for (mut header, text) in [first].into_iter().chain(entries) {
         header.set_cksum();
         archive.append(&header, text.as_bytes()).unwrap();
     }

@@ -1,4 +1,4 @@
-//! Unpacks a package's archive, whose content is a stranger's.
+//! Unpacks packages' archives, whose content is a stranger's.
 
 use std::fs::File;
 use std::path::{Component, Path, PathBuf};
@@ -6,26 +6,35 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Result, ensure};
 use flate2::read::GzDecoder;
 
+/// For both versions and all their dependencies together.
 const MOST_BYTES: u64 = 1 << 30;
 
-/// Writes its regular files into `folder`, without the one folder that they all lie in. Links are left out, as by npm.
-pub fn unpack(archive: &Path, folder: &Path) -> Result<()> {
-    let mut archive = tar::Archive::new(GzDecoder::new(File::open(archive)?));
-    let mut bytes: u64 = 0;
-    for entry in archive.entries()? {
-        let mut entry = entry?;
-        bytes = bytes.saturating_add(entry.size());
-        ensure!(bytes <= MOST_BYTES, "it holds more than {} MiB", MOST_BYTES >> 20);
-        let path: PathBuf = entry.path()?.components().skip(1).collect();
-        if !entry.header().entry_type().is_file() || path.file_name().is_none() || !path.components().all(is_plain) {
-            continue;
+/// What even an empty file takes of a disk.
+const LEAST_FILE_BYTES: u64 = 4096;
+
+#[derive(Default)]
+pub struct Unpacker {
+    bytes: u64,
+}
+
+impl Unpacker {
+    /// Writes the regular files into `folder`, without the one folder that they all lie in. Links are left out, as by npm.
+    pub fn unpack(&mut self, archive: &Path, folder: &Path) -> Result<()> {
+        let mut archive = tar::Archive::new(GzDecoder::new(File::open(archive)?));
+        for entry in archive.entries()? {
+            let mut entry = entry?;
+            self.bytes = self.bytes.saturating_add(entry.size().max(LEAST_FILE_BYTES));
+            ensure!(self.bytes <= MOST_BYTES, "the packages would take more than {} MiB", MOST_BYTES >> 20);
+            let path: PathBuf = entry.path()?.components().skip(1).collect();
+            if entry.header().entry_type().is_file() && path.file_name().is_some() && path.components().all(is_plain) {
+                let path = folder.join(path);
+                std::fs::create_dir_all(path.with_file_name(""))?;
+                std::io::copy(&mut entry, &mut File::create(path)?)?;
+            }
         }
-        let path = folder.join(path);
-        std::fs::create_dir_all(path.with_file_name(""))?;
-        std::io::copy(&mut entry, &mut File::create(path)?)?;
+        ensure!(folder.join("package.json").is_file(), "it has no package.json");
+        Ok(())
     }
-    ensure!(folder.join("package.json").is_file(), "it has no package.json");
-    Ok(())
 }
 
 /// git runs in the folder, and would obey a `.git/config` or the filters of a `.gitattributes`.

@@ -11,7 +11,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::{archive, npm};
+use super::archive::Unpacker;
+use super::npm;
 use crate::files;
 
 /// Where the packages end up, from the repository's root.
@@ -22,6 +23,7 @@ const MOST_PACKAGES: usize = 100;
 
 pub struct Dependencies {
     store: PathBuf,
+    unpacker: Unpacker,
     /// For each `NAME@RANGE` that was downloaded, its folder from the store.
     folders: BTreeMap<String, PathBuf>,
 }
@@ -34,10 +36,16 @@ struct Dependency {
 }
 
 impl Dependencies {
-    /// For the unpacked packages in `users`. The archives go to `downloads`, and their content to `store`.
-    pub fn download(users: [&Path; 2], downloads: &Path, store: &Path, warn: &dyn Fn(&str)) -> Result<Dependencies> {
-        std::fs::create_dir(store)?;
-        let mut all = Dependencies { store: store.into(), folders: BTreeMap::new() };
+    /// For the unpacked packages in `users`. The archives and their content go to `downloads`.
+    pub fn download(
+        users: [&Path; 2],
+        downloads: &Path,
+        unpacker: Unpacker,
+        warn: &dyn Fn(&str),
+    ) -> Result<Dependencies> {
+        let store = downloads.join("store");
+        std::fs::create_dir(&store)?;
+        let mut all = Dependencies { store, unpacker, folders: BTreeMap::new() };
         let mut users = users.map(Path::to_owned).to_vec();
         let mut seen = BTreeSet::new();
         while !users.is_empty() {
@@ -55,7 +63,7 @@ impl Dependencies {
             users = all.add(&wanted, downloads, warn)?;
         }
         for folder in all.folders.values().collect::<BTreeSet<_>>() {
-            all.link(&store.join(folder), store)?;
+            all.link(&all.store.join(folder), &all.store)?;
         }
         Ok(all)
     }
@@ -78,7 +86,8 @@ impl Dependencies {
             let folder = Path::new(release).join("node_modules").join(&dependency.name);
             let unpacked = self.store.join(&folder);
             if !unpacked.exists() {
-                archive::unpack(&archive, &unpacked)
+                self.unpacker
+                    .unpack(&archive, &unpacked)
                     .with_context(|| format!("cannot unpack {}", dependency.wanted()))?;
                 added.push(unpacked);
             }

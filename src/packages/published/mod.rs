@@ -13,6 +13,7 @@ use super::npm::{self, Missing};
 use crate::error::Code;
 use crate::process::TemporaryFolder;
 use crate::repo::commit_folder;
+use archive::Unpacker;
 use dependencies::Dependencies;
 
 /// From a version that has the bug to one that has the fix.
@@ -61,9 +62,10 @@ impl Upgrade {
     /// The fix's commit gets `message`. `warn` hears of each dependency that is left out.
     pub fn download(&self, message: &str, warn: &dyn Fn(&str)) -> Result<History> {
         let folder = TemporaryFolder::new()?;
-        let [old, new, store] = ["old", "new", "store"].map(|name| folder.path().join(name));
-        self.unpack(folder.path(), [&old, &new])?;
-        let dependencies = Dependencies::download([&old, &new], folder.path(), &store, warn)?;
+        let [old, new] = ["old", "new"].map(|name| folder.path().join(name));
+        let mut unpacker = Unpacker::default();
+        self.unpack(folder.path(), [&old, &new], &mut unpacker)?;
+        let dependencies = Dependencies::download([&old, &new], folder.path(), unpacker, warn)?;
 
         dependencies.link_into(&old)?;
         commit_folder(&old, &self.old.to_string())?;
@@ -76,7 +78,7 @@ impl Upgrade {
         Ok(History { upgrade: self.clone(), root: new, _folder: folder })
     }
 
-    fn unpack(&self, downloads: &Path, folders: [&Path; 2]) -> Result<()> {
+    fn unpack(&self, downloads: &Path, folders: [&Path; 2], unpacker: &mut Unpacker) -> Result<()> {
         let Upgrade { name, old, new } = self;
         let archives = npm::pack(&self.releases(), downloads).with_context(|| format!("cannot download {name}"))?;
         for ((archive, version), folder) in archives.into_iter().zip([old, new]).zip(folders) {
@@ -90,7 +92,7 @@ impl Upgrade {
                     format!("`npm view {name} versions` lists them"),
                 ),
             })?;
-            archive::unpack(&archive, folder).with_context(|| format!("cannot unpack {name}@{version}"))?;
+            unpacker.unpack(&archive, folder).with_context(|| format!("cannot unpack {name}@{version}"))?;
         }
         Ok(())
     }
