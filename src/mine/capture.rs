@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::evidence::{Circumstances, has_simple_arguments};
+use super::evidence::{Circumstances, has_simple_arguments, is_yes_or_no};
 use super::sift::{Lead, project_at};
 use super::suspects::Suspect;
 use super::{Grounds, Kept, Miner, Reason, message};
@@ -64,9 +64,9 @@ impl Miner<'_> {
         let aim = message::aim_of(commit);
         let enough = |search: &Search| inputs_due(lead, suspect, aim, search);
         let Some(search) = Search::by_count(self.engine, sides, aim, enough)? else {
-            return Ok(Err(Reason::CannotRun));
+            return Ok(Err(Reason::DidNotRun));
         };
-        let circumstances = Circumstances::of(lead, suspect, &search);
+        let circumstances = Circumstances::of(lead, suspect, aim, &search);
         if !has_grounds(&circumstances, &search) {
             return Ok(Err(if search.leads().next().is_some() { Reason::NoEvidence } else { Reason::NoDifference }));
         }
@@ -78,6 +78,8 @@ impl Miner<'_> {
         let exact = !all_grounds.iter().all(|grounds| grounds.is_some_and(Grounds::holds_in_any_dialect));
         let mut kept: Vec<_> = all_grounds.into_iter().zip(points).filter(|(grounds, _)| grounds.is_some()).collect();
         kept.sort_by_key(|(grounds, _)| *grounds);
+        // A few answers of yes and no say too little of a function's job, so a copy's name must say it.
+        let needs_a_name = !grounds.is_evident() && kept.iter().all(|(_, seen)| is_yes_or_no(seen));
 
         let mut witness = match search.witness_of(kept.into_iter().map(|(_, seen)| seen).collect()) {
             Ok(witness) if has_enough_controls(&witness) => witness,
@@ -85,6 +87,9 @@ impl Miner<'_> {
             _ => return Ok(Err(Reason::NoWitness)),
         };
         witness.exact = exact;
+        if needs_a_name {
+            witness.names = message::telling_words(&sides[1].candidate.name());
+        }
         witness.instruction = commit.subject.clone();
         witness.why = format!("Fixed in {:.7} on {}. {}.", commit.id, commit.date, grounds.description());
         if let Some(source) = &mut witness.source {
@@ -96,7 +101,7 @@ impl Miner<'_> {
 
 /// Most changes are no fix, and that shows early.
 fn inputs_due(lead: &Lead, suspect: &Suspect, aim: Option<Aim>, search: &Search) -> usize {
-    let circumstances = Circumstances::of(lead, suspect, search);
+    let circumstances = Circumstances::of(lead, suspect, aim, search);
     if has_grounds(&circumstances, search) {
         INPUTS_FOR_A_WITNESS
     } else if aim.is_some() {

@@ -10,13 +10,13 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::constants;
+use super::rewrite::Rewrite;
 use super::sift::Lead;
 use super::suspects::Suspect;
 use crate::engine::{Effect, Observation, Outcome, value};
 use crate::witness::generate::{is_garbage, pollutes};
-use crate::witness::synthesis::{Difference, Search};
-use crate::witness::{Judgement, is_absent};
+use crate::witness::synthesis::{Aim, Difference, Search};
+use crate::witness::{Judgement, is_absent, is_day};
 
 /// Shares of the everyday results. A change to more of them than an edge needs a commit that names the function, and one
 /// to more than a part is a new format or a new rule.
@@ -57,22 +57,28 @@ impl Grounds {
     pub(super) fn holds_in_any_dialect(self) -> bool {
         self <= Grounds::Garbage
     }
+
+    /// Whether the commit's word is not needed.
+    pub(super) fn is_evident(self) -> bool {
+        self <= Grounds::Crash
+    }
 }
 
 /// What is known of a change to one function, apart from any single difference.
 pub struct Circumstances<'a> {
     lead: &'a Lead,
     suspect: &'a Suspect,
+    aim: Option<Aim>,
     share_changed: f32,
     /// The function with its helpers, before and after.
     codes: &'a [String; 2],
-    only_constants_differ: OnceCell<bool>,
+    rewrite: OnceCell<Rewrite<'a>>,
 }
 
 impl<'a> Circumstances<'a> {
-    pub fn of(lead: &'a Lead, suspect: &'a Suspect, search: &'a Search) -> Circumstances<'a> {
+    pub fn of(lead: &'a Lead, suspect: &'a Suspect, aim: Option<Aim>, search: &'a Search) -> Circumstances<'a> {
         let (share_changed, codes) = (search.share_changed(), search.codes());
-        Circumstances { lead, suspect, share_changed, codes, only_constants_differ: OnceCell::new() }
+        Circumstances { lead, suspect, aim, share_changed, codes, rewrite: OnceCell::new() }
     }
 
     /// Whether most everyday results changed, which only a test or the kind of the bug can make a fix.
@@ -80,51 +86,110 @@ impl<'a> Circumstances<'a> {
         self.share_changed > A_PART
     }
 
+    fn is_edge(&self) -> bool {
+        self.share_changed <= AN_EDGE
+    }
+
     pub fn grounds_of(&self, difference: &Difference) -> Option<Grounds> {
-        let Circumstances { lead, suspect, .. } = self;
-        let &Difference { seen, is_ordinary, is_aimed_at, is_tested, was_garbage, was_a_crash } = difference;
-        let is_newly_tested = is_tested && !lead.rewrites_tests;
-        if !suspect.is_named && !suspect.is_main_change() && !is_newly_tested {
+        if !self.suspect.is_named && !self.suspect.is_main_change() && !self.is_newly_tested(difference) {
             return None;
         }
-        if does_harm(seen, is_aimed_at) {
+        if does_harm(difference) {
             return Some(Grounds::Harm);
         }
-        // That this function's callers pass nothing, or nonsense, does not say that a copy's callers do.
-        if !is_ordinary || seen.input.all_args().any(lacks_a_value) || !gives_an_answer(&seen.after) {
+        if !self.is_fair_call(difference) {
             return None;
         }
-        let is_one_result = seen.input.watch.is_empty() && seen.input.steps.is_empty();
-        let is_plain = is_one_result && (is_tested || has_simple_arguments(seen));
-        let is_edge = self.share_changed <= AN_EDGE;
-        // "1000 KB" is right where a kilobyte has 1024 bytes, so the choice of another unit can seem to mend it.
-        let may_be_chosen = || seen.change().0 == "overflow" && (lead.claim.has_a_choice || !self.changes_logic());
-        if is_plain && is_edge && was_garbage && !may_be_chosen() {
-            return Some(Grounds::Garbage);
-        }
-        if is_plain && is_edge && was_a_crash {
-            return Some(Grounds::Crash);
-        }
+        self.evident_grounds(difference).or_else(|| self.grounds_in_the_commit(difference))
+    }
 
-        // The old result looks like any other, so the commit's word is needed.
-        let is_its_subject = suspect.is_named && suspect.is_main_change();
-        let signs = [lead.claim.is_outright, is_edge, is_its_subject].into_iter().filter(|sign| *sign).count();
-        if lead.claim.has_a_choice {
+    fn is_newly_tested(&self, difference: &Difference) -> bool {
+        difference.is_tested && !self.lead.rewrites_tests
+    }
+
+    /// That this function's callers pass nothing, or nonsense, does not say that a copy's callers do.
+    fn is_fair_call(&self, &Difference { seen, is_ordinary, is_tested, .. }: &Difference) -> bool {
+        // A negative duration or size changes with any rewrite.
+        let is_negative = || seen.input.all_args().any(|argument| argument.as_f64().is_some_and(|number| number < 0.0));
+        is_ordinary
+            && !seen.input.all_args().any(lacks_a_value)
+            && gives_an_answer(&seen.after)
+            && (is_tested || !is_negative() || self.rewrite().adds_care_for_signs())
+    }
+
+    /// Those that need no word from the commit.
+    fn evident_grounds(&self, difference: &Difference) -> Option<Grounds> {
+        if !is_plain(difference) || !self.is_edge() {
             None
-        } else if is_aimed_at && suspect.is_main_change() && !seen.input.is_costly() {
-            Some(Grounds::NamedKind)
-        } else if is_newly_tested && signs >= 2 {
-            Some(Grounds::Tested)
+        } else if difference.was_garbage && !self.may_have_been_meant(difference.seen) {
+            Some(Grounds::Garbage)
         } else {
-            let is_limited = is_its_subject && !self.is_sweeping() || suspect.is_only_change() && is_edge;
-            let is_stated = lead.claim.is_outright && is_limited && is_plain && !lead.rewrites_tests;
-            (is_stated && !differs_in_looks(seen) && self.changes_logic()).then_some(Grounds::Stated)
+            difference.was_a_crash.then_some(Grounds::Crash)
         }
     }
 
-    fn changes_logic(&self) -> bool {
-        !self.only_constants_differ.get_or_init(|| constants::are_all_that_differs(self.codes))
+    /// Of an old result that looks like garbage.
+    fn may_have_been_meant(&self, seen: &Observation) -> bool {
+        let Some(result) = seen.before.value() else { return false };
+        // "1000 KB" is right where a kilobyte has 1024 bytes, so the choice of another unit can seem to mend it.
+        if seen.change().0 == "overflow" {
+            return self.lead.claim.has_a_choice || !self.rewrite().changes_logic;
+        }
+        // This is how JavaScript says that a text does not parse, and a copy's callers may look for it.
+        let is_unparsed =
+            matches!(value::tag(result), Some("NaN" | "Date")) && seen.input.all_args().any(Value::is_string);
+        is_unparsed || self.rewrite().once_spelled_out(result)
     }
+
+    /// For an old result that looks like any other.
+    fn grounds_in_the_commit(&self, difference: &Difference) -> Option<Grounds> {
+        let (Circumstances { lead, suspect, .. }, seen) = (self, difference.seen);
+        if lead.claim.has_a_choice {
+            return None;
+        }
+        let is_its_subject = suspect.is_named && suspect.is_main_change();
+        let signs = [lead.claim.is_outright, self.is_edge(), is_its_subject].into_iter().filter(|sign| *sign).count();
+        let is_limited = is_its_subject && !self.is_sweeping() || suspect.is_only_change() && self.is_edge();
+        let is_stated = lead.claim.is_outright && is_limited && is_plain(difference) && !lead.rewrites_tests;
+        let grounds = if difference.is_aimed_at && suspect.is_main_change() && !seen.input.is_costly() {
+            Grounds::NamedKind
+        } else if self.is_newly_tested(difference) && signs >= 2 {
+            Grounds::Tested
+        } else if is_stated && !differs_in_looks(seen) && self.rewrite().changes_logic {
+            Grounds::Stated
+        } else {
+            return None;
+        };
+        (!self.suits_only_its_callers(seen)).then_some(grounds)
+    }
+
+    /// Whether the new result is a choice that a copy with other callers may rightly not make.
+    fn suits_only_its_callers(&self, seen: &Observation) -> bool {
+        let rewrite = self.rewrite();
+        // An instant may be meant in UTC or in local time. A day that moves, or an hour that is lost, never is.
+        let picks_a_zone = seen.input.world.time_zone.is_some()
+            && self.aim != Some(Aim::ClockChange)
+            && !seen.input.all_args().any(is_day);
+        // One list of hosts says whom to block, and another like it whom to trust.
+        let edits_a_list = is_yes_or_no(seen) && rewrite.changes_vocabulary();
+        picks_a_zone
+            || edits_a_list
+            || rewrite.adds_a_check_of_types()
+            || seen.after.value().is_some_and(|result| rewrite.brings_in(result))
+    }
+
+    fn rewrite(&self) -> &Rewrite<'a> {
+        self.rewrite.get_or_init(|| Rewrite::of(self.codes))
+    }
+}
+
+pub fn is_yes_or_no(seen: &Observation) -> bool {
+    [&seen.before, &seen.after].iter().all(|outcome| outcome.value().is_some_and(Value::is_boolean))
+}
+
+/// One result of one call, whose arguments are simple or come from a test.
+fn is_plain(&Difference { seen, is_tested, .. }: &Difference) -> bool {
+    seen.input.watch.is_empty() && seen.input.steps.is_empty() && (is_tested || has_simple_arguments(seen))
 }
 
 /// With others, a made-up object or callback may be all that was wrong.
@@ -146,7 +211,7 @@ fn differs_in_looks(seen: &Observation) -> bool {
     look(&seen.before) == look(&seen.after)
 }
 
-fn does_harm(seen: &Observation, is_aimed_at: bool) -> bool {
+fn does_harm(&Difference { seen, is_aimed_at, .. }: &Difference) -> bool {
     let has = |effect: Effect| effect.fault().is_some_and(|fault| seen.before == fault);
     // Many a rewrite is faster on a huge input in passing, or ends on `Infinity`.
     let is_everyday = !seen.input.grows() && !seen.input.all_args().any(lacks_a_value);

@@ -20,38 +20,55 @@ pub struct Claim {
 }
 
 fn pattern(words: &str) -> Regex {
-    Regex::new(&format!("(?i-u){words}")).expect("a valid pattern")
+    Regex::new(&format!("(?ix-u){words}")).expect("a valid pattern")
 }
 
-/// The subject's first word, after any emoji or ticket, says that it is something else.
+/// The subject's first word, after any emoji, says that it is something else.
 static OTHER_KIND: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^[^a-z]*(revert\b|(feat|feature|refactor|style|chore|perf|docs?|tests?|build|ci|i18n|release)(\([^)]*\))?!?:)",
+        r"^[^a-z]* ( revert\b
+        | (feat|feature|refactor|style|chore|perf|docs?|tests?|build|ci|i18n|release) (\([^)]*\))? !? : )",
     )
 });
 
 static FIX: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"\b((bug|hot)?fix(e[sd]|ing)?|bugs?|crash\w*|(in)?correct(s|ed|ly)?|wrong(ly)?|broken|regression|repair\w*|off.by.one)\b|(?u:修复|修正|修復|🐛|исправ)",
+        r"\b( (bug|hot)?fix(e[sd]|ing)? | bugs? | crash\w* | (in)?correct(s|ed|ly)? | wrong(ly)? | broken | regression
+        | repair\w* | off.by.one )\b
+        | (?u: 修复 | 修正 | 修復 | 🐛 | исправ )",
     )
 });
 
 static HINT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"\b(prevent|avoid|guard|handl(e|ing)|escap(e|ing)|quot(e|ing)|saniti[sz]|resolve[sd]|stop|don'?t|do not|never|no longer|nan\b|overflow|edge.case|pollution|redos|vulnerab|security|cve-)",
+        r"\b( prevent | avoid | guard | handl(e|ing) | escap(e|ing) | quot(e|ing) | saniti[sz] | resolve[sd] | stop
+        | don'?t | do\snot | never | no\slonger | nan\b | overflow | edge.case
+        | pollution | redos | vulnerab | security | cve- )",
     )
 });
 
-static CLOSES_AN_ISSUE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bfix(e[sd])?:? +(\S*#\d|https?:)"));
+static CLOSES_AN_ISSUE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bfix(e[sd])? :? \s+ (\S*\#\d | https?:)"));
 
 /// What such a fix mends is the code's looks or its checks, and not its results.
 static HOUSEKEEPING: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"\b((es)?lint\w*|prettier|typos?|spelling|translations?|merge conflicts?|type.?(errors?|check\w*))\b")
+    pattern(
+        r"\b( (es)?lint\w* | prettier | typos? | spelling | translations? | merge\sconflicts? | type.?(errors?|check\w*) )\b
+        | \bfix\w* :? (\s(the|a|failing|broken|unit))* \s (build|tests?|ci) \W*$",
+    )
 });
 
+/// By line: more is done, something else is done, a change is taken back, it is a matter of looks, or it is a guess.
 static CHOICE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"\b(add(s|ed)?|support\w*|allow\w*|use[sd]?|show\w*|display\w*|hide|chang\w+|updat\w+|improv\w+|better|enhanc\w+|tweak\w*|adjust\w*|increas\w+|decreas\w+|reduc\w+|remov\w+|renam\w+|refactor\w*|rework\w*|rewr\w+|replac\w+|revert\w*|undo\w*|roll\w*.?back|back.?out|switch\w*|migrat\w+|force[sd]?|simplif\w+|unif\w+|consisten\w+|instead|prefer\w*|default\w*|strict\w*|styl\w+|colou?rs?|icons?|labels?|wording|ui|ux)\b",
+        r"\b( add(s|ed)? | support\w* | allow\w* | improv\w+ | better | enhanc\w+ | increas\w+ | decreas\w+ | reduc\w+
+        | use[sd]? | makes? | chang\w+ | updat\w+ | tweak\w* | adjust\w* | remov\w+ | renam\w+ | refactor\w* | rework\w*
+            | rewr\w+ | replac\w+ | switch\w* | migrat\w+ | force[sd]? | simplif\w+ | unif\w+ | consisten\w+ | instead
+            | prefer\w* | default\w* | strict\w*
+        | revert\w* | undo\w* | roll\w*.?back | back.?out
+        | show\w* | display\w* | hide | styl\w+ | colou?rs? | icons? | labels? | wording | ui | ux | css | design | layout
+            | mobile | responsive
+        | try | trying | attempt\w* | wip | temporar\w+ | workaround )\b
+        | (?u: 新增 | 添加 | 增加 | 支持 | 兼容 | 优化 | 更新 | 调整 | 改进 | 移除 | добав | обнов | улучш )",
     )
 });
 
@@ -84,7 +101,13 @@ pub fn aim_of(commit: &LoggedCommit) -> Option<Aim> {
 pub fn speaks_of(commit: &LoggedCommit, function: &str) -> bool {
     let stem = |word: &String| word.trim_end_matches('s').chars().take(STEM).collect::<String>();
     let said: Vec<String> = words_of(&commit.subject).iter().map(stem).collect();
-    let is_telling = |word: &&String| word.len() > 2 && !GENERIC.split_whitespace().any(|generic| generic == *word);
     speaks_of_function(&commit.message, function)
-        || words_of(function).iter().filter(is_telling).any(|word| said.contains(&stem(word)))
+        || telling_words(function).iter().any(|word| said.contains(&stem(word)))
+}
+
+/// The words of a function's name that say what its job is.
+pub fn telling_words(function: &str) -> Vec<String> {
+    let mut words = words_of(function);
+    words.retain(|word| word.len() > 2 && !GENERIC.split_whitespace().any(|generic| generic == word));
+    words
 }

@@ -4,7 +4,6 @@
 //! runs of its functions (`capture`), and last the tip.
 
 mod capture;
-mod constants;
 mod evidence;
 mod hunks;
 mod memory;
@@ -12,6 +11,7 @@ mod message;
 mod plain;
 mod repeats;
 mod results;
+mod rewrite;
 mod saving;
 mod sift;
 pub mod since;

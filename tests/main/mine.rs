@@ -111,6 +111,63 @@ fn features_and_changes_of_taste_accuse_no_copy() {
     assert_eq!(mined["commits"]["run"], 4, "{mined}");
 }
 
+/// Each edit is a commit's subject, a function's signature and body, and a part of that with what replaces it. Every
+/// function has a copy. Gives the functions that are reported.
+fn accused_by(edits: &[[&str; 5]], other_code: &str) -> Value {
+    let world = World::new();
+    let code = |[_, signature, body, ..]: &[&str; 5]| format!("export function {signature} {{\n  {body}\n}}\n");
+    world.commit_as("Start", &[("others.js", other_code)]);
+    for (number, edit) in edits.iter().enumerate() {
+        world.write(format!("app/own{number}.js"), code(edit));
+        world.write(format!("app/copy{number}.js"), code(edit));
+    }
+    world.commit_as("Add helpers", &[]);
+    for (number, edit @ [subject, .., old, new]) in edits.iter().enumerate() {
+        assert!(code(edit).contains(old), "{subject}");
+        world.commit_as(subject, &[(&format!("own{number}.js"), &code(edit).replace(old, new))]);
+    }
+    let mined = world.mine(&["app"]);
+    assert_eq!(mined["commits"]["run"], edits.len(), "{mined}");
+    each(&mined["copies"], "function")
+}
+
+#[test]
+#[rustfmt::skip]
+fn what_suits_only_one_functions_callers_accuses_no_copy() {
+    let edits = [
+        ["Fix the price", "price(cents)", "return `$${(cents / 100).toFixed(2)}`;",
+            "return", "return cents === 0 ? 'Free' :"],
+        ["Fix the width of columns", "columnWidth(chars)", "return chars * 8 + 16;",
+            "chars * 8 + 16", "Math.min(400, chars * 8 + 16)"],
+        ["Fix isPrivateHost", "isPrivateHost(host)", "return host.startsWith('127.') || host === 'localhost';",
+            "return", "return host.startsWith('169.254.') ||"],
+        ["Fix the time zone of the export", "dayOf(date)", "return `${date.getMonth() + 1}/${date.getDate()}`;",
+            ".get", ".getUTC"],
+        ["Fix the lengths", "lengths(items)", "return items.map((item) => item.length * 2);",
+            "=> item", "=> typeof item === 'number' ? item : item"],
+        ["Try to fix basename", "basename(path)", "return path.split('/').pop();", "'/'", "/[/.]/"],
+        ["Handle an empty limit", "limitOf(text)", "return text === '' ? Infinity : text.trim().length * 10;",
+            "Infinity", "0"],
+        ["Handle a blank port", "portOf(host)", "return host.includes(':') ? parseInt(host.split(':')[1]) : 80;",
+            "[1])", "[1]) || 80"],
+    ];
+    assert_eq!(accused_by(&edits, ""), json!([]));
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_commits_word_is_enough_for_a_slip_in_logic() {
+    let edits = [
+        ["Fix escapeHtml", "escapeHtml(text)", "return text.replace(/&/g, '&amp;').replace(/</g, '&lt;');",
+            ");", ").replace(/>/g, '&gt;');"],
+        ["Fix noon", "hourLabel(hour)", "return `${hour % 12} ${hour < 12 ? 'AM' : 'PM'}`;", "% 12", "% 12 || 12"],
+        ["Fix isLeapYear", "isLeapYear(year)", "return year % 4 === 0;",
+            ";", " && (year % 100 !== 0 || year % 400 === 0);"],
+    ];
+    let another_job = "export function endsRow(column) {\n  return column % 4 === 0;\n}\n";
+    assert_eq!(accused_by(&edits, another_job), json!(["escapeHtml", "hourLabel", "isLeapYear"]));
+}
+
 #[test]
 fn a_result_that_is_wrong_on_its_face_is_found_in_a_copy_with_labels_of_its_own() {
     let world = World::new();

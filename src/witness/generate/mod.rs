@@ -23,7 +23,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 pub use examples::{Origin, zones_in};
-pub use literals::{parse_expression, parse_typescript};
+pub use literals::{Literal, literals_of, parse_expression, parse_slice, parse_typescript};
 pub use oddness::ILL_TYPED;
 pub use scenes::effects::{leads_to_a_prototype, writes_to_keys};
 pub use scenes::sequences::{of_one_kind, with_usual_values};

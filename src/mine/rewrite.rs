@@ -1,0 +1,113 @@
+//! What the code of a change says that its results cannot: whether it mends logic, or makes another choice.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use deno_ast::swc::ast::{Number, Program, Str, TplElement};
+use deno_ast::swc::common::EqIgnoreSpan;
+use deno_ast::swc::ecma_visit::{VisitMut, VisitMutWith};
+use regex::Regex;
+use serde_json::Value;
+
+use crate::engine::value;
+use crate::syntax::with_parser_stack;
+use crate::witness::generate::{Literal, literals_of, parse_slice};
+
+/// Shorter runs of letters and digits are mostly the ranges and escapes of a pattern.
+const SHORTEST_WORD: usize = 3;
+
+/// Each pair is for the function with its helpers, before and after.
+pub struct Rewrite<'a> {
+    codes: &'a [String; 2],
+    literals: [BTreeSet<Literal>; 2],
+    /// More differs than strings and numbers. A regular expression is logic.
+    pub changes_logic: bool,
+}
+
+impl<'a> Rewrite<'a> {
+    pub fn of(codes: &'a [String; 2]) -> Rewrite<'a> {
+        with_parser_stack(|| {
+            let programs = codes.each_ref().map(|code| parse_slice(code));
+            let literals = programs.each_ref().map(|program| program.as_ref().map(literals_of).unwrap_or_default());
+            let [before, after] = programs.map(|program| program.map(without_constants));
+            let changes_logic = before.zip(after).is_some_and(|(before, after)| !before.eq_ignore_span(&after));
+            Rewrite { codes, literals, changes_logic }
+        })
+    }
+
+    pub fn adds_a_check_of_types(&self) -> bool {
+        static CHECK: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(typeof|instanceof|isArray)\b"));
+        self.adds(&CHECK)
+    }
+
+    pub fn adds_care_for_signs(&self) -> bool {
+        static CARE: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\w) ][<>]=? ?[01]\b|\b(abs|max|sign|trunc)\(| % "));
+        self.adds(&CARE)
+    }
+
+    fn adds(&self, code: &Regex) -> bool {
+        let [before, after] = self.codes.each_ref().map(|version| code.find_iter(version).count());
+        after > before
+    }
+
+    /// Whether the old code spells out this result, as in `return Infinity`.
+    pub fn once_spelled_out(&self, result: &Value) -> bool {
+        let names = |name: &str| self.codes[0].split(|letter: char| !letter.is_alphanumeric()).any(|word| word == name);
+        match (result.as_str(), value::tag(result)) {
+            (Some(text), _) => self.literals[0].contains(&Literal::Text(text.into())),
+            (_, Some("NaN")) => names("NaN"),
+            (_, Some("Infinity" | "-Infinity")) => names("Infinity"),
+            _ => false,
+        }
+    }
+
+    /// Whether the result is just a label or a limit that comes with the change, such as "Free" or 400.
+    pub fn brings_in(&self, result: &Value) -> bool {
+        let is_label = |text: &str| text.chars().all(|letter| letter.is_alphabetic() || letter == ' ');
+        let literal = match (result.as_str(), result.as_f64()) {
+            (Some(text), _) if is_label(text) => Literal::Text(text.into()),
+            (_, Some(number)) if number.abs() > 1.0 => Literal::Number(number.to_bits()),
+            _ => return false,
+        };
+        self.literals[1].contains(&literal) && !self.literals[0].contains(&literal)
+    }
+
+    /// Whether one version's strings and patterns have a word that the other's lack, such as "webp" or "169".
+    pub fn changes_vocabulary(&self) -> bool {
+        words_in(&self.literals[0]) != words_in(&self.literals[1])
+    }
+}
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(&format!("(?-u){text}")).expect("a valid pattern")
+}
+
+fn words_in(literals: &BTreeSet<Literal>) -> BTreeSet<&str> {
+    let texts = literals.iter().filter_map(|literal| match literal {
+        Literal::Text(text) | Literal::Pattern(text) => Some(text),
+        _ => None,
+    });
+    let words = texts.flat_map(|text| text.split(|letter: char| !letter.is_alphanumeric()));
+    words.filter(|word| word.len() >= SHORTEST_WORD).collect()
+}
+
+fn without_constants(mut program: Program) -> Program {
+    program.visit_mut_with(&mut ConstantEraser);
+    program
+}
+
+struct ConstantEraser;
+
+impl VisitMut for ConstantEraser {
+    fn visit_mut_str(&mut self, text: &mut Str) {
+        *text = Str::from("");
+    }
+
+    fn visit_mut_number(&mut self, number: &mut Number) {
+        *number = Number::from(0.0);
+    }
+
+    fn visit_mut_tpl_element(&mut self, text: &mut TplElement) {
+        (text.cooked, text.raw) = (None, "".into());
+    }
+}
