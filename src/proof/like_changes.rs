@@ -13,8 +13,10 @@ pub fn changes_like_source(row: &Example) -> bool {
     let is_side_effect = row.input.watch.iter().any(|effect| effect.when_absent().is_some());
     let [before, after] = [&row.before, &row.after].map(calls_without_receivers);
     let has_calls_of_source = [&before, &after] == [buggy, fixed].map(calls_without_receivers).each_ref();
+    // A fix that only reorders adds and removes nothing, and neither does any wrong order.
+    let change = changed_characters(buggy, fixed);
     after.is_some() && has_calls_of_source
-        || !is_side_effect && changed_characters(buggy, fixed) == changed_characters(&row.before, &row.after)
+        || !is_side_effect && !change.is_empty() && change == changed_characters(&row.before, &row.after)
 }
 
 /// Whether the edit changes the letters or digits of a text that a regression asks it to, as when both turn "am" into

@@ -35,6 +35,7 @@ pub use comparison::{Comparison, Example};
 pub use difference::{Contrast, Difference, difference};
 pub use files::broken_files;
 pub use finding::Finding;
+pub use unseen::character_lists_in;
 pub use version::{FunctionVersion, project_at, project_of};
 
 use crate::engine::{Args, Engine};

@@ -2,10 +2,11 @@
 //! source is a poor judge of some inputs, and a difference from it is only a doubt.
 
 use rustc_hash::FxHashSet;
+use serde_json::Value;
 
 use super::finding::has_result;
 use super::{Example, Finding};
-use crate::engine::Outcome;
+use crate::engine::{Outcome, value};
 use crate::witness::generate::outline;
 
 pub struct OwnOutputs {
@@ -75,5 +76,10 @@ pub fn words_in(text: &str) -> FxHashSet<String> {
 
 /// A function that is given text may hand back any part of it, in any case, so its words are no labels.
 fn takes_text(row: &Example) -> bool {
-    row.input.to_json().contains(char::is_alphabetic)
+    let is_wordless = |argument: &Value| {
+        argument.is_null()
+            || matches!(value::tag(argument), Some("undefined" | "NaN" | "Infinity" | "-Infinity" | "Date"))
+            || !argument.to_string().contains(char::is_alphabetic)
+    };
+    !row.input.is_plain() || !row.input.args.iter().all(is_wordless)
 }

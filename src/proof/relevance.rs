@@ -176,10 +176,11 @@ fn is_result_of_attack(row: &Example, cases: &[Case]) -> bool {
     });
     // A cache that is a plain object finds such a key before it is set.
     let was_misled = row.input.is_sequence() && row.has_own_output();
-    // Some guards refuse this key alone, though it leads nowhere without `constructor`.
-    let has_guarded_key = || {
-        may_have_polluted && row.input.to_json().split(|it: char| !it.is_alphanumeric()).any(|word| word == "prototype")
-    };
+    // Some guards refuse `prototype` alone, though it leads nowhere without `constructor`.
+    let is_guarded = |key: &str| matches!(key, "__proto__" | "constructor") || may_have_polluted && key == "prototype";
+    let has_guarded_key = || row.input.to_json().split(|it: char| !it.is_alphanumeric() && it != '_').any(is_guarded);
+    // "constructorId" is an ordinary key, unless the fix takes it for a path.
+    let may_be_path = row.finding != Finding::Lost || row.shows_bug();
     let source_threw = row.source.as_ref().is_some_and(|[_, fixed]| fixed.value().is_none());
     let is_excusable = match row.finding {
         Finding::Unfixed | Finding::Moved | Finding::Unjudged => true,
@@ -190,7 +191,7 @@ fn is_result_of_attack(row: &Example, cases: &[Case]) -> bool {
         && row.source.is_some()
         && row.after.stop().is_none()
         && !row.input.watch.contains(&Effect::Prototypes)
-        && (row.input.all_args().any(leads_to_a_prototype) || has_guarded_key())
+        && (may_be_path && row.input.all_args().any(leads_to_a_prototype) || has_guarded_key())
         && !cases.iter().any(|case| !case.is_control() && is_about_result(case))
 }
 

@@ -120,8 +120,12 @@ impl CodeFacts {
         fn field_of(write: &str) -> Option<&str> {
             write.strip_prefix("this.")?.split(['.', '[']).next()
         }
-        let count = |facts: &CodeFacts| facts.writes.iter().filter(|other| field_of(other) == field_of(write)).count();
-        field_of(write).is_some() && (1..count(self)).contains(&count(edited))
+        let count = |facts: &CodeFacts, write: &str| {
+            facts.writes.iter().filter(|other| field_of(other) == field_of(write)).count()
+        };
+        let has_new_field = edited.writes.iter().any(|new| field_of(new).is_some() && count(self, new) == 0);
+        let is_renamed = count(edited, write) == 0 && has_new_field;
+        field_of(write).is_some() && count(edited, write) < count(self, write) && !is_renamed
     }
 
     /// A new cache of its own is judged by calls in order.
@@ -198,12 +202,14 @@ impl Visit for CodeFacts {
     }
 }
 
+/// How often some code may turn a string into a list of its characters.
+pub fn character_lists_in(code: &str) -> usize {
+    code.matches("Array.from(").count() + code.matches("[...").count()
+}
+
 /// A doubt, if a copy now counts whole characters while a test of its length, outside it, counts code units.
 pub fn length_tested_outside(original: &Candidate, edited: &Candidate) -> Option<String> {
-    let splits = |copy: &Candidate| {
-        let code = copy.expression();
-        code.matches("Array.from(").count() + code.matches("[...").count()
-    };
+    let splits = |copy: &Candidate| character_lists_in(&copy.expression());
     // Inline code with a test of its own does not rest on another.
     let has_own_test = original.reading().is_some_and(|reading| reading.text.contains(".length"));
     let input = (splits(edited) > splits(original) && !has_own_test).then(|| original.length_tested_outside())??;

@@ -32,5 +32,7 @@ fn the_fix_may_show_through_them_and_nothing_else_may() {
         .replace("this.added++;", "this.dirty = true;")
         .replace("added = 0;", "constructor() { this.dirty = false; }");
     fix.check(&marking, &marking.replace("unshift", "push").replace("this.dirty = true;", ""), Unproved("this.dirty"));
+    let marking = marking.replace("constructor() { this.dirty = false; }", "dirty = false;");
+    fix.check(&marking, &marking.replace("unshift", "push").replace("this.dirty = true;", ""), Unproved("this.dirty"));
     fix.check(&copy, &fixed.replace("slice(0)", "slice(0, 2)"), Failed("should leave alone"));
 }

@@ -297,3 +297,13 @@ fn inline_code_may_become_a_helper_that_gets_the_same_value() {
     fix.check(copy, &edited("dashed(post.title)"), Verified);
     assert!(!fix.prove("f", &[("a.js", copy)], &[("a.js", &edited("dashed(post.name)"))]).is_empty());
 }
+
+#[test]
+fn a_fix_of_order_does_not_vouch_for_every_new_order() {
+    let buggy = "export function f(list) {\n  return [...list].sort();\n}\n";
+    let numeric = |code: &str| code.replace("sort()", "sort((a, b) => a - b)");
+    let fix = Fix::new(buggy, &numeric(buggy), json!([[[[3, 1]], [1, 3]], [[[10, 9]], [9, 10]]]));
+    let copy = with_line(buggy, "if (list.length === 4) return [...list].sort().reverse();");
+    assert!(!fix.prove("f", &[("a.js", &copy)], &[("a.js", &numeric(&copy))]).is_empty());
+    fix.check(buggy, &numeric(buggy), Verified);
+}

@@ -2,6 +2,7 @@
 
 mod disguise;
 mod files;
+mod halves;
 mod layout;
 mod leftovers;
 mod shared;

@@ -3,6 +3,7 @@
 use super::cuts::StringUse;
 use super::each_and_all;
 use super::writing::Envelope;
+use crate::proof::character_lists_in;
 use crate::relay::transplant::edit::Edit;
 use crate::relay::transplant::placement::{Placement, Transplant};
 use crate::relay::transplant::style::Style;
@@ -35,12 +36,7 @@ impl Transplant<'_> {
     /// long text, and keeps to a limit that a server or a caller counts in code units.
     pub(super) fn cut_whole_characters(&self) -> Vec<Placement> {
         let Some((list, text)) = self.character_list() else { return Vec::new() };
-        let mut ways = self.count_and_cut_list(list, text);
-        // What a segmenter keeps together is more than a pair of code units.
-        if self.after.parent(text).label != "segment" {
-            ways.splice(..0, self.trim_cuts());
-        }
-        ways
+        [self.trim_cuts(), self.count_and_cut_list(list, text)].concat()
     }
 
     pub(super) fn use_characters(&self) -> Vec<Placement> {
@@ -55,7 +51,7 @@ impl Transplant<'_> {
     pub fn mixes_units(&self, edits: &[Edit]) -> bool {
         let copy = self.copy;
         let is_listed = |site: NodeId| {
-            let is_list = |edit: &&Edit| edit.text.contains("Array.from(") || edit.text.contains("[...");
+            let is_list = |edit: &&Edit| character_lists_in(&edit.text) > 0;
             edits.iter().filter(is_list).any(|edit| edit.range.start == copy[site].outer.start)
         };
         let is_left = |site: NodeId| {
@@ -72,7 +68,11 @@ impl Transplant<'_> {
     /// Cuts that are written alike, as in two branches, go together. Last come all of them.
     fn trim_cuts(&self) -> Vec<Placement> {
         let copy = self.copy;
-        let cuts: Vec<NodeId> = copy.blind_cuts().collect();
+        // What a segmenter keeps together is more than a pair of code units.
+        if (1..self.after.nodes.len()).any(|id| self.after.operation(id) == "segment" && self.fix.is_new(id)) {
+            return Vec::new();
+        }
+        let cuts: Vec<NodeId> = copy.blind_cuts().filter(|&cut| !copy.takes_initials(cut)).collect();
         let trim = |same: Vec<NodeId>| same.into_iter().filter_map(|cut| self.drop_halves(cut)).collect();
         let mut ways = each_and_all(copy.by_spelling(&cuts).into_iter().map(trim).collect());
         // A snippet has another cut for a text without a match, which the cases do not reach.

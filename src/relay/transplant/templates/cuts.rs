@@ -3,6 +3,8 @@
 use crate::relay::transplant::tree::{CodeTree, NodeId, Syntax};
 use crate::relay::transplant::values::ValueKind;
 
+const MOST_INITIALS: f64 = 3.0;
+
 /// What is done with a string that depends on where its characters start.
 #[derive(Clone, Copy, PartialEq)]
 pub enum StringUse {
@@ -46,6 +48,12 @@ impl CodeTree {
         let is_found = |bound: NodeId| matches!(self.producer(bound), "indexOf" | "lastIndexOf" | "search");
         let is_blind = |&bound: &NodeId| self.number(bound) != Some(0.0) && !is_found(bound);
         [1, 2].map(|index| self[cut].children.get(index).is_some_and(is_blind))
+    }
+
+    /// Whether a cut keeps so few characters that none can be spared.
+    pub fn takes_initials(&self, cut: NodeId) -> bool {
+        let bounds: Vec<Option<f64>> = self[cut].children[1..].iter().map(|&bound| self.number(bound)).collect();
+        matches!(bounds[..], [Some(start), Some(end)] if end - start <= MOST_INITIALS)
     }
 
     /// Nodes in groups of those that have the same text.
