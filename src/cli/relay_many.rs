@@ -26,7 +26,7 @@ pub fn run(request: &Request, common: &Common, here: &Path) -> Result<Exit> {
     let relayed = relay_many::run(request, &common.workspace_at(here.into())?)?;
     match format {
         Format::Html => write_out(&page::of_relayed(&relayed)?)?,
-        _ => common.print(&relayed, |relayed| text(relayed, here))?,
+        _ => common.print(&relayed, |relayed| text(relayed, common.state.as_deref(), here))?,
     }
     let is_done = relayed.fixes.iter().all(|fix| fix.status == Status::Verified && fix.unfixed.is_empty());
     let mut exit = if is_done { Exit::Done } else { Exit::Failed };
@@ -37,7 +37,8 @@ pub fn run(request: &Request, common: &Common, here: &Path) -> Result<Exit> {
     Ok(exit)
 }
 
-fn text(RelayedMany { fixes, runs, summary, .. }: &RelayedMany, here: &Path) -> String {
+/// `holder` is the folder that was named for the runs.
+fn text(RelayedMany { fixes, runs, summary, .. }: &RelayedMany, holder: Option<&Path>, here: &Path) -> String {
     let mut text = findings::problems(&summary.problems, here);
     text.extend(fixes.iter().map(|fix| fix_text(fix, here)));
     text.extend(runs.iter().map(|run| unplanned_text(&run.relayed.findings.plans, here)));
@@ -51,7 +52,12 @@ fn text(RelayedMany { fixes, runs, summary, .. }: &RelayedMany, here: &Path) -> 
         let _ = write!(total, ", and {} not fixed", count(unfixed, "finding"));
     }
     let _ = writeln!(text, "\n{} Your files are not changed.", style(format!("{total}.")).bold());
+    if with(Status::Verified) > 0 {
+        let state = holder.map(|holder| format!(" --state {}", checks::show(&[holder.display().to_string()])));
+        let _ = writeln!(text, "To open pull requests: fixrelay publish{}", one_line(&state.unwrap_or_default()));
+    }
     if !fixes.is_empty() {
+        text += "To see it all in a browser: run this again with --format html > report.html\n";
         let states: Vec<String> = runs.iter().map(|run| run.relayed.findings.state.display().to_string()).collect();
         let states = one_line(&checks::show(&states));
         let _ = writeln!(text, "To remove the worktrees when you are done: fixrelay clean {states}");

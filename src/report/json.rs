@@ -21,6 +21,8 @@ struct Json<'a> {
     notice: &'static str,
     state: &'a Path,
     created: &'a str,
+    #[serde(rename = "siblingRuns")]
+    sibling_runs: &'a [PathBuf],
     #[serde(flatten)]
     subject: ReportSubject<'a>,
     witness: Value,
@@ -84,9 +86,9 @@ impl Serialize for Report {
             },
         };
         let (state, created, probes) = (&*self.folder, &*self.created, &*self.probes);
-        let witness = witness(&self.witness);
+        let (witness, sibling_runs) = (witness(&self.witness), &*self.sibling_runs);
         let copies = self.listed().iter().chain(&self.gone).filter_map(|probe| copy(self, probe)).collect();
-        Json { version: FORMAT_VERSION, notice: NOTICE, state, created, subject, witness, copies, probes }
+        Json { version: FORMAT_VERSION, notice: NOTICE, state, created, sibling_runs, subject, witness, copies, probes }
             .serialize(serializer)
     }
 }

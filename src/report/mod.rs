@@ -2,6 +2,7 @@
 //!
 //! A [`Report`] is what a run holds. `view` words it once, and each format lays those words out and escapes them.
 
+pub mod capture;
 mod diff;
 pub mod findings;
 mod json;
@@ -43,6 +44,8 @@ pub struct Report {
     pub combined: FxHashMap<String, CombinedFix>,
     /// Of all the searches together.
     pub summary: Option<Summary>,
+    /// The runs for the other bugs that the same `relay` fixed.
+    pub sibling_runs: Vec<PathBuf>,
     /// By the id of any probe of a function.
     standings: FxHashMap<String, Standing>,
     /// Set if it is about one plan, not the whole run: the latest probes of that plan's functions.
@@ -83,6 +86,7 @@ impl Report {
             plans,
             combined,
             summary,
+            sibling_runs: state.siblings().iter().map(|run| run.folder().into()).collect(),
             standings,
             latest_of_plan,
         })

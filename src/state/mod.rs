@@ -4,6 +4,7 @@ mod findings;
 mod record;
 mod runs;
 mod searches;
+pub mod siblings;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -83,11 +84,8 @@ impl State {
             Some(named) => resolved(named)?,
             None => return State::latest()?.ok_or_else(runs::no_latest_run),
         };
-        if !folder.join("run.json").exists() {
-            return Err(Code::NoRun.advise(
-                format!("{} is not a run's state folder", folder.display()),
-                "`fixrelay capture --state DIR` makes one",
-            ));
+        if !is_run(&folder) {
+            return Err(siblings::not_a_run(&folder));
         }
         let marker = crate::stored::read_json(&folder.join("run.json"), FORMAT_VERSION)?;
         Ok(State { folder, marker })
@@ -149,6 +147,10 @@ impl State {
         File::create(self.folder.join(format!("{name}.lock")))
             .with_context(|| format!("cannot lock {}", self.folder.display()))
     }
+}
+
+fn is_run(folder: &Path) -> bool {
+    folder.join("run.json").exists()
 }
 
 fn check_outside(folder: &Path, repos: &[&Path]) -> Result<()> {

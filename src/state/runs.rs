@@ -69,7 +69,7 @@ impl State {
 
 /// A plan's worktree is `RUN/plans/ID/worktree`.
 fn run_of_worktree(folder: &Path) -> Option<&Path> {
-    folder.ancestors().nth(3).filter(|run| folder.starts_with(run.join("plans")) && run.join("run.json").exists())
+    folder.ancestors().nth(3).filter(|run| folder.starts_with(run.join("plans")) && super::is_run(run))
 }
 
 pub(super) fn no_latest_run() -> anyhow::Error {

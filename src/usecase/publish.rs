@@ -1,14 +1,14 @@
-//! Opens or updates the pull requests of a run's plans.
+//! Opens or updates the pull requests of plans.
 
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Update, Workspace};
-use crate::bot::publish::{Mode, Publication, Publisher, objection};
+use crate::bot::publish::{Mode, PlanOfRun, Publication, Publisher, objection};
 use crate::error::advise;
 use crate::forge::ForgeSettings;
-use crate::relay::{Plan, Status};
+use crate::relay::Plan;
 use crate::report::Report;
 use crate::state::State;
 
@@ -59,29 +59,48 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<Publications> {
     let (api_url, repository, mode) = (request.api_url.clone(), request.repository.clone(), request.mode());
     let settings = ForgeSettings { api_url, repository, max_wait: request.max_wait, event: None };
     let forge = workspace.connect(&settings)?;
-    let (state, _) = workspace.announce(workspace.run_with_plan(request.plan_ids.first().map(String::as_str))?)?;
-    let _turn = state.lock("publish")?;
-    let run = Report::of(&state, None)?;
-    let plans = choose(&state, &run, request)?;
+    let (states, ids) = runs_and_plans(request, workspace)?;
+    let _turns = states.iter().map(|state| state.lock("publish")).collect::<Result<Vec<_>>>()?;
+    let runs = states.iter().map(|state| Report::of(state, None)).collect::<Result<Vec<_>>>()?;
+    runs.iter().for_each(|run| workspace.user.tell(Update::Using(&run.witness, &run.folder)));
+    let plans = choose(&runs, &ids, request)?;
     if mode == Mode::Publish {
         forge.require_token()?;
     }
     let (draft, shows_source, allows_unproved) = (request.draft, request.source_diff, request.unproved);
-    let publisher =
-        Publisher { forge: &forge, settings: &settings, run: &run, mode, draft, shows_source, allows_unproved };
+    let publisher = Publisher { forge: &forge, settings: &settings, mode, draft, shows_source, allows_unproved };
     // The user hears of each plan at once, and so knows what an interrupted command did.
     let plans = publisher.publish(&plans, |publication| workspace.user.tell(Update::Published(publication)))?;
     Ok(Publications { plans })
 }
 
-/// A plan that was asked for by name must be publishable, and otherwise at least one. This comes before anything is sent.
-fn choose<'a>(state: &State, run: &'a Report, request: &Request) -> Result<Vec<&'a (Plan, Status)>> {
-    let ids = request.plan_ids.iter().map(|id| Ok(Plan::load(state, id)?.id)).collect::<Result<Vec<_>>>()?;
-    let plans: Vec<_> = run.plans.iter().filter(|(plan, _)| ids.is_empty() || ids.contains(&plan.id)).collect();
-    if plans.is_empty() {
-        return Err(advise(format!("{} has no plans", state.folder().display()), "`fixrelay relay` makes them"));
+/// The runs to publish from, and the whole ids of the plans that were named.
+fn runs_and_plans(request: &Request, workspace: &Workspace) -> Result<(Vec<State>, Vec<String>)> {
+    let (mut states, mut ids) = (Vec::new(), Vec::new());
+    for id in &request.plan_ids {
+        let state = workspace.run_with_plan(Some(id))?;
+        ids.push(Plan::load(&state, id)?.id);
+        states.push(state);
     }
-    let refusal = |(plan, status): &&(Plan, Status)| {
+    if ids.is_empty() {
+        states = workspace.runs()?;
+    }
+    // Two commands must lock the runs in the same order.
+    states.sort_by(|a, b| a.folder().cmp(b.folder()));
+    states.dedup_by(|a, b| a.folder() == b.folder());
+    Ok((states, ids))
+}
+
+/// A plan that was asked for by name must be publishable, and otherwise at least one. This comes before anything is sent.
+fn choose<'a>(runs: &'a [Report], ids: &[String], request: &Request) -> Result<Vec<PlanOfRun<'a>>> {
+    let all = runs
+        .iter()
+        .flat_map(|run| run.plans.iter().map(move |(plan, status)| PlanOfRun { run, plan, status: *status }));
+    let plans: Vec<PlanOfRun> = all.filter(|it| ids.is_empty() || ids.contains(&it.plan.id)).collect();
+    if plans.is_empty() {
+        return Err(advise(format!("{} has no plans", runs[0].folder.display()), "`fixrelay relay` makes them"));
+    }
+    let refusal = |PlanOfRun { plan, status, .. }: &PlanOfRun| {
         let cause = format!("plan {} is {}", plan.id, objection(*status, request.unproved)?);
         Some(advise(
             cause,

@@ -21,7 +21,7 @@ use crate::relay::adapt::Means;
 use crate::relay::{CombinedFix, FurtherFix, Plan, Status};
 use crate::repo::{Scratch, Tree, worktree};
 use crate::report::apply_command_for;
-use crate::state::State;
+use crate::state::{State, siblings};
 use crate::witness::Verdict;
 
 #[derive(Default, Serialize)]
@@ -155,6 +155,8 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<RelayedMany> {
             result.note(named, carrier.carry(named, &state, folder, &targets, found)?);
         }
     }
+    let runs: Vec<&Path> = result.runs.iter().map(|run| run.relayed.findings.state.as_path()).collect();
+    siblings::link(&runs, workspace.state.as_deref())?;
     result.searches = searches;
     result.fixes.sort_by_cached_key(|fix| fix.plan.probe().order());
     Ok(result)

@@ -15,7 +15,7 @@ use crate::error::{Code, advise, short_of_resources};
 use crate::forge::{self, Forge};
 use crate::packages;
 use crate::relay::{Plan, Verifier};
-use crate::state::State;
+use crate::state::{State, siblings};
 use crate::syntax::PARSER_STACK;
 use crate::witness::Witness;
 
@@ -77,12 +77,28 @@ impl Workspace {
     /// The named run, else the one that has this plan, else the latest.
     pub fn run_with_plan(&self, id: Option<&str>) -> Result<State> {
         let usual = State::open(self.state.as_deref());
-        let Some(id) = id.filter(|id| self.state.is_none() && id.len() >= SHORTEST_SURE_ID) else { return usual };
+        let Some(id) = id.filter(|id| id.len() >= SHORTEST_SURE_ID) else { return usual };
         let has_plan = |run: &State| Plan::load(run, id).is_ok();
         if usual.as_ref().is_ok_and(has_plan) {
             return usual;
         }
-        State::all()?.find(has_plan).map_or(usual, Ok)
+        let found = match &self.state {
+            None => State::all()?.find(has_plan),
+            Some(holder) if usual.is_err() => siblings::listed_in(holder).into_iter().find(has_plan),
+            Some(_) => None,
+        };
+        found.map_or(usual, Ok)
+    }
+
+    /// The named run, or those that the named folder holds; else the latest, with its siblings.
+    pub(super) fn runs(&self) -> Result<Vec<State>> {
+        match (State::open(self.state.as_deref()), &self.state) {
+            (Ok(latest), None) => Ok(latest.siblings().into_iter().chain([latest]).collect()),
+            (Ok(named), Some(_)) => Ok(vec![named]),
+            (Err(error), holder) => {
+                holder.as_deref().map(siblings::listed_in).filter(|runs| !runs.is_empty()).ok_or(error)
+            }
+        }
     }
 
     /// Does `work` on a plan of the run, with the limits that its probe had.

@@ -301,6 +301,31 @@ fn a_function_with_two_bugs_gets_one_pull_with_both_fixes() {
 }
 
 #[test]
+fn the_plans_of_a_relay_of_many_bugs_are_published_together() {
+    let fleet = Fleet::new();
+    let world = &fleet.world;
+    let repo = fleet.gitea.new_repository(world, &fleet.organisation, "app", &[("size.js", SIZE), ("csv.js", BUGGY)]);
+    let relay = ["relay", "--witness", "catalogue:size-zero,csv-line-break", "--to", "app"];
+    let relayed = world.run(&[&relay[..], &["--format", "json"]].concat()).ok().json();
+    let [csv, size] = [0, 1].map(|index| relayed["fixes"][index]["planId"].as_str().unwrap());
+    assert!(world.run(&["report"]).ok().stdout.contains("the 1 other bug that the same relay"));
+    assert_eq!(outcomes(fleet.publish(&["--status", csv, size]).ok()), ["unpublished"; 2]);
+    let one_run = relayed["fixes"][0]["state"].as_str().unwrap();
+    assert_eq!(outcomes(fleet.publish(&["--state", one_run]).ok()), ["created"]);
+    assert_eq!(outcomes(fleet.publish(&[]).ok()).len(), 2);
+    assert_eq!(fleet.pulls(&repo).len(), 2);
+
+    // A folder that was named for the runs stands for them all.
+    let text = world.run(&[&relay[..], &["--state", "all"]].concat()).ok().stdout;
+    assert!(text.contains("fixrelay publish --state all\n"), "{text}");
+    let open = fleet.publish(&["--state", "all", "--status"]).ok().json();
+    assert_eq!([0, 1].map(|index| &open["plans"][index]["outcome"]), ["open"; 2]);
+    world.run(&["report", "--state", "all", open["plans"][1]["planId"].as_str().unwrap()]).ok();
+    let refused = world.run(&["report", "--state", "all", "--format", "json"]).refuses("a run for each bug").json();
+    assert_eq!(refused["error"]["choices"].as_array().unwrap().len(), 2);
+}
+
+#[test]
 fn namesakes_keep_their_branches_when_a_later_search_finds_them_moved() {
     let fleet = Fleet::new();
     let code = format!("run({});\n", BUGGY.replace("export ", "").trim_end()).repeat(2);

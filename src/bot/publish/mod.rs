@@ -31,11 +31,16 @@ pub enum Mode {
     Status,
 }
 
+#[derive(Clone, Copy)]
+pub struct PlanOfRun<'a> {
+    pub run: &'a Report,
+    pub plan: &'a Plan,
+    pub status: Status,
+}
+
 pub struct Publisher<'a> {
     pub forge: &'a Forge,
     pub settings: &'a ForgeSettings,
-    /// The whole run.
-    pub run: &'a Report,
     pub mode: Mode,
     pub draft: bool,
     pub shows_source: bool,
@@ -54,42 +59,38 @@ pub fn objection(status: Status, allows_unproved: bool) -> Option<String> {
 
 impl Publisher<'_> {
     /// One plan at a time. A failure costs only its own plan, unless the forge would refuse the rest too.
-    pub fn publish(
-        &self,
-        plans: &[&(Plan, Status)],
-        mut on_done: impl FnMut(&Publication),
-    ) -> Result<Vec<Publication>> {
-        let checkouts: BTreeSet<_> = plans.iter().map(|(plan, _)| &plan.terms.repository).collect();
+    pub fn publish(&self, plans: &[PlanOfRun], mut on_done: impl FnMut(&Publication)) -> Result<Vec<Publication>> {
+        let checkouts: BTreeSet<_> = plans.iter().map(|it| &it.plan.terms.repository).collect();
         if self.settings.repository.is_some() && checkouts.len() > 1 {
             return Err(advise(
                 format!("--repository names one repository, and these plans are in {}", checkouts.len()),
                 "name the plans of that one, or leave it out so that each goes to its own origin",
             ));
         }
-        let place = |(plan, _): &&(Plan, Status)| self.repository_of(plan, checkouts.len() == 1);
+        let place = |it: &PlanOfRun| self.repository_of(it.plan, checkouts.len() == 1);
         let places: Vec<Result<RepoName>> = plans.iter().map(place).collect();
         let mut publications: Vec<Publication> = plans
             .iter()
-            .map(|(plan, status)| Publication::new(plan, *status, naming::branch(self.run, plan)))
+            .map(|&PlanOfRun { run, plan, status }| Publication::new(plan, status, naming::branch(run, plan)))
             .collect();
 
         // Two plans for one copy, or two clones of one repository, want the same branch. A verified plan wins it from
         // an unproved one, and otherwise the later verification does.
-        let is_fit = |index: &usize| objection(plans[*index].1, self.allows_unproved).is_none();
+        let is_fit = |index: &usize| objection(plans[*index].status, self.allows_unproved).is_none();
         let mut best_last: Vec<usize> = (0..plans.len()).filter(is_fit).collect();
         best_last.sort_by_key(|&index| {
-            let (plan, status) = plans[index];
-            (*status == Status::Verified, plan.verification.as_ref().map(|verification| &verification.time))
+            let PlanOfRun { plan, status, .. } = plans[index];
+            (status == Status::Verified, plan.verification.as_ref().map(|verification| &verification.time))
         });
         let key = |index: usize| Some((places[index].as_ref().ok()?.clone(), publications[index].branch.clone()));
         let winners: FxHashMap<_, &str> =
-            best_last.into_iter().filter_map(|index| Some((key(index)?, &*plans[index].0.id))).collect();
+            best_last.into_iter().filter_map(|index| Some((key(index)?, &*plans[index].plan.id))).collect();
 
         let mut is_stopped = false;
-        for (((plan, status), repo), publication) in plans.iter().zip(places).zip(&mut publications) {
+        for ((&PlanOfRun { run, plan, status }, repo), publication) in plans.iter().zip(places).zip(&mut publications) {
             publication.repository = repo.as_ref().ok().cloned();
             let winner = repo.as_ref().ok().and_then(|repo| winners.get(&(repo.clone(), publication.branch.clone())));
-            let objection = objection(*status, self.allows_unproved).filter(|_| self.mode != Mode::Status);
+            let objection = objection(status, self.allows_unproved).filter(|_| self.mode != Mode::Status);
             let result = match (objection, winner) {
                 (Some(objection), _) => {
                     Ok(publication.because(PullOutcome::Skipped, format!("the plan is {objection}")))
@@ -97,7 +98,7 @@ impl Publisher<'_> {
                 (_, Some(winner)) if *winner != plan.id => {
                     Ok(publication.because(PullOutcome::Skipped, format!("plan {winner} has the fix for this copy")))
                 }
-                _ => self.publish_one(plan, if is_stopped { Err(anyhow!(NOT_TRIED)) } else { repo }, publication),
+                _ => self.publish_one(run, plan, if is_stopped { Err(anyhow!(NOT_TRIED)) } else { repo }, publication),
             };
             publication.outcome = result.unwrap_or_else(|error| {
                 is_stopped |= ends_all_work(&error);
@@ -121,9 +122,15 @@ impl Publisher<'_> {
         }
     }
 
-    fn publish_one(&self, plan: &Plan, repo: Result<RepoName>, publication: &mut Publication) -> Result<PullOutcome> {
-        let combined = self.run.combined.get(&plan.id);
-        let proposed = Proposed { witness: &self.run.witness, plan, combined, shows_source: self.shows_source };
+    fn publish_one(
+        &self,
+        run: &Report,
+        plan: &Plan,
+        repo: Result<RepoName>,
+        publication: &mut Publication,
+    ) -> Result<PullOutcome> {
+        let combined = run.combined.get(&plan.id);
+        let proposed = Proposed { witness: &run.witness, plan, combined, shows_source: self.shows_source };
         if self.mode == Mode::DryRun {
             (publication.title, publication.body) = (Some(proposed.title()), Some(proposed.body(false)));
         }
