@@ -39,12 +39,31 @@ impl Ids {
 
     /// The real output for the page, with the ids that it showed before, since its later commands may use them.
     pub fn rewritten(&mut self, shown: &[&str], real: &str) -> String {
+        let real = &shortened_as_before(shown, real);
         let (old, new) = (distinct_ids(&shown.join("\n")), distinct_ids(real));
         let pairs: Vec<_> = old.into_iter().zip(new).filter(|(old, new)| old.len() == new.len()).collect();
         let text = pairs.iter().fold(real.to_owned(), |text, (old, new)| text.replace(new, old));
         self.0.extend(pairs);
         text.trim_end().to_owned()
     }
+}
+
+/// Keeps a `…` within a line that is still true, and one at either end if the line next to it is.
+fn shortened_as_before(shown: &[&str], real: &str) -> String {
+    let fits = |line: &str, real: &str| !["…", ""].contains(&line.trim()) && Ids::default().matches(&[line], real);
+    let mut lines: Vec<&str> = real.lines().collect();
+    if let [.., last, "…"] = shown
+        && let Some(at) = lines.iter().rposition(|real| fits(last, real))
+    {
+        lines.splice(at + 1.., ["…"]);
+    }
+    if let ["…", first, ..] = shown
+        && let Some(at) = lines.iter().position(|real| fits(first, real))
+    {
+        lines.splice(..at, ["…"]);
+    }
+    let with_gap = |real: &str| shown.iter().find(|line| line.contains('…') && fits(line, real)).copied();
+    lines.into_iter().map(|real| with_gap(real).unwrap_or(real)).collect::<Vec<_>>().join("\n")
 }
 
 /// Without blank lines, and with single spaces, since the width of a column may depend on a path.
@@ -88,6 +107,13 @@ fn distinct_ids(text: &str) -> Vec<String> {
         }
     }
     ids
+}
+
+#[test]
+fn an_update_keeps_what_the_page_left_out() {
+    let shown = ["…", "plan 3f9c2a1b", "1978 inputs", "apply …/fix.patch", "…"];
+    let real = "Searching\nplan 00aa11bb\n1984 inputs\napply /runs/fix.patch\nDone.\n";
+    assert_eq!(Ids::default().rewritten(&shown, real), "…\nplan 3f9c2a1b\n1984 inputs\napply …/fix.patch\n…");
 }
 
 #[test]
