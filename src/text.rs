@@ -68,6 +68,11 @@ pub fn list(items: &[String]) -> String {
     text
 }
 
+/// What follows a call, for a result as it is shown: "gives 1", or "throws TypeError".
+pub fn gives(result: &str) -> String {
+    if result.starts_with("throws ") { result.into() } else { format!("gives {result}") }
+}
+
 /// "1 file", "2 files".
 pub fn count(number: usize, noun: &str) -> String {
     match (number, noun.strip_suffix('y')) {

@@ -9,9 +9,9 @@ use console::style;
 use super::arguments::{CommandArguments, limits, option, positional};
 use super::{Common, Exit};
 use crate::checks;
-
+use crate::report::capture::caveats;
 use crate::report::table::{cell, contrasted_cells, table};
-use crate::text::{count, list, one_line, printable, shorten};
+use crate::text::{count, one_line, shorten};
 pub use crate::usecase::capture::Request;
 use crate::usecase::capture::{self, Captured};
 use crate::witness::Case;
@@ -70,15 +70,7 @@ pub fn text(captured: &Captured) -> String {
             "These cases were generated from {from}: they record what the fix did, so check that it is what you meant."
         );
     }
-    if let Some(doubt) = &notes.doubt {
-        let _ = writeln!(text, "The regressions may show no bug: {}.", one_line(doubt));
-    }
-    if let Some(why) = &notes.inputs_not_run {
-        let _ = writeln!(text, "The cases may miss a part of the fix. Could not run {}.", one_line(why));
-    }
-    if !notes.unparsed.is_empty() {
-        let _ = writeln!(text, "Changed too, but could not be parsed:{}", printable(&list(&notes.unparsed)));
-    }
+    text += &*caveats(notes);
     text += &*other_functions("It is called by", &notes.callers);
     text += &*other_functions("Changed too, but not run:", &notes.untried);
     if let Some(out) = &captured.out {

@@ -9,6 +9,7 @@ use console::style;
 use serde_json::json;
 
 use super::arguments::{CommandArguments, command_line, limits, option, positional, switch};
+use super::report::print_or_report;
 use super::{Common, Exit, here};
 use crate::error::advise;
 use crate::report::findings;
@@ -38,7 +39,7 @@ impl CommandArguments for Request {
 
 pub fn run(request: &Request, common: &Common) -> Result<Exit> {
     let (found, here) = (discover::run(request, &common.workspace()?)?, here());
-    common.print(&found, |_| {
+    print_or_report(&found, &found.state, common, |_| {
         let mut text = text(&found, &here);
         for PlanResult { plan, status, .. } in &found.plans.plans {
             let place = one_line(&plan.probe().location(&here));

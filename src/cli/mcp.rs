@@ -1,5 +1,6 @@
 //! `fixrelay mcp`.
 
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -30,8 +31,12 @@ pub fn run(request: Request, common: &Common) -> Result<Exit> {
         let cause = "--state names one run, and the server starts a run for each fix";
         return Err(Code::InvalidRequest.advise(cause, "leave it out; XDG_STATE_HOME moves the folder of all runs"));
     }
+    let folders = folders(&request.repos)?;
+    if std::io::stdin().is_terminal() {
+        eprintln!("This server is for a coding agent to start; `fixrelay mcp --help` shows how. Ctrl-D ends it.");
+    }
     mcp::serve(Settings {
-        folders: folders(&request.repos)?,
+        folders,
         allows_commands: request.allow_commands,
         fetches_packages: common.fetch_packages,
         cache: common.cache_folder(),

@@ -47,10 +47,11 @@ const PANIC_EXIT: u8 = 101;
 
 const AFTER_HELP: &str = "\
 Example:
-  fixrelay relay HEAD --to ~/code/*
+  fixrelay audit .                     # find common bugs in this project
+  fixrelay relay HEAD --to ~/code/*    # carry the fix that you just committed to its copies
 
-Every command also takes its request as JSON, with --json or --input; `fixrelay schema COMMAND` prints the fields.
-The result is then JSON too, and so is any error.
+Every command also takes its request as JSON, with --json or --input. Its result and any error are then
+JSON too. `fixrelay schema COMMAND` prints the fields.
 Results go to standard output and progress to standard error. NO_COLOR turns colour off.
 
 Exit codes:

@@ -10,16 +10,14 @@ use serde_json::Value;
 
 use super::adapt::adapt_options;
 use super::arguments::{CommandArguments, option, switch};
-use super::common::write_out;
 use super::discover::{self, unplanned_text};
 use super::prepare::check_options;
+use super::report::print_or_report;
 use super::{Common, Exit, Format, capture, finish, here};
 use crate::checks;
 use crate::error::advise;
 use crate::relay::Status;
-use crate::report::Report;
 use crate::report::text::plan_in_brief;
-use crate::state::State;
 use crate::text::{count, one_line};
 use crate::usecase::discover::Discovered;
 pub use crate::usecase::relay::Request;
@@ -66,12 +64,7 @@ pub fn run_at(request: &Request, common: &Common, here: &Path) -> Result<Exit> {
     }
     let relayed = relay::run(request, &common.workspace_at(here.into())?)?;
     let found = &relayed.findings;
-    let report = || Report::of(&State::open(Some(&found.state))?, None);
-    match common.output_format() {
-        Format::Markdown => write_out(&report()?.markdown())?,
-        Format::Html => write_out(&report()?.html()?)?,
-        _ => common.print(&relayed, |relayed| text(relayed, here))?,
-    }
+    print_or_report(&relayed, &found.state, common, |relayed| text(relayed, here))?;
     Ok(found.plans.plans.iter().map(finish::exit).fold(discover::exit(found)?, Exit::max))
 }
 

@@ -1,6 +1,6 @@
 //! `fixrelay report`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use schemars::JsonSchema;
@@ -10,6 +10,7 @@ use super::common::{print_json, write_out};
 use super::{Common, Exit, Format, here};
 use crate::error::Code;
 use crate::report::{Report, sarif};
+use crate::state::State;
 
 /// Show a run's probes and plans, or one plan's evidence, as text, JSON, Markdown, HTML or SARIF
 ///
@@ -42,12 +43,28 @@ pub fn run(request: Request, common: &Common) -> Result<Exit> {
         return super::audit::merge(&request.merge, common.output_format());
     }
     let plan_id = request.plan_id.as_deref();
-    let report = Report::of(&common.workspace()?.run_with_plan(plan_id)?, plan_id)?;
-    match common.output_format() {
-        Format::Text | Format::Json => common.print(&report, |report| report.text(&here()))?,
-        Format::Markdown => write_out(&report.markdown())?,
-        Format::Html => write_out(&report.html()?)?,
-        Format::Sarif => print_json(&sarif::of_run(&report.witness, &report.probes))?,
-    }
+    show(&Report::of(&common.workspace()?.run_with_plan(plan_id)?, plan_id)?, common)?;
     Ok(Exit::Done)
+}
+
+/// Like [`Common::print`], for a command that added to a run. The other formats get that run's report.
+pub fn print_or_report<T: Serialize>(
+    result: &T,
+    run: &Path,
+    common: &Common,
+    text: impl FnOnce(&T) -> String,
+) -> Result<()> {
+    match common.output_format() {
+        Format::Text | Format::Json => common.print(result, text),
+        _ => show(&Report::of(&State::open(Some(run))?, None)?, common),
+    }
+}
+
+fn show(report: &Report, common: &Common) -> Result<()> {
+    match common.output_format() {
+        Format::Text | Format::Json => common.print(report, |report| report.text(&here())),
+        Format::Markdown => write_out(&report.markdown()),
+        Format::Html => write_out(&report.html()?),
+        Format::Sarif => print_json(&sarif::of_run(&report.witness, &report.probes)),
+    }
 }

@@ -2,6 +2,8 @@
 //!
 //! Paths are absolute, since an agent's own folder may not be ours.
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::Path;
 
@@ -14,8 +16,9 @@ use crate::discover::Probe;
 use crate::error::Code;
 use crate::markdown::code_block;
 use crate::relay::{Status, advice_of};
+use crate::report::capture::caveats;
 use crate::report::findings;
-use crate::text::{count, list, one_line, shorten};
+use crate::text::{count, gives, list, one_line, shorten};
 use crate::usecase::capture::Captured;
 use crate::usecase::discover::{Discovered, needs_fix};
 use crate::usecase::plans::PlanResult;
@@ -49,7 +52,7 @@ pub fn copies(fix: &Fix, captured: &Captured, found: &Discovered) -> String {
     }
     if buggy > 0 {
         text += "Next: call get_brief for each function that has the bug, with the id after its name as `copy`. \
-            A wrapper needs no fix of its own.\n";
+            A wrapper needs no fix of its own. For a [generated] file, fix or update what it is made from.\n";
     }
     let everywhere = Path::new("");
     let (listed, totals) = (findings::list(probes, everywhere), findings::summary(summary, everywhere));
@@ -64,18 +67,14 @@ fn bug(fix: &Fix, captured: &Captured) -> String {
     let short = |value: String| shorten(&one_line(&value), LONGEST_VALUE).into_owned();
     for (case, buggy) in cases.iter().filter_map(|case| Some((case, case.buggy.as_ref()?))).take(MOST_EXAMPLES) {
         let [call, before, after] = [case.input().show(function), buggy.to_string(), case.expectation()].map(short);
-        let _ = writeln!(text, "  {call} gave {before}, and now gives {after}");
+        let _ = writeln!(text, "  Before the fix, {call} {}. After it, the call {}.", gives(&before), gives(&after));
     }
     if captured.generated {
         text += "If that is not the bug that you fixed, call again with `commit`, `function` or `cases`.\n";
     }
-    if let Some(why) = &notes.inputs_not_run {
-        let _ = writeln!(text, "These cases may miss a part of the fix. Could not run {}.", one_line(why));
-    }
-    for (title, names) in [("not run", &notes.untried), ("could not be parsed", &notes.unparsed)] {
-        if !names.is_empty() {
-            let _ = writeln!(text, "Changed too, but {title}:{}", list(names));
-        }
+    text += &*caveats(notes);
+    if !notes.untried.is_empty() {
+        let _ = writeln!(text, "Changed too, but not run:{}", list(&notes.untried));
     }
     format!("{text}The bug's id, for probe_function: {}\n", state.file_name().unwrap_or_default().display())
 }
@@ -99,7 +98,14 @@ pub fn brief(plan: &PlanResult, brief: &str) -> String {
     )
 }
 
-pub fn verdict(result: &PlanResult) -> String {
+/// Who was to make an edit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Author {
+    Fixrelay,
+    Agent,
+}
+
+pub fn verdict(result: &PlanResult, author: Author) -> String {
     let meaning = match result.status {
         Status::Verified => "On every input that was tried, the bug is gone and other behaviour is kept.",
         Status::Unproved => {
@@ -107,6 +113,9 @@ pub fn verdict(result: &PlanResult) -> String {
             or show them to the user with the diff."
         }
         Status::Broken => "A file that must stay as it is was changed. Undo that, and call verify_edit again.",
+        Status::Failed if author == Author::Fixrelay => {
+            "fixrelay could not write this edit. Write it yourself, and call verify_edit with your `edits`."
+        }
         Status::Failed | Status::Prepared | Status::Stale => {
             "The edit is not accepted. Correct it, and call verify_edit again."
         }
@@ -174,9 +183,14 @@ pub fn audit(audit: &Audit) -> String {
     if totals.new > 0 {
         text += "Next: to fix one, call probe_function with its place and bug, then get_brief.\n";
     }
+    let mut explained = BTreeSet::new();
     for (heading, status) in [("New findings", FindingStatus::New), ("Could not tell", FindingStatus::Noted)] {
-        let wanted = audit.findings.iter().filter(|finding| finding.status == status && !finding.is_aside());
-        text += &*section(heading, wanted.map(|finding| audit_finding(audit, finding)));
+        let mut wanted: Vec<&AuditFinding> =
+            audit.findings.iter().filter(|finding| finding.status == status && !finding.is_aside()).collect();
+        // A model may read only the first part of a long answer.
+        wanted.sort_by_key(|&finding| (Reverse(finding.severity), &finding.witness));
+        let entries = wanted.into_iter().map(|it| audit_finding(audit, it, explained.insert(&it.witness)));
+        text += &*section(heading, entries);
     }
     let not_searched = audit.targets.iter().flat_map(|target| {
         let line = |place: &NotSearched| format!("{}/{}: {}", target.repo, place.file, place.reason);
@@ -190,12 +204,12 @@ fn section(heading: &str, entries: impl Iterator<Item = String>) -> String {
     if entries.is_empty() { entries } else { format!("\n{heading}:\n{entries}") }
 }
 
-fn audit_finding(audit: &Audit, finding: &AuditFinding) -> String {
+fn audit_finding(audit: &Audit, finding: &AuditFinding, says_why: bool) -> String {
     let AuditFinding { file, line, column, function, witness, .. } = finding;
     let path = Path::new(audit.target_of(finding).map_or("", |target| &*target.repo)).join(file);
     let severity = finding.severity.map(|severity| format!(" ({})", severity.name())).unwrap_or_default();
     let title = format!("{}:{line}:{column}  {function}  bug: {witness}{severity}", path.display());
-    let why = audit.rule_of(finding).map(|rule| rule.why.clone()).filter(|why| !why.is_empty());
+    let why = audit.rule_of(finding).map(|rule| rule.why.clone()).filter(|why| says_why && !why.is_empty());
     let details = findings::grounds(&finding.judgement).into_iter().take(1).chain(why);
     let details: String = details.map(|detail| format!("    {}\n", one_line(&detail))).collect();
     format!("{}\n{details}", one_line(&title))

@@ -7,6 +7,7 @@ use rmcp::model::Tool;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::answers::Author;
 use super::fix::Fix;
 use super::input::{Arguments, ToolInput, parse_value};
 use super::session::Session;
@@ -15,7 +16,6 @@ use crate::audit::catalogue;
 use crate::checks;
 use crate::edit::Hunk;
 use crate::error::{Advice, Code};
-use crate::relay::Status;
 use crate::repo::Repository;
 use crate::state::all_runs;
 use crate::syntax::Selector;
@@ -174,9 +174,7 @@ impl Work for AutoFix {
         let request =
             adapt::Request { plan_id: Some(session.enter_plan(&self.plan)?), reset: true, ..Default::default() };
         session.workspace.note("Fitting the fix to the copy");
-        let result = adapt::run(&request, &session.workspace)?;
-        let advice = if result.status == Status::Failed { "fixrelay could not write this edit itself.\n" } else { "" };
-        Ok(format!("{advice}{}", answers::verdict(&result)))
+        Ok(answers::verdict(&adapt::run(&request, &session.workspace)?, Author::Fixrelay))
     }
 }
 
@@ -202,7 +200,7 @@ impl Work for VerifyEdit {
     fn run(self, session: &mut Session) -> Result<String> {
         let request = finish::Request { plan_id: Some(session.enter_plan(&self.plan)?), edits: self.edits, note: None };
         session.workspace.note("Verifying the edit");
-        Ok(answers::verdict(&finish::run(&request, &session.workspace)?))
+        Ok(answers::verdict(&finish::run(&request, &session.workspace)?, Author::Agent))
     }
 }
 

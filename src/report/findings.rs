@@ -9,7 +9,7 @@ use console::style;
 use super::table::{cell, contrasted_cells, table};
 use super::view::{NOTHING_SEARCHED, VerdictSection, case_kind, how_it_ran, not_searched_place, verdict_of};
 use crate::discover::{NotRun, Probe, Problem, Summary};
-use crate::text::{count, one_line, shorten};
+use crate::text::{count, gives, one_line, shorten};
 use crate::witness::{CaseResult, Judgement, Verdict};
 
 /// The heading of each [`Judgement::rank`].
@@ -106,9 +106,13 @@ pub fn grounds(judgement: &Judgement) -> Vec<String> {
     let call = |result: &CaseResult| {
         let [expected, actual] = contrasted_cells(result.case.expectation(), result.actual.to_string());
         let input = cell(result.case.input().to_string());
+        let seen = format!("{input} {}", gives(&actual));
         match (judgement.rule_of(result), &result.case.not_matching) {
-            (Some(_), Some(_)) => format!("{input} gives {actual}"),
-            _ => format!("{input} gives {actual}, expected {expected}"),
+            (Some(_), Some(_)) => seen,
+            (None, Some(pattern)) if result.actual.value().is_some() => {
+                format!("{seen}, which must not match the pattern {}", cell(pattern))
+            }
+            _ => format!("{seen}, expected {expected}"),
         }
     };
     let like_the_source = judgement.evidence().filter(|result| result.has_symptom());
@@ -121,7 +125,7 @@ pub fn grounds(judgement: &Judgement) -> Vec<String> {
         Verdict::NotReproduced if judgement.own_terms.is_some() => {
             let regression = judgement.cases.iter().find(|result| !result.case.is_control());
             let seen = |it: &CaseResult| {
-                format!("{} gives {}", cell(it.case.input().to_string()), cell(it.actual.to_string()))
+                format!("{} {}", cell(it.case.input().to_string()), gives(&cell(it.actual.to_string())))
             };
             regression.map(seen).into_iter().collect()
         }

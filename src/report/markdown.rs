@@ -84,9 +84,12 @@ impl Proposed<'_> {
     }
 
     pub fn commit_message(&self) -> String {
-        let source = WitnessView::of(self.witness).source;
-        let why = source.map(|source| format!("It had the bug that {} fixed in {}.", source.commit, source.function));
-        format!("{}\n\n{}", self.title(), defused(&why.unwrap_or_default()))
+        let origin = WitnessView::of(self.witness);
+        let why = match origin.first_fix() {
+            Some(source) => format!("It had the bug that {} fixed in {}.", source.commit, source.function),
+            None => origin.why.into(),
+        };
+        format!("{}\n\n{}", self.title(), defused(&why))
     }
 
     /// It has no logs. `is_moved` says that the branch does not start at the commit that was verified.
@@ -122,11 +125,11 @@ fn overview(Overview { headline, basis, steps, .. }: &Overview) -> String {
     let step = |NextStep { text, command, .. }: &NextStep| {
         format!("- {text}{}\n", command.as_ref().map(|command| format!(" {}", code(command))).unwrap_or_default())
     };
-    format!("{headline} {basis}\n\n{}\n", steps.iter().map(step).collect::<String>())
+    format!("{headline} {}\n\n{}\n", plain(basis), steps.iter().map(step).collect::<String>())
 }
 
 fn introduction(origin: &WitnessView) -> String {
-    let source = origin.source.as_ref().map(|source| {
+    let source = origin.first_fix().map(|source| {
         format!(
             "The bug was first fixed in {} ({}), by {}.",
             code(source.function),
@@ -135,7 +138,8 @@ fn introduction(origin: &WitnessView) -> String {
         )
     });
     let detail = Some(plain(origin.detail)).filter(|_| !origin.detail.is_empty());
-    let paragraphs = [detail, source, origin.caveat.map(String::from)];
+    let why = Some(plain(origin.why)).filter(|_| !origin.why.is_empty());
+    let paragraphs = [detail, why, source, origin.caveat.map(String::from)];
     paragraphs.iter().flatten().map(|paragraph| format!("{paragraph}\n\n")).collect()
 }
 

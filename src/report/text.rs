@@ -18,9 +18,12 @@ impl Report {
     pub fn text(&self, here: &Path) -> String {
         let origin = WitnessView::of(&self.witness);
         let mut text = format!("{}\n", style(one_line(&origin.title)).bold());
-        if let Some(SourceFix { repo, function, file, commit, .. }) = &origin.source {
+        if let Some(SourceFix { repo, function, file, commit, .. }) = origin.first_fix() {
             let repo = repo.as_ref().map(|repo| format!("{repo}/")).unwrap_or_default();
             let _ = writeln!(text, "{}", one_line(&format!("First fixed in {function} ({repo}{file}) by {commit}.")));
+        }
+        if !origin.why.is_empty() {
+            let _ = writeln!(text, "{}", one_line(origin.why));
         }
         text.extend(origin.caveat.map(|caveat| format!("{caveat}\n")));
         text += "\n";

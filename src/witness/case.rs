@@ -140,7 +140,7 @@ impl Case {
             _ if !self.effects.is_empty() => effect::show(&self.effects),
             (Some(expected), ..) => value::show(expected),
             (_, Some(name), _) => format!("throws {name}"),
-            (.., pattern) => format!("not /{}/", pattern.as_deref().unwrap_or_default()),
+            (.., pattern) => format!("no match for /{}/", pattern.as_deref().unwrap_or_default()),
         }
     }
 

@@ -177,6 +177,11 @@ impl Judgement {
         self.suspected || matches!(self.verdict, Verdict::Reproduced | Verdict::NotReproduced)
     }
 
+    /// Whether its results give any sign that it does the source's job.
+    pub fn may_be_copy(&self) -> bool {
+        self.is_copy() || self.verdict == Verdict::Inconclusive && self.passed_controls() > 0
+    }
+
     /// The order in which people want to read findings; lower first.
     pub fn rank(&self) -> u8 {
         match self.verdict {

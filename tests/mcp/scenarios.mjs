@@ -123,7 +123,7 @@ const scenarios = {
         { kind: "regression", args: [0], expected: 0 },
       ];
       const chosen = await agent.ask("find_copies", { source: "../steps", function: "a.js:up", cases });
-      assert.match(chosen, /^Found the bug in 0 functions[^]*up\(0\) gave 1, and now gives 0/);
+      assert.match(chosen, /^Found the bug in 0 functions[^]*up\(0\) gives 1\. After it, the call gives 0/);
       await agent.refused("invalid_request", "find_copies", { source: "../steps", cases: [{ kind: "other" }] });
 
       write("csv-kit/src/csv.js", `// Only a comment.\n${readFileSync(inCode("csv-kit/src/csv.js"), "utf8")}`);
@@ -148,6 +148,13 @@ const scenarios = {
       const finding = { function: found(audit, /^(.*:\d+:\d+) +escapeField/m), bug: found(audit, /bug: (\S+)/) };
       const plan = await agent.plan(found(await agent.ask("probe_function", finding), /get_brief with (\w+)/));
       assert.match(await agent.ask("verify_edit", { plan, edits: RIGHT_EDIT }), /^Status: verified/);
+
+      // The worst bugs come first, and each is explained once.
+      write("billing/a.js", "export const ordinal = (n) => n + (['th', 'st', 'nd', 'rd'][n % 10] || 'th');\n");
+      write("billing/z.ts", readFileSync(inCode("billing/src/export.ts"), "utf8"));
+      const longer = await agent.ask("audit", { repos: ["../billing"] });
+      assert.deepEqual(longer.match(/\((low|medium|high)\)$/gm), ["(medium)", "(medium)", "(low)"]);
+      assert.equal(longer.match(/ends the row/g)?.length, 1);
     });
   },
 

@@ -22,6 +22,7 @@ pub fn of_audit(audit: &Audit) -> Result<String> {
     let missing = audit.missing_shards.iter().map(|shard| format!("The results of shard {shard} are missing."));
     let new = |rule: &Rule| new_findings(audit).filter(|finding| finding.witness == rule.name).count();
     let tone = match (audit.summary.new, audit.is_complete()) {
+        (0, true) if unclear > 0 || audit.summary.files_not_searched > 0 || audit.summary.files == 0 => Tone::Warn,
         (0, true) => Tone::Good,
         _ => Tone::Bad,
     };

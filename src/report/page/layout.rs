@@ -176,15 +176,16 @@ impl Page<'_> {
         for name in self.sections.iter().flat_map(|section| section.by_repo.keys()) {
             coverage.repo(name.clone());
         }
+        let has_one_witness = self.bugs.len() <= 1;
         let row = |(name, repo): (String, RepoCoverage)| {
             let own = self.sections.iter().filter_map(|section| Some((section.kind, *section.by_repo.get(&name)?)));
             let results = add_up(own);
             RepoRow {
                 name,
-                gist: repo.gist(self.bugs.len() <= 1),
+                gist: repo.gist(has_one_witness),
                 results,
                 was_searched: repo.files.is_some_and(|files| files > 0),
-                reasons: repo.reasons(),
+                reasons: repo.reasons(has_one_witness),
                 failure: repo.failure,
                 not_searched: NamedList::of(repo.not_searched),
                 not_run: NamedList::of(repo.not_run),

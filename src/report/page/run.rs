@@ -11,7 +11,7 @@ use crate::discover::Probe;
 use crate::report::Report;
 use crate::report::view::{
     Coverage, FixProgress, Overview, Standing, Tone, VerdictSection, WitnessView, meaning_of, repo_name,
-    without_private_parts,
+    seems_unrelated, without_private_parts,
 };
 use crate::text::count;
 
@@ -32,10 +32,12 @@ impl Report {
         let mut sections = Vec::new();
         for section in &verdicts {
             let mut copies = section.copies();
-            // There may be no room for all, and those with a diff or a past matter most, and generated code least.
+            // There may be no room for all, and those with a diff or a past matter most, and unrelated or generated code least.
             let is_notable = |probe: &Probe| self.standing(probe).is_some_and(|it| it.progress.is_some());
             let has_plan = |probe: &Probe| self.standing(probe).is_some_and(|it| !it.plans.is_empty());
-            copies.sort_by_key(|(probe, _)| (!has_plan(probe), !is_notable(probe), probe.generated));
+            copies.sort_by_key(|(probe, _)| {
+                (!has_plan(probe), !is_notable(probe), seems_unrelated(probe), probe.generated)
+            });
             let items = copies.into_iter().map(|copy| (repo_name(&copy.0.repo, &folder), copy));
             let words = (section.heading(), section.verdict(), meaning_of(section.rank));
             sections.push(Section::new(words, items, |(probe, wrappers)| entries.entry(probe, &wrappers)));

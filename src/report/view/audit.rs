@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Badge, Tone, meaning_of, verdict_of};
+use super::{Badge, NOTHING_SEARCHED, Tone, meaning_of, verdict_of};
 use crate::audit::baseline::Unmatched;
 use crate::audit::{Audit, AuditFinding, Audited, FindingStatus, NotSearched, catalogue};
 use crate::discover::Skip;
@@ -167,6 +167,7 @@ pub fn headline(audit: &Audit) -> String {
     }
     match (audit.is_complete(), audit.summary.new) {
         (false, _) => format!("Incomplete: {new} in what could be read."),
+        (true, 0) if audit.summary.files == 0 => format!("Passed: no new findings. {NOTHING_SEARCHED}"),
         (true, 0) => "Passed: no new findings.".into(),
         (true, _) => format!("Failed: {new}."),
     }
@@ -183,8 +184,10 @@ fn caveats(audit: &Audit) -> String {
     let stopped = [Skip::UnmetNeeds, Skip::SliceTooLarge, Skip::TriageLimit];
     let stopped: usize = stopped.iter().filter_map(|reason| audit.summary.counts.not_probed.get(reason)).sum();
     if stopped > 0 {
-        let each = if audit.witnesses.len() > 1 { " (counted once for each bug)" } else { "" };
-        text += &format!(" {}{each} could not be run; `discover --not-run` names them.", count(stopped, "function"));
+        // A function counts once for each witness that could not run it.
+        let (bugs, at_least) = (audit.witnesses.len().max(1), if audit.witnesses.len() > 1 { " At least" } else { "" });
+        let functions = count(stopped.div_ceil(bugs), "function");
+        text += &format!("{at_least} {functions} could not be run; `discover --witness BUG --not-run` names them.");
     }
     if audit.summary.files_not_searched > 0 {
         text += &format!(" {} could not be searched.", count(audit.summary.files_not_searched, "place"));

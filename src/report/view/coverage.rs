@@ -82,9 +82,15 @@ impl RepoCoverage {
         format!("{files} searched; {} run, {} not run.", count(self.counts.probed, "function"), self.counts.skipped)
     }
 
-    /// How many functions were not run, for each reason.
-    pub fn reasons(&self) -> Vec<String> {
-        self.counts.not_probed.iter().map(|(reason, number)| format!("{number} {}", reason.explanation())).collect()
+    /// How many functions were not run, for each reason. With several witnesses that is a share, on average.
+    pub fn reasons(&self, has_one_witness: bool) -> Vec<String> {
+        let amount = |number: usize| match 100 * number / self.counts.functions.max(1) {
+            _ if has_one_witness => number.to_string(),
+            0 => "Under 1%".into(),
+            percent => format!("{percent}%"),
+        };
+        let reasons = self.counts.not_probed.iter();
+        reasons.map(|(reason, number)| format!("{} {}", amount(*number), reason.explanation())).collect()
     }
 }
 

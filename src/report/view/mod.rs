@@ -19,12 +19,12 @@ pub use coverage::{Coverage, RepoCoverage, not_searched_place, repo_name};
 pub use fix::{FixedCopy, PlanView, apply_command, apply_command_for};
 pub use outcome::{NOTHING_SEARCHED, NextStep, Overview};
 pub use progress::{FixProgress, Standing};
-pub use verdicts::{COULD_NOT_TELL, HAS_THE_BUG, VerdictSection, marks_of, meaning_of, verdict_of};
+pub use verdicts::{COULD_NOT_TELL, HAS_THE_BUG, VerdictSection, marks_of, meaning_of, seems_unrelated, verdict_of};
 
 use super::diff::Diff;
 use crate::process::secrets;
 use crate::text::{contrast, count, shorten};
-use crate::witness::{License, Witness};
+use crate::witness::{License, Source, Witness};
 
 const WIDEST_VALUE: usize = 300;
 
@@ -76,6 +76,8 @@ pub struct BugExample {
 
 #[derive(Serialize)]
 pub struct SourceFix<'a> {
+    /// False for a witness that was written by hand, whose code is only an example.
+    pub has_history: bool,
     /// The name of its repository's folder.
     pub repo: Option<String>,
     pub function: &'a str,
@@ -98,8 +100,8 @@ impl Tone {
     }
 }
 
-impl WitnessView<'_> {
-    pub fn of(witness: &Witness) -> WitnessView<'_> {
+impl<'a> WitnessView<'a> {
+    pub fn of(witness: &'a Witness) -> WitnessView<'a> {
         let instruction = witness.instruction.trim();
         let first_line = instruction.lines().next().unwrap_or_default();
         let title = match &witness.source {
@@ -108,19 +110,12 @@ impl WitnessView<'_> {
             None => "Copies of a bug".to_owned(),
         };
         let source = witness.source.as_ref().map(|source| SourceFix {
+            has_history: has_history(source),
             repo: source.repo.as_deref().and_then(Path::file_name).map(|name| name.to_string_lossy().into_owned()),
             function: &source.after.function,
             file: &source.after.file,
             commit: source.after.short_name().into(),
-            facts: vec![
-                (
-                    "Source function",
-                    format!("{} at {}:{}", source.after.function, source.after.file, source.after.line),
-                ),
-                ("Before the fix", source.before.commit.clone()),
-                ("After the fix", source.after.commit.clone()),
-                ("Source licence", source.license.as_ref().map_or("none found", |license| &license.file).into()),
-            ],
+            facts: if has_history(source) { history_of(source) } else { Vec::new() },
             diff: Diff::parse(&source.diff),
             license: source.license.as_ref(),
         });
@@ -136,6 +131,24 @@ impl WitnessView<'_> {
             example: BugExample::of(witness),
         }
     }
+
+    /// The source, if it is a real function that somebody fixed.
+    pub fn first_fix(&self) -> Option<&SourceFix<'a>> {
+        self.source.as_ref().filter(|source| source.has_history)
+    }
+}
+
+fn has_history(source: &Source) -> bool {
+    !source.after.commit.is_empty()
+}
+
+fn history_of(Source { before, after, license, .. }: &Source) -> Vec<Fact> {
+    vec![
+        ("Source function", format!("{} at {}:{}", after.function, after.file, after.line)),
+        ("Before the fix", before.commit.clone()),
+        ("After the fix", after.commit.clone()),
+        ("Source licence", license.as_ref().map_or("none found", |license| &license.file).into()),
+    ]
 }
 
 impl BugExample {
@@ -158,6 +171,7 @@ pub fn fix_title(witness: &Witness) -> String {
 pub fn witness_title(witness: &Witness) -> String {
     let WitnessView { title, source, .. } = WitnessView::of(witness);
     match source {
+        Some(source) if !source.has_history => format!("{}, \"{title}\"", source.function),
         Some(source) => format!("{} in {}, \"{title}\"", source.function, source.file),
         None if witness.instruction.trim().is_empty() => count(witness.cases.len(), "case"),
         None => format!("{}, \"{title}\"", count(witness.cases.len(), "case")),

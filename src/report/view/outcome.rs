@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::{Badge, COULD_NOT_TELL, FixProgress, HAS_THE_BUG, Tone, VerdictSection};
+use super::{Badge, COULD_NOT_TELL, FixProgress, HAS_THE_BUG, Tone, VerdictSection, seems_unrelated};
 use crate::checks;
 use crate::discover::{Probe, Summary};
 use crate::report::Report;
@@ -103,16 +103,26 @@ impl Overview {
     /// Its commands are for a shell in `folder`.
     pub fn of_run(report: &Report, folder: &Path) -> Overview {
         let sections = VerdictSection::all(report.listed());
-        let with = |verdict: Badge| -> usize {
-            let alike = sections.iter().filter(|section| section.verdict() == verdict);
-            alike.map(|section| section.copies().len()).sum()
+        let with = |verdict: Badge| {
+            let alike = sections.iter().filter(move |section| section.verdict() == verdict);
+            alike.flat_map(VerdictSection::copies).map(|(probe, _)| probe)
         };
-        let (with_bug, unclear) = (with(HAS_THE_BUG), with(COULD_NOT_TELL));
+        let unrelated = with(COULD_NOT_TELL).filter(|probe| seems_unrelated(probe)).count();
+        let (with_bug, unclear) = (with(HAS_THE_BUG).count(), with(COULD_NOT_TELL).count() - unrelated);
         let copies = report.listed().iter().filter(|probe| probe.wraps.is_none()).chain(&report.gone);
         let copies: Vec<(&Probe, FixProgress)> =
             copies.filter_map(|probe| Some((probe, report.standing(probe)?.progress?))).collect();
         let progress: Vec<FixProgress> = copies.iter().map(|(_, progress)| *progress).collect();
         let mut overview = Overview::of_copies(with_bug, &progress, unclear, report.summary.as_ref());
+        if unrelated > 0 {
+            let functions = count(unrelated, "function");
+            overview.basis +=
+                &format!(" Also listed under \"Could not tell\": {functions} with no sign of being a copy.");
+        }
+        if !report.witness.names.is_empty() {
+            let words = report.witness.names.join(", ");
+            overview.basis += &format!(" Only code with one of these words in its name was searched: {words}.");
+        }
 
         let state = format!("--state {}", path_argument(&report.folder, folder));
         if report.summary.is_none() && report.listed().is_empty() && report.gone.is_empty() {
@@ -150,6 +160,12 @@ impl Overview {
         }
         let not_searched = report.summary.as_ref().map_or(0, |summary| summary.problems.len());
         overview.steps.extend(NextStep::loose_ends(unclear, not_searched));
+        if !report.sibling_runs.is_empty() && report.only_plan().is_none() {
+            overview.steps.push(NextStep::say(format!(
+                "This report is of one bug. To see the {} that the same relay worked on, run it again with --format html.",
+                count(report.sibling_runs.len(), "other bug")
+            )));
+        }
         overview
     }
 }

@@ -65,7 +65,7 @@ fn assert_all_say(reports: &[String], phrases: &[&str]) {
 #[track_caller]
 fn assert_offers_the_patch(reports: &[String; 3]) {
     assert_all_say(&reports[..2], &["git -C"]);
-    assert_all_say(&reports[2..], &["save the patch", "git apply"]);
+    assert_all_say(&reports[2..], &["save the patch", "<span>git</span> <span>apply</span>"]);
 }
 
 #[track_caller]
@@ -164,12 +164,58 @@ fn a_run_lists_every_probe_and_plan_and_what_was_not_searched() {
 }
 
 #[test]
+fn a_witness_that_was_written_by_hand_is_given_no_history() {
+    let world = World::new();
+    let slug =
+        "export const slugify = (title) => title.toLowerCase().replace(/[^a-z0-9]+/g, '-').replace(/^-|-$/g, '');\n";
+    world.commit("app", &[("slug.js", slug)]);
+    world.run(&["discover", "--witness", "catalogue:slug-accents", "app"]).ok();
+    let reports = readable(&world, &[]);
+    assert_all_say(&reports, &["1 copy has the bug", "A letter with an accent"]);
+    assert_all_say(&reports[1..], &["words in its name was searched: slug"]);
+    for (report, claim) in reports.iter().flat_map(|it| ["fixed in", "Source licence"].map(|claim| (it, claim))) {
+        assert!(!report.contains(claim), "{claim}: {report}");
+    }
+}
+
+#[test]
+fn nobody_is_sent_to_check_the_unrelated_functions_that_all_lists() {
+    let world = World::with_csv_witness();
+    world.commit("shop", &[("a.js", "export const shout = (words) => words.toUpperCase() + '!';\n")]);
+    world.run(&["discover", "shop", "--no-source", "--all"]).ok();
+    let reports = readable(&world, &[]);
+    assert_all_say(&reports, &["shout"]);
+    assert_all_say(&reports[1..], &["with no sign of being a copy"]);
+    assert!(reports.iter().all(|report| !report.contains("could not judge")), "{reports:?}");
+}
+
+#[test]
+fn a_failing_call_is_told_in_a_sentence() {
+    let world = World::new();
+    world.commit("app", &[("a.js", "export const decode = (text) => decodeURIComponent(text);\n")]);
+    let control = json!({ "id": "space", "kind": "control", "args": ["a%20b"], "expected": "a b" });
+    let buggy = json!({ "threw": { "name": "URIError" } });
+    let throws = json!({ "id": "bare", "kind": "regression", "args": ["100%"], "expected": "100%", "buggy": buggy });
+    let matches = json!({ "id": "null", "kind": "regression", "args": ["%2F"], "notMatching": "^/" });
+    for (case, sentence) in [(throws, r#"("100%") throws URIError"#), (matches, "must not match the pattern ^/")] {
+        world.write("cases.json", json!([control, case]).to_string());
+        let text = world.run(&["discover", "--witness", "cases.json", "app"]).ok().stdout;
+        assert!(text.contains(sentence), "{text}");
+    }
+}
+
+#[test]
 fn the_format_named_is_printed_however_it_was_asked() {
     let world = World::with_csv_witness();
     for format in ["text", "json", "markdown", "html", "sarif"] {
         let by_option = world.run(&["report", "--format", format]).ok().stdout;
         assert_eq!(world.run(&["report", "--json", &json!({ "format": format }).to_string()]).ok().stdout, by_option);
         assert_eq!(world.run(&["report", "--json", "{}", "--format", format]).ok().stdout, by_option);
+    }
+    world.commit("shop", &[("csv.js", BUGGY)]);
+    for format in ["markdown", "html", "sarif"] {
+        let found = world.run(&["discover", "shop", "--format", format]).ok().stdout;
+        assert_eq!(found, world.run(&["report", "--format", format]).ok().stdout);
     }
     world.run(&["report", "--json", r#"{"format": "html"}"#, "--format", "text"]).refuses("given both");
     world.run(&["report", "--json", r#"{"format": "pdf"}"#]).refuses("unknown variant `pdf`");

@@ -93,6 +93,25 @@ fn an_audit_gets_the_same_page() {
 }
 
 #[test]
+fn an_audit_that_passes_says_what_it_did_not_cover() {
+    let world = World::new();
+    world.commit("torn", &[("torn.js", "function (")]);
+    let audit =
+        |repo: &str, format: &str| world.run(&["audit", "--witness", SIZE_BUGS, repo, "--format", format]).stdout;
+    for format in ["text", "markdown", "html"] {
+        assert!(audit("torn", format).contains("Nothing was searched."), "{format}");
+    }
+    assert!(!audit("torn", "html").contains("opening good"));
+
+    // One function is one, however many bugs it was not run for.
+    let code = "import { width } from 'absent';\nexport const label = (n) => `${Math.round(n / width)} cm`;\n";
+    world.commit("app", &[("a.js", code)]);
+    let text = audit("app", "text");
+    assert!(text.contains("At least 1 function could not be run"), "{text}");
+    assert!(audit("app", "html").contains("100% need a package"));
+}
+
+#[test]
 fn a_relay_of_many_witnesses_has_one_diff_for_a_function_wherever_it_is_reported() {
     let world = World::new();
     world.commit("app", &[("size.js", SIZE)]);
