@@ -5,7 +5,7 @@ use super::super::outline::{Form, Inline};
 use super::tokens::logical_token;
 use super::*;
 
-/// Longer code is not one expression's worth.
+/// Longer code is not one expression's worth. White space does not count, or wrapping an edit could push it over.
 const LONGEST_INLINE: usize = 1500;
 
 impl<'a> Walker<'a> {
@@ -28,7 +28,8 @@ impl<'a> Walker<'a> {
             return reference;
         }
         let (range, subject) = (range_of(expression), chain_subject(chain));
-        if range.len() < LONGEST_INLINE
+        let mut printed = self.code[range.indexes()].bytes().filter(|byte| !byte.is_ascii_whitespace());
+        if (range.len() < LONGEST_INLINE || printed.nth(LONGEST_INLINE).is_none())
             && (subject.is_some() || is_array_from(chain) || as_call(chain).is_none() || fills_in_values(chain))
         {
             self.out.inlines.push(Inline {

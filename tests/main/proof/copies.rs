@@ -299,6 +299,19 @@ fn inline_code_may_become_a_helper_that_gets_the_same_value() {
 }
 
 #[test]
+fn inline_code_is_found_again_however_far_it_is_indented() {
+    let code =
+        |calls: &str| format!("export function link(post) {{\n  const f = post.title{calls};\n  return '/' + f;\n}}\n");
+    let fix = Fix::new(
+        "export const f = (s) => s.trim().replace(' ', '-');",
+        "export const f = (s) => s.trim().replaceAll(' ', '-');",
+        json!([[["a b"], "a-b"], [["a b c"], "a-b-c"]]),
+    );
+    let indented = format!("{0}.trim(){0}.replaceAll(' ', '-')", format_args!("\n{}", " ".repeat(800)));
+    fix.check(&code(".trim().replace(' ', '-')"), &code(&indented), Verified);
+}
+
+#[test]
 fn a_fix_of_order_does_not_vouch_for_every_new_order() {
     let buggy = "export function f(list) {\n  return [...list].sort();\n}\n";
     let numeric = |code: &str| code.replace("sort()", "sort((a, b) => a - b)");

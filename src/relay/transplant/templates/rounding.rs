@@ -27,6 +27,7 @@ impl Transplant<'_> {
         ways.extend(splits.iter().flat_map(|split| self.round_early(split).unwrap_or_default()));
         ways.extend(splits.iter().map(|split| self.round_in_branch(split)).collect::<Option<Placement>>());
         ways.extend(splits.iter().filter_map(|split| self.round_if_large(split)));
+        ways.extend(splits.iter().filter_map(|split| self.round_if_small(split)));
         ways
     }
 
@@ -55,6 +56,25 @@ impl Transplant<'_> {
         // A lower threshold, with a rounding after it, reads better where it will do.
         let way = self.prepare(&copy.reads_from(statement, &reads), &envelope, "rounded", statement)?;
         Some(Placement { is_clumsy: true, ..way })
+    }
+
+    /// The whole rounded only below the copy's last threshold. This is for a copy that rounds down from there on.
+    fn round_if_small(&self, split: &Quantity) -> Option<Placement> {
+        let (copy, reads) = (self.copy, self.copy.reads(split.value));
+        let threshold = |read: NodeId| {
+            let &other = copy.parent(read).children.get(1).filter(|_| copy.is_comparison(copy[read].parent))?;
+            Some((read, other, copy.number(other)?))
+        };
+        let tests: Vec<(NodeId, NodeId, f64)> = reads.iter().filter_map(|&read| threshold(read)).collect();
+        let &(_, limit, _) = tests.iter().max_by(|a, b| a.2.total_cmp(&b.2))?;
+        let mut statements = copy.statements_after_refusals(tests[0].0).into_iter();
+        let statement = statements.rfind(|&it| copy.holds(copy[it].parent, reads[reads.len() - 1]))?;
+        let (name, limit, rounder) = (copy.text(split.value), copy.text(limit), self.rounder(split)?);
+        let (head, tail) = (format!("{name} < {limit} ? {}", rounder.head), format!("{} : {name}", rounder.tail));
+        let reads = copy.reads_from(statement, &reads);
+        let way =
+            self.prepare(&reads, &Envelope { head, tail, power: CONDITIONAL, ..rounder }, "rounded", statement)?;
+        Some(Placement { is_clumsy: true, ..way.and(self.drop_roundings(split, &reads)) })
     }
 
     fn round_down(&self, rounding: Rounding) -> Placement {
