@@ -18,8 +18,8 @@ use crate::witness::generate::{is_garbage, pollutes};
 use crate::witness::synthesis::{Aim, Difference, Search};
 use crate::witness::{Judgement, is_absent, is_day};
 
-/// Shares of the everyday results. A change to more of them than an edge needs a commit that names the function, and one
-/// to more than a part is a new format or a new rule.
+/// Shares of the everyday results. A change to more of them than an edge needs a commit that names the function, and
+/// one to more than a part is a new format or a new rule.
 const AN_EDGE: f32 = 0.25;
 const A_PART: f32 = 0.6;
 
@@ -175,6 +175,7 @@ impl<'a> Circumstances<'a> {
         picks_a_zone
             || edits_a_list
             || rewrite.adds_a_check_of_types()
+            || rewrite.only_drops_a_step()
             || seen.after.value().is_some_and(|result| rewrite.brings_in(result))
     }
 

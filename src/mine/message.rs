@@ -52,7 +52,8 @@ static CLOSES_AN_ISSUE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bfix(e[sd]
 /// What such a fix mends is the code's looks or its checks, and not its results.
 static HOUSEKEEPING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"\b( (es)?lint\w* | prettier | typos? | spelling | translations? | merge\sconflicts? | type.?(errors?|check\w*) )\b
+        r"\b( (es)?lint\w* | prettier | typos? | spelling | translations? | merge\sconflicts?
+            | type.?(errors?|check\w*) )\b
         | \bfix\w* :? (\s(the|a|failing|broken|unit))* \s (build|tests?|ci) \W*$",
     )
 });
@@ -60,13 +61,14 @@ static HOUSEKEEPING: LazyLock<Regex> = LazyLock::new(|| {
 /// By line: more is done, something else is done, a change is taken back, it is a matter of looks, or it is a guess.
 static CHOICE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"\b( add(s|ed)? | support\w* | allow\w* | improv\w+ | better | enhanc\w+ | increas\w+ | decreas\w+ | reduc\w+
-        | use[sd]? | makes? | chang\w+ | updat\w+ | tweak\w* | adjust\w* | remov\w+ | renam\w+ | refactor\w* | rework\w*
-            | rewr\w+ | replac\w+ | switch\w* | migrat\w+ | force[sd]? | simplif\w+ | unif\w+ | consisten\w+ | instead
-            | prefer\w* | default\w* | strict\w*
+        r"\b( add(s|ed)? | support\w* | allow\w* | improv\w+ | better | enhanc\w+ | increas\w+ | decreas\w+
+            | reduc\w+
+        | use[sd]? | makes? | chang\w+ | updat\w+ | tweak\w* | adjust\w* | remov\w+ | renam\w+ | refactor\w*
+            | rework\w* | rewr\w+ | replac\w+ | switch\w* | migrat\w+ | force[sd]? | simplif\w+ | unif\w+
+            | consisten\w+ | instead | prefer\w* | default\w* | strict\w*
         | revert\w* | undo\w* | roll\w*.?back | back.?out
-        | show\w* | display\w* | hide | styl\w+ | colou?rs? | icons? | labels? | wording | ui | ux | css | design | layout
-            | mobile | responsive
+        | show\w* | display\w* | hide | styl\w+ | colou?rs? | icons? | labels? | wording | ui | ux | css | design
+            | layout | mobile | responsive
         | try | trying | attempt\w* | wip | temporar\w+ | workaround )\b
         | (?u: 新增 | 添加 | 增加 | 支持 | 兼容 | 优化 | 更新 | 调整 | 改进 | 移除 | добав | обнов | улучш )",
     )

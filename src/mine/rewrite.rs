@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use deno_ast::swc::ast::{Number, Program, Str, TplElement};
+use deno_ast::swc::ast::{CallExpr, Ident, IdentName, Number, Program, Str, TplElement};
 use deno_ast::swc::common::EqIgnoreSpan;
-use deno_ast::swc::ecma_visit::{VisitMut, VisitMutWith};
+use deno_ast::swc::ecma_visit::{Visit, VisitMut, VisitMutWith, VisitWith};
 use regex::Regex;
 use serde_json::Value;
 
@@ -20,6 +20,7 @@ const SHORTEST_WORD: usize = 3;
 pub struct Rewrite<'a> {
     codes: &'a [String; 2],
     literals: [BTreeSet<Literal>; 2],
+    steps: [Steps; 2],
     /// More differs than strings and numbers. A regular expression is logic.
     pub changes_logic: bool,
 }
@@ -29,9 +30,10 @@ impl<'a> Rewrite<'a> {
         with_parser_stack(|| {
             let programs = codes.each_ref().map(|code| parse_slice(code));
             let literals = programs.each_ref().map(|program| program.as_ref().map(literals_of).unwrap_or_default());
+            let steps = programs.each_ref().map(|program| program.as_ref().map(Steps::of).unwrap_or_default());
             let [before, after] = programs.map(|program| program.map(without_constants));
             let changes_logic = before.zip(after).is_some_and(|(before, after)| !before.eq_ignore_span(&after));
-            Rewrite { codes, literals, changes_logic }
+            Rewrite { codes, literals, steps, changes_logic }
         })
     }
 
@@ -50,9 +52,17 @@ impl<'a> Rewrite<'a> {
         after > before
     }
 
+    /// Whether a call is gone and nothing is new, as when a text was escaped here and by its caller too.
+    pub fn only_drops_a_step(&self) -> bool {
+        let [before, after] = &self.steps;
+        after.calls < before.calls
+            && after.names.is_subset(&before.names)
+            && self.literals[1].is_subset(&self.literals[0])
+    }
+
     /// Whether the old code spells out this result, as in `return Infinity`.
     pub fn once_spelled_out(&self, result: &Value) -> bool {
-        let names = |name: &str| self.codes[0].split(|letter: char| !letter.is_alphanumeric()).any(|word| word == name);
+        let names = |name: &str| self.steps[0].names.contains(name);
         match (result.as_str(), value::tag(result)) {
             (Some(text), _) => self.literals[0].contains(&Literal::Text(text.into())),
             (_, Some("NaN")) => names("NaN"),
@@ -89,6 +99,35 @@ fn words_in(literals: &BTreeSet<Literal>) -> BTreeSet<&str> {
     });
     let words = texts.flat_map(|text| text.split(|letter: char| !letter.is_alphanumeric()));
     words.filter(|word| word.len() >= SHORTEST_WORD).collect()
+}
+
+#[derive(Default)]
+struct Steps {
+    calls: usize,
+    names: BTreeSet<String>,
+}
+
+impl Steps {
+    fn of(program: &Program) -> Steps {
+        let mut steps = Steps::default();
+        program.visit_with(&mut steps);
+        steps
+    }
+}
+
+impl Visit for Steps {
+    fn visit_call_expr(&mut self, call: &CallExpr) {
+        self.calls += 1;
+        call.visit_children_with(self);
+    }
+
+    fn visit_ident(&mut self, name: &Ident) {
+        self.names.insert(name.sym.to_string());
+    }
+
+    fn visit_ident_name(&mut self, name: &IdentName) {
+        self.names.insert(name.sym.to_string());
+    }
 }
 
 fn without_constants(mut program: Program) -> Program {

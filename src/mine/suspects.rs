@@ -66,7 +66,7 @@ pub fn helpers_in(commit: &LoggedCommit, edits: &[Edit]) -> Kept<Vec<Helper>> {
     if helpers.is_empty() { Err(reason) } else { Ok(helpers) }
 }
 
-/// Those that the commit's tests call, or that the message or the size of their change points to. The likeliest are first.
+/// Those that the commit's tests call, or that its message or the size of their change points to, the likeliest first.
 pub fn tied_to_the_fix(mut helpers: Vec<Helper>, is_in_tests: impl Fn(&str) -> bool) -> Kept<Vec<Helper>> {
     helpers.retain(|helper| helper.needs_no_test || is_in_tests(&helper.function.name()));
     if helpers.is_empty() {

@@ -113,10 +113,9 @@ fn features_and_changes_of_taste_accuse_no_copy() {
 
 /// Each edit is a commit's subject, a function's signature and body, and a part of that with what replaces it. Every
 /// function has a copy. Gives the functions that are reported.
-fn accused_by(edits: &[[&str; 5]], other_code: &str) -> Value {
-    let world = World::new();
+fn accused_by(world: &World, edits: &[[&str; 5]]) -> Value {
     let code = |[_, signature, body, ..]: &[&str; 5]| format!("export function {signature} {{\n  {body}\n}}\n");
-    world.commit_as("Start", &[("others.js", other_code)]);
+    world.commit_as("Start", &[]);
     for (number, edit) in edits.iter().enumerate() {
         world.write(format!("app/own{number}.js"), code(edit));
         world.write(format!("app/copy{number}.js"), code(edit));
@@ -145,13 +144,15 @@ fn what_suits_only_one_functions_callers_accuses_no_copy() {
             ".get", ".getUTC"],
         ["Fix the lengths", "lengths(items)", "return items.map((item) => item.length * 2);",
             "=> item", "=> typeof item === 'number' ? item : item"],
+        ["Fix the double encoding of links", "linkTo(page)", "return `/wiki/${encodeURIComponent(page.trim())}`;",
+            "encodeURIComponent(page.trim())", "page.trim()"],
         ["Try to fix basename", "basename(path)", "return path.split('/').pop();", "'/'", "/[/.]/"],
         ["Handle an empty limit", "limitOf(text)", "return text === '' ? Infinity : text.trim().length * 10;",
             "Infinity", "0"],
         ["Handle a blank port", "portOf(host)", "return host.includes(':') ? parseInt(host.split(':')[1]) : 80;",
             "[1])", "[1]) || 80"],
     ];
-    assert_eq!(accused_by(&edits, ""), json!([]));
+    assert_eq!(accused_by(&World::new(), &edits), json!([]));
 }
 
 #[test]
@@ -164,8 +165,9 @@ fn a_commits_word_is_enough_for_a_slip_in_logic() {
         ["Fix isLeapYear", "isLeapYear(year)", "return year % 4 === 0;",
             ";", " && (year % 100 !== 0 || year % 400 === 0);"],
     ];
-    let another_job = "export function endsRow(column) {\n  return column % 4 === 0;\n}\n";
-    assert_eq!(accused_by(&edits, another_job), json!(["escapeHtml", "hourLabel", "isLeapYear"]));
+    let world = World::new();
+    world.commit_as("Add a grid", &[("grid.js", "export const endsRow = (column) => column % 4 === 0;\n")]);
+    assert_eq!(accused_by(&world, &edits), json!(["escapeHtml", "hourLabel", "isLeapYear"]));
 }
 
 #[test]
