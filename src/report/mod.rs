@@ -46,6 +46,8 @@ pub struct Report {
     pub summary: Option<Summary>,
     /// The runs for the other bugs that the same `relay` fixed.
     pub sibling_runs: Vec<PathBuf>,
+    /// The ids of the probes that nobody need look at.
+    unrelated: FxHashSet<String>,
     /// By the id of any probe of a function.
     standings: FxHashMap<String, Standing>,
     /// Set if it is about one plan, not the whole run: the latest probes of that plan's functions.
@@ -68,7 +70,7 @@ impl Report {
         let plans: Vec<(Plan, Status)> = plans.into_par_iter().map(with_status).collect();
         let mut findings = state.findings()?;
         let standings = standings(&mut findings, &plans);
-        let RunFindings { mut probes, mut gone, mut summary, .. } = findings;
+        let RunFindings { mut probes, mut gone, mut summary, unrelated, .. } = findings;
         let mut latest_of_plan = None;
         if plan_id.is_some() {
             let is_planned = |probe: &Probe| standings.get(&probe.id).is_some_and(|it| !it.plans.is_empty());
@@ -87,6 +89,7 @@ impl Report {
             combined,
             summary,
             sibling_runs: state.siblings().iter().map(|run| run.folder().into()).collect(),
+            unrelated,
             standings,
             latest_of_plan,
         })

@@ -19,6 +19,8 @@ pub struct RunFindings {
     pub gone: Vec<Probe>,
     /// By the id of a probe. One that is not here has none.
     pub histories: FxHashMap<String, History>,
+    /// The ids of the probes that only `--all` listed, which give no sign of being copies.
+    pub unrelated: FxHashSet<String>,
     /// Of all the searches together.
     pub summary: Option<Summary>,
 }
@@ -65,13 +67,20 @@ const SIGNS: [fn(&Known, &Known) -> bool; 5] = [
 impl State {
     pub fn findings(&self) -> Result<RunFindings> {
         let (mut known, mut disk, mut searches) = (ByFile::default(), Disk::default(), Searches::default());
-        let mut unplanned = FxHashMap::default();
+        let (mut unplanned, mut unrelated) = (FxHashMap::default(), FxHashSet::default());
         for record in self.records()? {
             unplanned.extend(record.unplanned);
             let scope = record.summary.as_ref().map(|summary| Scope::of(summary, &record.probes));
             let (hashes, is_from_search) = (Rc::new(record.file_hashes), scope.is_some());
+            // Version 0.1 stored neither what it searched nor what resembled the source.
+            let knows_likeness = record.summary.as_ref().is_some_and(|summary| !summary.searched.is_empty());
             let mut found = ByFile::default();
             for probe in record.probes.into_owned() {
+                if knows_likeness && !probe.resembles && !probe.judgement.may_be_copy() {
+                    unrelated.insert(probe.id.clone());
+                } else {
+                    unrelated.remove(&probe.id);
+                }
                 let (hashes, history) = (hashes.clone(), History::default());
                 let new = Known { probe, history, hashes, is_from_search, is_new: true, is_gone: false };
                 found.entry(new.probe.path()).or_default().push(new);
@@ -81,7 +90,7 @@ impl State {
                 searches.add(summary.into_owned(), &scope);
             }
         }
-        let mut findings = RunFindings { summary: searches.total(), ..RunFindings::default() };
+        let mut findings = RunFindings { summary: searches.total(), unrelated, ..RunFindings::default() };
         for mut function in known.into_values().flatten() {
             if function.is_followed() {
                 function.history.has_changed = disk.has_changed(&function);

@@ -294,7 +294,9 @@ fn a_function_with_two_bugs_gets_one_pull_with_both_fixes() {
     assert_eq!(outcomes(fleet.publish(&[fix["planId"].as_str().unwrap()]).ok()), ["created"]);
     let pull = fleet.pulls(&repo).remove(0);
     assert!(pull["title"].as_str().unwrap().ends_with("(and 1 more bug)"), "{pull}");
-    assert!(pull["body"].as_str().unwrap().contains("The diff also fixes"), "{pull}");
+    let body = pull["body"].as_str().unwrap();
+    assert!(body.contains("The diff also fixes") && body.contains("Every empty file"), "{body}");
+    assert!(!body.contains("first fixed in"), "an entry of the catalogue has no commit: {body}");
     fleet.fetch_branch(&repo);
     fleet.git(&repo, &["checkout", "--quiet", "FETCH_HEAD"]);
     fleet.world.run(&["audit", "--witness", SIZE_BUGS, "app"]).ok();

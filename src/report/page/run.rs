@@ -11,7 +11,7 @@ use crate::discover::Probe;
 use crate::report::Report;
 use crate::report::view::{
     Coverage, FixProgress, Overview, Standing, Tone, VerdictSection, WitnessView, meaning_of, repo_name,
-    seems_unrelated, without_private_parts,
+    without_private_parts,
 };
 use crate::text::count;
 
@@ -36,7 +36,7 @@ impl Report {
             let is_notable = |probe: &Probe| self.standing(probe).is_some_and(|it| it.progress.is_some());
             let has_plan = |probe: &Probe| self.standing(probe).is_some_and(|it| !it.plans.is_empty());
             copies.sort_by_key(|(probe, _)| {
-                (!has_plan(probe), !is_notable(probe), seems_unrelated(probe), probe.generated)
+                (!has_plan(probe), !is_notable(probe), self.unrelated.contains(&probe.id), probe.generated)
             });
             let items = copies.into_iter().map(|copy| (repo_name(&copy.0.repo, &folder), copy));
             let words = (section.heading(), section.verdict(), meaning_of(section.rank));
@@ -86,6 +86,7 @@ impl<'a> Entries<'a> {
             ..Entry::of(probe, &self.folder)
         };
         let report = self.report;
+        entry.marks.extend(report.unrelated.contains(&probe.id).then_some("no sign of being a copy"));
         if let Some(standing) = report.standing(probe) {
             entry.aliases.extend(standing.earlier_ids.iter().map(|id| probe_anchor(id)));
             entry.badge = standing.progress.map(FixProgress::badge);

@@ -19,7 +19,7 @@ pub use coverage::{Coverage, RepoCoverage, not_searched_place, repo_name};
 pub use fix::{FixedCopy, PlanView, apply_command, apply_command_for};
 pub use outcome::{NOTHING_SEARCHED, NextStep, Overview};
 pub use progress::{FixProgress, Standing};
-pub use verdicts::{COULD_NOT_TELL, HAS_THE_BUG, VerdictSection, marks_of, meaning_of, seems_unrelated, verdict_of};
+pub use verdicts::{COULD_NOT_TELL, HAS_THE_BUG, VerdictSection, marks_of, meaning_of, verdict_of};
 
 use super::diff::Diff;
 use crate::process::secrets;

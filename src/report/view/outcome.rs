@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::{Badge, COULD_NOT_TELL, FixProgress, HAS_THE_BUG, Tone, VerdictSection, seems_unrelated};
+use super::{Badge, COULD_NOT_TELL, FixProgress, HAS_THE_BUG, Tone, VerdictSection};
 use crate::checks;
 use crate::discover::{Probe, Summary};
 use crate::report::Report;
@@ -107,7 +107,7 @@ impl Overview {
             let alike = sections.iter().filter(move |section| section.verdict() == verdict);
             alike.flat_map(VerdictSection::copies).map(|(probe, _)| probe)
         };
-        let unrelated = with(COULD_NOT_TELL).filter(|probe| seems_unrelated(probe)).count();
+        let unrelated = with(COULD_NOT_TELL).filter(|probe| report.unrelated.contains(&probe.id)).count();
         let (with_bug, unclear) = (with(HAS_THE_BUG).count(), with(COULD_NOT_TELL).count() - unrelated);
         let copies = report.listed().iter().filter(|probe| probe.wraps.is_none()).chain(&report.gone);
         let copies: Vec<(&Probe, FixProgress)> =

@@ -90,11 +90,6 @@ pub fn meaning_of(rank: u8) -> &'static str {
     }
 }
 
-/// Only `--all` lists such a function, and nobody need look at it.
-pub fn seems_unrelated(probe: &Probe) -> bool {
-    !probe.resembles && !probe.judgement.may_be_copy()
-}
-
 /// What a reader should know of where a function is.
 pub fn marks_of(probe: &Probe) -> Vec<&'static str> {
     let marks = [

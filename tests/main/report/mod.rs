@@ -179,17 +179,6 @@ fn a_witness_that_was_written_by_hand_is_given_no_history() {
 }
 
 #[test]
-fn nobody_is_sent_to_check_the_unrelated_functions_that_all_lists() {
-    let world = World::with_csv_witness();
-    world.commit("shop", &[("a.js", "export const shout = (words) => words.toUpperCase() + '!';\n")]);
-    world.run(&["discover", "shop", "--no-source", "--all"]).ok();
-    let reports = readable(&world, &[]);
-    assert_all_say(&reports, &["shout"]);
-    assert_all_say(&reports[1..], &["with no sign of being a copy"]);
-    assert!(reports.iter().all(|report| !report.contains("could not judge")), "{reports:?}");
-}
-
-#[test]
 fn a_failing_call_is_told_in_a_sentence() {
     let world = World::new();
     world.commit("app", &[("a.js", "export const decode = (text) => decodeURIComponent(text);\n")]);

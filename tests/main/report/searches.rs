@@ -163,3 +163,21 @@ fn a_copy_with_no_plan_has_the_reason_that_relay_gave() {
     assert_all_say(&readable(&world, &[]), &[reason]);
     assert_eq!(report(&world)["copies"][0]["reason"], reason);
 }
+
+#[test]
+fn nobody_is_sent_to_check_the_unrelated_functions_that_all_lists() {
+    let world = World::with_csv_witness();
+    world.commit("shop", &[("a.js", "export const shout = (words) => words.toUpperCase() + '!';\n")]);
+    search(&world, &["shop", "--all"]);
+    let reports = readable(&world, &[]);
+    assert_all_say(&reports, &["shout"]);
+    assert_all_say(&reports[1..], &["with no sign of being a copy"]);
+    assert!(reports.iter().all(|report| !report.contains("could not judge")), "{reports:?}");
+
+    // An old run cannot say which are unrelated, and a function that was asked for by name is never passed over.
+    forget_what_was_searched(&world);
+    assert_all_say(&readable(&world, &[]), &["Check 1 function"]);
+    search(&world, &["shop", "--all"]);
+    world.run(&["probe", "shop/a.js:shout"]).ok();
+    assert_all_say(&readable(&world, &[]), &["Check 1 function"]);
+}
