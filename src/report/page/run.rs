@@ -32,7 +32,7 @@ impl Report {
         let mut sections = Vec::new();
         for section in &verdicts {
             let mut copies = section.copies();
-            // There may be no room for all, and those with a diff or a past matter most, and unrelated or generated code least.
+            // There may be no room for all. Those with a diff or a past matter most.
             let is_notable = |probe: &Probe| self.standing(probe).is_some_and(|it| it.progress.is_some());
             let has_plan = |probe: &Probe| self.standing(probe).is_some_and(|it| !it.plans.is_empty());
             copies.sort_by_key(|(probe, _)| {
