@@ -8,7 +8,7 @@ use crate::engine::{Effect, Step, value};
 use crate::syntax::outline::{Function, Id, Kinds, NONE, Outline, Param, Reference, Usage, kinds};
 use crate::syntax::{Module, Range, Variable, is_array_member, is_number_member, is_string_member};
 use crate::witness::Case;
-use crate::witness::dialect::is_date;
+use crate::witness::dialect::{gives_several_numbers, is_date};
 
 /// How many parameters a copy in a bundle may have added and use, as in `parse(text, options)`.
 const SPARE_PARAMETERS: usize = 2;
@@ -20,6 +20,7 @@ pub struct Signature {
     returns: Kinds,
     /// The first argument is a date, which a copy may take as a `Date`, a text or a number.
     takes_date: bool,
+    gives_several_numbers: bool,
     /// The controls use the methods of what the first call gives, so a class may do.
     pub uses_instance: bool,
 }
@@ -81,6 +82,7 @@ impl Signature {
             arguments: (0..counts().max().unwrap_or_default()).map(kinds_at).collect(),
             returns: controls.iter().fold(0, |all, case| all | first_result(case)),
             takes_date: controls.iter().any(|case| case.args.first().is_some_and(is_date)),
+            gives_several_numbers: controls.iter().any(|case| gives_several_numbers(case)),
             uses_instance: controls
                 .iter()
                 .any(|case| case.new || case.steps.iter().any(|step| step.member().is_some())),
@@ -96,6 +98,7 @@ impl Signature {
         // What one function writes of a number, another may hand back for its caller to write, and the other way round.
         let is_of_a_number = self.arguments.first() == Some(&kinds::NUMBER);
         let others = match self.returns {
+            _ if self.gives_several_numbers => kinds::STRING | kinds::ARRAY | kinds::OBJECT,
             kinds::STRING if is_of_a_number => kinds::NUMBER | kinds::OBJECT,
             kinds::NUMBER if is_of_a_number => kinds::STRING,
             _ => 0,

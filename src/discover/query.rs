@@ -151,10 +151,11 @@ impl<'a> Query<'a> {
 
     /// A function that does the source's kind of work is tried even if it takes other arguments.
     fn admits_function(&self, card: Card, shape: &CallShape, scorer: &mut Scorer) -> Result<(), Skip> {
+        let does_like_work = || self.likeness.iter().any(|source| source.does_like_work(card.tokens));
         let is_worth_a_try = |scorer: &mut Scorer| {
             shape.may_fit_otherwise(&self.signature)
                 && self.has_telling_tokens(card.tokens)
-                && (self.is_akin(card, scorer) || self.study.may_be_snippet(card.tokens))
+                && (self.is_akin(card, scorer) || does_like_work() || self.study.may_be_snippet(card.tokens))
         };
         shape.fits(&self.signature).or_else(|reason| if is_worth_a_try(scorer) { Ok(()) } else { Err(reason) })
     }

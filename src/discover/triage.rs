@@ -182,7 +182,7 @@ impl<'a> Triage<'a> {
             // Erasing may have missed a type, and the full slice goes through the compiler.
             Triaged::Unmet(_) if slice.is_typescript && outcomes.iter().any(is_syntax_error) => Triaged::Related,
             Triaged::Unmet(need) => Triaged::unmet(need, slice),
-            Triaged::Unrelated if !witness.exact && study.may_escape_triage(&slice.code) => Triaged::Related,
+            Triaged::Unrelated if !witness.exact && study.may_escape_triage(slice, outcomes.iter()) => Triaged::Related,
             Triaged::Unrelated if may_need_mapping(triage_cases, outcomes, &slice.code) => Triaged::Related,
             other => other,
         };

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::dialect::{self, Dialect, Study};
 use super::near_cases::NearCases;
 use super::second_look::SecondLook;
-use super::{Case, Gate, Judgement, Verdict, in_place, intent, prose};
+use super::{Case, Gate, Judgement, Verdict, in_place, intent, prose, topic};
 use crate::engine::{Effect, Engine, Input, Outcome, Program, Run, Sharing, Stop, World, node};
 use crate::error::advise;
 use crate::syntax::{Candidate, Import, Project, Reach, Slice, Target};
@@ -237,7 +237,13 @@ impl<'a> Judge<'a> {
             Candidate { instance: best.slice.as_ref().and_then(|it| it.instance.clone()), ..candidate.clone() };
         let means_utc = self.gives_utc_on_purpose(candidate, &best)?.then(|| intent::MEANS_UTC.into());
         let is_meant = || in_place::is_meant(&as_run, &best.judgement);
-        if let reason @ Some(_) = means_utc.or_else(|| prose::gets_none(&as_run, &best.judgement)).or_else(is_meant) {
+        let doubt = means_utc
+            .or_else(|| prose::gets_none(&as_run, &best.judgement))
+            .or_else(|| prose::minds_no_short_text(&as_run, &best.judgement))
+            .or_else(is_meant)
+            .or_else(|| topic::is_for_other_text(self.study?.witness, &as_run, &best.judgement))
+            .or_else(|| self.rests_on_made_up_mark(&as_run, &best.judgement));
+        if let reason @ Some(_) = doubt {
             best.judgement = Judgement { verdict: Verdict::Inconclusive, reason, symptom: None, ..best.judgement };
         }
         if let Some((near_cases, slice)) = self.near_cases.as_ref().zip(best.slice.as_ref()) {
@@ -246,6 +252,13 @@ impl<'a> Judge<'a> {
         }
         let Attempts { hit_limit, is_volatile, imports, .. } = attempts;
         Ok(Judged { hit_limit, is_volatile, imports, ..best })
+    }
+
+    /// Any mark will do to show half of a character. For other bugs of a cut, the real one matters.
+    fn rests_on_made_up_mark(&self, candidate: &Candidate, judgement: &Judgement) -> Option<String> {
+        let needs_real_mark = self.study.is_some_and(|study| !study.splits_characters);
+        (needs_real_mark && judgement.is_copy() && candidate.is_marked_outside())
+            .then(|| "its ellipsis is in separate markup, which cannot be run".into())
     }
 
     fn gives_utc_on_purpose(&self, candidate: &Candidate, judged: &Judged) -> Result<bool> {
@@ -312,7 +325,7 @@ impl Attempts<'_> {
     ) -> Result<Option<Judgement>> {
         let Judge { engine, mapping, .. } = *self.judge;
         let Some((study, slice)) = self.judge.study.zip(judged.slice.as_ref()) else { return Ok(None) };
-        let has_own_way = study.may_have_own_way(candidate, &judged.judgement, &slice.code);
+        let has_own_way = study.may_have_own_way(candidate, &judged.judgement, slice);
         if !has_own_way && !study.may_change(&judged.judgement, self.resembles) {
             return Ok(None);
         }

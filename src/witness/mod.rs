@@ -16,6 +16,7 @@ mod prose;
 mod second_look;
 mod source;
 pub mod synthesis;
+mod topic;
 mod verdict;
 
 use std::path::Path;

@@ -9,8 +9,7 @@ use serde_json::Value;
 use super::case::text_of;
 use super::generate::is_garbage;
 use super::{Case, Judgement, Kind, Verdict, Witness};
-use crate::engine::{Engine, Input, Outcome, Program, Step, value};
-use crate::syntax::Reach;
+use crate::engine::{Engine, Input, Outcome, Program, Step, Stop, value};
 
 const MOST_SEQUENCES: usize = 3;
 
@@ -35,8 +34,13 @@ impl<'a> NearCases<'a> {
             return Ok(None);
         }
         let outcomes = self.engine.run(program, &inputs_of(cases), self.engine.timeout())?.outcomes;
-        let Some((case, outcome)) = cases.iter().zip(outcomes).find(|(case, own)| has_buggy_answer(case, own)) else {
-            return Ok(None);
+        let doubted =
+            |reason: String| Judgement { verdict: Verdict::Inconclusive, reason: Some(reason), ..judgement.clone() };
+        let calls = || cases.iter().zip(&outcomes);
+        let Some((case, outcome)) = calls().find(|(case, own)| has_buggy_answer(case, own)) else {
+            let unfinished = calls().find(|(_, own)| own.stop().is_some_and(Stop::is_circumstantial));
+            return Ok(unfinished
+                .map(|(case, own)| doubted(format!("it passes the cases, but for {} it {own}", case.input()))));
         };
         // Nobody means one call to change the next. But a copy may well mean to leave some mark alone.
         if !case.steps.is_empty() {
@@ -50,7 +54,7 @@ impl<'a> NearCases<'a> {
         }
         let reason =
             format!("it passes the cases, but {} gives {outcome}, like the source before its fix", case.input());
-        Ok(Some(Judgement { verdict: Verdict::Inconclusive, reason: Some(reason), ..judgement.clone() }))
+        Ok(Some(doubted(reason)))
     }
 
     fn cases(&self) -> Result<&[Case]> {
@@ -65,14 +69,15 @@ impl<'a> NearCases<'a> {
         let Some(source) = self.witness.source.as_ref().filter(|_| !inputs.is_empty()) else { return Ok(Vec::new()) };
         let mut outcomes = Vec::new();
         for version in [&source.before, &source.after] {
-            let slice = version.open().ok().and_then(|(project, it)| it.slice(&project, Reach::Full).ok());
-            let Some(slice) = slice else { return Ok(Vec::new()) };
-            let run = self.engine.run(Program { code: &slice.code, mapping: None }, &inputs, self.engine.timeout())?;
+            let Some(code) = version.open().ok().and_then(|opened| source.code_of(&opened)) else {
+                return Ok(Vec::new());
+            };
+            let run = self.engine.run(Program { code: &code, mapping: None }, &inputs, self.engine.timeout())?;
             outcomes.push(if run.volatile { Vec::new() } else { run.outcomes });
         }
         let is_sound = |outcome: &Outcome| outcome.value().is_some_and(|result| !is_garbage(result));
         let case = |(input, (buggy, fixed)): (Input, (&Outcome, &Outcome))| {
-            let case = Case::expecting("own-regression-1", Kind::Regression, input, fixed)?;
+            let case = Case::expecting("near-regression", Kind::Regression, input, fixed)?;
             (buggy != fixed && is_sound(buggy) && is_sound(fixed)).then(|| Case { buggy: Some(buggy.clone()), ..case })
         };
         Ok(inputs.into_iter().zip(outcomes[0].iter().zip(&outcomes[1])).filter_map(case).collect())

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
+use super::dialect::{FITS_UNCUT, STAYS_HIDDEN, has_stars};
 use super::generate::words_of;
 use super::{CaseResult, Judgement};
 use crate::syntax::outline::Usage;
@@ -13,6 +14,10 @@ use crate::syntax::{Candidate, Target};
 /// The last word in the name of a text that machines make, in the singular.
 const MADE_BY_MACHINES: &str = "id identifier uuid guid hash digest sha checksum fingerprint token jwt key pubkey secret \
     signature nonce hex url uri link href host hostname domain ip email image version timestamp date";
+
+/// A word in the name of a secret, or of code that hides one.
+const OF_SECRETS: &str =
+    "mask masked redact redacted obfuscate censor hide secret token key apikey password credential";
 
 /// These say nothing at the end of a name.
 const FILLERS: [&str; 3] = ["str", "string", "value"];
@@ -50,7 +55,7 @@ pub fn gets_none(candidate: &Candidate, judgement: &Judgement) -> Option<String>
 
     let sign = if ends_in(&input, MADE_BY_MACHINES) || is_encoded_path || comes_from(candidate, position, &ENCODES) {
         format!("`{input}` is unlikely to contain those")
-    } else if is_about_emoji && ends_in(&own_name, MADE_BY_MACHINES) {
+    } else if is_about_emoji && ends_in(&own_name, MADE_BY_MACHINES) && !words_of(&own_name).contains(&"for".into()) {
         // An id may be made from a title, but it is not cut from one.
         format!("the text that `{own_name}` shortens is unlikely to contain those")
     } else {
@@ -60,6 +65,21 @@ pub fn gets_none(candidate: &Candidate, judgement: &Judgement) -> Option<String>
         )
     };
     Some(format!("it fails only on accents or emoji, and {sign}"))
+}
+
+/// Why a copy is not reported, if only a short text shows its bug, and it gets none or need not hide one.
+pub fn minds_no_short_text(candidate: &Candidate, judgement: &Judgement) -> Option<String> {
+    let evidence = judgement.evidence()?;
+    let rule = judgement.rule_of(evidence).filter(|rule| [FITS_UNCUT, STAYS_HIDDEN].contains(rule))?;
+    let input = name_of_input(candidate, evidence.case.args.iter().position(Value::is_string)?).unwrap_or_default();
+    if rule == FITS_UNCUT {
+        let reason = format!("it fails only on a text that fits, and `{input}` is unlikely to be that short");
+        return ends_in(&input, MADE_BY_MACHINES).then_some(reason);
+    }
+    let words = words_of(&format!("{} {input}", candidate.name()));
+    let mut results = judgement.cases.iter().filter_map(|result| result.actual.value()?.as_str());
+    let is_of_secret = results.any(has_stars) || words.iter().any(|word| ends_in(word, OF_SECRETS));
+    (!is_of_secret).then(|| "it shows a short text in full, but nothing in its names says that this is a secret".into())
 }
 
 /// `keys[i]` and `keyString` end in "key", but `row[key]` does not.

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{EngineKind, Ran};
-use crate::syntax::{Candidate, Likeness, Module, Position, Project, Snapshot};
+use crate::syntax::{Candidate, Likeness, Module, Position, Project, Reach, Snapshot};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -52,6 +52,14 @@ pub struct Version {
     /// Its own text, as an expression.
     pub expression: String,
     pub snapshot: Snapshot,
+}
+
+impl Source {
+    /// The code to run for a version that has been [opened](Version::open).
+    pub fn code_of(&self, (project, candidate): &(Project, Candidate)) -> Option<String> {
+        let reach = if self.ran == Ran::Module { Reach::Module } else { Reach::Full };
+        Some(candidate.slice(project, reach).ok()?.code)
+    }
 }
 
 impl Version {

@@ -11,8 +11,10 @@ mod unseen;
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
+use oxc_ast::ast::BinaryOperator;
+
 use super::outline::{Id, Inline, Kinds, NONE, Outline, Range, Reference, TextPart, kinds};
-use super::walk::SyntaxToken;
+use super::walk::{SyntaxToken, binary_token};
 use super::{Candidate, Module, Target};
 pub use mentions::Variable;
 pub use reading::Reading;
@@ -146,10 +148,12 @@ impl InlineCode {
 
     /// Whether it is no more than the call of one method, as `list.slice(0, 3)` is.
     pub fn is_one_call(&self, module: &Module) -> bool {
-        let calls = self.tokens(&module.outline).iter().filter(|&&token| token == SyntaxToken::Call as u16);
+        let tokens = self.tokens(&module.outline);
+        let calls = tokens.iter().filter(|&&token| token == SyntaxToken::Call as u16);
         self.is_lone_expression()
             && self.excerpts[0].is_chain
             && calls.count() == 1
+            && !tokens.contains(&binary_token(BinaryOperator::Division))
             && !marks::is_marked_outside(module, self.range)
     }
 
@@ -211,6 +215,7 @@ impl Module {
             excerpts.extend(runs.into_iter().filter(|excerpt| is_promising(&excerpt.all_tokens(outline))));
         }
         let mut placed: Vec<(Range, Excerpt)> = excerpts.into_iter().map(|it| (it.range(outline), it)).collect();
+        placed.retain(|(range, _)| !is_scaled_back(&self.code()[range.end as usize..]));
         placed.sort_by_key(|(range, _)| (range.start, std::cmp::Reverse(range.end)));
         let by_start = placed.chunk_by(|a, b| a.0.start == b.0.start);
         let targets = by_start.map(|excerpts| Target::Inline(Arc::new(InlineCode::new(outline, excerpts))));
@@ -235,7 +240,17 @@ impl Module {
     }
 }
 
+/// Whether the code after a value divides it by a power of ten: `Math.round(a / b * 100) / 100` has no percentage in it.
+fn is_scaled_back(rest: &str) -> bool {
+    rest.trim_start_matches([')', ' ']).strip_prefix('/').is_some_and(|divisor| divisor.trim_start().starts_with("10"))
+}
+
 impl Candidate {
+    /// Whether it is a cut that is run with a stand-in for the ellipsis in the markup after it.
+    pub fn is_marked_outside(&self) -> bool {
+        self.reading().is_some_and(|reading| reading.is_marked_outside(&self.module))
+    }
+
     /// How inline code is read as a function; `None` for any other candidate.
     pub fn reading(&self) -> Option<Reading> {
         let Target::Inline(code) = &self.target else { return None };

@@ -161,7 +161,7 @@ impl Reading {
         }
     }
 
-    fn is_marked_outside(&self, module: &Module) -> bool {
+    pub(super) fn is_marked_outside(&self, module: &Module) -> bool {
         !self.inputs.is_empty() && matches!(self.ending, Ending::Expression(range) if is_marked_outside(module, range))
     }
 

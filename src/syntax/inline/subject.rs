@@ -15,20 +15,20 @@ pub(super) fn places(module: &Module, excerpt: &Excerpt, mentions: &[Mention]) -
     let calls = calls.filter_map(|callee| Some(outline.call_at(callee.range.start)?.range));
     let dividends = calls.filter(|call| code[call.end as usize..].trim_start().starts_with(['/', '%']));
     let is_data = |&written: &Range| {
-        let subject = without_splitting(code, written);
+        let subject = without_conversion(code, written);
         let is_code_around = ["[", "/", "Object.", "Array."].iter().any(|it| code[subject.indexes()].starts_with(it));
         let is_variable = mentions.iter().any(|mention| mention.place() == subject);
         let is_own = |it: &Reference| outline.binding(it.binding).kind != BindingKind::Global;
         // Deeper in the code, a subject such as `(size / 1024)` is a part of the work.
         let is_at_start = excerpt.is_chain && written.start == parts[0].start;
-        !is_code_around
-            && !is_variable
-            && outline.free_references(subject).any(|it| calls_out(it) || is_at_start && is_own(it))
+        let is_from_outside = outline.free_references(subject).any(|it| calls_out(it) || is_at_start && is_own(it));
+        // Today is a date like any other.
+        !is_code_around && !is_variable && (is_from_outside || &code[subject.indexes()] == "new Date()")
     };
     let subjects = parts.iter().flat_map(|&part| subjects_of_chains(outline, part));
     let Some(first) = dividends.chain(subjects).find(is_data) else { return Vec::new() };
 
-    let text = &code[without_splitting(code, first).indexes()];
+    let text = &code[without_conversion(code, first).indexes()];
     let starts = parts
         .iter()
         .flat_map(|part| code[part.indexes()].match_indices(text).map(move |(offset, _)| part.start as usize + offset));
@@ -50,9 +50,12 @@ fn subjects_of_chains(outline: &Outline, part: Range) -> impl Iterator<Item = Ra
     own.map(|inline| inline.subject).filter(|subject| !subject.is_empty())
 }
 
-/// `text` in `Array.from(text)` and `[...text]`.
-fn without_splitting(code: &str, subject: Range) -> Range {
+/// `text` in `Array.from(text)` and `[...text]`, and `dateOf(row)` in `dateOf(row).toISOString()`.
+fn without_conversion(code: &str, subject: Range) -> Range {
     let text = &code[subject.indexes()];
+    if let Some(date) = text.strip_suffix(".toISOString()").map(str::trim_end).filter(|date| date.ends_with(')')) {
+        return Range { end: subject.start + date.len() as u32, ..subject };
+    }
     let wrapper = [("Array.from(", ')'), ("[...", ']')].into_iter().find(|(open, close)| {
         text.starts_with(open) && text.ends_with(*close) && !text.contains("=>") && !text.contains(", ...")
     });

@@ -24,13 +24,18 @@ impl<'a> Walker<'a> {
         let (start, method_calls) = (self.out.tokens.len() as u32, self.method_calls);
         let reference = self.expression(expression, place);
         let calls_method = self.method_calls > method_calls;
-        if !calls_method && !may_join_text(expression) {
+        let is_share = is_share(expression);
+        if !calls_method && !may_join_text(expression) && !is_share {
             return reference;
         }
         let (range, subject) = (range_of(expression), chain_subject(chain));
         let mut printed = self.code[range.indexes()].bytes().filter(|byte| !byte.is_ascii_whitespace());
         if (range.len() < LONGEST_INLINE || printed.nth(LONGEST_INLINE).is_none())
-            && (subject.is_some() || is_array_from(chain) || as_call(chain).is_none() || fills_in_values(chain))
+            && (subject.is_some()
+                || is_array_from(chain)
+                || as_call(chain).is_none()
+                || fills_in_values(chain)
+                || is_share)
         {
             self.out.inlines.push(Inline {
                 range,
@@ -277,6 +282,25 @@ fn may_join_text(expression: &Expression) -> bool {
         Expression::ConditionalExpression(_) => true,
         other => fills_in_values(other),
     }
+}
+
+/// `done / total * 100` or `100 * done / total`, as it is or passed to functions of `Math`.
+fn is_share(expression: &Expression) -> bool {
+    use BinaryOperator::{Division, Multiplication};
+    let is_ratio = |it: &Expression| operands(it, Division).is_some_and(|[_, whole]| !whole.is_literal());
+    let is_scaled =
+        |it: &Expression| operands(it, Multiplication).is_some_and(|two| two.iter().any(|it| it.is_literal()));
+    if let Some((callee, args)) = as_call(expression) {
+        let is_of_math = as_method(callee).is_some_and(|(object, _)| object.is_specific_id("Math"));
+        return is_of_math && args.iter().any(|argument| is_share(value_of(argument)));
+    }
+    is_scaled(expression) && operands(expression, Multiplication).is_some_and(|two| two.into_iter().any(is_ratio))
+        || is_ratio(expression) && operands(expression, Division).is_some_and(|[part, _]| is_scaled(part))
+}
+
+fn operands<'t, 'a>(expression: &'t Expression<'a>, operator: BinaryOperator) -> Option<[&'t Expression<'a>; 2]> {
+    let Expression::BinaryExpression(binary) = bare(expression) else { return None };
+    (binary.operator == operator).then(|| [bare(&binary.left), bare(&binary.right)])
 }
 
 /// `t("remaining", { minutes, seconds })`.

@@ -1,10 +1,10 @@
 //! Judges a copy where no rule speaks of the fix: does it give the image of the buggy source's answer, or the fixed one's?
 
 use super::fault::{Fault, Restoring, Right, Seen};
-use super::kinship::Closeness;
+use super::kinship::{Closeness, gives_numbers, letters_of};
 use super::spelling::Spelling;
 use super::written::Written;
-use super::{Dialect, returned, rules, shown, text_in, tokens};
+use super::{Dialect, returned, rules, shown, text_given, text_in, tokens};
 use crate::engine::{Input, Outcome};
 
 const RULE: &str = "it must not give the result that the source function gave before its fix";
@@ -31,6 +31,36 @@ impl Dialect<'_> {
         Some(Fault { forbidden: rules::garbage_flaw("").1, is_the_bug: fault.is_the_bug && !is_by_chance, ..fault })
     }
 
+    /// Where the fix taught the source to read a text, a copy is as wrong with `null` or other numbers as with `NaN`.
+    pub(super) fn unread(&self, Seen { input, own, source }: Seen) -> Option<Fault> {
+        let [_, fixed] = source.filter(|source| self.fix.is_open && self.fix.has_learned_to_read(input, *source))?;
+        let answer = shown(fixed)?;
+        let is_wrong = rules::breakage(input, own).is_some() || !gives_numbers(&shown(own)?, &answer);
+        let right = match (&self.spelling, &self.kinship) {
+            (Some(spelling), _) => as_spelt(spelling, fixed),
+            (_, Some(kinship)) if kinship.closeness > Closeness::Loose => Right::Numbers(answer),
+            _ => return None,
+        };
+        is_wrong.then(|| Fault::new("it must read this input as the source function does since its fix", right))
+    }
+
+    /// Whether it replaces the marks that the source used to let through, in words of its own: "&apos;" for "&#39;".
+    pub(super) fn replaces_marks(&self, seen: Seen, buggy: &Outcome, fixed: &Outcome) -> bool {
+        let (Some(given), [Some(own), Some(old), Some(new)]) =
+            (text_given(seen.input), [seen.own, buggy, fixed].map(text_in))
+        else {
+            return false;
+        };
+        let is_mended = |mark: &char| !mark.is_alphanumeric() && old.contains(*mark) && !new.contains(*mark);
+        let mended: Vec<char> = given.chars().filter(is_mended).collect();
+        let [all, kept] = [given, &*own].map(|text| Vec::from_iter(letters_of(text).chars()));
+        self.spelling.is_some()
+            && !mended.is_empty()
+            && !own.contains(&mended[..])
+            && kept.len() > all.len()
+            && tokens::is_among(&all, &kept, char::eq)
+    }
+
     /// A copy with more digits says "100.4%" where the source always said "100%". An edit may mend that too.
     fn fault_below_source_digits(&self, seen: Seen, answer: &Outcome) -> Option<Fault> {
         let kinship = self.kinship.as_ref().filter(|kinship| kinship.closeness >= Closeness::Rounded)?;
@@ -55,7 +85,9 @@ impl Dialect<'_> {
             let is_no_more = texts.is_some_and(|((own, fixed), kinship)| kinship.adds_nothing_new(&own, &fixed));
             return seen.own.meets(fixed) || is_no_more && self.has_tokens_of(seen, fixed, buggy);
         };
-        self.meets_in_own_case(seen.own, &spelling.of_outcome(fixed))
+        // Where there is nothing to write, a copy need not write what it puts around other results.
+        let is_nothing_too = *fixed == returned("") && seen.own == fixed;
+        is_nothing_too || self.meets_in_own_case(seen.own, &spelling.of_outcome(fixed))
     }
 
     /// A copy may keep the capitals that it is given, unless the fix is about those.

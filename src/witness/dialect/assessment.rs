@@ -7,7 +7,7 @@ use super::kinship::Kinship;
 use super::scale::Scale;
 use super::tidying::is_negation;
 use super::written::Written;
-use super::{Dialect, shown, text_in};
+use super::{Dialect, mask, shown, text_in};
 use crate::engine::{Input, Outcome, value};
 use crate::witness::is_absent;
 
@@ -35,6 +35,16 @@ impl Dialect<'_> {
             (Right::Reworded { own, source }, _, Some(text)) if self.is_reworded(own, &text, source) => {
                 Assessment::Right
             }
+            (Right::Numbers(source), ..) => {
+                let has_other_options = input.args.get(1..) != self.calling.apply(&self.fix.usual).args.get(1..);
+                let both = self.kinship.as_ref().zip(shown(edited));
+                match both.is_some_and(|(kinship, text)| kinship.would_write(&text, source, has_other_options)) {
+                    true => Assessment::Right,
+                    false => wanted(&format!("the numbers of {source}")),
+                }
+            }
+            (Right::Hidden, ..) if mask::shows_all(input, edited) => wanted(&fault.rule),
+            (Right::Hidden, _, Some(text)) if mask::is_filler(input, &text) => Assessment::Right,
             (Right::Shown(right), ..) if shown(edited).as_ref() == Some(right) => Assessment::Right,
             (Right::Shown(right), ..) => wanted(right),
             (Right::Negated(positive), ..) if is_negation(edited, positive) => Assessment::Right,

@@ -3,6 +3,8 @@
 use serde_json::{Value, json};
 
 use super::cut::SEARCH_TERM;
+use super::dial::number;
+use super::{text_given, with_text};
 use crate::engine::{Input, value};
 
 #[derive(Clone)]
@@ -14,12 +16,36 @@ pub struct Calling {
     added: Vec<Value>,
     /// How many arguments the copy looks at.
     arity: usize,
+    lead: Option<Lead>,
+    /// What an amount is multiplied by, as for a copy that takes milliseconds where the source takes seconds.
+    factor: Option<f64>,
+}
+
+/// What a copy makes of a mark at the start of a text that the source takes or leaves, as the "#" of a colour.
+#[derive(Clone, Copy)]
+pub enum Lead {
+    Needed(char),
+    Refused(char),
+}
+
+impl Lead {
+    pub fn both(mark: char) -> [Lead; 2] {
+        [Lead::Needed(mark), Lead::Refused(mark)]
+    }
+
+    pub fn apply(self, input: &Input) -> Input {
+        let Some(given) = text_given(input).filter(|given| !given.is_empty()) else { return input.clone() };
+        match self {
+            Lead::Needed(mark) => with_text(input, format!("{mark}{}", given.trim_start_matches(mark))),
+            Lead::Refused(mark) => with_text(input, given.trim_start_matches(mark)),
+        }
+    }
 }
 
 impl Calling {
     /// The likeliest first. `usual` is an ordinary input of the source.
     pub fn ways(usual: &Input, arity: usize) -> Vec<Calling> {
-        let direct = Calling { is_swapped: false, searches: false, added: Vec::new(), arity };
+        let direct = Calling { is_swapped: false, searches: false, added: Vec::new(), arity, lead: None, factor: None };
         let mut ways = vec![direct.clone()];
         if !usual.is_plain() {
             return ways;
@@ -63,9 +89,26 @@ impl Calling {
             // Options have their place, however many arguments the source got.
             args.truncate(self.arity - self.added.len());
         }
+        if let Some((amount, factor)) = args.first().and_then(Value::as_f64).zip(self.factor) {
+            args[0] = number(amount * factor);
+        }
         args.extend(self.added.iter().cloned());
         args.truncate(self.arity);
-        input.with_args(args)
+        let input = input.with_args(args);
+        self.lead.map(|lead| lead.apply(&input)).unwrap_or(input)
+    }
+
+    pub fn with_lead(&self, lead: Option<Lead>) -> Calling {
+        Calling { lead, ..self.clone() }
+    }
+
+    pub fn with_factor(&self, factor: f64) -> Calling {
+        Calling { factor: Some(factor), ..self.clone() }
+    }
+
+    /// Whether the text of an input starts as the copy wants it to.
+    pub fn has_own_form(&self, input: &Input) -> bool {
+        self.lead.is_none_or(|lead| lead.apply(input) == *input)
     }
 
     /// The positions after the first, unless it takes any number of arguments.
@@ -74,6 +117,6 @@ impl Calling {
     }
 
     pub fn keeps_order(&self) -> bool {
-        !self.is_swapped && !self.searches
+        !self.is_swapped && !self.searches && self.factor.is_none()
     }
 }

@@ -122,6 +122,14 @@ impl Cut {
         limit_in(&self.usual).is_some() && input.args.iter().any(is_odd)
     }
 
+    /// Whether a fraction or a boolean stands for the limit. In another place, that is an option.
+    pub fn has_no_whole_limit(&self, input: &Input) -> bool {
+        match self.usual.args.iter().position(Value::is_number) {
+            Some(at) => input.args.get(at).is_some_and(|limit| limit.is_f64() || limit.is_boolean()),
+            None => input.args.get(1).is_some_and(Value::is_f64),
+        }
+    }
+
     /// Whether a limit was left out, and so the whole text came back with an ending.
     pub fn is_marked_uncut(&self, input: &Input, given: &str, result: &Outcome) -> bool {
         let is_marked = text_in(result).is_some_and(|text| text.strip_prefix(given) == Some(&self.ending));

@@ -136,7 +136,7 @@ pub fn is_inexact(amount: f64) -> bool {
     amount.abs() >= LARGEST_EXACT
 }
 
-fn number(amount: f64) -> Value {
+pub fn number(amount: f64) -> Value {
     if amount.fract() == 0.0 && !is_inexact(amount) { json!(amount as i64) } else { json!(amount) }
 }
 

@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use super::dial::is_inexact;
-use super::rules::garbage_in;
+use super::rules::{breakage, garbage_in};
 use super::scale::{Scale, TOO_LARGE};
 use super::written::Written;
-use super::{Dialect, letters, text_given, text_in};
+use super::{Dialect, letters, mask, text_given, text_in};
 use crate::engine::{Input, Outcome, value};
 
 const EMOJI: std::ops::RangeInclusive<char> = '\u{1f000}'..='\u{1faff}';
@@ -27,6 +27,7 @@ impl Dialect<'_> {
             || self.fix.is_about_halves() && text_given(input).is_some_and(|given| given.contains(is_no_emoji))
             || self.scale.as_ref().is_some_and(|scale| scale.dial.kind(input).is_none() && text_given(input).is_some())
             || !self.letters.is_empty() && text_given(input).is_some_and(has_rare_letter)
+            || !self.calling.has_own_form(input)
             || self.cut.as_ref().is_some_and(|cut| cut.has_odd_limit(input))
     }
 
@@ -35,11 +36,12 @@ impl Dialect<'_> {
         let is_no_text = |arg: &Value| value::is_object(arg) || value::tag(arg) == Some("function");
         match (&self.scale, &self.cut, text_given(input)) {
             (Some(scale), ..) => self.was_no_amount(scale, input, [before, after]),
-            (_, Some(cut), Some(given)) => {
-                cut.is_marked_uncut(input, given, before)
-                    || input.args.iter().any(|limit| limit.is_f64() || limit.is_boolean())
-            }
+            (_, Some(cut), Some(given)) => cut.is_marked_uncut(input, given, before) || cut.has_no_whole_limit(input),
             (_, Some(_), None) => input.args.iter().any(is_no_text),
+            (_, _, Some(given)) if self.is_mask => {
+                !given.contains(char::is_alphanumeric) || !mask::is_traceable(input, &self.fix.usual)
+            }
+            _ if !self.calling.has_own_form(input) => breakage(input, before).is_some(),
             (_, _, Some(given)) if !self.letters.is_empty() => letters::has_stray_accent(given),
             _ => false,
         }

@@ -12,9 +12,12 @@ use super::letters::{self, Likeness};
 use super::rules::{self, Answer, Clutter, Halves, Mend, Rule};
 use super::scale::Scale;
 use super::written::Written;
-use super::{Dialect, Runner, returned, text_given, text_in, with_text};
+use super::{Dialect, Runner, mask, returned, text_given, text_in, with_text};
 use crate::engine::{Input, Observation, Outcome, value};
+use crate::witness::garbage::HALF;
 use crate::witness::generate::is_garbage;
+
+pub const FITS_UNCUT: &str = "a text that fits must stay as it is";
 
 /// Emoji are replaced by letters from here on, which have no case and take one code unit.
 const FIRST_STAND_IN: u32 = 0x2603;
@@ -58,6 +61,10 @@ pub(super) enum Right {
         own: String,
         source: [String; 2],
     },
+    /// The numbers of this text, as the copy writes its results.
+    Numbers(String),
+    /// Any filler, with nothing of the secret.
+    Hidden,
     Unknown,
     /// What the copy gives for another input. These do not outlive [`Dialect::faults`].
     LikeInput(Box<Input>, Restoring),
@@ -134,14 +141,16 @@ impl Dialect<'_> {
     }
 
     pub(super) fn fault(&self, seen: Seen) -> Option<Fault> {
-        if seen.own.stop().is_some() {
+        if seen.own.stop().is_some() || !self.calling.has_own_form(seen.input) {
             return None;
         }
         if !seen.input.watch.is_empty() || !seen.input.steps.is_empty() {
             return self.fault_by_analogy(seen);
         }
         let broken = self.fix.rules.iter().filter_map(|rule| self.broken(rule, seen)).chain(self.wrong_letter(seen));
-        broken
+        let short_text = self.fix.short_text.filter(|_| mask::is_traceable(seen.input, &self.fix.usual));
+        let too_short = short_text.and_then(|manner| manner.fault(seen.input, seen.own));
+        (self.unread(seen).into_iter().chain(broken).chain(too_short))
             .min_by_key(|fault| !fault.is_the_bug)
             .or_else(|| self.fault_by_analogy(seen))
             .or_else(|| self.wrong_in_zone(seen))
@@ -177,7 +186,7 @@ impl Dialect<'_> {
                 let right = Right::Exactly(returned(rules::singular(seen.own).filter(|_| self.scale.is_some())?));
                 Some(Fault::new("the word after a 1 must be in the singular", right))
             }
-            Rule::FitsUncut => needless_cut(seen, self.cut.as_ref()?),
+            Rule::FitsUncut => needless_cut(seen, self.cut.as_ref()?, self.fix.marked_every_text),
             Rule::WholeCharacters(manner) => self.split_character(seen, *manner),
             Rule::WithinLimit => over_limit(seen, self.cut.as_ref().filter(|cut| cut.counts_letters())?),
             Rule::Tidy(place, mark) => self.cluttered(seen, *place, *mark),
@@ -228,7 +237,8 @@ impl Dialect<'_> {
         let (given, text) = (text_given(seen.input)?, text_in(seen.own)?);
         let (rule, has_half) = ("a result must not contain half of a character", rules::has_half(seen.input, seen.own));
         // A cut of bytes leaves a well-formed U+FFFD, which is the bug only if the source left that too.
-        let is_well_formed = |outcome: &Outcome| outcome.value().is_some_and(Value::is_string);
+        let is_well_formed =
+            |outcome: &Outcome| outcome.value().and_then(Value::as_str).is_some_and(|it| it.contains(HALF));
         let is_like_source = |it: &Observation| is_well_formed(&it.before) && rules::has_half(&it.input, &it.before);
         let is_the_bug = has_half && (!is_well_formed(seen.own) || self.fix.regressions.iter().any(is_like_source));
         if manner != Halves::CountedAsOne {
@@ -241,8 +251,8 @@ impl Dialect<'_> {
             |letter: char| char::from_u32(FIRST_STAND_IN + emoji.iter().position(|known| *known == letter)? as u32);
         let plain =
             with_text(seen.input, given.chars().map(|letter| stand_in(letter).unwrap_or(letter)).collect::<String>());
-        // The limit may be a server's, a column's or a caller's, so the copy may always keep counting as it does.
-        let also_right = Some(returned(Halves::Dropped.mend(seen.input, &text)));
+        // The limit may be a server's, a column's or a caller's, so a cut may always keep counting as it does.
+        let also_right = self.cut.as_ref().map(|_| returned(Halves::Dropped.mend(seen.input, &text)));
         let fault = Fault::new(rule, Right::LikeInput(plain.into(), Restoring::Emoji(emoji.clone())));
         (!emoji.is_empty()).then_some(Fault { also_right, is_the_bug, forbidden: r"^utf16\(".into(), ..fault })
     }
@@ -271,14 +281,21 @@ fn senseless(scale: &Scale, Seen { input, own, .. }: Seen, mend: &Mend) -> Optio
     Some(Fault { forbidden, ..Fault::new(sentence, right) }.only_if(is_the_bug))
 }
 
-fn needless_cut(Seen { input, own, .. }: Seen, cut: &Cut) -> Option<Fault> {
+/// A cut that marks every text is at fault only if the source's did so too.
+fn needless_cut(Seen { input, own, .. }: Seen, cut: &Cut, source_marked_all: bool) -> Option<Fault> {
     let (given, text) = (text_given(input)?, text_in(own)?);
-    let is_marked_uncut =
-        !cut.ending.is_empty() && !cut.is_always_marked && text.strip_prefix(given) == Some(&cut.ending);
+    let may_be_needless = !cut.ending.is_empty() && (source_marked_all || !cut.is_always_marked);
+    if let Some(before) = text.strip_suffix(&format!("{given}{}", cut.ending)).filter(|_| may_be_needless) {
+        // A text that stands in quotes keeps its last one.
+        let after = cut.ending.trim_start_matches(['.', '…']);
+        let closes = !before.is_empty() && after != cut.ending && !after.contains(char::is_alphanumeric);
+        let right = format!("{before}{given}{}", if closes { after } else { "" });
+        return Some(Fault::new(FITS_UNCUT, Right::Exactly(returned(right))));
+    }
     let fits_exactly =
         cut.counts_letters() && limit_in(input) == Some(given.encode_utf16().count()) && text.ends_with(&cut.ending);
-    let fault = Fault::new("a text that fits must stay as it is", Right::Exactly(returned(given)));
-    Some(fault).filter(|_| text != given && (is_marked_uncut || fits_exactly && cut.keeps_short_text))
+    let fault = Fault::new(FITS_UNCUT, Right::Exactly(returned(given)));
+    Some(fault).filter(|_| text != given && fits_exactly && cut.keeps_short_text)
 }
 
 fn over_limit(Seen { input, own, .. }: Seen, Cut { ending, .. }: &Cut) -> Option<Fault> {

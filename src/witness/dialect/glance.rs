@@ -4,12 +4,14 @@ use serde_json::Value;
 
 use super::cut::{self, Cut};
 use super::dial::{Dial, is_date};
-use super::kinship::may_be_kin;
+use super::kinship::{may_be_kin, reads_several_numbers};
+use super::mask::{self, ShortText};
 use super::scale::is_number_taken_for_date;
 use super::spelling::{adds_mark, adds_marks_too, is_telling};
+use super::study::as_observed;
 use super::written::Written;
 use super::{returned, shown, text_given, text_in, with_text};
-use crate::engine::{Effect, Input, Outcome};
+use crate::engine::{Effect, Input, Observation, Outcome};
 use crate::witness::case::text_of;
 use crate::witness::garbage::GARBAGE;
 use crate::witness::{Case, Kind, is_absent};
@@ -39,6 +41,12 @@ pub fn extra_triage_cases(cases: &[Case]) -> Vec<Case> {
     let stated: Vec<(Input, Outcome)> =
         cases.iter().filter(|case| case.is_control()).filter_map(|case| Some((case.input(), case.stated()?))).collect();
     let like = |input: Input, result: &Outcome| Case::expecting("extra", Kind::Control, input, result);
+    let [controls, regressions] = [true, false].map(|is_control| {
+        Vec::from_iter(cases.iter().filter(|it| it.is_control() == is_control).filter_map(as_observed))
+    });
+    if ShortText::of(&controls, &regressions).is_some() {
+        return like(mask::long_secret(&stated[0].0), &returned("****")).into_iter().collect();
+    }
     if let Some(cut) = Cut::of(stated.iter().map(|(input, result)| (input, result))) {
         let input = cut::long_input(&stated[0].0, 0, cut::LENGTHS[0]);
         let result = returned(format!("{:.20}{}", text_given(&input).unwrap_or_default(), cut.ending));
@@ -56,7 +64,15 @@ pub fn extra_triage_cases(cases: &[Case]) -> Vec<Case> {
         let given = text_given(&input).filter(|given| given.contains(OTHER_BREAKS))?;
         like(with_text(&input, given.replace(OTHER_BREAKS, "\n")), &returned(expected.replace(OTHER_BREAKS, "\n")))
     });
-    large.chain(with_line_feed).chain(in_place_controls(cases).into_iter().take(1)).collect()
+    // The controls may all miss the source's main work, such as making spaces of underscores. A buggy copy does it here.
+    let puts_marks_in = |seen: &&Observation| {
+        seen.input.is_plain()
+            && text_given(&seen.input).is_some()
+            && text_in(&seen.before).is_some_and(|text| adds_mark(&seen.input, &text))
+    };
+    let at_work = regressions.iter().find(puts_marks_in).filter(|_| !controls.iter().any(|seen| puts_marks_in(&seen)));
+    let at_work = at_work.and_then(|seen| like(seen.input.clone(), &seen.before));
+    large.chain(with_line_feed).chain(at_work).chain(in_place_controls(cases).into_iter().take(1)).collect()
 }
 
 /// For a fix of writes to prototypes: the controls as a setter passes them that returns nothing.
@@ -79,12 +95,16 @@ pub fn may_be_alike(case: &Case, outcome: &Outcome) -> bool {
     let (Some(text), Some(own_text)) = (expected.as_str(), text_in(outcome)) else {
         let is_kin = |text: &str| shown(outcome).is_some_and(|own| may_be_kin(&case.input(), text, &own));
         return is_absent(expected) && is_absent(own) && case.input().uses_members()
-            || (expected.is_string() || expected.is_number()) && is_kin(&text_of(expected));
+            || (expected.is_string() || expected.is_number() || gives_several_numbers(case))
+                && is_kin(&text_of(expected));
     };
     let (input, stated) = (case.input(), returned(text));
     let given = text_given(&input);
     if given.is_some_and(|given| given.len() >= cut::LENGTHS[0]) {
         return Cut::seen(&input, &own_text).is_some();
+    }
+    if mask::is_long_secret(&input) {
+        return mask::is_masked(&input, outcome);
     }
     // Most functions of text put their argument into a sentence.
     let only_echoes = given.is_some_and(|given| {
@@ -99,6 +119,11 @@ pub fn may_be_alike(case: &Case, outcome: &Outcome) -> bool {
         return true;
     }
     is_respelt && !only_echoes || may_be_kin(&input, text, &own_text)
+}
+
+/// Whether it reads a text into numbers, as those of a colour. A copy may give them as a text, a list or a record.
+pub fn gives_several_numbers(case: &Case) -> bool {
+    case.expected.as_ref().is_some_and(|result| reads_several_numbers(&case.input(), &text_of(result)))
 }
 
 /// Whether a result has a few numbers, with a word or a colon among them, and they are not just the argument.

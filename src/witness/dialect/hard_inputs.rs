@@ -1,13 +1,16 @@
 //! The inputs on which a copy is most likely to break a rule, at its own limits.
 
 use super::rules::Rule;
-use super::{Dialect, scale, text_given, with_text};
+use super::{Dialect, mask, scale, text_given, with_text};
 use crate::engine::{Input, value};
 
 const CLUTTERED: [&str; 6] = ["Salt & pepper", "Why not?", "- a list", "one - two", " two  spaces ", "(aside)"];
 
-/// How many inputs are tried again with their text as a later argument.
-const MOST_MOVED: usize = 16;
+/// How many inputs are tried again in each other way.
+const MOST_VARIED: usize = 16;
+
+/// Each starts with another code unit than 😀.
+const OTHER_EMOJI: [&str; 2] = ["🎉", "🤔"];
 
 /// Texts that may leave a mark too many. In the long ones, a cut at any length falls on a gap between words.
 pub fn cluttered(usual: &Input) -> Vec<Input> {
@@ -32,16 +35,24 @@ impl Dialect<'_> {
         if let Some(cut) = &self.cut {
             inputs.extend([cut.inputs_around_limit(), cut.inputs_with_emoji(), cut.inputs_of_emoji()].concat());
         }
+        if self.is_mask {
+            inputs.extend(mask::short_secrets(&usual));
+        }
         if self.fix.rules.iter().any(|rule| matches!(rule, Rule::Tidy(..))) {
             inputs.extend(cluttered(&usual));
         }
         inputs
     }
 
-    /// The same, and some with their text as a later argument, which code such as `slug || name` falls back on.
+    /// The same, some with other emoji, and some with their text as a later argument, which code such as `slug || name` falls back on.
     pub fn inputs_for_proof(&self) -> Vec<Input> {
         let mut inputs = self.hard_inputs();
-        let lone: Vec<Input> = inputs.iter().filter(|input| input.args.len() == 1).take(MOST_MOVED).cloned().collect();
+        let lone: Vec<Input> = inputs.iter().filter(|input| input.args.len() == 1).take(MOST_VARIED).cloned().collect();
+        let with_other = |input: &Input| {
+            let given = text_given(input).filter(|given| given.contains('😀'))?;
+            Some(OTHER_EMOJI.map(|emoji| with_text(input, given.replace('😀', emoji))))
+        };
+        inputs.extend(inputs.iter().filter_map(with_other).take(MOST_VARIED).flatten().collect::<Vec<_>>());
         for position in self.calling.spare_positions() {
             for nothing in [value::tagged("undefined"), "".into()] {
                 let moved =

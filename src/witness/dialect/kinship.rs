@@ -8,15 +8,18 @@ use super::calling::Calling;
 use super::dial::is_date;
 use super::rules::breakage;
 use super::spelling::is_telling;
-use super::tokens::{Sort, is_among, said_in, sort_of, tokens_of};
+use super::tokens::{Sort, is_among, numbers_in, said_in, sort_of, tokens_of};
 use super::written::{Field, Written};
 use super::{Runner, shown, text_given};
-use crate::engine::{Input, Observation};
+use crate::engine::{Input, Observation, Outcome};
 use crate::witness::case::text_of;
 
 /// So many of the most ordinary calls are looked at. With fewer than the least, chance could explain what agrees.
 const MOST_SAMPLES: usize = 48;
 const LEAST_SAMPLES: usize = 6;
+
+/// A copy that declines many inputs must be right on so many others.
+const LEAST_AGREEING: usize = 8;
 
 /// More calls with the same outcome would let a function pass that always says "th".
 const MOST_ALIKE: usize = 3;
@@ -43,6 +46,8 @@ pub struct Kinship {
     labels: BTreeSet<String>,
     /// The words in the copy's results.
     own_words: BTreeSet<String>,
+    /// Its results with `#` for each number.
+    templates: BTreeSet<String>,
     /// The most tokens by which one of its results was longer than the source's.
     most_added: usize,
 }
@@ -84,15 +89,31 @@ impl Kinship {
             return Ok(None);
         }
         let inputs: Vec<Input> = samples.iter().map(|(input, ..)| calling.apply(input)).collect();
-        let own: Vec<Option<String>> = run(&inputs)?.iter().map(shown).collect();
+        let sound = |(own, input): (&Outcome, &Input)| shown(own).filter(|_| breakage(input, own).is_none());
+        let own: Vec<Option<String>> = run(&inputs)?.iter().zip(&inputs).map(sound).collect();
         let calls = || samples.iter().zip(&own);
-        let mut all: Vec<Option<Closeness>> =
+        let all: Vec<Option<Closeness>> =
             calls().map(|((input, text, work), own)| kinship.compare(input, work, text, own.as_ref()?)).collect();
-        all.sort();
-        let Some(closeness) = all[all.len() / 4] else { return Ok(None) };
+        // Parsers each go their own way with nonsense, and none gets several numbers right by chance.
+        let is_read_alike = |((input, text, _), closeness): &(&(&Input, &String, Work), &Option<Closeness>)| {
+            **closeness == Some(Closeness::Exact) && reads_several_numbers(input, text)
+        };
+        let is_same_parser = samples.iter().zip(&all).filter(is_read_alike).count() >= LEAST_AGREEING;
+        let Some(closeness) = usual_closeness(&all, &own).or(is_same_parser.then_some(Closeness::Exact)) else {
+            return Ok(None);
+        };
+        let agreeing = own.iter().zip(&all).filter_map(|(own, closeness)| closeness.and(own.as_ref()));
+        let templates = agreeing.map(|text| template_of(text)).collect();
         let own_words = own.iter().flatten().flat_map(|text| written_words(text)).map(String::from).collect();
         let added = calls().filter_map(|((_, text, _), own)| Some(added_tokens(own.as_ref()?, text)));
-        Ok(Some(Kinship { closeness, own_words, most_added: added.max().unwrap_or_default(), ..kinship }))
+        Ok(Some(Kinship { closeness, own_words, templates, most_added: added.max().unwrap_or_default(), ..kinship }))
+    }
+
+    /// Whether a text has the source's numbers, and is written as the copy writes its results. Options may change that.
+    pub fn would_write(&self, text: &str, source: &str, has_other_options: bool) -> bool {
+        let is_near_enough = self.closeness < Closeness::Exact && has_numbers(text, source);
+        (has_other_options || self.templates.contains(&template_of(text)))
+            && (is_near_enough || has_same_numbers(text, source))
     }
 
     /// Whether the copy's text has no more beside the source's than it has elsewhere. "tar.gz" has "gz" in it too.
@@ -163,6 +184,41 @@ impl Kinship {
         let wanted: Vec<String> = words_in(source).filter(|word| !self.labels.contains(word)).collect();
         is_among(&wanted, &said_in(&without_dots(own)), String::eq) && has_numbers(own, source)
     }
+}
+
+/// How close a copy is on three in four inputs. It may decline others by giving one answer to them all, such as `null`
+/// for what it cannot read, or 100 for more than the whole.
+fn usual_closeness(all: &[Option<Closeness>], own: &[Option<String>]) -> Option<Closeness> {
+    let others = || own.iter().zip(all).filter(|(_, closeness)| closeness.is_none()).map(|(own, _)| own);
+    let declined = others().map(|answer| others().filter(|other| *other == answer).count()).max().unwrap_or_default();
+    let (agreeing, mut sorted) = (all.iter().flatten().count(), all.to_vec());
+    sorted.sort();
+    sorted[sorted.len() / 4].or_else(|| {
+        let answered = Some(&sorted[declined..]).filter(|_| agreeing >= LEAST_AGREEING)?;
+        answered[answered.len() / 4].filter(|closeness| *closeness > Closeness::Loose)
+    })
+}
+
+/// Whether a text has the source's numbers, to the digit or rounded in another way.
+pub fn gives_numbers(own: &str, source: &str) -> bool {
+    has_same_numbers(own, source) || has_numbers(own, source)
+}
+
+fn template_of(text: &str) -> String {
+    Written::of(text).template.replace("-#", "#")
+}
+
+/// Whether a result has three numbers or more that were worked out of a text, as those of a colour are.
+pub fn reads_several_numbers(input: &Input, result: &str) -> bool {
+    let Some(given) = input.args.first().filter(|first| !is_date(first)).and_then(|first| first.as_str()) else {
+        return false;
+    };
+    let known = numbers_in(given);
+    numbers_in(result).iter().filter(|number| !known.contains(number)).count() > 2
+}
+
+fn has_same_numbers(own: &str, source: &str) -> bool {
+    is_among(&numbers_in(source), &numbers_in(own), String::eq)
 }
 
 /// Whether one result has what the source worked out for an input.

@@ -4,13 +4,13 @@ use std::cell::OnceCell;
 
 use anyhow::Result;
 
-use super::calling::Calling;
+use super::calling::{Calling, Lead};
 use super::cut::Cut;
 use super::kinship::Kinship;
 use super::scale::Scale;
 use super::spelling::Spelling;
 use super::study::Fix;
-use super::{Dialect, Runner, Study, letters, zones};
+use super::{Dialect, Runner, Study, letters, mask, zones};
 use crate::engine::{Engine, Input, Outcome};
 
 /// A copy that passes over more of the characters that the source acts on has a list for another job, as for globs.
@@ -34,18 +34,33 @@ impl<'a> Dialect<'a> {
         };
         let last_way = || Calling::way_past_error(&fix.usual, arity).filter(|_| threw.get() == Some(&true));
         for calling in Calling::ways(&fix.usual, arity).into_iter().chain(std::iter::once_with(last_way).flatten()) {
-            let mut dialect = Dialect::unknown(fix, calling);
-            if dialect.learn_job(run, resembles)? && dialect.refuses_like_source(run)? {
-                dialect.learn_letters_and_zones(run)?;
-                return Ok(Some(dialect));
+            for lead in leads(fix, &calling, run)? {
+                let mut dialect = Dialect::unknown(fix, calling.with_lead(lead));
+                if dialect.learn_job(run, resembles)? && dialect.refuses_like_source(run)? {
+                    dialect.learn_letters_and_zones(run)?;
+                    return Ok(Some(dialect));
+                }
             }
         }
         Ok(None)
     }
 
     fn unknown(fix: &'a Fix, calling: Calling) -> Dialect<'a> {
-        let (scale, cut, spelling, kinship, letters, handled_letters, gate) = Default::default();
-        Dialect { fix, calling, scale, cut, spelling, kinship, letters, handled_letters, is_alike_in_utc: false, gate }
+        let (scale, cut, is_mask, spelling, kinship, letters, handled_letters, is_alike_in_utc, gate) =
+            Default::default();
+        Dialect {
+            fix,
+            calling,
+            scale,
+            cut,
+            is_mask,
+            spelling,
+            kinship,
+            letters,
+            handled_letters,
+            is_alike_in_utc,
+            gate,
+        }
     }
 
     /// Returns whether it is the source's.
@@ -59,20 +74,36 @@ impl<'a> Dialect<'a> {
             let is_given_more = usual.args.len() > fix.usual.args.len();
             self.cut = Cut::learn_like(source, run, &usual)?.filter(|cut| !(cut.is_always_marked && is_given_more));
         }
+        self.is_mask = fix.short_text.is_some() && mask::hides_middle(run, &usual)?;
         // Where rules say all, the rest adds nothing. Nor does it for a function that lacks the source's steps or cut.
-        let has_steps_or_cut = self.scale.is_some() || self.cut.is_some();
-        if self.has_steps_and_cut_of_source() && !(has_steps_or_cut && fix.is_ruled) {
+        let has_known_job = self.scale.is_some() || self.cut.is_some() || self.is_mask;
+        if self.has_steps_and_cut_of_source() && !(has_known_job && fix.is_ruled) {
             self.spelling = self.learn_spelling(run, resembles)?;
             // A time stamp in UTC has the tokens of the UTC day, and means to.
             let is_about_zones = fix.regressions.iter().any(|seen| seen.input.world.time_zone.is_some());
-            if self.spelling.is_none() && fix.is_open && fix.cut.is_none() && !is_about_zones {
+            let has_rule_for_any_job = fix.is_open || fix.is_about_halves();
+            if self.spelling.is_none() && has_rule_for_any_job && fix.cut.is_none() && !is_about_zones {
                 self.kinship = Kinship::learn(&fix.steady, &self.calling, run)?;
+                self.learn_kinship_in_own_unit(run)?;
             }
         }
         if self.spelling.is_none() && self.works_in_place(run)? {
             self.spelling = Some(Spelling::default());
         }
-        Ok(has_steps_or_cut || self.spelling.is_some() || self.kinship.is_some())
+        Ok(has_known_job || self.spelling.is_some() || self.kinship.is_some())
+    }
+
+    /// Rules hold in any unit. Without them, the copy must get the same amounts as the source to be compared with it.
+    fn learn_kinship_in_own_unit(&mut self, run: Runner) -> Result<()> {
+        let scales = self.scale.as_ref().zip(self.fix.scale.as_ref());
+        let factor = scales.and_then(|(own, source)| own.factor_from(source));
+        if let Some(factor) = factor.filter(|_| self.kinship.is_none() && !self.fix.is_ruled) {
+            let calling = self.calling.with_factor(factor);
+            if let kinship @ Some(_) = Kinship::learn(&self.fix.steady, &calling, run)? {
+                (self.calling, self.kinship) = (calling, kinship);
+            }
+        }
+        Ok(())
     }
 
     fn learn_spelling(&self, run: Runner, resembles: bool) -> Result<Option<Spelling>> {
@@ -112,4 +143,13 @@ impl<'a> Dialect<'a> {
             !fix.in_utc.is_empty() && zones::gives_the_same(run, fix.in_utc.iter().chain(without_zone))?;
         Ok(())
     }
+}
+
+/// The ways in which a text may have to start. There is just one, unless the copy minds a mark that the source does not.
+fn leads(fix: &Fix, calling: &Calling, run: Runner) -> Result<Vec<Option<Lead>>> {
+    let Some(leads) = fix.optional_mark.map(Lead::both) else { return Ok(vec![None]) };
+    let stated = [&fix.usual].into_iter().chain(fix.regressions.iter().map(|seen| &seen.input));
+    let inputs: Vec<Input> = stated.flat_map(|input| leads.map(|lead| lead.apply(&calling.apply(input)))).collect();
+    let minds_it = run(&inputs)?.chunks(2).any(|pair| pair[0] != pair[1]);
+    Ok(if minds_it { leads.map(Some).into() } else { vec![None] })
 }

@@ -18,6 +18,7 @@ mod hard_inputs;
 mod kinship;
 mod learning;
 mod letters;
+mod mask;
 mod own_cases;
 mod rules;
 mod scale;
@@ -38,8 +39,9 @@ use serde_json::Value;
 pub use assessment::Assessment;
 pub use cut::{Cut, long_input};
 pub use dial::{Dial, is_date};
-pub use fault::{Fault, Seen};
-pub use glance::{extra_triage_cases, may_be_alike, telling_controls};
+pub use fault::{FITS_UNCUT, Fault, Seen};
+pub use glance::{extra_triage_cases, gives_several_numbers, may_be_alike, telling_controls};
+pub use mask::{STAYS_HIDDEN, has_stars};
 pub use own_cases::{OwnTerms, draft_cases};
 pub use scale::{Scale, amounts};
 pub use study::Study;
@@ -70,6 +72,7 @@ pub struct Dialect<'a> {
     calling: Calling,
     scale: Option<Scale>,
     cut: Option<Cut>,
+    is_mask: bool,
     spelling: Option<Spelling>,
     /// Only without a spelling, which says more.
     kinship: Option<Kinship>,

@@ -8,8 +8,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::fault::{Fault, Right, Seen};
+use super::rules::Rule;
 use super::written::Written;
-use super::{Dialect, Runner, letters, rules, scale, text_given, text_in, tidying};
+use super::{Dialect, Runner, letters, mask, rules, scale, text_given, text_in, tidying};
 use crate::engine::{Input, Observation};
 use crate::witness::case::text_of;
 use crate::witness::{Case, CaseResult, Kind};
@@ -107,7 +108,9 @@ impl Dialect<'_> {
         fault.as_ref().is_some_and(|fault| fault.is_the_bug)
             && self.may_accuse(seen.input)
             && !(seen.input.args.len() < count && has_better())
-            && (!self.is_loose_kin() || rules::breakage(seen.input, seen.own).is_some())
+            && (!self.is_loose_kin()
+                || rules::breakage(seen.input, seen.own).is_some()
+                || rules::has_half(seen.input, seen.own))
     }
 
     fn holds_as_it_is(&self, case: &Case) -> bool {
@@ -128,6 +131,7 @@ impl Dialect<'_> {
             self.scale.iter().flat_map(|scale| scale.typical_amounts().filter_map(|amount| scale.dial.input(amount))),
         );
         inputs.extend(self.cut.iter().flat_map(|cut| cut.inputs_around_limit().into_iter().take(1)));
+        inputs.extend(self.is_mask.then(|| mask::long_secret(&self.calling.apply(&self.fix.usual))));
         inputs
     }
 
@@ -163,6 +167,10 @@ impl Dialect<'_> {
         if self.cut.is_some() && !self.fix.explains(source) {
             return false;
         }
+        // One that marks every text may be meant to, but it is not right on a text that fits.
+        if self.cut.as_ref().is_some_and(|cut| cut.is_always_marked) && self.fix.rules.contains(&Rule::FitsUncut) {
+            return false;
+        }
         // "1.8 " has no "undefined", but no unit either.
         let is_readable = |scale: &scale::Scale| {
             let (Some(text), Some(amount @ 1.0..)) = (text_in(seen.own), scale.dial.amount(seen.input)) else {
@@ -185,6 +193,7 @@ impl Dialect<'_> {
                 .all(|it| self.handled_letters.contains(&it.letter) || it.letter.is_alphabetic() && keeps(it.letter)),
         };
         self.gives_image_of(*seen, &source.after, &source.before) && seen.input.world.random.is_none()
+            || self.replaces_marks(*seen, &source.before, &source.after)
             || self.fix.explains(source) && has_rule_for_it && seen.own.value().is_some()
     }
 }

@@ -1,5 +1,6 @@
 //! What the source broke before its fix and keeps after it, put so that it holds in any spelling.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -99,8 +100,9 @@ pub fn suggested_by(seen: &Observation, scale: Option<&Scale>, on_amounts: &[Obs
         rules.extend(is_mended(&|outcome| singular(outcome).is_some()).then_some(Rule::Singular));
     }
     rules.extend(is_mended(&|outcome| is_over_limit(input, outcome)).then_some(Rule::WithinLimit));
+    let was_only_marked = old.strip_prefix(&*new).is_some_and(|mark| mark.contains("..") || mark.contains('…'));
     let fits =
-        text_given(input).is_some_and(|given| given == new && limit_in(input) == Some(given.encode_utf16().count()));
+        text_given(input) == Some(&*new) && (was_only_marked || limit_in(input) == Some(new.encode_utf16().count()));
     rules.extend(fits.then_some(Rule::FitsUncut));
     for mark in old.chars().filter(|mark| !mark.is_alphanumeric()) {
         let places = [Clutter::Doubled, Clutter::AtStart, Clutter::AtEnd].into_iter();
@@ -236,14 +238,18 @@ pub fn garbage_in(input: &Input, outcome: &Outcome) -> Option<&'static str> {
 /// What has gone wrong in an outcome, as a rule in words, and a pattern for what it must not have.
 pub fn breakage(input: &Input, outcome: &Outcome) -> Option<(String, String)> {
     // The words of V8's own errors. A function that throws another one means to.
-    let is_accident = |message: &str| {
-        ["Cannot ", "Invalid count", "Invalid time", "Invalid array", "URI malformed"]
-            .iter()
-            .any(|it| message.starts_with(it))
-            || [" is not a function", " is not iterable"].iter().any(|it| message.contains(it))
+    let is_accident = |name: &str, message: &str| match name {
+        "TypeError" => {
+            message.starts_with("Cannot ")
+                || [" is not a function", " is not iterable"].iter().any(|it| message.contains(it))
+        }
+        "RangeError" => ["Invalid count", "Invalid time", "Invalid array"].iter().any(|it| message.starts_with(it)),
+        _ => name == "URIError",
     };
     match outcome {
-        Outcome::Threw { message, .. } if is_accident(message) => Some((NO_CRASH.into(), garbage_flaw("").1)),
+        Outcome::Threw { name, message, .. } if is_accident(name, message) => {
+            Some((NO_CRASH.into(), garbage_flaw("").1))
+        }
         Outcome::Returned(result) if text_in(outcome).is_none() && outcome.effects().is_none() => {
             (is_garbage(result) && !input.args.iter().any(is_garbage)).then(|| garbage_flaw("NaN"))
         }
@@ -258,8 +264,14 @@ pub fn garbage_flaw(word: &str) -> (String, String) {
 }
 
 pub fn has_half(input: &Input, outcome: &Outcome) -> bool {
-    text_in(outcome).is_some_and(|text| text.contains(HALF))
-        && text_given(input).is_some_and(|given| !given.contains(HALF))
+    let has_one = |text: &str| with_halves(text).contains(HALF);
+    text_in(outcome).is_some_and(|text| has_one(&text)) && text_given(input).is_some_and(|given| !has_one(given))
+}
+
+/// `JSON.stringify` writes half of a character as an escape. It is a half all the same.
+pub fn with_halves(text: &str) -> Cow<'_, str> {
+    static ESCAPED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\\ud[89a-f][0-9a-f]{2}").expect("a valid pattern"));
+    ESCAPED.replace_all(text, HALF.to_string())
 }
 
 pub fn is_over_limit(input: &Input, outcome: &Outcome) -> bool {
@@ -297,6 +309,7 @@ impl Halves {
 
     /// A result with a half, as such a fix would leave it. Not for [`Halves::CountedAsOne`].
     pub fn mend(self, input: &Input, result: &str) -> String {
+        let result = with_halves(result);
         let Some((start, rest)) = result.split_once(HALF) else { return result.into() };
         let whole = text_given(input).and_then(|given| given.strip_prefix(start)?.chars().next());
         let middle = whole.filter(|_| self == Halves::Completed).map(String::from).unwrap_or_default();

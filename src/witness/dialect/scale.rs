@@ -178,9 +178,10 @@ impl Scale {
     }
 
     /// Thousands say little, since milliseconds have them too. So they count only where both have no other step.
+    /// Chinese and Japanese count in ten thousands instead.
     fn has_steps_of(&self, source: &Scale) -> bool {
         let other_steps =
-            |scale: &Scale| scale.steps().filter(|step| ![1000.0, 1024.0].contains(step)).collect::<Vec<_>>();
+            |scale: &Scale| scale.steps().filter(|step| ![1000.0, 1024.0, 10_000.0].contains(step)).collect::<Vec<_>>();
         let (own, sources) = (other_steps(self), other_steps(source));
         let are_both_thousands = own.is_empty() && sources.is_empty() && self.steps().next().is_some();
         let are_both_binary = [self, source].iter().all(|scale| scale.steps().any(|step| step == 1024.0));
@@ -191,6 +192,13 @@ impl Scale {
             && !(is_measure && is_for_count)
             && (are_both_binary || self.names_its_measure() == source.names_its_measure())
             || own.iter().any(|step| sources.contains(step))
+    }
+
+    /// 1000 if it takes milliseconds where the source takes seconds, or the other way round 0.001.
+    pub fn factor_from(&self, source: &Scale) -> Option<f64> {
+        let ratio = self.units[0].1 / source.units[0].1;
+        let is_it = |factor: &f64| (ratio / factor - 1.0).abs() < SLACK;
+        [1000.0, 0.001].into_iter().find(is_it).filter(|_| !self.dial.is_of_moments())
     }
 
     /// Whether its larger units say what is measured, as "kB" does and "K" does not.

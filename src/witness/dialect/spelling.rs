@@ -16,6 +16,9 @@ use crate::witness::is_absent;
 /// With fewer samples than this, none can be held back for the test.
 const ENOUGH_TO_SPLIT: usize = 12;
 
+/// With so many samples in which the source does more than change the case, the others are left out.
+const ENOUGH_AT_WORK: usize = 6;
+
 /// About so many samples are tried before all of them are.
 const FIRST_LOOK: usize = 24;
 
@@ -73,7 +76,7 @@ impl Spelling {
             }
         }
         let mut chosen: Vec<&Observation> = steady.iter().filter(counts).collect();
-        if chosen.iter().copied().filter(does_more_than_recase).count() >= ENOUGH_TO_SPLIT {
+        if chosen.iter().copied().filter(does_more_than_recase).count() >= ENOUGH_AT_WORK {
             chosen.retain(does_more_than_recase);
         }
         let Tested { spelling, holds, agreeing, .. } = Spelling::test(&chosen, calling, run)?;
@@ -96,17 +99,19 @@ impl Spelling {
         });
 
         let held_back: Vec<&Sample> = samples.iter().skip(stride - 1).step_by(stride).collect();
-        let leeway = Leeway {
-            case: has_one_case(&texts),
-            clutter: texts.iter().all(|(source, _)| without_clutter(source) == *source),
-        };
-        let agreeing = |samples: &[&Sample]| samples.iter().filter(|sample| spelling.foretells(sample, leeway)).count();
         // Putting marks in is the hard part of most jobs, so it is tested apart.
         let marked: Vec<&Sample> = held_back
             .iter()
             .copied()
             .filter(|sample| text_in(sample.source).is_some_and(|text| adds_mark(sample.input, &text)))
             .collect();
+        // With the same separators, capitals are a matter of taste. With others, "a_b" is no label like "A b".
+        let has_same_marks = marked.len() * 2 > held_back.len() && spelling.marks.iter().all(|(mark, own)| mark == own);
+        let leeway = Leeway {
+            case: has_one_case(&texts) || has_same_marks,
+            clutter: texts.iter().all(|(source, _)| without_clutter(source) == *source),
+        };
+        let agreeing = |samples: &[&Sample]| samples.iter().filter(|sample| spelling.foretells(sample, leeway)).count();
         // A throttle and a debounce agree on most sequences, so the one on which they do not must count.
         let scenes: Vec<&Sample> = samples.iter().filter(|sample| is_scene(sample.input)).collect();
         let foretold = agreeing(&held_back);

@@ -6,18 +6,19 @@ use std::sync::{Mutex, OnceLock};
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 
+use super::calling::Lead;
 use super::cut::Cut;
-use super::dial::{AmountKind, Dial};
+use super::dial::{AmountKind, Dial, is_date};
 use super::letters::{self, Likeness};
+use super::mask::ShortText;
 use super::rules::{self, Halves, Rule};
 use super::scale::{self, Scale};
 use super::tidying::{self, Tidying};
 use super::written::Written;
-use super::{Runner, glance, hard_inputs, run_in_order, shown, text_given, text_in, tokens, zones};
+use super::{Runner, glance, hard_inputs, run_in_order, shown, text_given, text_in, tokens, with_text, zones};
 use crate::engine::{Engine, Input, Observation, Outcome, Program, Stop};
-use crate::syntax::Reach;
 use crate::witness::generate::Generator;
-use crate::witness::{Case, CaseResult, Judgement, Ran, Verdict, Witness};
+use crate::witness::{Case, CaseResult, Judgement, Verdict, Witness, is_absent};
 
 /// So many inputs are made, and the most ordinary of them are run.
 const GENERATED: usize = 400;
@@ -32,6 +33,8 @@ pub struct Study<'a> {
     /// Its controls may all be too small for a copy to show its job.
     pub(super) has_extra_cases: bool,
     pub(super) cuts: bool,
+    /// Some regression left half of a character.
+    pub splits_characters: bool,
     fix: OnceLock<Option<Fix>>,
     learning: Mutex<()>,
 }
@@ -63,6 +66,14 @@ pub struct Fix {
     pub in_place: Vec<Case>,
     pub scale: Option<Scale>,
     pub cut: Option<Cut>,
+    /// Before its fix, even a short text got the ending of a cut.
+    pub marked_every_text: bool,
+    /// Set if the source is a mask.
+    pub short_text: Option<ShortText>,
+    /// The source gives the same with and without it at the start of a text.
+    pub optional_mark: Option<char>,
+    /// The words and numbers in the fixed source's code.
+    in_code: Option<FxHashSet<String>>,
     pub rules: Vec<Rule>,
     pub letters: Vec<Likeness>,
     /// The kinds of amount for which the fix changed anything, if only one nonsense into another.
@@ -79,8 +90,10 @@ struct RunnableSource {
 impl<'a> Study<'a> {
     pub fn new(witness: &'a Witness) -> Study<'a> {
         let has_extra_cases = !glance::extra_triage_cases(&witness.cases).is_empty();
-        let cuts = Fix::as_stated(witness).is_some_and(|fix| fix.cut.is_some());
-        Study { witness, has_extra_cases, cuts, fix: OnceLock::new(), learning: Mutex::default() }
+        let stated = Fix::as_stated(witness).unwrap_or_default();
+        let cuts = stated.cut.is_some();
+        let splits_characters = stated.regressions.iter().any(|seen| rules::has_half(&seen.input, &seen.before));
+        Study { witness, has_extra_cases, cuts, splits_characters, fix: OnceLock::new(), learning: Mutex::default() }
     }
 
     /// Whether cases in a function's own terms could give another verdict. It runs nothing.
@@ -128,8 +141,7 @@ impl RunnableSource {
     fn of(witness: &Witness) -> Option<RunnableSource> {
         let source = witness.source.as_ref()?;
         let (before, after) = (source.before.open().ok()?, source.after.open().ok()?);
-        let reach = if source.ran == Ran::Module { Reach::Module } else { Reach::Full };
-        let codes = [before.1.slice(&before.0, reach).ok()?.code, after.1.slice(&after.0, reach).ok()?.code];
+        let codes = [source.code_of(&before)?, source.code_of(&after)?];
         let examples: Vec<Input> = witness.cases.iter().map(Case::input).filter(is_one_call).collect();
         let versions = [(&before.0, &before.1), (&after.0, &after.1)];
         Some(RunnableSource { codes, generator: Generator::anonymous(1, &versions, &examples, &source.after.function) })
@@ -161,7 +173,9 @@ impl Fix {
             None => Ok(vec![Outcome::stopped(Stop::Skipped, "there is no source to run"); inputs.len()]),
         };
         let both: [Runner; 2] = [&|inputs| run(0, inputs), &|inputs| run(1, inputs)];
-        fix.steady.extend(observe(both, ordinary)?);
+        let in_same_form = fix.controls.iter().map(Case::input).filter(is_one_call).flat_map(with_other_digits);
+        fix.steady.extend(observe(both, in_same_form.filter(|_| !may_hang).chain(ordinary).collect())?);
+        fix.in_code = source.as_ref().map(|source| tokens::said_in(&source.codes[1]).into_iter().collect());
         fix.learn_amounts(both)?;
         fix.learn_rules(both)?;
         fix.learn_letters(both)?;
@@ -173,6 +187,7 @@ impl Fix {
         if fix.is_open && fix.in_zone.is_empty() {
             fix.learn_tidyings(both)?;
             fix.learn_analogies(both)?;
+            fix.learn_optional_mark(both)?;
         }
         let explained = fix.regressions.iter().filter(|seen| fix.explains(seen)).count();
         fix.is_ruled = explained == witness.cases.iter().filter(|case| !case.is_control()).count();
@@ -190,17 +205,14 @@ impl Fix {
         let cases = witness.cases.iter().filter(|case| !case.input().is_costly());
         let (controls, regressions): (Vec<Case>, Vec<Case>) = cases.cloned().partition(Case::is_control);
         let plainness = |case: &&Case| (case.expected.is_none(), case.args.is_empty(), case.args.len());
-        let observation = |case: &Case| {
-            let after = case.stated()?;
-            let before = if case.is_control() { after.clone() } else { case.buggy.clone()? };
-            Some(Observation { input: case.input(), before, after, is_volatile: [false; 2] })
-        };
-        let steady: Vec<Observation> = controls.iter().filter_map(observation).collect();
-        let regressions = regressions.iter().filter(|case| is_one_call(&case.input())).filter_map(observation);
+        let steady: Vec<Observation> = controls.iter().filter_map(as_observed).collect();
+        let regressions = regressions.iter().filter(|case| is_one_call(&case.input())).filter_map(as_observed);
         let regressions: Vec<Observation> = regressions.collect();
+        let short_text = ShortText::of(&steady, &regressions);
         Some(Fix {
             usual: controls.iter().min_by_key(plainness)?.input(),
-            cut: Cut::of(steady.iter().map(|seen| (&seen.input, &seen.after))),
+            cut: Cut::of(steady.iter().map(|seen| (&seen.input, &seen.after))).filter(|_| short_text.is_none()),
+            short_text,
             in_place: glance::in_place_controls(&witness.cases),
             regressions,
             controls,
@@ -244,6 +256,10 @@ impl Fix {
                 self.rules.push(rule);
             }
         }
+        if let Some(cut) = self.cut.as_ref().filter(|_| self.rules.contains(&Rule::FitsUncut)) {
+            self.marked_every_text =
+                Cut::learn_like(cut, both[0], &self.usual)?.is_some_and(|cut| cut.is_always_marked);
+        }
         // Stripping a suffix is a cut too, but no job that others do at another limit.
         let is_about_halves = self.is_about_halves();
         self.cut.take_if(|cut| cut.ending.is_empty() && !is_about_halves);
@@ -285,12 +301,14 @@ impl Fix {
 
     fn learn_analogies(&mut self, both: [Runner; 2]) -> Result<()> {
         // Guards are mostly for a zero, and chance seldom gives one.
-        let with_zero = |at: usize| {
+        let numbers: Vec<usize> = (0..self.usual.args.len()).filter(|&at| self.usual.args[at].is_number()).collect();
+        let with_zeros = |positions: &[usize]| {
             let mut args = self.usual.args.clone();
-            args[at] = args[at].is_number().then_some(0)?.into();
-            Some(self.usual.with_args(args))
+            positions.iter().for_each(|&at| args[at] = 0.into());
+            self.usual.with_args(args)
         };
-        let zeros = observe(both, (0..self.usual.args.len()).filter_map(with_zero).collect())?;
+        let all_at_once = Some(&numbers[..]).filter(|all| all.len() > 1);
+        let zeros = observe(both, all_at_once.into_iter().chain(numbers.chunks(1)).map(with_zeros).collect())?;
         let ordinary = || zeros.iter().chain(&self.steady);
         let change_in = |seen: &Observation| match rules::breakage(&seen.input, &seen.before) {
             Some(_) => rules::breakage(&seen.input, &seen.after).is_none().then(Vec::new),
@@ -313,6 +331,31 @@ impl Fix {
             self.usual_answers.extend(with_that_result.next().cloned());
         }
         Ok(())
+    }
+
+    fn learn_optional_mark(&mut self, both: [Runner; 2]) -> Result<()> {
+        let controls: Vec<Input> = self.controls.iter().map(Case::input).filter(is_one_call).collect();
+        let mut starts = controls.iter().filter_map(|input| text_given(input)?.chars().next());
+        let Some(mark) = starts.find(char::is_ascii_punctuation) else { return Ok(()) };
+        let stated = || controls.iter().chain(self.regressions.iter().map(|seen| &seen.input));
+        let [with, without] = Lead::both(mark).map(|lead| stated().map(|input| lead.apply(input)).collect::<Vec<_>>());
+        let is_optional = both[0](&with)? == both[0](&without)? && both[1](&with)? == both[1](&without)?;
+        self.optional_mark = is_optional.then_some(mark);
+        Ok(())
+    }
+
+    /// Whether the source had no answer for a text, and now works numbers out of it. A fallback's are in its code.
+    pub fn has_learned_to_read(&self, input: &Input, [buggy, fixed]: [&Outcome; 2]) -> bool {
+        let (Some(in_code), Some(given), Some(answer)) = (&self.in_code, text_given(input), shown(fixed)) else {
+            return false;
+        };
+        let in_input = tokens::said_in(&input.to_json());
+        let is_worked_out = |number: &String| number != "0" && !in_code.contains(number) && !in_input.contains(number);
+        (rules::breakage(input, buggy).is_some() || buggy.value().is_some_and(is_absent))
+            && !given.is_empty()
+            && input.world.is_empty()
+            && rules::breakage(input, fixed).is_none()
+            && tokens::numbers_in(&answer).iter().any(is_worked_out)
     }
 
     pub fn is_about_halves(&self) -> bool {
@@ -346,11 +389,30 @@ impl Fix {
             both.is_some_and(|(text, amount)| scale.says(&Written::of(&text), amount))
         };
         self.rules_suggested_by(seen).iter().any(is_known)
+            || self.short_text.is_some_and(|manner| manner.is_restored_in(seen))
             || has_emoji && self.is_about_halves()
             || self.scale.as_ref().is_some_and(|scale| self.is_side_effect(scale, seen))
             || letters::stand_in(&self.letters, &seen.input).is_some()
             || rounds_down && self.scale.as_ref().is_some_and(|scale| says_amount(scale, &seen.before))
     }
+}
+
+/// What a case says of the source before and after its fix.
+pub(super) fn as_observed(case: &Case) -> Option<Observation> {
+    let after = case.stated()?;
+    let before = if case.is_control() { after.clone() } else { case.buggy.clone()? };
+    Some(Observation { input: case.input(), before, after, is_volatile: [false; 2] })
+}
+
+/// Chance seldom makes a text of a strict form, such as a colour's, which a copy may insist on.
+fn with_other_digits(control: Input) -> Vec<Input> {
+    let has_form = |given: &&str| given.matches(char::is_numeric).count() > 1 && !control.args.iter().any(is_date);
+    let Some(given) = text_given(&control).filter(has_form) else { return Vec::new() };
+    let moved = |step: u32| {
+        let other = |letter: char| char::from_digit((letter.to_digit(10)? + step) % 10, 10);
+        with_text(&control, given.chars().map(|letter| other(letter).unwrap_or(letter)).collect::<String>())
+    };
+    (1..=4).map(moved).collect()
 }
 
 fn is_one_call(input: &Input) -> bool {

@@ -55,6 +55,11 @@ pub fn said_in(text: &str) -> Vec<String> {
     said.map(meaning).collect()
 }
 
+/// Its runs of digits, without leading zeros.
+pub fn numbers_in(text: &str) -> Vec<String> {
+    said_in(text).into_iter().filter(|token| sort_of(token) == Sort::Digits).collect()
+}
+
 /// Whether each of `wanted` has its like in `all`, in the same order.
 pub fn is_among<T>(wanted: &[T], all: &[T], are_alike: impl Fn(&T, &T) -> bool) -> bool {
     let mut rest = all.iter();

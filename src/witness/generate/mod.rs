@@ -30,7 +30,7 @@ pub use scenes::sequences::{of_one_kind, with_usual_values};
 pub use scenes::{cost, least_world};
 pub use shape::{Fit, Sort};
 pub use sources::changed_tests;
-pub use stock::words_of;
+pub use stock::{texts_for, words_of};
 pub use symptom::{is_garbage, marks, marks_of, option_names, outline, pollutes};
 pub use trace::Tracer;
 

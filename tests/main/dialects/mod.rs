@@ -100,7 +100,7 @@ macro_rules! families {
     )*};
 }
 
-families!(accents carriage_return clutter emoji emoji_counted future escaping exact_fit garbage_unit lost_days negative in_place seasons setter limit local_day day_text missing_amount rounding rounding_down thousands ordinals twelve_hours spaces minus zero_total extension address_part state_in_defaults noon capped forward_slashes near_keys);
+families!(accents carriage_return clutter emoji emoji_counted future escaping exact_fit garbage_unit lost_days negative in_place seasons setter limit local_day day_text missing_amount rounding rounding_down thousands ordinals twelve_hours spaces minus zero_total extension address_part state_in_defaults noon capped forward_slashes near_keys short_colours short_secrets overlapping_ends first_underscore apostrophes always_marked hours emoji_initials);
 
 #[test]
 fn a_cut_is_learned_from_cases_alone() {
@@ -198,4 +198,59 @@ fn a_condition_around_inline_code_keeps_inputs_from_it() {
     let probes = found["probes"].as_array().unwrap();
     let accused: Vec<&Value> = probes.iter().filter(|it| it["symptom"] == "same").map(|it| &it["file"]).collect();
     assert_eq!(accused, ["other.js"], "{found:#}");
+}
+
+/// The files in which `discover` gives this verdict, after a fix from the first version to the second.
+fn files_with(verdict: &str, versions: [&str; 2], files: &[(&str, &str)]) -> Vec<String> {
+    let world = World::new();
+    versions.iter().for_each(|version| _ = world.commit("source", &[("util.js", version)]));
+    world.run(&["capture", "--source", "source"]).ok();
+    files.iter().for_each(|(file, code)| _ = world.write(format!("app/{file}"), *code));
+    let found = world.run(&["discover", "--no-source", "app", "--format", "json"]).ok().json();
+    let probes = found["probes"].as_array().unwrap().iter().filter(|probe| probe["verdict"] == verdict);
+    let mut names: Vec<String> = probes.map(|probe| probe["file"].as_str().unwrap().into()).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn a_share_is_found_without_a_function_or_a_text_around_it() {
+    let percent = "export const percent = (part, total) => `${Math.round((part / total) * 100)}%`;";
+    let files = [
+        ("bare.js", "export function f(job) { show({ width: (job.done / job.size) * 100 }); }"),
+        ("decimals.js", "export function f(job) { show(Math.round((job.done / job.minutes) * 100) / 100); }"),
+        ("digits.js", "export function f(job) { show(((job.done / job.size) * 100).toFixed(2)); }"),
+        ("guarded.js", "export function f(job) { show(job.size > 0 ? Math.round((job.done / job.size) * 100) : 0); }"),
+        ("rounded.js", "export function f(job) { show(Math.round((100 * job.done) / job.size)); }"),
+    ];
+    let fixed = edited(percent, "=> `  =>  => total === 0 ? '0%' : `");
+    assert_eq!(files_with("reproduced", [percent, &fixed], &files), ["bare.js", "digits.js", "rounded.js"]);
+}
+
+#[test]
+fn a_part_of_another_kind_of_text_is_not_reported() {
+    let stem = "export const stripExtension = (filename) => filename.split('.')[0];";
+    let fixed = edited(stem, r"split('.')[0]  =>  replace(/\.[^.]+$/, '')");
+    let files = [
+        ("title.js", "export function f(upload) {\n  upload.title = upload.file.name.split('.')[0];\n}"),
+        ("version.js", "export function f(app) {\n  app.major = app.version.split('.')[0];\n}"),
+    ];
+    assert_eq!(files_with("reproduced", [stem, &fixed], &files), ["title.js"]);
+    assert_eq!(files_with("inconclusive", [stem, &fixed], &files), ["version.js"]);
+}
+
+#[test]
+fn today_is_a_date_like_any_other() {
+    let day = "export const dayOf = (date) => date.toISOString().slice(0, 10);";
+    let local = "export const dayOf = (date) => `${date.getFullYear()}-${String(date.getMonth() + 1).padStart(2, '0')}-${String(date.getDate()).padStart(2, '0')}`;";
+    let files = [("form.js", "export function f(form) { form.day = new Date().toISOString().split('T')[0]; }")];
+    assert_eq!(files_with("reproduced", [day, local], &files), ["form.js"]);
+}
+
+#[test]
+fn a_cut_is_not_cleared_by_an_ellipsis_that_was_not_run() {
+    let clip = "export const clip = (text, max) => (text.length >= max ? text.slice(0, max) + '...' : text);";
+    let view = "<script>export let text;</script>\n<p>{text.slice(0, 100)}{#if text.length >= 100}...{/if}</p>";
+    let cleared = files_with("not_reproduced", [clip, &edited(clip, ">=  =>  >")], &[("View.svelte", view)]);
+    assert!(cleared.is_empty());
 }
