@@ -17,7 +17,7 @@ use crate::witness::handwritten;
 pub const PREFIX: &str = "catalogue:";
 pub const ALL: &str = "catalogue:all";
 
-const DEVELOPERS_FOLDERS: [&str; 3] = ["scripts", "examples", "benchmarks"];
+const DEVELOPERS_FOLDERS: [&str; 6] = ["scripts", "_scripts", "examples", "benchmarks", "mockdata", "mock-data"];
 const SHIPPED_FOLDERS: [&str; 7] = ["src", "app", "lib", "public", "static", "assets", "www"];
 
 /// Each file's name and text.

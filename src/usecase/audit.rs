@@ -13,6 +13,7 @@ use crate::audit::{Audit, Auditor, FailOn, Shard, catalogue, targets, witnesses}
 use crate::config;
 use crate::engine::Engine;
 use crate::error::{Advice, advise};
+use crate::file_kind::is_source_path;
 use crate::report::sarif;
 use crate::{files, forge, repo};
 
@@ -133,6 +134,10 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<AuditResult> {
 /// The configuration and its folder. Without a file, targets must be named.
 fn configuration(request: &mut Request) -> Result<(Config, Option<PathBuf>)> {
     let is_file = |first: &String| Path::new(first).is_file() || first.ends_with(".toml") && !Path::new(first).is_dir();
+    if let Some(code) = request.repos.iter().find(|named| is_source_path(named) && Path::new(named).is_file()) {
+        let hint = "name its project, and the file's path from there, as in `fixrelay audit . --include src/app.js`";
+        return Err(advise(format!("{code} is a file of code, and audit takes folders"), hint));
+    }
     if request.config.is_none() && request.repos.first().is_some_and(is_file) {
         request.config = Some(request.repos.remove(0).into());
     }

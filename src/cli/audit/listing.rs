@@ -85,7 +85,9 @@ fn fix_command(findings: &[&AuditFinding], target: &Audited) -> Option<String> {
         Ok(below) => checks::show(&[format!("./{}", below.display())]),
         Err(_) => checks::show(std::slice::from_ref(&target.repo)),
     };
-    catalogue_fix(findings.iter().copied(), &checkout).map(|command| format!("Fix: {command}"))
+    // A plan starts from a commit.
+    let label = if target.commit.is_some() { "Fix" } else { "Fix, once the files are committed to git" };
+    catalogue_fix(findings.iter().copied(), &checkout).map(|command| format!("{label}: {command}"))
 }
 
 /// What makes an audit incomplete.

@@ -102,6 +102,29 @@ fn an_audit_without_witnesses_shows_each_function_once_with_the_command_that_fix
 }
 
 #[test]
+fn a_first_audit_says_what_to_do_about_a_plain_folder_and_a_single_file() {
+    let world = World::new();
+    world.write("app/src/size.js", SIZE);
+    world.write("app/src/other.js", SIZE);
+    world.write("app/mockdata/size.js", SIZE);
+    let text = run_in(&world, "app", &["audit", "."]).exits(1).stdout;
+    assert_eq!(text.matches("Fix, once the files are committed to git: fixrelay relay").count(), 2, "{text}");
+    run_in(&world, "app", &["audit", "src/size.js"]).refuses("audit takes folders");
+    let text = run_in(&world, "app", &["audit", ".", "--include", "src/size.js"]).exits(1).stdout;
+    assert!(text.contains("src/size.js") && !text.contains("other.js"), "{text}");
+}
+
+#[test]
+fn code_that_only_looks_like_an_entry_is_no_finding() {
+    let world = World::new();
+    let picker = "export const dayForPicker = (text) => new Date(text).toISOString().split('T')[0];\n";
+    let columns = "export const columns = (names) => names.map((name) => `\"${name}\"`).join(',');\n";
+    world.write("app/picker.js", picker);
+    world.write("app/sql.js", columns);
+    world.run(&["audit", "app"]).ok();
+}
+
+#[test]
 fn an_exact_witness_gives_no_copy_cases_of_its_own() {
     let world = World::new();
     world.write("app/size.js", SIZE);
