@@ -37,12 +37,12 @@ pub enum Triaged {
     TooLarge,
     /// It needs something that it cannot have, which the text names.
     Unmet(String),
-    /// It needs code that was left out only to keep its slice small.
-    CutShort(String),
     /// It threw, or returned values unlike the controls'.
     Unrelated,
     /// It loops or recurses without end, or nearly so, on any machine.
     OutOfTurns,
+    /// It needs code that was left out only to keep its slice small.
+    CutShort(String),
     /// It ran out of time or memory, or crashed, even alone. Another run might not.
     HitLimit(String),
     Related,

@@ -59,12 +59,13 @@ pub fn with_counted_loops(slice: &str) -> (String, String) {
 /// for it first.
 fn prelude() -> String {
     format!(
-        "const $turns = globalThis.$turns = {{ left: Infinity, error: new Error(), fail() {{ throw this.error; }} }};
+        "const $isFirstLoad = !globalThis.$turns;
+        const $turns = globalThis.$turns = {{ left: Infinity, error: new Error(), fail() {{ throw this.error; }} }};
         Object.defineProperty($turns.error, 'name', {{ value: '{EXHAUSTED}' }});
         const [setTimeout, setInterval] = [globalThis.setTimeout, globalThis.setInterval].map((start) => (work, ...rest) =>
             start((...args) => {{ if (($turns.left -= {TURNS_PER_TIMER}) < 0) throw $turns.error; work(...args); }}, ...rest));
-        {{
-            const pay = (turns) => ($turns.left -= turns || 0) < 0 && $turns.fail();
+        if ($isFirstLoad) {{
+            const pay = (turns) => (globalThis.$turns.left -= turns || 0) < 0 && globalThis.$turns.fail();
             const {{ from, prototype: {{ fill }} }} = Array;
             Array.from = function (items, ...rest) {{ pay(+items?.length); return from.call(this, items, ...rest); }};
             Array.prototype.fill = function (...args) {{ pay(this.length / {FILLED_PER_TURN}); return fill.apply(this, args); }};

@@ -146,3 +146,12 @@ fn a_wrapper_does_not_return_before_its_function_is_handed_over() {
 fn a_timer_is_no_result() {
     is_inconclusive(&[("a.mjs", "export const subject = () => setTimeout(() => {});")], "timer");
 }
+
+#[test]
+fn a_module_uses_many_imported_names() {
+    let names: Vec<String> = (0..40).map(|at| format!("n{at}")).collect();
+    let exports: String = names.iter().map(|name| format!("export const {name} = '{name}';")).collect();
+    let names = names.join(", ");
+    let code = format!("import {{ {names} }} from './b.mjs'; export const subject = () => [{names}];");
+    agrees(&[("a.mjs", &code), ("b.mjs", &exports)]);
+}

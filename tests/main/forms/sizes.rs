@@ -176,3 +176,24 @@ fn the_source_repository_is_searched_too() {
         "{found:?}"
     );
 }
+
+#[test]
+fn a_copy_that_builds_a_long_table_at_its_first_call_is_found() {
+    let world = negative();
+    let table = "table ??= new Array(0x110000).fill(1);\n  bytes *= table[0];\n  const units";
+    world.write(
+        "lazy/size.js",
+        format!("let table;\n{}", FORMAT_BYTES.replace("const units", table).replace("KB", "kB")),
+    );
+    let text = world.run(&["discover", "--no-source", "lazy"]).ok().stdout;
+    assert!(text.starts_with("Has the bug: 1"), "{text}");
+}
+
+#[test]
+fn a_function_that_only_adds_a_label_is_not_probed() {
+    let world = negative();
+    world
+        .write("labels/time.js", "export const wait = (n) => (n === 0 ? '0 hours' : `${(n / 7).toFixed(1)} hours`);\n");
+    let found = discover(&world, &["labels"]);
+    assert!(probes(&found).is_empty(), "{found}");
+}
