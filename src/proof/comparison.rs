@@ -7,7 +7,7 @@ use super::like_changes::changes_like_source;
 use super::own_outputs::OwnOutputs;
 use super::{Finding, Objections};
 use crate::engine::{Input, Observation, Outcome, Stop, value};
-use crate::text::{contrast, count, shorten};
+use crate::text::{contrast, count, gives, shorten};
 use crate::witness::is_absent;
 
 /// How many inputs of a kind are stored, and how many of those a sentence shows.
@@ -130,14 +130,14 @@ impl Example {
 impl std::fmt::Display for Example {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         let when = self.when.as_ref().map(|when| format!("{when}, ")).unwrap_or_default();
-        write!(f, "{when}{} gives ", shorten(&self.input.to_string(), LONGEST_VALUE))?;
+        write!(f, "{when}{} ", shorten(&self.input.to_string(), LONGEST_VALUE))?;
         let beside = |other: &Outcome| contrast(&self.after.to_string(), &other.to_string(), LONGEST_VALUE);
         if let (Some([_, fixed]), Finding::Unfixed) = (&self.source, self.finding) {
             let [after, fixed] = beside(fixed);
-            return write!(f, "{after}, and should give {fixed}");
+            return write!(f, "{}, and should give {fixed}", gives(&after));
         }
         let [after, before] = beside(&self.before);
-        write!(f, "{after}, and gave {before} before")
+        write!(f, "{}, and gave {before} before", gives(&after))
     }
 }
 

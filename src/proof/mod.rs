@@ -19,6 +19,7 @@ mod outgoing;
 mod own_outputs;
 mod own_terms;
 mod pairs;
+mod refusals;
 mod relevance;
 mod special_cases;
 mod stored_names;

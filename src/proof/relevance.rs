@@ -170,6 +170,7 @@ fn is_result_of_attack(row: &Example, cases: &[Case]) -> bool {
     let is_about_result = |case: &Case| case.args.iter().any(leads_to_a_prototype) && case.effects.is_empty();
     // A copy that reads inherited keys sees its own writes to a prototype in its result.
     let polluting = cases.iter().filter(|case| case.effects.contains_key(&Effect::Prototypes));
+    let is_about_pollution = polluting.clone().next().is_some();
     let may_have_polluted = polluting.map(|case| case.input().to_json()).any(|known| {
         let given = row.input.to_json();
         given.contains("__proto__") || known.contains("constructor")
@@ -177,7 +178,7 @@ fn is_result_of_attack(row: &Example, cases: &[Case]) -> bool {
     // A cache that is a plain object finds such a key before it is set.
     let was_misled = row.input.is_sequence() && row.has_own_output();
     // Some guards refuse `prototype` alone, though it leads nowhere without `constructor`.
-    let is_guarded = |key: &str| matches!(key, "__proto__" | "constructor") || may_have_polluted && key == "prototype";
+    let is_guarded = |key: &str| matches!(key, "__proto__" | "constructor") || is_about_pollution && key == "prototype";
     let has_guarded_key = || row.input.to_json().split(|it: char| !it.is_alphanumeric() && it != '_').any(is_guarded);
     // "constructorId" is an ordinary key, unless the fix takes it for a path.
     let may_be_path = row.finding != Finding::Lost || row.shows_bug();

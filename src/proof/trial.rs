@@ -13,12 +13,12 @@ use super::relevance::Relevance;
 use super::unseen::{encoded_twice, length_tested_outside};
 use super::{
     Comparison, CopyResult, EditedPlace, Example, Finding, FunctionVersion, Goal, Objections, Prover, circumstances,
-    cost, special_cases, stored_names,
+    cost, refusals, special_cases, stored_names,
 };
 use crate::engine::{Input, Observation, Program, Stop};
 use crate::lineage::follow;
 use crate::syntax::{Candidate, Project};
-use crate::text::{contrast, shorten};
+use crate::text::{contrast, gives, shorten};
 use crate::witness::dialect::{Dialect, run_in_order};
 use crate::witness::generate::Tracer;
 use crate::witness::in_place::relying_caller;
@@ -150,6 +150,7 @@ impl Prover<'_> {
         };
         rows.iter_mut().for_each(|row| habits.reconsider(row));
         habits.excuse(pairs, &mut rows, &reconsider)?;
+        refusals::reconsider(&mut rows, cases);
 
         if !is_surely_wrong(rows.iter()) {
             if let Some(tracer) = &tracer {
@@ -270,7 +271,7 @@ fn why_it_fails(judgement: &Judgement) -> String {
     };
     let [actual, expected] = contrast(&result.actual.to_string(), &result.case.expectation(), LONGEST_VALUE);
     let input = result.case.input().to_string();
-    format!("the witness fails: {} gives {actual}, expected {expected}", shorten(&input, LONGEST_VALUE))
+    format!("the witness fails: {} {}, expected {expected}", shorten(&input, LONGEST_VALUE), gives(&actual))
 }
 
 /// A file that had one kind of line ending must keep it, or the patch would rewrite every line.

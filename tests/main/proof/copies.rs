@@ -280,6 +280,9 @@ fn a_guard_against_prototype_keys_is_verified_in_a_copy_that_reads_inherited_key
     ]);
     let fix = Fix { source: Some([merge(own, ""), merge(own, guard)]), cases };
     fix.check(&merge("in from", ""), &merge("in from", guard), Verified);
+    let strict = guard.replace("') c", "' || key === 'prototype') c");
+    let stricter = Fix { source: Some([merge(own, ""), merge(own, &strict)]), cases: fix.cases.clone() };
+    stricter.check(&merge(own, ""), &merge(own, guard), Verified);
     let half = merge("in from", "if (key === '__proto__') continue;");
     fix.check(&merge("in from", ""), &half, Failed("the fix is missing"));
 }
@@ -319,4 +322,20 @@ fn a_fix_of_order_does_not_vouch_for_every_new_order() {
     let copy = with_line(buggy, "if (list.length === 4) return [...list].sort().reverse();");
     assert!(!fix.prove("f", &[("a.js", &copy)], &[("a.js", &numeric(&copy))]).is_empty());
     fix.check(buggy, &numeric(buggy), Verified);
+}
+
+#[test]
+fn a_copy_turns_input_away_with_its_own_answer() {
+    let check = |test: &str, refusal: &str| {
+        format!("export function f(url) {{\n  if (url.startsWith('/'){test}) return url;\n  return {refusal};\n}}\n")
+    };
+    let test = " && !url.startsWith('//')";
+    let cases = json!([
+        {"id": "path", "kind": "control", "args": ["/home"], "expected": "/home"},
+        {"id": "host", "kind": "regression", "args": ["//other.example"], "notMatching": "^//"},
+    ]);
+    let fix = Fix { source: Some([check("", "'/'"), check(test, "'/'")]), cases };
+    let copy = check("", "undefined");
+    fix.check(&copy, &check(test, "undefined"), Verified);
+    fix.check(&copy, &copy.replace("  if", "  if (url.startsWith('//')) return '/';\n  if"), Unproved("own kind"));
 }
