@@ -34,6 +34,8 @@ impl Dialect<'_> {
     /// Whether the input or the earlier result was nonsense, so that no caller minds a change.
     pub fn is_harmless_change(&self, input: &Input, [before, after]: [&Outcome; 2]) -> bool {
         let is_no_text = |arg: &Value| value::is_object(arg) || value::tag(arg) == Some("function");
+        let is_list_for_text = self.fix.usual.args.first().is_some_and(Value::is_string)
+            && input.args.first().is_some_and(Value::is_array);
         match (&self.scale, &self.cut, text_given(input)) {
             (Some(scale), ..) => self.was_no_amount(scale, input, [before, after]),
             (_, Some(cut), Some(given)) => cut.is_marked_uncut(input, given, before) || cut.has_no_whole_limit(input),
@@ -41,7 +43,7 @@ impl Dialect<'_> {
             (_, _, Some(given)) if self.is_mask => {
                 !given.contains(char::is_alphanumeric) || !mask::is_traceable(input, &self.fix.usual)
             }
-            _ if !self.calling.has_own_form(input) => breakage(input, before).is_some(),
+            _ if !self.calling.has_own_form(input) || is_list_for_text => breakage(input, before).is_some(),
             (_, _, Some(given)) if !self.letters.is_empty() => letters::has_stray_accent(given),
             _ => false,
         }

@@ -184,7 +184,9 @@ impl Dialect<'_> {
             }
             Rule::Singular => {
                 let right = Right::Exactly(returned(rules::singular(seen.own).filter(|_| self.scale.is_some())?));
-                Some(Fault::new("the word after a 1 must be in the singular", right))
+                // "-1 seconds ago" is wrong for another reason.
+                let is_positive = !Written::of(&text_in(seen.own)?).is_negative;
+                Some(Fault::new("the word after a 1 must be in the singular", right).only_if(is_positive))
             }
             Rule::FitsUncut => needless_cut(seen, self.cut.as_ref()?, self.fix.marked_every_text),
             Rule::WholeCharacters(manner) => self.split_character(seen, *manner),
