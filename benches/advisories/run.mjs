@@ -51,7 +51,8 @@ function searchBundles(copies) {
     const probes = JSON.parse(fixrelay("discover", folder, "--witness", witness, "--format", "json").stdout).probes;
     const isFound = probes.some((probe) => probe.verdict === "reproduced");
     const isOpen = attackWorks(readFileSync(join(folder, file), "utf8"), copies);
-    const answers = `${isFound ? "found" : "not found"}; in Node the attack ${isOpen ? "works" : "fails"}`;
+    const otherwise = probes.some((probe) => probe.verdict === "not_reproduced") ? "cleared" : "no verdict";
+    const answers = `${isFound ? "found" : otherwise}; in Node the attack ${isOpen ? "works" : "fails"}`;
     console.log(`${release} ${file}: ${answers}`);
     if (isFound !== isOpen || isOpen !== (index === 0)) process.exitCode = 1;
   }

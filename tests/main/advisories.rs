@@ -129,6 +129,56 @@ fn a_releases_test_of_another_change_does_not_hide_the_attack() {
     assert_only_prototype_writes(&capture(&world, &["npm:setter@1.0.0..1.0.1"]).json());
 }
 
+/// Publishes both as `setter`, and captures the change.
+fn capture_change(old: &str, new: &str, options: &[&str]) -> Ran {
+    let (world, registry) = start();
+    registry.publish(&world, json!({"name": "setter", "version": "1.0.0"}), &[("index.js", old)]);
+    registry.publish(&world, json!({"name": "setter", "version": "1.0.1"}), &[("index.js", new)]);
+    world.run(&[&["capture", "npm:setter@1.0.0..1.0.1", "--format", "json"], options].concat())
+}
+
+#[test]
+fn a_key_that_replaces_the_results_prototype_is_an_attack() {
+    let old = "exports.copy = function copy(from) {
+      const to = {};
+      for (const key of Object.keys(from)) to[key] = from[key];
+      return to;
+    };";
+    let old = format!("{old}\nexports.label = {LABEL}");
+    let defined = "Object.defineProperty(to, key, { value: from[key], enumerable: true, writable: true })";
+    let ran = capture_change(&old, &fixed(&old.replace("to[key] = from[key]", defined)), &[]).ok();
+    assert_eq!(ran.json()["function"], "copy");
+    assert!(ran.stdout.contains("__proto__") && !ran.stderr.contains("warning"), "{}{}", ran.stdout, ran.stderr);
+}
+
+#[test]
+fn a_merge_that_is_deep_only_after_a_flag_is_attacked_with_it() {
+    let old = "module.exports = function set() {
+      var deep = arguments[0] === true, at = deep ? 1 : 0, into = arguments[at];
+      while (++at < arguments.length) {
+        var from = arguments[at];
+        for (var key in from) {
+          var item = from[key];
+          into[key] = deep && item && typeof item === 'object' ? set(true, into[key] || {}, item) : item;
+        }
+      }
+      return into;
+    };";
+    let new = old.replace("var item", "if (key === '__proto__') continue;\n          var item");
+    let captured = capture_change(old, &new, &[]).ok().json();
+    let is_attack = |case: &Value| case["args"][0] == true && case["effects"].get("prototypes").is_some();
+    assert!(captured["cases"].as_array().unwrap().iter().any(is_attack), "{captured:#}");
+}
+
+#[test]
+fn another_change_is_not_passed_off_as_the_fix_of_a_pollution() {
+    let old = format!("exports.label = {LABEL}");
+    let new = format!("{}\nexports.UNSAFE_KEYS = ['__proto__'];", fixed(&old));
+    let refused = capture_change(&old, &new, &[]).exits(2).json();
+    assert!(refused["error"]["message"].as_str().unwrap().contains("only its other changes"), "{refused:#}");
+    assert_eq!(capture_change(&old, &new, &["--instruction", "Spaces stay in"]).ok().json()["function"], "label");
+}
+
 #[test]
 fn of_several_builds_the_one_that_is_loaded_is_taken_unless_another_is_named() {
     let (world, registry) = start();

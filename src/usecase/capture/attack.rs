@@ -1,27 +1,30 @@
 //! Finds the witness of an advisory among all that a release changed.
 //!
 //! A release mends other things too, and has no subject and seldom a test to say which of them is meant. What an
-//! attacker can use, a write to a prototype or a call that takes too long, is then the likeliest.
+//! attacker can use, prototype pollution or a call that takes too long, is then the likeliest.
 
 use anyhow::Result;
 use memchr::memmem;
 
 use super::choose::Chooser;
 use super::{Notes, Request};
-use crate::engine::Effect;
-use crate::error::Advice;
+use crate::engine::{Effect, value};
+use crate::error::{Advice, Code};
 use crate::lineage;
 use crate::syntax::Project;
 use crate::usecase::Update;
 use crate::witness::capture::FixCommits;
+use crate::witness::generate::leads_to_a_prototype;
 use crate::witness::synthesis::Aim;
 use crate::witness::{Case, Witness};
 
 /// Each costs a search of its own.
 const MOST_TRIED: usize = 4;
 
-const NO_ATTACK: &str = "warning: no case shows a write to a built-in prototype or a slow call. If the advisory is about \
-                         one, this witness may show another change of the release: compare its cases with the advisory";
+const PROTO: &str = "__proto__";
+
+const NO_ATTACK: &str = "warning: no case shows prototype pollution or a slow call, so this witness may show another \
+                         change of the release. Compare its regressions with the advisory";
 
 /// The usual witness, if no attack shows or the request speaks of another kind of bug.
 pub fn witness(chooser: &Chooser) -> Result<(Witness, Notes)> {
@@ -30,22 +33,35 @@ pub fn witness(chooser: &Chooser) -> Result<(Witness, Notes)> {
     if cases.is_some() || !may_be_meant {
         return chooser.witness();
     }
-    let mut found = preferring_attacks(chooser);
-    // A test of another change outweighs a write to a prototype, unless the search is told to look for one.
-    if !found.as_ref().is_ok_and(shows_attack) && fix.aim.is_none() && speaks_of_prototypes(fix)? {
-        let (aim, label, set_aside) = (Some(Aim::Prototype), fix.label.clone(), fix.set_aside.clone());
-        let same = FixCommits::open(&fix.root, None, None, request.limits.file_limit())?;
-        let aimed = preferring_attacks(&Chooser { fix: &FixCommits { aim, label, set_aside, ..same }, ..*chooser });
-        found = aimed.ok().filter(shows_attack).map_or(found, Ok);
-    }
-    let (mut witness, notes) = found?;
-    // A copy that lacks only another fix of the release does not have the advisory's bug.
+    let adds_guard = fix.aim.is_none() && adds_word(fix, PROTO)?;
+    let may_mend_pollution = adds_guard || fix.aim.is_none() && adds_word(fix, "defineProperty")?;
+    let pollution = if may_mend_pollution { aimed_at_prototypes(chooser)? } else { None };
+    let (mut witness, notes) = pollution.map_or_else(|| preferring_attacks(chooser), Ok)?;
     if witness.cases.iter().any(is_attack) {
+        // A copy that lacks only another fix of the release does not have the advisory's bug.
         witness.cases.retain(|case| case.is_control() || is_attack(case));
+    } else if (adds_guard || fix.aim == Some(Aim::Prototype)) && !witness.cases.iter().any(has_hostile_key) {
+        return Err(Code::NoWitness.advise(
+            format!("{} seems to mend prototype pollution, but only its other changes could be shown", fix.name()),
+            "give the advisory's example with --cases FILE, or name the function with --function; \
+             for another bug of this release, describe it with --instruction",
+        ));
     } else {
         chooser.user.tell(Update::Note(NO_ATTACK));
     }
     Ok((witness, notes))
+}
+
+/// A release's test of another change outweighs a write to a prototype, unless the search is told to look for one.
+fn aimed_at_prototypes(chooser: &Chooser) -> Result<Option<(Witness, Notes)>> {
+    let Chooser { request, fix, .. } = chooser;
+    let aimed = FixCommits {
+        aim: Some(Aim::Prototype),
+        label: fix.label.clone(),
+        set_aside: fix.set_aside.clone(),
+        ..FixCommits::open(&fix.root, None, None, request.limits.file_limit())?
+    };
+    Ok(preferring_attacks(&Chooser { fix: &aimed, ..*chooser }).ok().filter(shows_attack))
 }
 
 /// The usual choice, or else a function near it that shows an attack.
@@ -62,11 +78,11 @@ fn preferring_attacks(chooser: &Chooser) -> Result<(Witness, Notes)> {
     better.map_or(usual, Ok)
 }
 
-/// Whether some file names `__proto__` more often than it did.
-fn speaks_of_prototypes(FixCommits { before, after, .. }: &FixCommits) -> Result<bool> {
-    let mentions =
-        |project: &Project, path: &str| memmem::find_iter(&project.read(path).unwrap_or_default(), "__proto__").count();
-    Ok(lineage::changed_paths(before, after)?.iter().any(|path| mentions(after, path) > mentions(before, path)))
+/// Whether a file that both versions have holds the word more often than it did. Further builds bundle other code too.
+fn adds_word(FixCommits { before, after, set_aside, .. }: &FixCommits, word: &str) -> Result<bool> {
+    let mentions = |project: &Project, path: &str| Some(memmem::find_iter(&project.read(path).ok()?, word).count());
+    let has_more = |path: &String| mentions(before, path).zip(mentions(after, path)).is_some_and(|(was, is)| is > was);
+    Ok(lineage::changed_paths(before, after)?.iter().filter(|path| !set_aside.contains(*path)).any(has_more))
 }
 
 fn the_only_attack(chooser: &Chooser, functions: &[String]) -> Option<(Witness, Notes)> {
@@ -91,6 +107,19 @@ fn shows_attack((witness, _): &(Witness, Notes)) -> bool {
 }
 
 fn is_attack(case: &Case) -> bool {
-    !case.is_control()
-        && case.forbidden().any(|effect| matches!(effect, Effect::Prototypes | Effect::Ends | Effect::Growth))
+    let is_harm = |effect| matches!(effect, Effect::Prototypes | Effect::Ends | Effect::Growth);
+    !case.is_control() && (case.forbidden().any(is_harm) || replaces_a_prototype(case))
+}
+
+/// Whether a key in the input made the result inherit what the attacker chose.
+fn replaces_a_prototype(case: &Case) -> bool {
+    let Some(buggy) = &case.buggy else { return false };
+    // What a result inherits is among its details.
+    let inherited = buggy.value().is_some_and(|result| value::holds_tag(result, "detailed"));
+    let is_now_a_field = case.expectation().contains(PROTO) && !buggy.to_string().contains(PROTO);
+    has_hostile_key(case) && (inherited || is_now_a_field)
+}
+
+fn has_hostile_key(case: &Case) -> bool {
+    !case.is_control() && case.input().all_args().any(leads_to_a_prototype)
 }

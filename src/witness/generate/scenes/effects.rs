@@ -27,6 +27,8 @@ struct EffectsMaker {
     is_of_a_commit: bool,
     /// It may put one object in every place of a list.
     fills: bool,
+    /// It is a fix's function, and has a guard against pollution, which may be what was mended.
+    may_mend_pollution: bool,
     examples: Vec<Input>,
 }
 
@@ -44,6 +46,7 @@ pub fn maker(reading: &Reading) -> Option<Box<dyn SceneMaker>> {
     Some(Box::new(EffectsMaker {
         can_pollute,
         fills,
+        may_mend_pollution: reading.is_of_a_commit && reading.codes.iter().any(|code| code.contains("__proto__")),
         is_of_a_commit: reading.is_of_a_commit,
         examples: examples.cloned().collect(),
     }))
@@ -51,7 +54,7 @@ pub fn maker(reading: &Reading) -> Option<Box<dyn SceneMaker>> {
 
 impl SceneMaker for EffectsMaker {
     fn first_inputs(&self, _: &mut Maker) -> Vec<Input> {
-        let mut inputs = Vec::new();
+        let mut inputs = if self.may_mend_pollution { well_known_attacks() } else { Vec::new() };
         for example in &self.examples {
             if example.args.iter().any(leads_to_a_prototype) {
                 inputs.push(example.watching(Effect::Prototypes));
@@ -101,6 +104,22 @@ impl SceneMaker for EffectsMaker {
         };
         (0..input.args.len()).filter(|_| cost_of_order(input) > 0).filter_map(unsorted).collect()
     }
+}
+
+/// The usual calls of a merge and of a path setter. Chance seldom finds them if the function reads `arguments`, or if
+/// a guard stops all but one.
+fn well_known_attacks() -> Vec<Input> {
+    let calls = |way: &[&str]| {
+        let keys = [way, &[POLLUTED_KEY]].concat();
+        let boxed: Vec<Value> = way.iter().map(|key| json!([key])).chain([json!(POLLUTED_KEY)]).collect();
+        [
+            vec![json!({}), nested(&keys)],
+            vec![json!(true), json!({}), nested(&keys)],
+            vec![json!({}), json!(keys.join(".")), json!("yes")],
+            vec![json!({}), json!(boxed), json!("yes")],
+        ]
+    };
+    WAYS_TO_A_PROTOTYPE.into_iter().flat_map(calls).map(|args| Input::from(args).watching(Effect::Prototypes)).collect()
 }
 
 fn cost_of_order(input: &Input) -> u32 {
