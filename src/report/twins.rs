@@ -20,6 +20,8 @@ const MOST_DISAGREEMENTS: usize = 3;
 const MOST_ANSWERS: usize = 6;
 const MOST_PLACES: usize = 3;
 
+const NO_DISAGREEMENT: &str = "On the inputs that were tried, they differ at most in form";
+
 const NO_GROUP: &str = "No two of the functions that were run do the same job.";
 
 pub fn text(Twins { groups, summary }: &Twins, here: &Path) -> String {
@@ -44,8 +46,9 @@ fn group_text(group: &TwinGroup, here: &Path) -> String {
     if !group.other_names.is_empty() {
         let _ = writeln!(text, "  Also called {}.", one_line(&group.other_names.join(", ")));
     }
-    let example = &group.members[0].example;
-    let _ = writeln!(text, "  {} gives {}", one_line(&example.input), one_line(&example.result));
+    let first @ Twin { example, .. } = &group.members[0];
+    let _ =
+        writeln!(text, "  {}", one_line(&format!("{}: {} gives {}", name_of(first), example.input, example.result)));
     for Disagreement { input, answers } in group.disagreements.iter().take(MOST_DISAGREEMENTS) {
         let _ = writeln!(text, "  For {} they give {} answers:", style(one_line(input)).bold(), answers.len());
         let (shown, rest) = answers.split_at(answers.len().min(MOST_ANSWERS));
@@ -53,9 +56,8 @@ fn group_text(group: &TwinGroup, here: &Path) -> String {
         for answer in shown {
             let padded = pad_str(&answer_text(answer), width, Alignment::Left, None).into_owned();
             let result = if answer.broken { style(padded).red() } else { style(padded) };
-            let more = if answer.count > 1 { format!(" and {} more", answer.count - 1) } else { String::new() };
             let first = place(&group.members[answer.members[0].member]);
-            let _ = writeln!(text, "  {:>5}  {result}  {}", answer.count, style(first + &*more).dim());
+            let _ = writeln!(text, "  {:>5}  {result}  {}", answer.count, style(first + &*others_with(answer)).dim());
         }
         if !rest.is_empty() {
             let members: usize = rest.iter().map(|answer| answer.count).sum();
@@ -67,7 +69,7 @@ fn group_text(group: &TwinGroup, here: &Path) -> String {
         let _ = writeln!(text, "  They also disagree on {}.", one_line(&others.join("; ")));
     }
     if group.disagreements.is_empty() {
-        let _ = writeln!(text, "  They agree on every input that was tried:");
+        let _ = writeln!(text, "  {NO_DISAGREEMENT}:");
         for twin in group.members.iter().take(MOST_PLACES) {
             let _ = writeln!(text, "    {}", style(place(twin)).dim());
         }
@@ -86,6 +88,15 @@ fn name_of(twin: &Twin) -> String {
 
 fn answer_text(answer: &TwinAnswer) -> String {
     cell(&answer.result) + &*answer.meaning.map(|meaning| format!(" ({meaning})")).unwrap_or_default()
+}
+
+/// The members of an answer after the first, whose results may be worded otherwise.
+fn others_with(answer: &TwinAnswer) -> String {
+    match answer.count - 1 {
+        0 => String::new(),
+        others if answer.members.iter().all(|own| own.result == answer.result) => format!(" and {others} more"),
+        others => format!(" and {others} more like it"),
+    }
 }
 
 /// "30 functions that write a size, 4 of them inline".
@@ -116,6 +127,7 @@ fn not_run(summary: &TwinTotals) -> Vec<String> {
         let explanation = match reason {
             Skip::Arity => "take no argument or give no result",
             Skip::ParameterUse => "take more arguments, or other kinds, than are tried",
+            Skip::NoWork => "only pass on, compare or combine values",
             Skip::SliceTooLarge => "need too much other code",
             Skip::TriageLimit => "run too long or take too much memory",
             other => other.explanation(),
@@ -149,6 +161,7 @@ pub fn html(Twins { groups, summary }: &Twins) -> Result<String> {
             group => Serde(group),
             headline => headline(group),
             kind => kind_of(group),
+            no_disagreement => NO_DISAGREEMENT,
             places => Serde(places),
             names => Serde(group.members.iter().map(name_of).collect::<Vec<_>>()),
             wrappers => Serde(group.members.iter().map(wrappers_of).collect::<Vec<_>>()),

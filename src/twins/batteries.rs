@@ -91,6 +91,8 @@ pub struct Edge {
     pub label: String,
     /// Of several, the one that breaks a function counts.
     pub inputs: Vec<BatteryInput>,
+    /// For an input in another time zone: the same in UTC.
+    pub in_utc: Option<BatteryInput>,
 }
 
 impl BatteryInput {
@@ -101,7 +103,18 @@ impl BatteryInput {
 
 impl Edge {
     fn named(label: &str, inputs: impl IntoIterator<Item = Input>) -> Edge {
-        Edge { label: label.into(), inputs: inputs.into_iter().map(BatteryInput::of).collect() }
+        Edge { label: label.into(), inputs: inputs.into_iter().map(BatteryInput::of).collect(), in_utc: None }
+    }
+
+    fn in_los_angeles(shown: &str, input: Input) -> Edge {
+        let world = World { time_zone: Some(World::OTHER_ZONES[0].into()), ..World::default() };
+        let edge = Edge::named(&format!("{shown} in Los Angeles"), [Input { world, ..input.clone() }]);
+        Edge { in_utc: Some(BatteryInput::of(input)), ..edge }
+    }
+
+    /// The inputs, then the one in UTC.
+    pub fn calls(&self) -> impl Iterator<Item = &BatteryInput> {
+        self.inputs.iter().chain(&self.in_utc)
     }
 
     fn of(input: Input) -> Edge {
@@ -197,10 +210,6 @@ fn moments() -> Vec<Battery> {
     ];
     let battery = |(form, invalid): MomentForm| {
         let one = |argument: Value| Input::from(vec![argument]);
-        let in_the_west = |argument: Value| Input {
-            world: World { time_zone: Some(World::OTHER_ZONES[0].into()), ..World::default() },
-            ..one(argument)
-        };
         let is_text = invalid.is_string();
         // The first again. Only code that reads a text as a moment gives the same for both spellings.
         let again = if is_text { json!("2024-11-22T21:47:39.000-06:00") } else { form(first) };
@@ -209,13 +218,13 @@ fn moments() -> Vec<Battery> {
         let mut edges = vec![
             Edge::named("an invalid date", [one(invalid)]),
             Edge::named("5 minutes from now", [one(form("2025-03-12T14:28:56.000Z"))]),
-            Edge::named("2024-11-23T03:47:39Z in Los Angeles", [in_the_west(form(first))]),
+            Edge::in_los_angeles("2024-11-23T03:47:39Z", one(form(first))),
             Edge::named("the start of 1970", [one(form("1970-01-01T00:00:00.000Z"))]),
             Edge::of(one(Value::Null)),
             Edge::of(one(value::tagged("undefined"))),
         ];
         if is_text {
-            edges.push(Edge::named("\"2024-11-23\" in Los Angeles", [in_the_west(json!(FIRST_DAY))]));
+            edges.push(Edge::in_los_angeles("\"2024-11-23\"", one(json!(FIRST_DAY))));
             edges.push(Edge::of(one(json!(""))));
         }
         Battery { edges, hints: DATE_HINTS, ..Battery::new("dates", Look::Moment, ordinary, Vec::new()) }

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::purpose::Purpose;
 use super::record::{FileJobs, Worker};
+use super::substance::Substance;
 use crate::discover::fleet::SurveyedFile;
 use crate::syntax::Range;
 
@@ -23,6 +24,10 @@ impl<'a> Placed<'a> {
     fn helpers(&self) -> impl Iterator<Item = (&'a str, Range)> {
         let own = self.file.path;
         self.worker.helpers.iter().map(move |(file, range)| (file.as_deref().unwrap_or(own), *range))
+    }
+
+    fn substances(&self) -> Vec<Option<&'a Substance>> {
+        self.worker.behaviour.on_edges.iter().map(|result| Some(&result.as_ref()?.substance)).collect()
     }
 
     fn weight(&self) -> usize {
@@ -63,7 +68,7 @@ pub fn fold_wrappers<'a>(all: &[Placed<'a>]) -> Vec<(Placed<'a>, Vec<Placed<'a>>
     let mut order: Vec<usize> = (0..all.len()).collect();
     order.sort_by_key(|&at| (all[at].weight(), all[at].worker.is_inline));
     let mut cores: Vec<Option<usize>> = vec![None; all.len()];
-    let mut users_of_helpers: FxHashMap<(&str, u32), usize> = FxHashMap::default();
+    let mut users_of_helpers: FxHashMap<_, usize> = FxHashMap::default();
     for at in order {
         let placed = all[at];
         let within = |(file, range): (&str, Range)| {
@@ -71,11 +76,13 @@ pub fn fold_wrappers<'a>(all: &[Placed<'a>]) -> Vec<(Placed<'a>, Vec<Placed<'a>>
             others.filter_map(|&other| cores[other]).next()
         };
         let wrapped = placed.helpers().chain([(placed.file.path, placed.worker.range)]).find_map(within);
-        // What does the work may take other arguments, and so be no member. Its callers still count once.
+        // What does the work may take other arguments, and so be no member. Its callers still count once,
+        // unless they disagree: a large table of labels does none of the work.
         let largest = placed.helpers().max_by_key(|(_, range)| range.len());
         let engine = largest.filter(|(_, range)| range.len() > placed.worker.range.len());
-        let fellow =
-            engine.map(|(file, range)| *users_of_helpers.entry((file, range.start)).or_insert(wrapped.unwrap_or(at)));
+        let fellow = engine.map(|(file, range)| {
+            *users_of_helpers.entry((file, range.start, placed.substances())).or_insert(wrapped.unwrap_or(at))
+        });
         cores[at] = wrapped.or(fellow).or(Some(at));
     }
     let mut wrappers: Vec<Vec<Placed>> = vec![Vec::new(); all.len()];

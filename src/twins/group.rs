@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::batteries::BATTERIES;
+use super::edges::EdgeResult;
 use super::folding::Placed;
 use super::substance::Substance;
 use crate::engine::value;
@@ -45,7 +46,7 @@ pub struct Twin {
     pub inline: bool,
     pub generated: bool,
     pub example: TwinExample,
-    /// The functions that do the job by calling this one.
+    /// The functions that do the job by calling this one, or the helper that does its work.
     pub wrappers: Vec<TwinPlace>,
 }
 
@@ -141,10 +142,11 @@ impl TwinGroup {
         };
         let placed: Vec<Placed> = members.iter().map(|(member, _)| *member).collect();
         let mut names = names_of(&placed).into_iter();
+        let example = &placed[0].worker.behaviour.example;
         TwinGroup {
             name: names.next().unwrap_or_else(|| "(unnamed)".into()),
             other_names: names.take(MOST_OTHER_NAMES).collect(),
-            job: placed[0].purpose().description(),
+            job: placed[0].purpose().description(placed.iter().all(|it| it.worker.behaviour.example == *example)),
             members: members.iter().map(twin).collect(),
             disagreements: disagreements(&placed),
         }
@@ -172,31 +174,46 @@ fn names_of(members: &[Placed]) -> Vec<String> {
 }
 
 fn disagreements(members: &[Placed]) -> Vec<Disagreement> {
-    let mut edges: Vec<(&str, BTreeMap<&Substance, Vec<MemberResult>>)> = Vec::new();
+    let mut edges: Vec<(&str, Vec<(usize, &EdgeResult)>)> = Vec::new();
     for (member, Placed { worker, .. }) in members.iter().enumerate() {
         let behaviour = &worker.behaviour;
-        for (edge, answer) in BATTERIES[behaviour.battery].edges.iter().zip(&behaviour.on_edges) {
-            let Some((substance, result)) = answer else { continue };
+        for (edge, result) in BATTERIES[behaviour.battery].edges.iter().zip(&behaviour.on_edges) {
+            let Some(result) = result else { continue };
             let at = edges.iter().position(|(label, _)| *label == edge.label).unwrap_or_else(|| {
-                edges.push((&edge.label, BTreeMap::new()));
+                edges.push((&edge.label, Vec::new()));
                 edges.len() - 1
             });
-            edges[at].1.entry(substance).or_default().push(MemberResult { member, result: result.clone() });
+            edges[at].1.push((member, result));
         }
     }
-    let disagreement = |(label, answers): (&str, BTreeMap<&Substance, _>)| {
-        let mut answers: Vec<TwinAnswer> = answers.into_iter().map(|(substance, all)| answer(substance, all)).collect();
-        answers.sort_by_key(|answer| Reverse(answer.count));
-        Disagreement { input: label.into(), answers }
-    };
-    let mut all: Vec<Disagreement> =
-        edges.into_iter().filter(|(_, answers)| answers.len() > 1).map(disagreement).collect();
+    let on_edges =
+        edges.iter().map(|(label, results)| Disagreement { input: label.to_string(), answers: answers(results) });
+    let mut all: Vec<Disagreement> = on_edges.filter(|it| it.answers.len() > 1).collect();
     all.sort_by_key(|it| {
         let is_silently_broken = it.answers.iter().any(|answer| answer.broken && !answer.only_throws);
         let is_broken = it.answers.iter().any(|answer| answer.broken);
         (it.is_about_nothing(), Reverse((is_silently_broken, is_broken)))
     });
     all
+}
+
+/// The commonest first. Each result comes with the index of its member.
+fn answers(results: &[(usize, &EdgeResult)]) -> Vec<TwinAnswer> {
+    // Each member is read in its own terms, but equal results are no disagreement. They get their commonest reading.
+    let mut readings: FxHashMap<u64, BTreeMap<&Substance, usize>> = FxHashMap::default();
+    for (_, result) in results {
+        *readings.entry(result.hash).or_default().entry(&result.substance).or_default() += 1;
+    }
+    let mut by_substance: BTreeMap<&Substance, Vec<MemberResult>> = BTreeMap::new();
+    for &(member, result) in results {
+        let commonest = readings[&result.hash].iter().max_by_key(|(_, count)| **count);
+        let substance = commonest.map_or(&result.substance, |(substance, _)| *substance);
+        by_substance.entry(substance).or_default().push(MemberResult { member, result: result.shown.clone() });
+    }
+    let mut answers: Vec<TwinAnswer> =
+        by_substance.into_iter().map(|(substance, all)| answer(substance, all)).collect();
+    answers.sort_by_key(|answer| Reverse(answer.count));
+    answers
 }
 
 fn answer(substance: &Substance, mut members: Vec<MemberResult>) -> TwinAnswer {

@@ -4,6 +4,7 @@
 //! make a group, so no two functions are ever compared. Its results on *edges* are read for their *substance*.
 
 mod batteries;
+mod edges;
 mod folding;
 mod group;
 mod purpose;

@@ -55,8 +55,8 @@ pub enum Recognised {
 }
 
 impl Purpose {
-    /// Follows "functions that".
-    pub fn description(&self) -> String {
+    /// Follows "functions that". `is_in_one_wording` says whether they write their results alike.
+    pub fn description(&self, is_in_one_wording: bool) -> String {
         match self {
             Purpose::Sizes => "write a size".into(),
             Purpose::Durations => "write a duration".into(),
@@ -74,7 +74,8 @@ impl Purpose {
             Purpose::Times => "write a time of day".into(),
             Purpose::DatesWithTimes => "write a date and a time".into(),
             Purpose::Checks(topic) => format!("check for {topic}"),
-            Purpose::Other(topic, _) => format!("give the same results for {topic}"),
+            Purpose::Other(topic, _) if is_in_one_wording => format!("give the same results for {topic}"),
+            Purpose::Other(topic, _) => format!("give the same results in other wordings for {topic}"),
         }
     }
 
@@ -211,7 +212,7 @@ fn of_moments(battery: &Battery, results: &[&Value], is_inline: bool) -> Recogni
         Some((Purpose::Dates | Purpose::Times | Purpose::DatesWithTimes, _)) if is_inline => Recognised::Trivial,
         Some((purpose, texts)) => {
             let past = (purpose == Purpose::Ages).then(|| texts[2].into());
-            Recognised::Job(purpose, Reader::Moment { in_utc: texts[0].into(), past })
+            Recognised::Job(purpose, Reader::Moment { past })
         }
         // Any code for numbers does something with a time stamp.
         None if is_inline || battery.ordinary[0].input.args[0].is_number() => Recognised::Nothing,

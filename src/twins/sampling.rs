@@ -6,15 +6,14 @@ use std::time::Duration;
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use super::batteries::{BATTERIES, Battery, BatteryInput, LADDER, Look};
+use super::batteries::{BATTERIES, Battery, BatteryInput, Edge, LADDER, Look};
+use super::edges::{self, EdgeResult, shown};
 use super::purpose::{self, Purpose, Recognised};
-use super::substance::{Reader, Substance, Wording};
+use super::substance::{Reader, Wording};
 use crate::discover::Intake;
 use crate::engine::{Engine, Outcome, Sharing, Stop, Trial, World, value};
 use crate::syntax::Slice;
-use crate::text::shorten;
 
 /// CPU time for one call. A helper needs a thousandth of it, so which calls end does not depend on the machine.
 const BUDGET: Duration = Duration::from_millis(20);
@@ -27,10 +26,6 @@ const BATCH: usize = 256;
 
 /// Results are forgotten when there are this many, which bounds memory on any fleet.
 const MOST_REMEMBERED: usize = 200_000;
-
-/// Of a result that is kept to be shown. A longer one keeps so much of each end.
-const LONGEST_SHOWN: usize = 60;
-const SHOWN_OF_AN_END: usize = 14;
 
 /// For a small input. Code that gives more makes as much as it is told to, and would not end on a large amount.
 const LONGEST_FIRST_RESULT: usize = 1000;
@@ -78,8 +73,8 @@ pub struct Behaviour {
     pub battery: usize,
     /// What it gave for the battery's example.
     pub example: String,
-    /// For each edge of the battery: what it gave, in substance and as it is shown.
-    pub on_edges: Vec<Option<(Substance, String)>>,
+    /// For each edge of the battery, unless the call says nothing about the code.
+    pub on_edges: Vec<Option<EdgeResult>>,
 }
 
 pub struct Sampler<'a> {
@@ -151,14 +146,15 @@ impl<'a> Sampler<'a> {
             jobs.push(self.choose_job(specimen, &results[at], steps)?);
         }
 
-        let edges_of = |(battery, _): &(usize, _)| BATTERIES[*battery].edges.iter().flat_map(|edge| &edge.inputs);
+        let edges_of = |(battery, _): &(usize, _)| BATTERIES[*battery].edges.iter().flat_map(Edge::calls);
         let edge_calls = jobs.iter().map(|job| job.iter().flat_map(edges_of).map(|call| vec![call]).collect());
         let on_edges = self.run(&slices, edge_calls.collect())?;
         for (at, job) in jobs.into_iter().enumerate() {
             let Some((battery, (purpose, reader))) = job else { continue };
             let own = results[at].iter().find(|(other, _)| *other == battery).map_or(&[][..], |(_, own)| own);
             let example = shown(&own[BATTERIES[battery].example]);
-            let on_edges = read_edges(&BATTERIES[battery], &reader, &on_edges[at]);
+            let lacks_arguments = BATTERIES[battery].arity() < specimens[at].intake.required;
+            let on_edges = edges::read(&BATTERIES[battery], &reader, lacks_arguments, &on_edges[at]);
             sampled[at] = Sampled::Job(Behaviour { purpose, battery, example, on_edges });
         }
         Ok(sampled)
@@ -340,37 +336,4 @@ fn checked_format(results: &[BatteryResults]) -> Option<(usize, (Purpose, Reader
     let (at, _) = accepted.next().filter(|(at, _)| BATTERIES[*at].look == Look::Format)?;
     let job = (Purpose::Checks(BATTERIES[*at].topic.into()), Reader::Plain(Wording::default()));
     accepted.next().is_none().then_some((*at, job))
-}
-
-fn read_edges(battery: &Battery, reader: &Reader, mut outcomes: &[Outcome]) -> Vec<Option<(Substance, String)>> {
-    // In `name || "untitled"` the word is a matter of taste, whichever input leads to it.
-    let calls = battery.edges.iter().flat_map(|edge| &edge.inputs);
-    let on_empty = calls.zip(outcomes).find(|(call, _)| call.input.args == [""]).map(|(_, outcome)| outcome);
-    let is_word =
-        |outcome: &&Outcome| outcome.value().and_then(Value::as_str).is_some_and(|it| it.contains(char::is_alphabetic));
-    let fallback = on_empty.filter(is_word);
-    let read = |(call, outcome): (&BatteryInput, &Outcome)| match reader.substance(&call.input, outcome)? {
-        Substance::Exactly(_) if Some(outcome) == fallback => Some((Substance::Placeholder, shown(outcome))),
-        substance => Some((substance, shown(outcome))),
-    };
-    let mut answers = Vec::new();
-    for edge in &battery.edges {
-        let calls = edge.inputs.iter().zip(outcomes.split_off(..edge.inputs.len()).unwrap_or_default());
-        answers.push(calls.filter_map(read).min_by_key(|(substance, _)| !substance.is_broken()));
-    }
-    answers
-}
-
-/// A long result keeps its end, where a cut shows.
-fn shown(outcome: &Outcome) -> String {
-    let text = match outcome {
-        Outcome::Stopped { kind, .. } if kind.is_endless() => return "does not end".into(),
-        Outcome::Threw { .. } => return shorten(&outcome.to_string(), LONGEST_SHOWN).into(),
-        _ => outcome.to_string(),
-    };
-    let length = text.chars().count();
-    if length <= LONGEST_SHOWN {
-        return text;
-    }
-    shorten(&text, SHOWN_OF_AN_END).chars().chain(text.chars().skip(length - SHOWN_OF_AN_END)).collect()
 }

@@ -12,7 +12,7 @@ use crate::engine::{Input, Outcome, value};
 use crate::witness::dialect::{Scale, Written};
 use crate::witness::{GARBAGE, HALF, is_absent, string_of};
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Substance {
     Throws,
     Endless,
@@ -48,9 +48,8 @@ pub enum Reader {
     Cut {
         mark: String,
     },
-    /// With its results for the first ordinary moment and, if it says how long ago that was, for five minutes ago.
+    /// With its result for five minutes ago, if it says how long ago a moment was.
     Moment {
-        in_utc: String,
         past: Option<String>,
     },
     Plain(Wording),
@@ -117,7 +116,8 @@ pub fn garbage_in(result: &Value) -> Vec<String> {
 
 impl Reader {
     /// `None` if the call says nothing about the function, as when it reached for something that it cannot have.
-    pub fn substance(&self, input: &Input, outcome: &Outcome) -> Option<Substance> {
+    /// `in_utc` is the outcome of the same call there, for an input in another time zone.
+    pub fn substance(&self, input: &Input, outcome: &Outcome, in_utc: Option<&Outcome>) -> Option<Substance> {
         let result = match outcome {
             Outcome::Returned(result) => result,
             Outcome::Threw { .. } => return Some(Substance::Throws),
@@ -150,15 +150,10 @@ impl Reader {
             Reader::Share => {
                 Substance::Exactly(lone_number(result).map_or(text, |(number, ..)| format!("{:.0}", number + 0.0)))
             }
-            Reader::Moment { in_utc, .. } if input.world.time_zone.is_some() => {
-                if text == *in_utc {
-                    Substance::AsInUtc
-                } else {
-                    Substance::InLocalTime
-                }
-            }
-            Reader::Moment { past: Some(past), .. } if text == *past => Substance::AsIfPast,
-            Reader::Moment { past: Some(_), .. } if Written::of(&text).is_negative => Substance::Negative,
+            Reader::Moment { .. } if in_utc == Some(outcome) => Substance::AsInUtc,
+            Reader::Moment { .. } if in_utc.is_some() => Substance::InLocalTime,
+            Reader::Moment { past: Some(past) } if text == *past => Substance::AsIfPast,
+            Reader::Moment { past: Some(_) } if Written::of(&text).is_negative => Substance::Negative,
             Reader::Moment { .. } => Substance::SomeMoment,
         })
     }
@@ -180,7 +175,9 @@ fn is_near(number: f64, expected: f64, last_digit: f64) -> bool {
 
 fn of_steps(scale: &Scale, amount: Option<f64>, written: &Written) -> Substance {
     let said = scale.read(written).map(|reading| reading.amount);
-    match amount.filter(|amount| scale.says(written, *amount)) {
+    // "0s" is within a second of -1 ms, but the function has dropped the sign.
+    let has_its_sign = |amount: f64| amount >= 0.0 || written.is_negative;
+    match amount.filter(|amount| scale.says(written, *amount) && has_its_sign(*amount)) {
         Some(amount) => {
             // "36 hours" may be meant, but not the "60s" that rounding made.
             let is_full = |at: usize| scale.step_above(&written.fields[at].unit) == Some(written.fields[at].value);

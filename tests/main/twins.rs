@@ -220,3 +220,80 @@ fn adding_a_slash_and_taking_it_off_are_two_jobs() {
     groups.sort();
     assert_eq!(groups, [r#""noSlash""bare""#, r#""withSlash""asFolder""#]);
 }
+
+fn twins_in(code: &str) -> Value {
+    let world = World::new();
+    world.write("app/code.js", code);
+    world.run(&["twins", "app", "--format", "json"]).ok().json()
+}
+
+#[test]
+fn a_result_in_another_zone_is_compared_with_the_same_call_in_utc() {
+    let found = twins_in(
+        r#"export const local = (text) => new Date(text).toTimeString().slice(0, 5);
+        export const inUtc = (text) => new Date(text).toISOString().slice(11, 16);"#,
+    );
+    let times = group(&found, "write a time of day");
+    let on_day = items(&times["disagreements"]).find(|it| it["input"] == "\"2024-11-23\" in Los Angeles").unwrap();
+    let read: Value = items(&on_day["answers"]).map(|it| json!([it["result"], it["meaning"]])).collect();
+    assert_eq!(read, json!([["\"00:00\"", "as in UTC"], ["\"16:00\"", "not as in UTC"]]));
+}
+
+#[test]
+fn equal_results_are_one_answer() {
+    let found = twins_in(
+        r#"export const ofSeconds = (s) => (s < 60 ? `${s > 1 ? Math.floor(s) : 0}s` : `${Math.floor(s / 60)}m`);
+        export const ofMs = (ms) => (ms < 6e4 ? `${ms > 0 ? Math.floor(ms / 1000) : 0}s` : `${Math.floor(ms / 6e4)}m`);
+        export const signed = (s) => (s < 60 ? `${Math.floor(s)}s` : `${Math.floor(s / 60)}m`);"#,
+    );
+    let expected = json!([["\"0s\"", ["ofSeconds", "ofMs"]], ["\"-1s\"", ["signed"]]]);
+    assert_eq!(answers(group(&found, "write a duration"), "-1"), expected);
+
+    // Only the first has a word for an empty text.
+    let found = twins_in(
+        r#"export const orX = (text) => text.toLowerCase().replace(/[^a-z]+/g, "-") || "x";
+        export const bare = (text) => text.toLowerCase().replace(/[^a-z]+/g, "-");"#,
+    );
+    assert_eq!(answers(group(&found, "make a slug or a safe name"), "\"x\""), json!([]));
+}
+
+#[test]
+fn a_limit_is_named_and_a_missing_argument_is_no_fault() {
+    let found = twins_in(
+        r#"const UNITS = ["B", "KB", "MB", "GB", "TB"];
+        export const recursing = (n, at = 0) => (n < 1024 ? `${n.toFixed(1)} ${UNITS[at]}` : recursing(n / 1024, at + 1));
+        export function labelled(n, labels) {
+          if (n === 0) return labels.empty;
+          let at = 0;
+          for (; n >= 1024; at++) n /= 1024;
+          return `${n.toFixed(1)} ${UNITS[at]}`;
+        }
+        export const capped = (n) => (n < 1024 ? `${n} B` : n < 1e30 ? `${(n / 1024).toFixed(1)} KB` : "huge");"#,
+    );
+    let sizes = group(&found, "write a size");
+    assert_eq!((items(&sizes["members"]).count(), answers(sizes, "0")), (3, json!([])));
+    let on_infinity = items(&sizes["disagreements"]).find(|it| it["input"] == "Infinity").unwrap();
+    let results: Value = items(&on_infinity["answers"][0]["members"]).map(|it| it["result"].clone()).collect();
+    assert_eq!(results, json!(["overflows the stack or the memory", "does not end in time"]));
+}
+
+#[test]
+fn functions_that_share_a_table_and_disagree_are_two_members() {
+    let labels: Vec<String> = (0..40).map(|at| format!("\"label number {at}\"")).collect();
+    let found = twins_in(&format!(
+        r#"const UNITS = ["B", "KB", "MB", "GB", "TB", {}];
+        export function byLog(n) {{ const at = Math.floor(Math.log2(n) / 10); return `${{(n / 1024 ** at).toFixed(1)}} ${{UNITS[at]}}`; }}
+        export function byLoop(n) {{ let at = 0; for (; n >= 1024 && at < 4; at++) n /= 1024; return `${{n.toFixed(1)}} ${{UNITS[at]}}`; }}"#,
+        labels.join(", ")
+    ));
+    assert_eq!(items(&answers(group(&found, "write a size"), "0")).count(), 2);
+}
+
+#[test]
+fn results_in_other_wordings_are_not_called_the_same() {
+    let found = twins_in(
+        r#"export const toKebab = (name) => name.replace(/[A-Z]/g, (letter) => "-" + letter.toLowerCase());
+        export const toSnake = (name) => name.replace(/[A-Z]/g, (letter) => "_" + letter.toLowerCase());"#,
+    );
+    group(&found, "give the same results in other wordings for names in camel case");
+}
