@@ -349,7 +349,7 @@ fn pairs() -> Vec<Battery> {
     let pair = |topic, look, ordinary, edges| Battery::new(topic, look, calls(ordinary), calls(edges));
     let not_a_number = value::tagged("NaN");
     let [spring, summer, winter, month_end] =
-        ["2024-03-05T10:00:00Z", "2024-07-18T16:30:00Z", "2024-12-09T08:15:00Z", "2024-01-31T10:00:00Z"].map(date);
+        ["2024-03-05T10:00:00.000Z", "2024-07-18T16:30:00.000Z", "2024-12-09T08:15:00.000Z", "2024-01-31T10:00:00.000Z"].map(date);
     let of_dates = |battery| Battery { hints: DATE_HINTS, ..battery };
     vec![
         pair("pairs of numbers", Look::Share, json!([[3, 12], [45, 60], [7, 8], [14, 35]]),

@@ -77,14 +77,14 @@ pub struct Disagreement {
 /// Results that differ in dialect at most.
 #[derive(Serialize)]
 pub struct TwinAnswer {
-    /// The commonest of them.
+    /// The shortest of them, which has the least text around it.
     pub result: String,
     /// What they have in common, unless the result shows it.
     pub meaning: Option<&'static str>,
     /// It throws, does not end, or has half a character or a word such as "NaN".
     pub broken: bool,
     pub count: usize,
-    /// Those with the commonest result first.
+    /// Those with that result first.
     pub members: Vec<MemberResult>,
     #[serde(skip)]
     only_throws: bool,
@@ -130,7 +130,7 @@ impl TwinGroup {
         let twin = |(member, wrappers): &(Placed, Vec<Placed>)| {
             let behaviour = &member.worker.behaviour;
             let battery = &BATTERIES[behaviour.battery];
-            let arguments = battery.ordinary[battery.example].input.args.iter().map(value::show);
+            let arguments = battery.ordinary[behaviour.example_input].input.args.iter().map(value::show);
             let arguments: Vec<String> = arguments.map(|shown| shorten(&shown, LONGEST_INPUT).into()).collect();
             Twin {
                 place: TwinPlace::of(member),
@@ -217,9 +217,7 @@ fn answers(results: &[(usize, &EdgeResult)]) -> Vec<TwinAnswer> {
 }
 
 fn answer(substance: &Substance, mut members: Vec<MemberResult>) -> TwinAnswer {
-    let mut counts: BTreeMap<String, usize> = BTreeMap::new();
-    members.iter().for_each(|member| *counts.entry(member.result.clone()).or_default() += 1);
-    members.sort_by_key(|member| Reverse(counts[&member.result]));
+    members.sort_by(|a, b| (a.result.len(), &a.result).cmp(&(b.result.len(), &b.result)));
     TwinAnswer {
         result: members[0].result.clone(),
         meaning: substance.meaning(),

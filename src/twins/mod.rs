@@ -56,7 +56,10 @@ pub struct TwinTotals {
 pub fn find(engine: &Engine, fleet: &Fleet, limit: Option<usize>, progress: &dyn Progress) -> Result<Twins> {
     let sampler = Sampler::new(engine);
     let name = format!("twins within {:?}", engine.limits);
-    let survey = fleet.survey(&name, progress, |files| record::of_files(&sampler, files))?;
+    let mut survey = fleet.survey(&name, progress, |files| record::of_files(&sampler, files))?;
+    // A folder may be named beside one that holds it, and no function is its own twin.
+    let mut paths = FxHashSet::default();
+    survey.files.retain(|file| paths.insert(file.repo.join(file.path)));
     let mut groups = members_by_purpose(&survey);
     groups.sort_by_key(|members| Reverse(members.len()));
     let summary = TwinTotals { groups: groups.len(), ..totals(&survey) };

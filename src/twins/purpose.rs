@@ -75,7 +75,7 @@ impl Purpose {
             Purpose::DatesWithTimes => "write a date and a time".into(),
             Purpose::Checks(topic) => format!("check for {topic}"),
             Purpose::Other(topic, _) if is_in_one_wording => format!("give the same results for {topic}"),
-            Purpose::Other(topic, _) => format!("give the same results in other wordings for {topic}"),
+            Purpose::Other(topic, _) => format!("give the same results for {topic}, apart from wording"),
         }
     }
 
@@ -260,6 +260,10 @@ fn of_cut(battery: &Battery, results: &[&Value]) -> Option<Recognised> {
 pub fn lone_number(result: &Value) -> Option<(f64, f64, String)> {
     let Written { fields, template, is_negative } = Written::of(&plain_text(result));
     let ([field], true) = (&fields[..], result.is_string() || result.is_number()) else { return None };
+    // A currency's sign may stand in between: "-$1.00", or "($1.00)" in accounts.
+    static MINUS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^[-−]\p{Sc}?\s?#|^\(\p{Sc}\s?#\)$").expect("a valid pattern"));
+    let is_negative = is_negative || MINUS.is_match(&template);
     Some((if is_negative { -field.value } else { field.value }, 10f64.powi(-field.decimals), template))
 }
 
@@ -326,6 +330,7 @@ fn of_any_other(battery: &Battery, results: &[&Value]) -> Recognised {
     let casings: [fn(&str) -> String; 3] = [str::to_string, str::to_lowercase, str::to_uppercase];
     let is_telling = distinct.len() >= fewest
         && results.iter().all(is_of_its_kind)
+        && !calls().all(|(input, result)| value::same(&input.args[0], result))
         && casings.into_iter().all(|casing| misfits_of_a_template(battery, results, casing) + 1 >= fewest)
         && !(battery.look == Look::List && only_moves_items(battery, results));
     if !is_telling {

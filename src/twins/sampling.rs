@@ -35,6 +35,7 @@ const BUILT_IN_STEPS: &str = r#"x => x.length ; x => x[0].toUpperCase()
     ; x => x.charCodeAt(0)
     ;  x => x.split(" ") ; x => x.split(",") ; x => x.split(".") ; x => x.split("/") ; x => x.split("\n")
     ; x => x.split(":") ; x => x.split("-") ; x => x.split("_") ; x => parseInt(x) ; x => parseFloat(x) ; x => Number(x)
+    ; x => parseInt(x) || 0 ; x => parseFloat(x) || 0 ; x => Number(x) || 0
     ; x => JSON.stringify(x) ; x => JSON.stringify(x, null, 2) ; x => encodeURIComponent(x) ; x => encodeURI(x) ; x => x.toString(16)
     ; x => new Date(x) ; x => new Date(x).getTime() ; x => new Date(x).toISOString() ; x => new Date(x).getFullYear()
     ; x => new URL(x) ; x => new URL(x).href ; x => Buffer.from(x) ; x => new TextEncoder().encode(x) ; x => new RegExp(x)
@@ -71,7 +72,8 @@ pub struct Behaviour {
     pub purpose: Purpose,
     /// An index into the batteries.
     pub battery: usize,
-    /// What it gave for the battery's example.
+    /// An index into the battery's ordinary inputs, and what it gave for that.
+    pub example_input: usize,
     pub example: String,
     /// For each edge of the battery, unless the call says nothing about the code.
     pub on_edges: Vec<Option<EdgeResult>>,
@@ -152,10 +154,11 @@ impl<'a> Sampler<'a> {
         for (at, job) in jobs.into_iter().enumerate() {
             let Some((battery, (purpose, reader))) = job else { continue };
             let own = results[at].iter().find(|(other, _)| *other == battery).map_or(&[][..], |(_, own)| own);
-            let example = shown(&own[BATTERIES[battery].example]);
+            let example_input = example_among(&BATTERIES[battery], own);
+            let example = shown(&own[example_input]);
             let lacks_arguments = BATTERIES[battery].arity() < specimens[at].intake.required;
             let on_edges = edges::read(&BATTERIES[battery], &reader, lacks_arguments, &on_edges[at]);
-            sampled[at] = Sampled::Job(Behaviour { purpose, battery, example, on_edges });
+            sampled[at] = Sampled::Job(Behaviour { purpose, battery, example_input, example, on_edges });
         }
         Ok(sampled)
     }
@@ -320,6 +323,12 @@ fn ordinary_calls(batteries: &[usize]) -> Calls {
 
 fn by_battery<'a>(batteries: &[usize], mut outcomes: &'a [Outcome]) -> Vec<BatteryResults<'a>> {
     batteries.iter().map(|&at| (at, outcomes.split_off(..BATTERIES[at].calls().count()).unwrap_or_default())).collect()
+}
+
+/// The battery's own example, unless that comes back as it is.
+fn example_among(battery: &Battery, outcomes: &[Outcome]) -> usize {
+    let is_changed = |&at: &usize| outcomes[at].value() != battery.ordinary[at].input.args.first();
+    (battery.example..battery.ordinary.len()).find(is_changed).unwrap_or(battery.example)
 }
 
 fn battery_with_steps(results: &[BatteryResults]) -> Option<usize> {

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -154,6 +154,7 @@ impl Reader {
             Reader::Moment { .. } if in_utc.is_some() => Substance::InLocalTime,
             Reader::Moment { past: Some(past) } if text == *past => Substance::AsIfPast,
             Reader::Moment { past: Some(_) } if Written::of(&text).is_negative => Substance::Negative,
+            Reader::Moment { past: Some(_) } if matches!(lone_number(result), Some((0.0, ..))) => Substance::Zero,
             Reader::Moment { .. } => Substance::SomeMoment,
         })
     }
@@ -248,15 +249,13 @@ impl Wording {
     }
 
     fn essence(&self, input: &Input, result: &Value, drops_frame: bool) -> String {
-        static ENTITY: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new("&(#0*39|#[xX]27|apos);|&(#0*34|#[xX]22|quot);").expect("a valid pattern"));
         match value::without_details(result) {
             Value::String(text) => {
                 let body = text.strip_prefix(&self.prefix).and_then(|rest| rest.strip_suffix(&self.suffix));
                 let body = body.filter(|_| drops_frame).unwrap_or(&text);
                 let is_given = input.args.iter().any(|argument| *argument == *text);
                 let body = if self.has_underscores && !is_given { body.replace('_', "-") } else { body.into() };
-                Value::from(ENTITY.replace_all(&body, "&quote;")).to_string()
+                Value::from(with_named_entities(&body)).to_string()
             }
             Value::Number(number) if self.is_comparison => format!("{:?}", number.as_f64().partial_cmp(&Some(0.0))),
             Value::Object(fields)
@@ -270,6 +269,13 @@ impl Wording {
             other => value::show(&other),
         }
     }
+}
+
+/// One spelling for the entity of each kind of quote.
+fn with_named_entities(text: &str) -> String {
+    static ENTITY: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("&#(?:(0*39|[xX]27)|0*34|[xX]22);").expect("a valid pattern"));
+    ENTITY.replace_all(text, |found: &Captures| if found.get(1).is_some() { "&apos;" } else { "&quot;" }).into()
 }
 
 /// What all the texts start with, and what the rest of each ends with.

@@ -130,7 +130,7 @@ fn twins_disagree_in_substance_and_not_in_dialect() {
         json!(["half a character", true, 1])
     );
     let ages = answers(group(&found, "say how long ago a moment was"), "5 minutes from now");
-    assert_eq!(ages, json!([["\"-6m ago\"", ["ago"]], ["\"0 minutes\"", ["since"]]]));
+    assert_eq!(ages, json!([["\"0 minutes\"", ["since"]], ["\"-6m ago\"", ["ago"]]]));
 }
 
 #[test]
@@ -274,7 +274,7 @@ fn a_limit_is_named_and_a_missing_argument_is_no_fault() {
     assert_eq!((items(&sizes["members"]).count(), answers(sizes, "0")), (3, json!([])));
     let on_infinity = items(&sizes["disagreements"]).find(|it| it["input"] == "Infinity").unwrap();
     let results: Value = items(&on_infinity["answers"][0]["members"]).map(|it| it["result"].clone()).collect();
-    assert_eq!(results, json!(["overflows the stack or the memory", "does not end in time"]));
+    assert_eq!(results, json!(["does not end in time", "overflows the stack or the memory"]));
 }
 
 #[test]
@@ -295,5 +295,50 @@ fn results_in_other_wordings_are_not_called_the_same() {
         r#"export const toKebab = (name) => name.replace(/[A-Z]/g, (letter) => "-" + letter.toLowerCase());
         export const toSnake = (name) => name.replace(/[A-Z]/g, (letter) => "_" + letter.toLowerCase());"#,
     );
-    group(&found, "give the same results in other wordings for names in camel case");
+    group(&found, "give the same results for names in camel case, apart from wording");
+}
+
+#[test]
+fn signs_entities_and_the_future_are_read_for_what_they_mean() {
+    let found = twins_in(
+        r#"export const plain = (n) => "$" + n.toFixed(2);
+        export const signed = (n) => (n < 0 ? `-$${(-n).toFixed(2)}` : `$${n.toFixed(2)}`);
+        export const booked = (n) => (n < 0 ? `($${(-n).toFixed(2)})` : `$${n.toFixed(2)}`);
+        export const unsigned = (n) => "$" + Math.abs(n).toFixed(2);
+        export const byNumber = (s) => s.replace(/</g, "&lt;").replace(/>/g, "&gt;").replace(/'/g, "&#39;");
+        export const byName = (s) => s.replace(/</g, "&lt;").replace(/>/g, "&gt;").replace(/'/g, "&apos;");
+        export const mixedUp = (s) => s.replace(/</g, "&lt;").replace(/>/g, "&gt;").replace(/'/g, "&quot;");
+        export function either(when) {
+          const m = Math.round((Date.now() - new Date(when)) / 6e4);
+          return m < 0 ? `in ${-m} minutes` : m < 60 ? `${m} minutes ago` : `${Math.round(m / 60)} hours ago`;
+        }
+        export function past(when) {
+          const m = Math.max(0, Math.round((Date.now() - new Date(when)) / 6e4));
+          return m < 60 ? `${m} minutes ago` : `${Math.round(m / 60)} hours ago`;
+        }"#,
+    );
+    let money = json!([["\"$-1.00\"", ["plain", "signed", "booked"]], ["\"$1.00\"", ["unsigned"]]]);
+    assert_eq!(answers(group(&found, "write an amount of money"), "-1"), money);
+    let quotes = answers(group(&found, "give the same results for texts with tags"), "\"it's\"");
+    assert_eq!(json!([quotes[0][1], quotes[1][1]]), json!([["byNumber", "byName"], ["mixedUp"]]));
+    assert_eq!(items(&answers(group(&found, "say how long ago a moment was"), "5 minutes from now")).count(), 2);
+}
+
+#[test]
+fn what_does_nothing_with_these_inputs_has_no_twin() {
+    let found = twins_in(
+        r#"export const next = (day, every) => (every === "day" ? new Date(day.getTime() + 864e5) : day);
+        export const last = (day, every) => (every === "week" ? new Date(day.getTime() - 7 * 864e5) : day);
+        export const count = (text) => parseInt(text, 10) || 0;
+        export const amount = (text) => (Number.isNaN(parseInt(text)) ? 0 : parseInt(text));"#,
+    );
+    assert_eq!(found["groups"], json!([]));
+}
+
+#[test]
+fn a_folder_within_another_is_counted_once() {
+    let world = World::new();
+    world.write("app/lib/sizes.js", SIZES);
+    let found = world.run(&["twins", "app", "app/lib", "--format", "json"]).ok().json();
+    assert_eq!((&found["groups"], &found["summary"]["files"]), (&json!([]), &json!(1)));
 }
