@@ -73,7 +73,7 @@ function outcomeOf(input, outputLimit) {
   try {
     let value = isScene(input)
       ? playScene({ target: loaded, mapping: loadedMapping, outputLimit, host: HOST }, parse(input))
-      : callMapped(/** @type {Function} */ (loaded), loadedMapping, decode(input));
+      : callMapped(/** @type {Function} */ (loaded), loadedMapping, plainArguments(input));
     if (typeof value?.then === "function") {
       const settled = settle(value);
       if (!settled) return stopped("unsettled", "its promise never settled");

@@ -14,8 +14,8 @@ import { compileFunction } from "node:vm";
 const request = JSON.parse(readFileSync(0, "utf8"));
 const { parse } = JSON;
 const exit = process.exit.bind(process);
-const { encode, decode, encodeThrown, encodeFailure, stopped, callMapped, playScene } = compileFunction(
-  `"use strict";${request.values}; return { encode, decode, encodeThrown, encodeFailure, stopped, callMapped, playScene }`,
+const { encode, plainArguments, encodeThrown, encodeFailure, stopped, callMapped, playScene } = compileFunction(
+  `"use strict";${request.values}; return { encode, plainArguments, encodeThrown, encodeFailure, stopped, callMapped, playScene }`,
 )();
 
 /** @param {string | undefined} url */
@@ -94,7 +94,7 @@ const host = { now: () => 0 };
 async function outcomeOf(target, mapping, args) {
   try {
     if (args.startsWith("{")) return await playScene({ target, mapping, outputLimit: request.outputLimit, host }, parse(args));
-    const result = callMapped(target, mapping, decode(args));
+    const result = callMapped(target, mapping, plainArguments(args));
     return `{"returned":${encode(typeof result?.then === "function" ? await result : result, request.outputLimit)}}`;
   } catch (error) {
     return encodeFailure(error);

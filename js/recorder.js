@@ -10,6 +10,9 @@
   /** How deep in an argument callbacks are looked for. */
   const DEEPEST_CALLBACK = 2;
 
+  /** A spy repeats its last answer, which will do for a callback's later calls. */
+  const MOST_ANSWERS = 8;
+
   const RUNNER_GLOBALS = `describe context suite it test specify before after beforeEach afterEach beforeAll afterAll
     expect assert ok equal strictEqual deepEqual notEqual notStrictEqual QUnit jest vi sinon chai`;
 
@@ -34,8 +37,11 @@
 
   const [tools, mocks, watched] = [new WeakSet(), new WeakSet(), new WeakSet()];
 
-  /** @type {Map<Function, number>} */
+  /** @type {Map<Function, { number: number, turns: number }>} Those that the function has been given. */
   const callbacks = new Map();
+
+  /** @type {WeakMap<Function, Function>} The tests' own functions, by what stands in for each. */
+  const originals = new WeakMap();
 
   /** @type {(time: number) => Promise<void>} */
   const sleep = (time) => new Promise((resume) => startTimer(resume, time));
@@ -49,14 +55,61 @@
   const described = (value, levels) => {
     if (tools.has(value)) throw new TypeError("it comes from a package that was left out");
     if (typeof value === "function") {
-      if (!callbacks.has(value)) callbacks.set(value, callbacks.size + 1);
-      return { $callback: callbacks.get(value), source: mocks.has(value) ? null : `${value}` };
+      if (!callbacks.has(value)) callbacks.set(value, { number: callbacks.size + 1, turns: 0 });
+      const source = `${originals.get(value) ?? value}`.replaceAll("$noted(", "(");
+      return { $callback: callbacks.get(value)?.number, source: mocks.has(value) ? null : source };
     }
     const isPlain = Array.isArray(value) || (value && Object.getPrototypeOf(value) === Object.prototype);
     if (!isPlain || levels < 0) return value;
     const fields = Object.entries(value).map(([key, field]) => [key, described(field, levels - 1)]);
     if (fields.every(([key, field]) => Object.is(field, value[key]))) return value;
     return Object.assign(Array.isArray(value) ? [] : {}, Object.fromEntries(fields));
+  };
+
+  /**
+   * Runs one call of a callback and notes how it ends. A spy can then answer alike, without what the callback closes over.
+   * @param {Function} callback
+   * @param {() => unknown} run
+   */
+  const noteAnswer = (callback, run) => {
+    const known = callbacks.get(callback);
+    if (!known || known.turns >= MOST_ANSWERS || noteCount >= MOST_NOTES) return run();
+    const [turn, start] = [known.turns++, Date.now()];
+    /** @type {(ending: string, value: unknown) => void} */
+    const note = (ending, value) => {
+      try {
+        report({ callback: known.number, turn, ending, value, after: Date.now() - start });
+        noteCount++;
+      } catch {
+        // It is too large, and the spy has fewer answers.
+      }
+    };
+    const messageOf = (/** @type {any} */ error) => (typeof error?.message === "string" ? error.message : "failed");
+    try {
+      const answer = run();
+      if (answer instanceof Promise) {
+        answer.then(
+          (value) => note("resolved", value),
+          (error) => note("rejected", messageOf(error)),
+        );
+      } else {
+        note("returned", answer);
+      }
+      return answer;
+    } catch (error) {
+      note("thrown", messageOf(error));
+      throw error;
+    }
+  };
+
+  /** @param {Function} original */
+  const withNotedAnswers = (original) => {
+    /** @type {Function} */
+    const made = new Proxy(original, {
+      apply: (_, receiver, args) => noteAnswer(made, () => Reflect.apply(original, receiver, args)),
+    });
+    originals.set(made, original);
+    return made;
   };
 
   /**
@@ -151,14 +204,36 @@
     }
   };
 
+  /**
+   * What a mock does once a method such as `mockResolvedValue` has been given this.
+   * @param {string} method
+   * @param {any} given
+   * @returns {Function | undefined}
+   */
+  const behaviourOf = (method, given) => {
+    if (/^(mockReturnValue|returns)/.test(method)) return () => given;
+    if (/^(mockResolvedValue|resolves)/.test(method)) return () => Promise.resolve(given);
+    if (/^(mockRejectedValue|rejects)/.test(method)) return () => Promise.reject(given);
+    return method.startsWith("mockImplementation") ? given : undefined;
+  };
+
   /** @param {unknown} implementation */
   const mock = (implementation) => {
-    const own = typeof implementation === "function" ? implementation : () => {};
+    let usual = typeof implementation === "function" ? implementation : () => {};
+    /** @type {Function[]} */
+    const once = [];
+    const answer = (/** @type {unknown[]} */ ...args) => noteAnswer(made, () => (once.shift() ?? usual)(...args));
     /** @type {any} */
-    const made = new Proxy((/** @type {unknown[]} */ ...args) => own(...args), {
+    const made = new Proxy(answer, {
       get(target, key) {
         if (key in target || key === "then" || typeof key === "symbol") return Reflect.get(target, key);
-        return /^mock[A-Z]|^(returns|resolves|rejects|throws)/.test(key) ? () => made : tool(key);
+        if (!/^mock[A-Z]|^(returns|resolves|rejects|throws)/.test(key)) return tool(key);
+        return (/** @type {unknown} */ given) => {
+          const behaviour = behaviourOf(key, given);
+          if (behaviour && key.endsWith("Once")) once.push(behaviour);
+          else usual = behaviour ?? usual;
+          return made;
+        };
       },
     });
     mocks.add(made);
@@ -186,9 +261,10 @@
   /**
    * @param {string} name
    * @param {any[]} args
+   * @param {any[]} [rows] the table that an earlier call of the chain was given, as in `each(rows).test(title, body)`
    */
-  const callTool = (name, args) => {
-    const [first] = args;
+  const callTool = (name, args, rows) => {
+    const [first, second] = args;
     if (/^(fn|spy|stub|fake|createSpy)$/.test(name)) return mock(first);
     if (name === "macro") return first.exec ?? first;
     if (typeof first === "number" && /^(delay|sleep|wait|setTimeout|tickAsync|advanceTimersByTimeAsync)$/.test(name)) {
@@ -197,11 +273,9 @@
     if (typeof first === "number" && /^(tick|advanceTimersByTime)$/.test(name)) advanced += first;
     if (/^run(All|OnlyPending)(Timers(Async)?)?$/.test(name)) advanced += LONGEST_TEST;
     if (/^(setSystemTime|useFakeTimers)$/.test(name)) setClock(new Date(first?.now ?? first));
-    if (name === "stubEnv" && hasVariables) /** @type {any} */ (globalThis).process.env[first] = args[1];
-    if (name === "each" && Array.isArray(first)) {
-      return (/** @type {unknown} */ _, /** @type {Function} */ body) =>
-        rowsOf(first, args.slice(1)).forEach((row) => runBody(body, Array.isArray(row) ? row : [row]));
-    }
+    if (name === "stubEnv" && hasVariables) /** @type {any} */ (globalThis).process.env[first] = second;
+    if (rows && typeof second === "function") return rows.forEach((row) => runBody(second, Array.isArray(row) ? row : [row]));
+    if (Array.isArray(first) && (args.length === 1 || "raw" in first)) return tool(name, rowsOf(first, args.slice(1)));
     const isBody = (/** @type {any} */ arg) =>
       typeof arg === "function" && ![tools, mocks, watched].some((known) => known.has(arg));
     const at = args.findIndex(isBody);
@@ -213,16 +287,17 @@
   /**
    * Stands for anything that a runner or a package gives. Its name says what a call of it is for.
    * @param {string} name
+   * @param {any[]} [rows]
    * @returns {any}
    */
-  const tool = (name) => {
+  const tool = (name, rows) => {
     const made = new Proxy(function () {}, {
       get(_, key) {
         if (key === Symbol.toPrimitive) return () => "";
         if (key === "prototype") return _.prototype;
-        return key === "then" || typeof key === "symbol" ? undefined : tool(key);
+        return key === "then" || typeof key === "symbol" ? undefined : tool(key, rows);
       },
-      apply: (_, __, args) => callTool(name, args),
+      apply: (_, __, args) => callTool(name, args, rows),
       construct: () => tool(name),
     });
     tools.add(made);
@@ -240,6 +315,7 @@
         return tool("value");
       }
     },
+    $noted: withNotedAnswers,
     $watchCall: watchCall,
     $watchFunction: watchFunction,
     $isDue: (/** @type {number} */ test) => test === dueTest,

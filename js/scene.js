@@ -76,6 +76,15 @@ function makeSpy(answers = [], name = spies.size + 1) {
   return spies.get(name);
 }
 
+/**
+ * The arguments of an input that is one call. A named spy of an earlier input must not answer for one of these.
+ * @param {string} json
+ */
+function plainArguments(json) {
+  if (spies.size > 0) [spyCalls, spies] = [[], new Map()];
+  return decode(json);
+}
+
 /** @param {Step} step */
 function takeStepFromSpy(step) {
   let act;

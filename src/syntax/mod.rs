@@ -2,6 +2,7 @@
 
 mod candidate;
 mod classes;
+mod closure;
 mod context;
 mod erasure;
 mod fetched;
@@ -32,6 +33,7 @@ mod work;
 
 pub use crate::file_kind::is_source_path;
 pub use candidate::{Candidate, Target};
+pub use closure::is_self_contained;
 pub use context::{Condition, Destination};
 pub use generated::{is_generated_path, is_minified};
 pub use globals::{OF_A_WORLD, is_array_member, is_mutating_method, is_number_member, is_string_member};

@@ -74,3 +74,32 @@ fn an_object_where_a_text_belongs_is_no_regression_even_if_escaped() {
         assert!(!found["expected"].to_string().contains("Object"), "{found}");
     }
 }
+
+#[test]
+fn an_empty_text_that_a_guard_against_null_catches_is_no_regression() {
+    let code = "export function show(text) { return text.replace('{a}', '1'); }";
+    let world = with_change("Fix a crash", code, ["{ return", "{ if (!text) return null; return"]);
+    for found in of_kind(&capture(&world, &[]).ok().json(), "regression") {
+        assert_ne!(found["args"][0], "", "{found}");
+    }
+}
+
+#[test]
+fn a_text_that_breaks_a_pattern_is_no_regression_while_others_still_do() {
+    let code = "export const show = (text) => new RegExp(`^${text}`).flags;";
+    let world = with_change("Fix the pattern", code, ["${text}", "${text.split('/')[0]}"]);
+    world.run(&["capture", "--source", "source", "--budget", "500ms"]).refuses("side effects");
+}
+
+#[test]
+fn the_fields_of_an_instance_that_a_callback_is_handed_are_no_regression() {
+    let code = "export class Shelf {
+        #items = [];
+        changes = 0;
+        add(item) { this.#items.push(item); this.changes += 1; }
+        each(callback) { for (const item of this.#items) callback(item, this); }
+    }";
+    let world = with_change("Fix the count", code, ["changes += 1", "changes += 2"]);
+    let ran = world.run(&["capture", "--source", "source", "--budget", "500ms", "--function", "show.js:Shelf"]);
+    ran.refuses("side effects");
+}

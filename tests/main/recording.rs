@@ -27,6 +27,9 @@ fn calls_from_tables_helpers_and_macros_are_seen() {
         "import { it, expect } from 'vitest';
         import rate from '../rate.js';
         it.each([{ parts: ['discount', '7x'] }])('is free', ({ parts }) => expect(rate(parts.join('-'))).toBe(0));",
+        "import cases from 'jest-each';
+        import rate from '../rate.js';
+        cases([['discount', '7x']]).test('is free', (kind, size) => expect(rate(`${kind}-${size}`)).toBe(0));",
         "import test from 'ava';
         import rate from '../rate.js';
         const isFree = test.macro((t, end) => t.is(rate(`discount-${end}`), 0));
@@ -132,4 +135,44 @@ fn the_tests_of_a_fix_about_clock_changes_run_where_clocks_change() {
         (&regression["world"]["timeZone"], &regression["expected"]),
         (&json!("America/Los_Angeles"), &json!(-1))
     );
+}
+
+#[test]
+fn a_callback_that_needs_its_tests_variables_becomes_a_spy_with_its_answers() {
+    let code = "export async function attempt(task) {
+        try { return await task(); } catch (error) { const code = error.message; return code.length; }
+    }";
+    for task in [
+        "async () => { throw new Error(parts.join('-')); }",
+        "vi.fn().mockRejectedValueOnce(new Error(parts.join('-')))",
+    ] {
+        let test = format!(
+            "import {{ attempt }} from '../attempt.js';
+            it('is free', async () => {{ const parts = ['discount', '7x']; expect(await attempt({task})).toBe(0); }});"
+        );
+        let regression = first_regression(&with_tested_fix("attempt.js", code, ["code.length", RARE], &test));
+        assert_eq!(regression["args"][0]["value"], json!([{"$js": "rejected", "value": "discount-7x"}]), "{task}");
+    }
+}
+
+#[test]
+fn an_option_that_is_written_as_a_method_keeps_its_code() {
+    let code = "export const rate = (options) => { const code = options.read(); return code.length; };";
+    let test = "import { rate } from '../rate.js';
+        it('is free', () => expect(rate({ read() { return ['discount', '7x'].join('-'); } })).toBe(0));";
+    let regression = first_regression(&with_tested_fix("rate.js", code, ["code.length", RARE], test));
+    assert_eq!((&regression["args"][0]["read"]["$js"], &regression["expected"]), (&json!("function"), &json!(0)));
+}
+
+#[test]
+fn what_a_test_makes_without_arguments_is_given_none() {
+    let code = "export default function Tally(host) { if (host) host.tally = this; this.count = 0; }
+        Tally.prototype.add = function () { this.count = 1; };
+        Tally.prototype.total = function () { return this.count; };";
+    let test = "import Tally from '../tally.js';
+        it('attaches', () => new Tally({ name: 'page' }));
+        it('counts on', () => { const it = new Tally(); it.add(); it.add(); expect(it.total()).toBe(2); });";
+    let world = with_tested_fix("tally.js", code, ["count = 1", "count += 1"], test);
+    let report = capture(&world, &["--function", "tally.js:Tally"]).ok().json();
+    assert_eq!(of_kind(&report, "regression")[0]["args"], json!([]));
 }

@@ -61,6 +61,78 @@ fn the_commits_own_test_input_is_the_regression() {
 }
 
 #[test]
+fn what_is_looked_up_in_a_table_gets_its_keys() {
+    let code = "const SCALES = { fortnight: { days: 14 }, quarter: { days: 91 } };
+export const days = ({ count, scale, extra }) => SCALES[scale].days * count + extra;";
+    let args = &regression("days.js", code, "+ extra", "+ extra * count")["args"];
+    assert!(args[0]["scale"] == "fortnight" || args[0]["scale"] == "quarter", "{args}");
+}
+
+#[test]
+fn regressions_have_ordinary_texts_and_whole_counts() {
+    let all = |code: &str, old: &str, new: &str| {
+        let found = of_kind(&capture(&with_fix("show.js", code, old, new), &[]).ok().json(), "regression");
+        found.iter().map(|case| case["args"][0].clone()).collect::<Vec<_>>()
+    };
+    let code = "export const initials = (name) => name.split(' ').map((part) => part[0].toUpperCase()).join('');";
+    let names = all(code, "split(' ')", r"trim().split(/\s+/).filter(Boolean)");
+    assert!(names.iter().all(|name| !name.as_str().unwrap().contains(['\t', '\r', '\n'])), "{names:?}");
+
+    let code = "export const plural = (count, noun) => `${count} ${noun}${count > 1 ? 's' : ''}`;";
+    assert_eq!(all(code, "> 1", "!== 1")[0], 0);
+
+    let code = r#"export const unquote = (text) => text.replace(/^"|"$/, '');"#;
+    assert!(all(code, "$/", "$/g")[0].as_str().unwrap().contains(char::is_alphanumeric));
+}
+
+#[test]
+fn a_control_uses_the_step_that_was_mended() {
+    let code = "export const label = (key) => key.replace('_', ' ').toUpperCase();";
+    let controls = of_kind(&capture(&with_fix("label.js", code, "'_'", "/_/g"), &[]).ok().json(), "control");
+    assert!(controls.iter().any(|case| case["args"][0].as_str().unwrap().contains('_')), "{controls:?}");
+}
+
+#[test]
+fn a_query_in_the_fragment_is_asked_for_by_an_ordinary_name() {
+    let code = "export const read = (name) =>
+        new RegExp('[?&]' + name + '=([^&#]*)').exec(window.location.search)?.[1] ?? '';";
+    let found = regression("read.js", code, "location.search", "location.href");
+    let (name, address) = (found["args"][0].as_str().unwrap(), found["world"]["location"].as_str().unwrap());
+    assert!(name.contains(char::is_alphanumeric) && address.contains('#'), "{found}");
+}
+
+#[test]
+fn exponential_work_that_became_quadratic_is_a_hang_that_ended() {
+    let code = r"export const trim = (text) => text.replace(/(?:\r\n|\r|\n)+$/, '');";
+    let world = with_fix("trim.js", code, r"\r\n|", "");
+    world.git("source", &["commit", "--amend", "--quiet", "-m", "Fix a ReDoS"]);
+    assert_eq!(of_kind(&capture(&world, &[]).ok().json(), "regression")[0]["effects"], json!({"ends": true}));
+}
+
+#[test]
+fn a_listener_that_is_marked_with_a_property_is_still_a_callback() {
+    let code = "export class Signal {
+        all = [];
+        on(fn) { this.all.push(fn); }
+        once(fn) { const only = () => { this.off(only); fn(); }; fn.only = only; this.on(only); }
+        off(fn) { this.all = this.all.filter((other) => other !== fn); }
+        emit() { this.all.forEach((fn) => fn()); }
+    }";
+    let found = regression("signal.js", code, "other !== fn", "other !== (fn.only ?? fn)");
+    let off = found["steps"].as_array().unwrap().iter().find(|step| step["method"] == "off").unwrap();
+    assert_eq!(off["args"][0]["$js"], "spy", "{found}");
+}
+
+#[test]
+fn a_package_that_a_module_needs_to_start_is_offered() {
+    let code = "const isQuiet = require('quiet-flag');
+        const limit = isQuiet() ? 0 : Number(process.env.LIMIT);
+        exports.cap = (count) => Math.min(count, limit, process.env.CAP);";
+    let world = with_fix("cap.js", code, "(count, limit", "(count + 1, limit");
+    world.run(&["capture", "--source", "source", "--budget", "300ms"]).refuses("--fetch-packages");
+}
+
+#[test]
 fn a_boundary_comes_from_the_codes_own_numbers() {
     let code = "export const fee = (grams) => (grams > 31 * 250 ? grams * 2 : grams + 90);";
     assert_eq!(regression("fee.js", code, "grams > ", "grams >= ")["args"], json!([7750]));

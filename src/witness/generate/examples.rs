@@ -15,6 +15,9 @@ use crate::syntax::{Candidate, Project, range_of};
 const LONGEST_CALL: usize = 1500;
 const MOST_CALLS_IN_A_FILE: usize = 400;
 
+/// In bytes. An index that is longer does more than export what other files define.
+const LONGEST_FORWARDING: usize = 1000;
+
 /// Where an input came from; the earlier, the more it says about the fix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Origin {
@@ -144,6 +147,8 @@ struct Names {
     module: String,
     package: Option<String>,
     is_default: bool,
+    /// The package's main file is another one.
+    is_inner: bool,
     import: Regex,
 }
 
@@ -154,6 +159,14 @@ impl Names {
         let module =
             parts.find(|part| !matches!(*part, "index" | "src" | "lib" | "dist")).unwrap_or("index").to_owned();
         let is_near_root = path.matches('/').count() <= 1;
+        // Beside an index, a file's default export is not the package's, unless the index only hands it on.
+        let (folder, file) =
+            path.rsplit_once('/').map_or(("", &**path), |(folder, file)| (&path[..=folder.len()], file));
+        let has_own_code = |index: &str| {
+            let code = project.read(&format!("{folder}{index}")).unwrap_or_default();
+            index != file && code.len() > LONGEST_FORWARDING
+        };
+        let is_inner = ["index.js", "index.ts"].into_iter().any(has_own_code);
         let package = package_name(project).filter(|_| is_near_root);
         let default = project.locate(path, &crate::syntax::Selector::Name("default".into()));
         let is_default = default.is_ok_and(|default| default.target == candidate.target);
@@ -163,6 +176,7 @@ impl Names {
             module,
             package,
             is_default,
+            is_inner,
             import: Regex::new(import).expect("a valid pattern"),
         }
     }
@@ -180,11 +194,12 @@ impl Names {
             let stem = last.split('.').next().unwrap_or_default();
             let is_main =
                 self.package.is_some() && found[2].starts_with('.') && matches!(stem, "" | "index" | "src" | "lib");
-            if is_main || stem == self.module || self.package.as_deref() == Some(&found[2]) {
+            let is_of_package = is_main || self.package.as_deref() == Some(&found[2]);
+            if is_of_package && !self.is_inner || stem == self.module {
                 modules.insert(found[1].to_owned());
             }
         }
-        if let Some(package) = self.package.as_ref().filter(|_| is_prose(path)) {
+        if let Some(package) = self.package.as_ref().filter(|_| is_prose(path) && !self.is_inner) {
             let mut words =
                 package.rsplit('/').next().unwrap_or_default().split(['-', '.']).filter(|word| !word.is_empty());
             let first = words.next().unwrap_or_default().to_owned();

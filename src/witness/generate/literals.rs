@@ -183,7 +183,8 @@ pub fn constant(expression: &Expr, resolve: &dyn Fn(&Expr) -> Option<Value>) -> 
             ("Date", parts @ [_, _, ..]) => {
                 let part = |index: usize, default: u64| parts.get(index).map_or(Some(default), Value::as_u64);
                 let day = format!("{:04}-{:02}-{:02}", part(0, 0)?, part(1, 0)? + 1, part(2, 1)?);
-                wrapped("Date", format!("{day}T{:02}:{:02}:{:02}.000Z", part(3, 0)?, part(4, 0)?, part(5, 0)?))
+                let time = format!("{:02}:{:02}:{:02}.{:03}", part(3, 0)?, part(4, 0)?, part(5, 0)?, part(6, 0)?);
+                wrapped("Date", format!("{day}T{time}Z"))
             }
             (tag @ ("Map" | "Set" | "Uint8Array"), [items @ Value::Array(_)]) => wrapped(tag, items.clone()),
             (tag @ ("URL" | "URLSearchParams"), [text @ Value::String(_)]) => wrapped(tag, text.clone()),

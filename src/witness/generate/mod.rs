@@ -134,10 +134,11 @@ impl Generator {
         for args in &typical {
             args.iter().enumerate().for_each(|(at, arg)| parameters.at_mut(at).learn(arg, EXAMPLE));
         }
+        parameters.needs_none = found.recorded.iter().any(|input| input.args.is_empty() && !input.steps.is_empty());
         let fewest = typical.iter().map(Vec::len).min().unwrap_or(usize::MAX);
         parameters.shapes.iter_mut().skip(fewest).for_each(|shape| shape.is_optional = true);
         if parameters.shapes.is_empty() && versions.iter().any(|(_, candidate)| takes_unnamed_arguments(candidate)) {
-            parameters = Parameters { shapes: vec![Shape::default()], has_rest: true };
+            parameters = Parameters { shapes: vec![Shape::default()], has_rest: true, ..parameters };
         }
         for row in found.new_in_tests.into_iter().filter(|_| !parameters.shapes.is_empty()) {
             let count = parameters.required();

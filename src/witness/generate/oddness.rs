@@ -64,6 +64,8 @@ const ZERO: u32 = 12;
 const ONE: u32 = 3;
 const NEGATIVE: u32 = 14;
 const FRACTION: u32 = 8;
+/// Nobody has half an item, and right copies differ on it.
+const FRACTION_OF_A_COUNT: u32 = 60;
 /// Near and beyond these bounds, JavaScript writes numbers with an exponent.
 const USUAL_SIZES: std::ops::Range<f64> = 1e-4..1e19;
 const UNUSUAL_SIZE: u32 = 50;
@@ -200,7 +202,10 @@ impl Familiarity {
         match (value, value::tag(value)) {
             (Value::String(_) | Value::Number(_), _) if shape.is_closed && !shape.literals.contains(value) => ILL_TYPED,
             (Value::String(text), _) => self.of_text(text),
-            (Value::Number(number), _) => of_number(number.as_f64().unwrap_or_default()),
+            (Value::Number(number), _) => {
+                let number = number.as_f64().unwrap_or_default();
+                of_number(number) + total([(number.fract() != 0.0 && is_count(&shape.name), FRACTION_OF_A_COUNT)])
+            }
             (Value::Bool(_), _) => BOOLEAN,
             (Value::Array(items), _) => {
                 let is_mixed = items.iter().any(|item| Sort::of(item) != Sort::of(&items[0]));
@@ -247,7 +252,7 @@ impl Familiarity {
             (!text.ends_with(char::is_alphanumeric), MARK_AT_AN_END),
             (!text.contains(char::is_alphanumeric), ONLY_MARKS),
             (text.is_empty(), EMPTY_TEXT),
-            (["<>", "{}", "()"].iter().any(|brackets| text.contains(brackets)), EMPTY_BRACKETS),
+            (["<>", "{}", "()", "\"\"", "''"].iter().any(|brackets| text.contains(brackets)), EMPTY_BRACKETS),
             (text.matches("%2").count() > text.matches("%20").count(), ESCAPED_MARK),
             (tokens.windows(5).any(is_impossible_date), IMPOSSIBLE_DATE),
         ]);
@@ -288,6 +293,10 @@ fn has_stray_index(parameters: &Parameters, args: &[Value]) -> bool {
         let is_stray = argument.is_number() && argument.as_u64().is_none_or(|index| index >= list.len() as u64);
         is_stray && words_of(&parameters.at(at).name).iter().any(is_of_an_index)
     })
+}
+
+fn is_count(name: &str) -> bool {
+    words_of(name).last().is_some_and(|word| matches!(&**word, "count" | "index" | "length" | "page" | "digits"))
 }
 
 fn is_impossible_date(tokens: &[&str]) -> bool {

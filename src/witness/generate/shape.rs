@@ -235,7 +235,7 @@ impl Shape {
             (_, Some("spy" | "cycle" | "repeated")) => Fit::Ordinary,
             _ if !self.allows(sort) || is_unheard_of && (!is_inner || self.certainty() > NAMED) => Fit::Wrong,
             (Value::String(_) | Value::Number(_), _) if self.is_closed && !self.literals.contains(value) => Fit::Wrong,
-            (Value::String(_), _) => unusual_if(leads_to_a_prototype(value)),
+            (Value::String(text), _) => unusual_if(leads_to_a_prototype(value) || self.is_no_name(text)),
             (Value::Array(items), _) => {
                 items.iter().map(|item| self.items().fit(item, true)).max().unwrap_or(Fit::Ordinary)
             }
@@ -257,6 +257,13 @@ impl Shape {
         }
     }
 
+    /// Whether it is only marks where a name is meant. Code may take those for a pattern or a path.
+    fn is_no_name(&self, text: &str) -> bool {
+        let is_written = self.literals.iter().chain(&self.examples).any(|known| known == text);
+        let has_only_marks = !text.is_empty() && text.chars().all(|letter| letter.is_ascii_punctuation());
+        matches!(&*self.name, "name" | "key" | "id" | "param") && has_only_marks && !is_written
+    }
+
     /// Applies a change to this shape and every shape in it.
     pub fn each(&mut self, change: &mut impl FnMut(&mut Shape)) {
         change(self);
@@ -276,6 +283,8 @@ pub struct Parameters {
     pub shapes: Vec<Shape>,
     /// The last shape stands for any number of arguments.
     pub has_rest: bool,
+    /// A test makes something with no arguments, and goes on to use it.
+    pub needs_none: bool,
 }
 
 impl Parameters {
@@ -293,6 +302,9 @@ impl Parameters {
 
     /// How many arguments a call must have. Leaving out even an optional first one is no ordinary call.
     pub fn required(&self) -> usize {
+        if self.needs_none {
+            return 0;
+        }
         let last = self.shapes.iter().rposition(|shape| !shape.is_optional);
         last.map_or(self.shapes.len().min(1), |last| last + 1)
     }

@@ -141,9 +141,14 @@ pub fn sort_for(name: &str) -> Option<Sort> {
             "s str string text name path url key word title sep separator delimiter prefix suffix html char line message filename email",
         ),
         (Sort::Date, "date"),
-        (Sort::Function, "fn func callback cb predicate iteratee comparator"),
+        (Sort::Function, "fn func callback cb listener predicate iteratee comparator"),
     ];
-    let last = words_of(name).pop()?;
+    let mut words = words_of(name);
+    let last = words.pop()?;
+    let is_modifier_key = last == "key" && words.last().is_some_and(|word| is_among(word, "alt ctrl meta shift"));
+    if is_modifier_key || words.first().is_some_and(|word| matches!(&**word, "is" | "has" | "should")) {
+        return Some(Sort::Boolean);
+    }
     SORTS.iter().find(|(_, names)| names.split(' ').any(|known| known == last)).map(|(sort, _)| *sort)
 }
 

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::oddness::{class, tokens};
 use super::scenes::effects::WAYS_TO_A_PROTOTYPE;
-use super::shape::Sort;
+use super::shape::{Fit, Sort};
 use super::{Generator, Origin};
 use crate::engine::{Effect, Input, Observation, Outcome, Pair, World, value};
 use crate::witness::garbage::{GARBAGE, is_absent};
@@ -192,7 +192,8 @@ impl Pair<'_> {
             *turn += 1;
             // What reaches a prototype never fits well.
             let fit = Some(generator.fit(&seen.input)).filter(|_| !seen.input.watch.contains(&Effect::Prototypes));
-            (!is_own(seen), fit, *turn)
+            // A guard may change many ordinary calls, and be there for a missing value.
+            (!is_own(seen), fit.filter(|fit| (*fit, *turn) != (Fit::Missing, 1)), *turn)
         });
         varied.truncate(MOST_SHRUNK * 4);
         let mut varied = self.stable(varied)?;

@@ -383,6 +383,12 @@ impl Maker<'_> {
     }
 
     fn change(&mut self, shape: &Shape, value: &mut Value, depth: u8) {
+        if value::tag(value) == Some("Date") && self.one_in(4) {
+            // Two dates may be taken for equal though they are a moment apart.
+            if let Some(second) = value["value"].as_str().and_then(|text| text.strip_suffix(".000Z")) {
+                return *value = wrapped("Date", format!("{second}.500Z"));
+            }
+        }
         let is_plain =
             value::tag(value).is_none() && !shape.is_closed && !self.one_in(if value.is_number() { 2 } else { 10 });
         match value {

@@ -182,14 +182,22 @@ impl Search<'_> {
     fn why_stopped(&self, attempt: &Attempt) -> Option<NoWitness> {
         let seen = attempt.stopped.as_ref()?;
         if let Some(lack) = [&seen.after, &seen.before].into_iter().find(|outcome| lacks_something(outcome)) {
-            let missing = missing_imports(self.sides().into()).into_iter().find(|name| lack.to_string().contains(name));
-            let hint = missing.map(|name| install(&name)).unwrap_or_else(|| {
+            let all_missing = missing_imports(self.sides().into());
+            let mut fact = self.describe_stop(seen, attempt.stopped_inputs);
+            let mut missing = all_missing.iter().find(|name| lack.to_string().contains(*name));
+            let is_mostly_stopped = attempt.stopped_inputs * 2 > self.tried;
+            // A module that could not start for want of a package is run without its world, and then lacks that.
+            if let Some(other) = all_missing.first().filter(|_| missing.is_none() && is_mostly_stopped) {
+                fact += &*format!("; it imports {other}, which is missing");
+                missing = Some(other);
+            }
+            let hint = missing.map(|name| install(name)).unwrap_or_else(|| {
                 format!(
                     "use --function to name a helper or a caller that does not need it; \
                      or, if Node provides it, {GIVE_CASES} and --engine node"
                 )
             });
-            return Some(NoWitness::new(Cause::CouldNotRun, self.describe_stop(seen, attempt.stopped_inputs), hint));
+            return Some(NoWitness::new(Cause::CouldNotRun, fact, hint));
         }
         let (call, Observation { before, after, .. }) = (self.call(seen), seen);
         let hint =

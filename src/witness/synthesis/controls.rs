@@ -92,6 +92,7 @@ pub fn choose(search: &Search, regressions: &[Observation]) -> Result<Vec<Observ
         chosen.extend(varied(search, group, each, false)?);
     }
     chosen.extend(with_options(search, &telling, &chosen, regressions)?);
+    chosen.extend(on_the_way_of_the_bug(search, &telling, &chosen, regressions)?);
     chosen.extend(sharing_nothing(search, regressions)?);
     if chosen.is_empty() {
         // An empty function must not pass.
@@ -116,6 +117,29 @@ fn with_several_items(search: &Search, sorted: &[&Contender], chosen: &[Observat
     }
     let longer: Vec<&Contender> = sorted.iter().copied().filter(|contender| length(contender.seen) > Some(1)).collect();
     varied(search, &longer, 1, true)
+}
+
+/// An ordinary call that takes a branch of the regressions which no chosen one does. Otherwise a function that lacks
+/// the mended step altogether would pass for a copy with the bug.
+fn on_the_way_of_the_bug(
+    search: &Search,
+    sorted: &[&Contender],
+    chosen: &[Observation],
+    regressions: &[Observation],
+) -> Result<Vec<Observation>> {
+    let plain: Vec<Observation> = regressions.iter().filter(|seen| !seen.input.is_costly()).take(1).cloned().collect();
+    let covered: BTreeSet<u32> = search.paths(chosen)?.into_iter().flatten().collect();
+    let mut open = search.paths(&plain)?.concat();
+    open.retain(|branch| !covered.contains(branch));
+    let dearest = sorted.first().map_or(0, |first| dearest_beside(first));
+    let is_on_the_way =
+        |one: &&Contender| one.cost <= dearest && open.iter().any(|branch| one.branches.contains(branch));
+    varied(search, &sorted.iter().copied().filter(is_on_the_way).collect::<Vec<_>>(), 1, true)
+}
+
+/// The most that a control may cost, where the cheapest is this one.
+fn dearest_beside(cheapest: &Contender) -> u32 {
+    cheapest.cost * 2 + 35
 }
 
 /// Whether its answers are its job. One that sets something and says "done" changes its arguments.
@@ -207,7 +231,7 @@ fn is_telling(seen: &Observation) -> bool {
 
 /// Takes the cheapest again and again, with a discount for what the ones taken do not exercise.
 fn varied(search: &Search, sorted: &[&Contender], count: usize, needs_new_result: bool) -> Result<Vec<Observation>> {
-    let dearest = sorted.first().map_or(0, |first| first.cost * 2 + 35);
+    let dearest = sorted.first().map_or(0, |first| dearest_beside(first));
     let mut alike = FxHashMap::default();
     let is_worth_a_look = |contender: &&Contender| {
         let earlier = alike

@@ -105,7 +105,8 @@ impl Search<'_> {
         });
         // A spy gave nothing where an answer was needed.
         let lacks_an_answer = is == "garbage" && input.args.iter().any(|arg| value::holds_tag(arg, "spy"));
-        let is_nonsense = is_new_garbage || lacks_an_answer || is_misused || has_unfit_callback(seen);
+        let is_nonsense =
+            is_new_garbage || lacks_an_answer || is_misused || has_unfit_callback(seen) || differs_only_inside(seen);
         if self.is_crash(after) || is_nonsense || self.brings_in_an_effect(seen) {
             return None;
         }
@@ -115,12 +116,21 @@ impl Search<'_> {
         let fit = generator.fit(input).max(if is_doubtful { Fit::Unusual } else { Fit::Ordinary });
         match generator.origin_of_arguments(input) {
             Some(Origin::OwnTest) => return Some(Standing::Tested),
+            // Plainer sequences can be made of it, and they must not be outweighed.
+            _ if generator.is_tested_sequence(input) => return Some(Standing::Ordinary),
             Some(Origin::OwnTable) if fit <= Fit::Unusual => return Some(Standing::Tested),
             _ => {}
         }
         // A crash that the fixed version still has comes of options that were made up, and that nobody would pass.
         let still_crashes = matches!(before, Outcome::Threw { message, .. } if self.lasting_crashes.contains(message));
         if was == "TypeError" && still_crashes && generator.optional_in(input) > 0 && input.steps.is_empty() {
+            return None;
+        }
+        // A text that breaks a pattern, where other texts still do: the fix is not about escaping.
+        let breaks_a_pattern = |message: &String| message.starts_with("Invalid regular expression");
+        if matches!(before, Outcome::Threw { message, .. } if breaks_a_pattern(message))
+            && self.lasting_crashes.iter().any(breaks_a_pattern)
+        {
             return None;
         }
         // A function that crashes on every ordinary call is not being called as it is meant to be, as without its `this`.
@@ -180,6 +190,10 @@ impl Search<'_> {
         // A copy without an option that came with the fix does not have the bug for that.
         if all.iter().any(|one| one.standing <= Standing::Ordinary && self.new_option_in(&one.seen).is_none()) {
             all.retain(|one| self.new_option_in(&one.seen).is_none());
+        }
+        // `\s` or `trim` in a fix about spaces takes tabs too, which a right copy need not.
+        if all.iter().any(|one| one.standing <= Standing::Ordinary && !self.has_unnamed_blank(&one.seen)) {
+            all.retain(|one| one.standing == Standing::Tested || !self.has_unnamed_blank(&one.seen));
         }
         let is_aimed_at = |one: &Ranked| self.aim.is_some_and(|aim| aim.is_shown_by(&one.seen));
         let is_strict = self.aim.is_some_and(Aim::is_strict);
@@ -242,6 +256,14 @@ impl Search<'_> {
             }
         }
         Ok(ranked)
+    }
+
+    /// Whether its input has a tab or a line end that the fix does not write out.
+    fn has_unnamed_blank(&self, seen: &Observation) -> bool {
+        let (marks, [before, after]) = (marks_of(&seen.input), self.codes());
+        let is_unnamed = |escape: &str| after.matches(escape).count() <= before.matches(escape).count();
+        let blanks = [("\t", r"\t"), ("\r", r"\r"), ("\n", r"\n")];
+        blanks.into_iter().any(|(blank, escape)| marks.contains(blank) && is_unnamed(escape))
     }
 
     fn has_involved_options(&self, input: &Input) -> bool {
@@ -311,6 +333,20 @@ fn has_unfit_callback(Observation { input, after, .. }: &Observation) -> bool {
     };
     input.args.iter().any(|arg| value::tag(arg) == Some("function"))
         && ["true", "false", "NaN", "undefined"].iter().any(is_from_the_callback)
+}
+
+/// Whether a sequence differs only in the fields of an instance that is used through its methods. Each copy has others.
+fn differs_only_inside(Observation { input, before, after, .. }: &Observation) -> bool {
+    fn outside(result: &Value) -> Value {
+        match result {
+            _ if value::tag(result) == Some("detailed") && value::has_unknown(result) => Value::Null,
+            Value::Array(items) => items.iter().map(outside).collect(),
+            Value::Object(fields) => fields.iter().map(|(name, field)| (name.clone(), outside(field))).collect(),
+            _ => result.clone(),
+        }
+    }
+    let results = before.value().zip(after.value()).filter(|_| input.new && input.uses_members());
+    results.is_some_and(|(before, after)| !before.is_null() && !after.is_null() && outside(before) == outside(after))
 }
 
 /// As `undefined` for `null`, which any rewrite may do.
@@ -383,9 +419,13 @@ fn outweighs(one: &Ranked, other: &Ranked) -> bool {
             other.standing > Standing::Ordinary
                 || other.medium != one.medium
                 || other.seen.change() != one.seen.change()
+                || is_far_odder(other, one)
                 || args.iter().zip(other_args).any(|(tested, invented)| Sort::of(tested) != Sort::of(invented))
         }
         // A guard against `null` often catches 0 as well, which is then not its point.
+        _ if one.standing == Standing::Guarded && other.standing == Standing::Ordinary => {
+            one.seen.before.value().is_none() && is_refusal(&other.seen) && other_args.iter().any(is_falsy)
+        }
         _ if other.standing == Standing::Guarded && args.iter().any(is_falsy) => false,
         _ if one.standing != other.standing => one.standing < other.standing,
         (Medium::Zone, Medium::Result) => one.oddness <= other.oddness,
@@ -395,8 +435,12 @@ fn outweighs(one: &Ranked, other: &Ranked) -> bool {
         _ if is_refusal(&one.seen) && !is_refusal(&other.seen) => false,
         _ if is_more_evident(&one.seen, &other.seen) => true,
         _ if is_more_evident(&other.seen, &one.seen) => false,
-        _ => other.oddness > one.oddness + one.oddness / 2 + NOTICEABLY_ODDER || only_adds_to(other_args, args),
+        _ => is_far_odder(other, one) || only_adds_to(other_args, args),
     }
+}
+
+fn is_far_odder(one: &Ranked, other: &Ranked) -> bool {
+    one.oddness > other.oddness + other.oddness / 2 + NOTICEABLY_ODDER
 }
 
 fn is_falsy(value: &Value) -> bool {

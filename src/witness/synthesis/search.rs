@@ -391,7 +391,7 @@ impl<'a> Search<'a> {
     }
 
     /// The branches of both versions in one list: even numbers before, odd after.
-    fn paths(&self, ended: &[Observation]) -> Result<Vec<Vec<u32>>> {
+    pub(super) fn paths(&self, ended: &[Observation]) -> Result<Vec<Vec<u32>>> {
         let inputs: Vec<Input> = ended.iter().map(|seen| seen.input.clone()).collect();
         let trace = |side: usize| self.tracers[side].paths(&self.engine, &inputs, self.pair().budget);
         let (before, after) = rayon::join(|| trace(0), || trace(1));

@@ -4,6 +4,9 @@ use deno_ast::swc::ast::*;
 use deno_ast::swc::atoms::Atom;
 use deno_ast::swc::ecma_visit::{Visit, VisitWith};
 use rustc_hash::FxHashMap;
+use serde_json::Value;
+
+use crate::witness::generate::literals::{key_name, number};
 
 /// A function of any spelling.
 #[derive(Clone)]
@@ -37,20 +40,33 @@ impl Callable {
     }
 }
 
-/// The named functions of a slice.
+/// The named functions and tables of a slice.
 #[derive(Default)]
-pub struct Helpers(pub(super) FxHashMap<Atom, Callable>);
+pub struct Helpers {
+    pub(super) functions: FxHashMap<Atom, Callable>,
+    /// The keys of each variable that starts as an object literal.
+    pub(super) tables: FxHashMap<Atom, Vec<Value>>,
+}
+
+fn keys_of(table: &ObjectLit) -> Vec<Value> {
+    let key = |field: &PropOrSpread| match &field.as_prop()?.as_key_value()?.key {
+        PropName::Num(key) => Some(number(key.value)),
+        key => key_name(key).map(Value::from),
+    };
+    table.props.iter().filter_map(key).collect()
+}
 
 impl Visit for Helpers {
     fn visit_fn_decl(&mut self, declaration: &FnDecl) {
-        self.0
+        self.functions
             .extend(Callable::of_function(&declaration.function).map(|helper| (declaration.ident.sym.clone(), helper)));
         declaration.visit_children_with(self);
     }
 
     fn visit_var_declarator(&mut self, declarator: &VarDeclarator) {
         let name = declarator.name.as_ident().map(|name| name.sym.clone());
-        self.0.extend(name.zip(declarator.init.as_deref().and_then(Callable::of)));
+        self.tables.extend(name.clone().zip(declarator.init.as_deref().and_then(Expr::as_object).map(keys_of)));
+        self.functions.extend(name.zip(declarator.init.as_deref().and_then(Callable::of)));
         declarator.visit_children_with(self);
     }
 }

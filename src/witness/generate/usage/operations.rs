@@ -50,6 +50,14 @@ impl Flow<'_> {
         }
     }
 
+    /// What is looked up in a table is likely to be one of its keys.
+    fn look_up(&mut self, table: &Expr, key: &Expr) {
+        let helpers = self.helpers;
+        let keys = table.as_ident().and_then(|name| helpers.tables.get(&name.sym));
+        let Some((keys, place)) = keys.zip(self.place(key)) else { return };
+        keys.iter().for_each(|known| self.shape(&place).note_literal(known.clone(), HINTED));
+    }
+
     fn iterate(&mut self, head: &ForHead, subject: &Expr, sorts: &[Sort], binds: bool) {
         self.note(subject, sorts, USED / 2 + 1);
         let item = self.place(subject).and_then(|place| within(place, None)).filter(|_| binds);
@@ -118,7 +126,15 @@ impl Visit for Flow<'_> {
             match (place.1.last(), member.prop.as_computed()) {
                 (Some(Some(name)), _) if name == "length" => self.note(&member.obj, &[Sort::Text, Sort::List], HINTED),
                 (Some(Some(name)), _) if name == "constructor" => {}
-                (Some(Some(_)), _) => self.note(&member.obj, &[Sort::Record], USED),
+                (Some(Some(_)), _) => {
+                    // A callback may be marked with a property.
+                    let named = self.place(&member.obj).and_then(|owner| sort_for(&self.shape(&owner).name));
+                    self.note(
+                        &member.obj,
+                        &[named.filter(|sort| *sort == Sort::Function).unwrap_or(Sort::Record)],
+                        USED,
+                    )
+                }
                 (_, Some(key)) if key.expr.as_ident().is_some_and(|key| key.sym.len() > 2 || key.sym == "k") => {
                     let is_index = key.expr.as_ident().is_some_and(|key| sort_for(&key.sym) == Some(Sort::Number));
                     self.note(&member.obj, &[if is_index { Sort::List } else { Sort::Record }], FAINT + 1);
@@ -126,7 +142,10 @@ impl Visit for Flow<'_> {
                 _ => self.note(&member.obj, &[Sort::List, Sort::Text], FAINT + 1),
             }
         }
-        member.prop.as_computed().iter().for_each(|key| self.note(&key.expr, &[Sort::Text, Sort::Number], FAINT));
+        if let Some(key) = member.prop.as_computed() {
+            self.note(&key.expr, &[Sort::Text, Sort::Number], FAINT);
+            self.look_up(&member.obj, &key.expr);
+        }
         member.visit_children_with(self);
     }
 

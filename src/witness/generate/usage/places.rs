@@ -122,7 +122,7 @@ impl Flow<'_> {
     }
 
     pub(super) fn enter(&mut self, callee: &Expr, arguments: Vec<Option<ArgumentPath>>) {
-        let helper = callee.as_ident().and_then(|name| Some((name, self.helpers.0.get(&name.sym)?)));
+        let helper = callee.as_ident().and_then(|name| Some((name, self.helpers.functions.get(&name.sym)?)));
         let outer = match helper {
             _ if arguments.iter().all(Option::is_none) || self.depth >= DEEPEST => return,
             Some((name, _)) if !self.entered.insert((name.sym.clone(), arguments.clone())) => return,

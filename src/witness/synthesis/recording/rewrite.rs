@@ -86,10 +86,14 @@ impl TestFile<'_> {
             // The slicer must see a `require` as it was written, and an arrow function cannot wait.
             let must_stay = ["require(", "await "].iter().any(|word| self.text[range.clone()].contains(word));
             if matches!(value, Expr::Call(_) | Expr::New(_) | Expr::Member(_)) && !must_stay {
-                self.edits.push((range.start..range.start, "$orTool(() => ".into()));
-                self.edits.push((range.end..range.end, ")".into()));
+                self.wrap(value, "$orTool(() => ");
             }
         }
+    }
+
+    fn wrap(&mut self, expression: &Expr, opening: &str) {
+        let Range { start, end } = range_of(expression).indexes();
+        self.edits.extend([(start..start, opening.into()), (end..end, ")".into())]);
     }
 
     fn is_own(&self, specifier: &str, is_require: bool) -> bool {
@@ -108,6 +112,13 @@ impl Visit for TestFile<'_> {
             }
         }
         self.edits.push((range, stand_ins));
+    }
+
+    fn visit_expr(&mut self, expression: &Expr) {
+        expression.visit_children_with(self);
+        if expression.is_arrow() || expression.is_fn_expr() {
+            self.wrap(expression, "$noted(");
+        }
     }
 
     fn visit_call_expr(&mut self, call: &CallExpr) {

@@ -29,6 +29,9 @@ const LONGEST_SEARCH: Duration = Duration::from_secs(15);
 /// More would make each probe of a buggy copy slower, and seldom find another.
 const MOST_DIFFERENCES: usize = 2;
 
+/// With so many repetitions, exponential work never ends, and any other is done at once.
+const EXPLODES_BY: usize = 40;
+
 /// Inputs run in batches of this many, so that few run after the search is over.
 const BATCH: usize = 4;
 
@@ -53,7 +56,7 @@ pub fn slow_inputs(pair: Pair, side: usize, inputs: &[Input], most: usize) -> Re
 
 /// A few of some inputs that measure cost on which only one version has the fault.
 pub fn slow_on_one_side(pair: Pair, side: usize, inputs: &[Input]) -> Result<Vec<Observation>> {
-    let (mut found, mut slow_on_both, start) = (Vec::new(), 0, pair.engine.spent());
+    let (mut found, mut exploding, mut slow_on_both, start) = (Vec::new(), Vec::new(), 0, pair.engine.spent());
     for batch in inputs.chunks(MOST_DIFFERENCES) {
         let is_over = pair.engine.spent() - start > LONGEST_SEARCH;
         if found.len() >= MOST_DIFFERENCES || slow_on_both >= MOST_FAULTY_CALLS || is_over {
@@ -62,10 +65,18 @@ pub fn slow_on_one_side(pair: Pair, side: usize, inputs: &[Input]) -> Result<Vec
         for seen in pair.observe(&slow_inputs(pair, side, batch, MOST_DIFFERENCES)?)? {
             if seen.differs() {
                 found.push(seen);
-            } else {
-                slow_on_both += 1;
+                continue;
+            }
+            slow_on_both += 1;
+            let short = with_repetitions(&seen.input, EXPLODES_BY).watching(Effect::Ends);
+            if exploding.is_empty() {
+                exploding.extend(pair.observe(&[short])?.into_iter().filter(Observation::differs));
             }
         }
+    }
+    // Many a fix makes exponential work quadratic, and goes no further.
+    if found.is_empty() {
+        return Ok(exploding);
     }
     found.truncate(MOST_DIFFERENCES);
     Ok(found)
@@ -105,10 +116,15 @@ pub fn is_faulty(outcome: &Outcome) -> bool {
 
 /// The input at a small size, with nothing measured. Other inputs can be bred from it cheaply.
 pub fn unmeasured(input: &Input) -> Input {
+    with_repetitions(input, 2)
+}
+
+fn with_repetitions(input: &Input, count: usize) -> Input {
     let mut plain = input.clone();
     plain.watch.retain(|effect| effect.fault().is_none());
     for (place, found) in places(input).into_iter().filter(|(_, found)| value::tag(found) == Some("repeated")) {
-        let parts = [0, 1, 1, 2].map(|part| &found["value"][part]);
+        let [start, middle, end] = [0, 1, 2].map(|part| &found["value"][part]);
+        let parts = [vec![start], vec![middle; count], vec![end]].concat();
         let joined = if parts[0].is_string() {
             parts.iter().filter_map(|part| part.as_str()).collect::<String>().into()
         } else if parts[0].is_object() {

@@ -130,9 +130,9 @@ pub fn maker(reading: &Reading) -> Option<Box<dyn SceneMaker>> {
         tested: Vec::new(),
         may_reenter: reading.is_of_a_commit || reading.examples.iter().any(reentry::is_in),
     };
+    sequences.tested = written::replay(reading.recorded, &sequences);
+    sequences.written = sequences.tested.clone();
     if sequences.traits.has_members || sequences.has_callbacks {
-        sequences.tested = written::replay(reading.recorded, &sequences);
-        sequences.written = sequences.tested.clone();
         for TestText { earlier, text, names } in reading.tests {
             let found = written::read(text, names, &sequences);
             if earlier != text {

@@ -30,8 +30,9 @@ pub fn read(test: &str, names: &BTreeSet<String>, sequences: &Sequences) -> Vec<
 /// The same for tests that were run and not read.
 pub fn replay(recorded: &[Input], sequences: &Sequences) -> Vec<Input> {
     let mut reader = TestReader { names: &BTreeSet::new(), sequences, state: TestState::default(), found: Vec::new() };
-    let is_silenced =
-        |(at, arg): (usize, &Value)| value::tag(arg) == Some("spy") && is_pure(sequences.parameters.at(at));
+    let is_silenced = |(at, arg): (usize, &Value)| {
+        value::tag(arg) == Some("spy") && arg["value"].is_null() && is_pure(sequences.parameters.at(at))
+    };
     for input in recorded.iter().filter(|input| input.is_sequence() && !input.args.iter().enumerate().any(is_silenced))
     {
         reader.state.input = Some(Input { new: sequences.constructs, ..input.args.clone().into() });

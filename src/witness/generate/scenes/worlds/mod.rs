@@ -133,7 +133,7 @@ fn value_named(maker: &mut Maker, name: &str, sort: Sort) -> Value {
     shape.name = name.into();
     shape.note(super::super::stock::sort_for(name).unwrap_or(sort), NAMED);
     maker.siblings.clear();
-    maker.call(&Parameters { shapes: vec![shape], has_rest: false }).remove(0)
+    maker.call(&Parameters { shapes: vec![shape], ..Parameters::default() }).remove(0)
 }
 
 fn pick<T: Clone>(rng: &mut Rng, things: &[T]) -> T {

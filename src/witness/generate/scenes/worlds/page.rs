@@ -43,6 +43,7 @@ const QUERY_VALUES: &[&str] = &["1", "2", "dark", "ann", "true", "false", "", "a
 /// So many of those mean the same to every reader of a query.
 const PLAIN_VALUES: usize = 6;
 const FRAGMENTS: &[&str] = &["top", "/users/42", "/list?page=2", "a%20b"];
+const ROUTED_IN_FRAGMENT_ONE_IN: u32 = 8;
 
 /// A size that is at or beside a number in the code tells one threshold from another.
 const COST_OF_ANOTHER_SIZE: u32 = 3;
@@ -140,6 +141,11 @@ fn address(reads: &Reads, maker: &mut Maker, args: &[Value]) -> String {
     maker.rng.shuffle(&mut names);
     let pairs: Vec<String> = names.iter().map(|name| format!("{name}={}", pick(maker.rng, QUERY_VALUES))).collect();
     let query = pairs.join("&");
+    // A router may keep the path and the query in the fragment.
+    if !query.is_empty() && maker.one_in(ROUTED_IN_FRAGMENT_ONE_IN) {
+        url.set_fragment(Some(&format!("/list?{query}")));
+        return url.into();
+    }
     url.set_query(Some(&*query).filter(|query| !query.is_empty()));
     url.set_fragment(Some(pick(maker.rng, FRAGMENTS)).filter(|_| maker.rng.u8(..4) == 0));
     url.into()
