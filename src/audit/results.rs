@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::baseline::Unmatched;
 use super::{Shard, catalogue};
 use crate::discover::fleet::Reuse;
-use crate::discover::{Counts, Probe};
+use crate::discover::{Counts, Excerpt, Probe};
 use crate::files;
 use crate::witness::{Judgement, Severity, Verdict, Witness};
 
@@ -133,6 +133,9 @@ pub struct AuditFinding {
     pub wrapper: bool,
     pub slice_hash: Option<String>,
     pub baseline_reason: Option<String>,
+    /// Its code and what it uses of its file, if it has the bug or is a likely copy that could not be judged.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub code: Vec<Excerpt>,
     #[serde(flatten)]
     pub judgement: Judgement,
 }
@@ -168,6 +171,7 @@ impl AuditFinding {
             wrapper: probe.wraps.is_some(),
             slice_hash: probe.evidence.slice_hash.clone(),
             baseline_reason: None,
+            code: probe.code.clone(),
             judgement: judgement.clone(),
         })
     }

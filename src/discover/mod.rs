@@ -4,6 +4,7 @@ pub mod cache;
 mod card;
 mod chosen;
 mod cutting;
+mod excerpt;
 mod fit;
 pub mod fleet;
 mod funnel;
@@ -19,6 +20,7 @@ mod triage;
 mod turns;
 
 pub use chosen::Chosen;
+pub use excerpt::Excerpt;
 pub use fit::Intake;
 pub use fleet::{Discovery, Fleet, Progress, discover};
 pub use funnel::{Examined, Findings, Options, Search, Subject};

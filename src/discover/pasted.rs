@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{Probe, Query};
+use super::{Excerpt, Probe, Query};
 use crate::engine::{Outcome, Run, Stop};
 use crate::syntax::{Candidate, Module, Positions, Range, Target};
 use crate::witness::{Judge, Judged, Judgement, Ran, Verdict};
@@ -52,5 +52,6 @@ fn probe_at(module: &Arc<Module>, judge: &Judge, place: Range) -> Result<Probe> 
     };
     let mut probe = Probe::new(&holder, Positions::new(&module.text).of(place.start), 1.0, judge, judged)?;
     (probe.evidence.pieces[0].range, probe.evidence.export) = (place, None);
+    probe.code = Excerpt::all_of(&module.text, place, std::iter::empty());
     Ok(probe)
 }

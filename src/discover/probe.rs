@@ -6,6 +6,7 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Excerpt;
 use crate::engine::{self, Engine, Limits};
 use crate::paths::is_test_path;
 use crate::repo::Tree;
@@ -32,6 +33,9 @@ pub struct Probe {
     pub group: String,
     /// The probe of the function that this one only passes its work to, and which needs the fix.
     pub wraps: Option<String>,
+    /// Its code and what it uses of its file, if it has the bug or is a likely copy that could not be judged.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub code: Vec<Excerpt>,
     #[serde(flatten)]
     pub judgement: Judgement,
     #[serde(flatten)]
@@ -74,6 +78,9 @@ impl Probe {
         let is_copy = judgement.is_copy();
         let pieces = slice.as_ref().filter(|slice| is_copy && !slice.pieces.is_empty());
         let pieces = pieces.map_or_else(own_text, |slice| pieces_of(candidate, slice));
+        let needs_a_look =
+            judgement.verdict == Verdict::Reproduced || resembles && judgement.verdict == Verdict::Inconclusive;
+        let code = if needs_a_look { excerpts_of(candidate, &pieces) } else { Vec::new() };
         let outcomes: Vec<_> = judgement.cases.iter().map(|result| result.actual.to_string()).collect();
         // Twins have the same shape and do the same.
         let mut group = short_hash(&(candidate.module.tokens(&candidate.target), outcomes));
@@ -93,6 +100,7 @@ impl Probe {
             resembles,
             group,
             wraps: None,
+            code,
             judgement,
             evidence: Evidence {
                 commit: None,
@@ -181,6 +189,12 @@ fn pieces_of(candidate: &Candidate, slice: &Slice) -> Vec<Piece> {
         _ => None,
     };
     whole.into_iter().chain(slice.pieces.iter().cloned()).collect()
+}
+
+fn excerpts_of(candidate: &Candidate, pieces: &[Piece]) -> Vec<Excerpt> {
+    let module = &candidate.module;
+    let mut ranges = pieces.iter().filter(|piece| piece.file == module.path).map(|piece| piece.range);
+    ranges.next().map(|own| Excerpt::all_of(&module.text, own, ranges)).unwrap_or_default()
 }
 
 pub(super) fn rounded(score: f32) -> f64 {

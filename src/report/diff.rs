@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::diff::{self, LineKind};
+use crate::discover::Excerpt;
 use crate::text::{printable, shorten};
 
 const MOST_LINES: usize = 400;
@@ -41,6 +42,20 @@ impl Diff {
             }
         }
         Diff { lines, omitted: all.len() - shown.len() }
+    }
+
+    /// Code in which nothing is changed. A mark stands where lines are skipped.
+    pub fn of_code(excerpts: &[Excerpt]) -> Diff {
+        let mut lines: Vec<ShownLine> = Vec::new();
+        for Excerpt { line: first, text } in excerpts {
+            if lines.last().is_some_and(|last| last.number != first.checked_sub(1)) {
+                lines.push(ShownLine { kind: LineKind::Hunk, number: None, parts: split("…", None) });
+            }
+            let shown =
+                |(text, number)| ShownLine { kind: LineKind::Same, number: Some(number), parts: split(text, None) };
+            lines.extend(text.lines().zip(*first..=u32::MAX).map(shown));
+        }
+        Diff { lines, omitted: 0 }
     }
 
     /// Each line with its sign, as `paint` shows it.

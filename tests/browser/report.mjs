@@ -127,6 +127,8 @@ const scenarios = {
     const unclear = page.locator(FUNCTIONS).filter({ visible: true });
     await unclear.locator("summary").click();
     await assertSays(unclear, ":scope", "warehouse", "Could not run", "@warehouse/dialect", "not known to be free");
+    await assertSays(unclear, ".excerpt", "function csvCell");
+    assert.equal(await page.locator("[data-kind=has-the-bug] .excerpt").count(), 0, "a diff shows the code");
     assert.equal(await unclear.locator(".bad, table").count(), 0);
 
     await page.click("[data-filter=all]");
@@ -217,6 +219,7 @@ const scenarios = {
     await assertAgrees(page, rest[0]);
     assert.equal(await page.locator("img").count(), 0);
     await assertSays(page, "[data-kind=new]", "<img src=x>.js", "medium", "Every empty file", "NaN undefined");
+    await assertSays(page, "[data-kind=new] .excerpt", "Math.log");
     await assertSays(page, "[data-kind=new] .command", "fixrelay relay --witness catalogue:");
     await assertSays(page, ".repository", "New: 1", "Not searched: 1", "In the baseline: 1", "No finding");
     await page.click(".answers [data-query='repo:new']");

@@ -9,6 +9,7 @@ use super::entry::{Bug, Entry, ShownEvidence};
 use super::layout::{Page, Section};
 use crate::audit::baseline::Unmatched;
 use crate::audit::{Audit, AuditFinding, Audited, FindingStatus, Rule, catalogue};
+use crate::report::diff::Diff;
 use crate::report::view::audit::{AuditItem, AuditSection, catalogue_fix, headline, marks_of, set_aside, totals};
 use crate::report::view::{COULD_NOT_TELL, Coverage, NextStep, Overview, RepoCoverage, Tone};
 use crate::text::count;
@@ -110,6 +111,7 @@ fn function_entry<'a>(audit: &'a Audit, target: &Audited, findings: &[&'a AuditF
         marks: marks_of(first),
         remarks: reasons.map(|reason| format!("The baseline says: {reason}")).collect(),
         evidence: findings.iter().map(|&it| ShownEvidence::of(&it.judgement, audit.rule_of(it))).collect(),
+        code: Diff::of_code(&first.code),
         command: catalogue_fix(findings.iter().copied(), "."),
         ..Entry::default()
     }

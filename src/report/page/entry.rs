@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::audit::Rule;
 use crate::discover::Probe;
 use crate::relay::Plan;
+use crate::report::diff::Diff;
 use crate::report::findings::grounds;
 use crate::report::view::{Badge, Cases, PlanView, how_it_ran, marks_of, repo_name};
 use crate::text::shorten;
@@ -28,6 +29,8 @@ pub struct Entry<'a> {
     /// Sentences on whether it is fixed.
     pub remarks: Vec<String>,
     pub evidence: Vec<ShownEvidence<'a>>,
+    /// As it was when it was searched. A diff takes its place.
+    pub code: Diff,
     /// The name and place of each.
     pub wrappers: Vec<(&'a str, String)>,
     pub patch: Option<Patch<'a>>,
@@ -75,6 +78,7 @@ impl<'a> Entry<'a> {
             function: &probe.function,
             place: probe.location(folder),
             marks: marks_of(probe),
+            code: Diff::of_code(&probe.code),
             ..Entry::default()
         }
     }
