@@ -14,7 +14,7 @@ use crate::checks;
 use crate::error::advise;
 use crate::mine::{Commits, Fate, Fix};
 use crate::report::table::{cell, contrasted_cells};
-use crate::text::{count, shorten};
+use crate::text::{count, gives, shorten};
 pub use crate::usecase::mine::Request;
 use crate::usecase::mine::{self, LeftoverCopy, Mined};
 
@@ -100,7 +100,8 @@ fn copies_text(copies: &[&LeftoverCopy], here: &Path) -> String {
             let [actual, expected] = contrasted_cells(actual, expected);
             let at = reference.as_ref().map(|name| format!("  (at {})", logged(name))).unwrap_or_default();
             let _ = writeln!(text, "    {path}:{line}:{column}  {}{at}", style(logged(function)).bold());
-            let _ = writeln!(text, "      {}", logged(&format!("{} gives {actual}, expected {expected}", cell(call))));
+            let _ =
+                writeln!(text, "      {}", logged(&format!("{} {}, expected {expected}", cell(call), gives(&actual))));
         }
         let _ = writeln!(text, "    Fix: {}", logged(&in_one_repo[0].command));
     }

@@ -12,7 +12,7 @@ use super::table::cell;
 use super::view::not_searched_place;
 use super::{findings, folder_above, page};
 use crate::discover::{Problem, Skip};
-use crate::text::{count, one_line};
+use crate::text::{count, gives, one_line};
 use crate::twins::{Disagreement, Twin, TwinAnswer, TwinGroup, TwinTotals, Twins};
 
 /// For each group in a terminal. The other formats have them all.
@@ -48,7 +48,7 @@ fn group_text(group: &TwinGroup, here: &Path) -> String {
     }
     let first @ Twin { example, .. } = &group.members[0];
     let _ =
-        writeln!(text, "  {}", one_line(&format!("{}: {} gives {}", name_of(first), example.input, example.result)));
+        writeln!(text, "  {}", one_line(&format!("{}: {} {}", name_of(first), example.input, gives(&example.result))));
     for Disagreement { input, answers } in group.disagreements.iter().take(MOST_DISAGREEMENTS) {
         let _ = writeln!(text, "  For {} they give {} answers:", style(one_line(input)).bold(), answers.len());
         let (shown, rest) = answers.split_at(answers.len().min(MOST_ANSWERS));

@@ -10,11 +10,11 @@ use serde_json::Value;
 
 use super::{Autofix, Fix, guard};
 use crate::edit::Patch;
-
 use crate::lineage::{self, follow};
 use crate::proof::{Difference, FunctionVersion, Goal, Objections, Prover, broken_files, difference};
 use crate::repo::{Repository, Scratch, Tree};
 use crate::syntax::{Candidate, Import, Project, Reach, Selector};
+use crate::text::gives;
 use crate::witness::{Case, Judge, Judgement, Kind, validate_cases};
 
 const MOST_CASES: usize = 40;
@@ -112,7 +112,7 @@ impl<'a> Bench<'a> {
         let mut failures = Vec::new();
         for result in judgement.cases.iter().filter(|result| !result.passed) {
             let call = result.case.input().show(&candidate.name());
-            let failure = format!("{call} gives {}, not {}", result.actual, result.case.expectation());
+            let failure = format!("{call} {}, not {}", gives(&result.actual.to_string()), result.case.expectation());
             if result.actual.stop().is_some() {
                 bail!("{call} cannot be run on its own: {}", result.actual);
             } else if result.case.is_control() {

@@ -104,32 +104,28 @@ fn place(Place { file, line, function }: &Place) -> String {
     format!("{} in {}", code(function), code(&format!("{file}:{line}")))
 }
 
-fn example(Contrast { call, before, after, when }: &Contrast) -> String {
-    let tell = |outcome: &str, returns: &str, throws: &str| match outcome.strip_prefix("throws ") {
+/// An outcome after the verb that fits it.
+fn tell(outcome: &str, returns: &str, throws: &str) -> String {
+    match outcome.strip_prefix("throws ") {
         Some(error) => format!("{throws} {}", code(error)),
         None => format!("{returns} {}", code(outcome)),
-    };
+    }
+}
+
+fn example(Contrast { call, before, after, when }: &Contrast) -> String {
     let when = when.as_ref().map(|when| format!("{when}, ")).unwrap_or_default();
     format!("\n  - {when}{} {}, {}", code(call), tell(before, "was", "threw"), tell(after, "is now", "now throws"))
 }
 
 fn known(bug: &BuggyCopy) -> String {
-    format!(
-        "has the known bug {}: {} gives {}, not {}",
-        code(&bug.of),
-        code(&bug.call),
-        code(&bug.actual),
-        code(&bug.expected)
-    )
+    let actual = tell(&bug.actual, "gives", "throws");
+    format!("has the known bug {}: {} {actual}, not {}", code(&bug.of), code(&bug.call), code(&bug.expected))
 }
 
 fn twin(twin: &BuggyCopy) -> String {
-    let (call, actual, expected) = (code(&twin.call), code(&twin.actual), code(&twin.expected));
-    format!(
-        "{}: {call} gives {actual}, and with the fix to {} would give {expected}",
-        place(&twin.place),
-        code(&twin.of)
-    )
+    let (actual, expected) = (tell(&twin.actual, "gives", "throws"), tell(&twin.expected, "give", "throw"));
+    let (place, call, of) = (place(&twin.place), code(&twin.call), code(&twin.of));
+    format!("{place}: {call} {actual}, and with the fix to {of} would {expected}")
 }
 
 fn category(finding: &Remark) -> String {
