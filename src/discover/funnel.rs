@@ -16,7 +16,7 @@ use super::{Chosen, Counts, NotRun, Probe, Query, Skip, pasted};
 use crate::engine::Engine;
 use crate::packages;
 use crate::syntax::{Candidate, Module, Position, Positions, Project, Range, Reach, Scorer, Slice, Target};
-use crate::witness::{Judge, Verdict, names_same_job};
+use crate::witness::{Judge, Judged, Judgement, Verdict, names_same_job};
 
 /// From this score, code has more in common with the source than being a wrapper.
 const KINDRED: f32 = 0.35;
@@ -348,13 +348,36 @@ impl<'a> Pass<'a> {
     fn is_mere_wrapper(&mut self, candidate: &Candidate, index: usize) -> bool {
         let (search, query) = (self.search, &self.search.queries[index]);
         *search.needs_kinship[index].get_or_init(|| is_met_by_idler(search.engine, &query.witness.cases))
-            && query.score(self.module, &candidate.target, &mut self.scorer) < KINDRED
-            && !query.witness.source.iter().any(|source| names_same_job(&source.before.function, &candidate.name()))
+            && !self.is_kindred(candidate, index)
+    }
+
+    fn is_kindred(&mut self, candidate: &Candidate, query: usize) -> bool {
+        let query = &self.search.queries[query];
+        query.score(self.module, &candidate.target, &mut self.scorer) >= KINDRED
+            || query.witness.source.iter().any(|source| names_same_job(&source.before.function, &candidate.name()))
+    }
+
+    /// Why a strict witness does not accuse a function that has its symptom.
+    fn strict_doubt(&mut self, candidate: &Candidate, query: usize, judged: &Judged) -> Option<&'static str> {
+        let judgement = &judged.judgement;
+        if !self.search.queries[query].witness.strict || !judgement.is_same_bug() {
+            None
+        } else if !judgement.cases.iter().all(|result| result.case.is_control() || result.has_symptom()) {
+            Some("it gives only some of the results that the fix changed, and may be right to")
+        } else if !judged.resembles && !self.is_kindred(candidate, query) {
+            Some("it gives the old results, but may do another job: its code and its name are unlike the source's")
+        } else {
+            None
+        }
     }
 
     fn probe(&mut self, Shortlisted { candidate, resembles, .. }: &Shortlisted, query: usize) -> Result<()> {
         let judge = &self.search.triage.judges[query];
-        let judged = judge.judge(self.project, candidate, *resembles)?;
+        let mut judged = judge.judge(self.project, candidate, *resembles)?;
+        if let Some(doubt) = self.strict_doubt(candidate, query, &judged) {
+            let (verdict, reason) = (Verdict::Inconclusive, Some(doubt.into()));
+            judged.judgement = Judgement { verdict, reason, symptom: None, ..judged.judgement };
+        }
         let Dependencies { imports, searched_project } = &mut self.examined.dependencies;
         for import in &judged.imports {
             if !imports.contains(import) {

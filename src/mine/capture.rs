@@ -1,5 +1,7 @@
 //! Runs the suspects of one commit, and makes a witness of each difference that is known to be a bug.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
@@ -11,17 +13,17 @@ use crate::error::{Advice, Code};
 use crate::lineage;
 use crate::repo::LoggedCommit;
 use crate::syntax::{Candidate, Target};
-use crate::witness::Witness;
 use crate::witness::capture::Side;
 use crate::witness::synthesis::{Aim, Search};
+use crate::witness::{Case, Witness};
 
 /// How many inputs are run: while a difference is on good grounds, while one may yet be, and to see that none will be.
 const INPUTS_FOR_A_WITNESS: usize = 1200;
 const INPUTS_FOR_A_SEARCH: usize = 700;
 const INPUTS_FOR_A_GLANCE: usize = 150;
 
-/// With fewer, an unrelated function could pass them by chance.
-const FEWEST_CONTROLS: usize = 2;
+/// Of the controls. With fewer, an unrelated function could pass them by chance.
+const FEWEST_RESULTS: usize = 2;
 
 #[derive(Serialize, Deserialize)]
 pub struct Found {
@@ -86,7 +88,7 @@ impl Miner<'_> {
             Err(error) if Advice::of(&error).code != Code::NoWitness => return Err(error),
             _ => return Ok(Err(Reason::NoWitness)),
         };
-        witness.exact = exact;
+        (witness.exact, witness.strict) = (exact, grounds.needs_a_close_copy());
         if needs_a_name {
             witness.names = message::telling_words(&sides[1].candidate.name());
         }
@@ -125,6 +127,9 @@ fn parameter_count(function: &Candidate) -> Option<usize> {
     Some(function.module.outline.function(id).params.len())
 }
 
+/// Controls that all give one result, such as an empty list, are passed by any function that rejects their inputs.
 fn has_enough_controls(witness: &Witness) -> bool {
-    witness.cases.iter().filter(|case| case.is_control()).count() >= FEWEST_CONTROLS
+    let results: BTreeSet<String> =
+        witness.cases.iter().filter(|case| case.is_control()).map(Case::expectation).collect();
+    results.len() >= FEWEST_RESULTS
 }

@@ -16,7 +16,7 @@ use super::suspects::Suspect;
 use crate::engine::{Effect, Observation, Outcome, value};
 use crate::witness::generate::{is_garbage, pollutes};
 use crate::witness::synthesis::{Aim, Difference, Search};
-use crate::witness::{Judgement, is_absent, is_day};
+use crate::witness::{is_absent, is_day};
 
 /// Shares of the everyday results. A change to more of them than an edge needs a commit that names the function, and
 /// one to more than a part is a new format or a new rule.
@@ -47,10 +47,10 @@ impl Grounds {
         }
     }
 
-    /// Whether a function that has the fix's symptom on some of its calls has its bug. Where there is only the commit's
-    /// word, any one difference may be a side effect, so a copy must have them all.
-    pub fn accuses(self, judgement: &Judgement) -> bool {
-        self != Grounds::Stated || judgement.cases.iter().all(|result| result.case.is_control() || result.has_symptom())
+    /// Whether only a close copy is accused. Where there is only the commit's word, any one difference may be a side
+    /// effect, and a function with another job may rightly give the old results.
+    pub(super) fn needs_a_close_copy(self) -> bool {
+        self == Grounds::Stated
     }
 
     /// Whether the result is wrong in any function that gives it, whatever its own labels and units are.

@@ -182,9 +182,7 @@ impl Mined {
         for finding in audit.findings {
             let fix = self.fixes.iter_mut().find(|fix| fix.name == finding.witness).context("a finding has a fix")?;
             let target = targets.iter().find(|target| target.name == finding.target).context("it has a target")?;
-            let needs_fix = finding.status == FindingStatus::New
-                && fix.grounds.accuses(&finding.judgement)
-                && is_maintained(&finding, &target.origin);
+            let needs_fix = finding.status == FindingStatus::New && is_maintained(&finding, &target.origin);
             let Some(shown) = finding.judgement.evidence().filter(|_| needs_fix) else {
                 self.set_aside.push(finding);
                 continue;

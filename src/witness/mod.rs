@@ -37,7 +37,7 @@ pub use verdict::{CaseResult, Judgement, Symptom, Verdict};
 
 use crate::{files, stored};
 
-/// Version 2 added worlds, steps and effects to cases, and `severity`, `why`, `names` and `exact`.
+/// Version 2 added worlds, steps and effects to cases, and `severity`, `why`, `names`, `exact` and `strict`.
 /// A file of version 1 needs no change.
 pub const FORMAT_VERSION: u32 = 2;
 
@@ -66,6 +66,9 @@ pub struct Witness {
     /// A copy must pass the controls as they are written, and gets no cases of its own.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub exact: bool,
+    /// A search reports only a copy that gives every old result, and whose code or name is like the source's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub strict: bool,
     /// The cases were found by running the fix: they say what it did, not what is right.
     #[serde(default)]
     pub generated: bool,
@@ -106,6 +109,7 @@ impl Witness {
             why: String::new(),
             names: Vec::new(),
             exact: false,
+            strict: false,
             generated: false,
             cases,
             source: None,
@@ -152,6 +156,9 @@ impl Witness {
         // Runs that were stored before these fields existed keep their hash.
         if self.exact || !self.names.is_empty() {
             json.extend(serde_json::to_vec(&(self.exact, &self.names)).expect("names are JSON"));
+        }
+        if self.strict {
+            json.extend(b"strict");
         }
         blake3::hash(&json).to_hex()[..32].to_owned()
     }

@@ -171,6 +171,38 @@ fn a_commits_word_is_enough_for_a_slip_in_logic() {
 }
 
 #[test]
+fn a_commits_word_accuses_no_function_with_another_job_in_a_later_audit_either() {
+    let world = World::new();
+    let join = "export function joinLines(text) {
+  let lines = text.split('\\n');
+  lines.map((line) => line.trimEnd());
+  return lines.join('');
+}
+";
+    let stranger = "export const sanitizeForLog = (value) => String(value).replace(/[\\n]/g, '');\n";
+    world.commit_as(
+        "Start",
+        &[("join.js", join), ("log.js", stranger), ("copy.js", &join.replace("joinLines", "glue"))],
+    );
+    world.commit_as("Fix joinLines", &[("join.js", &join.replace("  lines.map", "  lines = lines.map"))]);
+
+    let mined = world.mine(&["app", "--out", "saved"]);
+    assert_eq!(each(&mined["copies"], "function"), json!(["glue"]), "{mined:#}");
+    let audited = world.run(&["audit", "--witness", "saved", "app"]).exits(1).stdout;
+    assert!(audited.contains("1 new finding") && audited.contains("may do another job"), "{audited}");
+}
+
+#[test]
+#[rustfmt::skip]
+fn controls_with_one_result_make_no_witness() {
+    let edits = [["Fix tagIds", "tagIds(html)", "return [...html.matchAll(/data-id=\"(\\d+)\"/g)].map((found) => found[1]);",
+        "found[1]", "Number(found[1]) + 1"]];
+    let world = World::new();
+    assert_eq!(accused_by(&world, &edits), json!([]));
+    assert_eq!(world.mine(&["app"])["commits"]["passedOver"]["noWitness"], 1);
+}
+
+#[test]
 fn a_result_that_is_wrong_on_its_face_is_found_in_a_copy_with_labels_of_its_own() {
     let world = World::new();
     let copy = SIZE.replace("formatSize", "humanBytes").replace("KB", "KiB").replace("MB", "MiB").replace("GB", "GiB");
