@@ -35,6 +35,13 @@ pub struct NextStep {
     pub filter: Option<&'static str>,
 }
 
+/// Why `relay` would make no diff for a copy.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Obstacle {
+    PassedOver,
+    Generated,
+}
+
 impl NextStep {
     pub fn say(text: impl Into<String>) -> NextStep {
         NextStep { text: text.into(), ..NextStep::default() }
@@ -129,28 +136,42 @@ impl Overview {
             (overview.headline, overview.tone) = ("Nothing has been searched yet.".into(), Tone::Plain);
             overview.steps.push(NextStep::run("Search your repositories.", format!("fixrelay discover {state} REPO…")));
         }
-        let mut by_need: BTreeMap<(FixProgress, bool), Vec<&Probe>> = BTreeMap::new();
+        let mut by_need: BTreeMap<(FixProgress, Option<Obstacle>), Vec<&Probe>> = BTreeMap::new();
         for (probe, progress) in copies {
             let was_passed_over = report.standing(probe).is_some_and(|standing| standing.reason.is_some());
+            let obstacle = match progress {
+                FixProgress::NoDiff if probe.generated => Some(Obstacle::Generated),
+                FixProgress::NoDiff if was_passed_over => Some(Obstacle::PassedOver),
+                _ => None,
+            };
             let need = if progress.is_outdated() { FixProgress::Applied } else { progress };
-            by_need.entry((need, was_passed_over)).or_default().push(probe);
+            by_need.entry((need, obstacle)).or_default().push(probe);
         }
         let plan = report.only_plan().map(|(plan, _)| format!("{} ", plan.id)).unwrap_or_default();
-        for ((need, was_passed_over), probes) in by_need {
+        for ((need, obstacle), probes) in by_need {
+            // One diff may fix several copies.
+            let plans = probes.iter().filter_map(|probe| report.standing(probe)?.plans.first());
+            let diffs = plans.collect::<BTreeSet<_>>().len();
             let (copies, repos) = (count(probes.len(), "copy"), repo_arguments(&probes, folder));
             let relay = format!("fixrelay relay --resume {state} --to {repos}");
             overview.steps.push(match need {
                 FixProgress::Ready => NextStep::run(
-                    format!("Apply {} yourself, or open pull requests:", count(probes.len(), "verified diff")),
+                    format!("Apply {} yourself, or open pull requests:", count(diffs, "verified diff")),
                     format!("fixrelay publish {plan}{state}"),
                 ),
-                FixProgress::Unproved => NextStep::review(probes.len()),
+                FixProgress::Unproved => NextStep::review(diffs),
                 FixProgress::Unfinished => NextStep::run(
                     format!("Fix {copies} with no working diff by hand, or give the work to a model:"),
                     format!("{relay} --with model"),
                 ),
-                FixProgress::NoDiff if was_passed_over => NextStep::passed_over(probes.len()),
-                FixProgress::NoDiff => NextStep::run(format!("Have fixrelay make a diff for {copies}:"), relay),
+                FixProgress::NoDiff => match obstacle {
+                    None => NextStep::run(format!("Have fixrelay make a diff for {copies}:"), relay),
+                    Some(Obstacle::PassedOver) => NextStep::passed_over(probes.len()),
+                    Some(Obstacle::Generated) => NextStep::say(format!(
+                        "For {copies} in generated files, fix or update what those are made from. \
+                         With --generated, relay edits them as they are."
+                    )),
+                },
                 FixProgress::Applied => NextStep::run(
                     format!("Search again, to see what became of {copies}:"),
                     format!("fixrelay discover {state} {repos}"),

@@ -40,6 +40,15 @@ fn forget_what_was_searched(world: &World) {
 }
 
 #[test]
+fn the_next_steps_promise_only_the_diffs_that_relay_makes() {
+    let world = World::with_csv_witness();
+    world.commit("shop", &[("csv.js", BUGGY)]);
+    world.commit("site", &[("dist/a.min.js", BUGGY), ("dist/b.min.js", BUGGY)]);
+    search(&world, &["shop", "site"]);
+    assert_all_say(&readable(&world, &[]), &["make a diff for 1 copy", "For 2 copies in generated files"]);
+}
+
+#[test]
 fn a_copy_is_followed_from_its_diff_to_its_fix_though_it_moves() {
     let world = World::with_csv_witness();
     world.commit("shop", &[("csv.js", BUGGY)]);
