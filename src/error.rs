@@ -7,6 +7,11 @@ use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::text::shorten_in_the_middle;
+
+/// In characters. A message quotes what was wrong, and that may be megabytes long.
+const LONGEST_LINE: usize = 2000;
+
 /// A cause, and apart from it the next thing to try, which may be empty.
 #[derive(Clone, Debug, Serialize, thiserror::Error)]
 #[error("{cause}")]
@@ -58,7 +63,9 @@ impl Advice {
     pub fn of(error: &anyhow::Error) -> Advice {
         let coded = advice_in(error).find(|advice| advice.code != Code::Other);
         let (code, choices) = coded.map_or((Code::Other, Vec::new()), |advice| (advice.code, advice.choices.clone()));
-        Advice { code, cause: format!("{error:#}"), hint: hint_of(error).unwrap_or_default().into(), choices }
+        let cause = format!("{error:#}");
+        let cause = cause.split_inclusive('\n').map(|line| shorten_in_the_middle(line, LONGEST_LINE)).collect();
+        Advice { code, cause, hint: hint_of(error).unwrap_or_default().into(), choices }
     }
 
     /// What a program gets as the `error` of an answer.
@@ -76,6 +83,15 @@ pub fn advise(cause: impl Into<String>, hint: impl Into<String>) -> anyhow::Erro
 pub fn unreadable(path: &Path, error: &std::io::Error) -> anyhow::Error {
     let code = if error.kind() == ErrorKind::NotFound { Code::NotFound } else { Code::Other };
     code.advise(format!("cannot read {}: {error}", path.display()), "check the path")
+}
+
+/// For a request that could not be parsed. Serde names the fields or values that would do only in its message.
+pub fn invalid_json(lead: &str, error: &anyhow::Error, hint: &str) -> anyhow::Error {
+    let cause = format!("{lead}: {error:#}");
+    let is_unknown_name = cause.contains("unknown field `") || cause.contains("unknown variant `");
+    let expected = cause.rsplit_once("`, expected ").filter(|_| is_unknown_name).map_or("", |(_, names)| names);
+    let choices = expected.split('`').skip(1).step_by(2).map(String::from).collect();
+    Code::InvalidRequest.offer(cause, hint, choices)
 }
 
 /// For something that the system would not start.

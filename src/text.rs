@@ -43,6 +43,14 @@ pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
     }
 }
 
+/// Like [`shorten`], for a text whose end matters too.
+pub fn shorten_in_the_middle(text: &str, limit: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(limit).and(text.char_indices().nth_back(limit / 2)) {
+        Some((end, _)) => format!("{}{}", shorten(text, limit - limit / 2 - 1), &text[end..]).into(),
+        None => text.into(),
+    }
+}
+
 /// Two texts in at most `limit` characters each, cut so that the first place where they differ still shows.
 pub fn contrast(a: &str, b: &str, limit: usize) -> [String; 2] {
     let shared = a.chars().zip(b.chars()).take_while(|(a, b)| a == b).count();

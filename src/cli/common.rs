@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 
 pub use super::answer::print_json;
 use super::terminal::TerminalUser;
-use crate::error::Code;
+use crate::error::{Code, invalid_json};
 use crate::files;
 use crate::text::printable;
 use crate::usecase::Workspace;
@@ -75,12 +75,12 @@ impl Common {
             (_, Some(path)) => files::read_text(path)?,
             _ => return Ok(arguments),
         };
-        let invalid = |error: anyhow::Error| {
-            Code::InvalidRequest.advise(
-                format!("the request is not valid: {error:#}"),
-                "`fixrelay schema COMMAND` prints a request's fields",
-            )
-        };
+        let hint = "`fixrelay schema COMMAND` prints a request's fields";
+        // Serde would take a list for the fields in their order.
+        if !text.trim_start().starts_with('{') {
+            return Err(Code::InvalidRequest.advise("the request is not valid: it is not a JSON object", hint));
+        }
+        let invalid = |error| invalid_json("the request is not valid", &error, hint);
         let request: R = files::parse_json(&text).map_err(invalid)?;
         let defaults = fields(&R::default())?;
         let mut added = fields(&arguments)?;

@@ -29,6 +29,7 @@ fn check(relative: &Path, guard: &impl Fn(&Path) -> Result<()>) -> Result<()> {
         match part {
             Component::Normal(name) if name.eq_ignore_ascii_case(".git") => bail!("nothing in .git may be edited"),
             Component::Normal(_) => {}
+            Component::RootDir => bail!("the path leads outside the project; write it from the project's top folder"),
             _ => bail!("the path leads outside the project"),
         }
     }

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::Settings;
-use crate::error::Code;
+use crate::error::invalid_json;
 use crate::files;
 
 pub type Arguments = Map<String, Value>;
@@ -43,7 +43,6 @@ pub trait ToolInput: DeserializeOwned + JsonSchema {
 }
 
 pub fn parse_value<T: DeserializeOwned>(value: Value, what: &str) -> Result<T> {
-    files::parse_json(&value.to_string()).map_err(|error| {
-        Code::InvalidRequest.advise(format!("{what} are not valid: {error:#}"), "follow the tool's input schema")
-    })
+    files::parse_json(&value.to_string())
+        .map_err(|error| invalid_json(&format!("{what} are not valid"), &error, "follow the tool's input schema"))
 }

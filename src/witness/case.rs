@@ -2,14 +2,14 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use crate::engine::{Args, Effect, Effects, Input, Outcome, Step, World, effect, value};
-use crate::error::advise;
+use crate::error::{Code, advise};
 
 pub const MOST_CASES: usize = 10_000;
 
@@ -171,23 +171,25 @@ pub(super) fn text_of(value: &Value) -> String {
 
 pub fn validate_cases(cases: &[Case]) -> Result<()> {
     if cases.len() > MOST_CASES {
-        bail!("it has {} cases, over the limit of {MOST_CASES}", cases.len());
+        let cause = format!("it has {} cases, over the limit of {MOST_CASES}", cases.len());
+        return Err(Code::InvalidRequest.advise(cause, "keep a few; a fix is also tested on generated inputs"));
     }
     let mut ids = HashSet::new();
     for case in cases {
         case.validate().with_context(|| format!("case `{}` is not valid", case.id))?;
         if !ids.insert(&case.id) {
-            return Err(advise(format!("two cases have the id `{}`", case.id), "give each case its own id"));
+            return Err(Code::InvalidRequest
+                .advise(format!("two cases have the id `{}`", case.id), "give each case its own id"));
         }
     }
     if !cases.iter().any(Case::is_control) {
-        return Err(advise(
+        return Err(Code::InvalidRequest.advise(
             "there is no control case",
             "add a case of kind \"control\" that passes before and after the fix",
         ));
     }
     if cases.iter().all(Case::is_control) {
-        return Err(advise(
+        return Err(Code::InvalidRequest.advise(
             "there is no regression case",
             "add a case of kind \"regression\" that only the fixed function passes",
         ));

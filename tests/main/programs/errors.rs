@@ -46,6 +46,26 @@ fn a_usage_error_follows_the_format_that_was_asked_for() {
 }
 
 #[test]
+fn a_bad_request_gets_a_short_error_with_what_would_do() {
+    let world = World::new();
+    let refusal = |command: &str, request: &str| {
+        world.write("request.json", request);
+        error_of(&world, &[command, "--input", "request.json"], "invalid_request")
+    };
+    assert!(text(&refusal("publish", "[]")["message"]).contains("not a JSON object"));
+    assert_eq!(refusal("capture", r#"{"engine": "bun"}"#)["choices"], json!(["v8", "node"]));
+    assert_eq!(refusal("capture", r#"{"after": 5}"#)["choices"], json!([]));
+
+    let error = refusal("finish", &json!({"é ".repeat(500_000): 1}).to_string());
+    assert!(error["choices"].as_array().unwrap().contains(&json!("planId")));
+    let message = text(&error["message"]);
+    assert!(message.chars().count() <= 2000 && message.contains("expected one of"), "{message}");
+
+    let control = json!({"id": "a", "kind": "control", "args": [], "expected": 1});
+    refusal("capture", &json!({"cases": [control]}).to_string());
+}
+
+#[test]
 fn a_choice_that_is_offered_can_be_passed_back() {
     let world = World::new();
     error_of(&world, &["report"], "no_run");
