@@ -50,8 +50,8 @@ Example:
   fixrelay audit .                     # find common bugs in this project
   fixrelay relay HEAD --to ~/code/*    # carry the fix that you just committed to its copies
 
-Every command also takes its request as JSON, with --json or --input. Its result and any error are then
-JSON too. `fixrelay schema COMMAND` prints the fields.
+Every command also takes its request as JSON, with --json or --input.
+Its result and any error are then JSON too. `fixrelay schema COMMAND` prints the fields.
 Results go to standard output and progress to standard error. NO_COLOR turns colour off.
 
 Exit codes:
@@ -71,7 +71,9 @@ pub struct Cli {
 #[derive(Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "there is only ever one")]
 enum CliCommand {
+    Audit(Paged<Spelled<audit::Request>>),
     Relay(Spelled<relay::Request>),
+    Mine(Spelled<mine::Request>),
     Capture(Spelled<capture::Request>),
     Scan(Paged<Spelled<scan::Request>>),
     Twins(Paged<Spelled<twins::Request>>),
@@ -82,8 +84,6 @@ enum CliCommand {
     Adapt(Spelled<adapt::Request>),
     Finish(Spelled<finish::Request>),
     Report(Paged<report::Request>),
-    Audit(Paged<Spelled<audit::Request>>),
-    Mine(Spelled<mine::Request>),
     Publish(Spelled<publish::Request>),
     Fix(fix::Request),
     Autofix(Spelled<autofix::Request>),
