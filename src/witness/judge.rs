@@ -331,10 +331,12 @@ impl Attempts<'_> {
         }
         let program = Program { code: &slice.code, mapping };
         let scout = self.judge.scout(slice);
+        let ended_every_case = judged.judgement.cases.iter().all(|result| result.actual.stop().is_none());
         let run = |inputs: &[Input]| {
             let mut outcomes = dialect::run_in_order(scout.as_ref().unwrap_or(engine), program, inputs)?;
             // A shared isolate refuses long lists, and a copy may build a long table at its first call.
-            if scout.is_some() && outcomes.iter().all(|outcome| outcome.stop() == Some(Stop::Memory)) {
+            let was_refused = outcomes.iter().any(|outcome| outcome.stop() == Some(Stop::Memory));
+            if scout.is_some() && was_refused && ended_every_case {
                 outcomes = dialect::run_in_order(engine, program, inputs)?;
             }
             hit_limit.set(hit_limit.get() || outcomes.iter().filter_map(Outcome::stop).any(Stop::is_circumstantial));

@@ -228,7 +228,7 @@ fn a_new_witness_parses_only_the_files_that_the_index_cannot_dismiss() {
     world.add_tail_witness();
     let (indexed, uncached) = (world.audit(&["app"]).json(), world.audit(&["app", "--no-cache"]).json());
     assert_eq!(findings(&indexed), ["new reproduced app/csv.js", "new reproduced app/tail.js"]);
-    assert_eq!((examined(&indexed), results(&indexed)), (2, results(&uncached)));
+    assert_eq!((examined(&indexed), results(&indexed)), (1, results(&uncached)));
 }
 
 #[test]
