@@ -6,7 +6,7 @@ use super::Skip;
 use super::card::{Card, CardForm};
 use super::fit::{CallShape, InlineInputs, Signature};
 use crate::syntax::{Likeness, Module, Passage, Scorer, Target, does_work};
-use crate::witness::dialect::{Study, extra_triage_cases};
+use crate::witness::dialect::{LEAST_IN_TRIAGE, Study, extra_triage_cases};
 use crate::witness::{Case, Witness, telling_controls};
 
 /// From this score, a function resembles the source.
@@ -64,7 +64,8 @@ impl<'a> Query<'a> {
         // Any other test would pass half of such controls by chance.
         let is_test = |case: &&Case| case.input().is_plain() && case.expected.as_ref().is_some_and(Value::is_boolean);
         let is_a_test = controls.iter().filter(|case| !case.input().is_costly()).all(is_test);
-        let most = if is_a_test { MOST_CONTROLS_OF_A_TEST } else { (deciding.len() / 2 + 1).clamp(2, 64) };
+        let most =
+            if is_a_test { MOST_CONTROLS_OF_A_TEST } else { (deciding.len() / 2 + 1).clamp(LEAST_IN_TRIAGE, 64) };
         let mut triage_cases: Vec<&Case> =
             deciding.iter().copied().filter(|case| !is_a_test || is_test(case)).take(most).collect();
         if let [only] = triage_cases[..] {

@@ -5,7 +5,7 @@ use super::kinship::{Closeness, gives_numbers, letters_of};
 use super::spelling::Spelling;
 use super::written::Written;
 use super::{Dialect, returned, rules, shown, text_given, text_in, tokens};
-use crate::engine::{Input, Outcome};
+use crate::engine::{Input, Observation, Outcome};
 
 const RULE: &str = "it must not give the result that the source function gave before its fix";
 
@@ -88,6 +88,13 @@ impl Dialect<'_> {
         // Where there is nothing to write, a copy need not write what it puts around other results.
         let is_nothing_too = *fixed == returned("") && seen.own == fixed;
         is_nothing_too || self.meets_in_own_case(seen.own, &spelling.of_outcome(fixed))
+    }
+
+    /// "12:00:00" has both "0:00" and "12:00" in it, so it shows neither the bug nor the fix.
+    pub(super) fn says_both(&self, own: &Outcome, source: &Observation) -> bool {
+        let kinship = self.kinship.as_ref().filter(|kinship| kinship.closeness == Closeness::Exact);
+        let Some((kinship, own)) = kinship.zip(shown(own)) else { return false };
+        [&source.before, &source.after].into_iter().all(|it| shown(it).is_some_and(|text| kinship.says(&own, &text)))
     }
 
     /// A copy may keep the capitals that it is given, unless the fix is about those.

@@ -18,6 +18,9 @@ use crate::witness::{Case, Kind, is_absent};
 
 const MOST_TELLING: usize = 7;
 
+/// Triage may try no more than the first so many controls.
+pub const LEAST_IN_TRIAGE: usize = 2;
+
 /// Any function that writes amounts in steps has left its first unit here.
 const LARGE_AMOUNT: f64 = 5_500_000.0;
 
@@ -70,7 +73,8 @@ pub fn extra_triage_cases(cases: &[Case]) -> Vec<Case> {
             && text_given(&seen.input).is_some()
             && text_in(&seen.before).is_some_and(|text| adds_mark(&seen.input, &text))
     };
-    let at_work = regressions.iter().find(puts_marks_in).filter(|_| !controls.iter().any(|seen| puts_marks_in(&seen)));
+    let is_missed = !controls.iter().take(LEAST_IN_TRIAGE).any(|seen| puts_marks_in(&seen));
+    let at_work = regressions.iter().find(puts_marks_in).filter(|_| is_missed);
     let at_work = at_work.and_then(|seen| like(seen.input.clone(), &seen.before));
     large.chain(with_line_feed).chain(at_work).chain(in_place_controls(cases).into_iter().take(1)).collect()
 }

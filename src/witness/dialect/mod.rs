@@ -40,7 +40,7 @@ pub use assessment::Assessment;
 pub use cut::{Cut, long_input};
 pub use dial::{Dial, is_date};
 pub use fault::{FITS_UNCUT, Fault, Seen};
-pub use glance::{extra_triage_cases, gives_several_numbers, may_be_alike, telling_controls};
+pub use glance::{LEAST_IN_TRIAGE, extra_triage_cases, gives_several_numbers, may_be_alike, telling_controls};
 pub use mask::{STAYS_HIDDEN, has_stars};
 pub use own_cases::{OwnTerms, draft_cases};
 pub use scale::{Scale, amounts};

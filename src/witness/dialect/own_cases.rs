@@ -58,8 +58,13 @@ impl Dialect<'_> {
             return Ok(Some(([controls, failing].concat(), terms)));
         }
 
-        let regressions = &calls[first_of_source..][..fix.regressions.len()];
-        let is_clear = regressions.iter().zip(&self.fix.regressions).all(|(seen, it)| self.avoids_symptom(seen, it))
+        let (regressions, alike) = calls[first_of_source..].split_at(fix.regressions.len());
+        let avoids_it_elsewhere =
+            || alike.iter().zip(&fix.like_regressions).any(|(seen, it)| self.avoids_symptom(seen, it));
+        let avoids_it = |(seen, source): (&Seen, &Observation)| {
+            self.avoids_symptom(seen, source) || self.says_both(seen.own, source) && avoids_it_elsewhere()
+        };
+        let is_clear = regressions.iter().zip(&fix.regressions).all(avoids_it)
             && searched.iter().all(|call| call.0.own.stop().is_none() && !self.accuses(call))
             && !self.is_loose_kin()
             // Only the end of one snippet was tried.
