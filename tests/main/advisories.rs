@@ -171,6 +171,33 @@ fn a_merge_that_is_deep_only_after_a_flag_is_attacked_with_it() {
 }
 
 #[test]
+fn a_helpers_caller_is_attacked_though_other_functions_changed_too() {
+    let keys = "function keysOf(path) {\n  return path.split('.');\n}\n";
+    let old = format!("{keys}{}module.exports.label = {LABEL}", SET.replace("path.split('.')", "keysOf(path)"));
+    let new = fixed(&old).replace("('.')", "('.').filter((key) => key !== '__proto__' && key !== 'constructor')");
+    assert_only_prototype_writes(&capture_change(&old, &new, &[]).ok().json());
+}
+
+#[test]
+fn a_guard_that_only_forestalls_an_error_is_no_fix_of_a_pollution() {
+    let old = "exports.put = function put(value, key) {
+      if (key === '__proto__' || key === 'id') return key;
+      this[key] = value;
+    };";
+    let refused = capture_change(old, &old.replace("'id'", "'id' || key === 'constructor'"), &[]).exits(2).json();
+    assert_eq!(refused["error"]["code"], "no_witness", "{refused:#}");
+}
+
+#[test]
+fn an_old_result_that_a_safe_copy_gives_too_is_no_attack() {
+    let old = "exports.copy = function copy(from) {
+      return Object.fromEntries(Object.entries(from).filter(([key]) => key !== '__proto__' && key !== ''));
+    };";
+    let new = old.replace("key !== '__proto__' && ", "/* __proto__ is an own key here. */ ");
+    assert_eq!(capture_change(old, &new, &[]).exits(2).json()["error"]["code"], "no_witness");
+}
+
+#[test]
 fn another_change_is_not_passed_off_as_the_fix_of_a_pollution() {
     let old = format!("exports.label = {LABEL}");
     let new = format!("{}\nexports.UNSAFE_KEYS = ['__proto__'];", fixed(&old));
@@ -348,5 +375,8 @@ fn the_error_says_what_is_missing() {
     world.run(&["capture", LABELS]).refuses("@acme/labels@1.9.0..1.10.0 changes no JavaScript or TypeScript");
     world.run(&["capture", "npm:@acme/labels@1.9.0..1.9.1"]).refuses("@acme/labels has no version 1.9.1");
     world.run(&["capture", "npm:absent@1.0.0..1.0.1"]).refuses("the registry has no package absent");
+    world.commit("app", &[("a.js", LABEL)]);
+    world.run(&["capture", "--source", "app", "ms@0.7.0..0.7.1"]).refuses("write npm:ms@0.7.0..0.7.1");
+    world.run(&["capture", "--source", "app", "CVE-2021-44906"]).refuses("write npm:NAME@OLD..NEW");
     Ran::of(world.fixrelay(&["capture", LABELS]).env("PATH", world.path("home"))).refuses("cannot run npm");
 }

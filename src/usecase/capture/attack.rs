@@ -8,7 +8,7 @@ use memchr::memmem;
 
 use super::choose::Chooser;
 use super::{Notes, Request};
-use crate::engine::{Effect, value};
+use crate::engine::{Effect, Outcome, value};
 use crate::error::{Advice, Code};
 use crate::lineage;
 use crate::syntax::Project;
@@ -22,6 +22,7 @@ use crate::witness::{Case, Witness};
 const MOST_TRIED: usize = 4;
 
 const PROTO: &str = "__proto__";
+const GUARDED_KEYS: [&str; 3] = [PROTO, "'constructor'", "\"constructor\""];
 
 const NO_ATTACK: &str = "warning: no case shows prototype pollution or a slow call, so this witness may show another \
                          change of the release. Compare its regressions with the advisory";
@@ -33,14 +34,16 @@ pub fn witness(chooser: &Chooser) -> Result<(Witness, Notes)> {
     if cases.is_some() || !may_be_meant {
         return chooser.witness();
     }
-    let adds_guard = fix.aim.is_none() && adds_word(fix, PROTO)?;
-    let may_mend_pollution = adds_guard || fix.aim.is_none() && adds_word(fix, "defineProperty")?;
+    let adds_guard = fix.aim.is_none() && adds_word(fix, &GUARDED_KEYS)?;
+    let may_mend_pollution = adds_guard || fix.aim.is_none() && adds_word(fix, &["defineProperty"])?;
     let pollution = if may_mend_pollution { aimed_at_prototypes(chooser)? } else { None };
     let (mut witness, notes) = pollution.map_or_else(|| preferring_attacks(chooser), Ok)?;
+    // A copy that safely drops such a key gives the old result too, unless that shows what the key did.
+    let seems_pollution = adds_guard || fix.aim == Some(Aim::Prototype) || witness.cases.iter().any(has_hostile_key);
     if witness.cases.iter().any(is_attack) {
         // A copy that lacks only another fix of the release does not have the advisory's bug.
         witness.cases.retain(|case| case.is_control() || is_attack(case));
-    } else if (adds_guard || fix.aim == Some(Aim::Prototype)) && !witness.cases.iter().any(has_hostile_key) {
+    } else if seems_pollution && !names_a_function(request) {
         return Err(Code::NoWitness.advise(
             format!("{} seems to mend prototype pollution, but only its other changes could be shown", fix.name()),
             "give the advisory's example with --cases FILE, or name the function with --function; \
@@ -66,40 +69,60 @@ fn aimed_at_prototypes(chooser: &Chooser) -> Result<Option<(Witness, Notes)>> {
 
 /// The usual choice, or else a function near it that shows an attack.
 fn preferring_attacks(chooser: &Chooser) -> Result<(Witness, Notes)> {
-    let Request { function, entry, export_name, .. } = chooser.request;
     let usual = chooser.witness();
     let better = match &usual {
-        _ if function.is_some() || entry.is_some() || export_name.is_some() => None,
+        _ if names_a_function(chooser.request) => None,
         Ok(found) if shows_attack(found) => None,
         // The fix may be in a helper that only lists keys, while its caller does the writing.
-        Ok((_, notes)) => attacks_on(chooser, &notes.callers[..notes.callers.len().min(MOST_TRIED)]).next(),
+        Ok((_, notes)) => first_attack(chooser, &notes.callers),
         Err(error) => the_only_attack(chooser, &Advice::of(error).choices),
     };
     better.map_or(usual, Ok)
 }
 
-/// Whether a file that both versions have holds the word more often than it did. Further builds bundle other code too.
-fn adds_word(FixCommits { before, after, set_aside, .. }: &FixCommits, word: &str) -> Result<bool> {
-    let mentions = |project: &Project, path: &str| Some(memmem::find_iter(&project.read(path).ok()?, word).count());
+fn names_a_function(Request { function, entry, export_name, .. }: &Request) -> bool {
+    function.is_some() || entry.is_some() || export_name.is_some()
+}
+
+/// Whether a file that both versions have holds the words more often than it did. Further builds bundle other code too.
+fn adds_word(FixCommits { before, after, set_aside, .. }: &FixCommits, words: &[&str]) -> Result<bool> {
+    let mentions = |project: &Project, path: &str| {
+        let text = project.read(path).ok()?;
+        Some(words.iter().map(|word| memmem::find_iter(&text, word).count()).sum::<usize>())
+    };
     let has_more = |path: &String| mentions(before, path).zip(mentions(after, path)).is_some_and(|(was, is)| is > was);
     Ok(lineage::changed_paths(before, after)?.iter().filter(|path| !set_aside.contains(*path)).any(has_more))
 }
 
+/// If none of the functions shows an attack, one of their callers may.
 fn the_only_attack(chooser: &Chooser, functions: &[String]) -> Option<(Witness, Notes)> {
     if functions.len() > MOST_TRIED {
         return None;
     }
-    let mut found = attacks_on(chooser, functions);
-    found.next().filter(|_| found.next().is_none())
+    let mut callers = Vec::new();
+    let mut attacks = captures(chooser, functions).filter(|found| {
+        callers.extend(found.1.callers.iter().filter(|caller| !functions.contains(caller)).cloned());
+        shows_attack(found)
+    });
+    match attacks.next() {
+        Some(first) => attacks.next().is_none().then_some(first),
+        None => {
+            drop(attacks);
+            first_attack(chooser, &callers)
+        }
+    }
+}
+
+fn first_attack(chooser: &Chooser, functions: &[String]) -> Option<(Witness, Notes)> {
+    captures(chooser, &functions[..functions.len().min(MOST_TRIED)]).find(shows_attack)
 }
 
 /// A function that gives no witness shows no attack, whatever the cause.
-fn attacks_on(chooser: &Chooser, functions: &[String]) -> impl Iterator<Item = (Witness, Notes)> {
-    let capture = |function: &String| {
+fn captures(chooser: &Chooser, functions: &[String]) -> impl Iterator<Item = (Witness, Notes)> {
+    functions.iter().filter_map(|function| {
         let request = Request { function: Some(function.clone()), ..chooser.request.clone() };
         Chooser { request: &request, ..*chooser }.witness().ok()
-    };
-    functions.iter().filter_map(capture).filter(shows_attack)
+    })
 }
 
 fn shows_attack((witness, _): &(Witness, Notes)) -> bool {
@@ -113,11 +136,13 @@ fn is_attack(case: &Case) -> bool {
 
 /// Whether a key in the input made the result inherit what the attacker chose.
 fn replaces_a_prototype(case: &Case) -> bool {
-    let Some(buggy) = &case.buggy else { return false };
-    // What a result inherits is among its details.
-    let inherited = buggy.value().is_some_and(|result| value::holds_tag(result, "detailed"));
-    let is_now_a_field = case.expectation().contains(PROTO) && !buggy.to_string().contains(PROTO);
-    has_hostile_key(case) && (inherited || is_now_a_field)
+    let inherited = match &case.buggy {
+        // A result that inherits from a date or a pattern cannot even be read.
+        Some(Outcome::Threw { .. }) => case.expectation().contains(PROTO),
+        // What a result inherits is among its details.
+        buggy => buggy.as_ref().and_then(Outcome::value).is_some_and(|result| value::holds_tag(result, "detailed")),
+    };
+    inherited && has_hostile_key(case)
 }
 
 fn has_hostile_key(case: &Case) -> bool {

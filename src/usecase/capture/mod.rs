@@ -118,7 +118,8 @@ pub(super) fn capture(
     let (before, after) = (request.before.as_deref(), request.after.as_deref());
     let fix = match &history {
         Some(history) => package::open(history, request, workspace)?,
-        None => FixCommits::open(request.source_folder(), before, after, request.limits.file_limit())?,
+        None => FixCommits::open(request.source_folder(), before, after, request.limits.file_limit())
+            .map_err(|error| package::with_hint(error, after.unwrap_or_default()))?,
     };
     let folder = State::new_folder(workspace.state.as_deref(), &[&[fix.root.as_path()], other_repos].concat())?;
 

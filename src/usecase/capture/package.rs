@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::Request;
-use crate::error::Code;
+use crate::error::{Advice, Code};
 use crate::file_kind::is_source_path;
 use crate::lineage;
 use crate::packages::published::{History, Upgrade};
@@ -57,6 +57,18 @@ pub fn open(history: &History, request: &Request, workspace: &Workspace) -> Resu
         }
     }
     Ok(fix)
+}
+
+/// For the error of a fix that is in no repository, where a package or an advisory seems to be meant.
+pub fn with_hint(error: anyhow::Error, written: &str) -> anyhow::Error {
+    let hint = if Upgrade::parse(written).is_ok() {
+        format!("for two versions of a package, write npm:{written}")
+    } else if ["CVE-", "GHSA-"].iter().any(|start| written.starts_with(start)) {
+        "fixrelay looks up no advisory; write npm:NAME@OLD..NEW with the package and versions that it names".into()
+    } else {
+        return error;
+    };
+    Advice { hint, ..Advice::of(&error) }.into()
 }
 
 fn named_file(request: &Request) -> Option<&str> {
