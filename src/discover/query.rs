@@ -133,8 +133,11 @@ impl<'a> Query<'a> {
         let CardForm::Function { name, shape, is_class, returns_this, is_made_by_factory, .. } = card.form else {
             return Ok(cards.iter().any(|&card| self.admits_inline(card, scorer)).then_some(usual));
         };
-        if *is_class && !self.signature.uses_instance || !self.witness.concerns(name) {
+        if *is_class && !self.signature.uses_instance {
             return Ok(None);
+        }
+        if !self.witness.concerns(name) {
+            return Err(Skip::OtherName);
         }
         // A method that returns `this` hands out an instance too, but the copy is its class.
         if *returns_this && self.signature.uses_instance {

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Skip {
+    OtherName,
     Arity,
     ReturnType,
     ParameterUse,
@@ -25,6 +26,7 @@ impl Skip {
     /// Follows a number.
     pub fn explanation(self) -> &'static str {
         match self {
+            Skip::OtherName => "have none of the witness's `names` in their name",
             Skip::Arity => "take a different number of arguments",
             Skip::ReturnType => "return another kind of value",
             Skip::ParameterUse => "take another kind of argument",

@@ -164,6 +164,8 @@ fn a_team_writes_witnesses_in_the_same_form_and_adds_the_catalogue_by_name() {
 
     world.write("bugs/price.witness.toml", format!("names = ['amount']\n{OWN}"));
     world.run(&["audit", "--witness", "bugs", "app"]).ok();
+    let text = world.run(&["discover", "--witness", "bugs/price.witness.toml", "--not-run", "app"]).stdout;
+    assert!(text.contains("2 have none of the witness's `names`") && text.contains("cost.js:1:8"), "{text}");
     world.write("app/total.js", "export function totalAmounts(n) {\n  return '$' + n;\n}\n");
     assert_eq!(audit("'bugs'"), ["new reproduced app/total.js"]);
 
