@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
+use serde_json::Value;
 
 use super::witnesses::Named;
 use crate::discover::Probe;
@@ -11,7 +12,7 @@ use crate::error::Code;
 use crate::paths::is_test_path;
 use crate::relay::is_vendored;
 use crate::repo::Tree;
-use crate::witness::handwritten;
+use crate::witness::{CaseResult, handwritten};
 
 /// Wherever a witness file can be named, `catalogue:NAME` or `catalogue:NAME,NAME` names entries.
 pub const PREFIX: &str = "catalogue:";
@@ -62,7 +63,33 @@ pub fn asks_for_fix(witness: &str, probe: &Probe, tree: &Tree) -> bool {
         return true;
     }
     let is_shipped = !is_test_path(&probe.file) && !is_for_developers(&probe.file);
-    is_shipped && probe.wraps.is_none() && !probe.generated && !is_vendored(tree, &probe.file)
+    let is_maintained = !probe.generated && !is_vendored(tree, &probe.file);
+    is_shipped && is_maintained && probe.wraps.is_none() && !starts_a_longer_test(probe, tree)
+}
+
+/// In `!path.startsWith("/") || path.startsWith("//")`, the rest may well catch what the first test lets through.
+fn starts_a_longer_test(probe: &Probe, tree: &Tree) -> bool {
+    let says_yes_or_no = |result: &CaseResult| result.actual.value().is_some_and(Value::is_boolean);
+    if !probe.evidence.inline || !probe.judgement.cases.iter().all(says_yes_or_no) {
+        return false;
+    }
+    // Statements may lead up to the test, which is the shortest piece that ends where the code does.
+    let pieces = &probe.evidence.pieces;
+    let at_end = pieces.iter().filter(|piece| piece.file == probe.file && piece.range.end == pieces[0].range.end);
+    let (Some(last), Ok(code)) = (at_end.min_by_key(|piece| piece.range.len()), tree.read_text(&probe.file)) else {
+        return false;
+    };
+    let (Some(test), Some(rest)) = (code.get(last.range.indexes()), code.get(last.range.end as usize..)) else {
+        return false;
+    };
+    let rest = rest.trim_start_matches(|letter: char| letter == ')' || letter.is_whitespace());
+    let Some(next_test) = rest.strip_prefix("||").or(rest.strip_prefix("&&")) else { return false };
+    let (mut tested, next_line) = (words(test), next_test.trim_start().lines().next().unwrap_or_default());
+    tested.next().is_some_and(|subject| words(next_line).any(|word| word == subject))
+}
+
+fn words(code: &str) -> impl Iterator<Item = &str> {
+    code.split(|letter: char| !letter.is_alphanumeric() && !"_$".contains(letter)).filter(|word| !word.is_empty())
 }
 
 /// `scripts/release.js` is, but `public/scripts/app.js` is the application.

@@ -125,6 +125,54 @@ fn code_that_only_looks_like_an_entry_is_no_finding() {
 }
 
 #[test]
+fn the_start_of_a_longer_test_is_no_finding() {
+    let world = World::new();
+    let guard = |rest: &str| {
+        format!(
+            "export function parseRedirect(raw, busy) {{
+  const path = raw?.trim();
+  if (!path) return undefined;
+  if (!path.startsWith('/') || {rest}) return undefined;
+  return new URL(path, origin());
+}}
+"
+        )
+    };
+    world.write("app/whole.js", guard(r"/^.[/\\\s]/.test(path)"));
+    world.write("app/bare.js", guard("busy"));
+    let audit = world.run(&["audit", "--witness", "catalogue:redirect-check-other-host", "app", "--format", "json"]);
+    let mut found = findings(&audit.exits(1).json());
+    found.retain(|finding| finding.starts_with("new"));
+    assert_eq!(found, ["new reproduced app/bare.js"]);
+}
+
+#[test]
+fn copies_that_are_written_otherwise_get_the_whole_fix() {
+    let decode = r#"export const decode = (s) => s.replaceAll("&amp;", "&").replaceAll("&lt;", "<").replaceAll("&gt;", ">");
+"#;
+    let cookies = r#"export const parse = (header) => {
+  const result = {};
+  header.split(";").forEach((pair) => {
+    const [name, value] = pair.split("=");
+    result[name.trim()] = value.trim();
+  });
+  return result;
+};
+"#;
+    let world = World::new();
+    world.commit("app", &[("decode.js", decode), ("cookies.js", cookies)]);
+    let entries = "catalogue:html-unescape-twice,cookie-value-equals";
+    let relayed = world.run(&["relay", "--witness", entries, "--to", "app", "--format", "json"]).json();
+    for fix in relayed["fixes"].as_array().unwrap() {
+        world.git("app", &["apply", fix["patch"].as_str().unwrap()]);
+    }
+    let calls = "console.log(decode('&amp;lt;&amp;gt;&gt;'), parse('a=b=c; d=YQ=='))";
+    let script = world.read("app/decode.js") + &*world.read("app/cookies.js") + calls;
+    let seen = Ran::of(world.program("node").args(["--input-type=module", "--eval", &script])).ok().stdout;
+    assert_eq!(seen.trim(), "&lt;&gt;> { a: 'b=c', d: 'YQ==' }");
+}
+
+#[test]
 fn an_exact_witness_gives_no_copy_cases_of_its_own() {
     let world = World::new();
     world.write("app/size.js", SIZE);
