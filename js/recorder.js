@@ -40,6 +40,9 @@
   /** @type {Map<Function, { number: number, turns: number }>} Those that the function has been given. */
   const callbacks = new Map();
 
+  /** @type {[number, number] | null} The number and the turn of the callback that is running. */
+  let within = null;
+
   /** @type {WeakMap<Function, Function>} The tests' own functions, by what stands in for each. */
   const originals = new WeakMap();
 
@@ -85,7 +88,9 @@
       }
     };
     const messageOf = (/** @type {any} */ error) => (typeof error?.message === "string" ? error.message : "failed");
+    const outer = within;
     try {
+      within = [known.number, turn];
       const answer = run();
       if (answer instanceof Promise) {
         answer.then(
@@ -99,6 +104,8 @@
     } catch (error) {
       note("thrown", messageOf(error));
       throw error;
+    } finally {
+      within = outer;
     }
   };
 
@@ -124,7 +131,7 @@
       try {
         const env = hasVariables ? { .../** @type {any} */ (globalThis).process.env } : null;
         const world = { env, now: setTime ?? null };
-        report({ use, kind, member, at: Date.now(), world, args: described(Array.from(args), DEEPEST_CALLBACK) });
+        report({ use, kind, member, at: Date.now(), world, within, args: described(Array.from(args), DEEPEST_CALLBACK) });
         noteCount++;
       } catch {
         isBroken = true;

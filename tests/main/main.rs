@@ -16,6 +16,7 @@ mod fix;
 mod forge;
 mod forms;
 mod host;
+mod in_passing;
 mod install;
 mod kinds;
 mod limits;

@@ -176,3 +176,52 @@ fn what_a_test_makes_without_arguments_is_given_none() {
     let report = capture(&world, &["--function", "tally.js:Tally"]).ok().json();
     assert_eq!(of_kind(&report, "regression")[0]["args"], json!([]));
 }
+
+const SIGNAL: &str = "export class Signal {
+    all = [];
+    on(listener) { this.all.push(listener); }
+    off(listener) { this.all.splice(this.all.indexOf(listener) >>> 0, 1); }
+    emit() { for (const listener of this.all) listener(); }
+}";
+
+#[test]
+fn a_step_that_a_tests_callback_takes_is_taken_by_its_spy() {
+    let test = "import { Signal } from '../signal.js';
+        it('skips none', () => {
+            const signal = new Signal(), first = () => signal.off(first);
+            signal.on(first); signal.on(vi.fn()); signal.emit();
+        });";
+    let regression = first_regression(&with_tested_fix("signal.js", SIGNAL, ["of this.all", "of [...this.all]"], test));
+    assert_eq!(regression["steps"][0]["args"][0]["value"][0]["value"]["method"], "off", "{regression}");
+}
+
+#[test]
+fn a_callback_takes_no_step_where_those_of_the_tests_take_none() {
+    let test = "import { Signal } from '../signal.js';
+        it('calls', () => { const signal = new Signal(); signal.on(vi.fn()); signal.emit(); });";
+    let world = with_tested_fix("signal.js", SIGNAL, ["of this.all", "of [...this.all]"], test);
+    // Whether the budget lets it see the side effect or not, it must not make a witness of it.
+    world
+        .run(&["capture", "--source", "source", "--budget", "1s", "--function", "signal.js:Signal"])
+        .refuses("--cases");
+}
+
+#[test]
+fn a_getter_that_is_defined_on_a_prototype_is_read() {
+    let code = "export default function Pile() { this._items = []; }
+        Pile.prototype.add = function (code) { this._items.push(code.length); };
+        Object.defineProperty(Pile.prototype, 'top', { get: function () { return this._items.at(-1); } });";
+    let test = "import Pile from '../pile.js';
+        it('is free', () => { const pile = new Pile(); pile.add(['discount', '7x'].join('-')); expect(pile.top).toBe(0); });";
+    let world = with_tested_fix("pile.js", code, ["code.length", RARE], test);
+    let report = capture(&world, &["--function", "pile.js:Pile"]).ok().json();
+    assert_eq!(of_kind(&report, "regression")[0]["steps"][1], json!({"get": "top"}));
+}
+
+#[test]
+fn a_long_text_of_a_test_is_kept_as_written() {
+    let code = "export const cut = (text, most = 140) => text.slice(0, most + 1);";
+    let test = "import { cut } from '../cut.js'; it('cuts', () => cut('word '.repeat(15) + 'more '.repeat(15)));";
+    let regression = first_regression(&with_tested_fix("cut.js", code, [" + 1", ""], test));
+    assert_eq!(regression["args"][0].as_str().unwrap().len(), 150);
+}

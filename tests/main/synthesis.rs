@@ -321,3 +321,11 @@ fn an_inherited_name_is_tried_within_a_text() {
     let found = regression("cookie.js", code, "all.hasOwnProperty(key)", "Object.hasOwn(all, key)");
     assert!(found["args"][0].as_str().unwrap().contains("hasOwnProperty"), "{found}");
 }
+
+#[test]
+fn a_package_that_only_some_inputs_need_is_offered_with_the_witness() {
+    let code = "import shout from 'shout';
+        export const label = (text) => text.includes('-') ? shout(text) : text.replace('_', ' ');";
+    let report = capture(&with_fix("label.js", code, "'_'", "/_/g"), &[]).ok().json();
+    assert!(report["inputsNotRun"].as_str().unwrap().contains("--fetch-packages"), "{report}");
+}

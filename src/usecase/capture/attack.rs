@@ -60,6 +60,7 @@ fn aimed_at_prototypes(chooser: &Chooser) -> Result<Option<(Witness, Notes)>> {
     let Chooser { request, fix, .. } = chooser;
     let aimed = FixCommits {
         aim: Some(Aim::Prototype),
+        clues: Vec::new(),
         label: fix.label.clone(),
         set_aside: fix.set_aside.clone(),
         ..FixCommits::open(&fix.root, None, None, request.limits.file_limit())?

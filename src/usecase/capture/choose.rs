@@ -127,7 +127,7 @@ impl Chooser<'_> {
             return Ok((prove(self.engine, kind, before, after, cases.to_vec())?, Notes::default()));
         }
         let seed = self.request.seed.unwrap_or_default();
-        let search = explore_one(self.engine, [before, after], self.fix.aim, seed, self.budget)?;
+        let search = explore_one(self.engine, [before, after], self.fix, seed, self.budget)?;
         Ok((search.witness(kind)?, notes_of(&search)?))
     }
 

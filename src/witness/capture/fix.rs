@@ -10,7 +10,7 @@ use crate::error::advise;
 use crate::lineage;
 use crate::repo::{Repository, Tree};
 use crate::syntax::{Candidate, Fetching, Project, Selector, is_source_path};
-use crate::witness::synthesis::Aim;
+use crate::witness::synthesis::{Aim, Clue};
 
 pub struct FixCommits {
     pub root: PathBuf,
@@ -20,6 +20,7 @@ pub struct FixCommits {
     pub subject: String,
     /// What the subject says that it mends. That of a range's last commit says nothing of the others.
     pub aim: Option<Aim>,
+    pub clues: Vec<Clue>,
     /// What people call it, where its commits were made up from two published versions.
     pub label: Option<String>,
     /// The changed files that count only if they are named, such as the further builds of a package.
@@ -43,10 +44,13 @@ impl FixCommits {
             Ok(Project::new(tree).fetching(Fetching::Any))
         };
         let parts = repository.parts_of(&later)?;
-        let aim = Aim::of_commit(&parts.subject, &parts.message).filter(|_| parts.parents.first() == Some(&earlier));
+        let is_one_commit = parts.parents.first() == Some(&earlier);
+        let aim = Aim::of_commit(&parts.subject, &parts.message).filter(|_| is_one_commit);
+        let clues = if is_one_commit && aim.is_none() { Clue::all_in(&parts.subject) } else { Vec::new() };
         let (before, after) = (project(&earlier)?, project(&later)?);
         let (label, set_aside) = Default::default();
-        Ok(FixCommits { root: repository.top().into(), before, after, subject: parts.subject, aim, label, set_aside })
+        let (root, subject) = (repository.top().into(), parts.subject);
+        Ok(FixCommits { root, before, after, subject, aim, clues, label, set_aside })
     }
 
     /// Its range, for people.

@@ -26,7 +26,7 @@ pub use examples::{Origin, zones_in};
 pub use literals::{Literal, literals_of, parse_expression, parse_slice, parse_typescript};
 pub use oddness::ILL_TYPED;
 pub use scenes::effects::{leads_to_a_prototype, writes_to_keys};
-pub use scenes::sequences::{of_one_kind, with_usual_values};
+pub use scenes::sequences::{of_one_kind, reenters, with_usual_values};
 pub use scenes::{cost, least_world};
 pub use shape::{Fit, Sort};
 pub use sources::changed_tests;
@@ -113,7 +113,8 @@ impl Generator {
         let material = Material { topical, decodes, is_about_the_unusual, ..material };
         let mut calls = found.calls;
         // A parameter that the commit added is the function's own business, unless a test or the docs pass it.
-        if found.is_of_a_commit && !parameters.has_rest && first_count > 0 {
+        let has_named_all = first_count > 0 || versions.first().is_some_and(|(_, it)| !takes_unnamed_arguments(it));
+        if found.is_of_a_commit && !parameters.has_rest && has_named_all {
             let passed = calls.iter().filter(|(origin, _)| *origin < Origin::CallSite).map(|(_, args)| args.len());
             parameters.shapes.truncate(passed.fold(first_count, usize::max));
         }
@@ -283,6 +284,15 @@ impl Generator {
             fit == Fit::Ordinary || guards.clone().any(|&(at, catches)| at == index && catches >= fit)
         };
         calls_in(input).flat_map(|args| self.parameters.fits(args).enumerate()).all(is_guarded)
+    }
+
+    /// Whether its minimum is above its maximum.
+    pub fn has_reversed_bounds(&self, Input { args, .. }: &Input) -> bool {
+        let bound = |names: [&str; 3]| {
+            let at = self.parameters.shapes.iter().position(|shape| names.contains(&&*shape.name))?;
+            args.get(at)?.as_f64()
+        };
+        bound(["min", "minimum", "lower"]).zip(bound(["max", "maximum", "upper"])).is_some_and(|(min, max)| min > max)
     }
 
     /// How many of the arguments a call could do without.

@@ -18,7 +18,12 @@ const MOST_HANGS: usize = 12;
 
 impl Pair<'_> {
     /// Shrinks all of them in step, so that a round is one batch.
-    pub(super) fn shrink(&self, generator: &Generator, mut open: Vec<Observation>) -> Result<Vec<Observation>> {
+    pub(super) fn shrink(
+        &self,
+        generator: &Generator,
+        mut open: Vec<Observation>,
+        is_in_focus: &dyn Fn(&Observation) -> bool,
+    ) -> Result<Vec<Observation>> {
         let (mut done, mut hangs) = (Vec::new(), 0);
         for _ in 0..MOST_ROUNDS {
             let tries: Vec<Vec<Input>> = open.iter().map(|seen| plainer_calls(generator, &seen.input)).collect();
@@ -27,7 +32,10 @@ impl Pair<'_> {
             for (seen, tries) in open.drain(..).zip(&tries) {
                 let own: Vec<Observation> = results.by_ref().take(tries.len()).collect();
                 hangs += own.iter().filter(|tried| tried.was_stopped()).count();
-                match own.into_iter().find(|tried| tried.differs() && tried.change() == seen.change()) {
+                match own
+                    .into_iter()
+                    .find(|tried| tried.differs() && tried.change() == seen.change() && is_in_focus(tried))
+                {
                     Some(plainer) if next.iter().any(|other| other.input == plainer.input) => {}
                     Some(plainer) => next.push(plainer),
                     None => done.push(seen),

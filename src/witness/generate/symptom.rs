@@ -19,8 +19,9 @@ const MOST_SHRUNK: usize = 16;
 const MOST_OF_ONE_CHANGE: usize = 3;
 const MOST_FROM_TESTS: usize = 8;
 
-/// A test's input is kept as it was written unless it is longer than this.
-const LONGEST_KEPT: usize = 120;
+/// A test's input is kept as it was written unless it is longer than this. One for a limit on length has to be long, and
+/// would shrink to an odd call with a tiny limit.
+const LONGEST_KEPT: usize = 300;
 
 /// A number that was rounded up to where the next unit begins: "0:60", "1m 60s" or "1000.0K".
 static OVERFLOW: LazyLock<Regex> = LazyLock::new(|| {
@@ -45,7 +46,9 @@ pub fn is_garbage(value: &Value) -> bool {
 /// Whether it wrote to the prototype that every object has.
 pub fn pollutes(outcome: &Outcome) -> bool {
     let written = outcome.effects().and_then(|mut effects| effects.remove(&Effect::Prototypes));
-    written.is_some_and(|names| names.to_string().contains("Object.prototype"))
+    written.is_some_and(|names| {
+        ["Object.prototype.", "Object.prototype["].iter().any(|start| names.to_string().contains(start))
+    })
 }
 
 /// The kind of an outcome, without its particulars.
@@ -166,15 +169,17 @@ impl Pair<'_> {
     /// The observations that differ: stable, shrunk, one for each symptom. The commit's own tests come first, then
     /// the most ordinary.
     pub fn symptoms(&self, generator: &Generator, observations: Vec<Observation>) -> Result<Vec<Observation>> {
-        self.sifted_symptoms(generator, observations, &Ok)
+        self.sifted_symptoms(generator, observations, &Ok, &|_| true)
     }
 
-    /// `sift` has its say on the observations before they are shrunk, and again after.
+    /// `sift` has its say on the observations before they are shrunk, and again after. Shrinking keeps to those
+    /// that are in focus.
     pub fn sifted_symptoms(
         &self,
         generator: &Generator,
         mut observations: Vec<Observation>,
         sift: &dyn Fn(Vec<Observation>) -> Result<Vec<Observation>>,
+        is_in_focus: &dyn Fn(&Observation) -> bool,
     ) -> Result<Vec<Observation>> {
         let is_own = |seen: &Observation| generator.is_kept_as_written(&seen.input);
         let order = |seen: &Observation| (!is_own(seen), generator.oddness(&seen.input));
@@ -199,7 +204,7 @@ impl Pair<'_> {
         let mut varied = self.stable(varied)?;
         varied.truncate(MOST_SHRUNK);
 
-        let mut found = self.shrink(generator, varied.clone())?;
+        let mut found = self.shrink(generator, varied.clone(), is_in_focus)?;
         found.extend(varied);
         let mut found = sift(found)?;
         found.sort_by_cached_key(order);
@@ -207,7 +212,10 @@ impl Pair<'_> {
         for seen in distinct(generator, self.stable(found)?, 1) {
             let alike: Vec<_> = symptoms.iter().filter(|known| known.change() == seen.change()).collect();
             let marks = generator.marks_of(&seen.input);
-            let is_known = alike.iter().any(|known| marks.is_subset(&generator.marks_of(&known.input)));
+            // An invented input must have something that no test has.
+            let tests = tested.iter().filter(|test| !is_own(&seen) && test.change() == seen.change());
+            let is_known =
+                alike.iter().copied().chain(tests).any(|known| marks.is_subset(&generator.marks_of(&known.input)));
             if !is_known && alike.len() < MOST_OF_ONE_CHANGE {
                 symptoms.push(seen);
             }
@@ -235,4 +243,17 @@ fn distinct(generator: &Generator, observations: Vec<Observation>, spare: usize)
         }
     }
     kept.into_iter().map(|(.., seen)| seen).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_name_that_only_starts_like_the_prototype_is_no_pollution() {
+        let wrote = |name: &str| Outcome::Returned(json!({"$js": "effects", "value": {"prototypes": [name]}}));
+        assert!(pollutes(&wrote("Object.prototype.admin")) && !pollutes(&wrote("Object.prototypes")));
+    }
 }

@@ -112,7 +112,10 @@ impl Search<'_> {
     pub fn inputs_not_run(&self) -> Option<String> {
         let Attempt { stopped, stopped_inputs, .. } = self.attempt();
         let seen = stopped.filter(|seen| lacks_something(&seen.before) || lacks_something(&seen.after))?;
-        Some(self.describe_stop(&seen, stopped_inputs))
+        let fact = self.describe_stop(&seen, stopped_inputs);
+        let is_lacked_package = |name: &String| !name.starts_with("\".") && fact.contains(name);
+        let lacks_a_package = missing_imports(self.sides().into()).iter().any(is_lacked_package);
+        Some(if lacks_a_package { format!("{fact}; --fetch-packages gets it from the registry") } else { fact })
     }
 
     /// Says why there is no difference to show, and what to try.

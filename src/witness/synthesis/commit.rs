@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::cause::NoWitness;
 use super::search::{Search, pursue};
-use super::{Aim, speaks_of_function};
+use super::speaks_of_function;
 use crate::engine::Engine;
 use crate::lineage::Change;
 use crate::witness::capture::{FixCommits, Side};
@@ -35,11 +35,11 @@ pub struct Explored<'a> {
 pub fn explore_one<'a>(
     engine: &'a Engine,
     sides: [Side<'a>; 2],
-    aim: Option<Aim>,
+    fix: &FixCommits,
     seed: u64,
     budget: Duration,
 ) -> Result<Search<'a>> {
-    let mut search = open(engine, sides, aim, seed)?.map_err(NoWitness::into_error)?;
+    let mut search = open(engine, sides, fix, seed)?.map_err(NoWitness::into_error)?;
     pursue(std::slice::from_mut(&mut search), budget)?;
     if search.shows_fix()? { Ok(search) } else { Err(search.why_no_witness()?.into_error()) }
 }
@@ -73,7 +73,7 @@ pub fn explore<'a>(
             if index >= most_tried {
                 return Ok(Err(NoWitness::out_of_time(&change.after.name())));
             }
-            open(engine, fix.sides(&change.before, &change.after), fix.aim, seed)
+            open(engine, fix.sides(&change.before, &change.after), fix, seed)
         };
         let results = stage.par_iter().enumerate().map(open_in_time).collect::<Result<Vec<_>>>()?;
         for (&change, result) in stage.iter().zip(results) {
@@ -152,10 +152,10 @@ fn changed_and_callers(changes: &[Change]) -> (Vec<&Change>, Vec<&Change>) {
 fn open<'a>(
     engine: &'a Engine,
     sides: [Side<'a>; 2],
-    aim: Option<Aim>,
+    fix: &FixCommits,
     seed: u64,
 ) -> Result<Result<Search<'a>, NoWitness>> {
-    match Search::of_fix(engine, sides, aim, seed) {
+    match Search::of_fix(engine, sides, fix.aim, &fix.clues, seed) {
         Ok(search) => Ok(Ok(search)),
         Err(error) => Ok(Err(NoWitness::of_load(&error.downcast()?, sides))),
     }

@@ -42,7 +42,7 @@ impl<'a> Search<'a> {
         aim: Option<Aim>,
         enough: impl Fn(&Search) -> usize,
     ) -> Result<Option<Search<'a>>> {
-        let mut search = match Search::of_fix(engine, sides, aim, 0) {
+        let mut search = match Search::of_fix(engine, sides, aim, &[], 0) {
             Ok(search) => search,
             Err(error) => return error.downcast::<LoadFailure>().map(|_| None),
         };

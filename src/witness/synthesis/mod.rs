@@ -2,11 +2,13 @@
 
 mod aim;
 mod cause;
+mod clue;
 mod commit;
 mod controls;
 mod costs;
 mod counted;
 mod coverage;
+mod focus;
 mod hazards;
 mod history;
 mod needless;
@@ -20,6 +22,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 pub use aim::{Aim, speaks_of_function};
+pub use clue::Clue;
 pub use commit::{Explored, explore, explore_one};
 pub use counted::Difference;
 pub use hazards::Hazards;

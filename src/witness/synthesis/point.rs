@@ -3,11 +3,11 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use super::{Aim, Search};
+use super::{Aim, Clue, Search};
 use crate::engine::{Effect, Input, Observation, Outcome, value};
 use crate::witness::garbage::is_absent;
 use crate::witness::generate::{
-    Fit, Origin, Sort, is_garbage, leads_to_a_prototype, marks_of, of_one_kind, option_names, pollutes,
+    Fit, Origin, Sort, is_garbage, leads_to_a_prototype, marks_of, of_one_kind, option_names, pollutes, reenters,
 };
 
 const MOST_INVENTED: usize = 5;
@@ -105,8 +105,12 @@ impl Search<'_> {
         });
         // A spy gave nothing where an answer was needed.
         let lacks_an_answer = is == "garbage" && input.args.iter().any(|arg| value::holds_tag(arg, "spy"));
-        let is_nonsense =
-            is_new_garbage || lacks_an_answer || is_misused || has_unfit_callback(seen) || differs_only_inside(seen);
+        let is_nonsense = is_new_garbage
+            || brings_in_a_gap(seen)
+            || lacks_an_answer
+            || is_misused
+            || has_unfit_callback(seen)
+            || differs_only_inside(seen);
         if self.is_crash(after) || is_nonsense || self.brings_in_an_effect(seen) {
             return None;
         }
@@ -120,6 +124,10 @@ impl Search<'_> {
             _ if generator.is_tested_sequence(input) => return Some(Standing::Ordinary),
             Some(Origin::OwnTable) if fit <= Fit::Unusual => return Some(Standing::Tested),
             _ => {}
+        }
+        // Any rewrite of a loop over callbacks changes what happens if one of them adds another.
+        if reenters(input) && self.is_tested && !self.tests_reenter && !self.clues.contains(&Clue::Reentry) {
+            return None;
         }
         // A crash that the fixed version still has comes of options that were made up, and that nobody would pass.
         let still_crashes = matches!(before, Outcome::Threw { message, .. } if self.lasting_crashes.contains(message));
@@ -178,11 +186,17 @@ impl Search<'_> {
         if let Some(known) = self.regressions.get() {
             return Ok(known.clone());
         }
-        let mut all = self.ranked_symptoms()?;
+        let mut differing = self.leads_among(&self.differing);
+        // A test's sequence is longer than it need be, so it is shrunk like any other. But no other is needed.
+        if differing.iter().any(|seen| self.generator.is_tested_sequence(&seen.input)) {
+            differing.retain(|seen| !seen.input.is_sequence() || self.generator.is_tested_sequence(&seen.input));
+        }
+        let is_in_focus = self.focus(&mut differing);
+        let mut all = self.ranked_symptoms(differing, &is_in_focus)?;
         // Code that no input ran is more likely the fix than a guard beside it is.
         let is_guard = |Ranked { standing, seen, .. }: &Ranked| {
             let is_turned_away = is_refusal(seen) || seen.input.args.iter().any(is_absent);
-            *standing == Standing::Guarded || *standing != Standing::Tested && is_turned_away
+            (*standing == Standing::Guarded || *standing != Standing::Tested && is_turned_away) && !self.is_named(seen)
         };
         if !all.is_empty() && all.iter().all(is_guard) && self.has_unreached_fix()? {
             all.clear();
@@ -212,18 +226,20 @@ impl Search<'_> {
         of_one_kind(&mut found);
         found.truncate(tested.clamp(MOST_INVENTED, MOST_TESTED));
         if tested == 0 && found.first().is_some_and(|first| !first.input.is_sequence() && !first.input.is_costly()) {
-            found.extend(self.for_other_branches(&found)?);
+            found.extend(self.for_other_branches(&found)?.into_iter().filter(is_in_focus));
         }
         Ok(self.regressions.get_or_init(|| found).clone())
     }
 
-    fn ranked_symptoms(&self) -> Result<Vec<Ranked>> {
-        let leads = |all: &[Observation]| all.iter().filter(|seen| self.standing(seen).is_some()).cloned().collect();
-        let mut differing: Vec<Observation> = leads(&self.differing);
-        // A test's sequence is longer than it need be, so it is shrunk like any other. But no other is needed.
-        if differing.iter().any(|seen| self.generator.is_tested_sequence(&seen.input)) {
-            differing.retain(|seen| !seen.input.is_sequence() || self.generator.is_tested_sequence(&seen.input));
-        }
+    fn leads_among(&self, all: &[Observation]) -> Vec<Observation> {
+        all.iter().filter(|seen| self.standing(seen).is_some()).cloned().collect()
+    }
+
+    fn ranked_symptoms(
+        &self,
+        differing: Vec<Observation>,
+        is_in_focus: &dyn Fn(&Observation) -> bool,
+    ) -> Result<Vec<Ranked>> {
         // A fix of 0.1 + 0.2 only ever takes noise away. Arithmetic in another order brings some in as well.
         let moves_noise =
             self.differing.iter().any(|seen| is_noise(seen) && digits(&seen.after) >= digits(&seen.before));
@@ -231,8 +247,8 @@ impl Search<'_> {
             differing.retain(|seen| !(moves_noise && is_noise(seen)) || self.standing(seen) == Some(Standing::Tested));
             self.lasting(self.without_needless_zones(self.without_hidden_crashes(differing)?)?)
         };
-        let mut found: Vec<Observation> = leads(&self.costs.differing);
-        found.extend(self.quick_pair().sifted_symptoms(&self.generator, differing, &sift)?);
+        let mut found = self.leads_among(&self.costs.differing);
+        found.extend(self.quick_pair().sifted_symptoms(&self.generator, differing, &sift, is_in_focus)?);
         // Where the result differs too, the effect only follows from that.
         for seen in found.iter_mut().filter(|seen| matches!(Medium::of(seen), Medium::Argument | Medium::Trace)) {
             let unwatched = Input { watch: Default::default(), ..seen.input.clone() };
@@ -310,7 +326,8 @@ impl Search<'_> {
 
 /// A test's callback is laid out otherwise once it has been compiled to run.
 fn is_same_input(one: &Input, other: &Input) -> bool {
-    let bare = |function: &Value| function["value"].as_str().map(|code| code.split_whitespace().collect::<String>());
+    let is_layout = |letter: char| letter.is_whitespace() || letter == ';';
+    let bare = |function: &Value| function["value"].as_str().map(|code| code.replace(is_layout, ""));
     let is_same = |(own, others): (&Value, &Value)| {
         own == others || value::tag(own) == Some("function") && bare(own) == bare(others)
     };
@@ -333,6 +350,17 @@ fn has_unfit_callback(Observation { input, after, .. }: &Observation) -> bool {
     };
     input.args.iter().any(|arg| value::tag(arg) == Some("function"))
         && ["true", "false", "NaN", "undefined"].iter().any(is_from_the_callback)
+}
+
+/// Whether an instance's list that had only items now has an `undefined` that nobody put in.
+fn brings_in_a_gap(Observation { input, before, after, .. }: &Observation) -> bool {
+    let has_gap = |outcome: &Outcome| {
+        let items = outcome.value()?.as_array()?;
+        Some(items.iter().any(|item| value::tag(item) == Some("undefined")))
+    };
+    (has_gap(before), has_gap(after)) == (Some(false), Some(true))
+        && input.uses_members()
+        && !input.all_args().any(|arg| value::holds_tag(arg, "undefined"))
 }
 
 /// Whether a sequence differs only in the fields of an instance that is used through its methods. Each copy has others.

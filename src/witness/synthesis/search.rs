@@ -7,15 +7,15 @@ use anyhow::Result;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::Aim;
 use super::costs::{Costs, Interest};
 use super::hazards::Hazards;
 use super::point::Standing;
 use super::recording::uses_in_tests;
+use super::{Aim, Clue};
 use crate::engine::{Engine, Input, Observation, Outcome, Pair, Program, Runnable, Sharing, value};
 use crate::syntax::{Candidate, Project, Reach, Slice};
 use crate::witness::capture::Side;
-use crate::witness::generate::{Fit, Generator, Tracer, least_world, outline, writes_to_keys};
+use crate::witness::generate::{Fit, Generator, Tracer, least_world, outline, reenters, writes_to_keys};
 
 /// Early rounds are short, so that what hangs is learnt cheaply.
 const FIRST_ROUND: usize = 50;
@@ -57,6 +57,8 @@ pub struct Search<'a> {
     pub(super) is_of_a_fix: bool,
     /// The commit's tests ran and used the function.
     pub(super) is_tested: bool,
+    /// In one of those uses, a callback takes a step itself.
+    pub(super) tests_reenter: bool,
     /// The messages of the crashes that both versions have on ordinary arguments.
     pub(super) lasting_crashes: FxHashSet<String>,
     /// The earlier version has returned on ordinary arguments.
@@ -77,6 +79,7 @@ pub struct Search<'a> {
     /// The best reason why one of them may be the point of the fix.
     lead: Option<Standing>,
     pub(super) aim: Option<Aim>,
+    pub(super) clues: Vec<Clue>,
     pub(super) later_codes: OnceLock<Vec<String>>,
     pub(super) regressions: OnceLock<Vec<Observation>>,
     /// How many inputs had run when the first difference on ordinary arguments showed.
@@ -139,10 +142,17 @@ impl<'a> Search<'a> {
     }
 
     /// For a change that is known to be a fix.
-    pub(super) fn of_fix(engine: &'a Engine, sides: [Side<'a>; 2], aim: Option<Aim>, seed: u64) -> Result<Search<'a>> {
+    pub(super) fn of_fix(
+        engine: &'a Engine,
+        sides: [Side<'a>; 2],
+        aim: Option<Aim>,
+        clues: &[Clue],
+        seed: u64,
+    ) -> Result<Search<'a>> {
         let zones: &[&str] = if matches!(aim, Some(Aim::ClockChange | Aim::Zone)) { &ZONES_OF_TESTS } else { &[] };
         let record = || uses_in_tests(engine, sides[0].project, sides[1], zones);
-        let mut search = Search { is_of_a_fix: true, aim, ..Search::with_tests(engine, sides, seed, record)? };
+        let mut search =
+            Search { is_of_a_fix: true, aim, clues: clues.into(), ..Search::with_tests(engine, sides, seed, record)? };
         search.costs.interest = match aim {
             _ if !search.generator.growing_in_tests.is_empty() => Interest::Gain,
             Some(Aim::Cost) => Interest::Gain,
@@ -171,6 +181,7 @@ impl<'a> Search<'a> {
             engine,
             is_of_a_fix: false,
             is_tested,
+            tests_reenter: recorded.iter().any(reenters),
             lasting_crashes: FxHashSet::default(),
             has_returned: false,
             has_tried_edges: false,
@@ -185,6 +196,7 @@ impl<'a> Search<'a> {
             differing: Vec::new(),
             lead: None,
             aim: None,
+            clues: Vec::new(),
             later_codes: OnceLock::new(),
             regressions: OnceLock::new(),
             found_at: None,
@@ -343,7 +355,7 @@ impl<'a> Search<'a> {
         self.differing.extend(stable);
         let rests_on_chance = self.lead == Some(Standing::Ordinary) && self.costs.differing.is_empty();
         if self.is_of_a_fix && rests_on_chance && self.is_in_doubt.is_none() && self.is_settled() {
-            self.is_in_doubt = Some(self.is_far_fetched() || self.has_unreached_fix()?);
+            self.is_in_doubt = Some(self.is_far_fetched() || self.lacks_what_is_named() || self.has_unreached_fix()?);
         }
         Ok(())
     }
@@ -356,7 +368,8 @@ impl<'a> Search<'a> {
         }
         let (mut costs, engine) = (std::mem::take(&mut self.costs), self.engine.metered());
         costs.advance(self.pair_on(&engine), &self.generator, &self.codes, round)?;
-        if !costs.differing.is_empty() {
+        // A hang that a fix brings in is no reason to stop looking for what it mends.
+        if costs.differing.iter().any(|seen| !self.is_of_a_fix || self.standing(seen).is_some()) {
             self.found_at.get_or_insert(self.tried);
         }
         self.costs = costs;
@@ -366,6 +379,11 @@ impl<'a> Search<'a> {
     /// The CPU time of one version, since the two run side by side, and a fixed amount for making and comparing each input.
     fn spent(&self) -> Duration {
         self.engine.spent() / 2 + WORK_FOR_AN_INPUT * self.tried as u32
+    }
+
+    fn lacks_what_is_named(&self) -> bool {
+        self.clues.iter().any(|clue| *clue != Clue::Forwarding)
+            && !self.differing.iter().any(|seen| self.is_named(seen) && self.standing(seen).is_some())
     }
 
     fn is_far_fetched(&self) -> bool {

@@ -67,6 +67,10 @@ impl SceneMaker for EffectsMaker {
     }
 
     fn vary(&self, maker: &mut Maker, input: &mut Input) {
+        // A result that was its argument has often been written to, and that is the graver fault.
+        if self.is_of_a_commit && input.watch.contains(&Effect::Sharing) && maker.rng.bool() {
+            *input = input.watching(Effect::Arguments);
+        }
         if !is_one_call(input) || input.args.is_empty() {
             return;
         }

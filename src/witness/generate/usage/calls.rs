@@ -89,6 +89,7 @@ impl Flow<'_> {
         for (index, argument) in arguments.iter().enumerate() {
             let (sorts, weight): (&[Sort], u32) = match (&*name, index) {
                 ("Array.isArray" | "isArray", _) => (&[Sort::List], USED),
+                ("isPlainObject" | ".isPlainObject", 0) => (&[Sort::Record], USED),
                 ("Object.keys" | "Object.entries" | "Object.values" | "Object.assign", _) => (&[Sort::Record], USED),
                 ("parseInt" | "parseFloat" | "Number", 0) => (&[Sort::Text, Sort::Number], HINTED),
                 ("Date" | "Date.parse", 0) if arguments.len() == 1 => (&[Sort::Date, Sort::Text, Sort::Number], HINTED),

@@ -19,7 +19,19 @@ struct Note {
     at: f64,
     /// The variables and the time that the test had set.
     world: World,
+    /// The number and the turn of the callback that took this step.
+    within: Option<(u64, usize)>,
     args: Args,
+}
+
+impl Note {
+    fn step(&self, args: Args) -> Step {
+        match self.kind {
+            NoteKind::Method => Step::Method { method: self.member.clone(), args },
+            NoteKind::Get => Step::Get { get: self.member.clone() },
+            _ => Step::Call { call: args, this: None },
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -63,21 +75,34 @@ pub fn uses_in(outcome: &Outcome) -> Vec<Input> {
     }
     let answers: Vec<Answer> = reports().filter_map(|report| Answer::deserialize(report).ok()).collect();
     // A test's callback may be there for its answers, or to see when it is called.
-    let restorers = [false, true].map(|is_spied| Restorer { answers: &answers, is_spied });
-    let inputs = uses.values().flat_map(|notes| restorers.map(|restorer| restorer.input(notes)));
+    let [plain, spied] = [false, true].map(|is_spied| Restorer { answers: &answers, inner: &[], is_spied });
+    let inputs = uses.values().flat_map(|notes| {
+        let all: Vec<&Note> = notes.iter().collect();
+        let (inner, outer): (Vec<&Note>, Vec<&Note>) = notes.iter().partition(|note| is_inner(note, notes));
+        let reentering = Restorer { inner: &inner, ..spied }.input(&outer).filter(|_| !inner.is_empty());
+        [plain.input(&all), spied.input(&all), reentering]
+    });
     inputs.flatten().filter(|input| input.validate().is_ok()).collect()
+}
+
+/// Whether it is a step that one of the use's own callbacks took.
+fn is_inner(note: &Note, all: &[Note]) -> bool {
+    let is_given = |number: u64| all.iter().flat_map(|other| &other.args).any(|arg| arg["$callback"] == number);
+    matches!(note.kind, NoteKind::Call | NoteKind::Method) && note.within.is_some_and(|(number, _)| is_given(number))
 }
 
 /// Makes arguments of what was noted.
 #[derive(Clone, Copy)]
 struct Restorer<'a> {
     answers: &'a [Answer],
+    /// The steps that spies are to take themselves.
+    inner: &'a [&'a Note],
     /// A callback becomes a spy even if its code can run by itself.
     is_spied: bool,
 }
 
 impl Restorer<'_> {
-    fn input(self, notes: &[Note]) -> Option<Input> {
+    fn input(self, notes: &[&Note]) -> Option<Input> {
         let (first, rest) = notes.split_first()?;
         let arguments = |note: &Note| note.args.iter().map(|arg| self.value(arg)).collect::<Option<Args>>();
         let world = World { env: first.world.env.clone().filter(|env| !env.is_empty()), ..first.world.clone() };
@@ -89,11 +114,7 @@ impl Restorer<'_> {
                 input.steps.push(Step::Wait { wait: (note.at - time) as u32 });
                 time = note.at;
             }
-            input.steps.push(match note.kind {
-                NoteKind::Method => Step::Method { method: note.member.clone(), args },
-                NoteKind::Get => Step::Get { get: note.member.clone() },
-                _ => Step::Call { call: args, this: None },
-            });
+            input.steps.push(note.step(args));
         }
         Some(input)
     }
@@ -138,7 +159,13 @@ impl Restorer<'_> {
     }
 
     /// As a spy gives it.
-    fn answer(self, Answer { ending, value, after, .. }: &Answer) -> Option<Value> {
+    fn answer(self, Answer { callback, turn, ending, value, after }: &Answer) -> Option<Value> {
+        if let Some(note) = self.inner.iter().find(|note| note.within == Some((*callback, *turn))) {
+            // A callback may name itself, and a spy is known by its name.
+            let by_name = Restorer { answers: &[], inner: &[], ..self };
+            let args = note.args.iter().map(|arg| by_name.value(arg)).collect::<Option<Args>>()?;
+            return Some(json!({ TAG: "step", "value": note.step(args) }));
+        }
         let value = self.value(value)?;
         let mut answer = match ending {
             Ending::Returned => return Some(value),

@@ -51,7 +51,8 @@ pub fn as_one_function(project: &Project, path: &str, earlier: &str, text: &str)
         file.spare_set_up(&program);
         file
     };
-    let mut file = rewritten(earlier);
+    let earlier = without_style(earlier);
+    let mut file = rewritten(&earlier);
     if file.test_count == 0 {
         file = rewritten("");
     }
@@ -64,6 +65,7 @@ pub fn as_one_function(project: &Project, path: &str, earlier: &str, text: &str)
 struct TestFile<'a> {
     project: &'a Project,
     path: &'a str,
+    /// Without its style.
     earlier: &'a str,
     text: &'a str,
     /// Those of the project's own files, which must stay at the top.
@@ -131,7 +133,7 @@ impl Visit for TestFile<'_> {
     fn visit_expr_stmt(&mut self, statement: &ExprStmt) {
         let (is_test, is_group) = (is_block(&statement.expr, TEST_NAMES), is_block(&statement.expr, GROUP_NAMES));
         let range = range_of(statement).indexes();
-        if (is_test || is_group) && self.earlier.contains(&self.text[range.clone()]) {
+        if (is_test || is_group) && self.earlier.contains(&without_style(&self.text[range.clone()])) {
             return self.edits.push((range, ";".into()));
         }
         let tests_before = self.test_count;
@@ -142,6 +144,11 @@ impl Visit for TestFile<'_> {
             self.test_count += 1;
         }
     }
+}
+
+/// A test is not new for having other quotes, semicolons or indentation.
+fn without_style(code: &str) -> String {
+    code.lines().map(|line| line.trim().trim_end_matches(';').replace('\'', "\"") + "\n").collect()
 }
 
 fn required_by(call: &CallExpr) -> Option<String> {

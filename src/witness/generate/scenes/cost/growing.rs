@@ -129,6 +129,7 @@ pub fn overflowing_inputs(code: &str, other: &str, ordinary: &[Input]) -> Vec<In
     let mut inputs = with_lists(ordinary, code);
     inputs.truncate(MOST_OVERFLOWING);
     inputs.extend(with_texts(&[["", "a", ""].map(String::from)], ordinary).into_iter().take(1));
+    inputs.extend(ordinary.iter().find_map(with_text_of_sibling));
     inputs.iter().map(|input| input.watching(Effect::Ends)).collect()
 }
 
@@ -186,7 +187,7 @@ fn with_texts(texts: &[GrowingText], ordinary: &[Input]) -> Vec<Input> {
         .collect()
 }
 
-/// For a pattern that is built from the second argument, as in `trimEnd(text, characters)`.
+/// For code that looks for its second argument in its first, as in `trimEnd(text, characters)`.
 fn with_text_of_sibling(input: &Input) -> Option<Input> {
     let [Value::String(_), Value::String(sibling), ..] = &input.args[..] else { return None };
     let text = wrapped("repeated", json!(["x", sibling, "x"]));

@@ -78,8 +78,25 @@ fn read(candidate: &Candidate, code: &str) -> (Vec<(Access, Expr)>, Helpers) {
 #[derive(Default)]
 struct Definitions {
     values: FxHashMap<Atom, Expr>,
-    /// What is assigned to `owner.name`, where the owner may be `this` or `Class.prototype`.
-    properties: Vec<(String, String, Expr)>,
+    /// What is assigned to `owner.name` or defined as its getter, where the owner may be `this` or `Class.prototype`.
+    properties: Vec<(String, Access, Expr)>,
+}
+
+impl Definitions {
+    fn add_property(&mut self, owner: &Expr, access: Access, value: Expr) {
+        let Some(owner) = path_of(owner) else { return };
+        // After `var proto = Class.prototype`, the one stands for the other.
+        let aliased = self.values.get(&Atom::from(&*owner)).and_then(path_of);
+        self.properties.push((aliased.unwrap_or(owner), access, value));
+    }
+}
+
+fn getter_in(descriptor: &ObjectLit) -> Option<Expr> {
+    descriptor.props.iter().filter_map(PropOrSpread::as_prop).find_map(|property| match &**property {
+        Prop::KeyValue(field) if key_name(&field.key)? == "get" => Some((*field.value).clone()),
+        Prop::Method(method) if key_name(&method.key)? == "get" => Some(function_of(&method.function)),
+        _ => None,
+    })
 }
 
 /// `a.prototype` for that expression; `None` for anything but names and dots.
@@ -116,13 +133,22 @@ impl Visit for Definitions {
 
     fn visit_assign_expr(&mut self, assignment: &AssignExpr) {
         if let Some(target) = assignment.left.as_simple().and_then(SimpleAssignTarget::as_member)
-            && let Some((owner, name)) = path_of(&target.obj).zip(target.prop.as_ident())
+            && let Some(name) = target.prop.as_ident()
         {
-            // After `var proto = Class.prototype`, the one stands for the other.
-            let aliased = self.values.get(&Atom::from(&*owner)).and_then(path_of);
-            self.properties.push((aliased.unwrap_or(owner), name.sym.to_string(), (*assignment.right).clone()));
+            self.add_property(&target.obj, Access::Method(name.sym.to_string()), (*assignment.right).clone());
         }
         assignment.visit_children_with(self);
+    }
+
+    fn visit_call_expr(&mut self, call: &CallExpr) {
+        if let [owner, name, descriptor] = &call.args[..]
+            && call.callee.as_expr().and_then(|callee| path_of(callee)).as_deref() == Some("Object.defineProperty")
+            && let Expr::Lit(Lit::Str(name)) = &*name.expr
+            && let Some(getter) = descriptor.expr.as_object().and_then(getter_in)
+        {
+            self.add_property(&owner.expr, Access::Get(name.value.to_atom_lossy().to_string()), getter);
+        }
+        call.visit_children_with(self);
     }
 }
 
@@ -143,8 +169,8 @@ impl InterfaceReader<'_> {
     }
 
     fn assigned_to(&mut self, owner: &str) {
-        for (_, name, value) in self.definitions.properties.iter().filter(|(other, ..)| other == owner) {
-            self.add(Access::Method(name.clone()), value);
+        for (_, access, value) in self.definitions.properties.iter().filter(|(other, ..)| other == owner) {
+            self.add(access.clone(), value);
         }
     }
 
@@ -200,8 +226,9 @@ impl InterfaceReader<'_> {
     fn instance(&mut self, maker: &Expr, name: &Atom, depth: usize) {
         let Some(ClassExpr { class, .. }) = maker.as_class() else {
             let prototype = format!("{name}.prototype");
+            let whole = Access::Method("prototype".into());
             let literals =
-                self.definitions.properties.iter().filter(|(owner, key, _)| **name == *owner && key == "prototype");
+                self.definitions.properties.iter().filter(|(owner, key, _)| **name == *owner && *key == whole);
             literals.filter_map(|(.., value)| value.as_object()).for_each(|object| self.object(object));
             self.assigned_to(&prototype);
             return self.assigned_to("this");

@@ -13,7 +13,9 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 pub use neighbours::{of_one_kind, with_usual_values};
+pub use reentry::reenters;
 
+use super::effects::leads_to_a_prototype;
 use super::{Reading, SceneMaker};
 use crate::engine::{Args, Effect, Input, Step, value};
 use crate::syntax::Reach;
@@ -128,7 +130,7 @@ pub fn maker(reading: &Reading) -> Option<Box<dyn SceneMaker>> {
             .unwrap_or_default(),
         written: Vec::new(),
         tested: Vec::new(),
-        may_reenter: reading.is_of_a_commit || reading.examples.iter().any(reentry::is_in),
+        may_reenter: reading.is_of_a_commit || reading.examples.iter().any(reenters),
     };
     sequences.tested = written::replay(reading.recorded, &sequences);
     sequences.written = sequences.tested.clone();
@@ -197,13 +199,13 @@ impl SceneMaker for Sequences {
         let is_pending = self.traits.is_timed && input.watch.contains(&Effect::Calls) && !is_settled;
         COST_OF_A_TIMED_RESULT * u32::from(is_result_of_timed_wrapper)
             + COST_OF_PENDING_TIMERS * u32::from(is_pending)
-            + COST_OF_REENTRY * u32::from(reentry::is_in(input))
+            + COST_OF_REENTRY * u32::from(reenters(input))
             + COST_OF_NO_DELAY * u32::from(has_no_delay)
             + COST_OF_A_FUNCTION_FOR_A_SPY * u32::from(has_function)
     }
 
     fn is_unusual(&self, input: &Input) -> bool {
-        reentry::is_in(input)
+        reenters(input) || input.steps.iter().flat_map(Step::args).any(leads_to_a_prototype)
     }
 
     fn is_tested(&self, input: &Input) -> bool {

@@ -6,7 +6,7 @@ use crate::engine::{Input, Step, value};
 use crate::witness::generate::literals::wrapped;
 use crate::witness::generate::values::Maker;
 
-pub fn is_in(input: &Input) -> bool {
+pub fn reenters(input: &Input) -> bool {
     input.all_args().any(|argument| value::holds_tag(argument, "step"))
 }
 
