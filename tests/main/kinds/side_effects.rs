@@ -95,7 +95,9 @@ fn what_a_later_version_undoes_is_no_regression() {
     }
     let report = capture(&world, &["HEAD^"]).ok().json();
     assert_eq!(verdict(&world, buggy), "reproduced");
-    assert_eq!(verdict(&world, &world.read("source/slug.js")), "not_reproduced", "{report:#}");
+    assert!(regression_args(&report).iter().all(|args| !args.to_string().contains('.')), "{report:#}");
+    // A probe knows no history. To it the later version has half of the fix, so it is neither accused nor cleared.
+    assert_eq!(verdict(&world, &world.read("source/slug.js")), "inconclusive", "{report:#}");
 }
 
 #[test]
