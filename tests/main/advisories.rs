@@ -173,8 +173,10 @@ fn a_merge_that_is_deep_only_after_a_flag_is_attacked_with_it() {
 #[test]
 fn a_helpers_caller_is_attacked_though_other_functions_changed_too() {
     let keys = "function keysOf(path) {\n  return path.split('.');\n}\n";
-    let old = format!("{keys}{}module.exports.label = {LABEL}", SET.replace("path.split('.')", "keysOf(path)"));
-    let new = fixed(&old).replace("('.')", "('.').filter((key) => key !== '__proto__' && key !== 'constructor')");
+    let last = "module.exports.last = function last(path) {\n  return path.split('/').pop();\n};";
+    let old = format!("{keys}{}{last}", SET.replace("path.split('.')", "keysOf(path)"));
+    let safe = ".filter((key) => key !== '__proto__' && key !== 'constructor')";
+    let new = old.replace("('.')", &format!("('.'){safe}")).replace("('/')", &format!("('/'){safe}"));
     assert_only_prototype_writes(&capture_change(&old, &new, &[]).ok().json());
 }
 

@@ -100,18 +100,12 @@ fn the_only_attack(chooser: &Chooser, functions: &[String]) -> Option<(Witness, 
     if functions.len() > MOST_TRIED {
         return None;
     }
-    let mut callers = Vec::new();
-    let mut attacks = captures(chooser, functions).filter(|found| {
-        callers.extend(found.1.callers.iter().filter(|caller| !functions.contains(caller)).cloned());
-        shows_attack(found)
-    });
-    match attacks.next() {
-        Some(first) => attacks.next().is_none().then_some(first),
-        None => {
-            drop(attacks);
-            first_attack(chooser, &callers)
-        }
+    let mut attacks = captures(chooser, functions).filter(shows_attack);
+    if let Some(first) = attacks.next() {
+        return attacks.next().is_none().then_some(first);
     }
+    let callers = functions.iter().flat_map(|function| chooser.callers_of(function).unwrap_or_default());
+    first_attack(chooser, &callers.filter(|caller| !functions.contains(caller)).collect::<Vec<_>>())
 }
 
 fn first_attack(chooser: &Chooser, functions: &[String]) -> Option<(Witness, Notes)> {

@@ -189,6 +189,13 @@ impl Chooser<'_> {
         Err(Code::Ambiguous.offer(format!("{cause}:{}", list(&options)), "pass one of these", names))
     }
 
+    /// Both are spelt as `--function` takes them.
+    pub fn callers_of(&self, function: &str) -> Result<Vec<String>> {
+        let (file, selector) = Selector::split(function)?;
+        let called = self.fix.after.locate(file, &selector)?;
+        Ok(lineage::callers(&self.fix.after, &called).iter().map(|caller| self.spelling(caller)).collect())
+    }
+
     /// What `--function` takes for it: its name if that leads to it, else its position.
     fn spelling(&self, after: &Candidate) -> String {
         let file = &after.module.path;
