@@ -9,7 +9,7 @@
  *   `isSlow(call)` and `pollutes(call)` say whether the attack worked.
  */
 
-/** @typedef {{fix: string, set: "first" | "second" | "third", bug: string, copies?: Copies}} Advisory */
+/** @typedef {{fix: string, set: "tuning" | "held-out", bug: string, copies?: Copies}} Advisory */
 
 const PROTOTYPE = "Prototype pollution";
 const SLOW = "ReDoS";
@@ -24,7 +24,7 @@ const CREATE_NEXT_APP = [
 export const ADVISORIES = [
   {
     fix: "minimist@1.2.5..1.2.6",
-    set: "first",
+    set: "tuning",
     bug: PROTOTYPE,
     copies: {
       bundles: CREATE_NEXT_APP,
@@ -34,7 +34,7 @@ export const ADVISORIES = [
   },
   {
     fix: "ini@1.3.5..1.3.6",
-    set: "first",
+    set: "tuning",
     bug: PROTOTYPE,
     copies: {
       bundles: CREATE_NEXT_APP,
@@ -44,7 +44,7 @@ export const ADVISORIES = [
   },
   {
     fix: "cross-spawn@7.0.3..7.0.5",
-    set: "first",
+    set: "tuning",
     bug: SLOW,
     copies: {
       bundles: [
@@ -57,7 +57,7 @@ export const ADVISORIES = [
   },
   {
     fix: "ansi-regex@5.0.0..5.0.1",
-    set: "first",
+    set: "tuning",
     bug: SLOW,
     copies: {
       bundles: [
@@ -70,7 +70,7 @@ export const ADVISORIES = [
   },
   {
     fix: "ms@0.7.0..0.7.1",
-    set: "first",
+    set: "tuning",
     bug: SLOW,
     copies: {
       bundles: [
@@ -81,31 +81,31 @@ export const ADVISORIES = [
       attack: `isSlow((n) => cut("5".repeat(n) + " minutea"))`,
     },
   },
-  { fix: "minimist@1.2.0..1.2.3", set: "first", bug: PROTOTYPE },
-  { fix: "set-value@3.0.0..3.0.1", set: "first", bug: PROTOTYPE },
-  { fix: "mixin-deep@1.3.1..1.3.2", set: "first", bug: PROTOTYPE },
-  { fix: "y18n@4.0.0..4.0.1", set: "first", bug: PROTOTYPE },
-  { fix: "dot-prop@5.1.0..5.1.1", set: "first", bug: PROTOTYPE },
-  { fix: "defu@6.1.4..6.1.5", set: "first", bug: PROTOTYPE },
-  { fix: "semver@5.7.1..5.7.2", set: "first", bug: SLOW },
-  { fix: "trim-newlines@3.0.0..3.0.1", set: "first", bug: SLOW },
-  { fix: "word-wrap@1.2.3..1.2.4", set: "first", bug: SLOW },
-  { fix: "glob-parent@5.1.1..5.1.2", set: "first", bug: SLOW },
-  { fix: "path-parse@1.0.6..1.0.7", set: "first", bug: SLOW },
-  { fix: "hosted-git-info@3.0.7..3.0.8", set: "first", bug: SLOW },
-  { fix: "deep-extend@0.5.0..0.5.1", set: "second", bug: PROTOTYPE },
-  { fix: "dset@3.1.3..3.1.4", set: "second", bug: PROTOTYPE },
-  { fix: "flat@5.0.0..5.0.1", set: "second", bug: PROTOTYPE },
-  { fix: "object-path@0.11.4..0.11.5", set: "second", bug: PROTOTYPE },
-  { fix: "@75lb/deep-merge@1.1.1..1.1.2", set: "second", bug: PROTOTYPE },
-  { fix: "trim@0.0.1..0.0.3", set: "second", bug: SLOW },
-  { fix: "color-string@1.5.4..1.5.5", set: "second", bug: SLOW },
-  { fix: "nth-check@2.0.0..2.0.1", set: "second", bug: SLOW },
-  { fix: "semver-regex@3.1.2..3.1.3", set: "second", bug: SLOW },
-  { fix: "http-cache-semantics@4.1.0..4.1.1", set: "second", bug: SLOW },
+  { fix: "minimist@1.2.0..1.2.3", set: "tuning", bug: PROTOTYPE },
+  { fix: "set-value@3.0.0..3.0.1", set: "tuning", bug: PROTOTYPE },
+  { fix: "mixin-deep@1.3.1..1.3.2", set: "tuning", bug: PROTOTYPE },
+  { fix: "y18n@4.0.0..4.0.1", set: "tuning", bug: PROTOTYPE },
+  { fix: "dot-prop@5.1.0..5.1.1", set: "tuning", bug: PROTOTYPE },
+  { fix: "defu@6.1.4..6.1.5", set: "tuning", bug: PROTOTYPE },
+  { fix: "semver@5.7.1..5.7.2", set: "tuning", bug: SLOW },
+  { fix: "trim-newlines@3.0.0..3.0.1", set: "tuning", bug: SLOW },
+  { fix: "word-wrap@1.2.3..1.2.4", set: "tuning", bug: SLOW },
+  { fix: "glob-parent@5.1.1..5.1.2", set: "tuning", bug: SLOW },
+  { fix: "path-parse@1.0.6..1.0.7", set: "tuning", bug: SLOW },
+  { fix: "hosted-git-info@3.0.7..3.0.8", set: "tuning", bug: SLOW },
+  { fix: "deep-extend@0.5.0..0.5.1", set: "tuning", bug: PROTOTYPE },
+  { fix: "dset@3.1.3..3.1.4", set: "tuning", bug: PROTOTYPE },
+  { fix: "flat@5.0.0..5.0.1", set: "tuning", bug: PROTOTYPE },
+  { fix: "object-path@0.11.4..0.11.5", set: "tuning", bug: PROTOTYPE },
+  { fix: "@75lb/deep-merge@1.1.1..1.1.2", set: "tuning", bug: PROTOTYPE },
+  { fix: "trim@0.0.1..0.0.3", set: "tuning", bug: SLOW },
+  { fix: "color-string@1.5.4..1.5.5", set: "tuning", bug: SLOW },
+  { fix: "nth-check@2.0.0..2.0.1", set: "tuning", bug: SLOW },
+  { fix: "semver-regex@3.1.2..3.1.3", set: "tuning", bug: SLOW },
+  { fix: "http-cache-semantics@4.1.0..4.1.1", set: "tuning", bug: SLOW },
   {
     fix: "extend@3.0.1..3.0.2",
-    set: "third",
+    set: "tuning",
     bug: PROTOTYPE,
     copies: {
       bundles: [
@@ -116,12 +116,18 @@ export const ADVISORIES = [
       attack: `pollutes(() => load()(true, {}, JSON.parse('{"__proto__": {"polluted": "yes"}}')))`,
     },
   },
-  { fix: "hoek@4.2.0..4.2.1", set: "third", bug: PROTOTYPE },
-  { fix: "json5@2.2.1..2.2.2", set: "third", bug: PROTOTYPE },
-  { fix: "qs@6.5.2..6.5.3", set: "third", bug: PROTOTYPE },
-  { fix: "brace-expansion@1.1.11..1.1.12", set: "third", bug: SLOW },
-  { fix: "normalize-url@4.5.0..4.5.1", set: "third", bug: SLOW },
-  { fix: "tmpl@1.0.4..1.0.5", set: "third", bug: SLOW },
-  { fix: "decode-uri-component@0.2.0..0.2.1", set: "third", bug: "A crash on malformed input" },
-  { fix: "cookie@0.6.0..0.7.0", set: "third", bug: "serialize() lets a name set other fields" },
+  { fix: "hoek@4.2.0..4.2.1", set: "tuning", bug: PROTOTYPE },
+  { fix: "json5@2.2.1..2.2.2", set: "tuning", bug: PROTOTYPE },
+  { fix: "qs@6.5.2..6.5.3", set: "tuning", bug: PROTOTYPE },
+  { fix: "brace-expansion@1.1.11..1.1.12", set: "tuning", bug: SLOW },
+  { fix: "normalize-url@4.5.0..4.5.1", set: "tuning", bug: SLOW },
+  { fix: "tmpl@1.0.4..1.0.5", set: "tuning", bug: SLOW },
+  { fix: "decode-uri-component@0.2.0..0.2.1", set: "tuning", bug: "A crash on malformed input" },
+  { fix: "cookie@0.6.0..0.7.0", set: "tuning", bug: "serialize() lets a name set other fields" },
+  { fix: "merge@2.1.0..2.1.1", set: "held-out", bug: PROTOTYPE },
+  { fix: "just-safe-set@2.2.1..2.2.2", set: "held-out", bug: PROTOTYPE },
+  { fix: "assign-deep@1.0.0..1.0.1", set: "held-out", bug: PROTOTYPE },
+  { fix: "ssri@6.0.1..6.0.2", set: "held-out", bug: SLOW },
+  { fix: "cookiejar@2.1.3..2.1.4", set: "held-out", bug: SLOW },
+  { fix: "get-func-name@2.0.0..2.0.1", set: "held-out", bug: SLOW },
 ];
