@@ -30,7 +30,7 @@ fn assert_verdict(probe: &Value, verdict: &str, reason: &str) {
 #[test]
 fn every_form_is_reached_in_a_module_that_needs_node() {
     let forms = r##"
-        const real = (text) => (os.EOL === "\n" ? text : "");
+        const real = (text) => (os.totalmem() > 0 ? text : "");
         function plain(value) { const text = real(value); return CELL; }
         const table = { quote: true, method(value) { const text = this.quote && real(value); return CELL; } };
         class Writer {
@@ -123,14 +123,14 @@ fn hangs_exits_and_failures_to_load_are_inconclusive() {
 fn a_fix_that_needs_node_can_be_captured() {
     let world = World::new();
     let before =
-        format!("import os from 'node:os';\n{}", csv::BUGGY.replace("String(value)", "os.EOL && String(value)"));
+        format!("import os from 'node:os';\n{}", csv::BUGGY.replace("String(value)", "os.totalmem() && String(value)"));
     world.commit("source", &[("index.js", &before)]);
     world.commit("source", &[("index.js", &csv::fixed(&before))]);
     let mut request = json!({
         "source": "source", "before": "HEAD^", "after": "HEAD", "entry": "index.js", "exportName": "csvCell",
         "instruction": "Carry the fix.", "cases": csv::cases(),
     });
-    world.run(&["capture", "--json", &request.to_string()]).refuses("node:os");
+    world.run(&["capture", "--json", &request.to_string()]).refuses("os.totalmem");
     request["engine"] = "node".into();
     world.run(&["capture", "--json", &request.to_string()]).ok();
 }
