@@ -76,9 +76,16 @@ impl Repository {
     /// Writes the difference as a patch that `git apply` takes, byte for byte, and returns it.
     pub(super) fn write_patch(&self, from: &str, to: &str, file: &Path) -> Result<Vec<u8>> {
         let draft = file.with_extension("draft");
-        self.git(&["diff-tree", "-p", "--binary", from, to, "--output"]).with(|job| job.argument(&draft)).output()?;
+        let write = |form: &str| -> Result<Vec<u8>> {
+            self.git(&["diff-tree", "-p", form, from, to, "--output"]).with(|job| job.argument(&draft)).output()?;
+            Ok(std::fs::read(&draft)?)
+        };
+        // One NUL anywhere in a file would make a patch that nobody can read, even of lines that have none.
+        let mut patch = write("--text")?;
+        if patch.contains(&0) || str::from_utf8(&patch).is_err() {
+            patch = write("--binary")?;
+        }
         // Git does not notice when the last of its output finds the disk full, so the patch must prove itself.
-        let patch = std::fs::read(&draft)?;
         if from != to {
             self.git(&["apply", "--numstat"]).with(|job| job.stdin(patch.clone())).output()?;
         }

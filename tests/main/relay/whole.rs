@@ -57,6 +57,15 @@ fn relay_gives_each_written_copy_a_diff_and_runs_tests_only_on_consent() {
 }
 
 #[test]
+fn a_nul_elsewhere_in_the_file_leaves_the_diff_readable() {
+    let world = app();
+    world.commit("app", &[("cell.js", &format!("// \0\n\n\n\n\n\n{BUGGY}"))]);
+    let result = relay(&world, &[]).ok().json();
+    assert!(result["plans"][0]["diff"].as_str().unwrap().contains("@@"), "{result:#}");
+    world.git("app", &["apply", result["plans"][0]["patch"].as_str().unwrap()]);
+}
+
+#[test]
 fn a_rejected_edit_says_why_on_the_terminal() {
     let world = app();
     let check = "cmp -s cell.js \"$HOME/cell.js\" || { echo 'It must stay as it is.'; exit 1; }";
