@@ -55,7 +55,7 @@ fn rewrapped(
             let is_too_wide = !lines.fits(lines.text(), settings);
             let text = if settings.is_enforced && (follows_rules || did_fit && is_too_wide) {
                 lines.printed(settings)
-            } else if is_too_wide && (follows_rules || !lines.text().contains('\n')) {
+            } else if is_too_wide && !lines.is_without_braces() && (follows_rules || !lines.text().contains('\n')) {
                 // With no formatter to satisfy, more lines are worth it only if they all fit.
                 lines.printed(&by_hand).filter(|text| lines.fits(text, settings))
             } else {

@@ -93,6 +93,12 @@ impl<'a> LineSpan<'a> {
         &self.tree.source(self.node)[self.range.indexes()]
     }
 
+    /// Whether it is an `if` or a `while` with no block. Linters ask for braces once that takes more than a line.
+    pub fn is_without_braces(&self) -> bool {
+        let node = &self.tree[self.node];
+        matches!(node.kind, Syntax::If | Syntax::Loop) && self.tree[node.children[1]].is_implicit
+    }
+
     fn head(&self) -> &'a str {
         line_before(self.tree.source(self.node), self.range.start).unwrap_or_default()
     }

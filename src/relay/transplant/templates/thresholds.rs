@@ -65,7 +65,7 @@ impl Transplant<'_> {
     /// `n >= 1000000` becomes `n >= 999950`.
     fn lower_limit(&self, threshold: &Threshold) -> Option<Placement> {
         let (copy, below) = (self.copy, &threshold.below);
-        let (comparison, limit) = (&copy[threshold.comparison], copy[threshold.comparison].children[1]);
+        let limit = copy[threshold.comparison].children[1];
         let lowered = threshold.limit - below.step().filter(|_| copy[below.rounding.call].label != "ceil")? / 2.0;
         let short = |number: f64| format!("{number:.6}").trim_end_matches('0').trim_end_matches('.').to_owned();
         let is_decimal = below.divisor.log10().fract() == 0.0;
@@ -75,18 +75,30 @@ impl Transplant<'_> {
             }
             _ => Style::at(copy, limit).number(&short(lowered)),
         };
-        let operator = if comparison.label.starts_with('<') { "<" } else { ">=" };
-        Some(self.put(limit, copy[limit].outer, text).and(self.put(limit, comparison.mark, operator)))
+        Some(self.set_limit(threshold, text))
+    }
+
+    /// Makes this the least value of the larger unit.
+    fn set_limit(&self, threshold: &Threshold, text: String) -> Placement {
+        let comparison = &self.copy[threshold.comparison];
+        let (limit, operator) = (comparison.children[1], if comparison.label.starts_with('<') { "<" } else { ">=" });
+        self.put(limit, self.copy[limit].outer, text).and(self.put(limit, comparison.mark, operator))
     }
 
     /// `n >= 1024` becomes `Number(n.toFixed(digits)) >= 1024`, for digits that are not constant.
     fn compare_rounded(&self, threshold: &Threshold) -> Option<Placement> {
         let (copy, below) = (self.copy, &threshold.below);
-        let &digits =
-            copy[below.rounding.call].children.get(1).filter(|_| below.step().is_none() && below.divisor == 1.0)?;
-        let envelope =
-            Envelope { needs: RECEIVER, ..Envelope::call("Number(", format!(".toFixed({}))", copy.text(digits))) };
-        Some(self.surround(copy[threshold.comparison].children[0], &envelope))
+        let digits = copy.text(*copy[below.rounding.call].children.get(1).filter(|_| below.step().is_none())?);
+        let value = copy[threshold.comparison].children[0];
+        if below.divisor == 1.0 {
+            let envelope = Envelope { needs: RECEIVER, ..Envelope::call("Number(", format!(".toFixed({digits}))")) };
+            return Some(self.surround(value, &envelope));
+        }
+        let divisor = self.operand(below.written_divisor?, operator_power("**"));
+        let rounded = Envelope::call("Number((", format!(" / {divisor}).toFixed({digits}))"));
+        let step = self.set_limit(threshold, (threshold.limit / below.divisor).to_string());
+        self.can_surround(value)
+            .then(|| self.surround(value, &Envelope { needs: operator_power("*"), ..rounded }).and(step))
     }
 
     /// Where the unit is worked out, not chosen by tests: one more step if the rounded value reaches the base.
