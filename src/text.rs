@@ -81,6 +81,11 @@ pub fn gives(result: &str) -> String {
     if result.starts_with("throws ") { result.into() } else { format!("gives {result}") }
 }
 
+/// [`gives`] in the past tense.
+pub fn gave(result: &str) -> String {
+    result.strip_prefix("throws ").map_or_else(|| format!("gave {result}"), |error| format!("threw {error}"))
+}
+
 /// "1 file", "2 files".
 pub fn count(number: usize, noun: &str) -> String {
     match (number, noun.strip_suffix('y')) {

@@ -1,10 +1,18 @@
 //! Relates the probes of one repository: a wrapper to the function that does its work, inline code to its function.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use super::Probe;
 use crate::syntax::{Piece, Range};
 use crate::witness::Verdict;
+
+/// A tag in a string of HTML, whose brackets compare nothing.
+static TAG: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"</?[[:alpha:]][[:word:]-]*(?: +[[:word:]:-]+(?:="[^"]*"|='[^']*')?)* */?>"#).expect("a valid pattern")
+});
 
 /// Drops inline code that is only a part of a reported copy, and puts wrappers in the group of what they wrap.
 pub fn relate(probes: &mut Vec<Probe>) {
@@ -50,7 +58,10 @@ fn only_leads_up_to(outer: &Probe, inner: &Probe) -> bool {
     }
     let (Some(whole), Some(part)) = (reading_of(outer), reading_of(inner)) else { return false };
     let inputs = |reading: &str| (2..).take_while(|number| reading.contains(&format!("$input{number}"))).count();
-    let comparisons = |reading: &str| reading.matches(['<', '>']).count() - reading.matches("=>").count();
+    let comparisons = |reading: &str| {
+        let code = TAG.replace_all(reading, "");
+        code.matches(['<', '>']).count() - code.matches("=>").count()
+    };
     let failures = |probe: &Probe| probe.judgement.cases.iter().filter(|result| !result.passed).count();
     let has_statements = whole.contains("return ");
     let adds_only_statements =

@@ -7,7 +7,7 @@ use super::like_changes::changes_like_source;
 use super::own_outputs::OwnOutputs;
 use super::{Finding, Objections};
 use crate::engine::{Input, Observation, Outcome, Stop, value};
-use crate::text::{contrast, count, gives, shorten};
+use crate::text::{contrast, count, gave, gives, shorten};
 use crate::witness::is_absent;
 
 /// How many inputs of a kind are stored, and how many of those a sentence shows.
@@ -137,7 +137,7 @@ impl std::fmt::Display for Example {
             return write!(f, "{}, and should give {fixed}", gives(&after));
         }
         let [after, before] = beside(&self.before);
-        write!(f, "{}, and gave {before} before", gives(&after))
+        write!(f, "{}, and {} before", gives(&after), gave(&before))
     }
 }
 

@@ -16,7 +16,7 @@ use super::{Example, circumstances};
 use crate::engine::{Engine, Input, Stop, value};
 use crate::lineage::Change;
 use crate::syntax::{Candidate, Project, Target};
-use crate::text::{contrast, shorten};
+use crate::text::{contrast, gave, gives, shorten};
 use crate::witness::capture::Side;
 use crate::witness::generate::Tracer;
 use crate::witness::synthesis::{LoadFailure, Search, pursue};
@@ -65,7 +65,7 @@ impl Contrast {
 impl std::fmt::Display for Contrast {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         let when = self.when.as_ref().map(|when| format!("{when}, ")).unwrap_or_default();
-        write!(f, "{when}{} gives {}, and gave {} before", self.call, self.after, self.before)
+        write!(f, "{when}{} {}, and {} before", self.call, gives(&self.after), gave(&self.before))
     }
 }
 

@@ -6,8 +6,8 @@ use crate::engine::{Args, Effect, Outcome, value};
 use crate::witness::generate::is_garbage;
 use crate::witness::is_absent;
 
-/// V8's words for a value of the wrong type. A function that throws one of these did not mean to.
-const ACCIDENTS: [&str; 7] = [
+/// V8's and Node's words for a value of the wrong type. A function that throws one of these did not mean to.
+const ACCIDENTS: [&str; 8] = [
     " is not a function",
     " is not iterable",
     "Cannot read properties",
@@ -15,6 +15,7 @@ const ACCIDENTS: [&str; 7] = [
     "Cannot create property",
     "Cannot convert",
     "Cannot destructure",
+    "\" argument must be of type ",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -166,6 +167,7 @@ mod tests {
             "hang" => Outcome::stopped(Stop::Timeout, ""),
             "crash" => threw("a.trim is not a function"),
             "crash2" => threw("b is not iterable"),
+            "crash3" => threw("The \"path\" argument must be of type string. Received null"),
             "refuse" | "reword" => threw(word),
             "hidden" => Outcome::Returned(crate::engine::value::tagged("function")),
             text => Outcome::Returned(text.into()),
@@ -189,6 +191,7 @@ mod tests {
             ("a a", "hang other", Unjudged),
             ("NaN NaN", "NaN a", Lost),
             ("crash crash", "crash crash2", Kept),
+            ("crash crash", "crash3 crash", Kept),
             ("refuse refuse", "refuse reword", Lost),
             ("refuse reword", "refuse reword", Kept),
             ("hidden hidden", "hidden hidden", Unjudged),

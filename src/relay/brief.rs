@@ -11,7 +11,7 @@ use crate::markdown::{code, code_block};
 use crate::proof::FunctionVersion;
 use crate::repo::Repository;
 use crate::syntax::{Piece, Positions};
-use crate::text::shorten;
+use crate::text::{gives, shorten};
 
 /// The most characters of one diff or piece of code, and of all of a copy's code.
 const LONGEST: usize = 12_000;
@@ -92,7 +92,7 @@ fn describe_copy(text: &mut String, copy: &PlannedCopy, version: &FunctionVersio
     results.sort_by_key(|result| result.passed);
     let mut cases = String::new();
     for result in results.into_iter().take(MOST_CASES) {
-        let now = if result.passed { "passes".into() } else { format!("FAILS: gives {}", result.actual) };
+        let now = if result.passed { "passes".into() } else { format!("FAILS: {}", gives(&result.actual.to_string())) };
         let rule = own_terms.and_then(|terms| terms.rules.get(&result.case.id));
         let why = rule.map(|rule| format!("; {rule}")).unwrap_or_default();
         writeln!(cases, "{} -> {}    {now}{why}", result.case.input(), result.case.expectation())?;

@@ -282,9 +282,12 @@ impl Attempts<'_> {
         let hit_limit = Cell::new(false);
         // Cases that are run as they are, as those of a proof, have been through the gate.
         let gate = self.judge.study.and_then(|_| Gate::of(self.judge.engine, candidate, &slice.code));
-        let in_own_terms = || Ok((self.in_own_terms(candidate, &judged, gate.clone(), &hit_limit)?, hit_limit.get()));
-        // The same code may stand under other conditions elsewhere.
-        let (judgement, hit_limit) = match gate.as_ref().is_none_or(Gate::is_open) {
+        let has_own_way = self.judge.study.is_some_and(|it| it.may_have_own_way(candidate, &judged.judgement, slice));
+        let in_own_terms =
+            || Ok((self.in_own_terms(candidate, &judged, has_own_way, gate.clone(), &hit_limit)?, hit_limit.get()));
+        // The same code may stand under other conditions elsewhere, or have other tests of its length around it.
+        let rests_on_place = has_own_way && judged.judgement.is_plain_copy();
+        let (judgement, hit_limit) = match gate.as_ref().is_none_or(Gate::is_open) && !rests_on_place {
             true => self.once_for(slice, &self.judge.known_in_own_terms, in_own_terms)?,
             false => in_own_terms()?,
         };
@@ -320,12 +323,12 @@ impl Attempts<'_> {
         &self,
         candidate: &Candidate,
         judged: &Judged,
+        has_own_way: bool,
         gate: Option<Gate>,
         hit_limit: &Cell<bool>,
     ) -> Result<Option<Judgement>> {
         let Judge { engine, mapping, .. } = *self.judge;
         let Some((study, slice)) = self.judge.study.zip(judged.slice.as_ref()) else { return Ok(None) };
-        let has_own_way = study.may_have_own_way(candidate, &judged.judgement, slice);
         if !has_own_way && !study.may_change(&judged.judgement, self.resembles) {
             return Ok(None);
         }

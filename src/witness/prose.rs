@@ -13,11 +13,14 @@ use crate::syntax::{Candidate, Target};
 
 /// The last word in the name of a text that machines make, in the singular.
 const MADE_BY_MACHINES: &str = "id identifier uuid guid hash digest sha checksum fingerprint token jwt key pubkey secret \
-    signature nonce hex url uri link href host hostname domain ip email image version timestamp date";
+    signature nonce hex url uri link href host hostname domain origin namespace ip ua email image version timestamp date";
 
 /// A word in the name of a secret, or of code that hides one.
 const OF_SECRETS: &str =
     "mask masked redact redacted obfuscate censor hide secret token key apikey password credential";
+
+/// A word in the name of a result that only the program reads, and that is not kept.
+const THROWAWAY: &str = "selector focus temp tmp";
 
 /// These say nothing at the end of a name.
 const FILLERS: [&str; 3] = ["str", "string", "value"];
@@ -46,16 +49,23 @@ pub fn gets_none(candidate: &Candidate, judgement: &Judgement) -> Option<String>
     let args = &judgement.evidence()?.case.args;
     let position = args.iter().position(Value::is_string)?;
     let is_about_emoji = args[position].as_str()?.chars().any(|letter| letter.len_utf16() > 1);
-    let (input, own_name) = (name_of_input(candidate, position).unwrap_or_default(), candidate.name());
+    let (input, own_name) = (name_of_input(candidate, position).unwrap_or_default(), name_of_result(candidate));
     // A path that is tidied was typed by somebody. One that becomes something else is only encoded.
     let is_encoded_path = !is_about_emoji && ends_in(&input, "path") && !words_of(&own_name).contains(&"path".into());
     let limit = args.iter().position(Value::is_number);
     let is_found = limit.is_some_and(|position| comes_from(candidate, position, &FINDS));
     let limit = limit.and_then(|position| name_of_input(candidate, position));
 
+    let is_named_as_id = ends_in(&own_name, MADE_BY_MACHINES)
+        && !words_of(&own_name).contains(&"for".into())
+        // In `row[key] = …`, the name is that of the place.
+        && !input.ends_with(&format!("[{own_name}]"));
+
     let sign = if ends_in(&input, MADE_BY_MACHINES) || is_encoded_path || comes_from(candidate, position, &ENCODES) {
         format!("`{input}` is unlikely to contain those")
-    } else if is_about_emoji && ends_in(&own_name, MADE_BY_MACHINES) && !words_of(&own_name).contains(&"for".into()) {
+    } else if !is_about_emoji && words_of(&own_name).iter().any(|word| ends_in(word, THROWAWAY)) {
+        format!("nobody is likely to read what `{own_name}` makes")
+    } else if is_about_emoji && is_named_as_id {
         // An id may be made from a title, but it is not cut from one.
         format!("the text that `{own_name}` shortens is unlikely to contain those")
     } else {
@@ -104,6 +114,13 @@ fn comes_from(candidate: &Candidate, position: usize, maker: &Regex) -> bool {
         _ => None,
     };
     maker.is_match(value.map_or(&input.text, |value| &code[value.indexes()]))
+}
+
+/// What a function returns goes by the function's name.
+fn name_of_result(candidate: &Candidate) -> String {
+    let returns_it = |function: &Candidate| matches!(function.target, Target::Function(id) if function.module.outline.function(id).returned == candidate.range());
+    let around = Candidate::around(&candidate.module, candidate.range());
+    around.as_ref().filter(|function| returns_it(function)).unwrap_or(candidate).name()
 }
 
 fn name_of_input(candidate: &Candidate, position: usize) -> Option<String> {

@@ -17,7 +17,7 @@ const FARTHEST_UNTESTED: usize = 80;
 
 /// A shorter cut is one of a list or a hash.
 static CUT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?-u)\.(?:slice|substring|substr)\(\s*0\s*,\s*(?:1[6-9]|[2-9][0-9]|[0-9]{3}|[A-Za-z_$])")
+    pattern(r"(?-u)\.(?:slice|substring|substr)\(\s*0\s*,\s*(?:1[3-9]|[2-9][0-9]|[0-9]{3}|[A-Za-z_$])")
 });
 
 /// The rest of a hole, if a block or an element comes next.

@@ -17,8 +17,9 @@ pub const SEARCH_TERM: &str = "quick";
 /// Most built-in limits are below the first length. The second is the most that fits in a result.
 pub const LENGTHS: [usize; 2] = [1200, 30_000];
 
-/// For a function that is told its limit.
+/// For a function that is told its limit. The second is for one whose ending takes all the room of the first.
 const LIMIT: usize = 20;
+const ROOMY_LIMIT: usize = 200;
 
 /// Below this, an ending such as "..." takes all the room.
 pub const LEAST_USEFUL_LIMIT: u64 = 4;
@@ -27,7 +28,7 @@ pub const LEAST_USEFUL_LIMIT: u64 = 4;
 const RECOGNISABLE: usize = 4;
 
 /// A cut that is shorter than this and always made is for hashes and ids, which hold no emoji.
-const LEAST_LIMIT_FOR_PROSE: usize = 16;
+const LEAST_LIMIT_FOR_PROSE: usize = 13;
 
 pub struct Cut {
     usual: Input,
@@ -62,9 +63,14 @@ impl Cut {
     /// The cut of a copy. It must be marked if the source's is.
     pub fn learn_like(source: &Cut, run: Runner, usual: &Input) -> Result<Option<Cut>> {
         for length in LENGTHS {
-            let inputs =
+            let mut inputs =
                 [long_input(usual, 0, length), long_input(usual, 1, length), with_text(&long_input(usual, 0, 0), "Q")];
-            let outcomes = run(&inputs)?;
+            let mut outcomes = run(&inputs)?;
+            let is_only_ending = |text: &str| has_dots(text) && Cut::seen(&inputs[0], text).is_none();
+            if limit_in(usual).is_some() && text_in(&outcomes[0]).is_some_and(|text| is_only_ending(&text)) {
+                inputs = inputs.map(|input| with_limit(input, ROOMY_LIMIT));
+                outcomes = run(&inputs)?;
+            }
             let seen = |at: usize| Cut::seen(&inputs[at], &text_in(&outcomes[at])?);
             let Some((cut, other)) = seen(0).zip(seen(1)) else {
                 // Only what keeps all of this text may cut a longer one.
@@ -77,7 +83,7 @@ impl Cut {
             let is_always_there = text_in(&outcomes[2]).is_none_or(|short| short.contains(mark));
             let is_of_the_text = text_given(&inputs[0]).is_some_and(|given| given.contains(mark));
             let is_own_mark = !is_always_there && !is_of_the_text && !mark.contains("undefined");
-            let is_marked = mark.contains("..") || mark.contains('…') || is_own_mark;
+            let is_marked = has_dots(mark) || is_own_mark;
             let is_for_prose = limit_in(usual).is_some()
                 || !is_always_there
                 || cut.kept.iter().any(|kept| *kept >= LEAST_LIMIT_FOR_PROSE);
@@ -113,7 +119,7 @@ impl Cut {
 
     /// Whether it is told a limit, and that is one of letters rather than of words.
     pub fn counts_letters(&self) -> bool {
-        limit_in(&self.usual).is_some() && self.kept[0] + self.kept[1] <= LIMIT + 1
+        limit_in(&self.usual).is_some_and(|limit| self.kept[0] + self.kept[1] <= limit.max(LIMIT) + 1)
     }
 
     /// Whether the limit is given, and is no whole number or leaves no room for text.
@@ -187,11 +193,18 @@ fn ending_of<'r>(given: &str, result: &'r str) -> Option<&'r str> {
 
 /// An input that any such function cuts. Its last word stands nowhere else in it.
 pub fn long_input(usual: &Input, sentence: usize, length: usize) -> Input {
-    let mut input = with_text(usual, prose(sentence, length) + [" rests", " sighs"][sentence]);
-    if let Some(limit) = input.args.iter_mut().find(|argument| argument.is_number()) {
-        *limit = LIMIT.into();
+    with_limit(with_text(usual, prose(sentence, length) + [" rests", " sighs"][sentence]), LIMIT)
+}
+
+fn with_limit(mut input: Input, limit: usize) -> Input {
+    if let Some(argument) = input.args.iter_mut().find(|argument| argument.is_number()) {
+        *argument = limit.into();
     }
     input
+}
+
+pub fn has_dots(text: &str) -> bool {
+    text.contains("..") || text.contains('…')
 }
 
 pub fn limit_in(input: &Input) -> Option<usize> {

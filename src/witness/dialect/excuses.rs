@@ -1,12 +1,14 @@
 //! The inputs on which an edit is not held to what the copy gave before, or to what a rule foretells.
 
+use anyhow::Result;
 use serde_json::Value;
 
 use super::dial::is_inexact;
+use super::fault::{Fault, Right, Seen};
 use super::rules::{breakage, garbage_in};
-use super::scale::{Scale, TOO_LARGE};
+use super::scale::{SLACK, Scale, TOO_LARGE};
 use super::written::Written;
-use super::{Dialect, letters, mask, text_given, text_in};
+use super::{Dialect, Runner, letters, mask, text_given, text_in};
 use crate::engine::{Input, Outcome, value};
 
 const EMOJI: std::ops::RangeInclusive<char> = '\u{1f000}'..='\u{1faff}';
@@ -28,14 +30,13 @@ impl Dialect<'_> {
             || self.scale.as_ref().is_some_and(|scale| scale.dial.kind(input).is_none() && text_given(input).is_some())
             || !self.letters.is_empty() && text_given(input).is_some_and(has_rare_letter)
             || !self.calling.has_own_form(input)
+            || self.is_list_for_text(input) && !self.fix.regressions.iter().any(|it| self.is_list_for_text(&it.input))
             || self.cut.as_ref().is_some_and(|cut| cut.has_odd_limit(input))
     }
 
     /// Whether the input or the earlier result was nonsense, so that no caller minds a change.
     pub fn is_harmless_change(&self, input: &Input, [before, after]: [&Outcome; 2]) -> bool {
         let is_no_text = |arg: &Value| value::is_object(arg) || value::tag(arg) == Some("function");
-        let is_list_for_text = self.fix.usual.args.first().is_some_and(Value::is_string)
-            && input.args.first().is_some_and(Value::is_array);
         match (&self.scale, &self.cut, text_given(input)) {
             (Some(scale), ..) => self.was_no_amount(scale, input, [before, after]),
             (_, Some(cut), Some(given)) => cut.is_marked_uncut(input, given, before) || cut.has_no_whole_limit(input),
@@ -43,10 +44,45 @@ impl Dialect<'_> {
             (_, _, Some(given)) if self.is_mask => {
                 !given.contains(char::is_alphanumeric) || !mask::is_traceable(input, &self.fix.usual)
             }
-            _ if !self.calling.has_own_form(input) || is_list_for_text => breakage(input, before).is_some(),
+            // A `NaN` among its items is no reason for one in the result.
+            _ if self.is_list_for_text(input) => breakage(&Input::default(), before).is_some(),
+            _ if !self.calling.has_own_form(input) => breakage(input, before).is_some(),
             (_, _, Some(given)) if !self.letters.is_empty() => letters::has_stray_accent(given),
             _ => false,
         }
+    }
+
+    fn is_list_for_text(&self, input: &Input) -> bool {
+        self.fix.usual.args.first().is_some_and(Value::is_string) && input.args.first().is_some_and(Value::is_array)
+    }
+
+    /// With some options, such as a base of 1, an everyday amount gives nonsense too. That is not the fix's bug.
+    pub(super) fn excuse_senseless_options(
+        &self,
+        run: Runner,
+        calls: &[Seen],
+        faults: &mut [Option<Fault>],
+    ) -> Result<()> {
+        let Some((scale, amount)) = self.scale.as_ref().and_then(|it| Some((it, it.typical_amounts().nth(1)?))) else {
+            return Ok(());
+        };
+        let (mut suspects, mut inputs) = (Vec::new(), Vec::new());
+        for (Seen { input, own, .. }, fault) in calls.iter().zip(faults) {
+            if let Some(fault) = fault.as_mut().filter(|fault| fault.is_the_bug)
+                && scale.dial.has_other_options(input)
+                && garbage_in(input, own).is_some()
+                && matches!(fault.right, Right::Amount(_))
+                && let Some(everyday) = scale.dial.input_like(input, amount)
+            {
+                suspects.push(fault);
+                inputs.push(everyday);
+            }
+        }
+        let outcomes = if inputs.is_empty() { Vec::new() } else { run(&inputs)? };
+        for (fault, (input, outcome)) in suspects.into_iter().zip(inputs.iter().zip(&outcomes)) {
+            fault.is_the_bug = garbage_in(input, outcome).is_none();
+        }
+        Ok(())
     }
 
     fn was_no_amount(&self, scale: &Scale, input: &Input, [before, after]: [&Outcome; 2]) -> bool {
@@ -59,6 +95,10 @@ impl Dialect<'_> {
             return had_garbage && has_garbage;
         }
         let Some((old, new)) = text_in(before).zip(text_in(after)) else { return false };
+        let has_digit = |text: &str| text.contains(char::is_numeric);
+        let label = old.match_indices(' ').map(|(at, _)| &old[at..]).find(|rest| new.ends_with(rest));
+        let has_number_for_label =
+            label.is_some_and(has_digit) && input.args.iter().skip(1).any(|it| has_digit(&it.to_string()));
         let (old, new, amount) = (Written::of(&old), Written::of(&new), scale.dial.amount(input));
         // As "-1m -5s", which the source's fix changes too.
         let is_changed_kind = scale.dial.kind(input).is_some_and(|kind| self.fix.changed_kinds.contains(&kind));
@@ -66,9 +106,26 @@ impl Dialect<'_> {
         // As for a `Date` in place of a number, whose "1m 60s" becomes "2m 0s" like any other.
         let [was, is] = [&old, &new].map(|written| scale.read(written).map(|reading| reading.amount));
         let is_carried = scale.overflow(&old).is_some() && scale.overflow(&new).is_none();
-        is_carried && (amount.is_none() && was == is || amount.is_some_and(is_inexact))
+        let is_date = amount.is_none() && input.args.first().and_then(value::tag) == Some("Date");
+        let is_open = |middle: &f64| is_date || amount.is_some_and(|amount| is_inexact_tie(amount, *middle));
+        let middle = was.zip(is).filter(|(was, is)| was != is).map(|(was, is)| (was + is) / 2.0).filter(is_open);
+        let is_rounded_otherwise = scale.overflow(&new).is_none()
+            && middle.is_some_and(|middle| scale.says(&old, middle) && scale.says(&new, middle));
+        // Rounding to hundredths multiplies first, and that loses the last digits of such an amount.
+        let is_huge = |amount: f64| is_inexact(amount * 100.0) && old.template == new.template;
+        let is_noise =
+            was.zip(is).is_some_and(|(was, is)| is_huge(was) && (was - is).abs() < was.abs() * f64::EPSILON * 4.0);
+        is_rounded_otherwise
+            || is_noise && was != is
+            || is_carried && (amount.is_none() && was == is || amount.is_some_and(is_inexact))
             || amount.is_some_and(|amount| amount.abs() >= TOO_LARGE)
             || is_changed_kind && is_nonsense
+            || has_number_for_label && amount.is_some_and(|amount| !scale.says(&old, amount))
             || amount.is_some_and(|amount| is_inexact(amount) && scale.says(&new, amount))
     }
+}
+
+/// 204.35 is no binary number, so whether it is rounded up rests on the order of the arithmetic.
+fn is_inexact_tie(amount: f64, middle: f64) -> bool {
+    (amount - middle).abs() < amount.abs() * SLACK && (amount * 1024.0).fract() != 0.0
 }

@@ -92,7 +92,8 @@ impl Fault {
 impl Dialect<'_> {
     /// For each input, what is wrong with the copy's outcome, if anything. `run` is the unedited copy.
     pub fn faults(&self, run: Runner, calls: &[Seen]) -> Result<Vec<Option<Fault>>> {
-        let faults: Vec<Option<Fault>> = calls.iter().map(|seen| self.fault(*seen)).collect();
+        let mut faults: Vec<Option<Fault>> = calls.iter().map(|seen| self.fault(*seen)).collect();
+        self.excuse_senseless_options(run, calls, &mut faults)?;
         let stand_in = |fault: &Fault| {
             if let Right::LikeInput(input, _) = &fault.right { Some(Input::clone(input)) } else { None }
         };

@@ -31,6 +31,12 @@ impl Dialect<'_> {
         if let Some(scale) = &self.scale {
             let amounts = scale.near_steps().into_iter().chain(scale::amounts());
             inputs.extend(amounts.filter_map(|amount| scale.dial.input(amount)));
+            // A copy may round down by default, and to the nearest if it is told a number of digits.
+            let is_about_rounding = matches!(self.fix.rules[..], [Rule::Carried { .. }]);
+            if is_about_rounding && self.calling.spare_positions().contains(&usual.args.len()) {
+                let near = scale.near_steps().into_iter().filter_map(|amount| scale.dial.input(amount));
+                inputs.extend(near.map(|input| input.with_args([&input.args[..], &[1.into()]].concat())));
+            }
         }
         if let Some(cut) = &self.cut {
             inputs.extend([cut.inputs_around_limit(), cut.inputs_with_emoji(), cut.inputs_of_emoji()].concat());

@@ -36,8 +36,11 @@ impl<'a> Dialect<'a> {
         for calling in Calling::ways(&fix.usual, arity).into_iter().chain(std::iter::once_with(last_way).flatten()) {
             for lead in leads(fix, &calling, run)? {
                 let mut dialect = Dialect::unknown(fix, calling.with_lead(lead));
-                if dialect.learn_job(run, resembles)? && dialect.refuses_like_source(run)? {
-                    dialect.learn_letters_and_zones(run)?;
+                if dialect.learn_job(run, resembles)?
+                    && dialect.refuses_like_source(run)?
+                    && dialect.learn_letters(run)?
+                {
+                    dialect.learn_zones(run)?;
                     return Ok(Some(dialect));
                 }
             }
@@ -116,7 +119,10 @@ impl<'a> Dialect<'a> {
         if spelling.is_none() {
             spelling = Spelling::learn(&fix.steady_on_letters, calling, run, resembles)?;
         }
-        let Some(spelling) = spelling else { return Ok(None) };
+        let Some(spelling) = spelling else {
+            let separator = letters::separator_of_cells(&fix.letters, run, &calling.apply(&fix.usual))?;
+            return Ok(separator.map(|_| Spelling::default()));
+        };
         Ok((spelling.misses(&fix.steady_on_letters, calling, run)? <= MOST_PASSED_OVER).then_some(spelling))
     }
 
@@ -135,9 +141,14 @@ impl<'a> Dialect<'a> {
         Ok(inputs.is_empty() || !only_refuses || run(&inputs)?.iter().any(|own| own.value().is_none()))
     }
 
-    fn learn_letters_and_zones(&mut self, run: Runner) -> Result<()> {
+    /// Returns whether it may still have the source's job.
+    fn learn_letters(&mut self, run: Runner) -> Result<bool> {
+        let sorted = letters::sort_out(&self.fix.letters, run, &self.calling.apply(&self.fix.usual))?;
+        Ok(sorted.map(|sorted| (self.letters, self.handled_letters) = sorted).is_some())
+    }
+
+    fn learn_zones(&mut self, run: Runner) -> Result<()> {
         let fix = self.fix;
-        (self.letters, self.handled_letters) = letters::sort_out(&fix.letters, run, &self.calling.apply(&fix.usual))?;
         let without_zone = fix.steady.iter().filter(|seen| seen.input.world.time_zone.is_none());
         self.is_alike_in_utc =
             !fix.in_utc.is_empty() && zones::gives_the_same(run, fix.in_utc.iter().chain(without_zone))?;

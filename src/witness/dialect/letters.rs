@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 
 use anyhow::Result;
 
+use super::kinship::letters_of;
 use super::{Runner, returned, text_given, text_in, with_text};
 use crate::engine::{Input, Observation, Outcome};
 
@@ -14,6 +15,9 @@ const FRAME: [&str; 2] = ["caf", "s"];
 /// Latin letters and the accents that combine with them, the separators of lines, and the byte order mark.
 const ALPHABET: [RangeInclusive<char>; 4] =
     ['\0'..='\u{17f}', '\u{300}'..='\u{36f}', '\u{2028}'..='\u{2029}', '\u{feff}'..='\u{feff}'];
+
+/// What stands between the cells of a row.
+const SEPARATORS: [char; 3] = [',', ';', '\t'];
 
 /// How many characters are kept that the buggy source took a letter for.
 const MOST_MISTAKES: usize = 6;
@@ -27,6 +31,8 @@ pub struct Likeness {
     pub is_kept: bool,
     /// The fix puts a text with it in quotes.
     needs_quotes: bool,
+    /// The buggy source kept the letters on both sides of it.
+    spared_frame: bool,
     /// What the buggy source treated it like.
     mistaken_for: Vec<char>,
 }
@@ -47,6 +53,10 @@ fn framed(usual: &Input, middle: impl std::fmt::Display) -> Input {
 
 fn is_quoted(result: &str, letter: char) -> bool {
     ['"', '\''].iter().any(|quote| result.contains(&format!("{quote}{}{letter}{}{quote}", FRAME[0], FRAME[1])))
+}
+
+fn has_frame(result: &str, letter: char) -> bool {
+    letters_of(&result.replace(letter, "")).contains(&FRAME.concat())
 }
 
 /// One for each character of the alphabet, and for each that is `given`.
@@ -80,13 +90,27 @@ pub fn mended(on_letters: &[Observation]) -> Vec<Likeness> {
         let mistakes = steady.iter().filter(|other| other.0.is_ascii_graphic() && acts_like(before, other));
         let mistaken_for = mistakes.map(|other| other.0).take(MOST_MISTAKES).collect();
         let needs_quotes = is_quoted(after, letter) && !is_quoted(before, letter);
-        Some(Likeness { letter, like, is_kept, needs_quotes, mistaken_for })
+        Some(Likeness { letter, like, is_kept, needs_quotes, spared_frame: has_frame(before, letter), mistaken_for })
     };
     changed.iter().filter_map(likeness).collect()
 }
 
+/// For a fix of quoting: the separator for which a copy quotes a cell. Code that quotes a name or a font for its comma
+/// does not double the quotes in it.
+pub fn separator_of_cells(mended: &[Likeness], run: Runner, usual: &Input) -> Result<Option<char>> {
+    if !mended.iter().any(|likeness| likeness.needs_quotes) {
+        return Ok(None);
+    }
+    let inputs: Vec<Input> = ['"', 'e'].iter().chain(&SEPARATORS).map(|letter| framed(usual, letter)).collect();
+    let outcomes = run(&inputs)?;
+    let text = |at: usize| text_in(&outcomes[at]).unwrap_or_default();
+    let is_cell = text(0).contains(&FRAME.join("\"\"")) && !is_quoted(&text(1), 'e');
+    Ok((2..).zip(SEPARATORS).find(|&(at, mark)| is_cell && is_quoted(&text(at), mark)).map(|found| found.1))
+}
+
 /// Those that a copy still takes for what the buggy source took them for, and those that it treats rightly.
-pub fn sort_out(mended: &[Likeness], run: Runner, usual: &Input) -> Result<(Vec<Likeness>, Vec<char>)> {
+/// `None` if it has another job, like a parser that stops at such a letter or a test that refuses the whole text.
+pub fn sort_out(mended: &[Likeness], run: Runner, usual: &Input) -> Result<Option<(Vec<Likeness>, Vec<char>)>> {
     let middles = |likeness: &Likeness| {
         let letters = likeness.mistaken_for.iter().chain([&likeness.letter]).map(char::to_string);
         letters.chain([likeness.like.clone()]).collect::<Vec<_>>()
@@ -106,15 +130,26 @@ pub fn sort_out(mended: &[Likeness], run: Runner, usual: &Input) -> Result<(Vec<
         let is_mistaken = likeness.mistaken_for.iter().any(|other| acts_like(&other.to_string()));
         match (acts_like(&likeness.like), is_mistaken) {
             _ if likeness.needs_quotes && is_quoted(&own, likeness.letter) => handled.push(likeness.letter),
+            (false, true) if likeness.spared_frame && !has_frame(&own, likeness.letter) => return Ok(None),
             (false, true) => mistreated.push(likeness.clone()),
             (true, false) => handled.push(likeness.letter),
+            (true, true) if likeness.needs_quotes => {
+                let separator = separator_of_cells(mended, run, usual)?;
+                mistreated.extend(separator.into_iter().flat_map(|separator| likeness.like_separator(separator)));
+            }
             _ => {}
         }
     }
-    Ok((mistreated, handled))
+    Ok(Some((mistreated, handled)))
 }
 
 impl Likeness {
+    /// A writer of cells that quotes no line break at all must treat each like its separator.
+    fn like_separator(&self, separator: char) -> impl Iterator<Item = Likeness> {
+        let letters = [self.letter].into_iter().chain(self.like.chars());
+        letters.map(move |letter| Likeness { letter, like: separator.into(), ..self.clone() })
+    }
+
     pub fn example(&self, usual: &Input) -> Input {
         framed(usual, self.letter)
     }

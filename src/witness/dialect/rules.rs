@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::cut::{LEAST_USEFUL_LIMIT, limit_in};
+use super::cut::{LEAST_USEFUL_LIMIT, has_dots, limit_in};
 use super::dial::AmountKind;
 use super::scale::Scale;
 use super::written::{Field, UnitName, Written};
@@ -100,7 +100,7 @@ pub fn suggested_by(seen: &Observation, scale: Option<&Scale>, on_amounts: &[Obs
         rules.extend(is_mended(&|outcome| singular(outcome).is_some()).then_some(Rule::Singular));
     }
     rules.extend(is_mended(&|outcome| is_over_limit(input, outcome)).then_some(Rule::WithinLimit));
-    let was_only_marked = old.strip_prefix(&*new).is_some_and(|mark| mark.contains("..") || mark.contains('…'));
+    let was_only_marked = old.strip_prefix(&*new).is_some_and(has_dots);
     let fits =
         text_given(input) == Some(&*new) && (was_only_marked || limit_in(input) == Some(new.encode_utf16().count()));
     rules.extend(fits.then_some(Rule::FitsUncut));
@@ -232,7 +232,7 @@ pub fn garbage_in(input: &Input, outcome: &Outcome) -> Option<&'static str> {
             .filter(|arg| arg.get("$js").is_none() && !arg.is_null())
             .any(|arg| arg.to_string().to_lowercase().contains(&word.to_lowercase()))
     };
-    GARBAGE.into_iter().chain(["Invalid Date", "UNDEFINED"]).find(|word| text.contains(word) && !is_given(word))
+    GARBAGE.into_iter().chain(["Invalid Date", "UNDEFINED", "∞"]).find(|word| text.contains(word) && !is_given(word))
 }
 
 /// What has gone wrong in an outcome, as a rule in words, and a pattern for what it must not have.

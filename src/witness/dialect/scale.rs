@@ -27,7 +27,7 @@ pub const TOO_LARGE: f64 = 1e21;
 const EVERYDAY: f64 = 1e7;
 
 /// For the noise of binary fractions.
-const SLACK: f64 = 1e-12;
+pub const SLACK: f64 = 1e-12;
 
 pub struct Scale {
     pub dial: Dial,

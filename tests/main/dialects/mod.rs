@@ -155,6 +155,27 @@ fn a_cut_must_count_as_the_condition_around_it_does() {
 }
 
 #[test]
+fn the_same_cut_is_judged_anew_where_other_code_tests_its_length() {
+    let world = World::new();
+    let clip = "export const clip = (text, max) => (text.length > max ? text.slice(0, max) + '...' : text);";
+    world.commit("source", &[("util.js", clip)]);
+    let fixed =
+        edited(clip, "text.length  =>  [...text].length\ntext.slice(0, max)  =>  [...text].slice(0, max).join('')");
+    let test = "import assert from 'node:assert';\nimport { clip } from './util.js';\nassert.equal(clip('Party 🎉 now', 7), 'Party 🎉...');";
+    world.commit("source", &[("util.js", &fixed), ("util.test.js", test)]);
+    world.run(&["capture", "--source", "source"]).ok();
+    let cut = "s.length > n ? s.slice(0, n) + '...' : s";
+    let code = format!(
+        "export const f = (s, n) => show({{ text: {cut} }});\nexport const g = (s, n) => show({{ text: {cut}, isCut: s.length > n }});"
+    );
+    world.write("app/a.js", code);
+    let found = world.run(&["discover", "--no-source", "app", "--format", "json"]).ok().json();
+    let buggy = found["probes"].as_array().unwrap().iter().filter(|probe| probe["symptom"] == "same");
+    let has_own_cases: Vec<bool> = buggy.map(|probe| probe["ownTerms"].is_object()).collect();
+    assert_eq!(has_own_cases, [false, true], "{found:#}");
+}
+
+#[test]
 fn a_result_under_which_something_is_stored_must_not_change() {
     let slug = "export const slug = (title) => title.toLowerCase().replace(/[^a-z0-9]+/g, '-');";
     let change = r".toLowerCase()  =>  .normalize('NFD').replace(/[\u0300-\u036f]/g, '').toLowerCase()";
