@@ -105,3 +105,14 @@ fn a_search_that_recursed_for_each_match_overflowed_the_stack() {
     let edits = [["return at < 0 ? 0 : 1 + count(text.substring(at + part.length), part);", with_loop]];
     assert_eq!(regressions("Mend count", code, &edits)[0]["effects"], json!({"ends": true}));
 }
+
+#[test]
+fn a_changed_record_outweighs_a_shared_one() {
+    let code = "const isPlainObject = (value) => Object.prototype.toString.call(value) === '[object Object]';
+        export function join(choose, one, other, key) {
+            if (Array.isArray(one) && Array.isArray(other)) return choose(one, other, key) || one.concat(other);
+            return isPlainObject(one) && isPlainObject(other) ? Reflect.apply(Object.assign, null, [one, other]) : other;
+        }";
+    let found = regressions("Do not mutate", code, &[["[one, other]", "[{}, one, other]"]]);
+    assert_eq!(found[0]["effects"], json!({"arguments": "unchanged"}));
+}
