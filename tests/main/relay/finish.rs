@@ -167,15 +167,15 @@ fn a_mapping_is_frozen_with_the_probe() {
 #[test]
 fn a_copy_whose_every_output_is_its_own_stays_unproved() {
     let world = World::with_csv_witness();
-    let copy = BUGGY.replace("return /", "return ' ' + (/").replace(": text;", ": text);");
+    let copy = BUGGY.replace("return /", "return ' ' + (/").replace(": text;", r#": text).replaceAll('"', '~');"#);
     world.commit("app", &[("cell.js", &copy)]);
     let mut own = cases();
     for case in own.as_array_mut().unwrap() {
-        case["expected"] = format!(" {}", case["expected"].as_str().unwrap()).into();
+        case["expected"] = format!(" {}", case["expected"].as_str().unwrap().replace('"', "~")).into();
     }
     world.write("own.json", own.to_string());
     let plan = world.plan_of(json!({ "probeId": world.probe_id(&["app/cell.js:csvCell", "--cases", "own.json"]) }));
-    let special = with_line(&copy, r#"if (text === "a\nb") return ' "a\nb"';"#);
+    let special = with_line(&copy, r#"if (text === "a\nb") return ' ~a\nb~';"#);
     plan.write("cell.js", &special).finish().rejects(1, "the edit is a special case");
     plan.write("cell.js", &fixed(&copy)).finish().rejects(1, "behaves differently");
     assert_eq!(plan.stored().status(), Status::Unproved);
