@@ -84,12 +84,25 @@ fn starts_a_longer_test(probe: &Probe, tree: &Tree) -> bool {
     };
     let rest = rest.trim_start_matches(|letter: char| letter == ')' || letter.is_whitespace());
     let Some(next_test) = rest.strip_prefix("||").or(rest.strip_prefix("&&")) else { return false };
-    let (mut tested, next_line) = (words(test), next_test.trim_start().lines().next().unwrap_or_default());
-    tested.next().is_some_and(|subject| words(next_line).any(|word| word == subject))
+    let next_line = next_test.trim_start().lines().next().unwrap_or_default();
+    words(test).next().is_some_and(|subject| tests_text_of(subject, next_line))
+}
+
+/// `path.includes(…)`, `path[1]` and `/…/.test(path)` do, but `existsSync(path)` says nothing of how it is written.
+fn tests_text_of(subject: &str, code: &str) -> bool {
+    code.match_indices(subject).any(|(at, _)| {
+        let (before, after) = (&code[..at], &code[at + subject.len()..]);
+        let is_whole_name = !before.ends_with(|letter| is_of_name(letter) || letter == '.');
+        is_whole_name && after.starts_with(['.', '[']) || before.ends_with(".test(") && after.starts_with(')')
+    })
+}
+
+fn is_of_name(letter: char) -> bool {
+    letter.is_alphanumeric() || "_$".contains(letter)
 }
 
 fn words(code: &str) -> impl Iterator<Item = &str> {
-    code.split(|letter: char| !letter.is_alphanumeric() && !"_$".contains(letter)).filter(|word| !word.is_empty())
+    code.split(|letter| !is_of_name(letter)).filter(|word| !word.is_empty())
 }
 
 /// `scripts/release.js` is, but `public/scripts/app.js` is the application.

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::process::secrets::redact;
 use crate::syntax::{Positions, Range};
 use crate::text::shorten;
 
@@ -36,7 +37,7 @@ impl Excerpt {
         let mut positions = Positions::new(text);
         let excerpt = |range: Range| Excerpt {
             line: positions.of(range.start).line,
-            text: shorten(&text[range.indexes()], ROOM_FOR_THE_FUNCTION).into(),
+            text: shorten(&redact(&text[range.indexes()]), ROOM_FOR_THE_FUNCTION).into(),
         };
         ranges.into_iter().map(excerpt).collect()
     }
@@ -71,6 +72,14 @@ mod tests {
         let text = "const é = 1, b = 2;\r\nother();\r\nexport const f = () =>\r\n  é + b;\r\n";
         let lines = ["1: const é = 1, b = 2;", "3: export const f = () =>\r\n  é + b;"];
         assert_eq!(shown(text, &["() =>\r\n  é + b", "é = 1", "b = 2"]), lines);
+    }
+
+    #[test]
+    fn a_secret_among_the_constants_is_hidden() {
+        let text = "const apiKey = 'made-up-for-this-test';\nconst f = (text) => apiKey + text;";
+        let lines = shown(text, &["(text) => apiKey + text", "apiKey = 'made-up-for-this-test'"]);
+        assert!(!lines[0].contains("made-up"), "{lines:?}");
+        assert_eq!(lines[1], "2: const f = (text) => apiKey + text;");
     }
 
     #[test]

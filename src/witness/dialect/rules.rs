@@ -232,7 +232,11 @@ pub fn garbage_in(input: &Input, outcome: &Outcome) -> Option<&'static str> {
             .filter(|arg| arg.get("$js").is_none() && !arg.is_null())
             .any(|arg| arg.to_string().to_lowercase().contains(&word.to_lowercase()))
     };
-    GARBAGE.into_iter().chain(["Invalid Date", "UNDEFINED", "∞"]).find(|word| text.contains(word) && !is_given(word))
+    // "∞ MB" is a locale's "Infinity MB". The sign alone, or for a finite amount, may be meant, as for a quota of 0.
+    let is_infinite = |arg: &serde_json::Value| value::tag(arg).is_some_and(|tag| tag.ends_with("Infinity"));
+    let in_locale = (input.args.iter().any(is_infinite) && text.contains(char::is_alphabetic)).then_some("∞");
+    let mut words = GARBAGE.into_iter().chain(["Invalid Date", "UNDEFINED"]).chain(in_locale);
+    words.find(|word| text.contains(word) && !is_given(word))
 }
 
 /// What has gone wrong in an outcome, as a rule in words, and a pattern for what it must not have.

@@ -7,10 +7,6 @@ use regex::Regex;
 static NUMBER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"[0-9]+(?:[.,][0-9]+)*(?:e[+-][0-9]+)?").expect("a valid pattern"));
 
-/// The same amount once more, as in "1.5 KB (1536 bytes)".
-static ASIDE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"[[:alpha:]] \([0-9.,e+-]+ [[:alpha:]]+\)$").expect("a valid pattern"));
-
 pub struct Written {
     pub is_negative: bool,
     pub fields: Vec<Field>,
@@ -56,12 +52,7 @@ impl Written {
         if let Some(first) = sign {
             template.remove(first - 1);
         }
-        let mut fields: Vec<Field> = numbers.iter().enumerate().map(field).collect();
-        if fields.len() > 1 && text.ends_with(')') && ASIDE.is_match(text) {
-            fields.pop();
-            template.truncate(template.rfind(" (").unwrap_or(template.len()));
-        }
-        Written { is_negative: sign.is_some(), fields, template }
+        Written { is_negative: sign.is_some(), fields: numbers.iter().enumerate().map(field).collect(), template }
     }
 
     /// How many of its numbers have a minus in front.
@@ -85,8 +76,6 @@ mod tests {
         let values = |text| Written::of(text).fields.iter().map(|field| field.value).collect::<Vec<_>>();
         assert_eq!(values("1,024.5 KB"), [1024.5]);
         assert_eq!(values("1,5 Ko"), [1.5]);
-        assert_eq!(values("1.5 KB (1,536 bytes)"), [1.5]);
-        assert_eq!(values("5 done (50%)"), [5.0, 50.0]);
         assert_eq!(values("01:05"), [1.0, 5.0]);
         assert_eq!(values("9.3e+20 GB"), [9.3e20]);
     }

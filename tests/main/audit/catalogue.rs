@@ -140,10 +140,31 @@ fn the_start_of_a_longer_test_is_no_finding() {
     };
     world.write("app/whole.js", guard(r"/^.[/\\\s]/.test(path)"));
     world.write("app/bare.js", guard("busy"));
+    world.write("app/passed.js", guard("isBusy(path)"));
     let audit = world.run(&["audit", "--witness", "catalogue:redirect-check-other-host", "app", "--format", "json"]);
     let mut found = findings(&audit.exits(1).json());
     found.retain(|finding| finding.starts_with("new"));
-    assert_eq!(found, ["new reproduced app/bare.js"]);
+    assert_eq!(found, ["new reproduced app/bare.js", "new reproduced app/passed.js"]);
+}
+
+#[test]
+fn a_size_of_zero_may_be_shown_as_unlimited() {
+    let world = World::new();
+    let size = |guard: &str| {
+        format!(
+            "export function formatSize(bytes) {{
+  {guard}const i = Math.floor(Math.log(bytes) / Math.log(1024));
+  return `${{(bytes / 1024 ** i).toFixed(1)}} ${{['B', 'KB', 'MB', 'GB', 'TB'][i]}}`;
+}}
+"
+        )
+    };
+    world.write("app/quota.js", size("if (bytes === 0) return '∞';\n  "));
+    world.write("app/size.js", size(""));
+    let audit = world.run(&["audit", "--witness", "catalogue:size-zero", "app", "--format", "json"]);
+    let mut found = findings(&audit.exits(1).json());
+    found.retain(|finding| finding.starts_with("new"));
+    assert_eq!(found, ["new reproduced app/size.js"]);
 }
 
 #[test]
