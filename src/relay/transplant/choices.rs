@@ -8,6 +8,9 @@ use super::placement::{Placement, Transplant};
 use super::style::{Style, indent_at, starts_line};
 use super::tree::{CodeTree, NodeId, Syntax, operator_power, span};
 
+/// A list that lacks more of the source's older choices is about something else.
+const MOST_LACKING: usize = 3;
+
 #[derive(Clone, PartialEq)]
 struct Choice {
     key: String,
@@ -47,6 +50,11 @@ impl List {
         self.choices.iter().filter(|choice| other.has(&choice.key)).count()
     }
 
+    fn is_in(&self, others: &[List]) -> bool {
+        let size = self.choices.len();
+        others.iter().any(|other| other.choices.len() == size && self.shared(other) == size)
+    }
+
     fn without(&self, other: &List) -> Vec<Choice> {
         self.choices.iter().filter(|choice| !other.has(&choice.key)).cloned().collect()
     }
@@ -56,22 +64,14 @@ impl Transplant<'_> {
     /// A way for each list of the copy that is like one that the fix changed, the most alike first.
     pub fn carry_choices(&self) -> Vec<Placement> {
         let (old_lists, new_lists, own_lists) = (lists(self.before), lists(self.after), lists(self.copy));
-        let is_in = |list: &List, others: &[List]| {
-            others
-                .iter()
-                .any(|other| other.choices.len() == list.choices.len() && list.shared(other) == list.choices.len())
-        };
         let value_of = |key: &str| {
             new_lists.iter().flat_map(|list| &list.choices).filter(|it| it.key == key).find_map(|it| it.value.clone())
         };
         let mut ways: Vec<(usize, NodeId, Placement)> = Vec::new();
-        for new in new_lists.iter().filter(|new| !is_in(new, &old_lists)) {
-            let Some(old) = old_lists.iter().max_by_key(|old| (old.shared(new), !is_in(old, &new_lists))) else {
-                continue;
-            };
+        for [old, new] in changed(&old_lists, &new_lists) {
             let (mut added, removed) = (new.without(old), old.without(new));
             added.iter_mut().for_each(|choice| choice.value = value_of(&choice.key));
-            for own in own_lists.iter().filter(|own| old.shared(new) > 0 && 2 * old.shared(own) >= old.choices.len()) {
+            for own in own_lists.iter().filter(|own| 2 * old.shared(own) >= old.choices.len()) {
                 let added: Vec<&Choice> = added.iter().filter(|choice| !own.has(&choice.key)).collect();
                 let removed: Vec<&Choice> =
                     own.choices.iter().filter(|it| removed.iter().any(|old| old.key == it.key)).collect();
@@ -87,6 +87,24 @@ impl Transplant<'_> {
         let together = ways.iter().filter(|way| way.0 == most).flat_map(|way| way.2.edits.clone());
         let together = (ways.len() > 1).then(|| Placement::default().with(together));
         ways.into_iter().map(|way| way.2).take(4).chain(together).collect()
+    }
+
+    /// For a copy whose list lacks more than the source's did: what the fix adds, together with one older choice.
+    /// A cell that is quoted only for a comma needs the line feed as well as the carriage return.
+    pub fn complete_choices(&self) -> Vec<Placement> {
+        let (old_lists, new_lists, own_lists) = (lists(self.before), lists(self.after), lists(self.copy));
+        let mut ways = Vec::new();
+        for [old, new] in changed(&old_lists, &new_lists) {
+            for own in own_lists.iter().filter(|own| old.shared(own) > 0) {
+                let lacking = new.without(own);
+                let (older, added): (Vec<&Choice>, Vec<_>) = lacking.iter().partition(|choice| old.has(&choice.key));
+                let with_added = |choice| self.relist(own, &[&[choice], &added[..]].concat(), &[]);
+                if !added.is_empty() && older.len() <= MOST_LACKING {
+                    ways.extend(older.into_iter().filter_map(with_added).map(|it| Placement::default().with(it)));
+                }
+            }
+        }
+        ways
     }
 
     fn relist(&self, list: &List, added: &[&Choice], removed: &[&Choice]) -> Option<Vec<Edit>> {
@@ -193,6 +211,15 @@ impl Transplant<'_> {
             _ => vec![at(range.end, items.concat())],
         })
     }
+}
+
+/// Each list that the fix changed, before and after.
+fn changed<'a>(old_lists: &'a [List], new_lists: &'a [List]) -> impl Iterator<Item = [&'a List; 2]> {
+    let with_old = |new: &'a List| {
+        let old = old_lists.iter().max_by_key(|old| (old.shared(new), !old.is_in(new_lists)))?;
+        (old.shared(new) > 0).then_some([old, new])
+    };
+    new_lists.iter().filter(|new| !new.is_in(old_lists)).filter_map(with_old)
 }
 
 fn lists(tree: &CodeTree) -> Vec<List> {

@@ -57,6 +57,24 @@ fn relay_gives_each_written_copy_a_diff_and_runs_tests_only_on_consent() {
 }
 
 #[test]
+fn a_cell_that_lacks_an_older_choice_too_gets_both_and_no_other() {
+    let world = World::new();
+    world.commit("source", &[("index.js", &fixed(BUGGY))]);
+    world.commit("source", &[("index.js", &fixed(BUGGY).replace(r"\n]", r"\r\n]"))]);
+    let copy = r#"export function field(text) {
+  text = String(text).replace(/"/g, '""');
+  if (text.includes(',')) text = `"${text}"`;
+  return text;
+}
+"#;
+    world.commit("app", &[("field.js", copy)]);
+    let result = relay(&world, &["--no-source"]).ok().json();
+    world.git("app", &["apply", result["plans"][0]["patch"].as_str().unwrap()]);
+    let tests = r"text.includes(',') || text.includes('\n') || text.includes('\r')";
+    assert_eq!(world.read("app/field.js"), copy.replace("text.includes(',')", tests));
+}
+
+#[test]
 fn a_nul_elsewhere_in_the_file_leaves_the_diff_readable() {
     let world = app();
     world.commit("app", &[("cell.js", &format!("// \0\n\n\n\n\n\n{BUGGY}"))]);

@@ -89,6 +89,10 @@ impl Transplant<'_> {
     fn ingredients(&self, changes: &[FixChange]) -> Vec<Ingredient> {
         let mut found: Vec<(&str, Vec<Placement>)> = vec![
             ("changed the copy's list of alternatives as the fix does", self.carry_choices()),
+            (
+                "added the fix's alternative to the copy's list, and an older one that it lacked",
+                self.complete_choices(),
+            ),
             ("added items to the copy's list, as the fix does", self.extend_scales()),
             ("kept an index within the bounds of the copy's list", self.bound_indexes()),
             ("rounded a value before splitting it into units, not after", self.round_once()),
