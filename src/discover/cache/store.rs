@@ -13,12 +13,10 @@ use super::CacheKey;
 /// The number is the version of the format.
 const FILE: &str = "results-1.sqlite";
 
-/// Without syncing, a kill loses nothing that was committed. A power cut may do damage, which checksums catch.
 const SETUP: &str = "
     PRAGMA page_size = 16384;
     PRAGMA auto_vacuum = FULL;
     PRAGMA journal_mode = WAL;
-    PRAGMA synchronous = OFF;
     CREATE TABLE IF NOT EXISTS entries (
         key BLOB NOT NULL, variant BLOB NOT NULL, used INTEGER NOT NULL, checksum INTEGER NOT NULL,
         value BLOB NOT NULL, UNIQUE (key, variant));";
@@ -135,7 +133,11 @@ fn connect(path: &Path, is_damaged: bool) -> Result<Connection> {
         let connection = Connection::open(path)?;
         connection.busy_timeout(Duration::from_secs(10))?;
         let is_new = connection.query_row("SELECT count(*) = 0 FROM sqlite_schema", [], |row| row.get(0))?;
-        connection.execute_batch(if is_new { SETUP } else { "PRAGMA synchronous = OFF" })?;
+        // Without syncing, a kill loses nothing that was committed. A power cut may do damage, which checksums catch.
+        connection.execute_batch("PRAGMA synchronous = OFF")?;
+        if is_new {
+            connection.execute_batch(SETUP)?;
+        }
         Ok(connection)
     };
     if !is_damaged {
