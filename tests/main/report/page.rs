@@ -104,7 +104,7 @@ fn an_audit_that_passes_says_what_it_did_not_cover() {
     assert!(!audit("torn", "html").contains("opening good"));
 
     // One function is one, however many bugs it was not run for.
-    let code = "import { width } from 'absent';\nexport const label = (n) => `${Math.round(n / width)} cm`;\n";
+    let code = "import { width } from 'absent';\nexport const diskLabel = (n) => `${Math.round(n / width)} cm`;\n";
     world.commit("app", &[("a.js", code)]);
     let text = audit("app", "text");
     assert!(text.contains("At least 1 function could not be run"), "{text}");
