@@ -22,6 +22,14 @@ pub fn is_test_path(path: &str) -> bool {
     TEST.is_match(path)
 }
 
+/// `scripts/release.js` is, but `public/scripts/app.js` is the application.
+pub fn is_for_developers(path: &str) -> bool {
+    const DEVELOPERS_FOLDERS: [&str; 6] = ["scripts", "_scripts", "examples", "benchmarks", "mockdata", "mock-data"];
+    const SHIPPED_FOLDERS: [&str; 7] = ["src", "app", "lib", "public", "static", "assets", "www"];
+    let mut folders = path.split('/').take_while(|folder| !SHIPPED_FOLDERS.contains(folder));
+    folders.any(|folder| DEVELOPERS_FOLDERS.contains(&folder))
+}
+
 /// An absolute path without `..`, worked out without following links.
 pub fn normalized(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();

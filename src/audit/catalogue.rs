@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::witnesses::Named;
 use crate::discover::Probe;
 use crate::error::Code;
-use crate::paths::is_test_path;
+use crate::paths::{is_for_developers, is_test_path};
 use crate::relay::is_vendored;
 use crate::repo::Tree;
 use crate::witness::{CaseResult, handwritten};
@@ -17,9 +17,6 @@ use crate::witness::{CaseResult, handwritten};
 /// Wherever a witness file can be named, `catalogue:NAME` or `catalogue:NAME,NAME` names entries.
 pub const PREFIX: &str = "catalogue:";
 pub const ALL: &str = "catalogue:all";
-
-const DEVELOPERS_FOLDERS: [&str; 6] = ["scripts", "_scripts", "examples", "benchmarks", "mockdata", "mock-data"];
-const SHIPPED_FOLDERS: [&str; 7] = ["src", "app", "lib", "public", "static", "assets", "www"];
 
 /// Each file's name and text.
 const FILES: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/catalogue.rs"));
@@ -103,10 +100,4 @@ fn is_of_name(letter: char) -> bool {
 
 fn words(code: &str) -> impl Iterator<Item = &str> {
     code.split(|letter| !is_of_name(letter)).filter(|word| !word.is_empty())
-}
-
-/// `scripts/release.js` is, but `public/scripts/app.js` is the application.
-fn is_for_developers(file: &str) -> bool {
-    let mut folders = file.split('/').take_while(|folder| !SHIPPED_FOLDERS.contains(folder));
-    folders.any(|folder| DEVELOPERS_FOLDERS.contains(&folder))
 }

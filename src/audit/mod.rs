@@ -138,7 +138,10 @@ impl Auditor<'_> {
                     }
                 }
             }
-            let results = fleet.search(search, None, self.progress)?;
+            let results = match self.witnesses.iter().all(|named| catalogue::entry_of(&named.name).is_some()) {
+                true => fleet.search_own_code(search, self.progress)?,
+                false => fleet.search(search, None, self.progress)?,
+            };
             for (((target, is_mirrored), project), searched) in opened.into_iter().zip(&fleet.projects).zip(results) {
                 let mirror_damage = searched.as_ref().ok().and_then(damage).filter(|_| is_mirrored);
                 match mirror_damage.map_or(searched, |damage| Err(anyhow!(damage))) {
@@ -162,6 +165,7 @@ impl Auditor<'_> {
         audit: &mut Audit,
     ) -> Result<()> {
         let mut audited = Audited { files: searched.files, error: damage(&searched), ..Audited::of(target) };
+        audited.files_left_out = searched.passed_over;
         if let Some(tree) = project.tree() {
             audited.commit = tree.commit().map(String::from);
             audited.folder = if tree.tree_id().is_none() { folder_in_checkout(tree.root()) } else { String::new() };

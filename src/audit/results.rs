@@ -45,6 +45,9 @@ pub struct AuditTotals {
     pub unreadable: usize,
     pub files: usize,
     pub files_not_searched: usize,
+    /// The tests, scripts and generated files that an audit with the catalogue alone does not search.
+    #[serde(default)]
+    pub files_left_out: usize,
     /// Each function counts once for each witness.
     #[serde(flatten)]
     pub counts: Counts,
@@ -79,6 +82,8 @@ pub struct Audited {
     /// Why it could not be read.
     pub error: Option<String>,
     pub files: usize,
+    #[serde(default)]
+    pub files_left_out: usize,
     #[serde(flatten)]
     pub counts: Counts,
     pub not_searched: Vec<NotSearched>,
@@ -230,6 +235,7 @@ impl Audit {
             *(if target.error.is_some() { &mut summary.unreadable } else { &mut summary.repos }) += 1;
             summary.files += target.files;
             summary.files_not_searched += target.not_searched.len();
+            summary.files_left_out += target.files_left_out;
             summary.counts.add(&target.counts);
         }
         self.summary = summary;

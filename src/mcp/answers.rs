@@ -171,6 +171,10 @@ pub fn audit(audit: &Audit) -> String {
     if totals.files_not_searched > 0 {
         let _ = writeln!(text, "Could not search {}, listed at the end.", count(totals.files_not_searched, "place"));
     }
+    if totals.files_left_out > 0 {
+        let _ =
+            writeln!(text, "Skipped {} of tests, scripts and generated code.", count(totals.files_left_out, "file"));
+    }
     let unlisted = totals.baselined + audit.findings.iter().filter(|finding| finding.is_aside()).count();
     if unlisted > 0 {
         let _ = writeln!(

@@ -4,6 +4,9 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
+/// In bytes. A larger file is taken for a bundle.
+pub const LARGEST_WRITTEN_FILE: u64 = 512 << 10;
+
 pub fn is_generated_path(path: &str) -> bool {
     const FOLDERS: [&str; 14] = [
         "node_modules",
@@ -54,7 +57,7 @@ pub fn is_generated_text(text: &str) -> bool {
     static TAIL: LazyLock<Finder> = LazyLock::new(|| Finder::new("\n//# sourceMappingURL="));
     let bytes = text.as_bytes();
     let (head, tail) = (&bytes[..bytes.len().min(2048)], &bytes[bytes.len().saturating_sub(512)..]);
-    bytes.len() > 512 << 10
+    bytes.len() as u64 > LARGEST_WRITTEN_FILE
         || HEAD.iter().any(|mark| mark.find(head).is_some())
         || TAIL.find(tail).is_some()
         || is_minified(bytes)

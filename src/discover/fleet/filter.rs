@@ -6,6 +6,9 @@ use anyhow::Result;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::error::advise;
+use crate::paths::{is_for_developers, is_test_path};
+use crate::repo::SourceFile;
+use crate::syntax::{LARGEST_WRITTEN_FILE, is_generated_path};
 
 /// Patterns are written as in `.gitignore`. With no includes, every file is included.
 #[derive(Clone, Default)]
@@ -15,6 +18,8 @@ pub struct Filter {
     files: Option<BTreeSet<String>>,
     include: Option<Gitignore>,
     exclude: Option<Gitignore>,
+    /// If set, tests, scripts and generated files are passed over, except these.
+    helpers: Option<BTreeSet<String>>,
 }
 
 impl Filter {
@@ -23,7 +28,7 @@ impl Filter {
             include: matcher(&include)?,
             exclude: matcher(&exclude)?,
             patterns: [include, exclude],
-            files: None,
+            ..Filter::default()
         })
     }
 
@@ -43,9 +48,27 @@ impl Filter {
         self.files.as_ref()
     }
 
+    pub(super) fn keep_to_own_code(&mut self) {
+        self.helpers = Some(BTreeSet::new());
+    }
+
+    /// Lets in a file that would be passed over.
+    pub(super) fn add_helper(&mut self, path: String) {
+        self.helpers.get_or_insert_default().insert(path);
+    }
+
+    /// Whether only the project's own code is searched, and the file's path or size shows that it is other code.
+    pub(super) fn passes_over(&self, SourceFile { path, size, .. }: &SourceFile) -> bool {
+        self.helpers.as_ref().is_some_and(|helpers| !helpers.contains(path))
+            && (is_test_path(path)
+                || is_for_developers(path)
+                || is_generated_path(path)
+                || *size > LARGEST_WRITTEN_FILE)
+    }
+
     /// For the key of a cached result.
     pub(super) fn identity(&self) -> impl serde::Serialize {
-        (&self.patterns, &self.files)
+        (&self.patterns, &self.files, &self.helpers)
     }
 
     pub fn admits(&self, file: &str) -> bool {

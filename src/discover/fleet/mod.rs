@@ -124,11 +124,12 @@ impl Fleet {
         let (project, filter) = (&self.projects[index], self.filter(index));
         let Some(tree) = project.tree() else { return Ok(Default::default()) };
         let listing = tree.listing()?;
-        let files = listing.sources.iter().filter(|file| filter.admits(&file.path));
+        let files = listing.sources.iter().filter(|file| filter.admits(&file.path) && !filter.passes_over(file));
         let places: Vec<FleetFile> = files.map(|file| FleetFile { index, project, tree, file }).collect();
         let mut unread: Vec<_> = listing.unread.iter().filter(|(path, _)| !filter.excludes(path)).cloned().collect();
         let emptiness = match listing.sources.is_empty() {
             true => "it has no JavaScript or TypeScript files",
+            false if self.passed_over(index)?.next().is_some() => "it has only tests, scripts and generated files",
             false => "the include and exclude patterns leave no file to search",
         };
         match filter.files() {
@@ -147,6 +148,13 @@ impl Fleet {
             None => {}
         }
         Ok((places, unread))
+    }
+
+    /// The files that are left out only because they are not the project's own code.
+    fn passed_over(&self, index: usize) -> Result<impl Iterator<Item = &SourceFile>> {
+        let (listing, filter) = (self.projects[index].tree().map(Tree::listing).transpose()?, self.filter(index));
+        let sources = listing.into_iter().flat_map(|listing| &listing.sources);
+        Ok(sources.filter(|file| filter.passes_over(file) && filter.admits(&file.path)))
     }
 
     /// Does `work` on each file, and returns the results in the order of `places`.

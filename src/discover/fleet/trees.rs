@@ -1,6 +1,7 @@
 //! Searches whole trees: one that the cache knows is skipped, and of the others only the files that changed are run.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::sync::Mutex;
 
 use anyhow::Result;
@@ -9,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::files::{Admitted, Examiner, FileResult};
-use super::{Fleet, FleetFile, Progress, WitnessResults};
+use super::{Filter, Fleet, FleetFile, Progress, WitnessResults};
 use crate::discover::cache::{Basis, CacheKey, TreeContents, key};
 use crate::discover::{Chosen, NotRun, Search, group};
 use crate::repo::Tree;
@@ -20,6 +21,8 @@ use crate::syntax::Project;
 pub struct Searched {
     /// The files that were parsed.
     pub files: usize,
+    /// The files that [`Fleet::search_own_code`] left out.
+    pub passed_over: usize,
     /// One for each witness.
     pub found: Vec<WitnessResults>,
     /// The paths that were not searched, each with the reason.
@@ -85,6 +88,26 @@ impl Fleet {
         Ok(searched)
     }
 
+    /// Like [`Fleet::search`], without tests, scripts and generated files, which are often most of the work.
+    pub fn search_own_code(&mut self, search: &Search, progress: &dyn Progress) -> Result<Vec<Result<Searched>>> {
+        self.filters.iter_mut().for_each(Filter::keep_to_own_code);
+        let results = self.search(search, None, progress)?;
+        // A copy may only wrap a function in such a file, and that shows once the file is searched too.
+        let mut helpers = Vec::new();
+        for ((index, ..), searched) in self.trees().zip(&results) {
+            let used = searched.as_ref().map(Searched::files_used_by_copies).unwrap_or_default();
+            if !used.is_empty() {
+                let paths = self.passed_over(index)?.map(|file| &file.path).filter(|path| used.contains(path));
+                helpers.extend(paths.map(|path| (index, path.clone())));
+            }
+        }
+        if helpers.is_empty() {
+            return Ok(results);
+        }
+        helpers.into_iter().for_each(|(index, path)| self.filters[index].add_helper(path));
+        self.search(search, None, progress)
+    }
+
     fn begin<'a>(
         &'a self,
         examiner: &Examiner,
@@ -104,12 +127,9 @@ impl Fleet {
         let Some(CachedTree { mut searched, open, .. }) = remembered else {
             let (places, unread) = self.places(index)?;
             let found = vec![WitnessResults::default(); examiner.witnesses.len()];
-            return Ok(PendingTree {
-                tree,
-                cached,
-                searched: Searched { found, unread, ..Searched::default() },
-                places,
-            });
+            let searched =
+                Searched { found, unread, passed_over: self.passed_over(index)?.count(), ..Searched::default() };
+            return Ok(PendingTree { tree, cached, searched, places });
         };
         searched.reuse = Reuse { trees_skipped: 1, files_examined: 0 };
         let mut places = if open.is_empty() { Vec::new() } else { self.places(index)?.0 };
@@ -187,6 +207,13 @@ impl FileResult {
 }
 
 impl Searched {
+    /// The files that copies import code from.
+    fn files_used_by_copies(&self) -> BTreeSet<&String> {
+        let copies = self.found.iter().flat_map(|found| &found.probes).filter(|probe| probe.judgement.is_copy());
+        let pieces = copies.flat_map(|copy| copy.evidence.pieces.iter().filter(|piece| piece.file != copy.file));
+        pieces.map(|piece| &piece.file).collect()
+    }
+
     fn add(&mut self, FleetFile { tree, file, .. }: &FleetFile, result: &FileResult) {
         match result {
             FileResult::Unreadable(reason) | FileResult::Unparsed { reason, .. } => {

@@ -131,7 +131,7 @@ pub fn set_aside(audit: &Audit) -> Option<String> {
     let aside = audit.findings.iter().filter(|finding| finding.is_aside()).count();
     (aside > 0).then(|| {
         let results = count(aside, "catalogue result");
-        format!("Left out: {results}, unclear or in tests, scripts or generated files. --format json has them.")
+        format!("Left out: {results}, unclear or outside the code that the project maintains and ships. --format json has them.")
     })
 }
 
@@ -143,6 +143,10 @@ pub fn totals(audit: &Audit) -> String {
     };
     let (files, repos) = (count(summary.files, "file"), count(summary.repos, "repository"));
     let mut text = format!("{shard}Searched {files} in {repos} for {}.", count(audit.witnesses.len(), "bug"));
+    if summary.files_left_out > 0 {
+        let files = count(summary.files_left_out, "file");
+        text += &format!(" The catalogue skips tests, scripts and generated code: {files}.");
+    }
     if audit.cache.files_examined < summary.files {
         text +=
             &format!(" The cache had the results of {}.", count(summary.files - audit.cache.files_examined, "file"));

@@ -102,6 +102,45 @@ fn an_audit_without_witnesses_shows_each_function_once_with_the_command_that_fix
 }
 
 #[test]
+fn the_catalogue_alone_skips_other_code_than_the_projects_own_and_says_so() {
+    let world = World::new();
+    let bundle = format!("{SIZE}{}", "// padding\n".repeat(50_000));
+    let others = [("test/size.js", SIZE), ("scripts/size.js", SIZE), ("dist/size.js", SIZE), ("src/big.js", &bundle)];
+    world.commit("others", &others);
+    world.commit("app", &[&others[..], &[("src/size.js", SIZE)]].concat());
+    // The second time, the results are from the cache.
+    for _ in 0..2 {
+        let audit =
+            world.run(&["audit", "--witness", "catalogue:size-zero", "app", "--format", "json"]).exits(1).json();
+        assert_eq!(findings(&audit), ["new reproduced app/src/size.js"]);
+        assert_eq!((&audit["summary"]["files"], &audit["summary"]["filesLeftOut"]), (&json!(1), &json!(4)));
+    }
+    let text = world.run(&["audit", "others"]).ok().stdout;
+    for part in ["generated code: 4 files.", "it has only tests, scripts and generated files", "Nothing was searched."]
+    {
+        assert!(text.contains(part), "{part}: {text}");
+    }
+
+    world.write("price.witness.toml", OWN);
+    let both =
+        ["audit", "--witness", "catalogue:size-zero", "--witness", "price.witness.toml", "app", "--format", "json"];
+    let audit = world.run(&both).exits(1).json();
+    assert_eq!((&audit["summary"]["files"], &audit["summary"]["filesLeftOut"]), (&json!(5), &json!(0)));
+    assert_eq!(audit["summary"]["new"], 1);
+}
+
+#[test]
+fn a_wrapper_of_a_vendored_function_is_no_finding() {
+    let world = World::new();
+    let wrapper =
+        "import { formatDiskSize } from '../vendor/size.js';\nexport const size = (n) => formatDiskSize(n);\n";
+    world.commit("app", &[("src/size.js", wrapper), ("vendor/size.js", SIZE), ("vendor/unused.js", SIZE)]);
+    let audit = world.run(&["audit", "--witness", "catalogue:size-zero", "app", "--format", "json"]).ok().json();
+    assert_eq!(findings(&audit), ["noted reproduced app/src/size.js", "noted reproduced app/vendor/size.js"]);
+    assert_eq!(audit["summary"]["filesLeftOut"], 1);
+}
+
+#[test]
 fn a_first_audit_says_what_to_do_about_a_plain_folder_and_a_single_file() {
     let world = World::new();
     world.write("app/src/size.js", SIZE);
