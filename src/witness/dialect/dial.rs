@@ -132,6 +132,12 @@ pub fn is_date(argument: &Value) -> bool {
     value::tag(argument) == Some("Date") || argument.as_str().and_then(|text| text.get(..10)).is_some_and(is_day)
 }
 
+/// The milliseconds since 1970 of a first argument that is a `Date`.
+pub fn time_of_date(input: &Input) -> Option<f64> {
+    let date = input.args.first().filter(|argument| value::tag(argument) == Some("Date"))?;
+    milliseconds_of(date["value"].as_str()?)
+}
+
 pub fn is_inexact(amount: f64) -> bool {
     amount.abs() >= LARGEST_EXACT
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use super::dial::is_inexact;
+use super::dial::{is_inexact, time_of_date};
 use super::fault::{Fault, Right, Seen};
 use super::rules::{breakage, garbage_in};
 use super::scale::{SLACK, Scale, TOO_LARGE};
@@ -106,8 +106,13 @@ impl Dialect<'_> {
         // As for a `Date` in place of a number, whose "1m 60s" becomes "2m 0s" like any other.
         let [was, is] = [&old, &new].map(|written| scale.read(written).map(|reading| reading.amount));
         let is_carried = scale.overflow(&old).is_some() && scale.overflow(&new).is_none();
-        let is_date = amount.is_none() && input.args.first().and_then(value::tag) == Some("Date");
-        let is_open = |middle: &f64| is_date || amount.is_some_and(|amount| is_inexact_tie(amount, *middle));
+        let has_decimals = old.fields.last().is_some_and(|last| last.decimals > 0);
+        let is_open = |middle: &f64| match amount {
+            Some(amount) => is_inexact_tie(amount, *middle),
+            // Arithmetic takes a `Date` for its milliseconds. A half is a binary number, but a twentieth is not.
+            None => time_of_date(input)
+                .is_some_and(|time| has_decimals && (time - middle).abs() < 0.01 || self.fix.rounds_down() && is < was),
+        };
         let middle = was.zip(is).filter(|(was, is)| was != is).map(|(was, is)| (was + is) / 2.0).filter(is_open);
         let is_rounded_otherwise = scale.overflow(&new).is_none()
             && middle.is_some_and(|middle| scale.says(&old, middle) && scale.says(&new, middle));

@@ -362,6 +362,11 @@ impl Fix {
         self.rules.iter().any(|rule| matches!(rule, Rule::WholeCharacters(_)))
     }
 
+    /// Whether it stops a number from reaching its next unit by no longer rounding up.
+    pub fn rounds_down(&self) -> bool {
+        self.rules.iter().any(|rule| matches!(rule, Rule::Carried { rounds_down: true, .. }))
+    }
+
     fn rules_suggested_by(&self, seen: &Observation) -> Vec<Rule> {
         rules::suggested_by(seen, self.scale.as_ref(), &self.on_amounts)
     }
@@ -383,7 +388,6 @@ impl Fix {
     fn has_rule_of_its_job_for(&self, seen: &Observation) -> bool {
         let is_known = |rule: &Rule| *rule != Rule::Unbroken && self.rules.contains(rule);
         let has_emoji = text_given(&seen.input).is_some_and(|given| given.chars().any(|letter| letter.len_utf16() > 1));
-        let rounds_down = self.rules.iter().any(|rule| matches!(rule, Rule::Carried { rounds_down: true, .. }));
         let says_amount = |scale: &Scale, outcome: &Outcome| {
             let both = text_in(outcome).zip(scale.dial.amount(&seen.input));
             both.is_some_and(|(text, amount)| scale.says(&Written::of(&text), amount))
@@ -393,7 +397,7 @@ impl Fix {
             || has_emoji && self.is_about_halves()
             || self.scale.as_ref().is_some_and(|scale| self.is_side_effect(scale, seen))
             || letters::stand_in(&self.letters, &seen.input).is_some()
-            || rounds_down && self.scale.as_ref().is_some_and(|scale| says_amount(scale, &seen.before))
+            || self.rounds_down() && self.scale.as_ref().is_some_and(|scale| says_amount(scale, &seen.before))
     }
 }
 

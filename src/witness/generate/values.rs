@@ -386,7 +386,8 @@ impl Maker<'_> {
         if value::tag(value) == Some("Date") && self.one_in(4) {
             // Two dates may be taken for equal though they are a moment apart.
             if let Some(second) = value["value"].as_str().and_then(|text| text.strip_suffix(".000Z")) {
-                return *value = wrapped("Date", format!("{second}.500Z"));
+                let fraction = if self.one_in(2) { "250" } else { "500" };
+                return *value = wrapped("Date", format!("{second}.{fraction}Z"));
             }
         }
         let is_plain =
