@@ -27,7 +27,10 @@ pub fn is_for_developers(path: &str) -> bool {
     const DEVELOPERS_FOLDERS: [&str; 6] = ["scripts", "_scripts", "examples", "benchmarks", "mockdata", "mock-data"];
     const SHIPPED_FOLDERS: [&str; 7] = ["src", "app", "lib", "public", "static", "assets", "www"];
     let mut folders = path.split('/').take_while(|folder| !SHIPPED_FOLDERS.contains(folder));
+    // Further down, `tools` is often what a server offers to a model.
     folders.any(|folder| DEVELOPERS_FOLDERS.contains(&folder))
+        || path.starts_with("tools/")
+        || [".stories.", ".storybook/"].iter().any(|mark| path.contains(mark))
 }
 
 /// An absolute path without `..`, worked out without following links.
@@ -45,6 +48,16 @@ pub fn normalized(path: &Path) -> PathBuf {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn what_is_for_developers_is_told_from_what_is_shipped() {
+        for path in ["scripts/a.js", "web/examples/a.js", "tools/a.js", "src/A.stories.tsx", "web/.storybook/main.js"] {
+            assert!(is_for_developers(path), "{path}");
+        }
+        for path in ["public/scripts/a.js", "server/tools/a.js", "src/stories/a.js"] {
+            assert!(!is_for_developers(path), "{path}");
+        }
+    }
 
     #[test]
     fn tests_are_told_from_code_with_a_similar_name() {

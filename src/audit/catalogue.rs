@@ -12,7 +12,8 @@ use crate::error::Code;
 use crate::paths::{is_for_developers, is_test_path};
 use crate::relay::is_vendored;
 use crate::repo::Tree;
-use crate::witness::{CaseResult, handwritten};
+use crate::witness::generate::words_of;
+use crate::witness::{CaseResult, Severity, handwritten};
 
 /// Wherever a witness file can be named, `catalogue:NAME` or `catalogue:NAME,NAME` names entries.
 pub const PREFIX: &str = "catalogue:";
@@ -55,13 +56,19 @@ pub fn entry_of(witness: &str) -> Option<&str> {
 
 /// Whether a witness asks for a fix of this copy. Nobody chose the catalogue's entries for their project, so these
 /// keep to the code that it maintains and ships, and to the one function that needs the edit.
-pub fn asks_for_fix(witness: &str, probe: &Probe, tree: &Tree) -> bool {
-    if entry_of(witness).is_none() {
+pub fn asks_for_fix(Named { name, witness }: &Named, probe: &Probe, tree: &Tree) -> bool {
+    if entry_of(name).is_none() {
         return true;
     }
     let is_shipped = !is_test_path(&probe.file) && !is_for_developers(&probe.file);
     let is_maintained = !probe.generated && !is_vendored(tree, &probe.file);
-    is_shipped && is_maintained && probe.wraps.is_none() && !starts_a_longer_test(probe, tree)
+    let is_unseen = witness.severity == Some(Severity::Low) && is_for_a_log(probe);
+    is_shipped && is_maintained && !is_unseen && probe.wraps.is_none() && !starts_a_longer_test(probe, tree)
+}
+
+/// The word "log" alone would not show it, since an activity log is for users.
+fn is_for_a_log(probe: &Probe) -> bool {
+    [&probe.file, &probe.function].iter().any(|name| has_word(name, &["logger", "logging", "debug"]))
 }
 
 /// In `!path.startsWith("/") || path.startsWith("//")`, the rest may well catch what the first test lets through.
@@ -81,17 +88,23 @@ fn starts_a_longer_test(probe: &Probe, tree: &Tree) -> bool {
     };
     let rest = rest.trim_start_matches(|letter: char| letter == ')' || letter.is_whitespace());
     let Some(next_test) = rest.strip_prefix("||").or(rest.strip_prefix("&&")) else { return false };
-    let next_line = next_test.trim_start().lines().next().unwrap_or_default();
-    words(test).next().is_some_and(|subject| tests_text_of(subject, next_line))
+    let rest_of_test = next_test.split([';', '{']).next().unwrap_or_default();
+    let rest_of_test = rest_of_test.split_once("return ").map_or(rest_of_test, |(test, _)| test);
+    words(test).next().is_some_and(|subject| may_test_text_of(subject, rest_of_test))
 }
 
-/// `path.includes(…)`, `path[1]` and `/…/.test(path)` do, but `existsSync(path)` says nothing of how it is written.
-fn tests_text_of(subject: &str, code: &str) -> bool {
+/// Any use of it may, but `path.length` and `existsSync(path)` say nothing of how it is written.
+fn may_test_text_of(subject: &str, code: &str) -> bool {
     code.match_indices(subject).any(|(at, _)| {
         let (before, after) = (&code[..at], &code[at + subject.len()..]);
-        let is_whole_name = !before.ends_with(|letter| is_of_name(letter) || letter == '.');
-        is_whole_name && after.starts_with(['.', '[']) || before.ends_with(".test(") && after.starts_with(')')
+        let is_whole_name = !before.ends_with(|it| is_of_name(it) || it == '.') && !after.starts_with(is_of_name);
+        let callee = before.strip_suffix('(').and_then(|call| words(call).last()).unwrap_or_default();
+        is_whole_name && !after.starts_with(".length") && !has_word(callee, &["exists", "stat", "lstat", "access"])
     })
+}
+
+fn has_word(name: &str, list: &[&str]) -> bool {
+    words_of(name).iter().any(|word| list.contains(&word.as_str()))
 }
 
 fn is_of_name(letter: char) -> bool {

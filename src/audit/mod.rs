@@ -165,7 +165,7 @@ impl Auditor<'_> {
         audit: &mut Audit,
     ) -> Result<()> {
         let mut audited = Audited { files: searched.files, error: damage(&searched), ..Audited::of(target) };
-        audited.files_left_out = searched.passed_over;
+        audited.files_left_out = searched.passed_over.len();
         if let Some(tree) = project.tree() {
             audited.commit = tree.commit().map(String::from);
             audited.folder = if tree.tree_id().is_none() { folder_in_checkout(tree.root()) } else { String::new() };
@@ -175,7 +175,7 @@ impl Auditor<'_> {
             let finding = |probe| {
                 let mut finding = AuditFinding::of(probe, &named.name, &target.name, self.fail_on)?;
                 finding.severity = named.witness.severity;
-                let is_spared = |tree| !catalogue::asks_for_fix(&named.name, probe, tree);
+                let is_spared = |tree| !catalogue::asks_for_fix(named, probe, tree);
                 if finding.status == FindingStatus::New && project.tree().is_some_and(is_spared) {
                     finding.status = FindingStatus::Noted;
                 }
@@ -193,6 +193,7 @@ impl Auditor<'_> {
             };
             for entry in baseline::apply(&mut findings, entries.clone()) {
                 let doubt = match target.filter.admits(&entry.file) {
+                    true if searched.passed_over.contains(&entry.file) => Some("the catalogue skips its file".into()),
                     true => crate::syntax::with_parser_stack(|| evidence.doubt(entry))?,
                     false => Some("its file is excluded".into()),
                 };

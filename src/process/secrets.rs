@@ -41,6 +41,8 @@ const SHAPES: &[&str] = &[
 /// Secrets that can be told by their label. Narrow enough to leave code such as `token = next()` alone.
 const LABELLED: &[&str] = &[
     r#"(?i)(?:passw(?:or)?d|passphrase|secret|(?:api|access|secret|private)[_-]?key|(?:auth|access|api|refresh)[_-]?token|_token)\\?["']?\s*[:=]\s*<STRING>"#,
+    // In code, a type or a fallback may stand between the label and the string, which may be a template.
+    r#"(?i)(?:passw(?:or)?d|passphrase|secret|(?:api|access|secret|private)_?key|(?:auth|access|api|refresh)_?token|_token)(?:: \w+)?(?: =|:) (?:[\w.?]+ (?:\|\||\?\?) )?(?:<STRING>|`([^`\n$]{4,})`)"#,
     r#"(?i)token\\?["']?\s*[:=]\s*\\?["']([\w.~+/=|:%-]{16,})\\?["']"#,
     r#"\b(?:[A-Z0-9_]*(?:TOKEN|SECRET|PASSWORD|PASSWD|APIKEY|CREDENTIALS?)|[A-Z0-9_]+_(?:KEY|PASS|PWD|PAT|AUTH))=(<QUOTED>|[^\s"'$=](?:\\ |\S)*)"#,
     r#"(?im)(?:^|[\s?&;:'"])[\w.-]*(?:password|passwd|secret|token|api[_-]?key|_auth|signature)=([\w.~+/%=!@#*|:-]{4,})(?:$|[\s&'"])"#,
@@ -189,6 +191,9 @@ mod tests {
             "mysql -u root -phunter42 shop",
             "//registry.example/:_authToken=hunter42",
             r#"{"apiKey": "hunter42"}"#,
+            "const apiKey: string = 'hunter42';",
+            "const secret = `hunter42`;",
+            "const password = process.env.PW || 'hunter42';",
             "db:\n  password: hunter42\n",
             "-----BEGIN RSA PRIVATE KEY-----\nhunter42\n-----END RSA PRIVATE KEY-----",
         ] {

@@ -112,8 +112,11 @@ pub fn is_iterating_method(name: &str) -> bool {
 }
 
 pub fn is_mutating_method(name: &str) -> bool {
+    const PARTS_OF_A_DATE: [&str; 8] =
+        ["FullYear", "Month", "Date", "Hours", "Minutes", "Seconds", "Milliseconds", "Time"];
+    let part = name.strip_prefix("setUTC").or(name.strip_prefix("set"));
     #[rustfmt::skip]
-    return matches!(name,
+    return part.is_some_and(|part| PARTS_OF_A_DATE.contains(&part)) || matches!(name,
         "push" | "pop" | "shift" | "unshift" | "splice" | "sort" | "reverse" | "fill" | "copyWithin" | "set" | "add"
         | "delete" | "clear");
 }

@@ -122,7 +122,7 @@ pub fn run(request: &Request, workspace: &Workspace) -> Result<RelayedMany> {
     let discoveries = carrier.search(&witnesses.iter().collect::<Vec<_>>(), &paths)?;
     let search = |(named, found): (&Named, &Discovery)| WitnessSearch {
         rule: Rule::of(named.name.clone(), &named.witness),
-        wanted: found.probes.iter().filter(|probe| is_wanted(&named.name, probe, audit.as_ref())).cloned().collect(),
+        wanted: found.probes.iter().filter(|probe| is_wanted(named, probe, audit.as_ref())).cloned().collect(),
         summary: found.summary.clone(),
     };
     let searches: Vec<WitnessSearch> = witnesses.iter().zip(&discoveries).map(search).collect();
@@ -186,7 +186,8 @@ fn narrow_to(audit: &Audit, witnesses: &mut Vec<Named>, targets: &mut Vec<Search
     Ok(())
 }
 
-fn is_wanted(witness: &str, probe: &Probe, audit: Option<&Audit>) -> bool {
+fn is_wanted(named: &Named, probe: &Probe, audit: Option<&Audit>) -> bool {
+    let witness = named.name.as_str();
     let is_new_in = |audit: &Audit| {
         // A checkout elsewhere than the audit's is known by its findings alone.
         let is_audited_here = audit.targets.iter().any(|audited| Path::new(&audited.repo) == probe.repo);
@@ -201,7 +202,7 @@ fn is_wanted(witness: &str, probe: &Probe, audit: Option<&Audit>) -> bool {
     let is_finding = || {
         catalogue::entry_of(witness).is_none()
             || probe.judgement.is_same_bug()
-                && Tree::open(&probe.repo).is_ok_and(|tree| catalogue::asks_for_fix(witness, probe, &tree))
+                && Tree::open(&probe.repo).is_ok_and(|tree| catalogue::asks_for_fix(named, probe, &tree))
     };
     needs_fix(probe) && audit.map_or_else(is_finding, is_new_in)
 }

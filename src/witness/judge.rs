@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::dialect::{self, Dialect, Study};
 use super::near_cases::NearCases;
 use super::second_look::SecondLook;
-use super::{Case, Gate, Judgement, Verdict, in_place, intent, prose, topic};
+use super::{Case, Gate, Judgement, Verdict, in_place, intent, prose, topic, upstream};
 use crate::engine::{Effect, Engine, Input, Outcome, Program, Run, Sharing, Stop, World, node};
 use crate::error::advise;
 use crate::syntax::{Candidate, Import, Project, Reach, Slice, Target};
@@ -240,6 +240,7 @@ impl<'a> Judge<'a> {
         let doubt = means_utc
             .or_else(|| prose::gets_none(&as_run, &best.judgement))
             .or_else(|| prose::minds_no_short_text(&as_run, &best.judgement))
+            .or_else(|| upstream::handles_it(&as_run, &best.judgement))
             .or_else(is_meant)
             .or_else(|| topic::is_for_other_text(self.study?.witness, &as_run, &best.judgement))
             .or_else(|| self.rests_on_made_up_mark(&as_run, &best.judgement));

@@ -17,6 +17,7 @@ mod second_look;
 mod source;
 pub mod synthesis;
 mod topic;
+mod upstream;
 mod verdict;
 
 use std::path::Path;

@@ -102,7 +102,7 @@ fn ends_in(name: &str, list: &str) -> bool {
 }
 
 /// Whether an input of inline code is the result of such code.
-fn comes_from(candidate: &Candidate, position: usize, maker: &Regex) -> bool {
+pub fn comes_from(candidate: &Candidate, position: usize, maker: &Regex) -> bool {
     let (outline, code) = (&candidate.module.outline, candidate.module.code());
     let Some(input) = candidate.reading().and_then(|reading| reading.inputs.into_iter().nth(position)) else {
         return false;

@@ -129,7 +129,9 @@ impl Fleet {
         let mut unread: Vec<_> = listing.unread.iter().filter(|(path, _)| !filter.excludes(path)).cloned().collect();
         let emptiness = match listing.sources.is_empty() {
             true => "it has no JavaScript or TypeScript files",
-            false if self.passed_over(index)?.next().is_some() => "it has only tests, scripts and generated files",
+            false if self.passed_over(index)?.next().is_some() => {
+                "only tests, scripts and generated files are left, which the catalogue skips; `discover` searches them"
+            }
             false => "the include and exclude patterns leave no file to search",
         };
         match filter.files() {

@@ -22,7 +22,7 @@ pub struct Searched {
     /// The files that were parsed.
     pub files: usize,
     /// The files that [`Fleet::search_own_code`] left out.
-    pub passed_over: usize,
+    pub passed_over: Vec<String>,
     /// One for each witness.
     pub found: Vec<WitnessResults>,
     /// The paths that were not searched, each with the reason.
@@ -67,9 +67,23 @@ impl Fleet {
         limit: Option<usize>,
         progress: &dyn Progress,
     ) -> Result<Vec<Result<Searched>>> {
+        self.search_where(&|_| true, search, limit, progress)
+    }
+
+    /// `is_wanted` takes a project's index.
+    fn search_where(
+        &self,
+        is_wanted: &(dyn Fn(usize) -> bool + Sync),
+        search: &Search,
+        limit: Option<usize>,
+        progress: &dyn Progress,
+    ) -> Result<Vec<Result<Searched>>> {
         let mut examiner = Examiner::new(search);
         examiner.admitted = limit.map(|limit| self.best_functions(search, limit)).transpose()?;
-        let begin = |(index, project): (usize, _)| Some(self.begin(&examiner, index, project, Project::tree(project)?));
+        let begin = |(index, project): (usize, _)| {
+            let tree = Project::tree(project).filter(|_| is_wanted(index))?;
+            Some(self.begin(&examiner, index, project, tree))
+        };
         let pending: Vec<Option<Result<PendingTree>>> = self.projects.par_iter().enumerate().map(begin).collect();
         let places: Vec<FleetFile> =
             pending.iter().flatten().flatten().flat_map(|pending| &pending.places).copied().collect();
@@ -91,21 +105,20 @@ impl Fleet {
     /// Like [`Fleet::search`], without tests, scripts and generated files, which are often most of the work.
     pub fn search_own_code(&mut self, search: &Search, progress: &dyn Progress) -> Result<Vec<Result<Searched>>> {
         self.filters.iter_mut().for_each(Filter::keep_to_own_code);
-        let results = self.search(search, None, progress)?;
-        // A copy may only wrap a function in such a file, and that shows once the file is searched too.
-        let mut helpers = Vec::new();
-        for ((index, ..), searched) in self.trees().zip(&results) {
-            let used = searched.as_ref().map(Searched::files_used_by_copies).unwrap_or_default();
-            if !used.is_empty() {
-                let paths = self.passed_over(index)?.map(|file| &file.path).filter(|path| used.contains(path));
-                helpers.extend(paths.map(|path| (index, path.clone())));
+        let mut results = self.search(search, None, progress)?;
+        let indexes: Vec<usize> = self.trees().map(|(index, ..)| index).collect();
+        for (index, result) in indexes.into_iter().zip(&mut results) {
+            // A copy may only wrap a function in such a file, and that shows once the file is searched too.
+            let helpers = result.as_ref().map(Searched::passed_over_helpers).unwrap_or_default();
+            let Some(first) = result.as_ref().ok().filter(|_| !helpers.is_empty()).map(|it| it.reuse) else { continue };
+            helpers.into_iter().for_each(|path| self.filters[index].add_helper(path));
+            *result = self.search_where(&|other| other == index, search, None, progress)?.remove(0);
+            if let Ok(Searched { reuse, files, .. }) = result {
+                reuse.trees_skipped = reuse.trees_skipped.min(first.trees_skipped);
+                reuse.files_examined = (reuse.files_examined + first.files_examined).min(*files);
             }
         }
-        if helpers.is_empty() {
-            return Ok(results);
-        }
-        helpers.into_iter().for_each(|(index, path)| self.filters[index].add_helper(path));
-        self.search(search, None, progress)
+        Ok(results)
     }
 
     fn begin<'a>(
@@ -127,8 +140,8 @@ impl Fleet {
         let Some(CachedTree { mut searched, open, .. }) = remembered else {
             let (places, unread) = self.places(index)?;
             let found = vec![WitnessResults::default(); examiner.witnesses.len()];
-            let searched =
-                Searched { found, unread, passed_over: self.passed_over(index)?.count(), ..Searched::default() };
+            let passed_over = self.passed_over(index)?.map(|file| file.path.clone()).collect();
+            let searched = Searched { found, unread, passed_over, ..Searched::default() };
             return Ok(PendingTree { tree, cached, searched, places });
         };
         searched.reuse = Reuse { trees_skipped: 1, files_examined: 0 };
@@ -207,11 +220,11 @@ impl FileResult {
 }
 
 impl Searched {
-    /// The files that copies import code from.
-    fn files_used_by_copies(&self) -> BTreeSet<&String> {
+    /// The files that were passed over, though copies use code of theirs.
+    fn passed_over_helpers(&self) -> Vec<String> {
         let copies = self.found.iter().flat_map(|found| &found.probes).filter(|probe| probe.judgement.is_copy());
-        let pieces = copies.flat_map(|copy| copy.evidence.pieces.iter().filter(|piece| piece.file != copy.file));
-        pieces.map(|piece| &piece.file).collect()
+        let used: BTreeSet<&String> = copies.flat_map(|copy| &copy.evidence.pieces).map(|piece| &piece.file).collect();
+        self.passed_over.iter().filter(|path| used.contains(path)).cloned().collect()
     }
 
     fn add(&mut self, FleetFile { tree, file, .. }: &FleetFile, result: &FileResult) {

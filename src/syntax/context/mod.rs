@@ -1,4 +1,5 @@
-//! Reads the code around a copy: the conditions under which it runs, and where its result goes.
+//! Reads the code around a copy: the conditions under which it runs, where its inputs come from and where its
+//! result goes.
 //! Only likely copies are read so, from the text and the outline, without parsing again.
 
 mod conditions;
@@ -6,6 +7,7 @@ mod destinations;
 mod enclosures;
 mod lengths;
 mod markup;
+mod origins;
 
 pub use conditions::Condition;
 pub use destinations::Destination;

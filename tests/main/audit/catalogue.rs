@@ -116,7 +116,8 @@ fn the_catalogue_alone_skips_other_code_than_the_projects_own_and_says_so() {
         assert_eq!((&audit["summary"]["files"], &audit["summary"]["filesLeftOut"]), (&json!(1), &json!(4)));
     }
     let text = world.run(&["audit", "others"]).ok().stdout;
-    for part in ["generated code: 4 files.", "it has only tests, scripts and generated files", "Nothing was searched."]
+    for part in
+        ["generated code: 4 files.", "only tests, scripts and generated files are left", "Nothing was searched."]
     {
         assert!(text.contains(part), "{part}: {text}");
     }
@@ -137,7 +138,59 @@ fn a_wrapper_of_a_vendored_function_is_no_finding() {
     world.commit("app", &[("src/size.js", wrapper), ("vendor/size.js", SIZE), ("vendor/unused.js", SIZE)]);
     let audit = world.run(&["audit", "--witness", "catalogue:size-zero", "app", "--format", "json"]).ok().json();
     assert_eq!(findings(&audit), ["noted reproduced app/src/size.js", "noted reproduced app/vendor/size.js"]);
-    assert_eq!(audit["summary"]["filesLeftOut"], 1);
+    assert_eq!((&audit["summary"]["filesLeftOut"], &audit["cache"]["filesExamined"]), (&json!(1), &json!(2)));
+}
+
+#[test]
+fn a_baseline_entry_stays_when_its_file_comes_to_be_skipped() {
+    let world = World::new();
+    world.commit("app", &[("size.js", SIZE), ("other.js", "export const a = 1;\n")]);
+    run_in(&world, "app", &["audit", ".", "--update-baseline"]).ok();
+    let baseline = world.read("app/fixrelay-baseline.json");
+    assert!(baseline.contains("size-zero"));
+    world.write("app/size.js", format!("{SIZE}{}", "// padding\n".repeat(50_000)));
+    assert!(run_in(&world, "app", &["audit", "."]).ok().stdout.contains("the catalogue skips its file"));
+    run_in(&world, "app", &["audit", ".", "--update-baseline"]).ok();
+    assert_eq!(world.read("app/fixrelay-baseline.json"), baseline);
+}
+
+#[test]
+fn a_logger_has_no_bug_that_is_only_about_looks() {
+    let world = World::new();
+    world.write("app/logger.js", SIZE);
+    let audit = world.run(&["audit", "app", "--format", "json"]).exits(1).json();
+    let new = audit["findings"].as_array().unwrap().iter().filter(|finding| finding["status"] == "new");
+    assert_eq!(new.map(|finding| &finding["witness"]).collect::<Vec<_>>(), ["catalogue:size-zero"]);
+}
+
+#[test]
+fn inline_code_is_not_accused_of_what_the_code_before_it_has_handled() {
+    let (time, slug) =
+        (".toISOString().slice(0, 16)", ".toLowerCase().replace(/[^a-z0-9]+/g, '-').replace(/^-|-$/g, '')");
+    let clock = "`${Math.floor(s / 60)}m ${Math.round(s % 60)}s`";
+    let cut = "text.length > 40 ? text.slice(0, 40) + '...' : text";
+    let world = World::new();
+    for (name, body) in [
+        ("shifted", format!("const d = new Date(at.getTime() - tzOffset * 60000); set(d{time});")),
+        ("zoned", format!("set(toZonedTime(at, where){time});")),
+        ("set", format!("const d = new Date(at); d.setMinutes(d.getMinutes() - d.getTimezoneOffset()); set(d{time});")),
+        ("outer", format!("const off = at.getTimezoneOffset(); later(() => set(new Date(at - off * 6e4){time}));")),
+        ("call", format!("const slug = deburr(name){slug}; set(slug);")),
+        ("variable", format!("const plain = deburr(name); const slug = plain{slug}; set(slug);")),
+        ("rounded", format!("const s = Math.round(nameOf(at)); later(() => set({clock}));")),
+        ("plain", format!("const text = stripEmoji(name); later(() => {{ const preview = {cut}; set(preview); }});")),
+        ("buggy-clock", format!("const s = Math.round(nameOf(at)) / 1000; later(() => set({clock}));")),
+        ("buggy-cut", format!("const text = addEmoji(name); later(() => {{ const preview = {cut}; set(preview); }});")),
+        ("buggy-time", format!("const zone = where.timeZone; set(new Date(at.getTime() + HOUR){time}, zone);")),
+        ("buggy-slug", format!("const slug = nameOf(name){slug}; set(slug, deburr(name));")),
+    ] {
+        let imports = "import { addEmoji, deburr, later, nameOf, stripEmoji, toZonedTime } from 'absent';";
+        let code = format!("{imports}\nexport function Form({{ at, name, set, tzOffset, where }}) {{\n  {body}\n}}\n");
+        world.write(format!("app/{name}.js"), code);
+    }
+    let mut found = findings(&world.run(&["audit", "app", "--format", "json"]).exits(1).json());
+    found.retain(|finding| finding.starts_with("new"));
+    assert_eq!(found, ["clock", "cut", "slug", "time"].map(|name| format!("new reproduced app/buggy-{name}.js")));
 }
 
 #[test]
@@ -177,13 +230,24 @@ fn the_start_of_a_longer_test_is_no_finding() {
 "
         )
     };
-    world.write("app/whole.js", guard(r"/^.[/\\\s]/.test(path)"));
+    let completions = [
+        r"/^.[/\\\s]/.test(path)",
+        "path?.match(OTHER_HOST)",
+        "path\n    .match(OTHER_HOST)",
+        "OTHER_HOST.test(decodeURIComponent(path))",
+        "isOtherHost(path)",
+        "new URL(path, origin()).origin !== origin()",
+    ];
+    for (index, rest) in completions.into_iter().enumerate() {
+        world.write(format!("app/whole-{index}.js"), guard(rest));
+    }
+    world.write("app/long.js", guard("path.length > 2000"));
     world.write("app/bare.js", guard("busy"));
-    world.write("app/passed.js", guard("isBusy(path)"));
+    world.write("app/passed.js", guard("existsSync(path)"));
     let audit = world.run(&["audit", "--witness", "catalogue:redirect-check-other-host", "app", "--format", "json"]);
     let mut found = findings(&audit.exits(1).json());
     found.retain(|finding| finding.starts_with("new"));
-    assert_eq!(found, ["new reproduced app/bare.js", "new reproduced app/passed.js"]);
+    assert_eq!(found, ["new reproduced app/bare.js", "new reproduced app/long.js", "new reproduced app/passed.js"]);
 }
 
 #[test]
