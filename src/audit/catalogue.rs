@@ -66,9 +66,9 @@ pub fn asks_for_fix(Named { name, witness }: &Named, probe: &Probe, tree: &Tree)
     is_shipped && is_maintained && !is_unseen && probe.wraps.is_none() && !starts_a_longer_test(probe, tree)
 }
 
-/// The word "log" alone would not show it, since an activity log is for users.
+/// Only the whole name shows it, since an activity log or a `WorkoutLogger` is for users.
 fn is_for_a_log(probe: &Probe) -> bool {
-    [&probe.file, &probe.function].iter().any(|name| has_word(name, &["logger", "logging", "debug"]))
+    Path::new(&probe.file).file_stem().is_some_and(|name| ["logger", "logging", "debug"].iter().any(|it| name == *it))
 }
 
 /// In `!path.startsWith("/") || path.startsWith("//")`, the rest may well catch what the first test lets through.
@@ -88,23 +88,33 @@ fn starts_a_longer_test(probe: &Probe, tree: &Tree) -> bool {
     };
     let rest = rest.trim_start_matches(|letter: char| letter == ')' || letter.is_whitespace());
     let Some(next_test) = rest.strip_prefix("||").or(rest.strip_prefix("&&")) else { return false };
-    let rest_of_test = next_test.split([';', '{']).next().unwrap_or_default();
-    let rest_of_test = rest_of_test.split_once("return ").map_or(rest_of_test, |(test, _)| test);
-    words(test).next().is_some_and(|subject| may_test_text_of(subject, rest_of_test))
+    words(test).next().is_some_and(|subject| may_test_text_of(subject, &rest_of_condition(next_test)))
 }
 
-/// Any use of it may, but `path.length` and `existsSync(path)` say nothing of how it is written.
+/// Its first line, and those that an operator or a bracket joins to it.
+fn rest_of_condition(code: &str) -> String {
+    let mut lines = code.trim_start().lines().map(str::trim);
+    let mut condition = lines.next().unwrap_or_default().to_owned();
+    for line in lines {
+        if !condition.ends_with(['|', '&', '(', ',']) && !line.starts_with(['|', '&', '.']) {
+            break;
+        }
+        condition += line;
+    }
+    condition.truncate(condition.find("return ").unwrap_or(condition.len()));
+    condition
+}
+
+/// Any use of it may, but its type, its length, its being one given text or naming a file say nothing of how it starts.
 fn may_test_text_of(subject: &str, code: &str) -> bool {
     code.match_indices(subject).any(|(at, _)| {
         let (before, after) = (&code[..at], &code[at + subject.len()..]);
         let is_whole_name = !before.ends_with(|it| is_of_name(it) || it == '.') && !after.starts_with(is_of_name);
+        let is_compared = ["==", "!="].iter().any(|operator| after.trim_start().starts_with(operator));
         let callee = before.strip_suffix('(').and_then(|call| words(call).last()).unwrap_or_default();
-        is_whole_name && !after.starts_with(".length") && !has_word(callee, &["exists", "stat", "lstat", "access"])
+        let is_looked_up = words_of(callee).iter().any(|word| ["exists", "stat", "access"].contains(&word.as_str()));
+        is_whole_name && !is_compared && !is_looked_up && !after.starts_with(".length")
     })
-}
-
-fn has_word(name: &str, list: &[&str]) -> bool {
-    words_of(name).iter().any(|word| list.contains(&word.as_str()))
 }
 
 fn is_of_name(letter: char) -> bool {

@@ -8,7 +8,6 @@ use serde_json::Value;
 use super::dialect::{FITS_UNCUT, STAYS_HIDDEN, has_stars};
 use super::generate::words_of;
 use super::{CaseResult, Judgement};
-use crate::syntax::outline::Usage;
 use crate::syntax::{Candidate, Target};
 
 /// The last word in the name of a text that machines make, in the singular.
@@ -102,18 +101,8 @@ fn ends_in(name: &str, list: &str) -> bool {
 }
 
 /// Whether an input of inline code is the result of such code.
-pub fn comes_from(candidate: &Candidate, position: usize, maker: &Regex) -> bool {
-    let (outline, code) = (&candidate.module.outline, candidate.module.code());
-    let Some(input) = candidate.reading().and_then(|reading| reading.inputs.into_iter().nth(position)) else {
-        return false;
-    };
-    let name = outline.reference_at(input.places[0].start).filter(|name| name.range == input.places[0]);
-    let writes: Vec<_> = name.iter().flat_map(|name| outline.changes(name.binding)).filter(|it| it.writes()).collect();
-    let value = match writes[..] {
-        [only] if only.usage == Usage::Declare => outline.units.get(only.unit as usize).map(|unit| unit.value),
-        _ => None,
-    };
-    maker.is_match(value.map_or(&input.text, |value| &code[value.indexes()]))
+fn comes_from(candidate: &Candidate, position: usize, maker: &Regex) -> bool {
+    matches!(candidate.values_of_input(position)[..], [only] if maker.is_match(only))
 }
 
 /// What a function returns goes by the function's name.

@@ -1,7 +1,7 @@
 //! Follows the inputs of inline code back to the statements that give them their values.
 
 use crate::syntax::Candidate;
-use crate::syntax::outline::{NONE, Range, Reference, flags};
+use crate::syntax::outline::{NONE, Range, Reference, UnitKind, Usage, flags};
 
 /// Through how many names an input is followed.
 const DEEPEST: usize = 3;
@@ -28,6 +28,24 @@ impl Candidate {
         found.into_iter().map(|range| &self.module.code()[range.indexes()]).collect()
     }
 
+    /// Each value that an input of inline code is given before it, in order; or the input's own code, if it is no name.
+    pub fn values_of_input(&self, position: usize) -> Vec<&str> {
+        let (outline, code) = (&self.module.outline, self.module.code());
+        let Some(place) = self.reading().and_then(|reading| Some(reading.inputs.get(position)?.places[0])) else {
+            return Vec::new();
+        };
+        let Some(name) = outline.reference_at(place.start).filter(|name| name.range == place) else {
+            return vec![&code[place.indexes()]];
+        };
+        let writes = outline.changes(name.binding).filter(|it| it.writes() && it.range.start < place.start);
+        // What `+=` or a parameter leaves in a name is written nowhere.
+        let value_of = |write: &Reference| {
+            let unit = outline.units.get(write.unit as usize).filter(|unit| unit.holder == write.range.start);
+            unit.filter(|_| write.usage != Usage::Update).map_or("", |unit| &code[unit.value.indexes()])
+        };
+        writes.map(value_of).collect()
+    }
+
     /// Those that come before the candidate. A method that is called for its effect, as `setHours` is, counts too.
     fn statements_that_change(&self, name: &Reference) -> impl Iterator<Item = Range> {
         let outline = &self.module.outline;
@@ -36,6 +54,8 @@ impl Candidate {
             false => other.has(flags::DISCARDED) && (other.depth == 1 || other.first == name.first),
         };
         let units = outline.uses(name.binding).filter(changes_it).filter_map(|it| outline.units.get(it.unit as usize));
-        units.map(|unit| unit.range).filter(|range| range.end <= self.range().start && range.len() <= LONGEST_STATEMENT)
+        // A pattern that takes an object apart names other fields too.
+        let codes = units.map(|unit| if let UnitKind::Declarator(_) = unit.kind { unit.value } else { unit.range });
+        codes.filter(|range| range.end <= self.range().start && range.len() <= LONGEST_STATEMENT)
     }
 }

@@ -179,6 +179,8 @@ fn inline_code_is_not_accused_of_what_the_code_before_it_has_handled() {
         ("variable", format!("const plain = deburr(name); const slug = plain{slug}; set(slug);")),
         ("rounded", format!("const s = Math.round(nameOf(at)); later(() => set({clock}));")),
         ("plain", format!("const text = stripEmoji(name); later(() => {{ const preview = {cut}; set(preview); }});")),
+        ("again", format!("let s = nameOf(at); s = Math.max(0, Math.round(s)); later(() => set({clock}));")),
+        ("buggy-field", format!("const {{ start, tzOffset: unused }} = nameOf(at); later(() => set(start{time}));")),
         ("buggy-clock", format!("const s = Math.round(nameOf(at)) / 1000; later(() => set({clock}));")),
         ("buggy-cut", format!("const text = addEmoji(name); later(() => {{ const preview = {cut}; set(preview); }});")),
         ("buggy-time", format!("const zone = where.timeZone; set(new Date(at.getTime() + HOUR){time}, zone);")),
@@ -190,7 +192,10 @@ fn inline_code_is_not_accused_of_what_the_code_before_it_has_handled() {
     }
     let mut found = findings(&world.run(&["audit", "app", "--format", "json"]).exits(1).json());
     found.retain(|finding| finding.starts_with("new"));
-    assert_eq!(found, ["clock", "cut", "slug", "time"].map(|name| format!("new reproduced app/buggy-{name}.js")));
+    assert_eq!(
+        found,
+        ["clock", "cut", "field", "slug", "time"].map(|name| format!("new reproduced app/buggy-{name}.js"))
+    );
 }
 
 #[test]
@@ -236,18 +241,20 @@ fn the_start_of_a_longer_test_is_no_finding() {
         "path\n    .match(OTHER_HOST)",
         "OTHER_HOST.test(decodeURIComponent(path))",
         "isOtherHost(path)",
+        r"/^[/\\\s]{2}/.test(path)",
         "new URL(path, origin()).origin !== origin()",
     ];
     for (index, rest) in completions.into_iter().enumerate() {
         world.write(format!("app/whole-{index}.js"), guard(rest));
     }
+    world.write("app/login.js", guard("path === '/login' || typeof path !== 'string'"));
     world.write("app/long.js", guard("path.length > 2000"));
     world.write("app/bare.js", guard("busy"));
     world.write("app/passed.js", guard("existsSync(path)"));
     let audit = world.run(&["audit", "--witness", "catalogue:redirect-check-other-host", "app", "--format", "json"]);
     let mut found = findings(&audit.exits(1).json());
     found.retain(|finding| finding.starts_with("new"));
-    assert_eq!(found, ["new reproduced app/bare.js", "new reproduced app/long.js", "new reproduced app/passed.js"]);
+    assert_eq!(found, ["bare", "login", "long", "passed"].map(|name| format!("new reproduced app/{name}.js")));
 }
 
 #[test]
