@@ -12,7 +12,7 @@ static TEST: LazyLock<Regex> = LazyLock::new(|| {
         // Without a name before it, `cy.js` is the Welsh locale.
         r"[^/]+\.cy\.[cm]?[jt]sx?",
         r"[^/]+\.(test|spec)\.[^/]+",
-        r"test[_-][^/]*|setupTests\.\w+|[^/]*\.snap(shot)?",
+        r"test[_-][^/]*|setupTests\.[[:word:]]+|[^/]*\.snap(shot)?",
     ];
     Regex::new(&format!("(^|/)(({folders})/|({})$)", files.join("|"))).expect("a valid pattern")
 });

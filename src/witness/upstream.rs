@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::bytes::Regex;
 use serde_json::Value;
 
 use super::{Judgement, intent};
@@ -34,13 +34,13 @@ static ROUNDS: LazyLock<Regex> =
 static KEEPS_WHOLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^Math\.(?:abs\( | (?:max|min)\(\d+,\s*)"));
 
 fn pattern(spaced: &str) -> Regex {
-    Regex::new(&format!("(?isx){spaced}")).expect("a valid pattern")
+    Regex::new(&format!("(?isx-u){spaced}")).expect("a valid pattern")
 }
 
 /// Why inline code that fails like the source is not reported, if its input seems to be past the bug already.
 pub fn handles_it(candidate: &Candidate, judgement: &Judgement) -> Option<String> {
     let origins = judgement.is_same_bug().then(|| candidate.origins()).filter(|origins| !origins.is_empty())?;
-    let has = |sign: &Regex| origins.iter().any(|code| sign.is_match(code));
+    let has = |sign: &Regex| origins.iter().any(|code| sign.is_match(code.as_bytes()));
     let failed = || judgement.cases.iter().filter(|result| !result.passed).map(|result| &result.case.args);
     let fails_only_on = |is_it: fn(char) -> bool| {
         failed().all(|args| args.iter().filter_map(Value::as_str).any(|text| text.contains(is_it)))
@@ -67,7 +67,7 @@ fn is_accented(letter: char) -> bool {
 
 fn is_whole_number(code: &str) -> bool {
     let code = code.trim_end_matches(" || 0").trim_end_matches(" ?? 0");
-    let arguments_after = |start: &Regex| arguments_in(&code[start.find(code)?.end()..]);
+    let arguments_after = |start: &Regex| arguments_in(&code[start.find(code.as_bytes())?.end()..]);
     arguments_after(&ROUNDS).is_some() || arguments_after(&KEEPS_WHOLE).is_some_and(is_whole_number)
 }
 
@@ -107,7 +107,7 @@ mod tests {
             (&DROPS_EMOJI, r"addEmoji(a) | a.replace(/[\x00-\x1f\x7f]/g, '')", false),
         ];
         for (sign, codes, expected) in signs {
-            codes.split(" | ").for_each(|code| assert_eq!(sign.is_match(code), expected, "{code}"));
+            codes.split(" | ").for_each(|code| assert_eq!(sign.is_match(code.as_bytes()), expected, "{code}"));
         }
     }
 }

@@ -62,8 +62,8 @@ fn is_plain_path(text: &str) -> bool {
 /// Drive letters, hosts of files, punycode, and slashes or credentials in odd places.
 fn is_doubtful(text: &str) -> bool {
     static ODD: LazyLock<Regex> = LazyLock::new(|| {
-        let file = r"^[\x00- ]*file:(?:$|[^/]|/$|/[^/]|//[^/]|///[/\\]|.*\\)";
-        let pattern = format!(r"(?is){file}|[/\\][a-z][:|](?:[/\\?#]|$)|xn--|^[\x00- ]*[/\\]{{3}}|//:?@");
+        let file = r"^[\x00- ]*(?i:file):(?:$|[^/]|/$|/[^/]|//[^/]|///[/\\]|.*\\)";
+        let pattern = format!(r"(?s){file}|[/\\][a-zA-Z][:|](?:[/\\?#]|$)|(?i:xn--)|^[\x00- ]*[/\\]{{3}}|//:?@");
         Regex::new(&pattern).expect("a valid pattern")
     });
     ODD.is_match(&text.replace(['\t', '\n', '\r'], ""))

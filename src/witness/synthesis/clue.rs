@@ -42,7 +42,7 @@ const WORDS: [(Clue, &str); 9] = [
 impl Clue {
     pub fn all_in(subject: &str) -> Vec<Clue> {
         static PATTERNS: LazyLock<[(Clue, Regex); 9]> = LazyLock::new(|| {
-            let whole = |words: &str| format!(r"(?i)\b(?:{words})(?:$|[^\w.]|\.$|\.[^\d])");
+            let whole = |words: &str| format!(r"\b(?i:{words})(?:$|[^\w.]|\.$|\.[^\d])");
             WORDS.map(|(clue, words)| (clue, Regex::new(&whole(words)).expect("a valid pattern")))
         });
         PATTERNS.iter().filter(|(_, pattern)| pattern.is_match(subject)).map(|(clue, _)| *clue).collect()

@@ -69,7 +69,7 @@ fn pattern(source: &str) -> Regex {
 
 static USES_DATES: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"\bDate\b|DateTimeFormat|\.[gs]et(UTC)?(FullYear|Month|Date|Day|Hours|Time)|\.to(ISO|\w*Date|\w*Time)String",
+        r"(?-u)\bDate\b|DateTimeFormat|\.[gs]et(UTC)?(FullYear|Month|Date|Day|Hours|Time)|\.to(ISO|\w*Date|\w*Time)String",
     )
 });
 
