@@ -19,7 +19,7 @@ const CUT_NOTICE: &str = "\n_The rest was too long to post._\n";
 static ALWAYS_ACTIVE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)(<)!--\s*fixrelay|^[^\S\n]*(:):|#(#)\["));
 /// Mentions, HTML, entities, images, references to issues, closing keywords before a link, and bots' commands.
 static ACTIVE_IN_PROSE: LazyLock<Regex> = LazyLock::new(|| {
-    // To ignore case in a class as wide as `\W` takes 10 ms to compile, and every command prints through this.
+    // To ignore case in a class as wide as `\W` is slow to compile, and every command prints through this.
     pattern(
         r"(?imx) (@)\b | (@)[\\&] | (<)[a-z/!?] | (&)[a-z][a-z0-9]*; | (&)\# | (!)\[ | (\#)\d | \b(gh)-\d
         | \b(clos|fi|resolv)(?:e[sd]?|x|xe[sd])(?-i:\W+)https?: | ^(?-i:[^\S\n]*)(/)[a-z]",

@@ -22,8 +22,13 @@ pub fn is_test_path(path: &str) -> bool {
     TEST.is_match(path)
 }
 
+/// Whether a file is neither a test nor only for the project's developers.
+pub fn is_shipped(path: &str) -> bool {
+    !is_test_path(path) && !is_for_developers(path)
+}
+
 /// `scripts/release.js` is, but `public/scripts/app.js` is the application.
-pub fn is_for_developers(path: &str) -> bool {
+fn is_for_developers(path: &str) -> bool {
     const DEVELOPERS_FOLDERS: [&str; 6] = ["scripts", "_scripts", "examples", "benchmarks", "mockdata", "mock-data"];
     const SHIPPED_FOLDERS: [&str; 7] = ["src", "app", "lib", "public", "static", "assets", "www"];
     let mut folders = path.split('/').take_while(|folder| !SHIPPED_FOLDERS.contains(folder));

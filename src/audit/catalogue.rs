@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::witnesses::Named;
 use crate::discover::Probe;
 use crate::error::Code;
-use crate::paths::{is_for_developers, is_test_path};
+use crate::paths::is_shipped;
 use crate::relay::is_vendored;
 use crate::repo::Tree;
 use crate::witness::generate::words_of;
@@ -60,10 +60,13 @@ pub fn asks_for_fix(Named { name, witness }: &Named, probe: &Probe, tree: &Tree)
     if entry_of(name).is_none() {
         return true;
     }
-    let is_shipped = !is_test_path(&probe.file) && !is_for_developers(&probe.file);
     let is_maintained = !probe.generated && !is_vendored(tree, &probe.file);
     let is_unseen = witness.severity == Some(Severity::Low) && is_for_a_log(probe);
-    is_shipped && is_maintained && !is_unseen && probe.wraps.is_none() && !starts_a_longer_test(probe, tree)
+    is_shipped(&probe.file)
+        && is_maintained
+        && !is_unseen
+        && probe.wraps.is_none()
+        && !starts_a_longer_test(probe, tree)
 }
 
 /// Only the whole name shows it, since an activity log or a `WorkoutLogger` is for users.

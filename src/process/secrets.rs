@@ -10,7 +10,12 @@ use regex::bytes::{Regex, RegexBuilder};
 pub const REDACTED: &str = "[REDACTED]";
 
 /// Parts that several patterns share, by the name that stands for each.
-const SHARED_PARTS: [(&str, &str); 4] = [
+const SHARED_PARTS: [(&str, &str); 5] = [
+    // The end of a name that says that its value is a secret.
+    (
+        "<LABEL>",
+        r"(?:passw(?:or)?d|passphrase|secret|(?:api|access|secret|private)[_-]?key|(?:auth|access|api|refresh)[_-]?token|_token)",
+    ),
     // Before a token: a word's edge, or the end of an escape from JSON, an address or a terminal.
     ("<START>", r"(?:\b|_|\\[nrt]|%[0-9A-Fa-f]{2}|\[[0-9;]*m)"),
     // Issuers lengthen their tokens without notice, so a token runs on to whatever no token holds.
@@ -40,9 +45,9 @@ const SHAPES: &[&str] = &[
 
 /// Secrets that can be told by their label. Narrow enough to leave code such as `token = next()` alone.
 const LABELLED: &[&str] = &[
-    r#"(?i)(?:passw(?:or)?d|passphrase|secret|(?:api|access|secret|private)[_-]?key|(?:auth|access|api|refresh)[_-]?token|_token)\\?["']?\s*[:=]\s*<STRING>"#,
+    r#"(?i)<LABEL>\\?["']?\s*[:=]\s*<STRING>"#,
     // In code, a type or a fallback may stand between the label and the string, which may be a template.
-    r#"(?i)(?:passw(?:or)?d|passphrase|secret|(?:api|access|secret|private)_?key|(?:auth|access|api|refresh)_?token|_token)(?:: \w+)?(?: =|:) (?:[\w.?]+ (?:\|\||\?\?) )?(?:<STRING>|`([^`\n$]{4,})`)"#,
+    r#"(?i)<LABEL>(?:: \w+)?(?: =|:) (?:[\w.?]+ (?:\|\||\?\?) )?(?:<STRING>|`([^`\n$]{4,})`)"#,
     r#"(?i)token\\?["']?\s*[:=]\s*\\?["']([\w.~+/=|:%-]{16,})\\?["']"#,
     r#"\b(?:[A-Z0-9_]*(?:TOKEN|SECRET|PASSWORD|PASSWD|APIKEY|CREDENTIALS?)|[A-Z0-9_]+_(?:KEY|PASS|PWD|PAT|AUTH))=(<QUOTED>|[^\s"'$=](?:\\ |\S)*)"#,
     r#"(?im)(?:^|[\s?&;:'"])[\w.-]*(?:password|passwd|secret|token|api[_-]?key|_auth|signature)=([\w.~+/%=!@#*|:-]{4,})(?:$|[\s&'"])"#,

@@ -35,6 +35,7 @@ pub use crate::file_kind::is_source_path;
 pub use candidate::{Candidate, Target};
 pub use closure::is_self_contained;
 pub use context::{Condition, Destination};
+pub use flow::tokens::Tokens;
 pub use generated::{LARGEST_WRITTEN_FILE, is_generated_path, is_minified};
 pub use globals::{OF_A_WORLD, is_array_member, is_mutating_method, is_number_member, is_string_member};
 pub use inline::{Ending, InlineCode, Reading, Variable};

@@ -6,7 +6,7 @@ use regex::bytes::Regex;
 use serde_json::Value;
 
 use super::{Judgement, intent};
-use crate::syntax::Candidate;
+use crate::syntax::{Candidate, Tokens};
 
 // A word alone shows nothing, since a form has a field for a time zone and a theme has an accent. So most are calls.
 static MOVES_TO_A_ZONE: LazyLock<Regex> = LazyLock::new(|| {
@@ -67,19 +67,12 @@ fn is_accented(letter: char) -> bool {
 
 fn is_whole_number(code: &str) -> bool {
     let code = code.trim_end_matches(" || 0").trim_end_matches(" ?? 0");
-    let arguments_after = |start: &Regex| arguments_in(&code[start.find(code.as_bytes())?.end()..]);
-    arguments_after(&ROUNDS).is_some() || arguments_after(&KEEPS_WHOLE).is_some_and(is_whole_number)
-}
-
-/// The rest of a call that has been opened, unless other code follows the call.
-fn arguments_in(rest: &str) -> Option<&str> {
-    let arguments = rest.strip_suffix(')')?;
-    let depth_after = |depth: usize, letter| match letter {
-        '(' => Some(depth + 1),
-        ')' => depth.checked_sub(1),
-        _ => Some(depth),
+    let arguments_after = |start: &Regex| {
+        let head = start.find(code.as_bytes())?.end();
+        let is_all_one_call = Tokens(code).after_brackets(code.find('(')?) == Some(code.len());
+        is_all_one_call.then(|| &code[head..code.len() - 1])
     };
-    arguments.chars().try_fold(0, depth_after).map(|_| arguments)
+    arguments_after(&ROUNDS).is_some() || arguments_after(&KEEPS_WHOLE).is_some_and(is_whole_number)
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use anyhow::Result;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::error::advise;
-use crate::paths::{is_for_developers, is_test_path};
+use crate::paths::is_shipped;
 use crate::repo::SourceFile;
 use crate::syntax::{LARGEST_WRITTEN_FILE, is_generated_path};
 
@@ -60,10 +60,7 @@ impl Filter {
     /// Whether only the project's own code is searched, and the file's path or size shows that it is other code.
     pub(super) fn passes_over(&self, SourceFile { path, size, .. }: &SourceFile) -> bool {
         self.helpers.as_ref().is_some_and(|helpers| !helpers.contains(path))
-            && (is_test_path(path)
-                || is_for_developers(path)
-                || is_generated_path(path)
-                || *size > LARGEST_WRITTEN_FILE)
+            && (!is_shipped(path) || is_generated_path(path) || *size > LARGEST_WRITTEN_FILE)
     }
 
     /// For the key of a cached result.
